@@ -1,0 +1,3 @@
+#include "support/bind.h"
+
+void bind_open_data(lua_State *L) { (void)L; }

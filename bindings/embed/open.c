@@ -1,0 +1,48 @@
+/* Making the bundled modules known to `require`. */
+#include <clobj/lua.h>
+
+#include "support/bundle.h"
+#include "support/core.h"
+
+#include <stdio.h>
+
+static int load_chunk(lua_State *L) {
+  const bind_chunk *chunk = lua_touserdata(L, lua_upvalueindex(1));
+  if (luaL_loadbufferx(L, chunk->code, chunk->size, chunk->name, "b") != LUA_OK)
+    return lua_error(L);
+  lua_pushstring(L, chunk->name);
+  lua_call(L, 1, 1);
+  return 1;
+}
+
+void clobj_lua_open(lua_State *L) {
+  bind_push_core(L);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_pushcfunction(L, bind_push_core);
+  lua_setfield(L, -2, "opencl.core");
+  for (const bind_chunk *chunk = bind_modules; chunk->name; chunk++) {
+    lua_pushlightuserdata(L, (void *)chunk);
+    lua_pushcclosure(L, load_chunk, 1);
+    lua_setfield(L, -2, chunk->name);
+  }
+  lua_pop(L, 2);
+}
+
+clobj_owner *clobj_lua_owner(lua_State *L) { return bind_open_state(L)->owner; }
+
+void clobj_lua_print_stdio(void *data, clobj_stream stream, const char *text, size_t length) {
+  (void)data;
+  fwrite(text, 1, length, stream == CLOBJ_STREAM_OUTPUT ? stdout : stderr);
+}
+
+static int open_module(lua_State *L, const char *name) {
+  clobj_lua_open(L);
+  clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_getfield(L, -1, name);
+  lua_call(L, 0, 1);
+  return 1;
+}
+
+int luaopen_opencl(lua_State *L) { return open_module(L, "opencl"); }
+int luaopen_cldrive(lua_State *L) { return open_module(L, "cldrive"); }

@@ -1,0 +1,247 @@
+/* libclobj's objects as userdata. */
+#include "support/bind.h"
+
+#include <stdlib.h>
+
+/* Its address marks our userdata, which is cheaper to test than a metatable. */
+static const char box_mark;
+static const char methods_key, fields_key;
+
+typedef struct box {
+  const char *mark;
+  void *object;
+  clobj_class id;
+  bool released;
+} box;
+
+static box *to_box(lua_State *L, int index) {
+  box *self = lua_touserdata(L, index);
+  return self && lua_rawlen(L, index) == sizeof *self && self->mark == &box_mark ? self : NULL;
+}
+
+static void *live_object(lua_State *L, const box *self) {
+  if (self->released || !self->object)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "this %s has been released", clobj_class_name(self->id));
+  return self->object;
+}
+
+void *bind_test_any(lua_State *L, int index) {
+  box *self = to_box(L, index);
+  return self ? live_object(L, self) : NULL;
+}
+
+void *bind_test(lua_State *L, int index, clobj_class id) {
+  box *self = to_box(L, index);
+  return self && self->id == id ? live_object(L, self) : NULL;
+}
+
+void *bind_check(lua_State *L, int index, clobj_class id) {
+  void *object = bind_test(L, index, id);
+  if (object)
+    return object;
+  lua_Debug call = {0};
+  if (lua_getstack(L, 0, &call))
+    lua_getinfo(L, "n", &call);
+  bool dot_for_colon = index == 1 && call.namewhat && call.namewhat[0] == 'f';
+  bind_fail(L, CLOBJ_ERROR_TYPE, "%s needs an object of class %s here, not %s%s",
+            call.name ? call.name : "this call", clobj_class_name(id), bind_describe(L, index),
+            dot_for_colon ? " (a method is called with a colon)" : "");
+}
+
+void *bind_optional(lua_State *L, int index, clobj_class id) {
+  return lua_isnoneornil(L, index) ? NULL : bind_check(L, index, id);
+}
+
+void *bind_new(lua_State *L, clobj_class id) {
+  bind_state *state = bind_state_of(L);
+  if (state->closed)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "this Lua state is closing");
+  box *self = lua_newuserdatauv(L, sizeof *self, 1);
+  *self = (box){.mark = &box_mark, .id = id};
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->metatables[id]);
+  lua_setmetatable(L, -2);
+  return &self->object;
+}
+
+void bind_intern(lua_State *L, int index) {
+  index = lua_absindex(L, index);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state_of(L)->interned);
+  lua_pushvalue(L, index);
+  lua_rawsetp(L, -2, bind_test_any(L, index));
+  lua_pop(L, 1);
+}
+
+void bind_push(lua_State *L, const void *object) {
+  if (!object) {
+    lua_pushnil(L);
+    return;
+  }
+  lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state_of(L)->interned);
+  lua_rawgetp(L, -1, object);
+  lua_remove(L, -2);
+  box *known = to_box(L, -1);
+  if (known && !known->released)
+    return;
+  lua_pop(L, 1);
+  void **slot = bind_new(L, clobj_class_of(object));
+  *slot = clobj_retain(object);
+  bind_intern(L, -1);
+}
+
+static int box_gc(lua_State *L) {
+  box *self = to_box(L, 1);
+  if (self) {
+    void *object = self->object;
+    self->object = NULL;
+    self->released = true;
+    clobj_release(object);
+  }
+  return 0;
+}
+
+static int box_release(lua_State *L) {
+  box *self = to_box(L, 1);
+  if (!self)
+    bind_expected(L, 1, "what is released", "an OpenCL object");
+  /* A callback or a finalizer may run in the middle of a binding that is using the object. The
+   * collector then drops the reference. */
+  self->released = true;
+  bool inside = bind_state_of(L)->callback_depth > 0 || lua_gc(L, LUA_GCISRUNNING) < 0;
+  return inside ? 0 : box_gc(L);
+}
+
+static int box_eq(lua_State *L) {
+  box *a = to_box(L, 1), *b = to_box(L, 2);
+  lua_pushboolean(L, a && b && !a->released && !b->released && a->object == b->object);
+  return 1;
+}
+
+static int box_tostring(lua_State *L) {
+  const bind_class *class = lua_touserdata(L, lua_upvalueindex(1));
+  box *self = to_box(L, 1);
+  const char *name = luaL_gsub(L, clobj_class_name(class->id), ".", "::");
+  if (!self || self->released) {
+    lua_pushfstring(L, "#<OpenCL::%s: released>", name);
+  } else if (class->label) {
+    lua_pushcfunction(L, class->label);
+    lua_pushvalue(L, 1);
+    lua_call(L, 1, 1);
+    lua_pushfstring(L, "#<OpenCL::%s: %s>", name, lua_tostring(L, -1));
+  } else {
+    lua_pushfstring(L, "#<OpenCL::%s: %p>", name, self->object);
+  }
+  return 1;
+}
+
+/* Upvalues: the methods, the fields, the class. */
+static int box_index(lua_State *L) {
+  if (lua_type(L, 2) == LUA_TSTRING) {
+    lua_pushvalue(L, 2);
+    if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL)
+      return 1;
+    lua_pushvalue(L, 2);
+    if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL) {
+      lua_pushvalue(L, 1);
+      lua_call(L, 1, 1);
+      return 1;
+    }
+    lua_settop(L, 2);
+  }
+  const bind_class *class = lua_touserdata(L, lua_upvalueindex(3));
+  if (class->index && class->index(L))
+    return 1;
+  bind_fail(L, CLOBJ_ERROR_LOOKUP, "%s has no member '%s'", clobj_class_name(class->id),
+            lua_isstring(L, 2) ? lua_tostring(L, 2) : luaL_typename(L, 2));
+}
+
+static int box_newindex(lua_State *L) {
+  bind_fail(L, CLOBJ_ERROR_TYPE, "the members of %s cannot be set", bind_describe(L, 1));
+}
+
+/* Pushes a new table of members, known to the metatable below it and to the module below that. */
+static void push_new_members(lua_State *L, int module, const char *key, const char *list,
+                             const char *name) {
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, module + 1, key);
+  luaL_getsubtable(L, module, list);
+  lua_pushvalue(L, -2);
+  lua_setfield(L, -2, name);
+  lua_pop(L, 1);
+}
+
+void bind_define(lua_State *L, const bind_class *class) {
+  static const luaL_Reg metamethods[] = {{"__gc", box_gc},
+                                         {"__close", box_release},
+                                         {"__eq", box_eq},
+                                         {"__newindex", box_newindex},
+                                         {"__tostring", box_tostring},
+                                         {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"release", box_release}, {NULL, NULL}};
+  const char *name = clobj_class_name(class->id);
+  int module = lua_gettop(L);
+  lua_newtable(L);
+  lua_pushlightuserdata(L, (void *)class);
+  luaL_setfuncs(L, metamethods, 1);
+  lua_pushstring(L, name);
+  lua_setfield(L, -2, "__name");
+  lua_pushstring(L, name);
+  lua_setfield(L, -2, "__metatable");
+  push_new_members(L, module, &methods_key, "classes", name);
+  push_new_members(L, module, &fields_key, "fields", name);
+  lua_pushlightuserdata(L, (void *)class);
+  lua_pushcclosure(L, box_index, 3);
+  lua_setfield(L, -2, "__index");
+  if (class->metamethods)
+    luaL_setfuncs(L, class->metamethods, 0);
+  bind_state_of(L)->metatables[class->id] = luaL_ref(L, LUA_REGISTRYINDEX);
+  bind_add_methods(L, class->id, methods);
+  bind_add_methods(L, class->id, class->methods);
+  bind_add_fields(L, class->id, class->fields);
+}
+
+static void push_members(lua_State *L, clobj_class id, const char *key) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state_of(L)->metatables[id]);
+  lua_rawgetp(L, -1, key);
+  lua_remove(L, -2);
+}
+
+static void add_members(lua_State *L, clobj_class id, const char *key, const luaL_Reg *members) {
+  push_members(L, id, key);
+  if (members)
+    luaL_setfuncs(L, members, 0);
+  lua_pop(L, 1);
+}
+
+void bind_add_methods(lua_State *L, clobj_class id, const luaL_Reg *methods) {
+  add_members(L, id, &methods_key, methods);
+}
+
+void bind_add_fields(lua_State *L, clobj_class id, const luaL_Reg *fields) {
+  add_members(L, id, &fields_key, fields);
+}
+
+void bind_add_field(lua_State *L, clobj_class id, const char *name) {
+  push_members(L, id, &fields_key);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, name);
+  lua_pop(L, 1);
+}
+
+static int guard_gc(lua_State *L) {
+  void **memory = lua_touserdata(L, 1);
+  free(*memory);
+  *memory = NULL;
+  return 0;
+}
+
+void *bind_guard(lua_State *L) {
+  void **memory = lua_newuserdatauv(L, sizeof *memory, 0);
+  *memory = NULL;
+  if (luaL_newmetatable(L, "OpenCL::Guard")) {
+    lua_pushcfunction(L, guard_gc);
+    lua_setfield(L, -2, "__gc");
+  }
+  lua_setmetatable(L, -2);
+  return memory;
+}

@@ -1,0 +1,34 @@
+#include "support/core.h"
+
+static const char core_key;
+
+static int core_write(lua_State *L) {
+  int stream = bind_choice(L, 1, BIND_KEYS("output", "messages"), "the stream");
+  size_t length;
+  const char *text = bind_bytes(L, 2, &length, "the text");
+  clobj_owner_print(bind_owner(L), (clobj_stream)stream, text, length);
+  return 0;
+}
+
+int bind_push_core(lua_State *L) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &core_key) == LUA_TTABLE)
+    return 1;
+  lua_pop(L, 1);
+  bind_open_state(L);
+  lua_newtable(L);
+  lua_pushstring(L, clobj_version());
+  lua_setfield(L, -2, "version");
+  lua_pushcfunction(L, core_write);
+  lua_setfield(L, -2, "write");
+  bind_open_error(L);
+  bind_open_data(L);
+  bind_open_source(L);
+  bind_open_discovery(L);
+  bind_open_objects(L);
+  bind_open_info(L);
+  bind_open_isolation(L);
+  bind_open_system(L);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &core_key);
+  return 1;
+}

@@ -1,0 +1,90 @@
+#include "core/object.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *clobj_version(void) { return CLOBJ_VERSION; }
+
+void *clobj_object_create(clobj_class id, size_t size, void (*destroy)(void *object),
+                          clobj_error *error) {
+  clobj_object *object = clobj_allocate(1, size, error);
+  if (object) {
+    object->id = id;
+    object->destroy = destroy;
+    atomic_init(&object->references, 1);
+  }
+  return object;
+}
+
+clobj_status clobj_object_finish(clobj_status status, void *object, void *result) {
+  if (status == CLOBJ_OK)
+    memcpy(result, &object, sizeof object);
+  else
+    clobj_release(object);
+  return status;
+}
+
+void *clobj_retain(const void *object) {
+  clobj_object *self = (clobj_object *)object;
+  if (self && self->destroy)
+    atomic_fetch_add_explicit(&self->references, 1, memory_order_relaxed);
+  return self;
+}
+
+void clobj_release(const void *object) {
+  clobj_object *self = (clobj_object *)object;
+  if (self && self->destroy &&
+      atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel) == 1) {
+    self->destroy(self);
+    free(self);
+  }
+}
+
+clobj_class clobj_class_of(const void *object) { return ((const clobj_object *)object)->id; }
+
+void *clobj_handle(const void *object) { return ((const clobj_object *)object)->handle; }
+
+const char *clobj_class_name(clobj_class id) {
+  static const char *const names[CLOBJ_CLASS_COUNT] = {
+      "Owner",      "Platform", "Device", "Context", "CommandQueue", "Program", "Kernel",
+      "Kernel.Arg", "Buffer",   "Image",  "Pipe",    "Sampler",      "Pointer", "Event",
+      "Type",       "Array",    "Source", "Worker",  "Fence"};
+  return (size_t)id < COUNT_OF(names) ? names[id] : NULL;
+}
+
+static void *checked(void *memory, clobj_error *error) {
+  if (!memory)
+    clobj_error_set(error, CLOBJ_ERROR_MEMORY, 0, "out of host memory");
+  return memory;
+}
+
+void *clobj_allocate(size_t count, size_t size, clobj_error *error) {
+  return checked(calloc(count ? count : 1, size ? size : 1), error);
+}
+
+char *clobj_copy_text(const char *text, clobj_error *error) { return checked(strdup(text), error); }
+
+char *clobj_format_text(clobj_error *error, const char *format, ...) {
+  char *text;
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  return checked(length < 0 ? NULL : text, error);
+}
+
+clobj_status clobj_reserve(void *items, size_t *capacity, size_t count, size_t size,
+                           clobj_error *error) {
+  if (count <= *capacity)
+    return CLOBJ_OK;
+  size_t larger = count > 2 * *capacity ? count : 2 * *capacity;
+  void *list;
+  memcpy(&list, items, sizeof list);
+  list = checked(reallocarray(list, larger, size), error);
+  if (!list)
+    return CLOBJ_ERROR_MEMORY;
+  memcpy(items, &list, sizeof list);
+  *capacity = larger;
+  return CLOBJ_OK;
+}

@@ -1,0 +1,31 @@
+/* Host arrays: a type, a count of elements, and memory that is aligned for any OpenCL type. */
+#ifndef CLOBJ_ARRAY_H
+#define CLOBJ_ARRAY_H
+
+#include <clobj/type.h>
+
+CLOBJ_BEGIN_API
+
+/* Makes a zeroed array. */
+clobj_status clobj_array_create(const clobj_type *type, size_t count, clobj_array **array,
+                                clobj_error *error);
+
+/* Makes an array over the caller's memory, with no copy. `release(context)`, unless NULL, is called
+ * once the library has done with that memory; it is not called when this function fails. */
+clobj_status clobj_array_wrap(const clobj_type *type, size_t count, void *data,
+                              void (*release)(void *context), void *context, clobj_array **array,
+                              clobj_error *error);
+
+const clobj_type *clobj_array_type(const clobj_array *array);
+size_t clobj_array_count(const clobj_array *array);
+size_t clobj_array_nbytes(const clobj_array *array);
+
+/* Gives the memory, after waiting for any transfer that is using it. Fails once the array has been
+ * revoked. */
+clobj_status clobj_array_data(clobj_array *array, void **data, clobj_error *error);
+
+/* Ends all use of the memory. `reason` is a static string that completes "this array ...". */
+void clobj_array_revoke(clobj_array *array, const char *reason);
+
+CLOBJ_END_API
+#endif

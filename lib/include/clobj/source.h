@@ -1,0 +1,81 @@
+/* What a kernel's source says about its arguments, read through libclang. */
+#ifndef CLOBJ_SOURCE_H
+#define CLOBJ_SOURCE_H
+
+#include <clobj/type.h>
+
+CLOBJ_BEGIN_API
+
+typedef enum clobj_space {
+  CLOBJ_SPACE_PRIVATE,
+  CLOBJ_SPACE_GLOBAL,
+  CLOBJ_SPACE_LOCAL,
+  CLOBJ_SPACE_CONSTANT
+} clobj_space;
+
+typedef enum clobj_parameter_kind {
+  CLOBJ_PARAMETER_VALUE,
+  CLOBJ_PARAMETER_POINTER,
+  CLOBJ_PARAMETER_IMAGE,
+  CLOBJ_PARAMETER_SAMPLER,
+  CLOBJ_PARAMETER_PIPE,
+  CLOBJ_PARAMETER_OTHER /* such as queue_t */
+} clobj_parameter_kind;
+
+typedef struct clobj_parameter {
+  const char *name;
+  const char *type_name; /* as written, without qualifiers or the star: "real", "image2d_t" */
+  clobj_parameter_kind kind;
+  /* Of the value, the pointee or the packet. NULL for void, and where the host cannot hold one. */
+  const clobj_type *type;
+  clobj_space space;
+  cl_kernel_arg_access_qualifier access;
+  cl_mem_object_type image_type; /* of an image; otherwise 0 */
+  bool is_const, is_restrict, is_volatile;
+} clobj_parameter;
+
+typedef struct clobj_signature {
+  const char *name;
+  const char *file;
+  unsigned line;
+  size_t count;
+  const clobj_parameter *parameters;
+  size_t required_size[3]; /* reqd_work_group_size, or zeros */
+} clobj_signature;
+
+/* The dialect of one device's compiler, so that the parser sees the same source as it does. */
+typedef struct clobj_dialect {
+  unsigned language;      /* the OpenCL C version that it uses without -cl-std: 120, 300 */
+  unsigned version;       /* __OPENCL_VERSION__ */
+  const char *extensions; /* extensions and features, with spaces between */
+  bool images;
+} clobj_dialect;
+
+/* A header that is no file, as clCompileProgram takes them. */
+typedef struct clobj_header {
+  const char *name;
+  const char *text;
+} clobj_header;
+
+/* Zero is a good default for every member. */
+typedef struct clobj_parse_options {
+  const char *name;          /* what messages call the source */
+  const char *build_options; /* as given to the driver */
+  const clobj_dialect *dialect;
+  const clobj_header *headers;
+  size_t header_count;
+} clobj_parse_options;
+
+/* Fails with CLOBJ_ERROR_SYNTAX or CLOBJ_ERROR_PREPROCESS and a log, or with
+ * CLOBJ_ERROR_UNSUPPORTED where libclang is not installed. `options` may be NULL. */
+clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
+                                clobj_source **source, clobj_error *error);
+
+/* The kernels that the source defines, in order. They live as long as the source does. */
+size_t clobj_source_kernel_count(const clobj_source *source);
+const clobj_signature *clobj_source_kernel(const clobj_source *source, size_t index);
+/* NULL where there is no such kernel. */
+const clobj_signature *clobj_source_find(const clobj_source *source, const char *name);
+
+CLOBJ_END_API
+#endif

@@ -1,0 +1,74 @@
+/* Element types: OpenCL C's scalars and vectors, and the structs, unions and fixed arrays made of
+ * them. A type never changes, so threads may share it. Typedefs and enums are already resolved. */
+#ifndef CLOBJ_TYPE_H
+#define CLOBJ_TYPE_H
+
+#include <clobj/error.h>
+
+CLOBJ_BEGIN_API
+
+/* The deepest nesting of structs, unions and fixed arrays. */
+#define CLOBJ_MAX_TYPE_DEPTH 64
+
+typedef enum clobj_scalar {
+  CLOBJ_CHAR,
+  CLOBJ_UCHAR,
+  CLOBJ_SHORT,
+  CLOBJ_USHORT,
+  CLOBJ_INT,
+  CLOBJ_UINT,
+  CLOBJ_LONG,
+  CLOBJ_ULONG,
+  CLOBJ_HALF,
+  CLOBJ_FLOAT,
+  CLOBJ_DOUBLE,
+  CLOBJ_BOOL, /* one byte; only behind a pointer or in a struct */
+  CLOBJ_SCALAR_COUNT
+} clobj_scalar;
+
+typedef enum clobj_type_kind {
+  CLOBJ_TYPE_SCALAR,
+  CLOBJ_TYPE_VECTOR,
+  CLOBJ_TYPE_STRUCT,
+  CLOBJ_TYPE_UNION,
+  CLOBJ_TYPE_ARRAY /* a member of fixed length, such as `int a[4]` */
+} clobj_type_kind;
+
+typedef struct clobj_field {
+  const char *name; /* "" for an anonymous struct or union */
+  const clobj_type *type;
+  size_t offset;
+} clobj_field;
+
+typedef struct clobj_layout {
+  clobj_type_kind kind;
+  const char *name; /* "float4", "struct particle", "int[4]" */
+  size_t size, alignment;
+  clobj_scalar scalar;       /* of a scalar or a vector */
+  size_t count;              /* 1, or the lanes, fields or members */
+  const clobj_type *element; /* of a vector or a fixed array */
+  const clobj_field *fields; /* of a struct or a union */
+} clobj_layout;
+
+const clobj_layout *clobj_type_layout(const clobj_type *type);
+const char *clobj_type_name(const clobj_type *type);
+size_t clobj_type_size(const clobj_type *type);
+
+/* Built-in types live for ever. `width` is 1 for a scalar. NULL where there is no such type. */
+const clobj_type *clobj_type_builtin(clobj_scalar scalar, size_t width);
+/* Takes "float4", "uint", and C's spellings such as "unsigned int". NULL for any other name. */
+const clobj_type *clobj_type_named(const char *name);
+
+/* Makes a struct, union or fixed array from a copy of `layout`, whose members must lie inside it.
+ */
+clobj_status clobj_type_create(const clobj_layout *layout, const clobj_type **type,
+                               clobj_error *error);
+
+/* Whether both have the same members at the same offsets. What a struct is called is no matter. */
+bool clobj_type_equal(const clobj_type *a, const clobj_type *b);
+/* Whether memory that holds `held` may be used as `wanted`: they are equal, or are scalars or
+ * vectors of the same scalar. */
+bool clobj_type_serves(const clobj_type *held, const clobj_type *wanted);
+
+CLOBJ_END_API
+#endif

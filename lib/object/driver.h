@@ -1,0 +1,24 @@
+/* Calling the driver: every entry point that any version has, and one way to report a failure. */
+#ifndef CLOBJ_OBJECT_DRIVER_H
+#define CLOBJ_OBJECT_DRIVER_H
+
+#include "core/object.h"
+
+#include <CL/cl_ext.h>
+
+/* Turns the code that `routine` returned into a status, with a message that names both. */
+static inline clobj_status clobj_driver_status(cl_int code, const char *routine,
+                                               clobj_error *error) {
+  if (code == CL_SUCCESS)
+    return CLOBJ_OK;
+  bool memory = code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  clobj_status kind = memory ? CLOBJ_ERROR_MEMORY : CLOBJ_ERROR_OPENCL;
+  const char *name = clobj_code_name(code);
+  return CLOBJ_FAIL_CODE(error, kind, code, "%s failed: %s (%d)", routine,
+                         name ? name : "unknown error", code);
+}
+
+/* Calls a routine that returns its code. */
+#define CLOBJ_CALL(error, routine, ...) clobj_driver_status(routine(__VA_ARGS__), #routine, error)
+
+#endif

@@ -1,0 +1,70 @@
+-- Raising errors and checking arguments, for the modules that are written in Lua.
+local core = require "opencl.core"
+
+local check = {}
+
+---Raises an error at the user's line.
+---@param kind opencl.ErrorKind
+---@param format string As for string.format.
+---@param ... any
+function check.fail(kind, format, ...)
+  error(core.make_error { kind = kind, message = format:format(...) })
+end
+
+---The name of a value's class ("Buffer"), or else its Lua type.
+---@param value any
+---@return string
+function check.class_of(value)
+  local metatable = getmetatable(value)
+  if type(metatable) == "string" then return metatable end
+  return type(metatable) == "table" and rawget(metatable, "__name") or type(value)
+end
+
+---Raises unless `value` is one of `expected`: Lua types, "integer" or class names, with `|` between
+---and a final `?` where nil will do.
+---@generic T
+---@param value T
+---@param expected string
+---@param what string How the message names the value.
+---@return T
+function check.type(value, expected, what)
+  if value == nil and expected:sub(-1) == "?" then return value end
+  local class = check.class_of(value)
+  for name in expected:gmatch("[^|?]+") do
+    if name == class or name == type(value) or name == "any" then return value end
+    if name == "integer" and type(value) == "number" and math.tointeger(value) then
+      return math.tointeger(value)
+    end
+  end
+  local wanted = expected:gsub("%?$", ""):gsub("|", " or ")
+  check.fail("type", "%s must be of type %s, not %s", what, wanted, class)
+  return value
+end
+
+---A table's keys, sorted, as text.
+---@param map table
+---@return string[]
+function check.keys(map)
+  local keys = {}
+  for key in pairs(map) do keys[#keys + 1] = tostring(key) end
+  table.sort(keys)
+  return keys
+end
+
+---Checks an options table, which may be nil, and returns a copy. Unknown keys are refused.
+---@param options table?
+---@param types table<string, string> For each key, what `check.type` should expect.
+---@return table
+function check.options(options, types)
+  local copy = {}
+  for key, value in pairs(check.type(options, "table?", "the options") or {}) do
+    if not types[key] then
+      check.fail("value", "unknown option '%s'; these are known: %s", tostring(key),
+        table.concat(check.keys(types), ", "))
+    end
+    copy[key] = check.type(value, types[key], key)
+  end
+  return copy
+end
+
+return check

@@ -1,0 +1,35 @@
+# The linters. clang-tidy keeps a stamp per file, so a second run looks only at what has changed.
+
+LINT_PACKAGES = $(TEST_PACKAGES) clang-format clang-tidy lua-check
+LANGUAGE_SERVER := $(DOWNLOADS)/lua-language-server
+C_FILES := $(shell find lib bindings spec examples -name '*.[ch]' -o -name '*.cpp')
+tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(1)))
+
+.PHONY: lint format lint-format lint-tidy lint-luacheck lint-types
+lint:
+	@scripts/setup.sh $(LINT_PACKAGES)
+	@$(MAKE) all
+	@$(MAKE) lint-format lint-luacheck lint-types lint-tidy
+
+format:
+	@clang-format -i $(C_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-luacheck:
+	@luacheck --quiet .
+
+lint-types: | $(LANGUAGE_SERVER)
+	@$(LANGUAGE_SERVER)/bin/lua-language-server --check=$(CURDIR) --checklevel=Warning \
+	  --logpath=$(abspath $(BUILD))/luals/log --metapath=$(abspath $(BUILD))/luals/meta
+
+$(LANGUAGE_SERVER):
+	@scripts/conda.sh $(abspath $@) lua-language-server
+
+lint-tidy: $(call tidy_stamps,$(C_FILES))
+$(BUILD)/tidy/%.ok: % .clang-tidy
+	$(call announce,TIDY,$<)
+	@clang-tidy --quiet $< -- $(if $(filter %.cpp,$<),-std=c++17,$(C_DIALECT)) $(INCLUDES) -Ilib \
+	  -Ibindings $(LUA_CFLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@touch $@

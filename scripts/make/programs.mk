@@ -1,0 +1,9 @@
+# clsh and cldrive: small C hosts for the bundled Lua code.
+
+HOST_LIBS = -lclobj-lua -lclobj $(LUA_LIBS)
+
+all: $(BUILD)/bin/clsh
+
+$(BUILD)/bin/clsh: $(call objects,$(call sources,bindings/host/clsh)) | $(LIBCLOBJ_LUA)
+	$(call announce,LINK,$@)
+	@$(LINK_PROGRAM) $^ $(HOST_LIBS) -o $@
