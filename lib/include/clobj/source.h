@@ -3,6 +3,7 @@
 #define CLOBJ_SOURCE_H
 
 #include <clobj/type.h>
+#include <clobj/unit.h>
 
 CLOBJ_BEGIN_API
 
@@ -30,8 +31,9 @@ typedef struct clobj_parameter {
   const clobj_type *type;
   clobj_space space;
   cl_kernel_arg_access_qualifier access;
-  cl_mem_object_type image_type; /* of an image; otherwise 0 */
-  bool is_const, is_restrict, is_volatile;
+  cl_mem_object_type image_type;           /* of an image; otherwise 0 */
+  bool is_const, is_restrict, is_volatile; /* of a pointer, const and volatile are the pointee's */
+  const char *declaration;                 /* "global const float * a" */
 } clobj_parameter;
 
 typedef struct clobj_signature {
@@ -51,22 +53,17 @@ typedef struct clobj_dialect {
   bool images;
 } clobj_dialect;
 
-/* A header that is no file, as clCompileProgram takes them. */
-typedef struct clobj_header {
-  const char *name;
-  const char *text;
-} clobj_header;
-
 /* Zero is a good default for every member. */
 typedef struct clobj_parse_options {
-  const char *name;          /* what messages call the source */
+  const char *name;          /* the source's path, or what else messages call it */
   const char *build_options; /* as given to the driver */
   const clobj_dialect *dialect;
   const clobj_header *headers;
   size_t header_count;
 } clobj_parse_options;
 
-/* Fails with CLOBJ_ERROR_SYNTAX or CLOBJ_ERROR_PREPROCESS and a log, or with
+/* Takes text as clobj_unit_prepare does, or what that has made. May be called from any thread.
+ * Fails with CLOBJ_ERROR_SYNTAX or CLOBJ_ERROR_PREPROCESS and a log, or with
  * CLOBJ_ERROR_UNSUPPORTED where libclang is not installed. `options` may be NULL. */
 clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
                                 clobj_source **source, clobj_error *error);
@@ -76,6 +73,17 @@ size_t clobj_source_kernel_count(const clobj_source *source);
 const clobj_signature *clobj_source_kernel(const clobj_source *source, size_t index);
 /* NULL where there is no such kernel. */
 const clobj_signature *clobj_source_find(const clobj_source *source, const char *name);
+
+/* "private", "global", "local" or "constant". */
+const char *clobj_space_name(clobj_space space);
+
+/* A source's signatures as json-c values, for another process or a cache. The caller owns `*json`.
+ * Reading needs no libclang, and refuses what is malformed. */
+struct json_object;
+clobj_status clobj_source_to_json(const clobj_source *source, struct json_object **json,
+                                  clobj_error *error);
+clobj_status clobj_source_from_json(struct json_object *json, clobj_source **source,
+                                    clobj_error *error);
 
 CLOBJ_END_API
 #endif
