@@ -1,0 +1,154 @@
+---@meta
+
+---@class opencl.core
+local core = {}
+
+---A process that starts the driver, builds and runs, so that the caller survives whatever a kernel
+---does. It starts at the first request and stays warm. When it crashes, runs out of time or may have
+---damaged its memory, it is ended and the next request starts another, so a Worker is always usable.
+---@class opencl.Worker: opencl.Object
+---@field busy boolean Whether a request has been sent and its reply not yet received.
+---@field starts integer How many processes it has started.
+local Worker = {}
+
+---@class opencl.WorkerOptions
+---@field cache? boolean false neither reads nor writes the cache of signatures and binaries.
+
+---@param options? opencl.WorkerOptions
+---@return opencl.Worker
+function core.create_worker(options) end
+
+---Starts the process now, so that it gets ready while the caller does something else.
+function Worker:start() end
+
+---Sends a request and returns at once. The request's arrays are never changed, and must be left
+---alone until the reply has been received.
+---@param request opencl.WorkerRequest
+---@param timeout? number Seconds from now, after which the reply is a `timeout` error.
+function Worker:send(request, timeout) end
+
+---Waits for the reply to the last request. Whatever went wrong in the worker is in the reply's
+---`error`; this raises only when it is interrupted, which ends the process.
+---@return opencl.WorkerReply
+function Worker:receive() end
+
+---Ends the process, and forgets any request that it was working on.
+function Worker:stop() end
+
+---Waits until one of the busy workers has its reply, has crashed or has run out of time, so that its
+---`receive` will not wait. An interruption ends their processes and raises.
+---@param workers opencl.Worker[]
+---@param timeout? number Seconds; without it, as long as it takes.
+---@return opencl.Worker? ready nil when the time is up or none is busy.
+function core.wait_workers(workers, timeout) end
+
+---Which device to use. An empty table means the default one. Naming "oclgrind" finds that simulator
+---wherever it is installed, even if it is not a registered platform.
+---@class opencl.DeviceChoice
+---@field platform? string A platform's whole name or, in any case, a part.
+---@field device? string Likewise for the device, or its `id`.
+---@field type? string "cpu", "gpu", "accelerator" or "all".
+
+---Requests stand alone: "run" repeats the fields of "build", and builds only if it has to.
+---@class opencl.WorkerRequest
+---@field action "devices"|"choose"|"build"|"run"
+---@field device? opencl.DeviceChoice For all but "devices".
+---@field sanitize? boolean Use Oclgrind, whatever `device` says, and report its findings.
+---@field source? string The text to build.
+---@field name? string What messages call the source.
+---@field options? string Build options, with -D and -I among them.
+---@field kernel? string This and the rest are for "run".
+---@field gsize? integer[] One to three sizes.
+---@field lsize? integer[] As many; left out, the driver chooses.
+---@field args? opencl.WorkerArgument[] One for each parameter.
+---@field runs? integer How many timed runs, each from the same inputs: 1 by default.
+---@field warmup? boolean Run once more beforehand, untimed.
+---@field guard? boolean false stops looking for overruns and division by zero.
+
+---What a parameter is given. A global or constant pointer takes `array`, or nothing for NULL; a value
+---takes an `array` of one element; a local pointer takes `bytes`; an image takes `array` and its
+---shape and format; a sampler takes the last three.
+---@class opencl.WorkerArgument
+---@field array? opencl.Array
+---@field bytes? integer
+---@field width? integer
+---@field height? integer
+---@field depth? integer
+---@field array_size? integer
+---@field channel_order? string "rgba" by default.
+---@field channel_type? string "float" by default.
+---@field normalized_coords? boolean
+---@field addressing_mode? string "clamp_to_edge" by default.
+---@field filter_mode? string "nearest" by default.
+
+---@class opencl.WorkerDevice
+---@field id string Such as "0:1".
+---@field platform_index integer From 0.
+---@field device_index integer From 0.
+---@field name string
+---@field type string "cpu", "gpu", "accelerator" or "custom".
+---@field simulator boolean
+---@field version string CL_DEVICE_VERSION.
+---@field driver_version string
+---@field platform string The platform's name.
+---@field platform_version string CL_PLATFORM_VERSION.
+---@field image_support boolean
+---@field max_work_group_size integer
+---@field max_work_item_sizes integer[]
+---@field local_mem_size integer
+---@field global_mem_size integer
+---@field max_mem_alloc_size integer
+---@field max_constant_buffer_size integer
+
+---What the driver says of a built kernel, before it has arguments.
+---@class opencl.WorkerKernel
+---@field work_group_size integer
+---@field local_mem_size integer
+---@field private_mem_size integer
+
+---An argument that the kernel left, at one end or both. Positions count the parameter's elements
+---(bytes, for `void*`) from 0, and are negative before the start.
+---@class opencl.Overrun
+---@field argument integer Its position, from 1.
+---@field name string
+---@field count integer How many elements it has.
+---@field write boolean Whether the access at `element` was a write.
+---@field element integer One that was out of bounds.
+---@field lowest integer With `highest`, a range that holds the buffer and every access seen. Writes
+---@field highest integer are exact; reads are rounded outwards to a page of memory.
+---@field message string "kernel blur wrote out[64], but out has 64 elements"
+
+---@class opencl.Finding
+---@field kind "invalid_access"|"data_race"|"barrier_divergence"|"other"
+---@field message string One line, with the file and line in it where they are known.
+---@field file? string
+---@field line? integer
+---@field code? string The text of that line.
+
+---@class opencl.WorkerReply
+---@field error? opencl.Error Of kind `lookup` (no such device or kernel), `build`, `syntax` or
+---`preprocess` (with a `log`), `type`, `value`, `opencl`, `unsupported`, `memory`, `io`, `timeout`, or
+---`crash` (with a `status`). The reply then has only `output` and `diagnostics` for certain, and
+---`device` if one was chosen.
+---@field output string What the kernel printed in its first run, up to 16 MiB.
+---@field diagnostics string What the driver wrote to stderr, up to 64 KiB.
+---@field truncated? boolean The output was longer.
+---@field devices? opencl.WorkerDevice[] From "devices": all of them, in order.
+---@field device? opencl.WorkerDevice From the other actions.
+---@field source? opencl.Source From "build": the signatures, as this device's compiler sees them.
+---@field kernels? table<string, opencl.WorkerKernel> From "build", by name.
+---@field includes? { path: string, digest: string }[] From "build": the files that the source includes.
+---@field log? string From "build".
+---@field build_ns? integer From "build".
+---@field cached? boolean From "build": the signatures came from the cache.
+---@field outputs? table<integer, opencl.Array> From "run": a new array at the position of each buffer
+---and image, unless there are overruns.
+---@field kernel_ns? integer[] From "run": one for each timed run.
+---@field upload_ns? integer From "run": the time of one run's transfers to the device.
+---@field download_ns? integer From "run".
+---@field transferred_bytes? integer From "run": both ways, for one run.
+---@field overruns? opencl.Overrun[] From "run", where there are any; in the order of the arguments.
+---@field division_by_zero? boolean From "run": the kernel divided an integer by zero.
+---@field findings? opencl.Finding[] From "run" on Oclgrind, where there are any; without repeats.
+---@field damaged? boolean The process was ended, as its memory could no longer be trusted. Any
+---`overruns` may then be incomplete.
