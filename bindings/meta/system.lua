@@ -1,0 +1,80 @@
+---@meta
+
+-- The operating system, for modules that may use neither `io` nor `os`. Failures raise kind "io".
+
+---@class opencl.core
+local core = {}
+
+---An open file. `<close>` and collection close it in silence.
+---@class opencl.core.File
+local File = {}
+
+---@param count integer
+---@return string? bytes Up to `count` of them; nil at the end.
+function File:read(count) end
+
+---@return string? line With its newline, which a torn last line lacks; nil at the end.
+function File:line() end
+
+---Writes the strings and hands them to the system at once.
+---@param ... string
+function File:write(...) end
+
+---@param size integer
+function File:truncate(size) end
+
+---Locks the file until it is closed.
+---@return boolean locked False where another process holds it.
+function File:lock() end
+
+function File:close() end
+
+---@param path string
+---@param mode "r"|"w"|"x"|"a" "x" refuses a file that exists.
+---@return opencl.core.File
+function core.open_file(path, mode) end
+
+---@param path string
+---@param limit? integer A longer file raises kind "value". The default is 2 GiB.
+---@return string
+function core.read_file(path, limit) end
+
+---@param path string
+---@param ... string
+function core.write_file(path, ...) end
+
+---Follows links.
+---@param path string
+---@return { kind: "file"|"folder"|"other", size: integer }? info Nil where there is nothing.
+function core.file_info(path) end
+
+---@param path string
+---@return string? path Absolute and free of links; nil where there is nothing.
+function core.real_path(path) end
+
+---Makes a folder and those above it, unless they exist.
+---@param path string
+function core.make_folder(path) end
+
+---@param path string
+---@return string[] names In no order.
+function core.list_folder(path) end
+
+---@return number seconds On a clock that never steps back.
+function core.clock() end
+
+---@param name string
+---@return string?
+function core.getenv(name) end
+
+---@return string system
+---@return string release
+---@return string machine
+function core.uname() end
+
+---@return integer count Of the processors that this process may use.
+function core.processors() end
+
+---@param stream "output"|"messages"
+---@return integer? columns Nil where the process's stdout or stderr is no terminal.
+function core.terminal_width(stream) end

@@ -1,0 +1,186 @@
+/* Open files. Every failure raises, so a full disk cannot pass for success. */
+#include "system/system.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define FILE_TYPE "File"
+
+typedef struct open_file {
+  FILE *stream; /* NULL once closed */
+  char *line;   /* getline's buffer */
+  size_t capacity;
+  char path[];
+} open_file;
+
+static open_file *test_file(lua_State *L) {
+  open_file *file = luaL_testudata(L, 1, FILE_TYPE);
+  if (!file)
+    bind_expected(L, 1, "the object", "a File");
+  return file;
+}
+
+static open_file *check_file(lua_State *L) {
+  open_file *file = test_file(L);
+  if (!file->stream)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "%s has been closed", file->path);
+  return file;
+}
+
+static open_file *push_file(lua_State *L, const char *path, const char *mode) {
+  size_t size = strlen(path) + 1;
+  open_file *file = lua_newuserdatauv(L, sizeof *file + size, 0);
+  *file = (open_file){0};
+  memcpy(file->path, path, size);
+  luaL_setmetatable(L, FILE_TYPE);
+  file->stream = fopen(path, mode);
+  if (!file->stream)
+    bind_fail_system(L, mode[0] == 'r' ? "read" : "write", path, errno);
+  return file;
+}
+
+/* Returns an errno value, or 0. */
+static int shut(open_file *file) {
+  int number = file->stream && fclose(file->stream) != 0 ? errno : 0;
+  free(file->line);
+  file->stream = NULL;
+  file->line = NULL;
+  return number;
+}
+
+static void close_or_raise(lua_State *L, open_file *file) {
+  int number = shut(file);
+  if (number)
+    bind_fail_system(L, "write", file->path, number);
+}
+
+static void write_strings(lua_State *L, open_file *file, int first, int last) {
+  for (int i = first; i <= last; i++) {
+    size_t length;
+    const char *bytes = bind_bytes(L, i, &length, "what is written");
+    if (fwrite(bytes, 1, length, file->stream) != length)
+      bind_fail_system(L, "write", file->path, errno);
+  }
+  if (fflush(file->stream) != 0)
+    bind_fail_system(L, "write", file->path, errno);
+}
+
+/* Pushes up to `limit` bytes, and returns how many. */
+static size_t push_bytes(lua_State *L, open_file *file, size_t limit) {
+  enum { STEP = 1 << 16 };
+  luaL_Buffer buffer;
+  luaL_buffinit(L, &buffer);
+  size_t total = 0;
+  while (total < limit && !feof(file->stream)) {
+    size_t wanted = limit - total < STEP ? limit - total : STEP;
+    size_t got = fread(luaL_prepbuffsize(&buffer, wanted), 1, wanted, file->stream);
+    if (ferror(file->stream))
+      bind_fail_system(L, "read", file->path, errno);
+    luaL_addsize(&buffer, got);
+    total += got;
+  }
+  luaL_pushresult(&buffer);
+  return total;
+}
+
+static int file_read(lua_State *L) {
+  open_file *file = check_file(L);
+  if (push_bytes(L, file, bind_size(L, 2, "the count")) == 0)
+    lua_pushnil(L);
+  return 1;
+}
+
+static int file_line(lua_State *L) {
+  open_file *file = check_file(L);
+  ssize_t length = getline(&file->line, &file->capacity, file->stream);
+  if (length >= 0)
+    lua_pushlstring(L, file->line, (size_t)length);
+  else if (feof(file->stream))
+    lua_pushnil(L);
+  else
+    bind_fail_system(L, "read", file->path, errno);
+  return 1;
+}
+
+static int file_write(lua_State *L) {
+  write_strings(L, check_file(L), 2, lua_gettop(L));
+  return 0;
+}
+
+static int file_truncate(lua_State *L) {
+  open_file *file = check_file(L);
+  if (ftruncate(fileno(file->stream), (off_t)bind_size(L, 2, "the size")) != 0)
+    bind_fail_system(L, "shorten", file->path, errno);
+  return 0;
+}
+
+/* Some network file systems have no locks, which is no reason to refuse the file. */
+static int file_lock(lua_State *L) {
+  int descriptor = fileno(check_file(L)->stream);
+  lua_pushboolean(L, flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+  return 1;
+}
+
+static int file_close(lua_State *L) {
+  close_or_raise(L, test_file(L));
+  return 0;
+}
+
+static int file_drop(lua_State *L) {
+  shut(test_file(L));
+  return 0;
+}
+
+/* "e" keeps the descriptor from reaching a worker. */
+static int core_open_file(lua_State *L) {
+  static const char *const modes[] = {"re", "we", "wxe", "ae"};
+  const char *path = bind_string(L, 1, "the path");
+  push_file(L, path, modes[bind_choice(L, 2, BIND_KEYS("r", "w", "x", "a"), "the mode")]);
+  return 1;
+}
+
+static int core_read_file(lua_State *L) {
+  const char *path = bind_string(L, 1, "the path");
+  size_t limit = lua_isnoneornil(L, 2) ? (size_t)1 << 31 : bind_size(L, 2, "the limit");
+  open_file *file = push_file(L, path, "re");
+  size_t length = push_bytes(L, file, limit + 1);
+  shut(file);
+  if (length > limit)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "%s is larger than the limit of %zu bytes", path, limit);
+  return 1;
+}
+
+static int core_write_file(lua_State *L) {
+  int last = lua_gettop(L);
+  size_t length;
+  for (int i = 2; i <= last; i++)
+    bind_bytes(L, i, &length, "what is written");
+  open_file *file = push_file(L, bind_string(L, 1, "the path"), "we");
+  write_strings(L, file, 2, last);
+  close_or_raise(L, file);
+  return 0;
+}
+
+void bind_open_files(lua_State *L) {
+  static const luaL_Reg functions[] = {{"open_file", core_open_file},
+                                       {"read_file", core_read_file},
+                                       {"write_file", core_write_file},
+                                       {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"read", file_read},   {"line", file_line},
+                                     {"write", file_write}, {"truncate", file_truncate},
+                                     {"lock", file_lock},   {"close", file_close},
+                                     {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__gc", file_drop}, {"__close", file_drop}, {NULL, NULL}};
+  luaL_newmetatable(L, FILE_TYPE);
+  luaL_setfuncs(L, metamethods, 0);
+  luaL_newlib(L, methods);
+  lua_setfield(L, -2, "__index");
+  lua_pushliteral(L, FILE_TYPE);
+  lua_setfield(L, -2, "__metatable");
+  lua_pop(L, 1);
+  luaL_setfuncs(L, functions, 0);
+}
