@@ -6,7 +6,14 @@
 
 CLOBJ_BEGIN_API
 
-/* Makes a zeroed array. */
+/* The largest array: 256 GiB. A larger one is refused before any memory is taken. */
+#define CLOBJ_MAX_ARRAY_BYTES ((uint64_t)1 << 38)
+
+/* The bytes in `count` elements. Fails with CLOBJ_ERROR_VALUE beyond the limit. */
+clobj_status clobj_array_measure(const clobj_type *type, size_t count, size_t *nbytes,
+                                 clobj_error *error);
+
+/* Makes a zeroed array. The pages of a large one cost nothing until they are touched. */
 clobj_status clobj_array_create(const clobj_type *type, size_t count, clobj_array **array,
                                 clobj_error *error);
 
@@ -15,6 +22,13 @@ clobj_status clobj_array_create(const clobj_type *type, size_t count, clobj_arra
 clobj_status clobj_array_wrap(const clobj_type *type, size_t count, void *data,
                               void (*release)(void *context), void *context, clobj_array **array,
                               clobj_error *error);
+
+/* Makes an array that shares the memory of `array` from byte `offset` on, and keeps it alive. */
+clobj_status clobj_array_view(clobj_array *array, const clobj_type *type, size_t offset,
+                              size_t count, clobj_array **view, clobj_error *error);
+clobj_status clobj_array_copy(clobj_array *array, clobj_array **copy, clobj_error *error);
+/* Sets every element to the one at `element`, which must lie outside the array. */
+clobj_status clobj_array_fill(clobj_array *array, const void *element, clobj_error *error);
 
 const clobj_type *clobj_array_type(const clobj_array *array);
 size_t clobj_array_count(const clobj_array *array);

@@ -40,5 +40,18 @@ clobj_status clobj_number_store(clobj_number number, clobj_scalar scalar, void *
                                 clobj_error *error);
 clobj_number clobj_number_load(clobj_scalar scalar, const void *source);
 
+/* Reads a whole text such as "-3", "0xff", "1e-3" or "nan", whatever the locale. 64-bit integers
+ * are exact. */
+clobj_status clobj_number_parse(const char *text, size_t length, clobj_number *number,
+                                clobj_error *error);
+
+/* Room for any number's text and its NUL. */
+#define CLOBJ_NUMBER_TEXT 32
+
+/* Writes the fewest digits that read back as the same value of that type, as "2", "0.25", "1e-08"
+ * or "nan", and returns the length. */
+size_t clobj_scalar_format(clobj_scalar scalar, const void *source, char text[CLOBJ_NUMBER_TEXT]);
+size_t clobj_number_format(clobj_number number, char text[CLOBJ_NUMBER_TEXT]);
+
 CLOBJ_END_API
 #endif

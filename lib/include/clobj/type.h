@@ -9,6 +9,10 @@ CLOBJ_BEGIN_API
 
 /* The deepest nesting of structs, unions and fixed arrays. */
 #define CLOBJ_MAX_TYPE_DEPTH 64
+/* The most fields in a type, those of nested types included. A fixed array counts as one item. */
+#define CLOBJ_MAX_TYPE_FIELDS 65536
+/* The largest element, in bytes. */
+#define CLOBJ_MAX_TYPE_SIZE ((size_t)1 << 30)
 
 typedef enum clobj_scalar {
   CLOBJ_CHAR,
@@ -60,9 +64,17 @@ const clobj_type *clobj_type_builtin(clobj_scalar scalar, size_t width);
 const clobj_type *clobj_type_named(const char *name);
 
 /* Makes a struct, union or fixed array from a copy of `layout`, whose members must lie inside it.
- */
+ * A fixed array needs only `element` and `count`. A struct's `name` may be NULL. */
 clobj_status clobj_type_create(const clobj_layout *layout, const clobj_type **type,
                                clobj_error *error);
+
+/* Finds a field, also inside anonymous members; `field->offset` is from the start of `type`. */
+bool clobj_type_find_field(const clobj_type *type, const char *name, clobj_field *field);
+
+/* A type as JSON text, for free(), and back again. Reading is safe on any bytes. */
+clobj_status clobj_type_to_json(const clobj_type *type, char **text, clobj_error *error);
+clobj_status clobj_type_from_json(const char *text, size_t length, const clobj_type **type,
+                                  clobj_error *error);
 
 /* Whether both have the same members at the same offsets. What a struct is called is no matter. */
 bool clobj_type_equal(const clobj_type *a, const clobj_type *b);

@@ -1,0 +1,164 @@
+#include "data/digits.h"
+#include "data/notation.h"
+
+#include <clobj/number.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+__attribute__((cold, noinline)) static clobj_status refuse(clobj_number number, clobj_scalar scalar,
+                                                           clobj_error *error) {
+  const scalar_row *row = &scalar_rows[scalar];
+  const char *name = clobj_type_name(clobj_type_builtin(scalar, 1));
+  char text[CLOBJ_NUMBER_TEXT];
+  clobj_number_format(number, text);
+  if (row->family == 'f')
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the number %s is too large for %s", text, name);
+  if (number.kind == CLOBJ_NUMBER_REAL && number.as_real != floor(number.as_real))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "the number %s does not fit %s, which holds whole numbers", text, name);
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                    "the number %s does not fit %s, which holds %" PRId64 " to %" PRIu64, text,
+                    name, row->least, row->greatest);
+}
+
+static inline bool store_real(clobj_number number, clobj_scalar scalar, void *target) {
+  bool real = number.kind == CLOBJ_NUMBER_REAL, positive = number.kind == CLOBJ_NUMBER_UNSIGNED;
+  /* By way of a double, an integer would be rounded twice. */
+  if (!real && scalar == CLOBJ_FLOAT) {
+    SCALAR_PUT(float, positive ? (float)number.as_unsigned : (float)number.as_signed);
+    return true;
+  }
+  double value = real       ? number.as_real
+                 : positive ? (double)number.as_unsigned
+                            : (double)number.as_signed;
+  double overflow = scalar == CLOBJ_FLOAT  ? 0x1.ffffffp127
+                    : scalar == CLOBJ_HALF ? 65520
+                                           : INFINITY;
+  if (fabs(value) >= overflow && isfinite(value))
+    return false;
+  put_real(scalar, value, target);
+  return true;
+}
+
+static inline bool store_integer(clobj_number number, clobj_scalar scalar, void *target) {
+  const scalar_row *row = &scalar_rows[scalar];
+  uint64_t bits = number.as_unsigned;
+  bool negative = number.as_signed < 0 && number.kind != CLOBJ_NUMBER_UNSIGNED &&
+                  !(number.kind == CLOBJ_NUMBER_WRAPPING && scalar == CLOBJ_ULONG);
+  if (number.kind == CLOBJ_NUMBER_REAL) {
+    double value = number.as_real;
+    if (!(value >= -0x1p63 && value < 0x1p64) || value != floor(value))
+      return false;
+    negative = value < 0;
+    bits = negative ? (uint64_t)(int64_t)value : (uint64_t)value;
+  }
+  if (negative ? (int64_t)bits < row->least : bits > row->greatest)
+    return false;
+  put_integer(scalar, bits, target);
+  return true;
+}
+
+clobj_status clobj_number_store(clobj_number number, clobj_scalar scalar, void *target,
+                                clobj_error *error) {
+  bool stored = scalar_rows[scalar].family == 'f' ? store_real(number, scalar, target)
+                                                  : store_integer(number, scalar, target);
+  return stored ? CLOBJ_OK : refuse(number, scalar, error);
+}
+
+clobj_number clobj_number_load(clobj_scalar scalar, const void *source) {
+  if (scalar_rows[scalar].family == 'f')
+    return clobj_real(get_real(scalar, source));
+  return (clobj_number){scalar == CLOBJ_ULONG ? CLOBJ_NUMBER_UNSIGNED : CLOBJ_NUMBER_SIGNED,
+                        {.as_unsigned = get_integer(scalar, source)}};
+}
+
+static bool parse_digits(const char *text, const char *end, uint64_t *value) {
+  bool hexadecimal = end - text > 2 && text[0] == '0' && (text[1] | 32) == 'x';
+  unsigned base = hexadecimal ? 16 : 10;
+  *value = 0;
+  for (const char *at = text + (hexadecimal ? 2 : 0); at < end; at++) {
+    unsigned digit = (unsigned)(*at - '0');
+    if (digit > 9)
+      digit = *at >= 'A' && (*at | 32) >= 'a' ? (unsigned)((*at | 32) - 'a' + 10) : base;
+    if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
+        __builtin_add_overflow(*value, digit, value))
+      return false;
+  }
+  return text < end;
+}
+
+clobj_status clobj_number_parse(const char *text, size_t length, clobj_number *number,
+                                clobj_error *error) {
+  const char *end = text + length;
+  bool negative = length > 0 && text[0] == '-';
+  const char *digits = text + (negative || (length > 0 && text[0] == '+'));
+  uint64_t whole;
+  double real;
+  /* Only a real number can be -0. */
+  if (parse_digits(digits, end, &whole) && (!negative || whole - 1 <= INT64_MAX)) {
+    bool large = !negative && whole > INT64_MAX;
+    *number = (clobj_number){large ? CLOBJ_NUMBER_UNSIGNED : CLOBJ_NUMBER_SIGNED,
+                             {.as_unsigned = negative ? -whole : whole}};
+  } else if (digits < end && *digits != '-' && clobj_read_double(digits, end, &real) &&
+             !(real == 0x1p63 && negative && parse_digits(digits, end, &whole))) {
+    *number = clobj_real(negative ? -real : real);
+  } else {
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'%.*s' is not a number that any type holds",
+                      length > 60 ? 60 : (int)length, text);
+  }
+  return CLOBJ_OK;
+}
+
+static char *write_integer(char *text, uint64_t bits, bool is_signed) {
+  if (is_signed && (int64_t)bits < 0) {
+    *text++ = '-';
+    bits = -bits;
+  }
+  char digits[20], *first = digits + sizeof digits;
+  do
+    *--first = (char)('0' + bits % 10);
+  while (bits /= 10);
+  while (first < digits + sizeof digits)
+    *text++ = *first++;
+  return text;
+}
+
+/* Below a power of two the halves lie closer together, so digits that are rounded up may read back
+ * where the nearest ones do not. */
+static char *half_digits(char *text, double value) {
+  for (int decimals = 0;; decimals++)
+    for (int up = 0; up < 2; up++) {
+      double back;
+      char *end = clobj_rounded_digits(text, up ? value * (1 + 0x1p-12) : value, decimals);
+      if (clobj_read_double(text, end, &back) && half_from_double(back) == half_from_double(value))
+        return end;
+    }
+}
+
+static char *write_real(char *text, clobj_scalar scalar, double value) {
+  char *end = write_special(text, value);
+  if (end)
+    return end;
+  /* Small whole numbers are common, and their own digits are the shortest. */
+  if (fabs(value) <= (scalar == CLOBJ_HALF ? 0x1p11 : 0x1p24) && value == (double)(int)value)
+    return write_integer(text, (uint64_t)(int64_t)value, true);
+  return drop_exponent(text, scalar == CLOBJ_FLOAT    ? clobj_float_digits(text, (float)value)
+                             : scalar == CLOBJ_DOUBLE ? clobj_double_digits(text, value)
+                                                      : half_digits(text, value));
+}
+
+size_t clobj_scalar_format(clobj_scalar scalar, const void *source, char text[CLOBJ_NUMBER_TEXT]) {
+  char family = scalar_rows[scalar].family;
+  char *end = family == 'f' ? write_real(text, scalar, get_real(scalar, source))
+                            : write_integer(text, get_integer(scalar, source), family == 'i');
+  *end = '\0';
+  return (size_t)(end - text);
+}
+
+size_t clobj_number_format(clobj_number number, char text[CLOBJ_NUMBER_TEXT]) {
+  clobj_scalar scalar = number.kind == CLOBJ_NUMBER_REAL       ? CLOBJ_DOUBLE
+                        : number.kind == CLOBJ_NUMBER_UNSIGNED ? CLOBJ_ULONG
+                                                               : CLOBJ_LONG;
+  return clobj_scalar_format(scalar, &number.as_unsigned, text);
+}

@@ -1,0 +1,37 @@
+/* Filling arrays with generated inputs, the same on every machine. */
+#ifndef CLOBJ_GENERATE_H
+#define CLOBJ_GENERATE_H
+
+#include <clobj/array.h>
+#include <clobj/number.h>
+
+CLOBJ_BEGIN_API
+
+/* Numbers are counted through the lanes and fields of each element in turn. They wrap to their
+ * type, padding is zeroed, and a union is filled through its largest member. */
+typedef enum clobj_generator {
+  CLOBJ_GENERATOR_ARANGE, /* 0, 1, 2 and so on */
+  CLOBJ_GENERATOR_ZEROS,
+  CLOBJ_GENERATOR_ONES,
+  CLOBJ_GENERATOR_RAND, /* floats in [0, 1), integers in [0, bound) within the type's range */
+  CLOBJ_GENERATOR_CONSTANT,
+  CLOBJ_GENERATOR_COUNT
+} clobj_generator;
+
+typedef struct clobj_generation {
+  clobj_generator generator;
+  uint64_t seed;
+  uint64_t stream; /* tells apart the arrays of one seed, such as a kernel's arguments */
+  /* For rand, 0 stands for the count of elements. arange starts again at a bound other than 0. */
+  uint64_t bound;
+  clobj_number value; /* of the constant generator */
+} clobj_generation;
+
+/* "arange" and so on; NULL for a number that is no generator. */
+const char *clobj_generator_name(clobj_generator generator);
+
+clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *generation,
+                                  clobj_error *error);
+
+CLOBJ_END_API
+#endif
