@@ -6,4 +6,4 @@ all: $(BUILD)/bin/clsh
 
 $(BUILD)/bin/clsh: $(call objects,$(call sources,bindings/host/clsh)) | $(LIBCLOBJ_LUA)
 	$(call announce,LINK,$@)
-	@$(LINK_PROGRAM) $^ $(HOST_LIBS) -o $@
+	@$(LINK_PROGRAM) $^ $(HOST_LIBS) $(call package_libs,libedit) -pthread -o $@

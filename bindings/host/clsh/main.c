@@ -1,24 +1,157 @@
-/* clsh SCRIPT [ARGS]: runs a Lua script with the modules available. */
-#include <clobj/lua.h>
+/* clsh: reads the command line, hands over to lua/clsh/main.lua, and leaves. */
+#include "host.h"
 
-#include <lauxlib.h>
+#include <getopt.h>
 #include <lualib.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-int main(int argc, char **argv) {
-  lua_State *L = luaL_newstate();
-  luaL_openlibs(L);
-  clobj_lua_open(L);
-  clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: clsh [OPTIONS] [SCRIPT [ARGS...]]\n"
+    "\n"
+    "Runs a Lua script that can require the opencl and cldrive modules; - names stdin.\n"
+    "Without a script it is a prompt, which also takes piped input. Type help() there.\n"
+    "\n"
+    "Options:\n"
+    "  -e, --execute CODE   run CODE as if typed at the prompt; may be repeated\n"
+    "  -i, --interactive    show the prompt after SCRIPT or CODE has run\n"
+    "  -d, --device DEVICE  the default device: PLATFORM:DEVICE, or part of a name\n"
+    "  -h, --help           print this text\n"
+    "  -v, --version        print the version\n";
+
+static const struct option flags[] = {
+    {"execute", required_argument, NULL, 'e'}, {"interactive", no_argument, NULL, 'i'},
+    {"device", required_argument, NULL, 'd'},  {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0}};
+
+/* Only a script that succeeds waits for its queues however long they take. */
+static bool patient;
+static int exit_status;
+
+static int flush_output(int status) {
+  fflush(NULL);
+  if (!ferror(stdout))
+    return status;
+  fputs("clsh: could not write all of the output\n", stderr);
+  return status ? status : EXIT_FAILURE;
+}
+
+static void *give_up_waiting(void *unused) {
+  (void)unused;
+  sleep(1);
+  fputs("clsh: leaving while the device is still busy\n", stderr);
+  _exit(flush_output(exit_status));
+}
+
+/* Closing the state drains its queues, which a kernel that never ends would make endless. */
+static _Noreturn void leave(lua_State *L, int status) {
+  static bool closing; /* a finalizer may call os.exit */
+  exit_status = status;
+  signal(SIGINT, SIG_DFL);
+  if (!closing) {
+    closing = true;
+    fflush(NULL);
+    pthread_t watchdog;
+    if ((status || !patient) && true && pthread_create(&watchdog, NULL, give_up_waiting, NULL) != 0)
+      _exit(flush_output(status));
+    lua_close(L);
+  }
+  exit(flush_output(status));
+}
+
+static int os_exit(lua_State *L) {
+  leave(L, lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)luaL_optinteger(L, 1, 0));
+}
+
+/* Pushes a clsh.Options, and leaves optind at the script. */
+static void push_options(lua_State *L, int argc, char **argv) {
+  bool interactive = false;
+  lua_newtable(L);
+  lua_newtable(L);
+  for (int flag; (flag = getopt_long(argc, argv, "+e:id:hv", flags, NULL)) != -1;) {
+    switch (flag) {
+    case 'e':
+      lua_pushstring(L, optarg);
+      lua_rawseti(L, -2, luaL_len(L, -2) + 1);
+      break;
+    case 'i':
+      interactive = true;
+      break;
+    case 'd':
+      setenv("OPENCL_DEVICE", optarg, 1);
+      lua_pushstring(L, optarg);
+      lua_setfield(L, -3, "device");
+      break;
+    case 'h':
+      fputs(usage, stdout);
+      leave(L, EXIT_SUCCESS);
+    case 'v':
+      printf("clsh %s\n", clobj_version());
+      leave(L, EXIT_SUCCESS);
+    default:
+      fputs("Try 'clsh --help'.\n", stderr);
+      leave(L, EXIT_USAGE);
+    }
+  }
+  lua_setfield(L, -2, "code");
+  lua_pushboolean(L, interactive);
+  lua_setfield(L, -2, "interactive");
+  lua_pushboolean(L, isatty(STDIN_FILENO));
+  lua_setfield(L, -2, "terminal");
+  lua_pushstring(L, argv[optind]);
+  lua_setfield(L, -2, "script");
+  patient = optind < argc && !interactive;
+}
+
+/* As in the stock interpreter: the script is arg[0], and what precedes it has negative indices. */
+static void set_arg(lua_State *L, int argc, char **argv) {
+  int script = optind < argc ? optind : 0;
   lua_newtable(L);
   for (int i = 0; i < argc; i++) {
     lua_pushstring(L, argv[i]);
-    lua_rawseti(L, -2, i - 1);
+    lua_rawseti(L, -2, i - script);
   }
   lua_setglobal(L, "arg");
-  int failed = luaL_dofile(L, argv[1]);
-  if (failed)
-    fprintf(stderr, "clsh: %s\n", luaL_tolstring(L, -1, NULL));
-  lua_close(L);
-  return failed;
+}
+
+static int run(lua_State *L) {
+  int argc = (int)lua_tointeger(L, 1);
+  char **argv = lua_touserdata(L, 2);
+  luaL_openlibs(L);
+  clobj_lua_open(L);
+  clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
+  lua_getglobal(L, "os");
+  lua_pushcfunction(L, os_exit);
+  lua_setfield(L, -2, "exit");
+
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "clsh.main");
+  lua_call(L, 1, 1);
+  lua_newtable(L);
+  clsh_open_interrupt(L);
+  clsh_open_editor(L);
+  push_options(L, argc, argv);
+  set_arg(L, argc, argv);
+  lua_call(L, 2, 1);
+  return 1;
+}
+
+int main(int argc, char **argv) {
+  lua_State *L = luaL_newstate();
+  if (!L) {
+    fputs("clsh: not enough memory\n", stderr);
+    return EXIT_FAILURE;
+  }
+  lua_pushcfunction(L, run);
+  lua_pushinteger(L, argc);
+  lua_pushlightuserdata(L, argv);
+  if (lua_pcall(L, 2, 1, 0) == LUA_OK)
+    leave(L, (int)lua_tointeger(L, -1));
+  fprintf(stderr, "clsh: %s\n", luaL_tolstring(L, -1, NULL));
+  leave(L, EXIT_FAILURE);
 }
