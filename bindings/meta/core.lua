@@ -8,8 +8,19 @@
 local core = {}
 
 ---@alias opencl.ErrorKind
----| "type" | "value" | "lookup" | "syntax" | "preprocess" | "build" | "opencl" | "unsupported"
----| "timeout" | "crash" | "io" | "memory" | "interrupted"
+---| "type"
+---| "value"
+---| "lookup"
+---| "syntax"
+---| "preprocess"
+---| "build"
+---| "opencl"
+---| "unsupported"
+---| "timeout"
+---| "crash"
+---| "io"
+---| "memory"
+---| "interrupted"
 
 ---What every function of these modules raises. It prints as `file:line: message`.
 ---@class opencl.Error

@@ -2,7 +2,7 @@
 
 LINT_PACKAGES = $(TEST_PACKAGES) clang-format clang-tidy lua-check
 LANGUAGE_SERVER := $(DOWNLOADS)/lua-language-server
-C_FILES := $(shell find lib bindings spec examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES := $(shell find $(wildcard lib bindings spec examples) -name '*.[ch]' -o -name '*.cpp')
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(1)))
 
 .PHONY: lint format lint-format lint-tidy lint-luacheck lint-types

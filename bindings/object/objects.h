@@ -1,0 +1,42 @@
+/* What the bindings of the object model share. */
+#ifndef BIND_OBJECTS_H
+#define BIND_OBJECTS_H
+
+#include "data/data.h"
+
+#include <clobj/kernel.h>
+
+/* The option keys of every command: BIND_KEYS("offset", BIND_ENQUEUE_KEYS). */
+#define BIND_ENQUEUE_KEYS "event_wait_list", "event", "blocking"
+
+/* Checks the options at `index` against `keys`, reads those above, and pushes the command's first
+ * result: the userdata that its event will fill, or nil under `event = false`. */
+clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]);
+
+/* The `flags` option as memory flags. */
+cl_mem_flags bind_memory_flags(lua_State *L, int options);
+
+/* Replaces a table or byte string at `index` with an array of `type` (uchar for NULL). */
+clobj_array *bind_host_data(lua_State *L, int index, const clobj_type *type);
+
+/* Adds the fields `context` and `platform` to a class. */
+void bind_add_child_fields(lua_State *L, clobj_class id);
+/* Adds those, and `type`, `nbytes` and `associated_memobject`, to a class of memory. */
+void bind_add_memory_fields(lua_State *L, clobj_class id);
+
+/* Sets one argument from the Lua value at `value`. `size` is CLOBJ_WHOLE where none is given. */
+void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size);
+
+void bind_open_context(lua_State *L);
+void bind_open_queue(lua_State *L);
+void bind_open_event(lua_State *L);
+void bind_open_buffer(lua_State *L);
+void bind_open_transfers(lua_State *L);
+void bind_open_program(lua_State *L);
+void bind_open_kernel(lua_State *L);
+void bind_open_kernel_queries(lua_State *L);
+void bind_open_arguments(lua_State *L);
+void bind_open_arg(lua_State *L);
+void bind_open_launch(lua_State *L);
+
+#endif

@@ -1,0 +1,75 @@
+/* Buffers and their commands. Offsets and sizes count bytes. A NULL type means raw bytes, which go
+ * with any other type. The queue keeps an array until its transfer has ended. */
+#ifndef CLOBJ_BUFFER_H
+#define CLOBJ_BUFFER_H
+
+#include <clobj/memory.h>
+
+CLOBJ_BEGIN_API
+
+/* Makes a zeroed buffer of `count` elements. */
+clobj_status clobj_buffer_create(clobj_context *context, const clobj_type *type, size_t count,
+                                 cl_mem_flags flags, clobj_memory **buffer, clobj_error *error);
+
+/* Makes a buffer with a copy of `array` or, given CL_MEM_USE_HOST_PTR, over its very memory. That
+ * is kept until the buffer is released and the owner's queues have finished with it. */
+clobj_status clobj_buffer_create_from(clobj_context *context, clobj_array *array,
+                                      cl_mem_flags flags, clobj_memory **buffer,
+                                      clobj_error *error);
+
+clobj_status clobj_buffer_create_sub(clobj_memory *parent, size_t origin, size_t size,
+                                     cl_mem_flags flags, clobj_memory **buffer, clobj_error *error);
+
+/* The same memory as elements of another type. */
+clobj_status clobj_buffer_as(clobj_memory *buffer, const clobj_type *type, clobj_memory **view,
+                             clobj_error *error);
+
+clobj_status clobj_buffer_wrap(clobj_owner *owner, cl_mem handle, const clobj_type *type,
+                               clobj_memory **buffer, clobj_error *error);
+
+/* Makes the array that a read of this range fills: of the buffer's type, or of uchar. */
+clobj_status clobj_buffer_make_array(const clobj_memory *buffer, size_t offset, size_t size,
+                                     clobj_array **array, clobj_error *error);
+
+/* For these two CLOBJ_WHOLE means the whole array. */
+clobj_status clobj_queue_read_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
+                                     size_t size, clobj_array *array, const clobj_enqueue *how,
+                                     clobj_error *error);
+clobj_status clobj_queue_write_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
+                                      size_t size, clobj_array *array, const clobj_enqueue *how,
+                                      clobj_error *error);
+
+clobj_status clobj_queue_copy_buffer(clobj_queue *queue, clobj_memory *source, size_t source_offset,
+                                     clobj_memory *target, size_t target_offset, size_t size,
+                                     const clobj_enqueue *how, clobj_error *error);
+
+/* Repeats all of `pattern`, which may have any size and is not needed after the call. */
+clobj_status clobj_queue_fill_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
+                                     size_t size, clobj_array *pattern, const clobj_enqueue *how,
+                                     clobj_error *error);
+
+clobj_status clobj_queue_map_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
+                                    size_t size, cl_map_flags flags, clobj_array **view,
+                                    const clobj_enqueue *how, clobj_error *error);
+
+/* Where a region of (bytes, rows, slices) lies. A pitch of 0 means tightly packed. */
+typedef struct clobj_rect {
+  size_t origin[3];
+  size_t row_pitch, slice_pitch;
+} clobj_rect;
+
+clobj_status clobj_queue_read_buffer_rect(clobj_queue *queue, clobj_memory *buffer,
+                                          clobj_rect in_buffer, clobj_array *array,
+                                          clobj_rect in_array, const size_t region[3],
+                                          const clobj_enqueue *how, clobj_error *error);
+clobj_status clobj_queue_write_buffer_rect(clobj_queue *queue, clobj_memory *buffer,
+                                           clobj_rect in_buffer, clobj_array *array,
+                                           clobj_rect in_array, const size_t region[3],
+                                           const clobj_enqueue *how, clobj_error *error);
+clobj_status clobj_queue_copy_buffer_rect(clobj_queue *queue, clobj_memory *source,
+                                          clobj_rect in_source, clobj_memory *target,
+                                          clobj_rect in_target, const size_t region[3],
+                                          const clobj_enqueue *how, clobj_error *error);
+
+CLOBJ_END_API
+#endif

@@ -1,0 +1,73 @@
+/* Programs. Wherever a function takes one device, NULL means the program's first. */
+#ifndef CLOBJ_PROGRAM_H
+#define CLOBJ_PROGRAM_H
+
+#include <clobj/context.h>
+
+CLOBJ_BEGIN_API
+
+typedef struct clobj_bytes {
+  const void *data;
+  size_t size;
+} clobj_bytes;
+
+/* `name`, unless NULL, is what the compiler's messages call the source. */
+clobj_status clobj_program_create_with_source(clobj_context *context, const char *text,
+                                              size_t length, const char *name,
+                                              clobj_program **program, clobj_error *error);
+/* A binary for each device. The driver trusts them: a damaged one can end the process. */
+clobj_status clobj_program_create_with_binary(clobj_context *context, clobj_device *const *devices,
+                                              const clobj_bytes *binaries, size_t count,
+                                              clobj_program **program, clobj_error *error);
+/* From SPIR-V. */
+clobj_status clobj_program_create_with_il(clobj_context *context, const void *il, size_t size,
+                                          clobj_program **program, clobj_error *error);
+/* `names` has semicolons between them. A `count` of 0 means the context's devices. */
+clobj_status clobj_program_create_with_built_in_kernels(clobj_context *context,
+                                                        clobj_device *const *devices, size_t count,
+                                                        const char *names, clobj_program **program,
+                                                        clobj_error *error);
+clobj_status clobj_program_wrap(clobj_owner *owner, cl_program handle, clobj_program **program,
+                                clobj_error *error);
+
+/* Zero is a good default for every member, and NULL for the whole. */
+typedef struct clobj_build {
+  const char *options;
+  clobj_device *const *devices;
+  size_t device_count;
+  const clobj_header *headers; /* only for clobj_program_compile */
+  size_t header_count;
+  /* Signatures that the caller has read already, so that libclang is not called. A program from a
+   * binary has no other way to know its typedefs and structs. */
+  const clobj_source *source;
+} clobj_build;
+
+/* These three fail with CLOBJ_ERROR_BUILD and a log. */
+clobj_status clobj_program_build(clobj_program *program, const clobj_build *build,
+                                 clobj_error *error);
+clobj_status clobj_program_compile(clobj_program *program, const clobj_build *build,
+                                   clobj_error *error);
+clobj_status clobj_program_link(clobj_context *context, clobj_program *const *inputs, size_t count,
+                                const clobj_build *build, clobj_program **program,
+                                clobj_error *error);
+
+clobj_status clobj_program_set_specialization_constant(clobj_program *program, cl_uint id,
+                                                       const void *value, size_t size,
+                                                       clobj_error *error);
+
+size_t clobj_program_device_count(const clobj_program *program);
+clobj_device *clobj_program_device(const clobj_program *program, size_t index);
+
+/* The source as it was given, without a byte-order mark; NULL for a program that has none. */
+const char *clobj_program_text(const clobj_program *program);
+
+/* The kernels of a built program. */
+size_t clobj_program_kernel_count(const clobj_program *program);
+const char *clobj_program_kernel_name(const clobj_program *program, size_t index);
+
+/* Stores memory for free(), which has no bytes where nothing is built for that device. */
+clobj_status clobj_program_binary(clobj_program *program, const clobj_device *device, void **binary,
+                                  size_t *size, clobj_error *error);
+
+CLOBJ_END_API
+#endif

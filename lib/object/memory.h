@@ -1,0 +1,47 @@
+/* What the files for buffers, images and pipes share. */
+#ifndef CLOBJ_OBJECT_MEMORY_H
+#define CLOBJ_OBJECT_MEMORY_H
+
+#include <clobj/memory.h>
+
+#include "object/command.h"
+
+/* All that the pointers lead to is retained, and released with the memory. */
+struct clobj_memory {
+  clobj_child child;
+  cl_mem_object_type kind;
+  cl_mem_flags flags;
+  const clobj_type *type;
+  size_t size;
+  size_t origin;  /* of a sub-buffer within its root */
+  size_t charged; /* refunded on release */
+  clobj_memory *parent;
+  clobj_array *host; /* under CL_MEM_USE_HOST_PTR */
+  LIST_HEAD(, clobj_mapping) mappings;
+};
+
+/* Makes an object of `struct_size` bytes that begins with a clobj_memory and has no handle yet. It
+ * checks `flags`, and charges `charge` bytes. */
+clobj_status clobj_memory_begin(clobj_context *context, clobj_class id, size_t struct_size,
+                                cl_mem_flags flags, size_t charge, void *memory,
+                                clobj_error *error);
+/* The same around a handle, which it retains and asks for its kind, flags and size. */
+clobj_status clobj_memory_adopt(clobj_owner *owner, cl_mem handle, clobj_class id,
+                                size_t struct_size, void *memory, clobj_error *error);
+
+/* Fails where the memory's flags keep the host from reading, or from writing. */
+clobj_status clobj_memory_check_host(const clobj_memory *memory, bool reads, bool writes,
+                                     clobj_error *error);
+/* Fails unless the range lies inside `total` bytes of `what`; resolves CLOBJ_WHOLE. */
+clobj_status clobj_check_range(size_t offset, size_t *size, size_t total, const char *what,
+                               clobj_error *error);
+
+/* Between clobj_command_begin and the driver's map call: checks the flags. */
+clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
+                                 cl_map_flags flags, clobj_error *error);
+/* In place of clobj_command_end: makes the view, of `count` elements at `address`. */
+clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *routine,
+                               clobj_memory *memory, void *address, const clobj_type *type,
+                               size_t count, clobj_array **view, clobj_error *error);
+
+#endif
