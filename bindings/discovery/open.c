@@ -1,3 +1,7 @@
-#include "support/bind.h"
+#include "discovery/discovery.h"
 
-void bind_open_discovery(lua_State *L) { (void)L; }
+void bind_open_discovery(lua_State *L) {
+  bind_open_platform(L);
+  bind_open_device(L);
+  bind_open_match(L);
+}
