@@ -60,6 +60,9 @@ typedef struct clobj_parse_options {
   const clobj_dialect *dialect;
   const clobj_header *headers;
   size_t header_count;
+  /* For a source that a driver has accepted: lets errors pass that leave the declarations sound,
+   * such as a call to a vendor's own function. */
+  bool lenient;
 } clobj_parse_options;
 
 /* Takes text as clobj_unit_prepare does, or what that has made. May be called from any thread.
@@ -77,12 +80,10 @@ const clobj_signature *clobj_source_find(const clobj_source *source, const char 
 /* "private", "global", "local" or "constant". */
 const char *clobj_space_name(clobj_space space);
 
-/* A source's signatures as json-c values, for another process or a cache. The caller owns `*json`.
- * Reading needs no libclang, and refuses what is malformed. */
-struct json_object;
-clobj_status clobj_source_to_json(const clobj_source *source, struct json_object **json,
-                                  clobj_error *error);
-clobj_status clobj_source_from_json(struct json_object *json, clobj_source **source,
+/* The signatures as JSON text, for free(), and back again: for another process or a cache. Reading
+ * needs no libclang, and is safe on any bytes. */
+clobj_status clobj_source_to_json(const clobj_source *source, char **text, clobj_error *error);
+clobj_status clobj_source_from_json(const char *text, size_t length, clobj_source **source,
                                     clobj_error *error);
 
 CLOBJ_END_API

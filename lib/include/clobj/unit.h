@@ -44,5 +44,9 @@ clobj_status clobj_unit_prepare(const char *text, size_t length, const char *nam
                                 size_t header_count, clobj_unit *unit, clobj_error *error);
 void clobj_unit_clear(clobj_unit *unit);
 
+/* Quotes a word, such as a folder's name, so that it stays one word in build options. The caller
+ * frees `*quoted`. */
+clobj_status clobj_option_quote(const char *word, char **quoted, clobj_error *error);
+
 CLOBJ_END_API
 #endif

@@ -1,0 +1,52 @@
+/* libclang, opened at run time. Where the build found none, LIBCLANG_LIBRARY is not defined and
+ * the files that use it are empty. */
+#ifndef CLOBJ_SOURCE_LIBCLANG_H
+#define CLOBJ_SOURCE_LIBCLANG_H
+
+#include <clobj/source.h>
+
+#include <libclang_paths.h>
+
+#define LIBCLANG_ADVICE                                                                            \
+  "install libclang 14 or newer (on Debian: libclang-15-dev and libclang-common-15-dev)"
+
+#ifdef LIBCLANG_LIBRARY
+#include <clang-c/Index.h>
+
+/* clang-format off */
+#define LIBCLANG_FUNCTIONS(X) \
+  X(createIndex) X(toggleCrashRecovery) X(parseTranslationUnit2) X(disposeTranslationUnit) \
+  X(getCString) X(disposeString) \
+  X(getNumDiagnostics) X(getDiagnostic) X(disposeDiagnostic) X(getDiagnosticSeverity) \
+  X(getDiagnosticLocation) X(getDiagnosticSpelling) X(getDiagnosticCategoryText) \
+  X(getPresumedLocation) X(getTranslationUnitCursor) X(visitChildren) X(getCursorSpelling) \
+  X(getCursorLocation) X(getCursorType) X(getCanonicalCursor) X(isCursorDefinition) \
+  X(isInvalidDeclaration) X(equalCursors) X(Cursor_getNumArguments) X(Cursor_getArgument) \
+  X(Cursor_getOffsetOfField) X(getCursorPrintingPolicy) X(PrintingPolicy_setProperty) \
+  X(PrintingPolicy_dispose) X(getCursorPrettyPrinted) \
+  X(getFunctionTypeCallingConv) X(getArgType) X(getCanonicalType) X(getPointeeType) \
+  X(getTypeSpelling) X(getTypeDeclaration) X(getTypedefDeclUnderlyingType) X(getAddressSpace) \
+  X(getElementType) X(getArrayElementType) X(getNumElements) X(getEnumDeclIntegerType) \
+  X(isConstQualifiedType) X(isVolatileQualifiedType) X(isRestrictQualifiedType) \
+  X(Type_getSizeOf) X(Type_getAlignOf) X(Type_getValueType) X(Type_visitFields)
+/* clang-format on */
+
+/* `libclang.getArgType` is clang_getArgType, once clobj_libclang_parse has succeeded. */
+extern struct clobj_libclang {
+#define LIBCLANG_MEMBER(name) __typeof__(clang_##name) *(name);
+  LIBCLANG_FUNCTIONS(LIBCLANG_MEMBER)
+} clobj_libclang;
+#define libclang clobj_libclang
+
+/* Parses with the arguments of a clang command, loading the library first if need be. */
+clobj_status clobj_libclang_parse(const clobj_unit *unit, const char *const *arguments, int count,
+                                  CXTranslationUnit *tree, clobj_error *error);
+
+/* The folder of opencl-c-base.h. */
+const char *clobj_libclang_include(void);
+
+/* Disposes of `string`, and returns a copy as clobj_copy_text does. */
+char *clobj_libclang_text(CXString string, clobj_error *error);
+
+#endif
+#endif

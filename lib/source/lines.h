@@ -1,0 +1,32 @@
+/* Cleaned source, a logical line at a time, as the preprocessor divides it. */
+#ifndef CLOBJ_SOURCE_LINES_H
+#define CLOBJ_SOURCE_LINES_H
+
+#include <clobj/error.h>
+
+typedef struct clobj_lines {
+  const char *start, *end; /* the line as written, with its newline */
+  size_t next_number;      /* of the line that begins at `end` */
+  char *code;              /* the line without comments, continuations or leading space */
+  const char *directive;   /* in `code`, what follows the #; else NULL */
+} clobj_lines;
+
+clobj_status clobj_lines_open(clobj_lines *lines, const char *text, clobj_error *error);
+void clobj_lines_close(clobj_lines *lines);
+/* False at the end of the text. */
+bool clobj_lines_next(clobj_lines *lines);
+
+/* Where the line is that directive, what follows its name; else NULL. */
+const char *clobj_lines_operand(const clobj_lines *lines, const char *directive);
+/* Whether the line opens a conditional, or begins its next branch. */
+bool clobj_lines_opens(const clobj_lines *lines);
+bool clobj_lines_branches(const clobj_lines *lines);
+
+/* The length of the identifier that `text` begins with. */
+size_t clobj_identifier_length(const char *text);
+
+/* Finds what keeps a header from being read twice: `*guard`, which the caller frees, is the macro
+ * of an #ifndef around the whole of it or else NULL, and `*once` tells of #pragma once. */
+clobj_status clobj_find_guard(const char *text, char **guard, bool *once, clobj_error *error);
+
+#endif

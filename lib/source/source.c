@@ -1,0 +1,55 @@
+#include "source/source.h"
+
+#include <string.h>
+
+static void destroy(void *object) {
+  clobj_source *source = object;
+  for (size_t i = 0; i < source->count; i++) {
+    const clobj_signature *kernel = &source->kernels[i];
+    for (size_t j = 0; j < kernel->count; j++)
+      clobj_release(kernel->parameters[j].type);
+    free((void *)kernel->parameters);
+  }
+  free(source->kernels);
+  clobj_words_clear(&source->strings);
+}
+
+clobj_source *clobj_source_create(clobj_error *error) {
+  return clobj_object_create(CLOBJ_CLASS_SOURCE, sizeof(clobj_source), destroy, error);
+}
+
+clobj_status clobj_source_add(clobj_source *source, size_t count, clobj_signature **kernel,
+                              clobj_parameter **parameters, clobj_error *error) {
+  CLOBJ_TRY(clobj_reserve(&source->kernels, &source->capacity, source->count + 1, sizeof **kernel,
+                          error));
+  if (!(*parameters = clobj_allocate(count, sizeof **parameters, error)))
+    return CLOBJ_ERROR_MEMORY;
+  *kernel = &source->kernels[source->count++];
+  **kernel = (clobj_signature){.count = count, .parameters = *parameters};
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_source_keep(clobj_source *source, char *text, const char **kept,
+                               clobj_error *error) {
+  CLOBJ_TRY(clobj_words_add(&source->strings, text, error));
+  *kept = text;
+  return CLOBJ_OK;
+}
+
+size_t clobj_source_kernel_count(const clobj_source *source) { return source->count; }
+
+const clobj_signature *clobj_source_kernel(const clobj_source *source, size_t index) {
+  return index < source->count ? &source->kernels[index] : NULL;
+}
+
+const clobj_signature *clobj_source_find(const clobj_source *source, const char *name) {
+  for (size_t i = 0; i < source->count; i++)
+    if (strcmp(source->kernels[i].name, name) == 0)
+      return &source->kernels[i];
+  return NULL;
+}
+
+const char *clobj_space_name(clobj_space space) {
+  static const char *const names[] = {"private", "global", "local", "constant"};
+  return (size_t)space < COUNT_OF(names) ? names[space] : NULL;
+}

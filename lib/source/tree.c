@@ -1,0 +1,198 @@
+/* Running the parser as a device's compiler would run, and judging what it says. */
+#include "source/tree.h"
+
+#ifdef LIBCLANG_LIBRARY
+#include "core/object.h"
+#include "source/stream.h"
+#include "source/words.h"
+
+#include <string.h>
+
+#define MAX_LOGGED_ERRORS 20
+
+/* ---- Arguments ---- */
+
+#define ADD(...) CLOBJ_TRY(clobj_words_add(arguments, clobj_format_text(error, __VA_ARGS__), error))
+
+/* The options that change what a source means. The rest are the driver's alone. */
+static bool shapes_source(const char *word) {
+  static const char *const flags[] = {"-D", "-U", "-I", "-cl-std="};
+  for (size_t i = 0; i < COUNT_OF(flags); i++)
+    if (clobj_option_value(word, flags[i]))
+      return true;
+  return strcmp(word, "-cl-fast-relaxed-math") == 0 || strcmp(word, "-cl-finite-math-only") == 0 ||
+         strcmp(word, "-cl-single-precision-constant") == 0;
+}
+
+static clobj_status add_extension(clobj_words *arguments, const char *name, clobj_error *error) {
+  ADD("-Xclang");
+  ADD("-cl-ext=+%s", name);
+  ADD("-D%s=1", name);
+  return CLOBJ_OK;
+}
+
+static clobj_status add_extensions(clobj_words *arguments, const clobj_words *names, bool features,
+                                   clobj_error *error) {
+  /* Under OpenCL C 3.0, clang refuses one of such a pair without the other. */
+  static const char *const pairs[][2] = {{"cl_khr_fp64", "__opencl_c_fp64"},
+                                         {"cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"}};
+  for (size_t i = 0; i < names->count; i++) {
+    const char *name = names->items[i];
+    if (features || !clobj_option_value(name, "__opencl_c_"))
+      CLOBJ_TRY(add_extension(arguments, name, error));
+    for (size_t j = 0; features && j < 2 * COUNT_OF(pairs); j++)
+      if (strcmp(name, pairs[j / 2][j % 2]) == 0)
+        CLOBJ_TRY(add_extension(arguments, pairs[j / 2][1 - j % 2], error));
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status add_dialect(clobj_words *arguments, const clobj_dialect *dialect, bool features,
+                                clobj_error *error) {
+  ADD("-D__OPENCL_VERSION__=%u", dialect ? dialect->version : 300);
+  if (!dialect || dialect->images)
+    ADD("-D__IMAGE_SUPPORT__=1");
+  if (!dialect || !dialect->extensions)
+    return CLOBJ_OK;
+  ADD("-Xclang");
+  ADD("-cl-ext=-all");
+  if (features && dialect->images)
+    CLOBJ_TRY(add_extension(arguments, "__opencl_c_images", error));
+  clobj_words names = {0};
+  clobj_status status = clobj_words_split(&names, dialect->extensions, error);
+  if (status == CLOBJ_OK)
+    status = add_extensions(arguments, &names, features, error);
+  clobj_words_clear(&names);
+  return status;
+}
+
+static clobj_status add_arguments(clobj_words *arguments, const clobj_words *options,
+                                  const clobj_dialect *dialect, unsigned language,
+                                  clobj_error *error) {
+  static const char *const fixed[] = {"-xcl", "-nostdinc", "-w", "-ferror-limit=0",
+                                      "-fno-spell-checking"};
+  for (size_t i = 0; i < COUNT_OF(fixed); i++)
+    ADD("%s", fixed[i]);
+  ADD("-isystem%s", clobj_libclang_include());
+  /* OpenCL 2.1 and 2.2 have no OpenCL C of their own. */
+  ADD("-cl-std=CL%u.%u", language / 100, language < 200 ? language / 10 % 10 : 0);
+  bool features = language >= 300;
+  for (size_t i = 0; i < options->count; i++) {
+    const char *standard = clobj_option_value(options->items[i], "-cl-std=");
+    features = standard ? strcmp(standard, "CL3.0") == 0 : features;
+  }
+  CLOBJ_TRY(add_dialect(arguments, dialect, features, error));
+  for (size_t i = 0; i < options->count; i++)
+    if (shapes_source(options->items[i]))
+      ADD("%s", options->items[i]);
+  return CLOBJ_OK;
+}
+
+/* ---- Diagnostics ---- */
+
+static bool has_text(CXString string, const char *part) {
+  bool found = strstr(libclang.getCString(string), part);
+  libclang.disposeString(string);
+  return found;
+}
+
+static void log_error(FILE *log, CXDiagnostic diagnostic) {
+  CXString file, message = libclang.getDiagnosticSpelling(diagnostic);
+  unsigned line, column;
+  libclang.getPresumedLocation(libclang.getDiagnosticLocation(diagnostic), &file, &line, &column);
+  if (line)
+    fprintf(log, "%s:%u:%u: ", libclang.getCString(file), line, column);
+  const char *text = libclang.getCString(message);
+  fprintf(log, "error: %s%s\n", text,
+          strstr(text, "' file not found") ? "; name its folder with -I" : "");
+  libclang.disposeString(file);
+  libclang.disposeString(message);
+}
+
+/* Logs the errors, and returns the kind of the first. */
+static clobj_status log_errors(FILE *log, CXTranslationUnit tree, bool *fatal) {
+  clobj_status kind = CLOBJ_OK;
+  for (unsigned i = 0, logged = 0, count = libclang.getNumDiagnostics(tree); i < count; i++) {
+    CXDiagnostic diagnostic = libclang.getDiagnostic(tree, i);
+    enum CXDiagnosticSeverity severity = libclang.getDiagnosticSeverity(diagnostic);
+    *fatal |= severity == CXDiagnostic_Fatal;
+    if (severity >= CXDiagnostic_Error && logged++ < MAX_LOGGED_ERRORS)
+      log_error(log, diagnostic);
+    if (severity >= CXDiagnostic_Error && kind == CLOBJ_OK)
+      kind = has_text(libclang.getDiagnosticCategoryText(diagnostic), "Preprocessor") ||
+                     has_text(libclang.getDiagnosticCategoryText(diagnostic), "User-Defined")
+                 ? CLOBJ_ERROR_PREPROCESS
+                 : CLOBJ_ERROR_SYNTAX;
+    libclang.disposeDiagnostic(diagnostic);
+  }
+  return kind;
+}
+
+/* clang carries on from an unknown type as if it were int, so such a signature is not to be used.
+ */
+static enum CXChildVisitResult find_invalid(CXCursor cursor, CXCursor parent, CXClientData found) {
+  (void)parent;
+  if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_CompoundStmt)
+    return CXChildVisit_Continue;
+  *(bool *)found |= libclang.isInvalidDeclaration(cursor) != 0;
+  return CXChildVisit_Recurse;
+}
+
+static clobj_status judge(CXTranslationUnit tree, bool lenient, clobj_error *error) {
+  FILE *out;
+  char *log = NULL;
+  size_t length;
+  bool serious = !lenient;
+  CLOBJ_TRY(clobj_stream_open(&out, &log, &length, error));
+  clobj_status kind = log_errors(out, tree, &serious);
+  clobj_status status = clobj_stream_close(out, &log, CLOBJ_OK, error);
+  if (kind != CLOBJ_OK && !serious)
+    libclang.visitChildren(libclang.getTranslationUnitCursor(tree), find_invalid, &serious);
+  if (status == CLOBJ_OK && kind != CLOBJ_OK && serious) {
+    status = CLOBJ_FAIL(error, kind, "%.*s", (int)strcspn(log, "\n"), log);
+    if (error) {
+      error->log = log;
+      return status;
+    }
+  }
+  free(log);
+  return status;
+}
+
+/* ---- Parsing ---- */
+
+static clobj_status parse_as(const clobj_unit *unit, const clobj_parse_options *options,
+                             unsigned language, CXTranslationUnit *tree, clobj_error *error) {
+  clobj_words words = {0}, arguments = {0};
+  clobj_status status = clobj_words_split(&words, unit->options, error);
+  if (status == CLOBJ_OK)
+    status = add_arguments(&arguments, &words, options->dialect, language, error);
+  if (status == CLOBJ_OK)
+    status = clobj_libclang_parse(unit, (const char *const *)arguments.items, (int)arguments.count,
+                                  tree, error);
+  if (status == CLOBJ_OK && (status = judge(*tree, options->lenient, error)) != CLOBJ_OK)
+    libclang.disposeTranslationUnit(*tree);
+  clobj_words_clear(&words);
+  clobj_words_clear(&arguments);
+  return status;
+}
+
+clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse_options *options,
+                              CXTranslationUnit *tree, clobj_error *error) {
+  static const clobj_parse_options defaults;
+  options = options ? options : &defaults;
+  clobj_unit unit;
+  CLOBJ_TRY(clobj_unit_prepare(text, length, options->name, options->build_options,
+                               options->headers, options->header_count, &unit, error));
+  unsigned language = options->dialect ? options->dialect->language : 0;
+  clobj_status status = parse_as(&unit, options, language ? language : 120, tree, error);
+  /* With no device to say which language is meant, a source may be in either. */
+  if (status == CLOBJ_ERROR_SYNTAX && !language &&
+      parse_as(&unit, options, 300, tree, NULL) == CLOBJ_OK) {
+    clobj_error_clear(error);
+    status = CLOBJ_OK;
+  }
+  clobj_unit_clear(&unit);
+  return status;
+}
+#endif

@@ -1,0 +1,32 @@
+/* libclang's syntax tree of a source, and what is read from it. */
+#ifndef CLOBJ_SOURCE_TREE_H
+#define CLOBJ_SOURCE_TREE_H
+
+#include "source/libclang.h"
+
+#ifdef LIBCLANG_LIBRARY
+
+/* Parses as clobj_source_parse does (tree.c). The caller disposes of `*tree`. */
+clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse_options *options,
+                              CXTranslationUnit *tree, clobj_error *error);
+
+/* Whether a declaration is the definition of a kernel (signature.c). */
+bool clobj_tree_is_kernel(CXCursor cursor);
+
+/* The structs and unions that have been converted, so that each is converted once (layout.c). */
+typedef struct clobj_records {
+  struct clobj_record *items;
+  size_t count, capacity;
+} clobj_records;
+
+void clobj_records_clear(clobj_records *records);
+
+/* Gives a reference to a type's layout, or NULL where the host cannot hold the type. */
+clobj_status clobj_tree_type(clobj_records *records, CXType type, const clobj_type **result,
+                             clobj_error *error);
+
+/* A type's name without qualifiers, as clobj_copy_text would return it. */
+char *clobj_tree_type_name(CXType type, clobj_error *error);
+
+#endif
+#endif

@@ -1,0 +1,111 @@
+#include "core/object.h"
+#include "source/includes.h"
+#include "source/stream.h"
+
+#include <string.h>
+
+static bool is_macro_option(const char *word) {
+  return clobj_option_value(word, "-D") || clobj_option_value(word, "-U");
+}
+
+/* Drivers disagree about quotes, backslashes and spaces in options, but not in a #define. Order
+ * matters among macros, so where one must move into the text they all do. */
+static bool macros_must_move(const clobj_words *options) {
+  for (size_t i = 0; i < options->count; i++)
+    if (is_macro_option(options->items[i]) && strpbrk(options->items[i], " \t\n\r\f\v\"'\\"))
+      return true;
+  return false;
+}
+
+static void write_macro(FILE *out, const char *word) {
+  const char *macro = word + 2;
+  int length = (int)strcspn(macro, "=\n\r");
+  const char *value = macro[length] == '=' ? macro + length + 1 : "1";
+  /* The empty line keeps a final backslash from taking in the next macro. */
+  if (word[1] == 'U')
+    fprintf(out, "#undef %.*s\n", length, macro);
+  else
+    fprintf(out, "#define %.*s %.*s\n\n", length, macro, (int)strcspn(value, "\n\r"), value);
+}
+
+static clobj_status write_text(clobj_expansion *job, const char *text, const char *name,
+                               clobj_error *error) {
+  CLOBJ_TRY(clobj_stream_open(&job->out, &job->unit->text, &job->unit->length, error));
+  bool move = macros_must_move(job->options);
+  for (size_t i = 0; i < job->options->count; i++) {
+    const char *word = job->options->items[i];
+    if (move && is_macro_option(word))
+      write_macro(job->out, word);
+    /* -include and -isystem bring in files that are not followed. */
+    if (clobj_reads_clock(word) || clobj_option_value(word, "-i"))
+      job->unit->repeatable = false;
+  }
+  clobj_status status = clobj_expand_includes(job, text, name, error);
+  return clobj_stream_close(job->out, &job->unit->text, status, error);
+}
+
+static clobj_status write_option(FILE *out, const char *flag, const char *value,
+                                 clobj_error *error) {
+  char *quoted;
+  CLOBJ_TRY(clobj_option_quote(value, &quoted, error));
+  fprintf(out, "%s%s%s", ftell(out) > 0 ? " " : "", flag, quoted);
+  free(quoted);
+  return CLOBJ_OK;
+}
+
+/* POCL misreads a quoted -I, so folders go to the driver only where it has a file left to seek. */
+static clobj_status write_options(FILE *out, const clobj_expansion *job, clobj_error *error) {
+  const clobj_words *folders = &job->open_folders;
+  for (size_t i = 0; i < folders->count; i++)
+    if (i == 0 || strcmp(folders->items[i], folders->items[i - 1]) != 0)
+      CLOBJ_TRY(write_option(out, "-I ", folders->items[i], error));
+  bool moved = macros_must_move(job->options);
+  for (size_t i = 0; i < job->options->count; i++) {
+    const char *word = job->options->items[i], *folder = clobj_option_value(word, "-I");
+    if (folder && folders->count)
+      CLOBJ_TRY(write_option(out, "-I ", folder, error));
+    else if (!folder && !(moved && is_macro_option(word)))
+      CLOBJ_TRY(write_option(out, "", word, error));
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status fill(clobj_expansion *job, const char *text, const char *name,
+                         clobj_error *error) {
+  CLOBJ_TRY(write_text(job, text, name, error));
+  FILE *out;
+  size_t length;
+  CLOBJ_TRY(clobj_stream_open(&out, &job->unit->options, &length, error));
+  return clobj_stream_close(out, &job->unit->options, write_options(out, job, error), error);
+}
+
+clobj_status clobj_unit_prepare(const char *text, size_t length, const char *name,
+                                const char *options, const clobj_header *headers,
+                                size_t header_count, clobj_unit *unit, clobj_error *error) {
+  *unit = (clobj_unit){.repeatable = true};
+  char *clean;
+  CLOBJ_TRY(clobj_text_clean(text, length, name, &clean, error));
+  clobj_words words = {0};
+  clobj_expansion job = {
+      .options = &words, .headers = headers, .header_count = header_count, .unit = unit};
+  clobj_status status = clobj_words_split(&words, options, error);
+  if (status == CLOBJ_OK)
+    status = fill(&job, clean, name, error);
+  clobj_words_clear(&job.open_folders);
+  clobj_words_clear(&words);
+  free(clean);
+  if (status != CLOBJ_OK)
+    clobj_unit_clear(unit);
+  return status;
+}
+
+void clobj_unit_clear(clobj_unit *unit) {
+  for (size_t i = 0; i < unit->include_count; i++) {
+    free((char *)unit->includes[i].name);
+    free((char *)unit->includes[i].text);
+  }
+  free(unit->includes);
+  free(unit->text);
+  free(unit->options);
+  *unit = (clobj_unit){0};
+}

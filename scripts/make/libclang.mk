@@ -1,0 +1,16 @@
+# libclang is opened at run time, so the build needs only its headers and paths. Without it all else
+# still builds. LLVM_PREFIX picks one installation: make LLVM_PREFIX=/usr/lib/llvm-16
+
+LIBCLANG := $(shell scripts/find-libclang.sh $(LLVM_PREFIX))
+LIBCLANG_PATHS := $(BUILD)/generated/libclang_paths.h
+LIBCLANG_SOURCES := $(call sources,lib/source)
+INCLUDES += $(addprefix -idirafter ,$(word 1,$(LIBCLANG)))
+
+$(call objects,$(LIBCLANG_SOURCES)) $(LIBCLANG_SOURCES:%=$(BUILD)/tidy/%.ok): $(LIBCLANG_PATHS)
+
+# Rewritten only when it differs, so that installing libclang later rebuilds what depends on it.
+.PHONY: libclang-search
+$(LIBCLANG_PATHS): libclang-search
+	@mkdir -p $(@D) && $(if $(LIBCLANG),printf '#define LIBCLANG_LIBRARY "%s"\n#define LIBCLANG_INCLUDE "%s"\n' \
+	  $(wordlist 2,3,$(LIBCLANG)),echo '/* There is no libclang. */') >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
