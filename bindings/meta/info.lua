@@ -1,0 +1,33 @@
+---@meta
+
+---@class opencl.core
+---@field constants table<string, any> OpenCL's numeric constants without `CL_`, and the table `Mem`.
+local core = {}
+
+---A version, or a thing with its version. It prints as `3.0.0` or `cl_khr_fp64 1.0.0`.
+---@class opencl.Version
+---@field name? string
+---@field major integer
+---@field minor integer
+---@field patch integer
+
+---How an image holds its pixels. As an argument it may also be a pair, `{ "rgba", "float" }`.
+---@class opencl.ImageFormat
+---@field channel_order string "r", "rg", "rgba", "bgra" and so on.
+---@field channel_data_type string "unorm_int8", "signed_int32", "float" and so on.
+
+---A member that comes from the table of info queries. A device has it where it has that version or
+---that extension, or where there is neither.
+---@class opencl.core.Query
+---@field class string "Device", "Kernel" and so on.
+---@field name string
+---@field constant string Its name in C.
+---@field type string The LuaCATS type of its value.
+---@field method boolean Whether it is a method that takes an optional device, and no field.
+---@field version? string Such as "2.0".
+---@field extension? string
+---@field description string
+
+---Lists them, class by class.
+---@return opencl.core.Query[]
+function core.queries() end
