@@ -1,7 +1,7 @@
 -- What clsh does with its command line.
 local failure = require "clsh.failure"
 
-local STATUS = { done = 0, failed = 1, usage = 2, interrupted = 130 }
+local STATUS = { done = 0, failed = 1, usage = 2, no_device = 3, interrupted = 130 }
 
 ---@param message string?
 local function complain(message)
@@ -25,7 +25,35 @@ end
 
 ---@param host clsh.Host
 ---@param options clsh.Options
+---@return string outcome
+local function run(host, options)
+  if options.device then
+    local device, message = require("opencl").device(options.device)
+    if not device then
+      complain(message)
+      return "no_device"
+    end
+  end
+  local interactive = options.interactive or not (options.script or options.code[1])
+  if not interactive and not options.code[1] then return run_script(host, options.script) end
+
+  local prompt, outcome = require "clsh.prompt"(host), "done"
+  for _, code in ipairs(options.code) do
+    if outcome == "done" then outcome = prompt:execute(code) end
+  end
+  if outcome == "done" and options.script then outcome = run_script(host, options.script) end
+  if not interactive then return outcome end
+  if options.terminal then
+    prompt:read_terminal()
+    return "done"
+  end
+  local piped = prompt:read_pipe()
+  return piped == "done" and outcome or piped
+end
+
+---@param host clsh.Host
+---@param options clsh.Options
 ---@return integer status
 return function(host, options)
-  return STATUS[options.script and run_script(host, options.script) or "usage"]
+  return STATUS[run(host, options)]
 end

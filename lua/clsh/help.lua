@@ -1,0 +1,221 @@
+-- The text of help(x).
+local api = require "clsh.api"
+local check = require "opencl.check"
+local style = require "clsh.style"
+
+local help = {}
+
+local OVERVIEW = {
+  { "cl, cldrive", "the modules" },
+  { "device, context, queue", "made on first use; assign one and the others follow" },
+  { 'open "blur.cl"', "build a file, and again whenever it changes" },
+  { "time(kernel, gsize, ...)", "the median and spread of a kernel's time" },
+  { "show(data, width?)", "a sparkline or, with a width, a heat map" },
+  { "run { file = ... }", "cldrive.run, for a kernel that may crash" },
+  { 'help(x), help "word"', "describe a module, class, object or function; or search" },
+  { "_", "the last value" },
+  { "Tab, Ctrl-R", "complete a name, search the history" },
+  { "Ctrl-C, Ctrl-D", "interrupt, leave" },
+}
+
+---@param lines string[]
+---@param doc string
+---@param indent string
+local function add_doc(lines, doc, indent)
+  for _, part in ipairs(api.paragraphs(doc)) do
+    lines[#lines + 1] = part.verbatim and indent .. "  " .. part.text:gsub("\n", "\n  " .. indent)
+      or style.wrap(part.text, indent)
+  end
+end
+
+---@param item clsh.Member|clsh.Topic
+---@return string
+local function first_sentence(item)
+  local text = (api.paragraphs(item.doc)[1] or { text = "" }).text
+  return text:match("^(.-%.) %u") or text
+end
+
+---@param name string
+---@param item clsh.Member
+---@return string
+local function typed(name, item)
+  return style.paint("name", name) .. (item.optional and "?" or "")
+    .. (item.type and ": " .. style.paint("type", item.type) or "")
+end
+
+---@param member clsh.Member
+---@return string
+local function heading(member)
+  if not member.params then return typed(member.title, member) end
+  local types = {}
+  for index, result in ipairs(member.returns) do types[index] = result.type end
+  return style.paint("name", api.usage(member))
+    .. (types[1] and " -> " .. style.paint("type", table.concat(types, ", ")) or "")
+end
+
+---A line for each member, cut to the terminal's width.
+---@param lines string[]
+---@param members clsh.Member[]
+local function add_summaries(lines, members)
+  for _, member in ipairs(members) do
+    local line = "  " .. heading(member)
+    local sentence, room = first_sentence(member), style.width() - style.length(line) - 3
+    if sentence == "" then
+      lines[#lines + 1] = line
+    elseif style.length(sentence) <= room then
+      lines[#lines + 1] = line .. "  " .. style.paint("faint", sentence)
+    else
+      lines[#lines + 1] = line .. "\n" .. style.paint("faint", style.wrap(sentence, "      "))
+    end
+  end
+end
+
+---Spells out the tables of options and the lists of choices that a parameter takes.
+---@param lines string[]
+---@param param clsh.Member
+local function add_choices(lines, param)
+  for _, name in ipairs(api.mentions(param)) do
+    local topic = api.topics()[name]
+    if topic and topic.type then
+      lines[#lines + 1] = style.wrap(("%s is %s"):format(name, topic.type), "      ")
+    elseif topic and param.name == "options" then
+      for _, field in ipairs(api.members(topic)) do
+        lines[#lines + 1] = "      " .. typed(field.name, field)
+        add_doc(lines, field.doc, "          ")
+      end
+    end
+  end
+end
+
+---@param member clsh.Member
+---@return string
+local function member_page(member)
+  local lines = { heading(member) }
+  add_doc(lines, member.doc, "  ")
+  for _, overload in ipairs(member.overloads or {}) do
+    lines[#lines + 1] = "  also " .. overload:gsub("^fun", member.title)
+  end
+  for _, param in ipairs(member.params or {}) do
+    lines[#lines + 1] = "  " .. typed(param.name, param)
+    add_doc(lines, param.doc, "      ")
+    add_choices(lines, param)
+  end
+  for _, result in ipairs(member.returns or {}) do
+    if result.doc ~= "" then
+      lines[#lines + 1] = "  returns " .. typed(result.name or "", result)
+      add_doc(lines, result.doc, "      ")
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param topic clsh.Topic
+---@return string
+local function topic_page(topic)
+  local lines = { typed(topic.name, topic --[[@as clsh.Member]]) }
+  add_doc(lines, topic.doc, "  ")
+  local fields, functions, queries = {}, {}, {}
+  for _, member in ipairs(api.members(topic)) do
+    if member.is_query then
+      queries[#queries + 1] = member.name
+    else
+      table.insert(member.params and functions or fields, member)
+    end
+  end
+  for _, section in ipairs { { "Fields", fields }, { topic.module and "Functions" or "Methods", functions } } do
+    if section[2][1] then lines[#lines + 1] = "\n" .. section[1] end
+    add_summaries(lines, section[2])
+  end
+  if queries[1] then
+    lines[#lines + 1] = ('\nInfo fields: try help "%s.%s"'):format(topic.name:gsub("^%l+%.", ""), queries[1])
+    lines[#lines + 1] = style.wrap(table.concat(queries, ", "), "  ")
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param accept fun(member: clsh.Member, topic: clsh.Topic): any
+---@return clsh.Member[]
+local function find_members(accept)
+  local found = {}
+  for _, topic in ipairs(api.topics()) do
+    for _, member in ipairs(api.members(topic)) do
+      if accept(member, topic) and not found[member] then found[#found + 1], found[member] = member, true end
+    end
+  end
+  return found
+end
+
+---@param name string
+---@return string
+local function normal(name)
+  return (name:lower():gsub("^cl%.", "opencl."):gsub("^cl$", "opencl"):gsub(":+", "."))
+end
+
+---@param full string
+---@param wanted string
+---@return boolean
+local function ends_with(full, wanted)
+  return ("." .. normal(full)):sub(-#wanted - 1) == "." .. wanted
+end
+
+---The page of that name, or else a list of what mentions it.
+---@param text string
+---@return string
+local function named_page(text)
+  local wanted = normal(text)
+  local found = find_members(function(member, topic) return ends_with(topic.name .. "." .. member.name, wanted) end)
+  for _, topic in ipairs(api.topics()) do
+    -- "cl.device" is the function, and "Device" the class.
+    local exact = not found[1] or not text:find(".", 1, true) or text:match("%.%u[^.]*$") or topic.module
+    if exact and ends_with(topic.name, wanted) then return topic_page(topic) end
+  end
+  if #found == 1 then return member_page(found[1]) end
+  if #found == 0 then
+    found = find_members(function(member) return (member.title .. " " .. member.doc):lower():find(wanted, 1, true) end)
+  end
+  if #found == 0 then return ("Nothing mentions '%s'."):format(text) end
+  local lines = {}
+  add_summaries(lines, found)
+  return table.concat(lines, "\n")
+end
+
+---@param value function
+---@return string
+local function function_page(value)
+  local member = find_members(function(candidate) return candidate.value == value end)[1]
+  local definition = api.definition(value)
+  member = member or definition and find_members(function(candidate) return candidate.params == definition.params end)[1]
+  if not member then
+    -- What every class has, such as release, is declared once.
+    for _, methods in pairs(require("opencl.core").classes) do
+      for name, method in pairs(methods) do
+        if method == value then return named_page("Object." .. name) end
+      end
+    end
+  end
+  return member and member_page(member) or "That function is not part of these modules."
+end
+
+---@return string
+function help.overview()
+  local rows = {}
+  for index, row in ipairs(OVERVIEW) do rows[index] = { style.paint("name", row[1]), row[2] } end
+  return style.table(rows)
+end
+
+---@param value any
+---@return string
+function help.page(value)
+  if type(value) == "string" then return named_page(value) end
+  if type(value) == "function" then return function_page(value) end
+  local topic = api.topic_of(value)
+  if topic then return topic_page(topic) end
+  local member = type(value) == "table" and find_members(function(candidate) return candidate.value == value end)[1]
+  if member then
+    topic = api.topics()[api.type_name(member.name)]
+    return topic and topic_page(topic) or member_page(member)
+  end
+  return ('There is no help on a %s. For a field, give its name: help "device.name".'):format(check.class_of(value))
+end
+
+return help

@@ -1,0 +1,54 @@
+local core = require "opencl.core"
+
+---The prompt's tools, which are globals there. A script, a host or the stock `lua5.4 -i` gets them
+---with `require "clsh"`, once it has required `opencl`.
+---@class clsh
+local clsh = {}
+
+---Prints the documentation of a module, class, object or function. A string is looked up as a name,
+---such as "Kernel" or "device.name", and failing that is searched for.
+---@param ... any The subject; without one, an overview of the prompt.
+function clsh.help(...)
+  local help = require "clsh.help"
+  core.write("output", (select("#", ...) == 0 and help.overview() or help.page((...))) .. "\n")
+end
+
+---The text that the prompt prints for a value.
+---@param value any
+---@return string
+function clsh.describe(value)
+  return require("clsh.display").value(value)
+end
+
+---@class clsh.OpenOptions
+---@field options? string Build options, such as "-DN=4".
+---@field context? opencl.Context By default the prompt's.
+
+---Builds a file. The result stands for its program, and whenever it is used builds again if the
+---file or one of its includes has changed. Its field `current` is the program itself.
+---@param path string
+---@param options? clsh.OpenOptions
+---@return opencl.Program
+function clsh.open(path, options)
+  return require("clsh.watch").open(path, options)
+end
+
+---Times a kernel on the device's clock. After one run to warm up, it runs for half a second, but
+---at least 5 and at most 1000 times. Buffers are not restored between runs.
+---@param kernel opencl.Kernel
+---@param gsize integer|integer[] The global size.
+---@param ... any The arguments and then the options, as for `kernel:enqueue_with_args`.
+---@return clsh.Timing
+function clsh.time(kernel, gsize, ...)
+  return require "clsh.time"(kernel, gsize, ...)
+end
+
+---Draws numbers as a sparkline or, given a width, as a heat map. Where there are more of them than
+---fit the terminal, each cell shows a mean; `!` marks a cell with a nan or an infinity.
+---@param data opencl.Array|opencl.Buffer|number[] Vectors count as their lanes, or in a map as their mean.
+---@param width? integer The elements in a row.
+function clsh.show(data, width)
+  core.write("output", require "clsh.show"(data, width) .. "\n")
+end
+
+return clsh

@@ -1,0 +1,155 @@
+-- The loop that reads an entry, runs it and prints its values.
+local complete = require "clsh.complete"
+local core = require "opencl.core"
+local display = require "clsh.display"
+local failure = require "clsh.failure"
+local globals = require "clsh.globals"
+local style = require "clsh.style"
+
+---@class clsh.Prompt
+---@field host clsh.Host
+local Prompt = {}
+Prompt.__index = Prompt
+
+---Makes the locals of the entry that calls it last for the entries that follow.
+local function keep_locals()
+  for index = 1, math.maxinteger do
+    local name, value = debug.getlocal(2, index)
+    if not name then return end
+    if not name:match("^%(") then _G[name] = value end
+  end
+end
+
+---Compiles an entry as an expression or else as statements.
+---@param source string
+---@param name string
+---@return function? chunk
+---@return string? message
+local function compile(source, name)
+  local chunk, as_expression = load("return " .. source, name, "t")
+  if chunk then return chunk end
+  local statements, message = load(source, name, "t")
+  if not statements then
+    -- `1 +` is no statement, but the next line may make an expression of it.
+    return nil, tostring(as_expression):match("<eof>$") and as_expression or message
+  end
+  local keeping = load(source .. "\n;(...)()", name, "t")
+  return keeping and function() keeping(keep_locals) end or statements
+end
+
+---@param ... any
+local function print_values(...)
+  if select("#", ...) == 0 then return end
+  _G._ = ...
+  local texts = table.pack(...)
+  for index = 1, texts.n do texts[index] = display.value(texts[index]) end
+  local line = table.concat(texts, "\t")
+  core.write("output", (line:find("\n") and table.concat(texts, "\n") or line) .. "\n")
+end
+
+---@param message string?
+local function complain(message)
+  io.stdout:flush()
+  core.write("messages", style.paint("error", tostring(message), "messages") .. "\n")
+end
+
+---Runs a compiled entry, or reports why it did not compile.
+---@param chunk function?
+---@param message string?
+---@return string outcome
+function Prompt:run(chunk, message)
+  if not chunk then
+    complain(message)
+    return "failed"
+  end
+  local outcome, err = self.host.call(failure.describe, function() print_values(chunk()) end)
+  if outcome == "interrupted" then
+    -- The terminal has just echoed ^C.
+    complain((core.terminal_width("messages") and "\n" or "") .. err)
+    if self.host.busy() then complain("The queue is still busy: a kernel that has started cannot be stopped.") end
+  elseif outcome == "failed" then
+    complain(err)
+  end
+  globals.follow_kernels()
+  io.stdout:flush()
+  return outcome
+end
+
+---@param source string The text of an `-e`.
+---@return string outcome
+function Prompt:execute(source)
+  return self:run(compile(source, "=(command line)"))
+end
+
+---Reads lines until they make a whole entry.
+---@param read fun(continued: boolean): string?, boolean? Gives a line, or nil and whether Ctrl-C ended it.
+---@param lines_before integer Makes messages count lines from the start of the input.
+---@return string? source Nil at the end of the input, and empty for an entry that was given up.
+---@return function? chunk
+---@return string? message
+local function read_entry(read, lines_before)
+  local source, chunk, message
+  repeat
+    local line, interrupted = read(source ~= nil)
+    if interrupted then return "" end
+    if not line then break end
+    source = source and source .. "\n" .. line or line
+    chunk, message = compile(("\n"):rep(lines_before) .. source, "=stdin")
+  until chunk or not tostring(message):match("<eof>$")
+  return source, chunk, message
+end
+
+---Runs piped input. An error does not stop it, but shows in the outcome.
+---@return string outcome
+function Prompt:read_pipe()
+  local result, count, problem = "done", 0, nil
+  local function read()
+    local line
+    line, problem = io.stdin:read("l")
+    count = count + 1
+    return line and count == 1 and line:gsub("^\u{FEFF}", ""):gsub("^#!.*", "") or line, false
+  end
+  while true do
+    local source, chunk, message = read_entry(read, count)
+    if problem then return self:run(nil, "stdin: " .. problem) end
+    if not source then return result end
+    local outcome = self:run(chunk, message)
+    if outcome == "interrupted" then return outcome end
+    if outcome ~= "done" then result = outcome end
+  end
+end
+
+---@return string?
+local function history_file()
+  local path, home = core.getenv("CLSH_HISTORY"), core.getenv("HOME")
+  return path ~= "" and (path or home and home .. "/.clsh_history") or nil
+end
+
+---Runs entries from the terminal until Ctrl-D.
+function Prompt:read_terminal()
+  local host, history = self.host, history_file()
+  local function read(continued)
+    local text = style.paint("type", continued and "  ..>" or "clsh>"):gsub("\27%[%d*m", "\1%0\1")
+    local line, interrupted = host.read_line(text .. " ", complete)
+    if not line then core.write("output", "\n") end
+    return line, interrupted
+  end
+  host.start_editor(history)
+  core.write("output", ("clsh %s. Type help() for help, and Ctrl-D to leave.\n"):format(core.version))
+  while true do
+    local source, chunk, message = read_entry(read, 0)
+    if not source then return end
+    if source:match("%S") then
+      host.remember(source, history)
+      self:run(chunk, message)
+    end
+  end
+end
+
+---@param host clsh.Host
+---@return clsh.Prompt
+return function(host)
+  host.protect_session()
+  globals.install()
+  return setmetatable({ host = host }, Prompt)
+end

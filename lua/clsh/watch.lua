@@ -1,0 +1,81 @@
+-- Programs that keep up with their files.
+local check = require "opencl.check"
+local core = require "opencl.core"
+local session = require "clsh.session"
+
+local watch = {}
+
+---@class clsh.Watched
+---@field path string
+---@field options? string
+---@field context? opencl.Context
+---@field text string What the program was built from, with its includes written in.
+---@field program opencl.Program
+
+---By the user's stand-in, and by each program that has been built for one.
+---@type table<any, clsh.Watched>
+local files = setmetatable({}, { __mode = "k" })
+
+---Compares contents, since an edit may keep a file's size and time. A build that fails raises each
+---time: the old program is never run in silence.
+---@param file clsh.Watched
+---@return opencl.Program
+local function current(file)
+  local source, context = core.read_source(file.path), file.context or session.context()
+  local text = core.prepare_source(source, { name = file.path, options = file.options }).text
+  if text ~= file.text or file.program.context ~= context then
+    local program = context:create_program_with_source(source, { name = file.path }):build { options = file.options }
+    if file.program then core.write("messages", ("rebuilt %s\n"):format(file.path)) end
+    file.text, file.program, files[program] = text, program, file
+  end
+  return file.program
+end
+
+---The program that a stand-in stands for, or any other value as it is.
+---@param value any
+---@return any
+function watch.unwrap(value)
+  return type(value) == "table" and files[value] and current(files[value]) or value
+end
+
+local StandIn = { __metatable = "Program" }
+
+function StandIn:__index(key)
+  local program = watch.unwrap(self)
+  if key == "current" then return program end
+  local member = program[key]
+  if type(member) ~= "function" then return member end
+  return function(receiver, ...) return member(watch.unwrap(receiver), ...) end
+end
+
+function StandIn:__newindex(key, value) watch.unwrap(self)[key] = value end
+function StandIn:__tostring() return tostring(watch.unwrap(self)) end
+
+---@param path string
+---@param options? clsh.OpenOptions
+---@return opencl.Program
+function watch.open(path, options)
+  local file = check.options(options, { options = "string", context = "Context" })
+  file.path = check.type(path, "string", "the file's name")
+  current(file)
+  local stand_in = setmetatable({}, StandIn)
+  files[stand_in] = file
+  return stand_in
+end
+
+---For a kernel of an opened file, a function that gives its latest version.
+---@param kernel any
+---@return (fun(): opencl.Kernel)?
+function watch.follow(kernel)
+  local file = session.is_usable(kernel, "Kernel") and files[kernel.program]
+  if not file then return nil end
+  return function()
+    local program = current(file)
+    if session.is_usable(kernel, "Kernel") and kernel.program ~= program then
+      kernel = program:create_kernel(kernel.name)
+    end
+    return kernel
+  end
+end
+
+return watch

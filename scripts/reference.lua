@@ -1,0 +1,103 @@
+-- usage: clsh reference.lua manual|queries
+-- Prints the API reference as Markdown, or the table of info queries as annotations for editors.
+local api = require "clsh.api"
+local check = require "opencl.check"
+
+local lines = {}
+local function put(format, ...) lines[#lines + 1] = format:format(...) end
+
+---Keeps prose from being read as HTML or as the end of a table's cell.
+---@param text string
+---@return string
+local function escape(text)
+  return ((text .. "``"):gsub("(.-)(%b``)", function(prose, code) return prose:gsub("[<*]", "\\%0") .. code end)
+    :sub(1, -3):gsub("|", "\\|"))
+end
+
+---@param type string?
+---@return string
+local function linked(type)
+  local text = (type or ""):gsub("[<|%[]", "\\%0"):gsub("%a[%w_.]*", function(name)
+    local topic = api.topics()[name]
+    return topic and ("[%s](#%s)"):format(name, (topic.name:lower():gsub("%.", "")))
+  end)
+  return text
+end
+
+---@param doc string
+local function put_doc(doc)
+  for _, part in ipairs(api.paragraphs(doc)) do
+    put("%s\n", part.verbatim and "    " .. part.text:gsub("\n", "\n    ") or escape(part.text):gsub("\\|", "|"))
+  end
+end
+
+---@param title string
+---@param items clsh.Member[]
+local function put_table(title, items)
+  if not items[1] then return end
+  put("| %s | Type | Description |\n|---|---|---|", title)
+  for _, item in ipairs(items) do
+    local name = item.name and ("`%s%s`"):format(item.name:gsub("|", "\\|"), item.optional and "?" or "") or ""
+    put("| %s | %s | %s |", name, linked(item.type), escape((item.doc:gsub("%s+", " "))))
+  end
+  put("")
+end
+
+---@param title string
+---@param items clsh.Member[]
+local function put_list(title, items)
+  for _, item in ipairs(items) do
+    local doc = item.doc ~= "" and " — " .. escape((item.doc:gsub("%s+", " "))) or ""
+    put("- %s%s%s%s", title, item.name and "`" .. item.name .. "` " or "", linked(item.type), doc)
+  end
+end
+
+---@param member clsh.Member
+local function put_function(member)
+  put("### `%s`\n", api.usage(member))
+  put_doc(member.doc)
+  for _, overload in ipairs(member.overloads or {}) do put("Also `%s`.\n", (overload:gsub("^fun", member.title))) end
+  put_list("", member.params)
+  put_list("Returns ", member.returns)
+  if member.params[1] or member.returns[1] then put("") end
+end
+
+---@param topic clsh.Topic
+local function put_topic(topic)
+  put("## %s\n", topic.name)
+  put_doc(topic.doc)
+  if topic.type then put("%s\n", linked(topic.type)) end
+  if topic.parents[1] then put("It has all the members of %s.\n", linked(table.concat(topic.parents, ", "))) end
+  local fields = {}
+  for _, member in ipairs(topic.members) do fields[#fields + 1] = not member.params and member or nil end
+  put_table(topic.type and "Value" or "Field", fields)
+  for _, member in ipairs(topic.members) do
+    if member.params then put_function(member) end
+  end
+end
+
+local function manual()
+  put("# API reference\n")
+  put("`make docs` writes this page from the annotations in `bindings/meta/` and `lua/` and from the table of")
+  put("info queries. `help(x)` in [the shell](shell.md) prints the same text. `?` marks what may be left out.\n")
+  local modules, types = {}, {}
+  for _, topic in ipairs(api.topics()) do table.insert(topic.module and modules or types, topic.name) end
+  table.sort(types)
+  put("Modules: %s.\n\nTypes: %s.\n", linked(table.concat(modules, ", ")), linked(table.concat(types, ", ")))
+  for _, name in ipairs(table.move(types, 1, #types, #modules + 1, modules)) do put_topic(api.topics()[name]) end
+end
+
+local function queries()
+  put("---@meta\n\n-- Generated from the table of info queries.")
+  local classes = api.queries()
+  for _, class in ipairs(check.keys(classes)) do
+    put("\n---@class %s", class)
+    for _, member in ipairs(classes[class]) do
+      local type = member.type or ("fun(self: %s, device?: opencl.Device): %s"):format(class, member.returns[1].type)
+      put("---@field %s %s # %s", member.name, type, member.doc)
+    end
+  end
+end
+
+assert(({ manual = manual, queries = queries })[arg[1]], "usage: clsh reference.lua manual|queries")()
+print((table.concat(lines, "\n"):gsub("\n$", "")))

@@ -1,0 +1,105 @@
+local support = require "spec.support"
+local terminal = require "spec.support.terminal"
+
+local function prompt(env, ...)
+  local shell = terminal({ support.build .. "/bin/clsh", ... }, env)
+  shell:expect("clsh> $")
+  return shell
+end
+
+-- Starts an entry, and presses Ctrl-C once the entry has printed 42.
+local function interrupt(shell, entry)
+  shell:send(entry .. "\r"):expect("\n42\n")
+  return shell:send("\3"):expect("\nclsh> $")
+end
+
+describe("clsh in a terminal", function()
+  it("edits a line, in UTF-8 whatever the locale", function()
+    local shell <close> = prompt { LC_ALL = "C" }
+    assert.equal("123", shell:enter "13\27[D2")
+    assert.equal("42", shell:enter "x2 * 21\1\27[3~")
+    assert.equal("é", shell:enter '"éè\127"')
+  end)
+
+  it("continues an unfinished entry, and recalls it whole", function()
+    local shell <close> = prompt()
+    shell:send("n = (n or 0) +\r"):expect("%.%.> $")
+    assert.equal("", shell:enter "5")
+    shell:enter "\27[A"
+    assert.equal("10", shell:enter "n")
+  end)
+
+  it("keeps the history between runs, also of shells that run side by side", function()
+    local folder <close> = support.folder()
+    local env = { CLSH_HISTORY = folder.path .. "/history" }
+    local first <close> = prompt(env)
+    local second <close> = prompt(env)
+    first:enter "6 * 7"
+    second:enter "'two ' .. 'words'"
+    local later <close> = prompt(env)
+    assert.equal("two words", later:enter "\27[A")
+    assert.matches("\n42$", later:enter "\0186 \5")
+  end)
+
+  it("keeps the history in the home folder, and works where it cannot", function()
+    local shell <close> = prompt()
+    shell:enter "12345"
+    assert.matches("12345", support.read(shell.folder.path .. "/.clsh_history"))
+    local homeless <close> = prompt { HOME = "/dev/null/absent" }
+    homeless:enter "7"
+    assert.equal("7", homeless:enter "\27[A")
+  end)
+
+  it("completes with Tab, and lists the choices where there are several", function()
+    local shell <close> = prompt()
+    assert.equal("1.0", shell:enter "mat\t.sq\t(1)")
+    assert.matches("max +maxinteger", shell:send("math.max\t"):expect("\nclsh> math.max"))
+    assert.equal("2", shell:enter "(1, 2)")
+  end)
+
+  it("uses colour unless NO_COLOR is set", function()
+    local colored <close> = prompt()
+    assert.equal("42", colored:enter "6 * 7")
+    assert.matches("\27%[%d+m42\27%[0m", colored:raw())
+    local plain <close> = prompt { NO_COLOR = "1" }
+    plain:enter "show({ 1, 2 }, 2) help() error 'x'"
+    assert.not_matches("\27%[[%d;]*m", plain:raw())
+  end)
+
+  it("survives errors of every sort, and leaves with 0 on Ctrl-D", function()
+    local shell <close> = prompt()
+    assert.matches("unexpected symbol", shell:enter "x = = 1")
+    assert.matches("stack overflow", shell:enter "local function f() return 1 + f() end f()")
+    assert.matches("no text", shell:enter "setmetatable({}, { __tostring = function() error 'no text' end })")
+    assert.matches("a table", shell:enter "error(setmetatable({}, { __tostring = error }))")
+    assert.equal(0, shell:send("\4"):status())
+  end)
+
+  it("gives up a half-typed entry on Ctrl-C", function()
+    local shell <close> = prompt()
+    shell:send("if true then\r"):expect("%.%.> $")
+    shell:send("x = "):expect("x = ")
+    shell:send("\3"):expect("clsh> $")
+    assert.equal("2", shell:enter "1 + 1")
+  end)
+
+  it("returns on Ctrl-C from a Lua loop, also in a coroutine or around pcall", function()
+    local shell <close> = prompt()
+    shell:enter "function spin() while true do end end"
+    for _, loop in ipairs {
+      "print(42) spin()",
+      "print(42) while true do pcall(spin) end",
+      "coroutine.wrap(function() print(42) spin() end)()",
+      "print(42) while true do coroutine.resume(coroutine.create(spin)) end",
+    } do
+      assert.matches("interrupted", interrupt(shell, loop))
+    end
+    assert.equal("1\t2", shell:enter "coroutine.wrap(function(...) coroutine.yield(...) end)(1, 2)")
+  end)
+
+  it("shows the prompt after a script with -i, even one that failed", function()
+    local folder <close> = support.folder()
+    local shell <close> = prompt(nil, "-i", folder:write("a.lua", "answer = 42 error 'late'"))
+    assert.equal("42", shell:enter "answer")
+  end)
+end)
