@@ -1,0 +1,110 @@
+-- `cldrive [FILE]`: runs one kernel or, with one of the flags below, does something else with it.
+local core = require "opencl.core"
+local check = require "opencl.check"
+local options = require "cldrive.options"
+local output = require "cldrive.command.output"
+local session = require "cldrive.session"
+
+local INSTEAD = "Instead of running"
+
+---@type cldrive.Option[]
+local MODES = {
+  { name = "clinfo", flags = "--clinfo", kind = "switch", group = INSTEAD, help = "list the platforms and devices" },
+  { name = "signature", flags = "--signature", kind = "switch", group = INSTEAD,
+    help = "print each kernel's name and parameters" },
+  { name = "emit_c", flags = "--emit-c", kind = "switch", group = INSTEAD,
+    help = "print a C program that repeats the run and needs only OpenCL" },
+  { name = "compile_only", flags = "--compile-only", kind = "switch", group = INSTEAD,
+    help = "with --emit-c: a program that only builds the source" },
+  { name = "with_kernel", flags = "--with-kernel", kind = "switch", group = INSTEAD,
+    help = "with --compile-only: it also creates the kernel" },
+}
+
+---Takes the flags above out of `given`.
+local function take_modes(given)
+  local modes = {}
+  for _, row in ipairs(MODES) do modes[row.name], given[row.name] = given[row.name], nil end
+  if modes.compile_only and not modes.emit_c then check.fail("value", "--compile-only needs --emit-c") end
+  if modes.with_kernel and not modes.compile_only then check.fail("value", "--with-kernel needs --compile-only") end
+  if modes.signature and modes.emit_c then check.fail("value", "give either --signature or --emit-c, not both") end
+  for _, row in ipairs(options.select(options.join(options.run, output.options), "format binary save")) do
+    if next(modes) and given[row.name] then
+      check.fail("value", "%s is for a run, and cannot go with --%s", options.flag(row),
+        modes.clinfo and "clinfo" or modes.signature and "signature" or "emit-c")
+    end
+  end
+  return modes
+end
+
+local function list_devices(streams)
+  local host <close> = session.open {}
+  local devices = host:devices()
+  streams.write(require("cldrive.env").describe(devices))
+  -- Where there is none, this raises the error that says what to install.
+  if not devices[1] then host:device {} end
+  return 0
+end
+
+---@param settings cldrive.RunOptions
+---@return cldrive.Program
+local function read_program(settings)
+  local programs = require "cldrive.program"
+  if settings.file == "-" then settings.file = nil end
+  if settings.file then return programs.read(settings) end
+  local ok, text = pcall(core.read_source)
+  settings.source = ok and text or ""
+  local program = programs.read(settings)
+  if not ok then
+    program.unit, program.failure = nil, require("cldrive.outcome").of_error(text, { value = "UNREADABLE" })
+  end
+  return program
+end
+
+---Shows why there is nothing to print, and gives the exit status.
+---@param failure cldrive.Verdict
+local function refuse(failure)
+  require("cldrive.report").messages { outcome = failure.outcome, message = failure.message,
+    log = failure.error and failure.error.log }
+  return require("cldrive.outcome").status(failure.outcome)
+end
+
+local function print_signatures(settings, streams)
+  local programs = require "cldrive.program"
+  local program = programs.parse(read_program(settings))
+  if program.failure then return refuse(program.failure) end
+  for _, kernel in ipairs(settings.kernel and { programs.kernel(program, settings.kernel) } or program.kernels) do
+    streams.write(tostring(kernel) .. "\n")
+  end
+  return 0
+end
+
+local function emit_c(settings, modes, streams)
+  local text, failure = require("cldrive.reproducer").create(read_program(settings), settings, modes)
+  if not text then return refuse(failure --[[@as cldrive.Verdict]]) end
+  streams.write(text)
+  return 0
+end
+
+local function run(settings)
+  -- The worker starts its driver while the source is read and the rest of the modules load.
+  local host <close> = session.open(settings)
+  local built = require("cldrive.program").build(read_program(settings), host, settings)
+  local engine = require "cldrive.engine"
+  return engine.deliver(engine.run(built, settings.kernel, settings), settings)
+end
+
+---@type cldrive.Command
+return {
+  description = "Reads an OpenCL kernel, makes inputs for it, runs it, and prints its outputs.",
+  operand = { name = "file", value = "FILE", count = "?", help = "the OpenCL C source (default: stdin)" },
+  options = options.join(options.run, output.options, MODES),
+  main = function(given, streams)
+    local modes = take_modes(given)
+    local show = output.take(given, streams)
+    local settings = options.settle(options.run, given)
+    if modes.clinfo then return list_devices(streams) end
+    if modes.signature then return print_signatures(settings, streams) end
+    if modes.emit_c then return emit_c(settings, modes, streams) end
+    return show(run(settings))
+  end,
+}

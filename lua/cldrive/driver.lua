@@ -1,0 +1,113 @@
+-- Running a kernel from Lua: over inputs of your own with `drive`, or as the command does with `run`.
+local core = require "opencl.core"
+local check = require "opencl.check"
+local engine = require "cldrive.engine"
+local kinds = require "cldrive.kinds"
+local launch = require "cldrive.launch"
+local options = require "cldrive.options"
+local planner = require "cldrive.planner"
+local programs = require "cldrive.program"
+local session = require "cldrive.session"
+
+---@class cldrive.driver
+local driver = { NDRange = require "cldrive.ndrange" }
+
+---Builds and runs a kernel as the command does, and returns the record whatever the kernel does.
+---Raises only for a bad option, where there is no such device, and where the source has several
+---kernels and `kernel` names none of them.
+---@param given cldrive.RunOptions
+---@return cldrive.Record
+function driver.run(given)
+  local settings = options.settle(options.run, given)
+  local host <close> = session.open(settings)
+  return engine.deliver(engine.run(engine.build(host, settings), settings.kernel, settings), settings)
+end
+
+---@class cldrive.DriveOptions
+---@field timeout? number Seconds for building and running; 0 or less is for ever.
+---@field optimizations? boolean False builds with `-cl-opt-disable`.
+---@field profiling? boolean Print the times of the transfers and the kernel.
+---@field debug? boolean Print the device and the compiler's log.
+---@field kernel? string Which one, where the source has several.
+---@field defines? string[]|table<string, string|number|boolean>
+---@field include_dirs? string[]
+---@field build_options? string
+---@field guard? boolean False stops looking for overruns.
+---@field cache? boolean False neither reads nor writes the cache of built programs.
+
+local DRIVE_OPTIONS = options.select(options.run,
+  "timeout optimizations profiling debug kernel defines include_dirs build_options guard cache")
+
+---@param verdict cldrive.Verdict
+local function raise(verdict)
+  if verdict.error then error(verdict.error) end
+  local kind = verdict.outcome == "NO_KERNELS_IN_PROGRAM" and "lookup" or "crash"
+  error(core.make_error { kind = kind, message = verdict.message, outcome = verdict.outcome })
+end
+
+---Matches inputs to parameters. Local memory takes none, and a sampler none either.
+---@param kernel cldrive.Kernel
+---@param inputs any[]
+---@return table<integer, any>
+function driver.place_inputs(kernel, inputs)
+  local placed, names = {}, {}
+  for position, parameter in ipairs(kernel.args) do
+    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then
+      names[#names + 1] = parameter.name
+      placed[position] = inputs[#names]
+    end
+  end
+  if #inputs ~= #names then
+    check.fail("value", "kernel %s takes %d input%s (%s), but got %d", kernel.name, #names, #names == 1 and "" or "s",
+      table.concat(names, ", "), #inputs)
+  end
+  for position, input in pairs(placed) do
+    check.type(input, "number|table|Array", ("the input for %s"):format(kernel.args[position].name))
+  end
+  return placed
+end
+
+---Runs a kernel in a worker, over inputs that it leaves untouched. Raises `syntax` or `build`, `lookup`
+---unless there is one kernel, `type` or `value` for inputs and sizes that cannot work, `timeout`, and
+---`crash`, which an access out of bounds is too.
+---@param env cldrive.Env
+---@param src string|table OpenCL C, or a tree from `opencl.ir`.
+---@param inputs (opencl.Array|table|number)[] One for each argument but local memory and samplers.
+---@param gsize cldrive.NDRange|integer[]|integer
+---@param lsize cldrive.NDRange|integer[]|integer
+---@param given? cldrive.DriveOptions
+---@return opencl.Array[] outputs What each input holds afterwards.
+function driver.drive(env, src, inputs, gsize, lsize, given)
+  local settings = options.settle(options.run, options.settle(DRIVE_OPTIONS, given))
+  settings.platform = check.type(check.type(env, "table", "the environment").platform, "string", "its platform")
+  settings.device = check.type(env.id or env.device, "string", "the environment's device")
+  settings.source = kinds.source.check(src, "the source")
+  settings.gsize, settings.lsize = kinds.sizes.check(gsize, "gsize"), kinds.sizes.check(lsize, "lsize")
+  check.type(inputs, "table", "the inputs")
+  if not settings.source:find("%S") then check.fail("lookup", "the source defines no kernel") end
+
+  local host <close> = session.open(settings)
+  local built = engine.build(host, settings)
+  if built.failure then raise(built.failure) end
+  local kernel = programs.kernel(built, settings.kernel)
+  settings.args = driver.place_inputs(kernel, inputs)
+  local result = launch.run(built, planner.make(built, kernel, settings), settings)
+  if result.reply then core.write("messages", result.reply.output) end
+  if not result.outputs then raise(result) end
+  if settings.profiling then require("cldrive.report").times(result.reply) end
+  local outputs = {}
+  for position = 1, #kernel.args do outputs[#outputs + 1] = result.outputs[position] end
+  return outputs
+end
+
+---Repeats the run that a record describes, and returns the new record, whose `notes` say what has changed.
+---@param record cldrive.Record|string A record, or its JSON.
+---@param given? cldrive.RunOptions Options about the device, running and output, in place of the record's.
+---@return cldrive.Record
+function driver.replay(record, given)
+  local replay, stored = require "cldrive.replay", require "cldrive.stored"
+  local host <close> = session.open(options.settle(replay.options, given))
+  return replay.run(host, stored.check(type(record) == "string" and core.json_decode(record) or record), given or {})
+end
+
+return driver

@@ -1,0 +1,83 @@
+-- The steps of a run, which the single run, batches, comparisons and tuning put together:
+--
+--   local host <close> = session.open(settings)
+--   local built = engine.build(host, settings)            -- once for a file; see `built.failure`
+--   local record = engine.run(built, name, settings)      -- for each of `built.kernels`, and each size
+--
+-- or, to run one plan on several programs, `engine.plan` and then `engine.execute` for each.
+local core = require "opencl.core"
+local launch = require "cldrive.launch"
+local outcome = require "cldrive.outcome"
+local planner = require "cldrive.planner"
+local programs = require "cldrive.program"
+local records = require "cldrive.record"
+
+local engine = {}
+
+---Reads and builds the source that the settings name. Raises only where there is no device.
+---@param host cldrive.Session
+---@param settings cldrive.RunOptions
+---@return cldrive.Program
+function engine.build(host, settings) return programs.build(programs.read(settings), host, settings) end
+
+---Plans a kernel's launch, and fits it if the settings ask.
+---@param built cldrive.Program
+---@param kernel cldrive.Kernel
+---@param settings cldrive.RunOptions
+---@return cldrive.Plan? plan
+---@return cldrive.Verdict? failure Why there is no plan.
+---@return string[] notes What the user should be told of it.
+function engine.plan(built, kernel, settings)
+  local ok, plan = pcall(planner.make, built, kernel, settings)
+  if not ok then return nil, outcome.of_error(plan), {} end
+  if not settings.fit then return plan, nil, {} end
+  local bench = require("cldrive.bench").create(built, kernel, settings)
+  local fitted, note = require("cldrive.fit").search(plan, bench)
+  local notes = { note }
+  if fitted then notes[#notes + 1] = "fitted: " .. planner.flags(fitted) end
+  return fitted or plan, nil, notes
+end
+
+---Runs a plan, with the checks that the settings ask for.
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions
+---@return cldrive.Record
+function engine.execute(built, plan, settings)
+  if settings.debug then built.session:note("running %s with %s", plan.kernel, planner.flags(plan)) end
+  local started = core.clock()
+  local result = launch.run(built, plan, settings)
+  local failure = settings.check and result.outputs
+    and require("cldrive.worth").of_runs(built, plan, settings, result, core.clock() - started)
+  return records.of_launch(built, plan, settings, result, failure or result)
+end
+
+---Plans and runs one kernel. Raises only where the program lacks it, or `name` is needed to choose it.
+---@param built cldrive.Program
+---@param name string?
+---@param settings cldrive.RunOptions
+---@return cldrive.Record
+function engine.run(built, name, settings)
+  if built.failure then return records.of_failure(built, name, settings, built.failure) end
+  local kernel = programs.kernel(built, name)
+  local unworthy = settings.check and require("cldrive.worth").of_signature(kernel)
+  if unworthy then return records.of_failure(built, kernel.name, settings, unworthy) end
+  local plan, failure, notes = engine.plan(built, kernel, settings)
+  if not plan then return records.of_failure(built, kernel.name, settings, failure --[[@as cldrive.Verdict]]) end
+  local record = engine.execute(built, plan, settings)
+  records.add_notes(record, notes)
+  return record
+end
+
+---Does what the settings ask to have done with a record: prints its times, and saves its outputs.
+---@param record cldrive.Record
+---@param settings cldrive.RunOptions
+---@return cldrive.Record
+function engine.deliver(record, settings)
+  if settings.profiling then require("cldrive.report").times(record) end
+  local outputs = settings.save and records.outputs(record)
+  if outputs and outputs[1] then require("cldrive.save").folder(settings.save, outputs) end
+  return record
+end
+
+return engine

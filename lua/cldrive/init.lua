@@ -1,0 +1,39 @@
+local core = require "opencl.core"
+local check = require "opencl.check"
+
+---Reads any kernel, makes inputs for it, and runs it in a worker.
+---@class cldrive: cldrive.args, cldrive.env, cldrive.driver
+---@field args cldrive.args
+---@field env cldrive.env
+---@field driver cldrive.driver
+local cldrive = {
+  ---The version, such as "1.0.0".
+  version = core.version,
+}
+cldrive.__version__ = cldrive.version
+
+-- Each part is there under its name, and so are the members that are listed for it.
+local PARTS = {
+  args = "NUMPY_TYPES OPENCL_TYPES parse extract_args kernel_name",
+  env = "make_env all_envs has_cpu has_gpu device_type opencl_version host_os clinfo",
+  driver = "NDRange drive run replay",
+}
+
+for name, members in pairs(PARTS) do
+  cldrive[name] = require("cldrive." .. name)
+  for member in members:gmatch("%S+") do cldrive[member] = cldrive[name][member] end
+end
+
+---Raises unless `statement` holds.
+---@param statement any
+---@param kind opencl.ErrorKind|fun(...): any The kind of error, or a function that makes the error from `...`.
+---@param ... any For a kind: the message, and what string.format needs for it.
+function cldrive.assert_or_raise(statement, kind, ...)
+  if statement then return end
+  if type(kind) == "function" then error(kind(...), 0) end
+  check.type(kind, "string", "the kind of error")
+  if select("#", ...) > 1 then check.fail(kind, ...) end
+  check.fail(kind, "%s", tostring(... or "assertion failed"))
+end
+
+return cldrive

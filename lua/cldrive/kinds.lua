@@ -1,0 +1,136 @@
+-- The kinds of value that options take. `check` turns a Lua value into the option's setting, and
+-- `parse`, where there is one, first turns the text of a flag into such a value. Both get the
+-- option's row and the name that messages should use for it.
+local check = require "opencl.check"
+
+local MAX_WORK_ITEMS = 1 << 40
+
+---@class cldrive.OptionKind
+---@field check fun(value: any, label: string, row: cldrive.Option): any
+---@field parse? fun(text: any, label: string): any
+---@field many? boolean The flag may be repeated, and `parse` gets the list.
+
+local function of_type(expected)
+  return function(value, label) return check.type(value, expected, label) end
+end
+
+local function check_text(value, label)
+  if check.type(value, "string", label):find("\0", 1, true) then check.fail("value", "%s holds a NUL byte", label) end
+  return value
+end
+
+local SPECIAL_NUMBERS = { inf = math.huge, ["-inf"] = -math.huge, nan = -(0 / 0) }
+
+local function parse_number(text, label)
+  -- tonumber would let a hexadecimal number wrap around, and take a comma in some locales.
+  local number = SPECIAL_NUMBERS[text] or (#text:match("%x*$") < 17 or not text:find("[xX]")) and tonumber(text)
+  if not number or text:find(",", 1, true) then check.fail("value", "%s takes a number, not '%s'", label, text) end
+  return number
+end
+
+local function check_integer(value, label, row)
+  local least, most = row.min or 0, row.max or math.maxinteger
+  if check.type(value, "number", label) > most then
+    check.fail("value", "%s is %s, but the limit is %d", label, tostring(value), most)
+  elseif value < least or not math.tointeger(value) then
+    check.fail("value", "%s must be a whole number of at least %d, not %s", label, least, tostring(value))
+  end
+  return math.tointeger(value)
+end
+
+local function parse_sizes(text, label)
+  local sizes = {}
+  for word in (text .. ","):gmatch("([^,]*),") do
+    sizes[#sizes + 1] = tonumber(word:match("^%s*(%-?%d+)%s*$") or "")
+      or check.fail("value", "%s takes one to three numbers with commas between, not '%s'", label, text)
+  end
+  return sizes
+end
+
+local function check_sizes(value, label)
+  check.type(value, "number|table|string", label)
+  local given = type(value) == "string" and parse_sizes(value, label) or type(value) == "number" and { value } or value
+  if #given < 1 or #given > 3 then check.fail("value", "%s takes one to three numbers, not %d", label, #given) end
+  local sizes, product = {}, 1.0
+  for axis = 1, #given do
+    sizes[axis] = check_integer(given[axis], label, { min = 1, max = MAX_WORK_ITEMS })
+    product = product * sizes[axis]
+  end
+  if product > MAX_WORK_ITEMS then
+    check.fail("value", "%s asks for more work-items than the limit of %d", label, MAX_WORK_ITEMS)
+  end
+  return sizes
+end
+
+local function check_texts(value, label)
+  local list = {}
+  for key, text in pairs(type(value) == "string" and { value } or check.type(value, "string|table", label)) do
+    if math.type(key) ~= "integer" or key < 1 or key > #value then check.fail("type", "%s must be a list", label) end
+    list[key] = check_text(text, "each of " .. label)
+  end
+  return list
+end
+
+-- Takes { "N=4", "FAST" } and { N = 4, FAST = true } alike.
+local function check_defines(value, label)
+  if type(value) ~= "table" then value = { check_text(value, label) } end
+  local list = table.move(value, 1, #value, 1, {})
+  local named = {}
+  for name, meaning in pairs(value) do
+    if not list[name] and meaning then
+      check.type(meaning, "string|number|boolean", "the value of a define")
+      local text = type(meaning) == "number" and tostring(meaning):gsub(",", ".") or meaning
+      named[#named + 1] = check_text(name, "the name of a define") .. (text == true and "" or "=" .. text)
+    end
+  end
+  table.sort(named)
+  table.move(named, 1, #named, #list + 1, list)
+  for _, define in ipairs(check_texts(list, label)) do
+    if not define:find("^[%a_]") then check.fail("value", "%s takes NAME or NAME=VALUE, not '%s'", label, define) end
+  end
+  return list
+end
+
+local function parse_assignments(texts, label)
+  local map = {}
+  for _, text in ipairs(texts) do
+    local name, value = text:match("^([^=]+)=(.*)$")
+    if not name then check.fail("value", "%s takes NAME=VALUE, not '%s'", label, text) end
+    if map[name] then check.fail("value", "%s gives '%s' twice", label, name) end
+    map[name] = value
+  end
+  return map
+end
+
+---@type table<string, cldrive.OptionKind>
+return {
+  switch = { check = of_type "boolean" },
+  text = { check = check_text },
+  texts = { check = check_texts, many = true },
+  defines = { check = check_defines, many = true },
+  assignments = { check = of_type "table", parse = parse_assignments, many = true },
+  integer = { check = check_integer, parse = parse_number },
+  number = { check = of_type "number", parse = parse_number },
+  sizes = { check = check_sizes },
+  seconds = {
+    parse = parse_number,
+    check = function(value, label)
+      if check.type(value, "number", label) ~= value then check.fail("value", "%s must be a number of seconds", label) end
+      return value > 0 and value < math.huge and value or 0
+    end,
+  },
+  choice = {
+    check = function(value, label, row)
+      for _, choice in ipairs(row.choices) do
+        if choice == value then return value end
+      end
+      check.fail("value", "%s must be one of %s, not '%s'", label, table.concat(row.choices, ", "), tostring(value))
+    end,
+  },
+  source = {
+    check = function(value, label)
+      if type(value) == "table" and value.to_source then return value:to_source() end
+      return check.type(value, "string", label)
+    end,
+  },
+}

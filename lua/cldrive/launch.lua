@@ -1,0 +1,104 @@
+-- Running one plan on a worker.
+local core = require "opencl.core"
+local outcome = require "cldrive.outcome"
+local programs = require "cldrive.program"
+local recipes = require "cldrive.recipe"
+local sizes = require "cldrive.sizes"
+
+---@class cldrive.Launch: cldrive.Verdict
+---@field reply? opencl.WorkerReply Unless the plan never reached the worker.
+---@field inputs table<integer, opencl.Array> By position; local memory and samplers have none.
+---@field outputs? table<integer, opencl.Array> Likewise, where the kernel passed. A value is its own output.
+
+local launch = {}
+
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@param array opencl.Array?
+---@return opencl.WorkerArgument
+local function argument(recipe, parameter, array)
+  if recipe.kind == "local" then return { bytes = recipe.count * sizes.element(parameter) } end
+  local made = { array = array }
+  if recipe.kind == "sampler" then
+    local sampler = recipe.sampler --[[@as table]]
+    made.normalized_coords, made.addressing_mode, made.filter_mode = sampler.normalized, sampler.addressing,
+      sampler.filter
+  elseif recipe.kind == "image" then
+    local axes, shape = { "width", "height", "depth" }, recipe.shape --[[@as table]]
+    if parameter.image_type:find("array$") then axes[#shape] = "array_size" end
+    for axis, extent in ipairs(shape) do made[axes[axis]] = extent end
+    made.channel_type = ({ int4 = "signed_int32", uint4 = "unsigned_int32" })[recipe.type]
+  end
+  return made
+end
+
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param inputs table<integer, opencl.Array> Filled here.
+---@return opencl.WorkerRequest
+local function make_request(built, plan, inputs)
+  local kernel, request = programs.kernel(built, plan.kernel), programs.request(built, "run")
+  sizes.check_memory(plan, kernel, built.device)
+  request.kernel, request.args = plan.kernel, {}
+  request.gsize = table.move(plan.gsize, 1, plan.dimensions, 1, {})
+  request.lsize = table.move(plan.lsize, 1, plan.dimensions, 1, {})
+  for position, recipe in ipairs(plan.args) do
+    inputs[position] = recipes.array(recipe, kernel.args[position], plan.seed, position)
+    request.args[position] = argument(recipe, kernel.args[position], inputs[position])
+  end
+  return request
+end
+
+---@param built cldrive.Program
+---@param request opencl.WorkerRequest
+---@param timeout number?
+---@return opencl.WorkerReply
+local function ask(built, request, timeout)
+  if not timeout or timeout == 0 then return built.session:ask(request) end
+  -- The timeout covers the build and one execution.
+  local reply = built.session:ask(request, math.max(timeout - built.seconds, 1e-3) * ((request.runs or 0) + 1))
+  if reply.error and reply.error.kind == "timeout" then
+    reply.error = outcome.timeout("kernel " .. request.kernel, timeout)
+  end
+  return reply
+end
+
+---Runs a plan, and returns what became of it whatever the kernel does. With `runs`, that first run is
+---the warm-up of the timed ones.
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions Of which `timeout`, `guard` and `runs` count.
+---@return cldrive.Launch
+function launch.run(built, plan, settings)
+  local inputs = {}
+  local made, request = pcall(make_request, built, plan, inputs)
+  local result = not made and outcome.of_error(request) or nil --[[@as cldrive.Launch]]
+  if made then
+    request.guard = settings.guard
+    local reply = ask(built, request, settings.timeout)
+    result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
+    if settings.runs and result.outcome == "PASS" then
+      for _, array in pairs(reply.outputs) do array:release() end
+      request.runs = settings.runs
+      reply = built.session:alone(built.device, function() return ask(built, request, settings.timeout) end)
+      result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
+    end
+    result.reply = reply
+    if result.outcome == "PASS" then
+      result.outputs = {}
+      for position, input in pairs(inputs) do result.outputs[position] = reply.outputs[position] or input end
+    end
+  end
+  result.inputs = inputs
+  return result
+end
+
+---How many of an argument's elements the kernel changed.
+---@param result cldrive.Launch Of a kernel that passed.
+---@param position integer
+---@return integer
+function launch.changed(result, position)
+  return (core.count_differences(result.inputs[position], result.outputs[position]))
+end
+
+return launch

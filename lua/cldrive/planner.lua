@@ -1,0 +1,81 @@
+-- From a kernel and options to a launch plan, and from a plan back to flags.
+local check = require "opencl.check"
+local plans = require "cldrive.plan"
+local recipes = require "cldrive.recipe"
+local sizes = require "cldrive.sizes"
+
+local planner = {}
+
+---The user's own inputs by position. They are given by name or, from Lua, by position too.
+---@param kernel cldrive.Kernel
+---@param given table?
+---@return table<integer, any>
+local function by_position(kernel, given)
+  local names, positions, inputs = {}, {}, {}
+  for position, parameter in ipairs(kernel.args) do
+    names[position], positions[parameter.name], positions[position] = parameter.name, position, position
+  end
+  for key, value in pairs(given or {}) do
+    if not positions[key] then
+      check.fail("value", "kernel %s has no argument '%s'; it has %s", kernel.name, tostring(key),
+        names[1] and table.concat(names, ", ") or "none")
+    end
+    inputs[positions[key]] = value
+  end
+  return inputs
+end
+
+---Gives each local argument as many elements as the work-items or the largest input, where it can.
+---@param plan cldrive.Plan
+---@param kernel cldrive.Kernel
+---@param built cldrive.Program
+local function size_local_arguments(plan, kernel, built)
+  local wanted = sizes.product(plan.gsize)
+  for _, recipe in ipairs(plan.args) do
+    if recipe.kind == "buffer" or recipe.kind == "image" then wanted = math.max(wanted, recipe.count) end
+  end
+  local share = sizes.local_share(plan, kernel, built.device, built.facts[kernel.name])
+  for position, recipe in ipairs(plan.args) do
+    if recipe.kind == "local" and not recipe.fixed then
+      recipe.count = math.max(1, math.min(wanted, share // sizes.element(kernel.args[position])))
+    end
+  end
+end
+
+---Plans a launch as the options say, without fitting. Raises for an input that cannot be had.
+---@param built cldrive.Program
+---@param kernel cldrive.Kernel
+---@param settings cldrive.RunOptions
+---@return cldrive.Plan
+function planner.make(built, kernel, settings)
+  local plan = plans.copy(built.origin)
+  plan.kernel, plan.seed, plan.args = kernel.name, settings.seed, {}
+  sizes.choose(plan, settings, kernel.required_size, built.device, built.facts[kernel.name])
+  local inputs = by_position(kernel, settings.args)
+  for position, parameter in ipairs(kernel.args) do
+    local input = inputs[position]
+    plan.args[position] = input ~= nil and recipes.parse(parameter, input, settings)
+      or recipes.default(parameter, settings)
+  end
+  size_local_arguments(plan, kernel, built)
+  return plan
+end
+
+local function shell_word(word)
+  return word:find("^[%w_@%%+=:,./-]+$") and word or "'" .. word:gsub("'", "'\\''") .. "'"
+end
+
+---The flags that choose a plan's sizes and inputs, quoted for a shell.
+---@param plan cldrive.Plan
+---@return string
+function planner.flags(plan)
+  local words = { "-g", table.concat(plan.gsize, ",", 1, plan.dimensions),
+    "-l", table.concat(plan.lsize, ",", 1, plan.dimensions) }
+  for _, recipe in ipairs(plan.args) do
+    words[#words + 1] = "--arg " .. shell_word(recipe.name .. "=" .. recipes.text(recipe))
+  end
+  if plan.seed ~= 0 then words[#words + 1] = "--seed " .. plan.seed end
+  return table.concat(words, " ")
+end
+
+return planner

@@ -1,0 +1,143 @@
+-- From options to a built program: reading the source, and having a worker build it.
+local core = require "opencl.core"
+local check = require "opencl.check"
+local outcome = require "cldrive.outcome"
+local session = require "cldrive.session"
+
+---A source on its way to a device. Each step adds its fields, so one that failed still says what it was.
+---@class cldrive.Program
+---@field origin cldrive.Plan The part of a plan that concerns the source.
+---@field unit opencl.Unit From `read`.
+---@field session cldrive.Session This and the rest are from `build`.
+---@field choice opencl.DeviceChoice
+---@field sanitize? boolean
+---@field device opencl.WorkerDevice
+---@field kernels cldrive.Kernel[]
+---@field facts table<string, opencl.WorkerKernel>
+---@field build_ns integer
+---@field seconds number What the build has used of the timeout.
+---@field failure? cldrive.Verdict Why there is nothing to run.
+
+local program = {}
+
+---@param settings cldrive.RunOptions
+---@return string
+local function build_options(settings)
+  local words = {}
+  for _, define in ipairs(settings.defines or {}) do words[#words + 1] = core.quote_option("-D" .. define) end
+  for _, folder in ipairs(settings.include_dirs or {}) do words[#words + 1] = "-I " .. core.quote_option(folder) end
+  if settings.optimizations == false then words[#words + 1] = "-cl-opt-disable" end
+  if settings.build_options ~= "" then words[#words + 1] = settings.build_options end
+  return table.concat(words, " ")
+end
+
+---What messages call the source.
+---@param self cldrive.Program
+---@return string
+function program.name(self) return self.origin.file or "<stdin>" end
+
+local function read(self)
+  local origin = self.origin
+  local text = origin.source or core.read_source(origin.file)
+  origin.digest = core.digest(text)
+  self.unit = core.prepare_source(text, { name = program.name(self), options = origin.build_options })
+  for position, include in ipairs(self.unit.includes) do
+    origin.includes[position] = { file = include.path, digest = core.digest(include.text) }
+  end
+end
+
+---Reads the source and its includes. What is wrong with them becomes the program's `failure`.
+---@param settings cldrive.RunOptions
+---@return cldrive.Program
+function program.read(settings)
+  if (settings.file == nil) == (settings.source == nil) then
+    check.fail("value", "give either 'file' or 'source'%s", settings.file and ", not both" or "")
+  end
+  local self = {
+    origin = { file = settings.file, source = settings.source, includes = {}, build_options = build_options(settings) },
+  }
+  local ok, err = pcall(read, self)
+  if not ok then self.failure = outcome.of_error(err, { value = "UNREADABLE" }) end
+  return self
+end
+
+---@param self cldrive.Program
+---@param source opencl.Source
+local function take_kernels(self, source)
+  self.kernels = require("cldrive.args").kernels(source)
+  if self.kernels[1] then return end
+  self.failure = { outcome = "NO_KERNELS_IN_PROGRAM", message = program.name(self) .. " defines no kernel" }
+end
+
+---Finds the kernels of a program that has been read, with no device. It cannot be run.
+---@param original cldrive.Program
+---@return cldrive.Program
+function program.parse(original)
+  local self = { origin = original.origin, unit = original.unit, failure = original.failure }
+  if self.failure then return self end
+  local ok, source = pcall(core.parse_source, self.unit.text, { name = program.name(self), options = self.unit.options })
+  if ok then take_kernels(self, source) else self.failure = outcome.of_error(source, { unsupported = "CL_ERROR" }) end
+  return self
+end
+
+---A request that concerns this program.
+---@param self cldrive.Program
+---@param action "build"|"run"
+---@return opencl.WorkerRequest
+function program.request(self, action)
+  return { action = action, device = self.choice, sanitize = self.sanitize,
+    source = self.unit.text, name = program.name(self), options = self.unit.options }
+end
+
+local FAILED = "PROGRAM_COMPILATION_FAILURE"
+local WHILE_BUILDING = { value = FAILED, type = FAILED, io = "CL_ERROR", memory = "CL_ERROR", unsupported = "CL_ERROR" }
+
+---Builds a program that has been read, on the device that the settings choose. Raises only where there
+---is no such device. The original is left as it was, so it can be built for another device too.
+---@param original cldrive.Program
+---@param host cldrive.Session
+---@param settings cldrive.RunOptions
+---@return cldrive.Program
+function program.build(original, host, settings)
+  local self = { origin = original.origin, unit = original.unit, session = host, choice = session.choice(settings),
+    sanitize = settings.sanitize, seconds = 0 }
+  if not self.unit then
+    self.failure = original.failure
+    return self
+  end
+  local timeout, started = settings.timeout ~= 0 and settings.timeout or nil, core.clock()
+  local reply = host:ask(program.request(self, "build"), timeout)
+  local err = reply.error
+  self.device, self.build_ns, self.seconds = reply.device, reply.build_ns, core.clock() - started
+  if self.device then host:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
+  host:note("build options: %s", self.unit.options)
+  if not err then
+    self.facts = reply.kernels
+    take_kernels(self, reply.source)
+    if reply.log:find("%S") then host:note("build log:\n%s", reply.log) end
+  elseif err.kind == "timeout" then
+    self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), timeout))
+  elseif not self.device and err.kind ~= "crash" and err.kind ~= "value" then
+    session.fail_for_device(err)
+  else
+    self.failure = outcome.of_error(err, WHILE_BUILDING)
+  end
+  return self
+end
+
+---The kernel with that name or, without a name, the only one. Raises `lookup` otherwise.
+---@param self cldrive.Program
+---@param name? string
+---@return cldrive.Kernel
+function program.kernel(self, name)
+  local names = {}
+  for position, kernel in ipairs(self.kernels) do
+    if kernel.name == name or (not name and #self.kernels == 1) then return kernel end
+    names[position] = kernel.name
+  end
+  local file, listed = program.name(self), table.concat(names, ", ")
+  if name then check.fail("lookup", "%s has no kernel named '%s'; it has %s", file, name, listed) end
+  return check.fail("lookup", "%s has %d kernels: %s; choose one, as with -k %s", file, #names, listed, names[1])
+end
+
+return program

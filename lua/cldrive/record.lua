@@ -1,0 +1,163 @@
+-- The record of a run. docs/records.md is its definition.
+local core = require "opencl.core"
+local launch = require "cldrive.launch"
+local plans = require "cldrive.plan"
+local sizes = require "cldrive.sizes"
+
+---What became of one kernel on one device, and all that repeating it needs.
+---@class cldrive.Record
+---@field format integer The version of this layout: 1.
+---@field file? string
+---@field kernel? string
+---@field device? string
+---@field platform? string
+---@field driver? string The driver's version.
+---@field outcome cldrive.Outcome
+---@field message string Empty where the kernel passed.
+---@field log? string The compiler's output, where the build failed.
+---@field status? integer How a crashed worker ended: its exit status, or minus the signal.
+---@field seed integer
+---@field gsize integer[]
+---@field lsize? integer[]
+---@field build_ns integer
+---@field kernel_ns integer[] One for each timed run.
+---@field upload_ns? integer
+---@field download_ns? integer
+---@field transferred_bytes? integer Both ways, for one run.
+---@field local_mem_size? integer What the kernel declares, in bytes.
+---@field private_mem_size? integer
+---@field printf? string What the kernel printed.
+---@field notes? string[] What else the user should know, such as the flags that `fit` chose.
+---@field overruns? opencl.Overrun[]
+---@field findings? opencl.Finding[] What Oclgrind reported.
+---@field options table The options that the plan does not hold.
+---@field plan cldrive.Plan Without `args`, and only about the source, where no launch was planned.
+---@field args cldrive.RecordArg[]
+
+---@class cldrive.RecordArg
+---@field name string
+---@field type string
+---@field space "private"|"global"|"local"|"constant"
+---@field count integer
+---@field shape? integer[] Of an image.
+---@field changed? integer How many elements differ from the input.
+---@field digest? string Of the values.
+---@field values? opencl.Array|string[] After the run. A sampler has its description.
+
+local records = { FORMAT = 1 }
+
+---The options that a record keeps: those about running, and where there is no plan those that make one.
+records.RUN_OPTIONS = "timeout runs guard check sanitize"
+records.PLAN_OPTIONS = "size generator scalar_val args gsize lsize fit"
+
+-- JSON cannot hold bytes that are not UTF-8, and a replay needs them all.
+local function keep_bytes(holder)
+  for _, key in ipairs { "file", "source", "build_options" } do
+    local text = holder[key]
+    if text and not utf8.len(text) then
+      holder[key .. "_hex"] = text:gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
+    end
+  end
+end
+
+local function stored_plan(plan)
+  plan = plans.copy(plan)
+  keep_bytes(plan)
+  for _, include in ipairs(plan.includes) do keep_bytes(include) end
+  for _, recipe in ipairs(plan.args or {}) do keep_bytes(recipe) end
+  return plan
+end
+
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions
+---@param verdict cldrive.Verdict
+---@return cldrive.Record
+local function create(built, plan, settings, verdict)
+  local device, err = built.device or {}, verdict.error or {}
+  local facts = built.facts and built.facts[plan.kernel] or {}
+  local gsize, lsize = plan.gsize or settings.gsize or { 64 }, plan.lsize or settings.lsize
+  local options = {}
+  for name in (records.RUN_OPTIONS .. " " .. (plan.args and "" or records.PLAN_OPTIONS)):gmatch("%S+") do
+    options[name] = plans.copy(settings[name])
+  end
+  return {
+    format = records.FORMAT, file = plan.file, kernel = plan.kernel,
+    device = device.name, platform = device.platform, driver = device.driver_version,
+    outcome = verdict.outcome, message = verdict.message, log = err.log, status = err.status,
+    seed = plan.seed, gsize = sizes.three(gsize), lsize = lsize and sizes.three(lsize),
+    build_ns = built.build_ns or 0, kernel_ns = {},
+    local_mem_size = facts.local_mem_size, private_mem_size = facts.private_mem_size,
+    options = options, plan = stored_plan(plan), args = {},
+  }
+end
+
+---The record of a kernel, or of a whole file, that never got as far as a plan.
+---@param built cldrive.Program
+---@param kernel string?
+---@param settings cldrive.RunOptions
+---@param verdict cldrive.Verdict
+---@return cldrive.Record
+function records.of_failure(built, kernel, settings, verdict)
+  local plan = plans.copy(built.origin)
+  plan.kernel, plan.seed = kernel, settings.seed
+  return create(built, plan, settings, verdict)
+end
+
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@return cldrive.RecordArg
+local function describe(recipe, parameter)
+  local named = recipe.kind == "image" or recipe.kind == "sampler" or not parameter.type
+  return { name = recipe.name, type = named and parameter.type_name or recipe.type, space = parameter.address_space,
+    count = recipe.count or 1, shape = plans.copy(recipe.shape) }
+end
+
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions
+---@param result cldrive.Launch
+---@param verdict cldrive.Verdict That of the launch, or of the checks that followed it.
+---@return cldrive.Record
+function records.of_launch(built, plan, settings, result, verdict)
+  local record, reply = create(built, plan, settings, verdict), result.reply or {}
+  for key in ("kernel_ns upload_ns download_ns transferred_bytes overruns findings"):gmatch("%S+") do
+    record[key] = reply[key] or record[key]
+  end
+  record.printf = reply.output ~= "" and reply.output or nil
+  record.notes = reply.truncated and { "the kernel printed more than the limit; the rest was dropped" } or nil
+  if verdict.outcome == "CRASH" and result.reply and reply.diagnostics ~= "" then record.log = reply.diagnostics end
+  local parameters = require("cldrive.program").kernel(built, plan.kernel).args
+  for position, recipe in ipairs(plan.args) do
+    local arg, output = describe(recipe, parameters[position]), result.outputs and result.outputs[position]
+    if output then
+      arg.values, arg.changed, arg.digest = output, launch.changed(result, position), core.digest(output)
+    elseif result.outputs and recipe.kind == "sampler" then
+      arg.values, arg.changed = { require("cldrive.recipe").text(recipe) }, 0
+    end
+    record.args[position] = arg
+  end
+  return record
+end
+
+---@param record cldrive.Record
+---@param notes string[] They go before those that it has.
+function records.add_notes(record, notes)
+  for position, note in ipairs(notes) do
+    record.notes = record.notes or {}
+    table.insert(record.notes, position, note)
+  end
+end
+
+---The arrays that a run left, as `cldrive.save` takes them.
+---@param record cldrive.Record
+---@return { name: string, array: opencl.Array, shape?: integer[] }[]
+function records.outputs(record)
+  local outputs = {}
+  for _, arg in ipairs(record.args) do
+    if arg.digest then outputs[#outputs + 1] = { name = arg.name, array = arg.values, shape = arg.shape } end
+  end
+  return outputs
+end
+
+return records

@@ -1,0 +1,67 @@
+-- A record as the command shows it.
+local core = require "opencl.core"
+local records = require "cldrive.record"
+
+local report = {}
+
+---@alias cldrive.Writer fun(text: string)
+
+local function say(text) core.write("messages", text:find("\n$") and text or text .. "\n") end
+
+---Prints what `profiling` asks for.
+---@param record { upload_ns?: integer, kernel_ns?: integer[], download_ns?: integer }
+function report.times(record)
+  -- In integers, since a host's locale may write a decimal comma.
+  local function line(label, ns) say(("[cldrive] %s time: %d.%06d ms"):format(label, ns // 1000000, ns % 1000000)) end
+  if not record.upload_ns then return end
+  line("Host -> Device transfers", record.upload_ns)
+  for _, ns in ipairs(record.kernel_ns) do line("Kernel execution", ns) end
+  line("Device -> Host transfers", record.download_ns)
+end
+
+---Prints a message, and after it the compiler's log.
+---@param failure { message: string, log?: string }
+function report.failure(failure)
+  say("cldrive: " .. failure.message)
+  local log = failure.log and failure.log:match("^%s*(.*%S)")
+  if log and not failure.message:find(log, 1, true) then say(log) end
+end
+
+---Prints all that goes to stderr: the notes, what the kernel printed, and why it failed.
+---@param record cldrive.Record
+function report.messages(record)
+  for _, note in ipairs(record.notes or {}) do say("[cldrive] " .. note) end
+  if record.printf then say(record.printf) end
+  if record.outcome == "PASS" then return end
+  report.failure { message = record.outcome .. ": " .. record.message, log = record.log }
+  for _, finding in ipairs(record.findings or {}) do
+    if finding.message ~= record.message then say("cldrive: " .. finding.message) end
+  end
+end
+
+---The ways of writing a record to stdout.
+---@type table<string, fun(record: cldrive.Record, write: cldrive.Writer)>
+report.formats = {}
+
+function report.formats.text(record, write)
+  for _, arg in ipairs(record.outcome == "PASS" and record.args or {}) do
+    if arg.digest then
+      write(arg.name .. ": ")
+      core.format_array(arg.values, write)
+      write("\n")
+    elseif arg.values then
+      write(("%s: [%s]\n"):format(arg.name, arg.values[1]))
+    end
+  end
+end
+
+function report.formats.json(record, write)
+  core.json_encode(record, write)
+  write("\n")
+end
+
+function report.formats.binary(record, write)
+  if record.outcome == "PASS" then require("cldrive.save").pickle(records.outputs(record), write) end
+end
+
+return report
