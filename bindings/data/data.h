@@ -25,7 +25,18 @@ clobj_status bind_store(lua_State *L, int index, const clobj_type *type, void *t
 /* The bytes and type of a cl.value, or of an array's struct or vector element; else NULL. */
 const void *bind_test_value(lua_State *L, int index, const clobj_type **type);
 
-/* Pushes a new array of `type` made from the count, table or byte string at `index`. */
+/* Pushes a new array of `type` made from the count, table, byte string or array at `index`. */
 clobj_array *bind_push_array_from(lua_State *L, const clobj_type *type, int index);
+
+/* Pushes a number. A ulong wraps, as with string.unpack. */
+void bind_push_number(lua_State *L, clobj_number number);
+
+struct json_object;
+/* Converts a value with no array in it, as core.json_encode does, and pushes the result's owner. */
+struct json_object *bind_to_json(lua_State *L, int index);
+/* Pushes the Lua value for lent JSON, as core.json_decode does. */
+void bind_push_json(lua_State *L, struct json_object *value);
+/* Parses JSON and pushes its Lua value; raises if it is not valid. */
+void bind_push_json_text(lua_State *L, const char *text, size_t length);
 
 #endif

@@ -1,3 +1,11 @@
-#include "support/bind.h"
+#include "data/private.h"
 
-void bind_open_data(lua_State *L) { (void)L; }
+void bind_open_data(lua_State *L) {
+  bind_open_type(L);
+  bind_open_value(L);
+  bind_open_array(L);
+  bind_open_format(L);
+  bind_open_generate(L);
+  bind_open_compare(L);
+  bind_open_json(L);
+}

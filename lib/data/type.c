@@ -8,7 +8,8 @@
 struct clobj_type {
   clobj_object object;
   clobj_layout layout;
-  size_t depth, field_total;
+  size_t depth, field_total, numbers;
+  size_t main_member; /* of a union */
 };
 
 enum { WIDTH_COUNT = 6 };
@@ -128,6 +129,7 @@ static clobj_status make_fixed_array(clobj_type *self, const clobj_layout *from,
   layout->count = from->count;
   layout->size = from->count * item->size;
   layout->alignment = item->alignment;
+  self->numbers = from->count * clobj_type_numbers(from->element);
   /* C writes the outer length first: two of int[4] are int[2][4]. */
   int stem = (int)strcspn(item->name, "[");
   layout->name =
@@ -158,7 +160,15 @@ static clobj_status make_record(clobj_type *self, const clobj_layout *from, clob
         (clobj_field){clobj_copy_text(name, error), clobj_retain(field->type), field->offset};
     if (!fields[i].name)
       return CLOBJ_ERROR_MEMORY;
+    if (field->type->layout.size > fields[self->main_member].type->layout.size)
+      self->main_member = i;
   }
+  for (size_t i = 0; i < from->count; i++)
+    if (clobj_type_fills(self, i))
+      self->numbers += clobj_type_numbers(fields[i].type);
+  /* Fields that overlap could otherwise multiply the work on an element without bound. */
+  if (self->numbers > layout->size)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the fields of %s overlap", layout->name);
   return CLOBJ_OK;
 }
 
@@ -193,6 +203,22 @@ bool clobj_type_find_field(const clobj_type *type, const char *name, clobj_field
 }
 
 static bool is_builtin(const clobj_type *type) { return type->layout.kind <= CLOBJ_TYPE_VECTOR; }
+
+clobj_field clobj_type_member(const clobj_type *type, size_t index) {
+  const clobj_layout *layout = &type->layout;
+  if (layout->fields)
+    return layout->fields[index];
+  const clobj_type *item = layout->element ? layout->element : type;
+  return (clobj_field){"", item, index * item->layout.size};
+}
+
+bool clobj_type_fills(const clobj_type *type, size_t index) {
+  return type->layout.kind != CLOBJ_TYPE_UNION || index == type->main_member;
+}
+
+size_t clobj_type_numbers(const clobj_type *type) {
+  return is_builtin(type) ? type->layout.count : type->numbers;
+}
 
 bool clobj_type_equal(const clobj_type *a, const clobj_type *b) {
   const clobj_layout *x = &a->layout, *y = &b->layout;

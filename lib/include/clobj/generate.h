@@ -8,12 +8,12 @@
 CLOBJ_BEGIN_API
 
 /* Numbers are counted through the lanes and fields of each element in turn. They wrap to their
- * type, padding is zeroed, and a union is filled through its largest member. */
+ * type, padding is zeroed, and a union is filled through its main member. */
 typedef enum clobj_generator {
   CLOBJ_GENERATOR_ARANGE, /* 0, 1, 2 and so on */
   CLOBJ_GENERATOR_ZEROS,
   CLOBJ_GENERATOR_ONES,
-  CLOBJ_GENERATOR_RAND, /* floats in [0, 1), integers in [0, bound) within the type's range */
+  CLOBJ_GENERATOR_RAND, /* floats in [0, 1), integers in [0, count) within the type's range */
   CLOBJ_GENERATOR_CONSTANT,
   CLOBJ_GENERATOR_COUNT
 } clobj_generator;
@@ -22,8 +22,8 @@ typedef struct clobj_generation {
   clobj_generator generator;
   uint64_t seed;
   uint64_t stream; /* tells apart the arrays of one seed, such as a kernel's arguments */
-  /* For rand, 0 stands for the count of elements. arange starts again at a bound other than 0. */
-  uint64_t bound;
+  /* Unless 0, numbers stay below it: arange starts again, and rand draws whole numbers. */
+  uint64_t limit;
   clobj_number value; /* of the constant generator */
 } clobj_generation;
 

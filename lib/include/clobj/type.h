@@ -68,6 +68,14 @@ const clobj_type *clobj_type_named(const char *name);
 clobj_status clobj_type_create(const clobj_layout *layout, const clobj_type **type,
                                clobj_error *error);
 
+/* The lane, item or field at `index`, which must be below the layout's count. */
+clobj_field clobj_type_member(const clobj_type *type, size_t index);
+/* Whether generators and flat lists fill that member. Of a union they fill one, its main member:
+ * the first of the largest. */
+bool clobj_type_fills(const clobj_type *type, size_t index);
+/* How many numbers fill one element: 3 for float3. */
+size_t clobj_type_numbers(const clobj_type *type);
+
 /* Finds a field, also inside anonymous members; `field->offset` is from the start of `type`. */
 bool clobj_type_find_field(const clobj_type *type, const char *name, clobj_field *field);
 

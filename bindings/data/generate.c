@@ -1,0 +1,33 @@
+#include "data/private.h"
+
+#include <clobj/generate.h>
+
+static clobj_generator check_generator(lua_State *L, int index) {
+  const char *names[CLOBJ_GENERATOR_COUNT + 1];
+  for (int i = 0; i <= CLOBJ_GENERATOR_COUNT; i++)
+    names[i] = clobj_generator_name((clobj_generator)i);
+  return (clobj_generator)bind_choice(L, index, names, "the generator");
+}
+
+static int array_generate(lua_State *L) {
+  lua_settop(L, 3);
+  clobj_array *array = bind_check_array(L, 1);
+  bind_options(L, 3, BIND_KEYS("seed", "stream", "limit", "value"));
+  clobj_generation generation = {.generator = check_generator(L, 2),
+                                 .stream = bind_option_size(L, 3, "stream", 0),
+                                 .limit = bind_option_size(L, 3, "limit", 0)};
+  if (bind_option(L, 3, "seed"))
+    generation.seed = (uint64_t)bind_integer(L, -1, "seed");
+  if (bind_option(L, 3, "value")) {
+    bind_number(L, -1, "value");
+    generation.value = bind_to_number(L, -1);
+  }
+  BIND_TRY(L, clobj_array_generate(array, &generation, &error));
+  lua_settop(L, 1);
+  return 1;
+}
+
+void bind_open_generate(lua_State *L) {
+  static const luaL_Reg methods[] = {{"generate", array_generate}, {NULL, NULL}};
+  bind_add_methods(L, CLOBJ_CLASS_ARRAY, methods);
+}

@@ -1,0 +1,76 @@
+/* What the files of this folder share. */
+#ifndef BIND_DATA_PRIVATE_H
+#define BIND_DATA_PRIVATE_H
+
+#include "data/data.h"
+
+#include <clobj/format.h>
+
+/* Where an element, or a member of one, lies. It holds no pointer to the memory, which a callback
+ * or a finalizer may revoke whenever Lua allocates. */
+typedef struct bind_place {
+  clobj_array *array;
+  const clobj_type *type;
+  size_t offset;
+} bind_place;
+
+static inline clobj_array *bind_check_array(lua_State *L, int index) {
+  return bind_check(L, index, CLOBJ_CLASS_ARRAY);
+}
+
+static inline char *bind_array_data(lua_State *L, clobj_array *array) {
+  void *data;
+  BIND_TRY(L, clobj_array_data(array, &data, &error));
+  return data;
+}
+
+/* Ends the making of the array on top of the stack, and returns 1. */
+int bind_finish_array(lua_State *L);
+
+/* The place of the Value at `index`, or NULL. */
+const bind_place *bind_test_place(lua_State *L, int index);
+/* Pushes a number for a scalar, and otherwise a Value that writes through. */
+void bind_push_place(lua_State *L, bind_place place);
+/* Pushes a copy as plain numbers and tables. */
+void bind_push_plain(lua_State *L, bind_place place);
+/* Stores the value at `index`, or raises and changes nothing. */
+void bind_assign(lua_State *L, bind_place place, int index);
+/* Whether the key at stack index 2 is the one after the last, and ipairs is asking. */
+bool bind_ends_ipairs(lua_State *L, size_t count);
+/* __pairs for anything that has a length and positions. */
+int bind_pairs(lua_State *L);
+
+/* Pushes an array made from a list. `spelled` also takes numbers as text, such as "nan". */
+void bind_push_list(lua_State *L, const clobj_type *type, int index, bool spelled);
+
+/* Pushes the owner of empty bytes, which frees them when it is collected. */
+clobj_bytes *bind_new_bytes(lua_State *L);
+/* Frees them without waiting for the collector. */
+void bind_clear_bytes(clobj_bytes *bytes);
+/* Pushes those bytes as a string, and frees them. */
+void bind_push_bytes(lua_State *L, clobj_bytes *bytes);
+
+/* Where text goes: to the Lua function at `writer`, piece by piece, or with 0 into `pending`. */
+typedef struct bind_output {
+  clobj_bytes *pending;
+  int writer;
+} bind_output;
+
+/* `index` holds a function or nil. Pushes the owner of what is pending. */
+bind_output bind_open_output(lua_State *L, int index);
+void bind_output_add(lua_State *L, bind_output output, const char *text, size_t length);
+void bind_output_array(lua_State *L, bind_output output, int index, clobj_style style);
+/* Passes on the rest, or pushes the whole text; returns how many values it has pushed. */
+int bind_close_output(lua_State *L, bind_output output);
+
+int bind_array_tostring(lua_State *L);
+
+void bind_open_type(lua_State *L);
+void bind_open_value(lua_State *L);
+void bind_open_array(lua_State *L);
+void bind_open_format(lua_State *L);
+void bind_open_generate(lua_State *L);
+void bind_open_compare(lua_State *L);
+void bind_open_json(lua_State *L);
+
+#endif

@@ -1,0 +1,127 @@
+---@meta
+
+---@class opencl.core
+local core = {}
+
+---Typed elements in host memory. `#a` counts them, and `a[i]` reads or sets one, from 1 and with
+---bounds checked. A vector or struct element writes through: `a[i].x = 5`. It prints as `[1 2 3]`,
+---with only the ends of more than 1000 numbers.
+---@class opencl.Array: opencl.Object
+---@field type opencl.Type
+---@field nbytes integer
+---@field [integer] any
+---@operator len: integer
+local Array = {}
+
+---Makes an array: zeroed from a count, or filled from a list or a string of bytes. Vectors and
+---structs may be listed nested or flat. Another array is converted, unless a value would change.
+---@param type opencl.TypeLike
+---@param content integer|table|string|opencl.Array
+---@return opencl.Array
+function core.array(type, content) end
+
+---As `array` with a list, whose numbers may also be text: "nan", "18446744073709551615". So it
+---reads the `values` of a decoded record.
+---@param type opencl.TypeLike
+---@param list table
+---@return opencl.Array
+function core.parse_array(type, list) end
+
+---The bytes that such an array would have. Raises beyond the limit, and takes no memory.
+---@param type opencl.TypeLike
+---@param count integer
+---@return integer
+function core.measure_array(type, count) end
+
+---A copy as a list: of numbers, of lists for vectors, or of tables by field name for structs.
+---@return any[]
+function Array:totable() end
+
+---A copy of the memory, padding included.
+---@return string
+function Array:bytes() end
+
+---@return opencl.Array
+function Array:copy() end
+
+---Sets every element to one value.
+---@param value number|boolean|table|opencl.Value
+---@return opencl.Array self
+function Array:fill(value) end
+
+---The elements from `first` to `last`, sharing this array's memory.
+---@param first integer
+---@param last? integer The end by default.
+---@return opencl.Array
+function Array:slice(first, last) end
+
+---The same memory, read as another type.
+---@param type opencl.TypeLike
+---@return opencl.Array
+function Array:as(type) end
+
+---@class opencl.GenerateOptions
+---@field seed? integer For rand; 0 by default.
+---@field stream? integer Tells apart the arrays of one seed. cldrive uses the argument's position.
+---@field limit? integer Numbers stay below it: arange starts again, and rand draws whole numbers.
+---@field value? number For constant.
+
+---Fills the array, lane by lane and field by field, with numbers that wrap to their type. rand
+---gives floats in [0, 1) and integers in [0, #array), the same on every machine.
+---@param generator "arange"|"zeros"|"ones"|"rand"|"constant"
+---@param options? opencl.GenerateOptions
+---@return opencl.Array self
+function Array:generate(generator, options) end
+
+---All the elements as `[1 2 3]`: vectors flat, floats in the fewest digits that read back exactly.
+---@param write? fun(piece: string) Takes the text piece by piece, in place of the result.
+---@return string text
+function Array:format(write) end
+
+---XXH3-128 of the memory with its padding zeroed, as 32 hexadecimal digits.
+---@return string
+function Array:digest() end
+
+---XXH3-128 of a string, or an array's digest.
+---@param content string|opencl.Array
+---@return string
+function core.digest(content) end
+
+---How many elements differ in any bit outside their padding.
+---@param other opencl.Array Of the same type and length.
+---@return integer
+function Array:changed(other) end
+
+---Floats agree when they are within any one of these.
+---@class opencl.Tolerance
+---@field ulp? integer Steps between neighbouring values of their type.
+---@field relative? number A fraction of the larger magnitude.
+---@field absolute? number
+
+---@class opencl.Difference
+---@field count integer Elements that disagree.
+---@field index integer The first of them, from 1.
+---@field offset integer The byte in that element of the first number that disagrees.
+---@field a number That number in this array.
+---@field b number And in the other.
+---@field a_text string As it prints.
+---@field b_text string
+---@field absolute number The largest error among the numbers that disagree.
+---@field relative number
+---@field ulp number
+
+---Compares by value. NaN equals NaN, integers must be equal, and padding does not count.
+---@param other opencl.Array Of the same type and length.
+---@param tolerance? opencl.Tolerance
+---@return opencl.Difference? difference Nil where they agree.
+function Array:compare(other, tolerance) end
+
+---The fewest digits that read back exactly, whatever the locale.
+---@param number number
+---@return string
+function core.format_number(number) end
+
+---Reads "12", "0xff", "1e-3", "nan" or "-inf", whatever the locale.
+---@param text string
+---@return number?
+function core.parse_number(text) end

@@ -1,0 +1,178 @@
+#include "data/runs.h"
+
+#include <clobj/compare.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+static void write_digest(XXH128_hash_t hash, char text[CLOBJ_DIGEST_TEXT]) {
+  snprintf(text, CLOBJ_DIGEST_TEXT, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
+void clobj_digest(const void *bytes, size_t length, char text[CLOBJ_DIGEST_TEXT]) {
+  write_digest(XXH3_128bits(bytes, length), text);
+}
+
+/* Digests the bytes as they would be with their padding zeroed. */
+static clobj_status digest_masked(const unsigned char *bytes, size_t length,
+                                  const unsigned char *mask, size_t size, char *text,
+                                  clobj_error *error) {
+  XXH3_state_t *state = XXH3_createState();
+  if (!state)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+  XXH3_128bits_reset(state);
+  unsigned char piece[4096];
+  for (size_t done = 0, place = 0; done < length;) {
+    size_t filled = 0;
+    for (; filled < sizeof piece && done < length; place = place + 1 == size ? 0 : place + 1)
+      piece[filled++] = bytes[done++] & mask[place];
+    XXH3_128bits_update(state, piece, filled);
+  }
+  write_digest(XXH3_128bits_digest(state), text);
+  XXH3_freeState(state);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_array_digest(clobj_array *array, char text[CLOBJ_DIGEST_TEXT],
+                                clobj_error *error) {
+  const clobj_type *type = clobj_array_type(array);
+  size_t length = clobj_array_nbytes(array);
+  void *data;
+  unsigned char *mask;
+  CLOBJ_TRY(clobj_array_data(array, &data, error));
+  CLOBJ_TRY(clobj_type_mask(type, &mask, error));
+  clobj_status status = CLOBJ_OK;
+  if (mask)
+    status = digest_masked(data, length, mask, clobj_type_size(type), text, error);
+  else
+    clobj_digest(data, length, text);
+  free(mask);
+  return status;
+}
+
+static clobj_status open_pair(clobj_array *a, clobj_array *b, void *data[2], clobj_error *error) {
+  const clobj_type *x = clobj_array_type(a), *y = clobj_array_type(b);
+  if (!clobj_type_equal(x, y))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "an array of %s cannot be compared with one of %s",
+                      clobj_type_name(x), clobj_type_name(y));
+  if (clobj_array_count(a) != clobj_array_count(b))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%zu elements cannot be compared with %zu",
+                      clobj_array_count(a), clobj_array_count(b));
+  /* A callback that runs while one is waited for may revoke the other. */
+  CLOBJ_TRY(clobj_array_data(a, &data[0], error));
+  CLOBJ_TRY(clobj_array_data(b, &data[1], error));
+  return clobj_array_data(a, &data[0], error);
+}
+
+static inline size_t count_changed(const char *a, const char *b, size_t size, size_t count) {
+  size_t changed = 0;
+  for (size_t i = 0; i < count; i++)
+    changed += memcmp(a + i * size, b + i * size, size) != 0;
+  return changed;
+}
+
+static size_t count_masked(const char *a, const char *b, size_t size, size_t count,
+                           const unsigned char *mask) {
+  size_t changed = 0;
+  for (size_t i = 0; i < count; i++, a += size, b += size) {
+    size_t place = 0;
+    while (place < size && !((a[place] ^ b[place]) & mask[place]))
+      place++;
+    changed += place < size;
+  }
+  return changed;
+}
+
+clobj_status clobj_array_changed(clobj_array *before, clobj_array *after, size_t *count,
+                                 clobj_error *error) {
+  void *data[2];
+  unsigned char *mask;
+  CLOBJ_TRY(open_pair(before, after, data, error));
+  CLOBJ_TRY(clobj_type_mask(clobj_array_type(before), &mask, error));
+  size_t size = clobj_type_size(clobj_array_type(before)), total = clobj_array_count(before);
+  /* With a constant size, the compiler replaces memcmp by one instruction. */
+  *count = total == 0 || memcmp(data[0], data[1], total * size) == 0 ? 0
+           : mask      ? count_masked(data[0], data[1], size, total, mask)
+           : size == 1 ? count_changed(data[0], data[1], 1, total)
+           : size == 2 ? count_changed(data[0], data[1], 2, total)
+           : size == 4 ? count_changed(data[0], data[1], 4, total)
+           : size == 8 ? count_changed(data[0], data[1], 8, total)
+                       : count_changed(data[0], data[1], size, total);
+  free(mask);
+  return CLOBJ_OK;
+}
+
+/* A number's place among all those of its type, as an unsigned integer. Both zeros have one. */
+static uint64_t rank(int scalar, const char *number) {
+  const scalar_row *row = &scalar_rows[scalar];
+  uint64_t middle = (uint64_t)1 << 63;
+  if (row->family != 'f')
+    return get_integer(scalar, number) + (row->family == 'i' ? middle : 0);
+  int twin = row->size == 2 ? SCALAR_USHORT : row->size == 4 ? SCALAR_UINT : SCALAR_ULONG;
+  uint64_t bits = get_integer(twin, number), sign = (uint64_t)1 << (8 * row->size - 1);
+  return bits & sign ? middle - (bits ^ sign) : middle + bits;
+}
+
+static double to_real(clobj_number number) {
+  return number.kind == CLOBJ_NUMBER_REAL       ? number.as_real
+         : number.kind == CLOBJ_NUMBER_UNSIGNED ? (double)number.as_unsigned
+                                                : (double)number.as_signed;
+}
+
+/* Whether two numbers disagree; if so, their errors count towards the largest. */
+static bool disagree(int scalar, const char *a, const char *b, const clobj_tolerance *tolerance,
+                     clobj_difference *difference) {
+  uint64_t p = rank(scalar, a), q = rank(scalar, b), ulp = p > q ? p - q : q - p;
+  double x = to_real(clobj_number_load(scalar, a)), y = to_real(clobj_number_load(scalar, b));
+  if (ulp == 0 || (isnan(x) && isnan(y)))
+    return false;
+  bool real = scalar_rows[scalar].family == 'f', finite = isfinite(x) && isfinite(y);
+  double absolute = !finite ? INFINITY : real ? fabs(x - y) : (double)ulp;
+  double relative = finite ? absolute / fmax(fabs(x), fabs(y)) : INFINITY;
+  if (real && finite &&
+      (ulp <= tolerance->ulp || absolute <= tolerance->absolute || relative <= tolerance->relative))
+    return false;
+  difference->absolute = fmax(difference->absolute, absolute);
+  difference->relative = fmax(difference->relative, relative);
+  difference->ulp = fmax(difference->ulp, finite ? (double)ulp : INFINITY);
+  return true;
+}
+
+static void compare_element(const clobj_runs *runs, const char *a, const char *b, size_t index,
+                            const clobj_tolerance *tolerance, clobj_difference *difference) {
+  bool differs = false;
+  for (const scalar_run *run = runs->items; run < runs->items + runs->count; run++)
+    for (size_t i = 0; i < run->count; i++) {
+      size_t offset = run->offset + i * scalar_rows[run->scalar].size;
+      if (!disagree(run->scalar, a + offset, b + offset, tolerance, difference))
+        continue;
+      if (!differs && difference->count == 0) {
+        difference->index = index;
+        difference->scalar = (clobj_scalar)run->scalar;
+        difference->offset = offset;
+        difference->a = clobj_number_load(difference->scalar, a + offset);
+        difference->b = clobj_number_load(difference->scalar, b + offset);
+      }
+      differs = true;
+    }
+  difference->count += differs;
+}
+
+clobj_status clobj_array_compare(clobj_array *a, clobj_array *b, const clobj_tolerance *tolerance,
+                                 clobj_difference *difference, clobj_error *error) {
+  static const clobj_tolerance exact = {0};
+  void *data[2];
+  clobj_runs runs;
+  CLOBJ_TRY(open_pair(a, b, data, error));
+  CLOBJ_TRY(clobj_type_runs(clobj_array_type(a), true, &runs, error));
+  size_t size = clobj_type_size(clobj_array_type(a)), count = clobj_array_count(a);
+  const char *x = data[0], *y = data[1];
+  *difference = (clobj_difference){0};
+  if (runs.count > 0 && count > 0 && memcmp(x, y, count * size) != 0)
+    for (size_t i = 0; i < count; i++, x += size, y += size)
+      if (memcmp(x, y, size) != 0)
+        compare_element(&runs, x, y, i, tolerance ? tolerance : &exact, difference);
+  free(runs.items);
+  return CLOBJ_OK;
+}

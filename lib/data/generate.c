@@ -1,0 +1,45 @@
+#include "data/generator.h"
+#include "data/runs.h"
+
+#include <clobj/generate.h>
+
+_Static_assert((int)CLOBJ_GENERATOR_CONSTANT == (int)GENERATOR_CONSTANT, "both have one order");
+
+const char *clobj_generator_name(clobj_generator id) {
+  static const char *const names[] = {"arange", "zeros", "ones", "rand", "constant"};
+  return (size_t)id < COUNT_OF(names) ? names[id] : NULL;
+}
+
+static void set_constant(generator *how, clobj_number value) {
+  if (value.kind != CLOBJ_NUMBER_REAL) {
+    how->whole = value.as_unsigned;
+    how->real =
+        value.kind == CLOBJ_NUMBER_UNSIGNED ? (double)value.as_unsigned : (double)value.as_signed;
+    return;
+  }
+  how->real = value.as_real;
+  how->whole = isfinite(how->real) ? (uint64_t)fmod(fabs(how->real), 0x1p64) : 0;
+  if (how->real < 0)
+    how->whole = -how->whole;
+}
+
+clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *generation,
+                                  clobj_error *error) {
+  if (!clobj_generator_name(generation->generator))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "there is no generator %d", generation->generator);
+  generator how = {.kind = generation->generator,
+                   .seed = generation->seed,
+                   .stream = generation->stream,
+                   .limit = generation->limit};
+  set_constant(&how, generation->value);
+  const clobj_type *type = clobj_array_type(array);
+  size_t count = clobj_array_count(array);
+  void *data;
+  clobj_runs runs;
+  CLOBJ_TRY(clobj_array_data(array, &data, error));
+  CLOBJ_TRY(clobj_type_runs(type, false, &runs, error));
+  if (count > 0)
+    generate(how, runs.items, runs.count, clobj_type_size(type), count, data);
+  free(runs.items);
+  return CLOBJ_OK;
+}

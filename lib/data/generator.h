@@ -1,0 +1,127 @@
+/* The input generators. Each number depends only on the seed, the stream and its own position, so
+ * the loops vectorize. Reproducers carry this text, so it is plain C99. */
+#ifndef CLOBJ_DATA_GENERATOR_H
+#define CLOBJ_DATA_GENERATOR_H
+
+#include "data/scalar.h"
+
+enum { GENERATOR_ARANGE, GENERATOR_ZEROS, GENERATOR_ONES, GENERATOR_RAND, GENERATOR_CONSTANT };
+
+typedef struct generator {
+  int kind;
+  uint64_t seed, stream;
+  uint64_t limit; /* unless 0, arange starts again there and rand draws whole numbers below it */
+  uint64_t whole; /* the constant, for integer types */
+  double real;    /* the constant, for floating-point types */
+} generator;
+
+/* The draw at `index` of the SplitMix64 sequence that starts from `key`. */
+static inline uint64_t draw64(uint64_t key, uint64_t index) {
+  uint64_t bits = key + (index + 1) * 0x9e3779b97f4a7c15u;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebu;
+  return bits ^ bits >> 31;
+}
+
+/* In 32-bit arithmetic, which every processor has in its vector unit. */
+static inline float draw_float(uint64_t key, uint32_t index) {
+  uint32_t bits = (uint32_t)key + index * 0x9e3779b9u;
+  bits = (bits ^ bits >> 16) * 0x85ebca6bu ^ (uint32_t)(key >> 32);
+  bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+  return (float)(int32_t)((bits ^ bits >> 16) >> 8) * 0x1p-24f;
+}
+
+static inline uint64_t draw_below(uint64_t key, uint64_t index, uint64_t bound) {
+  uint64_t bits = draw64(key, index);
+  return bound >> 32 ? bits % bound
+                     : ((bits >> 32) * bound + ((bits & UINT32_MAX) * bound >> 32)) >> 32;
+}
+
+/* Floats are drawn in blocks, with a new key for every 2^24 of them. */
+static inline void draw_floats(uint64_t key, uint64_t index, size_t count, char *target) {
+  enum { BLOCK = 64 };
+  while (count > 0) {
+    float block[BLOCK];
+    uint64_t block_key = draw64(key, index >> 24);
+    size_t length = count >= BLOCK && index % BLOCK == 0 ? BLOCK : 1;
+    if (length == BLOCK) {
+      for (uint32_t i = 0; i < BLOCK; i++)
+        block[i] = draw_float(block_key, (uint32_t)index + i);
+      memcpy(target, block, sizeof block);
+    } else {
+      put_real(SCALAR_FLOAT, draw_float(block_key, (uint32_t)index), target);
+    }
+    index += length;
+    count -= length;
+    target += length * sizeof(float);
+  }
+}
+
+/* A half wraps where it would become infinite. */
+static inline void put_wrapped(int scalar, uint64_t whole, double real, char *target) {
+  if (scalar_rows[scalar].family != 'f')
+    put_integer(scalar, whole, target);
+  else
+    put_real(scalar, scalar == SCALAR_HALF && real >= 65520 && whole ? whole % 65520 : real,
+             target);
+}
+
+/* Writes `count` numbers, the first of which is number `index` of an array of `elements`. Inlined
+ * with a constant `scalar`, it becomes a loop for that type. */
+__attribute__((always_inline)) static inline void generate_numbers(generator how, uint64_t key,
+                                                                   size_t elements, int scalar,
+                                                                   uint64_t index, size_t count,
+                                                                   char *target) {
+  const scalar_row row = scalar_rows[scalar];
+  uint64_t bound = how.limit ? how.limit : elements;
+  if (row.family != 'f' && bound > row.greatest)
+    bound = row.greatest + 1;
+  if (how.kind == GENERATOR_ARANGE) {
+    uint64_t next = how.limit ? index % how.limit : index;
+    for (size_t i = 0; i < count; i++, next = next + 1 == how.limit ? 0 : next + 1)
+      put_wrapped(scalar, next, (double)(int64_t)next, target + i * row.size);
+  } else if (how.kind != GENERATOR_RAND) {
+    for (size_t i = 0; i < count; i++)
+      put_wrapped(scalar, how.whole, how.real, target + i * row.size);
+  } else if (row.family != 'f' || how.limit) {
+    for (size_t i = 0; i < count; i++) {
+      uint64_t drawn = draw_below(key, index + i, bound);
+      put_wrapped(scalar, drawn, (double)drawn, target + i * row.size);
+    }
+  } else if (scalar == SCALAR_FLOAT) {
+    draw_floats(key, index, count, target);
+  } else {
+    int digits = scalar == SCALAR_HALF ? 11 : 53;
+    for (size_t i = 0; i < count; i++) {
+      int64_t drawn = (int64_t)(draw64(key, index + i) >> (64 - digits));
+      put_real(scalar, (double)drawn / (double)((int64_t)1 << digits), target + i * row.size);
+    }
+  }
+}
+
+/* Fills `count` elements of `size` bytes, whose numbers `runs` lists, and zeroes their padding. */
+static inline void generate(generator how, const scalar_run *runs, size_t run_count, size_t size,
+                            size_t count, void *data) {
+  int dense = run_count == 1 && runs->count * scalar_rows[runs->scalar].size == size;
+  uint64_t key = draw64(draw64(how.seed, 0), how.stream), index = 0;
+  if (!dense || how.kind == GENERATOR_ZEROS)
+    memset(data, 0, count * size);
+  if (how.kind == GENERATOR_ONES)
+    how.real = how.whole = 1;
+  for (size_t i = 0; how.kind != GENERATOR_ZEROS && i < (dense ? 1 : count); i++)
+    for (const scalar_run *run = runs; run < runs + run_count; run++) {
+      size_t numbers = dense ? run->count * count : run->count;
+      char *target = (char *)data + i * size + run->offset;
+      switch (run->scalar) {
+#define X(id, ...)                                                                                 \
+  case SCALAR_##id:                                                                                \
+    generate_numbers(how, key, count, SCALAR_##id, index, numbers, target);                        \
+    break;
+        SCALARS(X)
+#undef X
+      }
+      index += numbers;
+    }
+}
+
+#endif

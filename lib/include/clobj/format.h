@@ -1,0 +1,33 @@
+/* Elements as text. */
+#ifndef CLOBJ_FORMAT_H
+#define CLOBJ_FORMAT_H
+
+#include <clobj/type.h>
+
+CLOBJ_BEGIN_API
+
+typedef enum clobj_style {
+  CLOBJ_STYLE_TEXT, /* 1 2 nan {x: 1, v: [2 3]} */
+  CLOBJ_STYLE_JSON  /* 1,2,"nan",{"x":1,"v":[2,3]} */
+} clobj_style;
+
+/* Bytes that grow. Start from zeros, set `length` to 0 to start again, and free() `bytes`. */
+typedef struct clobj_bytes {
+  char *bytes;
+  size_t length, capacity;
+} clobj_bytes;
+
+clobj_status clobj_bytes_add(clobj_bytes *self, const void *bytes, size_t length,
+                             clobj_error *error);
+
+/* Adds `count` elements to `text`, with separators between them but no brackets around, so that a
+ * large array can be printed piece by piece. Vectors are flat, and padding is left out. */
+clobj_status clobj_format_elements(const clobj_type *type, const void *data, size_t count,
+                                   clobj_style style, clobj_bytes *text, clobj_error *error);
+
+/* Adds one element as it would stand in a struct: a vector has brackets. */
+clobj_status clobj_format_value(const clobj_type *type, const void *data, clobj_style style,
+                                clobj_bytes *text, clobj_error *error);
+
+CLOBJ_END_API
+#endif
