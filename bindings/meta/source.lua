@@ -63,6 +63,13 @@ function core.prepare_source(text, options) end
 ---@return opencl.Source
 function core.parse_source(text, options) end
 
+---A source as the parser understood it: plain C with no comment, directive or macro. Statements that
+---the parser cannot read are left out.
+---@param text string
+---@param options? opencl.SourceOptions
+---@return string
+function core.print_source(text, options) end
+
 ---@param json string What `Source:to_json` gave.
 ---@return opencl.Source
 function core.source_from_json(json) end

@@ -1,3 +1,6 @@
-#include "support/bind.h"
+#include "source/source.h"
 
-void bind_open_source(lua_State *L) { (void)L; }
+void bind_open_source(lua_State *L) {
+  bind_open_source_class(L);
+  bind_open_source_text(L);
+}

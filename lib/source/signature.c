@@ -190,15 +190,4 @@ clobj_status clobj_source_parse(const char *text, size_t length, const clobj_par
   libclang.disposeTranslationUnit(tree);
   return clobj_object_finish(self.source ? self.status : CLOBJ_ERROR_MEMORY, self.source, source);
 }
-
-#else
-
-clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
-                                clobj_source **source, clobj_error *error) {
-  (void)text, (void)length, (void)options, (void)source;
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
-                    "reading a kernel's source needs libclang, which this build was made "
-                    "without; " LIBCLANG_ADVICE ", and build again");
-}
-
 #endif

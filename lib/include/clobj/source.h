@@ -71,6 +71,11 @@ typedef struct clobj_parse_options {
 clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
                                 clobj_source **source, clobj_error *error);
 
+/* A source as the parser understood it, for free(): plain C with no comment, directive or macro.
+ * Fails as clobj_source_parse does. */
+clobj_status clobj_source_print(const char *text, size_t length, const clobj_parse_options *options,
+                                char **printed, clobj_error *error);
+
 /* The kernels that the source defines, in order. They live as long as the source does. */
 size_t clobj_source_kernel_count(const clobj_source *source);
 const clobj_signature *clobj_source_kernel(const clobj_source *source, size_t index);

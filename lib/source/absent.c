@@ -1,0 +1,23 @@
+/* What stands in for the parser in a build that found no libclang. */
+#include "source/libclang.h"
+
+#ifndef LIBCLANG_LIBRARY
+
+static clobj_status absent(clobj_error *error) {
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                    "reading a kernel's source needs libclang, which this build was made "
+                    "without; " LIBCLANG_ADVICE ", and build again");
+}
+
+clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
+                                clobj_source **source, clobj_error *error) {
+  (void)text, (void)length, (void)options, (void)source;
+  return absent(error);
+}
+
+clobj_status clobj_source_print(const char *text, size_t length, const clobj_parse_options *options,
+                                char **printed, clobj_error *error) {
+  (void)text, (void)length, (void)options, (void)printed;
+  return absent(error);
+}
+#endif

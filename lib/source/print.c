@@ -1,0 +1,37 @@
+/* The syntax tree as text. Before version 17 libclang cannot tell an expression's operator, so this
+ * is the way to see inside a function. */
+#include "source/stream.h"
+#include "source/tree.h"
+
+#ifdef LIBCLANG_LIBRARY
+#include <stdlib.h>
+
+static enum CXChildVisitResult print(CXCursor cursor, CXCursor parent, CXClientData out) {
+  (void)parent;
+  if (!libclang.Location_isInSystemHeader(libclang.getCursorLocation(cursor))) {
+    CXString text = libclang.getCursorPrettyPrinted(cursor, NULL);
+    fprintf(out, "%s;\n", libclang.getCString(text));
+    libclang.disposeString(text);
+  }
+  return CXChildVisit_Continue;
+}
+
+clobj_status clobj_source_print(const char *text, size_t length, const clobj_parse_options *options,
+                                char **printed, clobj_error *error) {
+  CXTranslationUnit tree;
+  CLOBJ_TRY(clobj_tree_parse(text, length, options, &tree, error));
+  FILE *out;
+  char *result = NULL;
+  clobj_status status = clobj_stream_open(&out, &result, &length, error);
+  if (status == CLOBJ_OK) {
+    libclang.visitChildren(libclang.getTranslationUnitCursor(tree), print, out);
+    status = clobj_stream_close(out, &result, status, error);
+  }
+  libclang.disposeTranslationUnit(tree);
+  if (status == CLOBJ_OK)
+    *printed = result;
+  else
+    free(result);
+  return status;
+}
+#endif
