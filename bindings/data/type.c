@@ -49,6 +49,20 @@ static int type_scalar(lua_State *L) {
   return 1;
 }
 
+static int type_dtype(lua_State *L) {
+  const clobj_layout *layout = layout_of(L);
+  lua_pushstring(L, layout->kind <= CLOBJ_TYPE_VECTOR ? clobj_scalar_dtype(layout->scalar) : NULL);
+  return 1;
+}
+
+static int type_main_member(lua_State *L) {
+  const clobj_layout *layout = layout_of(L);
+  for (size_t i = 0; layout->kind == CLOBJ_TYPE_UNION && i < layout->count; i++)
+    if (clobj_type_fills(self(L), i))
+      return push_size(L, i + 1);
+  return 0;
+}
+
 static int type_element(lua_State *L) {
   bind_push(L, layout_of(L)->element);
   return 1;
@@ -158,11 +172,18 @@ static int core_find_type(lua_State *L) {
 }
 
 void bind_open_type(lua_State *L) {
-  static const luaL_Reg fields[] = {{"name", type_name},       {"kind", type_kind},
-                                    {"size", type_size},       {"count", type_count},
-                                    {"scalar", type_scalar},   {"alignment", type_alignment},
-                                    {"element", type_element}, {"fields", type_fields},
-                                    {"numbers", type_numbers}, {NULL, NULL}};
+  static const luaL_Reg fields[] = {{"name", type_name},
+                                    {"kind", type_kind},
+                                    {"size", type_size},
+                                    {"count", type_count},
+                                    {"scalar", type_scalar},
+                                    {"alignment", type_alignment},
+                                    {"element", type_element},
+                                    {"fields", type_fields},
+                                    {"numbers", type_numbers},
+                                    {"dtype", type_dtype},
+                                    {"main_member", type_main_member},
+                                    {NULL, NULL}};
   static const luaL_Reg methods[] = {{"serves", type_serves}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {
       {"__eq", type_equal}, {"__tostring", type_name}, {"__concat", type_concat}, {NULL, NULL}};

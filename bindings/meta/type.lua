@@ -11,8 +11,10 @@ local core = {}
 ---@field size integer In bytes, with padding: 16 for float3.
 ---@field alignment integer
 ---@field scalar? string The name of a scalar, or of a vector's lanes.
+---@field dtype? string What numpy calls that scalar, such as "float32".
 ---@field count integer Lanes, fields or items; 1 for a scalar.
----@field numbers integer How many numbers fill one element; a union counts its largest member.
+---@field numbers integer How many numbers fill one element; a union counts its main member.
+---@field main_member? integer The position of the first of a union's largest members.
 ---@field element? opencl.Type Of a vector or a fixed array.
 ---@field fields? opencl.Field[] Of a struct or a union.
 ---@operator concat(any): string

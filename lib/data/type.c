@@ -86,6 +86,16 @@ const clobj_type *clobj_type_named(const char *name) {
   return NULL;
 }
 
+const char *clobj_scalar_dtype(clobj_scalar scalar) {
+  static const char *const names[][4] = {{"int8", "int16", "int32", "int64"},
+                                         {"uint8", "uint16", "uint32", "uint64"},
+                                         {NULL, "float16", "float32", "float64"},
+                                         {"bool"}};
+  static const char families[] = "iufb";
+  const scalar_row *row = &scalar_rows[scalar];
+  return names[strchr(families, row->family) - families][__builtin_ctzl(row->size)];
+}
+
 static void destroy(void *object) {
   clobj_layout *layout = &((clobj_type *)object)->layout;
   for (size_t i = 0; layout->fields && i < layout->count; i++) {

@@ -63,6 +63,9 @@ const clobj_type *clobj_type_builtin(clobj_scalar scalar, size_t width);
 /* Takes "float4", "uint", and C's spellings such as "unsigned int". NULL for any other name. */
 const clobj_type *clobj_type_named(const char *name);
 
+/* What numpy calls a scalar: "float32", "uint8", "bool". */
+const char *clobj_scalar_dtype(clobj_scalar scalar);
+
 /* Makes a struct, union or fixed array from a copy of `layout`, whose members must lie inside it.
  * A fixed array needs only `element` and `count`. A struct's `name` may be NULL. */
 clobj_status clobj_type_create(const clobj_layout *layout, const clobj_type **type,

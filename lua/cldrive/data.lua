@@ -1,0 +1,42 @@
+-- Inputs for a kernel, made from what its source declares.
+local check = require "opencl.check"
+local recipes = require "cldrive.recipe"
+
+---@class cldrive.data
+local data = {}
+
+---The generators. Each is its own name, so `Generator.ARANGE` and "arange" are the same.
+---@enum cldrive.Generator
+data.Generator = { ARANGE = "arange", ZEROS = "zeros", ONES = "ones", RAND = "rand" }
+
+---@class cldrive.DataOptions: cldrive.ParseOptions
+---@field scalar_val? number The value of each scalar, in place of the size.
+---@field seed? integer For rand; 0 by default.
+
+local OPTIONS = { scalar_val = "number", seed = "integer", file = "string", build_options = "string",
+  kernel = "string" }
+
+---Makes what the command would give a kernel, as `drive` takes it: an array for each argument but
+---local memory and samplers. A buffer has `size` elements, and a scalar has one, whose value is `size`.
+---@param src string|table OpenCL C, or a tree from `opencl.ir`.
+---@param size integer
+---@param data_generator cldrive.Generator|string "arange", "zeros", "ones" or "rand".
+---@param options? cldrive.DataOptions
+---@return opencl.Array[]
+function data.make_data(src, size, data_generator, options)
+  options = check.options(options, OPTIONS)
+  local settings = { size = check.type(size, "integer", "the size"), scalar_val = options.scalar_val,
+    generator = data.Generator[check.type(data_generator, "string", "the generator"):upper()] }
+  if settings.size < 1 then check.fail("value", "the size must be at least 1, not %d", settings.size) end
+  if not settings.generator then
+    check.fail("value", "there is no generator '%s'; use arange, zeros, ones or rand", data_generator)
+  end
+  local arrays, where = {}, { file = options.file, build_options = options.build_options, kernel = options.kernel }
+  for position, parameter in ipairs(require("cldrive.args").extract_args(src, where)) do
+    if parameter.kind == "pipe" then check.fail("value", "no input can be made for '%s'", parameter.declaration) end
+    arrays[#arrays + 1] = recipes.array(recipes.default(parameter, settings), parameter, options.seed or 0, position)
+  end
+  return arrays
+end
+
+return data

@@ -1,0 +1,278 @@
+-- The user's own inputs: the VALUE of `--arg`, and what a script gives in its place.
+local core = require "opencl.core"
+local check = require "opencl.check"
+local recipes = require "cldrive.recipe"
+
+local input = {}
+
+local GENERATORS = { arange = true, zeros = true, ones = true, rand = true }
+local SHAPES = { "W", "WxH", "WxHxD" }
+local FORMS = {
+  value = "a number, a list such as 1,2,3, or @FILE",
+  buffer = "a list such as 1,2,3, GENERATOR:COUNT with arange, zeros, ones or rand, or @FILE",
+  image = "GENERATOR:WxH with arange, zeros, ones or rand, or @FILE",
+}
+-- What each word sets in a sampler.
+local SAMPLER_WORDS = {
+  normalized = { "normalized", true }, unnormalized = { "normalized", false },
+  nearest = { "filter", "nearest" }, linear = { "filter", "linear" },
+  none = { "addressing", "none" }, clamp = { "addressing", "clamp" }, ["repeat"] = { "addressing", "repeat" },
+  clamp_to_edge = { "addressing", "clamp_to_edge" }, mirrored_repeat = { "addressing", "mirrored_repeat" },
+}
+
+local function split(text, separator)
+  local parts = {}
+  for part in (text .. separator):gmatch("([^" .. separator .. "]*)" .. separator) do
+    parts[#parts + 1] = part:find("%S") and part:match("^%s*(.*%S)") or ""
+  end
+  return parts
+end
+
+local function read_count(text, what)
+  local count = math.tointeger(core.parse_number(text) or 0)
+  if count and count > 0 then return count end
+  check.fail("value", "%s must be a whole number from 1 on, not '%s'", what, text)
+end
+
+local function set_shape(recipe, parameter, sides)
+  local shape, rank = {}, recipes.rank(parameter)
+  for axis, side in ipairs(sides) do shape[axis] = read_count(tostring(side), "an image's side") end
+  if #shape ~= rank then
+    check.fail("value", "%s_t takes its size as %s, not %s", parameter.image_type, SHAPES[rank], table.concat(shape, "x"))
+  end
+  recipes.reshape(recipe, shape)
+end
+
+local function set_extent(recipe, parameter, text)
+  if recipe.kind == "image" then return set_shape(recipe, parameter, split(text:lower(), "x")) end
+  recipe.count = read_count(text, "the count")
+end
+
+---Takes the count from the content. An image that was given no shape must be a square or a cube.
+local function set_count(recipe, parameter, count, sized)
+  if count == 0 then check.fail("value", "it needs at least one element") end
+  if not sized and recipe.kind == "image" then
+    local rank = recipes.rank(parameter)
+    local side = math.floor(count ^ (1 / rank) + 0.5)
+    recipes.reshape(recipe, table.move({ side, side, side }, 1, rank, 1, {}))
+    if recipe.count ~= count then
+      check.fail("value", "%d pixels need a shape; give it as %s", count, SHAPES[rank])
+    end
+  elseif sized and count ~= recipe.count then
+    check.fail("value", "%d elements of %s were given for %d", count, recipe.type, recipe.count)
+  end
+  recipe.count = count
+end
+
+local function read_sampler(recipe, text)
+  local sampler = recipe.sampler
+  for _, word in ipairs(split(check.type(text, "string", "a sampler"), ",")) do
+    local setting = SAMPLER_WORDS[word] or check.fail("value", "a sampler takes a list of these words, not '%s': %s",
+      word, table.concat(check.keys(SAMPLER_WORDS), ", "))
+    sampler[setting[1]] = setting[2]
+  end
+  if sampler.addressing:find("repeat") and not sampler.normalized then
+    check.fail("value", "%s needs normalized coordinates; use normalized,%s", sampler.addressing, text)
+  end
+end
+
+local function read_numbers(recipe, parameter, text, sized)
+  local type, words = recipes.type(recipe, parameter), split(text:match("^%[(.*)%]$") or text, ",")
+  if #words > 1 and words[#words] == "" then words[#words] = nil end
+  if not core.parse_number(words[1]) and not words[1]:find("^[-+.%d]") then
+    check.fail("value", "'%s' is not understood; give %s", text, FORMS[recipe.kind])
+  end
+  local array <close> = #words == 1 and recipes.element(type, words[1]) or core.parse_array(type, words)
+  if #words > 1 or not (sized or recipe.kind == "image") then
+    set_count(recipe, parameter, #array, sized or recipe.kind == "value")
+  end
+  recipe.values = {}
+  for position, word in ipairs(words) do
+    -- Lua has no number for a ulong from 2^63 on.
+    local number = core.parse_number(word) --[[@as number]]
+    recipe.values[position] = number >= 2 ^ 63 and word or number
+  end
+end
+
+---Spreads 1 to 3 channels over four, as a PNG's are: grey, grey and alpha, or colour.
+local function widen(numbers, channels, type)
+  local pixels = core.array(type.scalar, #numbers // channels * 4)
+  local sources = ({ { 1, 1, 1 }, { 1, 1, 1, 2 }, { 1, 2, 3 } })[channels]
+  for pixel = 0, #numbers // channels - 1 do
+    for lane = 1, 4 do pixels[4 * pixel + lane] = sources[lane] and numbers[channels * pixel + sources[lane]] or 1 end
+  end
+  return pixels:as(type)
+end
+
+---numpy lists an image's axes from the slowest to the channels.
+local function load_image(path, type, rank)
+  local numbers, axes = core.load_array(path, type.scalar)
+  if not axes or #axes < rank or (#axes == 1 and rank == 1) then return core.array(type, numbers) end
+  local channels, shape = axes[rank + 1] or 1, {}
+  if #axes > rank + 1 or channels < 1 or channels > 4 then
+    check.fail("value", "%s has the shape (%s), but this image takes (%s, 4)", path, table.concat(axes, ", "),
+      table.concat({ "D", "H", "W" }, ", ", 4 - rank))
+  end
+  for axis = 1, rank do shape[axis] = axes[rank + 1 - axis] end
+  return channels == 4 and numbers:as(type) or widen(numbers, channels, type), shape
+end
+
+---Reads a recipe's file.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@return opencl.Array
+---@return integer[]? shape An image's, where the file has one.
+function input.load(recipe, parameter)
+  local path, type = recipe.file --[[@as string]], recipes.type(recipe, parameter)
+  local rank = recipe.kind == "image" and recipes.rank(parameter)
+  if path:lower():find("%.png$") and (rank or type.size > 1) then
+    local pixels, width, height = core.load_png(path, type)
+    return pixels, rank == 1 and { #pixels } or rank and table.move({ width, height, 1 }, 1, rank, 1, {}) or nil
+  end
+  if rank then return load_image(path, type, rank) end
+  -- What void points to has no type, so it takes a .npy file's bytes whatever their dtype.
+  if not parameter.type and path:lower():find("%.npy$") then return core.load_array(path):as(type) end
+  return (core.load_array(path, type))
+end
+
+local function read_file(recipe, parameter, path, sized)
+  if path == "" then check.fail("value", "a file's name must follow the @") end
+  recipe.file = path
+  local array <close>, shape = input.load(recipe, parameter)
+  if shape and not sized then recipes.reshape(recipe, shape) end
+  set_count(recipe, parameter, #array, sized or shape or recipe.kind == "value")
+  recipe.digest = array:digest()
+end
+
+---[PIXEL:]CONTENT[:EXTENT[:LIMIT]], or [PIXEL:][EXTENT:]@FILE.
+local function read_text(recipe, parameter, text, settings)
+  local head, path = text:match("^([^@]*)@(.*)$")
+  local parts = split(path and head:gsub(":$", "") or text, ":")
+  if recipe.kind == "image" and core.find_type(parts[1]) then recipe.type = table.remove(parts, 1) end
+  if not path and recipe.kind == "image" and #parts <= 1 and (parts[1] or "1x1"):find("^%d+x[%dx]+$") then
+    table.insert(parts, 1, settings.generator or "arange")
+  end
+  local content = not path and (table.remove(parts, 1) or "") or nil
+  local extent, limit = (content or parts[1] ~= "") and parts[1] or nil, parts[2]
+  if parts[3] or (limit and content ~= "arange" and content ~= "rand") then
+    check.fail("value", "'%s' is not understood; give %s", text, FORMS[recipe.kind])
+  end
+  if extent then set_extent(recipe, parameter, extent) end
+  if recipe.kind == "value" and recipe.count ~= 1 then
+    check.fail("value", "it is passed by value, so it has one element, not %d", recipe.count)
+  end
+  core.measure_array(recipes.type(recipe, parameter), extent and recipe.count or 1)
+  if path then return read_file(recipe, parameter, path, extent) end
+  if not GENERATORS[content] then return read_numbers(recipe, parameter, content, extent) end
+  recipe.generator, recipe.limit = content, limit and read_count(limit, "the limit")
+end
+
+local function adopt(array, element, parameter)
+  if array.type == element then return array end
+  if not parameter.type and parameter.kind == "pointer" then return array:as(element) end
+  if not array.type:serves(element) then
+    check.fail("type", "'%s' cannot take an array of %s", parameter.declaration, array.type.name)
+  end
+  return core.array(element, array)
+end
+
+local function read_data(recipe, parameter, data)
+  local sized = recipe.kind == "value"
+  if recipe.kind == "image" and type(data) == "table" and data.pixels then
+    set_shape(recipe, parameter, check.type(data.shape, "table", "an image's shape"))
+    data, sized = data.pixels, true
+  end
+  local class = check.class_of(data)
+  if recipe.kind == "image" and class == "Array" then recipe.type = (data.type.scalar or "struct") .. "4" end
+  local element = recipes.type(recipe, parameter)
+  if class == "Array" then
+    recipe.values = adopt(data, element, parameter)
+  elseif type(data) == "table" and (recipe.kind ~= "value" or #data == 1) then
+    recipe.values = core.array(element, data)
+  elseif recipe.kind ~= "value" then
+    check.fail("type", "'%s' takes a list or an Array, not a %s", parameter.declaration, class)
+  elseif class == "number" then
+    recipes.element(element, data)
+    recipe.values = { data }
+    return
+  else
+    recipe.values = core.array(element, 1):fill(data)
+  end
+  set_count(recipe, parameter, #recipe.values, sized)
+end
+
+---Fills a blank recipe.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@param given any
+---@param settings cldrive.RecipeSettings
+function input.read(recipe, parameter, given, settings)
+  if recipe.kind == "sampler" then
+    read_sampler(recipe, given)
+  elseif recipe.kind == "local" then
+    local text = tostring(check.type(given, "string|integer", "the size of local memory"))
+    recipe.count = read_count(text:match("^zeros:(.*)") or text, "local memory has no content, so its count")
+    core.measure_array(recipes.type(recipe, parameter), recipe.count)
+  elseif type(given) == "string" then
+    read_text(recipe, parameter, given, settings)
+  else
+    read_data(recipe, parameter, given)
+  end
+end
+
+---Lists the numbers of an element in the order in which a flat list fills them.
+local function flatten(words, type, bytes, offset)
+  if type.kind == "scalar" then
+    words[#words + 1] = tostring(core.array(type, bytes:sub(offset + 1, offset + type.size))):sub(2, -2)
+    return
+  end
+  local fields = type.fields
+  for position = 1, type.count do
+    local field = fields and fields[position] or { type = type.element, offset = (position - 1) * type.element.size }
+    if type.kind ~= "union" or position == type.main_member then
+      flatten(words, field.type, bytes, offset + field.offset)
+    end
+  end
+end
+
+local function list_text(recipe)
+  local values, words = recipe.values, {}
+  local element = core.find_type(recipe.type)
+  if element and type(recipes.constant(recipe)) == "number" then
+    values = core.array(element.scalar, 1):generate("constant", { value = values[1] })
+  elseif element and type(values) == "table" and not recipes.constant(recipe) then
+    values = core.parse_array(element, values)
+  end
+  if type(values) == "table" then
+    for position, value in ipairs(values) do
+      words[position] = type(value) == "number" and core.format_number(value) or tostring(value)
+    end
+  elseif values.type.scalar then
+    return (values:format():sub(2, -2):gsub(" ", ","))
+  else
+    local bytes = values:bytes()
+    for position = 0, #values - 1 do flatten(words, values.type, bytes, position * values.type.size) end
+  end
+  return table.concat(words, ",")
+end
+
+---The text from which `input.read` makes this recipe.
+---@param recipe cldrive.Recipe
+---@return string
+function input.text(recipe)
+  local sampler = recipe.sampler
+  if sampler then
+    return ("%snormalized,%s,%s"):format(sampler.normalized and "" or "un", sampler.addressing, sampler.filter)
+  end
+  local extent = recipe.shape and table.concat(recipe.shape, "x") or ("%d"):format(recipe.count)
+  if recipe.kind == "local" then return extent end
+  local pixel = recipe.kind == "image" and recipe.type ~= "float4" and recipe.type .. ":" or ""
+  if recipe.file then return pixel .. (recipe.shape and extent .. ":" or "") .. "@" .. recipe.file end
+  if recipe.generator then
+    return pixel .. recipe.generator .. ":" .. extent .. (recipe.limit and (":%d"):format(recipe.limit) or "")
+  end
+  local sized = recipe.shape or (recipes.constant(recipe) and recipe.count > 1)
+  return pixel .. list_text(recipe) .. (sized and ":" .. extent or "")
+end
+
+return input

@@ -1,0 +1,216 @@
+-- How to make one argument of a launch plan: by default, from the user's input, and then the array.
+local core = require "opencl.core"
+local check = require "opencl.check"
+
+---@class cldrive.RecipeSettings
+---@field size integer
+---@field generator? string
+---@field scalar_val? number
+
+local recipes = {}
+
+local RANKS = { image1d = 1, image1d_buffer = 1, image1d_array = 2, image2d = 2, image2d_array = 3, image3d = 3 }
+-- By rank, the longest side of a default image: every device with images takes these.
+local LONGEST_SIDES = { 8192, 2048, 128 }
+local PIXELS = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int32" }
+
+---@param parameter cldrive.KernelArg
+---@return string
+local function kind_of(parameter)
+  local kind = parameter.kind
+  if kind == "pointer" then kind = parameter.address_space == "local" and "local" or "buffer" end
+  if kind == "pipe" or kind == "other" or (kind == "value" and not parameter.type) then
+    check.fail("unsupported", "no input can be made for '%s'", parameter.declaration)
+  elseif parameter.type and parameter.type.size == 0 then
+    check.fail("unsupported", "no input can be made for '%s', as its type has no bytes", parameter.declaration)
+  end
+  return kind
+end
+
+---The type of a recipe's elements.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@return opencl.Type
+function recipes.type(recipe, parameter)
+  if recipe.kind ~= "image" then return parameter.type or core.type("uchar") end
+  if not PIXELS[recipe.type] then
+    check.fail("type", "an image's pixels are float4, int4 or uint4, not %s", tostring(recipe.type))
+  end
+  return core.type(recipe.type)
+end
+
+---How many numbers an image's shape has.
+---@param parameter cldrive.KernelArg
+---@return integer
+function recipes.rank(parameter) return RANKS[parameter.image_type] end
+
+---Gives an image its shape, and so its count.
+---@param recipe cldrive.Recipe
+---@param shape integer[]
+function recipes.reshape(recipe, shape)
+  recipe.shape, recipe.count = shape, 1
+  for _, side in ipairs(shape) do
+    if side < 1 or side > math.maxinteger // recipe.count then
+      check.fail("value", "no image can be %s", table.concat(shape, "x"))
+    end
+    recipe.count = recipe.count * side
+  end
+end
+
+---A recipe with no content yet.
+---@param parameter cldrive.KernelArg
+---@param size integer
+---@return cldrive.Recipe
+function recipes.blank(parameter, size)
+  local recipe = { name = parameter.name, kind = kind_of(parameter) }
+  if recipe.kind == "sampler" then
+    recipe.sampler = { normalized = false, addressing = "clamp_to_edge", filter = "nearest" }
+  elseif recipe.kind == "image" then
+    local shape, rank = {}, recipes.rank(parameter)
+    for axis = 1, rank do shape[axis] = math.min(size, LONGEST_SIDES[rank]) end
+    recipe.type = parameter.pixel_type or "float4"
+    recipes.reshape(recipe, shape)
+  else
+    recipe.type, recipe.count = recipes.type(recipe, parameter).name, recipe.kind == "value" and 1 or size
+  end
+  return recipe
+end
+
+---One element with this number in every lane and field. Raises unless it fits them all.
+---@param type opencl.Type
+---@param number number|string
+---@return opencl.Array
+function recipes.element(type, number)
+  local numbers = {}
+  for position = 1, type.numbers do numbers[position] = number end
+  return core.parse_array(type, numbers)
+end
+
+---Runs an action, and names the argument in any error of ours that it raises.
+---@generic T
+---@param name string
+---@param action fun(): T
+---@return T
+function recipes.about(name, action)
+  local ok, result = pcall(action)
+  if ok then return result end
+  if core.is_error(result) then result.message = ("argument %s: %s"):format(name, result.message) end
+  error(result, 0)
+end
+
+---The size, wrapped to each lane and field, as numbers that `--arg` would take.
+local function wrapped(type, size)
+  local element = core.array(type, 1):generate("constant", { value = size })
+  if type.scalar then return { element:as(type.scalar)[1] } end
+  return pcall(recipes.element, type, size) and { size } or element
+end
+
+---What a parameter gets unless the user says otherwise. Raises `unsupported` where nothing will do.
+---@param parameter cldrive.KernelArg
+---@param settings cldrive.RecipeSettings
+---@return cldrive.Recipe
+function recipes.default(parameter, settings)
+  local recipe, number = recipes.blank(parameter, settings.size), settings.scalar_val
+  if recipe.kind == "value" and number then
+    recipes.about(recipe.name, function() return recipes.element(parameter.type, number) end)
+    recipe.values, recipe.fixed = { number }, true
+  elseif recipe.kind == "value" then
+    recipe.values = wrapped(parameter.type, settings.size)
+  elseif recipe.kind == "buffer" or recipe.kind == "image" then
+    recipe.generator = settings.generator or "arange"
+  end
+  return recipe
+end
+
+---The recipe for the user's own input: the VALUE of `--arg`, or from Lua also a number, a table, an
+---Array or a Value. An image with its shape is `{ pixels = array, shape = { width, height } }`.
+---@param parameter cldrive.KernelArg
+---@param input any
+---@param settings cldrive.RecipeSettings
+---@return cldrive.Recipe
+function recipes.parse(parameter, input, settings)
+  local recipe = recipes.blank(parameter, settings.size)
+  recipe.fixed = true
+  return recipes.about(recipe.name, function()
+    require("cldrive.input").read(recipe, parameter, input, settings)
+    return recipe
+  end)
+end
+
+---A recipe as the VALUE of `--arg`.
+---@param recipe cldrive.Recipe
+---@return string
+function recipes.text(recipe) return require("cldrive.input").text(recipe) end
+
+---The number that fills all of a recipe, if there is one.
+---@param recipe cldrive.Recipe
+---@return (number|string)?
+function recipes.constant(recipe)
+  local values = recipe.values
+  return type(values) == "table" and #values == 1 and type(values[1]) ~= "table" and values[1] or nil
+end
+
+---The arguments for `Array:generate`; nil where the numbers are listed or come from a file.
+---@param recipe cldrive.Recipe
+---@param seed integer
+---@param position integer
+---@return string? generator
+---@return opencl.GenerateOptions options
+function recipes.generation(recipe, seed, position)
+  local constant = recipes.constant(recipe)
+  if type(constant) == "number" then return "constant", { value = constant } end
+  return recipe.generator, { seed = seed, stream = position, limit = recipe.limit }
+end
+
+local function make_array(recipe, parameter, seed, position, create)
+  local element, values = recipes.type(recipe, parameter), recipe.values
+  local generator, options = recipes.generation(recipe, seed, position)
+  if generator then return create(element, recipe.count):generate(generator, options) end
+  if recipes.constant(recipe) then
+    return create(element, recipe.count):fill(recipes.element(element, values[1])[1])
+  end
+  if recipe.file then return (require("cldrive.input").load(recipe, parameter)) end
+  if check.class_of(values) == "Array" then return values.type == element and values or core.array(element, values) end
+  return core.parse_array(element, values)
+end
+
+---Makes a recipe's array; local memory and a sampler have none. It may be the user's own, so it
+---must be left as it is.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@param seed integer
+---@param position integer The argument's, which chooses its random numbers.
+---@param create? fun(type: opencl.Type, count: integer): opencl.Array Makes the memory to generate into.
+---@return opencl.Array?
+function recipes.array(recipe, parameter, seed, position, create)
+  if recipe.kind == "local" or recipe.kind == "sampler" then return nil end
+  return recipes.about(recipe.name, function()
+    local array = make_array(recipe, parameter, seed, position, create or core.array)
+    if #array ~= recipe.count then check.fail("value", "it has %d elements, not %d", #array, recipe.count) end
+    return array
+  end)
+end
+
+---All that the device needs to know of an argument.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@param array opencl.Array? What `recipes.array` gave.
+---@return opencl.WorkerArgument
+function recipes.argument(recipe, parameter, array)
+  local argument = { array = array }
+  if recipe.kind == "local" then
+    argument.bytes = core.measure_array(recipes.type(recipe, parameter), recipe.count)
+  elseif recipe.kind == "sampler" then
+    local sampler = recipe.sampler --[[@as table]]
+    argument.normalized_coords = sampler.normalized
+    argument.addressing_mode, argument.filter_mode = sampler.addressing, sampler.filter
+  elseif recipe.kind == "image" then
+    local axes, rank = { "width", "height", "depth" }, recipes.rank(parameter)
+    if parameter.image_type:find("array$") then axes[rank] = "array_size" end
+    for axis = 1, rank do argument[axes[axis]] = recipe.shape[axis] end
+    argument.channel_type = PIXELS[recipe.type]
+  end
+  return argument
+end
+
+return recipes
