@@ -13,6 +13,9 @@
  * result: the userdata that its event will fill, or nil under `event = false`. */
 clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]);
 
+/* A buffer, an image or a pipe. */
+clobj_memory *bind_check_memory(lua_State *L, int index);
+
 /* The `flags` option as memory flags. */
 cl_mem_flags bind_memory_flags(lua_State *L, int options);
 
@@ -27,6 +30,13 @@ void bind_add_memory_fields(lua_State *L, clobj_class id);
 /* Sets one argument from the Lua value at `value`. `size` is CLOBJ_WHOLE where none is given. */
 void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size);
 
+/* Sets all the arguments from the values that start at `first`. */
+void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first);
+/* Takes a position from 1, or a name. */
+size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index);
+_Noreturn void bind_fail_argument_count(lua_State *L, const clobj_kernel *kernel, int given);
+int bind_enqueue_with_args(lua_State *L);
+
 void bind_open_context(lua_State *L);
 void bind_open_queue(lua_State *L);
 void bind_open_event(lua_State *L);
@@ -38,5 +48,6 @@ void bind_open_kernel_queries(lua_State *L);
 void bind_open_arguments(lua_State *L);
 void bind_open_arg(lua_State *L);
 void bind_open_launch(lua_State *L);
+void bind_open_extended(lua_State *L);
 
 #endif

@@ -1,3 +1,16 @@
-#include "support/bind.h"
+#include "object/objects.h"
 
-void bind_open_objects(lua_State *L) { (void)L; }
+void bind_open_objects(lua_State *L) {
+  bind_open_context(L);
+  bind_open_queue(L);
+  bind_open_event(L);
+  bind_open_buffer(L);
+  bind_open_transfers(L);
+  bind_open_program(L);
+  bind_open_kernel(L);
+  bind_open_kernel_queries(L);
+  bind_open_arguments(L);
+  bind_open_arg(L);
+  bind_open_launch(L);
+  bind_open_extended(L);
+}

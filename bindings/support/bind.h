@@ -79,6 +79,8 @@ void bind_intern(lua_State *L, int index);
 /* Pushes a lent object, as the same Lua value each time; nil for NULL. */
 void bind_push(lua_State *L, const void *object);
 
+/* Whether `index` holds an object that has not been released. */
+bool bind_is_live(lua_State *L, int index);
 /* The object at `index` whatever its class, or NULL where there is none. Raises if it is released.
  */
 void *bind_test_any(lua_State *L, int index);

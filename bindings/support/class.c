@@ -25,6 +25,11 @@ static void *live_object(lua_State *L, const box *self) {
   return self->object;
 }
 
+bool bind_is_live(lua_State *L, int index) {
+  box *self = to_box(L, index);
+  return self && !self->released;
+}
+
 void *bind_test_any(lua_State *L, int index) {
   box *self = to_box(L, index);
   return self ? live_object(L, self) : NULL;
@@ -79,8 +84,7 @@ void bind_push(lua_State *L, const void *object) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state_of(L)->interned);
   lua_rawgetp(L, -1, object);
   lua_remove(L, -2);
-  box *known = to_box(L, -1);
-  if (known && !known->released)
+  if (bind_is_live(L, -1))
     return;
   lua_pop(L, 1);
   void **slot = bind_new(L, clobj_class_of(object));
@@ -110,9 +114,13 @@ static int box_release(lua_State *L) {
   return inside ? 0 : box_gc(L);
 }
 
+/* Two objects around one of the driver's are equal. */
 static int box_eq(lua_State *L) {
   box *a = to_box(L, 1), *b = to_box(L, 2);
-  lua_pushboolean(L, a && b && !a->released && !b->released && a->object == b->object);
+  bool comparable = bind_is_live(L, 1) && bind_is_live(L, 2) && a->id == b->id;
+  void *handle = comparable ? clobj_handle(a->object) : NULL;
+  lua_pushboolean(L, comparable &&
+                         (handle ? handle == clobj_handle(b->object) : a->object == b->object));
   return 1;
 }
 

@@ -44,6 +44,9 @@ clobj_status clobj_command_expect_array(clobj_command *command, clobj_error *err
 clobj_status clobj_command_end(clobj_command *command, cl_int code, const char *routine,
                                clobj_error *error);
 
+/* Ends a command that has nothing to do, such as a transfer of no bytes, as a marker. */
+clobj_status clobj_command_skip(clobj_command *command, clobj_error *error);
+
 #define CLOBJ_COMMAND_TAIL(command) (command)->wait_count, (command)->wait_list, (command)->event
 #define CLOBJ_ENQUEUE(command, error, routine, ...)                                                \
   clobj_command_end(command, routine((command)->handle, __VA_ARGS__, CLOBJ_COMMAND_TAIL(command)), \

@@ -35,6 +35,8 @@ clobj_status clobj_child_check(const clobj_context *context, const void *object,
 
 /* The context's own object for a device or its handle; NULL where it has no such device. */
 clobj_device *clobj_context_find_device(const clobj_context *context, cl_device_id handle);
+clobj_status clobj_context_check_device(const clobj_context *context, const clobj_device *device,
+                                        clobj_error *error);
 /* Checks devices against the context, and stores their handles for free(). None means all. */
 clobj_status clobj_context_device_handles(const clobj_context *context,
                                           clobj_device *const *devices, size_t *count,

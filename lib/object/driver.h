@@ -21,4 +21,8 @@ static inline clobj_status clobj_driver_status(cl_int code, const char *routine,
 /* Calls a routine that returns its code. */
 #define CLOBJ_CALL(error, routine, ...) clobj_driver_status(routine(__VA_ARGS__), #routine, error)
 
+/* Asks an info routine for a value of fixed size. Its leading arguments follow `result`. */
+#define CLOBJ_QUERY(error, routine, result, ...)                                                   \
+  clobj_driver_status(routine(__VA_ARGS__, sizeof *(result), result, NULL), #routine, error)
+
 #endif

@@ -4,33 +4,34 @@
 
 #include <clobj/kernel.h>
 
-#include "object/context.h"
+#include "object/program.h"
 
 /* What an argument was last set to. */
 typedef struct clobj_slot {
   bool set;
-  void *kept;             /* retained */
-  size_t size;            /* of a value or of local memory */
-  unsigned char value[8]; /* a value that is small enough to remember */
+  void *kept;     /* retained */
+  size_t local;   /* the bytes of local memory */
+  size_t size;    /* of a value */
+  uint64_t value; /* one that is small enough to remember */
 } clobj_slot;
 
 struct clobj_kernel {
   clobj_child child;
   clobj_program *program;
-  clobj_signature signature;
-  clobj_parameter *parameters;
-  const clobj_source *source; /* retained, where the parameters' types come from it */
+  char *name;
+  clobj_description description;
   clobj_slot *slots;
   size_t unset;
-  bool shared;
-  /* The device for which the next three hold; NULL after a change in local memory. */
+  bool shared, ragged_groups;
+  /* The device for which the next two hold; NULL after a change in local memory. */
   const clobj_device *checked_device;
   size_t max_group_size, required_size[3];
-  bool uniform_groups;
   /* For the files that set execution info: objects that the kernel keeps, released with it. */
   void **exec_objects[2];
   size_t exec_counts[2];
 };
+
+clobj_status clobj_kernel_check_index(const clobj_kernel *kernel, size_t index, clobj_error *error);
 
 /* Fails unless argument `index` can take a global pointer to `type`, which is NULL for raw bytes.
  * `noun` is "buffer" or the like. */

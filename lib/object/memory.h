@@ -29,12 +29,22 @@ clobj_status clobj_memory_begin(clobj_context *context, clobj_class id, size_t s
 clobj_status clobj_memory_adopt(clobj_owner *owner, cl_mem handle, clobj_class id,
                                 size_t struct_size, void *memory, clobj_error *error);
 
+/* Fails unless it is a buffer or an image of the queue's context. */
+clobj_status clobj_memory_check(const clobj_queue *queue, const clobj_memory *memory,
+                                clobj_error *error);
 /* Fails where the memory's flags keep the host from reading, or from writing. */
 clobj_status clobj_memory_check_host(const clobj_memory *memory, bool reads, bool writes,
                                      clobj_error *error);
 /* Fails unless the range lies inside `total` bytes of `what`; resolves CLOBJ_WHOLE. */
 clobj_status clobj_check_range(size_t offset, size_t *size, size_t total, const char *what,
                                clobj_error *error);
+
+/* Fails unless data of type `given` may go into, or come from, memory of type `held`. */
+clobj_status clobj_check_elements(const clobj_type *held, const clobj_type *given,
+                                  clobj_error *error);
+/* Stores how many elements of `type`, or of uchar for NULL, the range holds; none may be split. */
+clobj_status clobj_count_elements(const clobj_type **type, size_t offset, size_t size,
+                                  size_t *count, clobj_error *error);
 
 /* Between clobj_command_begin and the driver's map call: checks the flags. */
 clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,

@@ -1,17 +1,15 @@
-#include <clobj/owner.h>
-
-#include "core/object.h"
-
-struct clobj_owner {
-  clobj_object object;
-  clobj_hooks hooks;
-};
+#include "object/owner.h"
 
 static void destroy(void *object) { (void)object; }
 
 clobj_status clobj_owner_create(clobj_owner **owner, clobj_error *error) {
-  *owner = clobj_object_create(CLOBJ_CLASS_OWNER, sizeof **owner, destroy, error);
-  return *owner ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  clobj_owner *self = clobj_object_create(CLOBJ_CLASS_OWNER, sizeof *self, destroy, error);
+  if (!self)
+    return CLOBJ_ERROR_MEMORY;
+  TAILQ_INIT(&self->work);
+  TAILQ_INIT(&self->listeners);
+  *owner = self;
+  return CLOBJ_OK;
 }
 
 clobj_hooks *clobj_owner_hooks(clobj_owner *owner) { return &owner->hooks; }
@@ -26,4 +24,35 @@ bool clobj_owner_interrupted(clobj_owner *owner) {
          owner->hooks.interrupted(owner->hooks.interrupted_data);
 }
 
-void clobj_owner_close(clobj_owner *owner) { owner->hooks = (clobj_hooks){0}; }
+void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes) { owner->memory_limit = bytes; }
+size_t clobj_owner_memory_used(const clobj_owner *owner) { return owner->memory_used; }
+
+clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error) {
+  clobj_work_sweep(owner, true);
+  return clobj_callbacks_run(owner, error);
+}
+
+bool clobj_owner_busy(clobj_owner *owner) {
+  clobj_work_sweep(owner, true);
+  clobj_progress last;
+  for (clobj_queue *queue = LIST_FIRST(&owner->queues); queue; queue = LIST_NEXT(queue, link))
+    if (clobj_queue_busy(queue, &last))
+      return true;
+  return owner->work_count > 0;
+}
+
+void clobj_owner_close(clobj_owner *owner) {
+  owner->hooks = (clobj_hooks){0};
+  while (!LIST_EMPTY(&owner->user_events))
+    clobj_event_set_status(LIST_FIRST(&owner->user_events), CL_INVALID_EVENT, NULL);
+  clobj_callbacks_drop(owner);
+  /* Letting go of work can enqueue more: a dropped view is unmapped. */
+  do {
+    for (clobj_queue *queue = LIST_FIRST(&owner->queues); queue; queue = LIST_NEXT(queue, link)) {
+      if (queue->dirty)
+        clFinish(clobj_handle(queue));
+      clobj_queue_mark(queue, false);
+    }
+    clobj_work_drain(owner);
+  } while (clobj_owner_busy(owner));
+}

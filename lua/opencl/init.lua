@@ -1,7 +1,51 @@
+local check = require "opencl.check"
 local core = require "opencl.core"
+local devices = require "opencl.devices"
 
----OpenCL's object model.
+---OpenCL's object model. Each class is here under its name, with its constants
+---(`cl.Kernel.FUNCTION_NAME`), and so is every other constant (`cl.INVALID_VALUE`).
 ---@class opencl
-local cl = { version = core.version, is_error = core.is_error }
+---@field version string The library's version.
+---@field null lightuserdata A null pointer, as a kernel's argument.
+local cl = {}
 
-return cl
+cl.version = core.version
+cl.null = core.null
+cl.is_error = core.is_error
+
+cl.platforms = devices.platforms
+cl.devices = devices.devices
+cl.device = devices.device
+
+cl.create_context = core.create_context
+cl.create_context_from_type = core.create_context_from_type
+cl.wait_for_events = core.wait_for_events
+cl.poll = core.poll
+
+cl.type = core.type
+cl.array = core.array
+cl.value = core.value
+cl.load_array = core.load_array
+cl.load_png = core.load_png
+cl.local_memory = core.local_memory
+cl.sized = core.sized
+
+---Makes a context on the default device.
+---@return opencl.Context
+function cl.create_some_context()
+  return core.create_context()
+end
+
+local MODULES = { clinfo = true, ir = true, writer = true, elementwise = true, reduce = true }
+
+core.classes.Kernel.Arg = core.classes["Kernel.Arg"]
+
+return setmetatable(cl, {
+  __index = function(_, name)
+    local member = MODULES[name] and require("opencl." .. name) or core.classes[name] or core.constants[name]
+    if member == nil and type(name) == "string" and name:find("^%u") then
+      check.fail("lookup", "opencl has no class or constant '%s'", name)
+    end
+    return member
+  end,
+})

@@ -12,7 +12,7 @@ CLOBJ_BEGIN_API
 clobj_status clobj_context_create(clobj_owner *owner, clobj_device *const *devices, size_t count,
                                   clobj_context **context, clobj_error *error);
 
-/* On all of a platform's devices of that type. */
+/* On all of a platform's devices of that type. A NULL `platform` means that of the best one. */
 clobj_status clobj_context_create_from_type(clobj_owner *owner, clobj_platform *platform,
                                             cl_device_type type, clobj_context **context,
                                             clobj_error *error);

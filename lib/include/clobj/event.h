@@ -13,6 +13,10 @@ clobj_status clobj_event_create_user(clobj_context *context, clobj_event **event
 clobj_status clobj_event_wrap(clobj_owner *owner, cl_event handle, clobj_event **event,
                               clobj_error *error);
 
+/* Says that others may end a user event through its handle, so it is waited for and never failed.
+ */
+void clobj_event_share(clobj_event *event);
+
 /* NULL for a user event. */
 clobj_queue *clobj_event_queue(const clobj_event *event);
 
@@ -33,8 +37,8 @@ typedef struct clobj_callback {
   void *data;
 } clobj_callback;
 
-/* Runs `callback` once the event has reached CL_SUBMITTED, CL_RUNNING or CL_COMPLETE, or has failed:
- * on the owner's thread, during a wait or clobj_owner_poll. */
+/* Runs `callback` once the event has reached CL_SUBMITTED, CL_RUNNING or CL_COMPLETE, or has
+ * failed: on the owner's thread, during a wait or clobj_owner_poll. */
 clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_callback callback,
                                       clobj_error *error);
 

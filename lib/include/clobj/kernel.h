@@ -64,17 +64,17 @@ clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
                                 clobj_error *error);
 
 /* clGetKernelSubGroupInfo, or its KHR form. A NULL device means the program's first. */
-clobj_status clobj_kernel_sub_group_info(clobj_kernel *kernel, clobj_device *device, bool khr,
+clobj_status clobj_kernel_sub_group_info(clobj_kernel *kernel, const clobj_device *device, bool khr,
                                          cl_kernel_sub_group_info query, const size_t *input,
                                          size_t input_count, size_t *output, size_t output_count,
                                          clobj_error *error);
 
-/* Intel's binaries of one kernel, as memory for free(): the first is CL_KERNEL_BINARY_PROGRAM_INTEL,
- * the second that device's item of CL_KERNEL_BINARIES_INTEL. */
-clobj_status clobj_kernel_binary_program_intel(clobj_kernel *kernel, clobj_device *device,
+/* Intel's binaries of one kernel, as memory for free(): the first is
+ * CL_KERNEL_BINARY_PROGRAM_INTEL, the second that device's item of CL_KERNEL_BINARIES_INTEL. */
+clobj_status clobj_kernel_binary_program_intel(clobj_kernel *kernel, const clobj_device *device,
                                                void **binary, size_t *size, clobj_error *error);
-clobj_status clobj_kernel_binary_intel(clobj_kernel *kernel, clobj_device *device, void **binary,
-                                       size_t *size, clobj_error *error);
+clobj_status clobj_kernel_binary_intel(clobj_kernel *kernel, const clobj_device *device,
+                                       void **binary, size_t *size, clobj_error *error);
 
 CLOBJ_END_API
 #endif

@@ -1,0 +1,68 @@
+/* Launching kernels. */
+#include "object/objects.h"
+
+static void read_matching(lua_State *L, int options, const char *key, const clobj_ndrange *range,
+                          size_t sizes[3]) {
+  if (bind_option(L, options, key) && bind_sizes(L, -1, sizes, key) != range->dimensions)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "%s must have as many numbers as the global size, which has %u",
+              key, range->dimensions);
+}
+
+/* `options` is 0 where there are none. */
+static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_ndrange *range,
+                  int options) {
+  static const char *const keys[] = {"local_work_size", "global_work_offset", BIND_ENQUEUE_KEYS,
+                                     NULL};
+  if (options) {
+    int top = lua_gettop(L);
+    read_matching(L, options, "local_work_size", range, range->local);
+    if (lua_gettop(L) > top && range->local[0] == 0)
+      bind_fail(L, CLOBJ_ERROR_VALUE, "a local size cannot be 0");
+    read_matching(L, options, "global_work_offset", range, range->offset);
+  }
+  clobj_enqueue how = bind_enqueue(L, options ? options : lua_gettop(L) + 1, keys);
+  BIND_TRY(L, clobj_queue_launch(queue, kernel, range, &how, &error));
+  return 1;
+}
+
+static clobj_ndrange check_range(lua_State *L, int index) {
+  clobj_ndrange range = {0};
+  range.dimensions = bind_sizes(L, index, range.global, "the global size");
+  return range;
+}
+
+int bind_enqueue_with_args(lua_State *L) {
+  clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
+  clobj_queue *queue = bind_check(L, 2, CLOBJ_CLASS_QUEUE);
+  clobj_ndrange range = check_range(L, 3);
+  int top = lua_gettop(L), given = top - 3, count = (int)clobj_kernel_signature(kernel)->count;
+  bool has_options = given == count + 1 && (lua_istable(L, top) || lua_isnil(L, top));
+  if (given != count && !has_options)
+    bind_fail_argument_count(L, kernel, given);
+  bind_set_arguments(L, kernel, 4);
+  return launch(L, queue, kernel, &range, has_options ? top : 0);
+}
+
+static int queue_enqueue_ndrange_kernel(lua_State *L) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
+  clobj_ndrange range = check_range(L, 3);
+  return launch(L, queue, kernel, &range, lua_isnoneornil(L, 4) ? 0 : 4);
+}
+
+static int queue_enqueue_task(lua_State *L) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
+  clobj_ndrange range = {.dimensions = 1, .global = {1}, .local = {1}};
+  return launch(L, queue, kernel, &range, lua_isnoneornil(L, 3) ? 0 : 3);
+}
+
+void bind_open_launch(lua_State *L) {
+  static const luaL_Reg kernel_methods[] = {{"enqueue_with_args", bind_enqueue_with_args},
+                                            {NULL, NULL}};
+  static const luaL_Reg queue_methods[] = {{"enqueue_ndrange_kernel", queue_enqueue_ndrange_kernel},
+                                           {"enqueue_task", queue_enqueue_task},
+                                           {NULL, NULL}};
+  bind_add_methods(L, CLOBJ_CLASS_KERNEL, kernel_methods);
+  bind_add_methods(L, CLOBJ_CLASS_QUEUE, queue_methods);
+}

@@ -1,0 +1,145 @@
+#include "object/objects.h"
+
+/* What an event is reckoned to hold in the driver. */
+#define EVENT_BYTES 256
+
+clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]) {
+  clobj_enqueue how = {0};
+  bool wants_event = true;
+  if (!lua_isnoneornil(L, index)) {
+    bind_options(L, index, keys);
+    if (bind_option(L, index, "event_wait_list"))
+      how.wait_list = bind_objects(L, -1, CLOBJ_CLASS_EVENT, &how.wait_count, "event_wait_list");
+    if (bind_option(L, index, "blocking"))
+      how.blocking = bind_boolean(L, -1, "blocking") ? CLOBJ_BLOCK_ALWAYS : CLOBJ_BLOCK_NEVER;
+    wants_event = bind_option_boolean(L, index, "event", true);
+  }
+  if (wants_event) {
+    bind_charge(L, EVENT_BYTES);
+    how.event = bind_new(L, CLOBJ_CLASS_EVENT);
+  } else {
+    lua_pushnil(L);
+  }
+  return how;
+}
+
+static int context_create_command_queue(lua_State *L) {
+  clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
+  int options = lua_istable(L, 2) && lua_isnoneornil(L, 3) ? 2 : 3;
+  lua_settop(L, 3);
+  clobj_device *device = options == 3 ? bind_optional(L, 2, CLOBJ_CLASS_DEVICE) : NULL;
+  bind_options(L, options, BIND_KEYS("profiling", "out_of_order"));
+  cl_command_queue_properties properties = 0;
+  if (bind_option_boolean(L, options, "profiling", false))
+    properties |= CL_QUEUE_PROFILING_ENABLE;
+  if (bind_option_boolean(L, options, "out_of_order", false))
+    properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  BIND_TRY(L,
+           clobj_queue_create(context, device, properties, bind_new(L, CLOBJ_CLASS_QUEUE), &error));
+  bind_intern(L, -1);
+  return 1;
+}
+
+static int queue_flush(lua_State *L) {
+  BIND_TRY(L, clobj_queue_flush(bind_check(L, 1, CLOBJ_CLASS_QUEUE), &error));
+  lua_settop(L, 1);
+  return 1;
+}
+
+static int queue_finish(lua_State *L) {
+  BIND_TRY(L, clobj_queue_finish(bind_check(L, 1, CLOBJ_CLASS_QUEUE), &error));
+  lua_settop(L, 1);
+  return 1;
+}
+
+typedef clobj_status (*synchronise)(clobj_queue *, const clobj_enqueue *, clobj_error *);
+
+static int with_options(lua_State *L, synchronise command) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  lua_settop(L, 2);
+  clobj_enqueue how = bind_enqueue(L, 2, BIND_KEYS(BIND_ENQUEUE_KEYS));
+  BIND_TRY(L, command(queue, &how, &error));
+  return 1;
+}
+
+/* The events come before the options, and take the place of event_wait_list. */
+static int with_wait_list(lua_State *L, synchronise command) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  size_t count;
+  lua_settop(L, 3);
+  clobj_event **events = bind_objects(L, 2, CLOBJ_CLASS_EVENT, &count, "the wait list");
+  clobj_enqueue how = bind_enqueue(L, 3, BIND_KEYS("event", "blocking"));
+  how.wait_list = events;
+  how.wait_count = count;
+  BIND_TRY(L, command(queue, &how, &error));
+  return 1;
+}
+
+static int queue_marker(lua_State *L) { return with_options(L, clobj_queue_marker); }
+static int queue_barrier(lua_State *L) { return with_options(L, clobj_queue_barrier); }
+static int queue_marker_after(lua_State *L) { return with_wait_list(L, clobj_queue_marker); }
+static int queue_barrier_after(lua_State *L) { return with_wait_list(L, clobj_queue_barrier); }
+
+/* Passes (queue, memory, data, options) on to the command for that class of memory. */
+static void call_transfer(lua_State *L, const char *direction, int results) {
+  bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  const void *memory = bind_test_any(L, 2);
+  clobj_class id = memory ? clobj_class_of(memory) : CLOBJ_CLASS_COUNT;
+  const char *noun = id == CLOBJ_CLASS_BUFFER    ? "buffer"
+                     : id == CLOBJ_CLASS_IMAGE   ? "image"
+                     : id == CLOBJ_CLASS_POINTER ? "pointer"
+                                                 : NULL;
+  if (!noun)
+    bind_expected(L, 2, "the memory", "a Buffer, an Image or a Pointer");
+  lua_settop(L, 4);
+  lua_pushfstring(L, "enqueue_%s_%s", direction, noun);
+  lua_gettable(L, 1);
+  lua_insert(L, 1);
+  lua_call(L, 4, results);
+}
+
+static int queue_read(lua_State *L) {
+  if (lua_istable(L, 3) && lua_isnoneornil(L, 4)) {
+    lua_pushnil(L);
+    lua_insert(L, 3);
+  }
+  call_transfer(L, "read", 2);
+  return 1;
+}
+
+static int queue_write(lua_State *L) {
+  call_transfer(L, "write", 1);
+  return 1;
+}
+
+static int queue_device(lua_State *L) {
+  bind_push(L, clobj_device_of(bind_check(L, 1, CLOBJ_CLASS_QUEUE)));
+  return 1;
+}
+
+static int queue_label(lua_State *L) {
+  lua_pushstring(L,
+                 clobj_device_facts_of(clobj_device_of(bind_check(L, 1, CLOBJ_CLASS_QUEUE)))->name);
+  return 1;
+}
+
+void bind_open_queue(lua_State *L) {
+  static const luaL_Reg methods[] = {{"flush", queue_flush},
+                                     {"finish", queue_finish},
+                                     {"read", queue_read},
+                                     {"write", queue_write},
+                                     {"enqueue_marker", queue_marker},
+                                     {"enqueue_barrier", queue_barrier},
+                                     {"enqueue_marker_with_wait_list", queue_marker_after},
+                                     {"enqueue_barrier_with_wait_list", queue_barrier_after},
+                                     /* POCL exits on the routine of this name. */
+                                     {"enqueue_wait_for_events", queue_barrier_after},
+                                     {NULL, NULL}};
+  static const luaL_Reg fields[] = {{"device", queue_device}, {NULL, NULL}};
+  static const luaL_Reg makers[] = {{"create_command_queue", context_create_command_queue},
+                                    {NULL, NULL}};
+  static const bind_class class = {CLOBJ_CLASS_QUEUE, methods, fields, .label = queue_label};
+  bind_define(L, &class);
+  bind_add_child_fields(L, CLOBJ_CLASS_QUEUE);
+  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);
+}

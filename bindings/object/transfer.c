@@ -1,0 +1,198 @@
+/* A queue's commands on buffers. */
+#include "discovery/names.h"
+#include "object/objects.h"
+
+#include <clobj/buffer.h>
+
+#define RANGE_KEYS BIND_KEYS("offset", "size", BIND_ENQUEUE_KEYS)
+#define RECT_KEYS(side) side "_origin", side "_row_pitch", side "_slice_pitch"
+
+/* The arguments (queue, buffer, something, options), with a range in the options. */
+typedef struct ranged {
+  clobj_queue *queue;
+  clobj_memory *buffer;
+  size_t offset, size;
+} ranged;
+
+static ranged check_ranged(lua_State *L) {
+  lua_settop(L, 4);
+  ranged call = {bind_check(L, 1, CLOBJ_CLASS_QUEUE), NULL, 0, 0};
+  call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);
+  call.offset = bind_option_size(L, 4, "offset", 0);
+  call.size = bind_option_size(L, 4, "size", CLOBJ_WHOLE);
+  return call;
+}
+
+static int enqueue_read_buffer(lua_State *L) {
+  ranged call = check_ranged(L);
+  if (lua_isnil(L, 3)) {
+    clobj_array **made = bind_new(L, CLOBJ_CLASS_ARRAY);
+    BIND_TRY(L, clobj_buffer_make_array(call.buffer, call.offset, call.size, made, &error));
+    lua_replace(L, 3);
+    bind_charge(L, clobj_array_nbytes(*made));
+  }
+  clobj_array *array = bind_check(L, 3, CLOBJ_CLASS_ARRAY);
+  clobj_enqueue how = bind_enqueue(L, 4, RANGE_KEYS);
+  BIND_TRY(L, clobj_queue_read_buffer(call.queue, call.buffer, call.offset, call.size, array, &how,
+                                      &error));
+  lua_pushvalue(L, 3);
+  return 2;
+}
+
+static int enqueue_write_buffer(lua_State *L) {
+  ranged call = check_ranged(L);
+  clobj_array *array = bind_host_data(L, 3, clobj_memory_type(call.buffer));
+  clobj_enqueue how = bind_enqueue(L, 4, RANGE_KEYS);
+  BIND_TRY(L, clobj_queue_write_buffer(call.queue, call.buffer, call.offset, call.size, array, &how,
+                                       &error));
+  return 1;
+}
+
+/* An array or bytes as they are; anything else is one element. */
+static clobj_array *check_pattern(lua_State *L, int index, const clobj_type *type) {
+  if (lua_type(L, index) == LUA_TSTRING || bind_test(L, index, CLOBJ_CLASS_ARRAY))
+    return bind_host_data(L, index, type);
+  const clobj_type *own;
+  if (bind_test_value(L, index, &own))
+    type = own;
+  if (!type)
+    bind_fail(L, CLOBJ_ERROR_TYPE,
+              "a raw buffer does not say what type the pattern has; give value(type, number)");
+  if (lua_type(L, index) == LUA_TNUMBER && clobj_type_layout(type)->kind == CLOBJ_TYPE_VECTOR)
+    type = clobj_type_layout(type)->element;
+  clobj_array **pattern = bind_new(L, CLOBJ_CLASS_ARRAY);
+  void *data;
+  BIND_TRY(L, clobj_array_create(type, 1, pattern, &error));
+  BIND_TRY(L, clobj_array_data(*pattern, &data, &error));
+  BIND_TRY(L, bind_store(L, index, type, data, &error));
+  return *pattern;
+}
+
+static int enqueue_fill_buffer(lua_State *L) {
+  ranged call = check_ranged(L);
+  clobj_array *pattern = check_pattern(L, 3, clobj_memory_type(call.buffer));
+  clobj_enqueue how = bind_enqueue(L, 4, RANGE_KEYS);
+  BIND_TRY(L, clobj_queue_fill_buffer(call.queue, call.buffer, call.offset, call.size, pattern,
+                                      &how, &error));
+  return 1;
+}
+
+static int enqueue_map_buffer(lua_State *L) {
+  ranged call = check_ranged(L);
+  cl_map_flags flags = lua_isnil(L, 3) ? CL_MAP_READ | CL_MAP_WRITE
+                                       : bind_flags(L, 3, CLOBJ_NAMES_MAP_FLAGS, "the map flags");
+  clobj_enqueue how = bind_enqueue(L, 4, RANGE_KEYS);
+  BIND_TRY(L, clobj_queue_map_buffer(call.queue, call.buffer, call.offset, call.size, flags,
+                                     bind_new(L, CLOBJ_CLASS_ARRAY), &how, &error));
+  return 2;
+}
+
+static int enqueue_unmap_mem_object(lua_State *L) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  clobj_memory *memory = bind_check_memory(L, 2);
+  clobj_array *view = bind_check(L, 3, CLOBJ_CLASS_ARRAY);
+  lua_settop(L, 4);
+  clobj_enqueue how = bind_enqueue(L, 4, BIND_KEYS(BIND_ENQUEUE_KEYS));
+  BIND_TRY(L, clobj_queue_unmap(queue, memory, view, &how, &error));
+  return 1;
+}
+
+static int enqueue_copy_buffer(lua_State *L) {
+  ranged call = check_ranged(L);
+  clobj_memory *target = bind_check(L, 3, CLOBJ_CLASS_BUFFER);
+  size_t from = bind_option_size(L, 4, "src_offset", 0),
+         to = bind_option_size(L, 4, "dst_offset", 0);
+  clobj_enqueue how =
+      bind_enqueue(L, 4, BIND_KEYS("src_offset", "dst_offset", "size", BIND_ENQUEUE_KEYS));
+  BIND_TRY(L, clobj_queue_copy_buffer(call.queue, call.buffer, from, target, to, call.size, &how,
+                                      &error));
+  return 1;
+}
+
+static int enqueue_migrate_mem_objects(lua_State *L) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  lua_settop(L, 3);
+  bool list = lua_istable(L, 2);
+  size_t count = list ? bind_list(L, 2, "the memory to migrate") : 1;
+  clobj_memory **memories = lua_newuserdatauv(L, count * sizeof *memories, 0);
+  for (size_t i = 0; i < count; i++) {
+    if (list)
+      lua_rawgeti(L, 2, (lua_Integer)i + 1);
+    memories[i] = bind_check_memory(L, list ? -1 : 2);
+    lua_settop(L, 4);
+  }
+  cl_mem_migration_flags flags = bind_option_flags(L, 3, "flags", CLOBJ_NAMES_MIGRATION_FLAGS, 0);
+  clobj_enqueue how = bind_enqueue(L, 3, BIND_KEYS("flags", BIND_ENQUEUE_KEYS));
+  BIND_TRY(L, clobj_queue_migrate(queue, memories, count, flags, &how, &error));
+  return 1;
+}
+
+/* The arguments (queue, buffer, something, region, options), with two places in the options. */
+typedef struct rectangular {
+  clobj_queue *queue;
+  clobj_memory *buffer;
+  size_t region[3];
+  clobj_rect places[2];
+} rectangular;
+
+/* `keys` begins with each place's origin, row pitch and slice pitch. */
+static rectangular check_rectangular(lua_State *L, const char *const keys[]) {
+  lua_settop(L, 5);
+  rectangular call = {.queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE), .region = {1, 1, 1}};
+  call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);
+  bind_sizes(L, 4, call.region, "the region");
+  for (clobj_rect *place = call.places; place < call.places + 2; place++, keys += 3) {
+    if (bind_option(L, 5, keys[0]))
+      bind_sizes(L, -1, place->origin, keys[0]);
+    place->row_pitch = bind_option_size(L, 5, keys[1], 0);
+    place->slice_pitch = bind_option_size(L, 5, keys[2], 0);
+  }
+  return call;
+}
+
+static const char *const host_rect_keys[] = {RECT_KEYS("buffer"), RECT_KEYS("host"),
+                                             BIND_ENQUEUE_KEYS, NULL};
+
+static int enqueue_read_buffer_rect(lua_State *L) {
+  rectangular call = check_rectangular(L, host_rect_keys);
+  clobj_array *array = bind_check(L, 3, CLOBJ_CLASS_ARRAY);
+  clobj_enqueue how = bind_enqueue(L, 5, host_rect_keys);
+  BIND_TRY(L, clobj_queue_read_buffer_rect(call.queue, call.buffer, call.places[0], array,
+                                           call.places[1], call.region, &how, &error));
+  lua_pushvalue(L, 3);
+  return 2;
+}
+
+static int enqueue_write_buffer_rect(lua_State *L) {
+  rectangular call = check_rectangular(L, host_rect_keys);
+  clobj_array *array = bind_host_data(L, 3, clobj_memory_type(call.buffer));
+  clobj_enqueue how = bind_enqueue(L, 5, host_rect_keys);
+  BIND_TRY(L, clobj_queue_write_buffer_rect(call.queue, call.buffer, call.places[0], array,
+                                            call.places[1], call.region, &how, &error));
+  return 1;
+}
+
+static int enqueue_copy_buffer_rect(lua_State *L) {
+  static const char *const keys[] = {RECT_KEYS("src"), RECT_KEYS("dst"), BIND_ENQUEUE_KEYS, NULL};
+  rectangular call = check_rectangular(L, keys);
+  clobj_memory *target = bind_check(L, 3, CLOBJ_CLASS_BUFFER);
+  clobj_enqueue how = bind_enqueue(L, 5, keys);
+  BIND_TRY(L, clobj_queue_copy_buffer_rect(call.queue, call.buffer, call.places[0], target,
+                                           call.places[1], call.region, &how, &error));
+  return 1;
+}
+
+void bind_open_transfers(lua_State *L) {
+  static const luaL_Reg methods[] = {{"enqueue_read_buffer", enqueue_read_buffer},
+                                     {"enqueue_write_buffer", enqueue_write_buffer},
+                                     {"enqueue_copy_buffer", enqueue_copy_buffer},
+                                     {"enqueue_fill_buffer", enqueue_fill_buffer},
+                                     {"enqueue_map_buffer", enqueue_map_buffer},
+                                     {"enqueue_unmap_mem_object", enqueue_unmap_mem_object},
+                                     {"enqueue_migrate_mem_objects", enqueue_migrate_mem_objects},
+                                     {"enqueue_read_buffer_rect", enqueue_read_buffer_rect},
+                                     {"enqueue_write_buffer_rect", enqueue_write_buffer_rect},
+                                     {"enqueue_copy_buffer_rect", enqueue_copy_buffer_rect},
+                                     {NULL, NULL}};
+  bind_add_methods(L, CLOBJ_CLASS_QUEUE, methods);
+}

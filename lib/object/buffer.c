@@ -1,0 +1,204 @@
+/* Making buffers. */
+#include <clobj/buffer.h>
+
+#include "object/memory.h"
+
+#include <string.h>
+
+/* Up to this size, zeros are cheaper to copy from the host than to have a GPU write. */
+#define COPIED_ZEROS ((size_t)1 << 20)
+
+static clobj_status begin(clobj_context *context, const clobj_type *type, size_t size,
+                          cl_mem_flags flags, size_t charge, clobj_memory **buffer,
+                          clobj_error *error) {
+  size_t count;
+  if (size == 0)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_BUFFER_SIZE,
+                           "a buffer cannot be empty");
+  CLOBJ_TRY(clobj_count_elements(&(const clobj_type *){type}, 0, size, &count, error));
+  CLOBJ_TRY(clobj_memory_begin(context, CLOBJ_CLASS_BUFFER, sizeof **buffer, flags, charge, buffer,
+                               error));
+  (*buffer)->kind = CL_MEM_OBJECT_BUFFER;
+  (*buffer)->type = clobj_retain(type);
+  (*buffer)->size = size;
+  return CLOBJ_OK;
+}
+
+static clobj_status allocate(clobj_memory *self, cl_mem_flags flags, void *data,
+                             clobj_error *error) {
+  clobj_context *context = self->child.context;
+  cl_int code;
+  int tries = 0;
+  do
+    self->child.object.handle =
+        clCreateBuffer(clobj_handle(context), flags, self->size, data, &code);
+  while (tries++ == 0 && clobj_context_reclaim(context, code));
+  return clobj_driver_status(code, "clCreateBuffer", error);
+}
+
+static clobj_status allocate_from(clobj_memory *self, clobj_array *array, clobj_error *error) {
+  void *data;
+  CLOBJ_TRY(clobj_array_data(array, &data, error));
+  if (!(self->flags & CL_MEM_USE_HOST_PTR))
+    return allocate(self, self->flags | CL_MEM_COPY_HOST_PTR, data, error);
+  self->host = clobj_retain(array);
+  return allocate(self, self->flags, data, error);
+}
+
+/* A CPU device may be too busy for a fill, so it always gets a copy of untouched pages. */
+static clobj_status allocate_zeros(clobj_memory *self, clobj_error *error) {
+  clobj_context *context = self->child.context;
+  if (self->size <= COPIED_ZEROS ||
+      clobj_device_facts_of(self->child.device)->type & CL_DEVICE_TYPE_CPU) {
+    clobj_array *zeros;
+    CLOBJ_TRY(clobj_array_create(clobj_type_builtin(CLOBJ_UCHAR, 1), self->size, &zeros, error));
+    clobj_status status = allocate_from(self, zeros, error);
+    clobj_release(zeros);
+    return status;
+  }
+  cl_command_queue queue;
+  CLOBJ_TRY(clobj_context_service(context, &queue, error));
+  CLOBJ_TRY(allocate(self, self->flags, NULL, error));
+  /* A GPU takes the memory only now, so this is where it can run out. */
+  cl_int code;
+  int tries = 0;
+  do
+    code = clEnqueueFillBuffer(queue, clobj_handle(self), "", 1, 0, self->size, 0, NULL, NULL);
+  while (tries++ == 0 && clobj_context_reclaim(context, code));
+  CLOBJ_TRY(clobj_driver_status(code, "clEnqueueFillBuffer", error));
+  return CLOBJ_CALL(error, clFinish, queue);
+}
+
+clobj_status clobj_buffer_create(clobj_context *context, const clobj_type *type, size_t count,
+                                 cl_mem_flags flags, clobj_memory **buffer, clobj_error *error) {
+  if (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_HOST_PTR,
+                           "use_host_ptr and copy_host_ptr need an array to make the buffer from");
+  size_t size;
+  clobj_memory *self;
+  CLOBJ_TRY(
+      clobj_array_measure(type ? type : clobj_type_builtin(CLOBJ_UCHAR, 1), count, &size, error));
+  CLOBJ_TRY(begin(context, type, size, flags, size, &self, error));
+  return clobj_object_finish(allocate_zeros(self, error), self, buffer);
+}
+
+clobj_status clobj_buffer_create_from(clobj_context *context, clobj_array *array,
+                                      cl_mem_flags flags, clobj_memory **buffer,
+                                      clobj_error *error) {
+  size_t size = clobj_array_nbytes(array);
+  clobj_memory *self;
+  CLOBJ_TRY(begin(context, clobj_array_type(array), size, flags, size, &self, error));
+  return clobj_object_finish(allocate_from(self, array, error), self, buffer);
+}
+
+static clobj_status check_origin(const clobj_context *context, size_t origin, clobj_error *error) {
+  size_t alignment = 1;
+  for (size_t i = 0; i < context->device_count; i++) {
+    size_t wanted = clobj_device_facts_of(context->devices[i])->base_alignment;
+    alignment = wanted > alignment ? wanted : alignment;
+  }
+  if (origin % alignment == 0)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+                         "a sub-buffer must start at a multiple of %zu bytes here, not at %zu",
+                         alignment, origin);
+}
+
+/* OpenCL has no sub-buffer of a sub-buffer, so each is cut from the root. */
+static clobj_status cut(clobj_memory *self, clobj_error *error) {
+  cl_buffer_region region = {self->origin, self->size};
+  cl_int code;
+  self->child.object.handle = clCreateSubBuffer(clobj_handle(self->parent), self->flags,
+                                                CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+  CLOBJ_TRY(clobj_driver_status(code, "clCreateSubBuffer", error));
+  return CLOBJ_QUERY(error, clGetMemObjectInfo, &self->flags, clobj_handle(self), CL_MEM_FLAGS);
+}
+
+clobj_status clobj_buffer_create_sub(clobj_memory *parent, size_t origin, size_t size,
+                                     cl_mem_flags flags, clobj_memory **buffer,
+                                     clobj_error *error) {
+  clobj_context *context = parent->child.context;
+  size_t count;
+  clobj_memory *self;
+  CLOBJ_TRY(clobj_child_check(context, parent, CLOBJ_CLASS_BUFFER, error));
+  CLOBJ_TRY(clobj_check_range(origin, &size, parent->size, "the buffer", error));
+  CLOBJ_TRY(check_origin(context, parent->origin + origin, error));
+  CLOBJ_TRY(clobj_count_elements(&(const clobj_type *){parent->type}, origin, size, &count, error));
+  CLOBJ_TRY(begin(context, parent->type, size, flags, 0, &self, error));
+  self->parent = clobj_retain(parent->parent ? parent->parent : parent);
+  self->origin = parent->origin + origin;
+  return clobj_object_finish(cut(self, error), self, buffer);
+}
+
+clobj_status clobj_buffer_as(clobj_memory *buffer, const clobj_type *type, clobj_memory **view,
+                             clobj_error *error) {
+  clobj_memory *self;
+  CLOBJ_TRY(clobj_child_check(buffer->child.context, buffer, CLOBJ_CLASS_BUFFER, error));
+  CLOBJ_TRY(begin(buffer->child.context, type, buffer->size, 0, 0, &self, error));
+  self->flags = buffer->flags;
+  self->parent = clobj_retain(buffer->parent ? buffer->parent : buffer);
+  self->origin = buffer->origin;
+  clobj_status status = CLOBJ_CALL(error, clRetainMemObject, clobj_handle(buffer));
+  if (status == CLOBJ_OK)
+    self->child.object.handle = clobj_handle(buffer);
+  return clobj_object_finish(status, self, view);
+}
+
+clobj_status clobj_buffer_wrap(clobj_owner *owner, cl_mem handle, const clobj_type *type,
+                               clobj_memory **buffer, clobj_error *error) {
+  clobj_memory *self;
+  size_t count;
+  CLOBJ_TRY(clobj_memory_adopt(owner, handle, CLOBJ_CLASS_BUFFER, sizeof *self, &self, error));
+  self->type = clobj_retain(type);
+  return clobj_object_finish(clobj_count_elements(&type, 0, self->size, &count, error), self,
+                             buffer);
+}
+
+static void release_pinned(void *context) {
+  void **pinned = context;
+  clobj_memory *buffer = pinned[0];
+  cl_command_queue queue = buffer->child.context->service;
+  clEnqueueUnmapMemObject(queue, clobj_handle(buffer), pinned[1], 0, NULL, NULL);
+  clFlush(queue);
+  clobj_release(buffer);
+  free(pinned);
+}
+
+/* Pinned memory is a buffer that the driver allocates on the host, and that stays mapped. */
+static clobj_status pin(clobj_memory *buffer, size_t count, clobj_array **array,
+                        clobj_error *error) {
+  cl_command_queue queue;
+  CLOBJ_TRY(clobj_context_service(buffer->child.context, &queue, error));
+  CLOBJ_TRY(allocate(buffer, buffer->flags, NULL, error));
+  void **pinned = clobj_allocate(2, sizeof *pinned, error);
+  if (!pinned)
+    return CLOBJ_ERROR_MEMORY;
+  cl_int code;
+  pinned[1] = clEnqueueMapBuffer(queue, clobj_handle(buffer), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                 0, buffer->size, 0, NULL, NULL, &code);
+  if (code != CL_SUCCESS) {
+    free(pinned);
+    return clobj_driver_status(code, "clEnqueueMapBuffer", error);
+  }
+  pinned[0] = clobj_retain(buffer);
+  memset(pinned[1], 0, buffer->size);
+  clobj_status status =
+      clobj_array_wrap(buffer->type, count, pinned[1], release_pinned, pinned, array, error);
+  if (status != CLOBJ_OK)
+    release_pinned(pinned);
+  return status;
+}
+
+clobj_status clobj_context_create_pinned_array(clobj_context *context, const clobj_type *type,
+                                               size_t count, clobj_array **array,
+                                               clobj_error *error) {
+  size_t size;
+  clobj_memory *buffer;
+  CLOBJ_TRY(clobj_array_measure(type, count, &size, error));
+  if (size == 0)
+    return clobj_array_create(type, 0, array, error);
+  CLOBJ_TRY(begin(context, type, size, CL_MEM_ALLOC_HOST_PTR, size, &buffer, error));
+  clobj_status status = pin(buffer, count, array, error);
+  clobj_release(buffer);
+  return status;
+}

@@ -1,0 +1,227 @@
+/* Building, compiling and linking. */
+#include "object/host.h"
+#include "object/program.h"
+
+#include <string.h>
+
+static const clobj_build plain;
+
+/* One call to the compiler. */
+typedef struct compilation {
+  const clobj_build *build;
+  const clobj_device *first; /* of its devices */
+  cl_device_id *devices;
+  size_t device_count;
+  clobj_unit unit;
+  char *options;
+} compilation;
+
+/* The first line that reports an error, or else the first line. */
+static const char *first_error(const char *log, int *length) {
+  const char *line = strstr(log, "error");
+  for (line = line ? line : log; line > log && line[-1] != '\n';)
+    line--;
+  *length = (int)strcspn(line, "\n");
+  return line;
+}
+
+static clobj_status report(const clobj_program *program, cl_int code, const char *routine,
+                           clobj_error *error) {
+  bool bad_options = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
+                     code == CL_INVALID_LINKER_OPTIONS;
+  if (!bad_options && code != CL_BUILD_PROGRAM_FAILURE && code != CL_COMPILE_PROGRAM_FAILURE &&
+      code != CL_LINK_PROGRAM_FAILURE)
+    return clobj_driver_status(code, routine, error);
+  if (!error)
+    return CLOBJ_ERROR_BUILD;
+  char *log = NULL;
+  for (size_t i = 0; clobj_handle(program) && i < program->device_count; i++) {
+    char *text;
+    if (clobj_program_string(program, program->devices[i], CL_PROGRAM_BUILD_LOG, &text, NULL))
+      continue;
+    bool better = !log || (!strstr(log, "error") && strlen(text) > strlen(log));
+    free(better ? log : text);
+    log = better ? text : log;
+  }
+  int length;
+  const char *line = first_error(log ? log : "", &length);
+  clobj_error_set(error, CLOBJ_ERROR_BUILD, code, "%s%s%.*s",
+                  bad_options                       ? "the compiler refuses the options"
+                  : code == CL_LINK_PROGRAM_FAILURE ? "the program does not link"
+                                                    : "the program does not build",
+                  length ? ": " : "", length, line);
+  error->log = log;
+  return CLOBJ_ERROR_BUILD;
+}
+
+/* The driver gets the source with its includes written in, and so a handle of its own. Kernels of
+ * the old handle live on. Only a build for some of the devices adds to the handle that there is. */
+static clobj_status renew_handle(clobj_program *self, compilation *job, clobj_error *error) {
+  if (job->build->device_count && self->unit_text && strcmp(self->unit_text, job->unit.text) == 0)
+    return CLOBJ_OK;
+  char *kept = clobj_copy_text(job->unit.length ? job->unit.text : "\n", error);
+  if (!kept)
+    return CLOBJ_ERROR_MEMORY;
+  free(self->unit_text);
+  self->unit_text = kept;
+  cl_int code;
+  cl_program handle = clCreateProgramWithSource(clobj_handle(self->child.context), 1,
+                                                (const char **)&kept, NULL, &code);
+  CLOBJ_TRY(clobj_driver_status(code, "clCreateProgramWithSource", error));
+  clReleaseProgram(clobj_handle(self));
+  self->child.object.handle = handle;
+  return CLOBJ_OK;
+}
+
+static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *error) {
+  const clobj_build *build = job->build;
+  const char *options = build->options ? build->options : "";
+  clobj_device *const *devices = build->device_count ? build->devices : self->devices;
+  job->device_count = build->device_count ? build->device_count : self->device_count;
+  for (size_t i = job->device_count; i-- > 0;) {
+    job->first = devices[i];
+    CLOBJ_TRY(clobj_program_choose_device(self, &job->first, error));
+    CLOBJ_TRY(clobj_host_check(job->first, error));
+  }
+  CLOBJ_TRY(clobj_context_device_handles(self->child.context, devices, &job->device_count,
+                                         &job->devices, error));
+  if (self->text) {
+    CLOBJ_TRY(clobj_unit_prepare(self->text, strlen(self->text), self->name, options,
+                                 build->headers, build->header_count, &job->unit, error));
+    CLOBJ_TRY(renew_handle(self, job, error));
+    options = job->unit.options;
+  }
+  clobj_program_forget(self);
+  self->child.device = clobj_context_find_device(self->child.context, clobj_handle(job->first));
+  self->ragged_groups = strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3");
+  self->ragged_groups &= !strstr(options, "-cl-uniform-work-group-size");
+  /* Without it, no driver tells the parameters' names and types. It goes first, so that an option
+   * that lacks its value cannot swallow it. */
+  job->options =
+      clobj_format_text(error, "-cl-kernel-arg-info%s%s", options[0] ? " " : "", options);
+  return job->options ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+}
+
+/* Now, before a header can change. */
+static clobj_status learn_signatures(clobj_program *self, const compilation *job,
+                                     clobj_error *error) {
+  bool needs = true;
+  if (job->build->source)
+    return clobj_program_add_source(self, job->build->source, error);
+  if (!self->text)
+    return CLOBJ_OK;
+  if (self->built)
+    CLOBJ_TRY(clobj_program_needs_source(self, &needs, error));
+  return needs ? clobj_program_read_source(self, job->unit.text, job->unit.options, error)
+               : CLOBJ_OK;
+}
+
+static clobj_status run_build(clobj_program *self, const compilation *job, clobj_error *error) {
+  cl_int code = clBuildProgram(clobj_handle(self), (cl_uint)job->device_count, job->devices,
+                               job->options, NULL, NULL);
+  CLOBJ_TRY(report(self, code, "clBuildProgram", error));
+  return clobj_program_list_kernels(self, error);
+}
+
+/* The headers are in the text already. */
+static clobj_status run_compile(clobj_program *self, const compilation *job, clobj_error *error) {
+  cl_int code = clCompileProgram(clobj_handle(self), (cl_uint)job->device_count, job->devices,
+                                 job->options, 0, NULL, NULL, NULL, NULL);
+  self->compiled = code == CL_SUCCESS;
+  return report(self, code, "clCompileProgram", error);
+}
+
+static clobj_status run(clobj_program *self, const clobj_build *build,
+                        clobj_status (*step)(clobj_program *, const compilation *, clobj_error *),
+                        clobj_error *error) {
+  compilation job = {.build = build ? build : &plain};
+  clobj_status status = prepare(self, &job, error);
+  if (status == CLOBJ_OK) {
+    clobj_signals_save();
+    status = step(self, &job, error);
+    clobj_signals_restore();
+  }
+  if (status == CLOBJ_OK)
+    status = learn_signatures(self, &job, error);
+  if (job.unit.text)
+    clobj_unit_clear(&job.unit);
+  free(job.devices);
+  free(job.options);
+  return status;
+}
+
+clobj_status clobj_program_build(clobj_program *program, const clobj_build *build,
+                                 clobj_error *error) {
+  if (program->built_in)
+    return CLOBJ_OK;
+  /* Drivers do not survive a second build of what they cannot compile again. */
+  if (!program->text && (program->built || program->linked))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
+                           "this program is built already, and has no source to build again");
+  return run(program, build, run_build, error);
+}
+
+clobj_status clobj_program_compile(clobj_program *program, const clobj_build *build,
+                                   clobj_error *error) {
+  if (!program->text && !(program->from_il && !program->built))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
+                           "this program has no source to compile");
+  return run(program, build, run_compile, error);
+}
+
+static clobj_status check_input(const clobj_program *self, const clobj_program *input,
+                                clobj_error *error) {
+  CLOBJ_TRY(clobj_child_check(self->child.context, input, CLOBJ_CLASS_PROGRAM, error));
+  for (size_t i = 0; i < self->device_count; i++) {
+    cl_program_binary_type type;
+    CLOBJ_TRY(CLOBJ_QUERY(error, clGetProgramBuildInfo, &type, clobj_handle(input),
+                          clobj_handle(self->devices[i]), CL_PROGRAM_BINARY_TYPE));
+    if (input->built || (input->text && !input->compiled) || type == CL_PROGRAM_BINARY_TYPE_NONE)
+      return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
+                             "only compiled programs and libraries can be linked; use compile, not "
+                             "build");
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status run_link(clobj_program *self, clobj_program *const *inputs, size_t count,
+                             const char *options, cl_program *handles, clobj_error *error) {
+  CLOBJ_TRY(clobj_host_check(self->child.device, error));
+  for (size_t i = 0; i < count; i++) {
+    CLOBJ_TRY(check_input(self, inputs[i], error));
+    handles[i] = clobj_handle(inputs[i]);
+    self->ragged_groups |= inputs[i]->ragged_groups;
+    for (size_t j = 0; j < inputs[i]->source_count; j++)
+      CLOBJ_TRY(clobj_program_add_source(self, inputs[i]->sources[j], error));
+  }
+  cl_device_id *devices;
+  size_t device_count = self->device_count;
+  CLOBJ_TRY(clobj_context_device_handles(self->child.context, self->devices, &device_count,
+                                         &devices, error));
+  cl_int code;
+  clobj_signals_save();
+  self->child.object.handle =
+      clLinkProgram(clobj_handle(self->child.context), (cl_uint)device_count, devices, options,
+                    (cl_uint)count, handles, NULL, NULL, &code);
+  clobj_signals_restore();
+  free(devices);
+  self->linked = true;
+  CLOBJ_TRY(report(self, code, "clLinkProgram", error));
+  return options && strstr(options, "-create-library") ? CLOBJ_OK
+                                                       : clobj_program_list_kernels(self, error);
+}
+
+clobj_status clobj_program_link(clobj_context *context, clobj_program *const *inputs, size_t count,
+                                const clobj_build *build, clobj_program **program,
+                                clobj_error *error) {
+  build = build ? build : &plain;
+  if (count == 0)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "there is nothing to link");
+  clobj_program *self;
+  CLOBJ_TRY(clobj_program_begin(context, build->devices, build->device_count, &self, error));
+  cl_program *handles = clobj_allocate(count, sizeof *handles, error);
+  clobj_status status =
+      handles ? run_link(self, inputs, count, build->options, handles, error) : CLOBJ_ERROR_MEMORY;
+  free(handles);
+  return clobj_object_finish(status, self, program);
+}

@@ -1,0 +1,78 @@
+/* Event callbacks. The driver's own run on its threads, and POCL skips them for a command that a
+ * user event has failed, so the owner looks at each event's status instead. */
+#include "object/owner.h"
+
+typedef struct clobj_listener {
+  clobj_event *event;
+  cl_int status;
+  clobj_callback callback;
+  TAILQ_ENTRY(clobj_listener) link;
+} clobj_listener;
+
+clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_callback callback,
+                                      clobj_error *error) {
+  if (status != CL_SUBMITTED && status != CL_RUNNING && status != CL_COMPLETE)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "a callback waits for the status submitted, running or complete");
+  clobj_listener *listener = clobj_allocate(1, sizeof *listener, error);
+  if (!listener)
+    return CLOBJ_ERROR_MEMORY;
+  *listener =
+      (clobj_listener){.event = clobj_retain(event), .status = status, .callback = callback};
+  TAILQ_INSERT_TAIL(&event->child.context->owner->listeners, listener, link);
+  if (event->queue && !event->queue->simulated)
+    clFlush(clobj_handle(event->queue));
+  return CLOBJ_OK;
+}
+
+static void drop(clobj_owner *owner, clobj_listener *listener) {
+  TAILQ_REMOVE(&owner->listeners, listener, link);
+  if (listener->callback.drop)
+    listener->callback.drop(listener->callback.data);
+  clobj_release(listener->event);
+  free(listener);
+}
+
+/* Callbacks do not nest, so a running one can only add to the list. */
+clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error) {
+  if (owner->dispatching || TAILQ_EMPTY(&owner->listeners))
+    return CLOBJ_OK;
+  owner->dispatching = true;
+  clobj_status result = CLOBJ_OK;
+  clobj_listener *last = TAILQ_LAST(&owner->listeners, clobj_listeners);
+  for (clobj_listener *next = TAILQ_FIRST(&owner->listeners); next && result == CLOBJ_OK;) {
+    clobj_listener *listener = next;
+    next = listener == last ? NULL : TAILQ_NEXT(listener, link);
+    cl_int status = clobj_status_of(clobj_handle(listener->event));
+    if (status > listener->status)
+      continue;
+    result = listener->callback.run(listener->callback.data, listener->event,
+                                    status < 0 ? status : listener->status, error);
+    drop(owner, listener);
+  }
+  owner->dispatching = false;
+  return result;
+}
+
+bool clobj_callbacks_coming(clobj_owner *owner) {
+  if (owner->dispatching)
+    return false;
+  clobj_listener *listener;
+  TAILQ_FOREACH(listener, &owner->listeners, link) {
+    clobj_progress progress = clobj_event_progress(listener->event);
+    if (clobj_gates_open(owner, progress.gates))
+      continue;
+    if (progress.simulated)
+      clWaitForEvents(1, &progress.handle);
+    return true;
+  }
+  return false;
+}
+
+void clobj_callbacks_drop(clobj_owner *owner) {
+  for (clobj_listener *next = TAILQ_FIRST(&owner->listeners); next;) {
+    clobj_listener *listener = next;
+    next = TAILQ_NEXT(listener, link);
+    drop(owner, listener);
+  }
+}

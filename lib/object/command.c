@@ -1,0 +1,146 @@
+#include "object/command.h"
+#include "object/owner.h"
+
+static clobj_status read_wait_list(clobj_command *command, clobj_error *error) {
+  clobj_queue *queue = command->queue;
+  const clobj_enqueue *how = command->how;
+  CLOBJ_TRY(clobj_reserve(&queue->handles, &queue->handle_capacity, how->wait_count,
+                          sizeof *queue->handles, error));
+  for (size_t i = 0; i < how->wait_count; i++) {
+    CLOBJ_TRY(clobj_child_check(queue->child.context, how->wait_list[i], CLOBJ_CLASS_EVENT, error));
+    queue->handles[i] = clobj_handle(how->wait_list[i]);
+    /* POCL would run the command, or leave it queued for ever. */
+    if (clobj_status_of(queue->handles[i]) < CL_COMPLETE)
+      return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_OPENCL,
+                             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                             "an event in the wait list has failed");
+  }
+  command->wait_count = (cl_uint)how->wait_count;
+  command->wait_list = queue->handles;
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_command_begin(clobj_command *command, clobj_queue *queue,
+                                 const clobj_enqueue *how, clobj_error *error) {
+  static const clobj_enqueue plain;
+  how = how ? how : &plain;
+  *command = (clobj_command){.queue = queue,
+                             .how = how,
+                             .handle = queue->child.object.handle,
+                             .blocks = how->blocking == CLOBJ_BLOCK_ALWAYS};
+  if (how->event || command->blocks)
+    command->event = &command->stored;
+  if (how->event && !queue->spare_event) {
+    queue->spare_event = clobj_event_allocate(error);
+    if (!queue->spare_event)
+      return CLOBJ_ERROR_MEMORY;
+  }
+  return how->wait_count ? read_wait_list(command, error) : CLOBJ_OK;
+}
+
+/* The open user events that the command would wait for. */
+static clobj_gates gates_of(const clobj_command *command) {
+  const clobj_queue *queue = command->queue;
+  const clobj_owner *owner = queue->child.context->owner;
+  if (!owner->open_gates)
+    return (clobj_gates){0};
+  uint64_t bits = clobj_gates_open(owner, command->after_all ? queue->gates : queue->blocking);
+  for (size_t i = 0; i < command->how->wait_count; i++)
+    bits |= clobj_gates_open(owner, command->how->wait_list[i]->gates);
+  return (clobj_gates){bits, owner->epoch};
+}
+
+clobj_status clobj_command_expect_array(clobj_command *command, clobj_error *error) {
+  clobj_queue *queue = command->queue;
+  command->event = &command->stored;
+  command->blocks = command->how->blocking != CLOBJ_BLOCK_NEVER;
+  if (!queue->spare_work)
+    queue->spare_work = clobj_work_create(error);
+  return queue->spare_work ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+}
+
+clobj_status clobj_command_use(clobj_command *command, clobj_array *array, void **data,
+                               clobj_error *error) {
+  CLOBJ_TRY(clobj_command_expect_array(command, error));
+  CLOBJ_TRY(clobj_array_lend(array, data, error));
+  command->arrays[command->arrays[0] != NULL] = array;
+  return CLOBJ_OK;
+}
+
+static clobj_gates record_gates(const clobj_command *command) {
+  clobj_queue *queue = command->queue;
+  clobj_gates gates = gates_of(command);
+  if (gates.bits) {
+    uint64_t earlier = clobj_gates_open(queue->child.context->owner, queue->gates);
+    queue->gates = (clobj_gates){gates.bits | earlier, gates.epoch};
+    if (queue->in_order || command->barrier)
+      queue->blocking = gates;
+  }
+  return gates;
+}
+
+static clobj_event *make_event(clobj_queue *queue, clobj_progress progress) {
+  clobj_event *event = queue->spare_event;
+  queue->spare_event = NULL;
+  event->child.object.handle = progress.handle;
+  event->child.context = clobj_retain(queue->child.context);
+  event->child.device = queue->child.device;
+  event->queue = clobj_retain(queue);
+  event->gates = progress.gates;
+  return event;
+}
+
+/* Returns a reference to the work that now keeps the command's arrays. */
+static clobj_work *keep_arrays(const clobj_command *command, clobj_progress progress) {
+  clobj_queue *queue = command->queue;
+  clobj_work *work = clobj_retain(queue->spare_work);
+  queue->spare_work = NULL;
+  for (size_t i = 0; i < COUNT_OF(command->arrays) && command->arrays[i]; i++) {
+    void *data;
+    work->kept[i] = clobj_retain(command->arrays[i]);
+    /* Two views of one array share the room for a fence that each was promised. */
+    if (clobj_array_lend(command->arrays[i], &data, NULL) == CLOBJ_OK)
+      clobj_array_add_fence(command->arrays[i], &work->fence);
+  }
+  clobj_work_start(work, queue->child.context->owner, progress);
+  return work;
+}
+
+static clobj_status block(clobj_queue *queue, clobj_progress progress, clobj_work *work,
+                          clobj_error *error) {
+  clobj_owner *owner = queue->child.context->owner;
+  /* Only a wait behind a gate runs callbacks, which may enqueue more. */
+  bool is_last = queue->in_order && !progress.gates.bits;
+  cl_int ended = CL_COMPLETE;
+  CLOBJ_TRY(work ? work->fence.wait(&work->fence, error)
+                 : clobj_progress_wait(owner, progress, &ended, error));
+  CLOBJ_TRY(clobj_command_outcome(ended, error));
+  if (is_last)
+    clobj_queue_mark(queue, false);
+  return clobj_callbacks_run(owner, error);
+}
+
+clobj_status clobj_command_end(clobj_command *command, cl_int code, const char *routine,
+                               clobj_error *error) {
+  CLOBJ_TRY(clobj_driver_status(code, routine, error));
+  clobj_queue *queue = command->queue;
+  clobj_queue_mark(queue, true);
+  clobj_progress progress = {command->stored, record_gates(command), queue->simulated};
+  clobj_event *event = command->how->event ? make_event(queue, progress) : NULL;
+  clobj_work *work = command->arrays[0] ? keep_arrays(command, progress) : NULL;
+  clobj_status status = command->blocks ? block(queue, progress, work, error) : CLOBJ_OK;
+  if (work) {
+    clobj_release(work);
+    clobj_work_sweep(queue->child.context->owner, false);
+  }
+  if (event)
+    return clobj_object_finish(status, event, command->how->event);
+  if (command->stored)
+    clReleaseEvent(command->stored);
+  return status;
+}
+
+clobj_status clobj_command_skip(clobj_command *command, clobj_error *error) {
+  cl_int code = clEnqueueMarkerWithWaitList(command->handle, CLOBJ_COMMAND_TAIL(command));
+  return clobj_command_end(command, code, "clEnqueueMarkerWithWaitList", error);
+}

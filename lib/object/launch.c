@@ -1,0 +1,127 @@
+/* Launching a kernel, after the checks that a driver leaves out or does not explain. */
+#include "object/command.h"
+#include "object/kernel.h"
+
+#define BAD_SIZE(code, ...) CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, code, __VA_ARGS__)
+
+static clobj_status check_arguments(const clobj_kernel *kernel, clobj_error *error) {
+  if (kernel->unset == 0 || kernel->shared)
+    return CLOBJ_OK;
+  size_t index = 0;
+  while (kernel->slots[index].set)
+    index++;
+  clobj_error_set(error, CLOBJ_ERROR_VALUE, CL_INVALID_KERNEL_ARGS, "has no argument yet");
+  clobj_kernel_blame(kernel, index, error);
+  return CLOBJ_ERROR_VALUE;
+}
+
+/* Asked once for a device, and again when local memory changes. */
+static clobj_status check_device(clobj_kernel *kernel, const clobj_device *device,
+                                 clobj_error *error) {
+  cl_kernel handle = clobj_handle(kernel);
+  cl_device_id id = clobj_handle(device);
+  cl_ulong local, offered = clobj_device_facts_of(device)->local_memory, dynamic = 0;
+  cl_build_status built;
+  cl_program program;
+  CLOBJ_TRY(clobj_program_choose_device(kernel->program, &device, error));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelInfo, &program, handle, CL_KERNEL_PROGRAM));
+  if (kernel->program->device_count > 1 &&
+      CLOBJ_QUERY(NULL, clGetProgramBuildInfo, &built, program, id, CL_PROGRAM_BUILD_STATUS) ==
+          CLOBJ_OK &&
+      built != CL_BUILD_SUCCESS && !kernel->program->built_in)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_PROGRAM_EXECUTABLE,
+                           "kernel %s is not built for %s", kernel->name,
+                           clobj_device_facts_of(device)->name);
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &kernel->max_group_size, handle, id,
+                        CL_KERNEL_WORK_GROUP_SIZE));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &kernel->required_size, handle, id,
+                        CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
+  CLOBJ_TRY(
+      CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &local, handle, id, CL_KERNEL_LOCAL_MEM_SIZE));
+  for (size_t i = 0; i < kernel->description.signature.count; i++)
+    dynamic += kernel->slots[i].local;
+  local = local > dynamic ? local : dynamic;
+  /* POCL aborts on this. */
+  if (local > offered)
+    return BAD_SIZE(CL_OUT_OF_RESOURCES,
+                    "kernel %s needs %llu bytes of local memory, but the device has %llu",
+                    kernel->name, (unsigned long long)local, (unsigned long long)offered);
+  kernel->checked_device = device;
+  return CLOBJ_OK;
+}
+
+static clobj_status check_global(const clobj_ndrange *range, const clobj_device_facts *device,
+                                 clobj_error *error) {
+  if (range->dimensions < 1 || range->dimensions > 3)
+    return BAD_SIZE(CL_INVALID_WORK_DIMENSION, "a launch has one to three dimensions");
+  size_t items = 1, most = device->address_bits < 64 ? UINT32_MAX : SIZE_MAX;
+  for (unsigned i = 0; i < range->dimensions; i++) {
+    if (range->global[i] == 0)
+      return BAD_SIZE(CL_INVALID_GLOBAL_WORK_SIZE, "a global size cannot be 0");
+    if (__builtin_mul_overflow(items, range->global[i], &items) || items > most)
+      return BAD_SIZE(CL_INVALID_GLOBAL_WORK_SIZE,
+                      "the global size is more than the device can count");
+    if (range->offset[i] > most - range->global[i])
+      return BAD_SIZE(CL_INVALID_GLOBAL_OFFSET,
+                      "the global offset is more than the device can count");
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange *range,
+                                const size_t local[3], const clobj_device_facts *device,
+                                clobj_error *error) {
+  size_t items = 1;
+  for (unsigned i = 0; i < range->dimensions; i++) {
+    size_t global = range->global[i], most = device->max_item_sizes[i];
+    if (local[i] == 0 || local[i] > most)
+      return BAD_SIZE(CL_INVALID_WORK_ITEM_SIZE, "local size %zu is outside the device's 1 to %zu",
+                      local[i], most);
+    if (global % local[i] && !kernel->ragged_groups)
+      return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
+                      "global size %zu is not a multiple of local size %zu; use %zu", global,
+                      local[i], global + local[i] - global % local[i]);
+    items *= local[i];
+  }
+  if (items > kernel->max_group_size)
+    return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
+                    "kernel %s allows %zu work-items in a group on this device, not %zu",
+                    kernel->name, kernel->max_group_size, items);
+  const size_t *required = kernel->required_size;
+  for (unsigned i = 0; i < 3 && required[0]; i++)
+    if (required[i] != (i < range->dimensions ? local[i] : 1))
+      return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE, "kernel %s requires the local size %zu,%zu,%zu",
+                      kernel->name, required[0], required[1], required[2]);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
+                                const clobj_ndrange *range, const clobj_enqueue *how,
+                                clobj_error *error) {
+  const clobj_child *where = (const clobj_child *)queue;
+  const clobj_device_facts *facts = clobj_device_facts_of(where->device);
+  CLOBJ_TRY(clobj_child_check(where->context, kernel, CLOBJ_CLASS_KERNEL, error));
+  CLOBJ_TRY(check_arguments(kernel, error));
+  if (kernel->checked_device != where->device || kernel->shared)
+    CLOBJ_TRY(check_device(kernel, where->device, error));
+  CLOBJ_TRY(check_global(range, facts, error));
+  /* Oclgrind ignores reqd_work_group_size where it is given no local size. */
+  const size_t *local = range->local[0] || range->local[1] || range->local[2] ? range->local
+                        : kernel->required_size[0] ? kernel->required_size
+                                                   : NULL;
+  if (local)
+    CLOBJ_TRY(check_local(kernel, range, local, facts, error));
+  clobj_command command;
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  const size_t *offset =
+      range->offset[0] || range->offset[1] || range->offset[2] ? range->offset : NULL;
+  /* A GPU takes a buffer's memory at its first use, so this is where it can run out. */
+  cl_int code;
+  int tries = 0;
+  do
+    code = clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle, range->dimensions,
+                                  offset, range->global, local, CLOBJ_COMMAND_TAIL(&command));
+  while (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && tries++ == 0 &&
+         clobj_context_reclaim(where->context, code));
+  return clobj_command_end(&command, code, "clEnqueueNDRangeKernel", error);
+}

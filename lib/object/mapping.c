@@ -1,0 +1,97 @@
+/* Mapped memory, seen as an array that is revoked when it is unmapped. */
+#include "object/memory.h"
+
+typedef struct clobj_mapping {
+  clobj_memory *memory;
+  clobj_queue *queue;
+  void *address;
+  clobj_array *view; /* which owns this record; NULL once unmapped */
+  LIST_ENTRY(clobj_mapping) link;
+} clobj_mapping;
+
+static clobj_status enqueue_unmap(clobj_command *command, const clobj_memory *memory, void *address,
+                                  clobj_error *error) {
+  return CLOBJ_ENQUEUE(command, error, clEnqueueUnmapMemObject, clobj_handle(memory), address);
+}
+
+static void unmap_quietly(clobj_queue *queue, const clobj_memory *memory, void *address) {
+  clobj_command command;
+  if (clobj_command_begin(&command, queue, NULL, NULL) == CLOBJ_OK)
+    enqueue_unmap(&command, memory, address, NULL);
+}
+
+static void release_mapping(void *context) {
+  clobj_mapping *mapping = context;
+  if (mapping->view) {
+    LIST_REMOVE(mapping, link);
+    unmap_quietly(mapping->queue, mapping->memory, mapping->address);
+  }
+  clobj_release(mapping->memory);
+  clobj_release(mapping->queue);
+  free(mapping);
+}
+
+clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
+                                 cl_map_flags flags, clobj_error *error) {
+  if (flags != CL_MAP_WRITE_INVALIDATE_REGION &&
+      (flags == 0 || flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "map flags are read, write, both, or write_invalidate_region alone");
+  CLOBJ_TRY(clobj_memory_check_host(memory, flags & CL_MAP_READ, flags != CL_MAP_READ, error));
+  return clobj_command_expect_array(command, error);
+}
+
+static clobj_status make_view(clobj_queue *queue, clobj_memory *memory, void *address,
+                              const clobj_type *type, size_t count, clobj_array **view,
+                              clobj_error *error) {
+  clobj_mapping *mapping = clobj_allocate(1, sizeof *mapping, error);
+  if (!mapping ||
+      clobj_array_wrap(type, count, address, release_mapping, mapping, view, error) != CLOBJ_OK) {
+    free(mapping);
+    unmap_quietly(queue, memory, address);
+    return CLOBJ_ERROR_MEMORY;
+  }
+  *mapping = (clobj_mapping){clobj_retain(memory), clobj_retain(queue), address, *view, {0}};
+  LIST_INSERT_HEAD(&memory->mappings, mapping, link);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *routine,
+                               clobj_memory *memory, void *address, const clobj_type *type,
+                               size_t count, clobj_array **view, clobj_error *error) {
+  CLOBJ_TRY(clobj_driver_status(code, routine, error));
+  clobj_array *array = NULL;
+  clobj_status status = make_view(command->queue, memory, address, type, count, &array, error);
+  if (status == CLOBJ_OK)
+    status = clobj_command_use(command, array, &address, error);
+  if (status == CLOBJ_OK)
+    status = clobj_command_end(command, code, routine, error);
+  else
+    clReleaseEvent(command->stored);
+  return clobj_object_finish(status, array, view);
+}
+
+static clobj_mapping *find_mapping(const clobj_memory *memory, const clobj_array *view) {
+  clobj_mapping *mapping = LIST_FIRST(&memory->mappings);
+  while (mapping && mapping->view != view)
+    mapping = LIST_NEXT(mapping, link);
+  return mapping;
+}
+
+clobj_status clobj_queue_unmap(clobj_queue *queue, clobj_memory *memory, clobj_array *view,
+                               const clobj_enqueue *how, clobj_error *error) {
+  void *data;
+  CLOBJ_TRY(clobj_memory_check(queue, memory, error));
+  CLOBJ_TRY(clobj_array_data(view, &data, error));
+  clobj_mapping *mapping = find_mapping(memory, view);
+  if (!mapping)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "this array is not what mapping this %s returned",
+                           clobj_class_name(clobj_class_of(memory)));
+  clobj_command command;
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  LIST_REMOVE(mapping, link);
+  mapping->view = NULL;
+  clobj_array_revoke(view, "has been unmapped");
+  return enqueue_unmap(&command, memory, mapping->address, error);
+}

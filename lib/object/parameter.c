@@ -1,0 +1,222 @@
+/* Learning a kernel's parameters: from the driver's argument info, and from the source where a
+ * typedef or a struct hides the type. */
+#include "object/program.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+  const char *name;
+  cl_mem_object_type kind;
+} images[] = {{"image1d_t", CL_MEM_OBJECT_IMAGE1D},
+              {"image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY},
+              {"image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER},
+              {"image2d_t", CL_MEM_OBJECT_IMAGE2D},
+              {"image2d_depth_t", CL_MEM_OBJECT_IMAGE2D},
+              {"image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+              {"image2d_array_depth_t", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+              {"image3d_t", CL_MEM_OBJECT_IMAGE3D}};
+
+static const clobj_parameter unknown = {.name = "",
+                                        .type_name = "",
+                                        .declaration = "",
+                                        .kind = CLOBJ_PARAMETER_OTHER,
+                                        .access = CL_KERNEL_ARG_ACCESS_NONE};
+
+/* Works out the kind and the type from their name, and returns whether that name sufficed. */
+static bool classify(clobj_parameter *parameter, bool is_pipe) {
+  const char *name = parameter->type_name;
+  parameter->type = clobj_type_named(name);
+  if (is_pipe) {
+    parameter->kind = CLOBJ_PARAMETER_PIPE;
+    return parameter->type;
+  }
+  if (parameter->access != CL_KERNEL_ARG_ACCESS_NONE && !parameter->type) {
+    parameter->kind = CLOBJ_PARAMETER_IMAGE;
+    for (size_t i = 0; i < COUNT_OF(images); i++)
+      if (strcmp(name, images[i].name) == 0)
+        parameter->image_type = images[i].kind;
+    return parameter->image_type;
+  }
+  if (strcmp(name, "sampler_t") == 0) {
+    parameter->kind = CLOBJ_PARAMETER_SAMPLER;
+    return true;
+  }
+  bool by_value = parameter->space == CLOBJ_SPACE_PRIVATE;
+  parameter->kind = by_value ? CLOBJ_PARAMETER_VALUE : CLOBJ_PARAMETER_POINTER;
+  return parameter->type || strcmp(name, "void") == 0;
+}
+
+static clobj_space space_of(cl_kernel_arg_address_qualifier address) {
+  return address == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? CLOBJ_SPACE_GLOBAL
+         : address == CL_KERNEL_ARG_ADDRESS_LOCAL    ? CLOBJ_SPACE_LOCAL
+         : address == CL_KERNEL_ARG_ADDRESS_CONSTANT ? CLOBJ_SPACE_CONSTANT
+                                                     : CLOBJ_SPACE_PRIVATE;
+}
+
+static void declare(const clobj_parameter *parameter, char *text, size_t size) {
+  bool pointer = parameter->kind == CLOBJ_PARAMETER_POINTER;
+  const char *access = parameter->access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? "read_only "
+                       : parameter->access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "write_only "
+                       : parameter->access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "read_write "
+                                                                              : "";
+  bool says_const = parameter->is_const && parameter->space != CLOBJ_SPACE_CONSTANT;
+  snprintf(text, size, "%s%s%s%s%s%s%s%s", pointer ? clobj_space_name(parameter->space) : access,
+           pointer                                   ? " "
+           : parameter->kind == CLOBJ_PARAMETER_PIPE ? "pipe "
+                                                     : "",
+           says_const ? "const " : "", parameter->is_volatile ? "volatile " : "",
+           parameter->type_name, pointer ? " * " : " ", parameter->is_restrict ? "restrict " : "",
+           parameter->name);
+}
+
+/* Leaves the parameter unknown where the driver has no argument info. */
+static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_description *description,
+                               clobj_error *error) {
+  cl_kernel_arg_address_qualifier address;
+  cl_kernel_arg_type_qualifier qualifiers;
+  clobj_parameter *parameter = &description->parameters[index];
+  size_t name_size = 0, type_size = 0;
+  *parameter = unknown;
+  cl_int code = clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, 0, NULL, &type_size);
+  if (code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
+    description->complete = false;
+    return CLOBJ_OK;
+  }
+  CLOBJ_TRY(clobj_driver_status(code, "clGetKernelArgInfo", error));
+  /* SPIR-V may have types but no names. */
+  if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, 0, NULL, &name_size) != CL_SUCCESS)
+    name_size = 0;
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelArgInfo, &address, kernel, index,
+                        CL_KERNEL_ARG_ADDRESS_QUALIFIER));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelArgInfo, &parameter->access, kernel, index,
+                        CL_KERNEL_ARG_ACCESS_QUALIFIER));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelArgInfo, &qualifiers, kernel, index,
+                        CL_KERNEL_ARG_TYPE_QUALIFIER));
+
+  size_t declaration_size =
+      name_size + type_size + sizeof "read_write pipe const volatile * restrict";
+  char *name = clobj_allocate(name_size + 1 + type_size + 1 + declaration_size, 1, error);
+  if (!name)
+    return CLOBJ_ERROR_MEMORY;
+  char *type = name + name_size + 1, *declaration = type + type_size + 1;
+  description->texts[index] = name;
+  if (name_size)
+    CLOBJ_TRY(CLOBJ_CALL(error, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME, name_size,
+                         name, NULL));
+  CLOBJ_TRY(CLOBJ_CALL(error, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME, type_size,
+                       type, NULL));
+  size_t length = strlen(type);
+  if (length > 0 && type[length - 1] == '*')
+    type[--length] = '\0';
+  while (length > 0 && type[length - 1] == ' ')
+    type[--length] = '\0';
+
+  parameter->name = name;
+  parameter->type_name = type;
+  parameter->declaration = declaration;
+  parameter->space = space_of(address);
+  parameter->is_const = qualifiers & CL_KERNEL_ARG_TYPE_CONST;
+  parameter->is_restrict = qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT;
+  parameter->is_volatile = qualifiers & CL_KERNEL_ARG_TYPE_VOLATILE;
+  description->complete &= classify(parameter, qualifiers & CL_KERNEL_ARG_TYPE_PIPE);
+  declare(parameter, declaration, declaration_size);
+  return CLOBJ_OK;
+}
+
+/* The parser and the driver predefine different macros, and so may have seen different kernels. */
+static bool agrees(const clobj_signature *read, const clobj_signature *built) {
+  if (read->count != built->count)
+    return false;
+  for (size_t i = 0; i < built->count; i++) {
+    const clobj_parameter *a = &read->parameters[i], *b = &built->parameters[i];
+    if (b->kind == CLOBJ_PARAMETER_OTHER)
+      continue;
+    bool hidden_sampler =
+        a->kind == CLOBJ_PARAMETER_SAMPLER && b->kind == CLOBJ_PARAMETER_VALUE && !b->type;
+    if ((a->kind != b->kind && !hidden_sampler) ||
+        (a->kind == CLOBJ_PARAMETER_POINTER && a->space != b->space) ||
+        (b->type && !(a->type && clobj_type_equal(a->type, b->type))))
+      return false;
+  }
+  return true;
+}
+
+clobj_status clobj_describe(const clobj_program *program, cl_kernel handle, const char *name,
+                            clobj_description *description, clobj_error *error) {
+  cl_uint count;
+  *description = (clobj_description){.signature = {.name = name, .file = ""}, .complete = true};
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelInfo, &count, handle, CL_KERNEL_NUM_ARGS));
+  description->parameters = clobj_allocate(count, sizeof *description->parameters, error);
+  description->texts = clobj_allocate(count, sizeof *description->texts, error);
+  if (!description->parameters || !description->texts)
+    return CLOBJ_ERROR_MEMORY;
+  description->signature.count = count;
+  description->signature.parameters = description->parameters;
+  for (cl_uint i = 0; i < count; i++)
+    CLOBJ_TRY(ask_driver(handle, i, description, error));
+  for (size_t i = 0; i < program->source_count; i++) {
+    const clobj_signature *read = clobj_source_find(program->sources[i], name);
+    if (read && agrees(read, &description->signature)) {
+      description->signature = *read;
+      description->source = clobj_retain(program->sources[i]);
+      description->complete = true;
+      break;
+    }
+  }
+  return CLOBJ_OK;
+}
+
+void clobj_description_clear(clobj_description *description) {
+  for (size_t i = 0; i < description->signature.count; i++)
+    free(description->texts[i]);
+  free(description->texts);
+  free(description->parameters);
+  clobj_release(description->source);
+}
+
+clobj_status clobj_program_needs_source(const clobj_program *program, bool *needs,
+                                        clobj_error *error) {
+  *needs = false;
+  for (size_t i = 0; i < program->kernel_count && !*needs; i++) {
+    cl_int code;
+    cl_kernel kernel = clCreateKernel(clobj_handle(program), program->kernels[i], &code);
+    CLOBJ_TRY(clobj_driver_status(code, "clCreateKernel", error));
+    clobj_description description;
+    clobj_status status = clobj_describe(program, kernel, program->kernels[i], &description, error);
+    *needs = !description.complete;
+    clobj_description_clear(&description);
+    clReleaseKernel(kernel);
+    CLOBJ_TRY(status);
+  }
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_program_add_source(clobj_program *program, const clobj_source *source,
+                                      clobj_error *error) {
+  CLOBJ_TRY(clobj_reserve(&program->sources, &program->source_capacity, program->source_count + 1,
+                          sizeof *program->sources, error));
+  program->sources[program->source_count++] = clobj_retain(source);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_program_read_source(clobj_program *program, const char *text,
+                                       const char *options, clobj_error *error) {
+  clobj_parse_options how = {.name = program->name,
+                             .build_options = options,
+                             .lenient = true,
+                             .dialect = &clobj_device_facts_of(program->child.device)->dialect};
+  clobj_source *source;
+  clobj_error reason;
+  clobj_status status = clobj_source_parse(text, strlen(text), &how, &source, &reason);
+  if (status == CLOBJ_OK) {
+    status = clobj_program_add_source(program, source, error);
+    clobj_release(source);
+    return status;
+  }
+  clobj_error_clear(&reason);
+  if (status == CLOBJ_ERROR_MEMORY)
+    return CLOBJ_FAIL(error, status, "%s", reason.message);
+  program->unread = clobj_copy_text(reason.message, error);
+  return program->unread ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+}
