@@ -110,4 +110,9 @@ function driver.replay(record, given)
   return replay.run(host, stored.check(type(record) == "string" and core.json_decode(record) or record), given or {})
 end
 
+---A record as one line of JSON, as `--format json` prints it.
+---@param record cldrive.Record
+---@return string
+function driver.to_json(record) return require("cldrive.record").to_json(check.type(record, "table", "the record")) end
+
 return driver

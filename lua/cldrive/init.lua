@@ -2,8 +2,9 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 
 ---Reads any kernel, makes inputs for it, and runs it in a worker.
----@class cldrive: cldrive.args, cldrive.env, cldrive.driver
+---@class cldrive: cldrive.args, cldrive.data, cldrive.env, cldrive.driver
 ---@field args cldrive.args
+---@field data cldrive.data
 ---@field env cldrive.env
 ---@field driver cldrive.driver
 local cldrive = {
@@ -15,8 +16,9 @@ cldrive.__version__ = cldrive.version
 -- Each part is there under its name, and so are the members that are listed for it.
 local PARTS = {
   args = "NUMPY_TYPES OPENCL_TYPES parse extract_args kernel_name",
+  data = "Generator make_data",
   env = "make_env all_envs has_cpu has_gpu device_type opencl_version host_os clinfo",
-  driver = "NDRange drive run replay",
+  driver = "NDRange drive run replay to_json",
 }
 
 for name, members in pairs(PARTS) do

@@ -1,6 +1,7 @@
 -- The kinds of value that options take. `check` turns a Lua value into the option's setting, and
 -- `parse`, where there is one, first turns the text of a flag into such a value. Both get the
 -- option's row and the name that messages should use for it.
+local core = require "opencl.core"
 local check = require "opencl.check"
 
 local MAX_WORK_ITEMS = 1 << 40
@@ -19,13 +20,8 @@ local function check_text(value, label)
   return value
 end
 
-local SPECIAL_NUMBERS = { inf = math.huge, ["-inf"] = -math.huge, nan = -(0 / 0) }
-
 local function parse_number(text, label)
-  -- tonumber would let a hexadecimal number wrap around, and take a comma in some locales.
-  local number = SPECIAL_NUMBERS[text] or (#text:match("%x*$") < 17 or not text:find("[xX]")) and tonumber(text)
-  if not number or text:find(",", 1, true) then check.fail("value", "%s takes a number, not '%s'", label, text) end
-  return number
+  return core.parse_number(text) or check.fail("value", "%s takes a number, not '%s'", label, text)
 end
 
 local function check_integer(value, label, row)
@@ -79,7 +75,7 @@ local function check_defines(value, label)
   for name, meaning in pairs(value) do
     if not list[name] and meaning then
       check.type(meaning, "string|number|boolean", "the value of a define")
-      local text = type(meaning) == "number" and tostring(meaning):gsub(",", ".") or meaning
+      local text = type(meaning) == "number" and core.format_number(meaning) or meaning
       named[#named + 1] = check_text(name, "the name of a define") .. (text == true and "" or "=" .. text)
     end
   end

@@ -1,5 +1,4 @@
 -- Running one plan on a worker.
-local core = require "opencl.core"
 local outcome = require "cldrive.outcome"
 local programs = require "cldrive.program"
 local recipes = require "cldrive.recipe"
@@ -11,26 +10,6 @@ local sizes = require "cldrive.sizes"
 ---@field outputs? table<integer, opencl.Array> Likewise, where the kernel passed. A value is its own output.
 
 local launch = {}
-
----@param recipe cldrive.Recipe
----@param parameter cldrive.KernelArg
----@param array opencl.Array?
----@return opencl.WorkerArgument
-local function argument(recipe, parameter, array)
-  if recipe.kind == "local" then return { bytes = recipe.count * sizes.element(parameter) } end
-  local made = { array = array }
-  if recipe.kind == "sampler" then
-    local sampler = recipe.sampler --[[@as table]]
-    made.normalized_coords, made.addressing_mode, made.filter_mode = sampler.normalized, sampler.addressing,
-      sampler.filter
-  elseif recipe.kind == "image" then
-    local axes, shape = { "width", "height", "depth" }, recipe.shape --[[@as table]]
-    if parameter.image_type:find("array$") then axes[#shape] = "array_size" end
-    for axis, extent in ipairs(shape) do made[axes[axis]] = extent end
-    made.channel_type = ({ int4 = "signed_int32", uint4 = "unsigned_int32" })[recipe.type]
-  end
-  return made
-end
 
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
@@ -44,7 +23,7 @@ local function make_request(built, plan, inputs)
   request.lsize = table.move(plan.lsize, 1, plan.dimensions, 1, {})
   for position, recipe in ipairs(plan.args) do
     inputs[position] = recipes.array(recipe, kernel.args[position], plan.seed, position)
-    request.args[position] = argument(recipe, kernel.args[position], inputs[position])
+    request.args[position] = recipes.argument(recipe, kernel.args[position], inputs[position])
   end
   return request
 end
@@ -98,7 +77,7 @@ end
 ---@param position integer
 ---@return integer
 function launch.changed(result, position)
-  return (core.count_differences(result.inputs[position], result.outputs[position]))
+  return result.inputs[position]:changed(result.outputs[position])
 end
 
 return launch

@@ -72,7 +72,7 @@ end
 ---@param timeout number
 ---@return opencl.Error
 function outcome.timeout(doing, timeout)
-  local message = ("%s timed out after %s s"):format(doing, (("%g"):format(timeout):gsub(",", ".")))
+  local message = ("%s timed out after %s s"):format(doing, core.format_number(timeout))
   return core.make_error { kind = "timeout", message = message, timeout = timeout }
 end
 

@@ -50,23 +50,14 @@ local records = { FORMAT = 1 }
 records.RUN_OPTIONS = "timeout runs guard check sanitize"
 records.PLAN_OPTIONS = "size generator scalar_val args gsize lsize fit"
 
--- JSON cannot hold bytes that are not UTF-8, and a replay needs them all.
-local function keep_bytes(holder)
-  for _, key in ipairs { "file", "source", "build_options" } do
-    local text = holder[key]
-    if text and not utf8.len(text) then
-      holder[key .. "_hex"] = text:gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
-    end
-  end
-end
+local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "driver", "outcome", "message", "seed",
+  "gsize", "lsize", "build_ns", "kernel_ns", "kind", "type", "space", "count", "shape", "changed", "digest" }
 
-local function stored_plan(plan)
-  plan = plans.copy(plan)
-  keep_bytes(plan)
-  for _, include in ipairs(plan.includes) do keep_bytes(include) end
-  for _, recipe in ipairs(plan.args or {}) do keep_bytes(recipe) end
-  return plan
-end
+---A record as one line of JSON, without the newline.
+---@param record cldrive.Record
+---@param write? fun(piece: string) Takes the text piece by piece, in place of the result.
+---@return string
+function records.to_json(record, write) return core.json_encode(record, { order = KEY_ORDER, write = write }) end
 
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
@@ -88,7 +79,7 @@ local function create(built, plan, settings, verdict)
     seed = plan.seed, gsize = sizes.three(gsize), lsize = lsize and sizes.three(lsize),
     build_ns = built.build_ns or 0, kernel_ns = {},
     local_mem_size = facts.local_mem_size, private_mem_size = facts.private_mem_size,
-    options = options, plan = stored_plan(plan), args = {},
+    options = options, plan = plans.copy(plan), args = {},
   }
 end
 

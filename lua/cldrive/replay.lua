@@ -21,10 +21,8 @@ local function settings_of(record, given)
   for name in (records.RUN_OPTIONS .. " " .. records.PLAN_OPTIONS):gmatch("%S+") do
     merged[name] = record.options and record.options[name]
   end
-  -- JSON has these as text.
-  if type(merged.scalar_val) == "string" then
-    merged.scalar_val = require("cldrive.kinds").number.parse(merged.scalar_val, "scalar_val")
-  end
+  -- JSON has nan and inf as text.
+  if type(merged.scalar_val) == "string" then merged.scalar_val = core.parse_number(merged.scalar_val) end
   if not (given.platform or given.device or given.devtype or given.sanitize) then
     merged.platform, merged.device = record.platform, record.device
   else

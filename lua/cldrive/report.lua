@@ -47,7 +47,7 @@ function report.formats.text(record, write)
   for _, arg in ipairs(record.outcome == "PASS" and record.args or {}) do
     if arg.digest then
       write(arg.name .. ": ")
-      core.format_array(arg.values, write)
+      arg.values:format(write)
       write("\n")
     elseif arg.values then
       write(("%s: [%s]\n"):format(arg.name, arg.values[1]))
@@ -56,7 +56,7 @@ function report.formats.text(record, write)
 end
 
 function report.formats.json(record, write)
-  core.json_encode(record, write)
+  records.to_json(record, write)
   write("\n")
 end
 

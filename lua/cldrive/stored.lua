@@ -26,11 +26,6 @@ local RECORD = {
   ["options?"] = {}, plan = PLAN, ["args?"] = { { ["digest?"] = "string" } },
 }
 
-local function restore_bytes(holder, key, path)
-  local hex = check.type(holder[key .. "_hex"], "string?", path .. "_hex")
-  if hex then holder[key] = hex:gsub("%x%x", function(pair) return string.char(tonumber(pair, 16)) end) end
-end
-
 local function conform(value, shape, path)
   if type(shape) == "string" then return check.type(value, shape, path) end
   check.type(value, "table", path)
@@ -40,7 +35,6 @@ local function conform(value, shape, path)
   for _, rule in ipairs(shape[1] and {} or check.keys(shape)) do
     local key, optional = rule:match("^(.-)(%??)$")
     local where = path == "the record" and key or path .. "." .. key
-    restore_bytes(value, key, where)
     if value[key] ~= nil or optional == "" then value[key] = conform(value[key], shape[rule], where) end
   end
   return value

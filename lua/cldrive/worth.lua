@@ -1,5 +1,4 @@
 -- `--check`: whether a kernel is worth timing.
-local core = require "opencl.core"
 local launch = require "cldrive.launch"
 local plans = require "cldrive.plan"
 
@@ -81,10 +80,10 @@ local function repeat_run(built, plan, settings, first)
     if not again.outputs then return again end
     for position, recipe in ipairs(plan.args) do
       local output = again.outputs[position]
-      local count = output and core.count_differences(first.outputs[position], output) or 0
-      if count > 0 then
-        return verdict("NONDETERMINISTIC", "kernel %s gave other results from the same inputs: %d of the %d in %s",
-          plan.kernel, count, #output, recipe.name)
+      local difference = output and output:compare(first.outputs[position])
+      if difference then
+        return verdict("NONDETERMINISTIC", "kernel %s left %s and then %s in %s[%d], from the same inputs",
+          plan.kernel, difference.b_text, difference.a_text, recipe.name, difference.index - 1)
       end
     end
   end
