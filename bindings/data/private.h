@@ -72,5 +72,6 @@ void bind_open_format(lua_State *L);
 void bind_open_generate(lua_State *L);
 void bind_open_compare(lua_State *L);
 void bind_open_json(lua_State *L);
+void bind_open_array_files(lua_State *L);
 
 #endif

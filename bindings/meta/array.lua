@@ -125,3 +125,30 @@ function core.format_number(number) end
 ---@param text string
 ---@return number?
 function core.parse_number(text) end
+
+---Reads a .npy file of any version, byte order and memory order, or any other file as raw bytes.
+---@param path string
+---@param type? opencl.TypeLike A dtype is converted to it, unless a value would change. Without it
+---the dtype is kept, and raw bytes are uchar.
+---@return opencl.Array array In C's order.
+---@return integer[]? shape That of a .npy file, the slowest axis first.
+function core.load_array(path, type) end
+
+---Writes a .npy file. Vectors are flat, structs get a structured dtype, and a union is its main member.
+---@param path string
+---@param shape? integer[] As numpy should see it, counting lanes; one axis by default.
+function Array:save(path, shape) end
+
+---Reads a PNG as red, green, blue and alpha, row by row. Floats run from 0 to 1; an integer type gets
+---the samples themselves.
+---@param path string
+---@param type? opencl.TypeLike A vector of four; float4 by default.
+---@return opencl.Array pixels
+---@return integer width
+---@return integer height
+function core.load_png(path, type) end
+
+---Writes vectors of four as a PNG of 8 bits, clamping floats to 0 to 1 and integers to 0 to 255.
+---@param path string
+---@param width integer
+function Array:save_png(path, width) end

@@ -1,0 +1,63 @@
+#include "data/private.h"
+
+#include <clobj/file.h>
+
+static int core_load_array(lua_State *L) {
+  const char *path = bind_string(L, 1, "the path");
+  const clobj_type *type = lua_isnoneornil(L, 2) ? NULL : bind_check_type(L, 2);
+  clobj_shape shape;
+  BIND_TRY(L, clobj_array_load(path, type, bind_new(L, CLOBJ_CLASS_ARRAY), &shape, &error));
+  bind_finish_array(L);
+  if (shape.rank == 0)
+    return 1;
+  lua_createtable(L, (int)shape.rank, 0);
+  for (size_t axis = 0; axis < shape.rank; axis++) {
+    lua_pushinteger(L, (lua_Integer)shape.lengths[axis]);
+    lua_rawseti(L, -2, (lua_Integer)axis + 1);
+  }
+  return 2;
+}
+
+static int array_save(lua_State *L) {
+  clobj_array *array = bind_check_array(L, 1);
+  const char *path = bind_string(L, 2, "the path");
+  bool shaped = !lua_isnoneornil(L, 3);
+  clobj_shape shape = {.rank = shaped ? bind_list(L, 3, "the shape") : 0};
+  if (shape.rank > CLOBJ_MAX_AXES)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "a shape has at most %d axes", CLOBJ_MAX_AXES);
+  for (size_t axis = 0; axis < shape.rank; axis++) {
+    lua_rawgeti(L, 3, (lua_Integer)axis + 1);
+    shape.lengths[axis] = bind_size(L, -1, "the length of an axis");
+    lua_pop(L, 1);
+  }
+  BIND_TRY(L, clobj_array_save(array, path, shaped ? &shape : NULL, &error));
+  return 0;
+}
+
+static int core_load_png(lua_State *L) {
+  const char *path = bind_string(L, 1, "the path");
+  const clobj_type *type =
+      lua_isnoneornil(L, 2) ? clobj_type_named("float4") : bind_check_type(L, 2);
+  size_t width;
+  BIND_TRY(L, clobj_array_load_png(path, type, bind_new(L, CLOBJ_CLASS_ARRAY), &width, &error));
+  bind_finish_array(L);
+  size_t count = clobj_array_count(bind_check_array(L, -1));
+  lua_pushinteger(L, (lua_Integer)width);
+  lua_pushinteger(L, (lua_Integer)(count / width));
+  return 3;
+}
+
+static int array_save_png(lua_State *L) {
+  BIND_TRY(L, clobj_array_save_png(bind_check_array(L, 1), bind_string(L, 2, "the path"),
+                                   bind_size(L, 3, "the width"), &error));
+  return 0;
+}
+
+void bind_open_array_files(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"save", array_save}, {"save_png", array_save_png}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"load_array", core_load_array}, {"load_png", core_load_png}, {NULL, NULL}};
+  bind_add_methods(L, CLOBJ_CLASS_ARRAY, methods);
+  luaL_setfuncs(L, functions, 0);
+}

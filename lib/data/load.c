@@ -1,0 +1,191 @@
+/* Reading .npy files and raw bytes. */
+#include "data/npy.h"
+#include "data/runs.h"
+#include "data/stream.h"
+
+#include <clobj/convert.h>
+
+#include <strings.h>
+
+/* Room for the most fields that a type can have. */
+#define MAX_HEADER ((size_t)16 << 20)
+
+typedef struct reader {
+  FILE *file;
+  size_t left; /* bytes */
+  npy_header header;
+  clobj_array *array;
+  char *data;
+  clobj_error *error;
+} reader;
+
+static clobj_status check_left(const reader *self, size_t length) {
+  if (length <= self->left)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "it is cut short, by %zu bytes or more",
+                    length - self->left);
+}
+
+static clobj_status take(reader *self, void *target, size_t length) {
+  CLOBJ_TRY(check_left(self, length));
+  self->left -= length;
+  if (fread(target, 1, length, self->file) != length)
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_IO, "it could not be read to its end");
+  return CLOBJ_OK;
+}
+
+/* The file must hold the elements before memory is taken for them. */
+static clobj_status take_elements(reader *self, const clobj_type *type, size_t count) {
+  size_t nbytes;
+  CLOBJ_TRY(clobj_array_measure(type, count, &nbytes, self->error));
+  CLOBJ_TRY(check_left(self, nbytes));
+  CLOBJ_TRY(clobj_array_create(type, count, &self->array, self->error));
+  CLOBJ_TRY(clobj_array_data(self->array, (void **)&self->data, self->error));
+  return take(self, self->data, nbytes);
+}
+
+static clobj_status read_header(reader *self) {
+  unsigned char start[NPY_MAGIC_LENGTH + 2], size[4] = {0};
+  CLOBJ_TRY(take(self, start, sizeof start));
+  unsigned version = start[NPY_MAGIC_LENGTH];
+  if (version < 1 || version > 3)
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
+                      "it is of .npy version %u, and only 1 to 3 are known", version);
+  CLOBJ_TRY(take(self, size, version == 1 ? 2 : 4));
+  size_t length = size[0] | size[1] << 8 | size[2] << 16 | (size_t)size[3] << 24;
+  if (length > MAX_HEADER)
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its .npy header is longer than 16 MiB");
+  char *text = clobj_allocate(length + 1, 1, self->error);
+  clobj_status status = text ? take(self, text, length) : CLOBJ_ERROR_MEMORY;
+  if (status == CLOBJ_OK)
+    status = clobj_npy_parse(text, &self->header, self->error);
+  free(text);
+  return status;
+}
+
+static void reverse(char *bytes, size_t size) {
+  for (char *end = bytes + size - 1; bytes < end; bytes++, end--) {
+    char byte = *bytes;
+    *bytes = *end;
+    *end = byte;
+  }
+}
+
+static clobj_status swap_bytes(const reader *self, size_t count) {
+  clobj_runs runs;
+  CLOBJ_TRY(clobj_type_runs(self->header.swapped, false, &runs, self->error));
+  size_t stride = clobj_type_size(self->header.type);
+  for (size_t r = 0; r < runs.count; r++) {
+    scalar_run run = runs.items[r];
+    size_t size = scalar_rows[run.scalar].size;
+    for (size_t i = 0; i < count; i++)
+      for (size_t k = 0; k < run.count; k++)
+        reverse(self->data + i * stride + run.offset + k * size, size);
+  }
+  free(runs.items);
+  return CLOBJ_OK;
+}
+
+static void replace_array(reader *self, clobj_array *array) {
+  clobj_release(self->array);
+  self->array = array;
+}
+
+/* From Fortran's order, where the first axis is the fastest, to C's. */
+static clobj_status transpose(reader *self, size_t count) {
+  const clobj_shape *shape = &self->header.shape;
+  size_t size = clobj_type_size(self->header.type), place[CLOBJ_MAX_AXES] = {0};
+  size_t strides[CLOBJ_MAX_AXES], from = 0;
+  for (size_t axis = 0; axis < shape->rank; axis++)
+    strides[axis] = axis ? strides[axis - 1] * shape->lengths[axis - 1] : size;
+  clobj_array *ordered;
+  void *target;
+  CLOBJ_TRY(clobj_array_create(self->header.type, count, &ordered, self->error));
+  clobj_array_data(ordered, &target, NULL);
+  for (size_t i = 0; i < count; i++) {
+    memcpy((char *)target + i * size, self->data + from, size);
+    for (size_t axis = shape->rank; axis-- > 0;) {
+      from += strides[axis];
+      if (++place[axis] < shape->lengths[axis])
+        break;
+      from -= place[axis] * strides[axis];
+      place[axis] = 0;
+    }
+  }
+  replace_array(self, ordered);
+  return CLOBJ_OK;
+}
+
+static clobj_status convert(reader *self, const clobj_type *type) {
+  const clobj_layout *held = clobj_type_layout(self->header.type);
+  size_t nbytes = clobj_array_nbytes(self->array), size = clobj_type_size(type);
+  clobj_array *result;
+  bool same_bytes = clobj_type_serves(self->header.type, type) && nbytes % size == 0 &&
+                    (held->fields || clobj_type_layout(type)->count != 3);
+  clobj_status status =
+      same_bytes ? clobj_array_view(self->array, type, 0, nbytes / size, &result, self->error)
+                 : clobj_array_convert(self->array, type, &result, self->error);
+  if (status == CLOBJ_OK)
+    replace_array(self, result);
+  else if (status == CLOBJ_ERROR_TYPE && held->kind == CLOBJ_TYPE_SCALAR)
+    clobj_error_prefix(self->error, "its dtype is %s; ", clobj_scalar_dtype(held->scalar));
+  return status;
+}
+
+static clobj_status read_npy(reader *self, const clobj_type *type) {
+  npy_header *header = &self->header;
+  size_t count = 1;
+  CLOBJ_TRY(read_header(self));
+  for (size_t axis = 0; axis < header->shape.rank; axis++)
+    if (__builtin_mul_overflow(count, header->shape.lengths[axis], &count) ||
+        header->shape.lengths[axis] > INT64_MAX)
+      return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its shape is too large");
+  if (header->shape.rank == 0)
+    header->shape = (clobj_shape){1, {1}};
+  CLOBJ_TRY(take_elements(self, header->type, count));
+  if (header->swapped)
+    CLOBJ_TRY(swap_bytes(self, count));
+  if (header->fortran_order && header->shape.rank > 1)
+    CLOBJ_TRY(transpose(self, count));
+  return type ? convert(self, type) : CLOBJ_OK;
+}
+
+static bool ends_with(const char *path, const char *ending) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcasecmp(dot, ending) == 0;
+}
+
+static clobj_status read_any(reader *self, const char *path, const clobj_type *type) {
+  char magic[NPY_MAGIC_LENGTH];
+  const clobj_type *raw = type ? type : clobj_type_builtin(CLOBJ_UCHAR, 1);
+  size_t size;
+  CLOBJ_TRY(clobj_array_measure(raw, 1, &size, self->error));
+  bool marked = fread(magic, 1, sizeof magic, self->file) == sizeof magic &&
+                memcmp(magic, NPY_MAGIC, sizeof magic) == 0;
+  rewind(self->file);
+  if (marked)
+    return read_npy(self, type);
+  if (ends_with(path, ".npy") || ends_with(path, ".npz"))
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
+                      "it is not in the .npy format; write it with numpy.save");
+  if (self->left % size != 0)
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
+                      "its %zu bytes do not make whole elements of %s, which has %zu", self->left,
+                      clobj_type_name(raw), size);
+  return take_elements(self, raw, self->left / size);
+}
+
+clobj_status clobj_array_load(const char *path, const clobj_type *type, clobj_array **array,
+                              clobj_shape *shape, clobj_error *error) {
+  reader self = {.error = error};
+  CLOBJ_TRY(clobj_open_input(path, &self.file, &self.left, error));
+  clobj_status status = read_any(&self, path, type);
+  fclose(self.file);
+  clobj_release(self.header.type);
+  clobj_release(self.header.swapped);
+  if (status != CLOBJ_OK)
+    clobj_error_prefix(error, "%s: ", path);
+  else if (shape)
+    *shape = self.header.shape;
+  return clobj_object_finish(status, self.array, array);
+}

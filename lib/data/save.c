@@ -1,0 +1,142 @@
+/* Writing .npy files. */
+#include "core/object.h"
+#include "data/npy.h"
+#include "data/scalar.h"
+#include "data/stream.h"
+
+static void write_code(FILE *out, clobj_scalar scalar) {
+  const scalar_row *row = &scalar_rows[scalar];
+  fprintf(out, "'%c%c%zu'", row->size == 1 ? '|' : NPY_NATIVE, row->family, row->size);
+}
+
+static void write_padding(FILE *out, size_t *done, size_t offset) {
+  if (offset > *done)
+    fprintf(out, "('', '|V%zu'), ", offset - *done);
+  *done = offset;
+}
+
+static void write_name(FILE *out, const char *name) {
+  fputs("('", out);
+  for (; *name; name++)
+    fputc(strchr("'\\\n\r", *name) ? '_' : *name, out);
+  fputs("', ", out);
+}
+
+static void write_record(FILE *out, const clobj_type *type);
+
+/* Writes a field's dtype and shape, and returns the bytes that they cover. */
+static size_t write_member(FILE *out, const clobj_type *type) {
+  const clobj_layout *outer = clobj_type_layout(type), *inner = outer;
+  for (; inner->kind == CLOBJ_TYPE_ARRAY; inner = clobj_type_layout(type))
+    type = inner->element;
+  bool padded = inner->kind == CLOBJ_TYPE_VECTOR && inner->count == 3;
+  /* The items of a numpy field lie side by side, so those with padding need a struct each. */
+  bool wrapped = padded && inner != outer;
+  if (inner->fields) {
+    write_record(out, type);
+  } else {
+    fputs(wrapped ? "[('xyz', " : "", out);
+    write_code(out, inner->scalar);
+    if (wrapped)
+      fprintf(out, ", (3,)), ('', '|V%zu')]", inner->size / 4);
+  }
+  if (outer->element) {
+    fputs(", (", out);
+    for (const clobj_layout *axis = outer; axis->element && !(wrapped && axis == inner);
+         axis = clobj_type_layout(axis->element))
+      fprintf(out, "%zu,", axis->count);
+    fputs(")", out);
+  }
+  return padded && !wrapped ? outer->size / 4 * 3 : outer->size;
+}
+
+static void write_fields(FILE *out, const clobj_type *type, size_t offset, size_t *done) {
+  const clobj_layout *layout = clobj_type_layout(type);
+  for (size_t i = 0; layout->fields && i < layout->count; i++) {
+    const clobj_field *field = &layout->fields[i];
+    if (!clobj_type_fills(type, i) || offset + field->offset < *done)
+      continue;
+    if (!field->name[0]) {
+      write_fields(out, field->type, offset + field->offset, done);
+      continue;
+    }
+    write_padding(out, done, offset + field->offset);
+    write_name(out, field->name);
+    *done += write_member(out, field->type);
+    fputs("), ", out);
+  }
+}
+
+static void write_record(FILE *out, const clobj_type *type) {
+  size_t done = 0;
+  fputs("[", out);
+  write_fields(out, type, 0, &done);
+  write_padding(out, &done, clobj_type_size(type));
+  fputs("]", out);
+}
+
+static clobj_status write_header(FILE *file, const clobj_type *item, const clobj_shape *shape,
+                                 clobj_error *error) {
+  char *text = NULL;
+  size_t length;
+  FILE *out = open_memstream(&text, &length);
+  if (!out)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+  fputs("{'descr': ", out);
+  write_member(out, item);
+  fputs(", 'fortran_order': False, 'shape': (", out);
+  for (size_t axis = 0; axis < shape->rank; axis++)
+    fprintf(out, "%zu,", shape->lengths[axis]);
+  fputs("), }", out);
+  bool failed = ferror(out);
+  if (fclose(out) != 0 || failed || !text) {
+    free(text);
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+  }
+  /* Version 2 allows a longer header, and 3 names in UTF-8. The data starts at a multiple of 64. */
+  int version = length > UINT16_MAX - 64 ? 2 : 1;
+  for (size_t i = 0; i < length; i++)
+    version = text[i] & 0x80 ? 3 : version;
+  size_t width = version == 1 ? 2 : 4, start = NPY_MAGIC_LENGTH + 2 + width;
+  size_t total = (start + length + 64) / 64 * 64 - start;
+  fprintf(file, NPY_MAGIC "%c%c", version, 0);
+  for (size_t i = 0; i < width; i++)
+    fputc((int)(total >> 8 * i & 0xff), file);
+  fprintf(file, "%-*s\n", (int)total - 1, text);
+  free(text);
+  return CLOBJ_OK;
+}
+
+static clobj_status check_shape(const clobj_shape *shape, size_t count, clobj_error *error) {
+  size_t product = 1;
+  bool wrong = shape->rank > CLOBJ_MAX_AXES;
+  for (size_t axis = 0; !wrong && axis < shape->rank; axis++)
+    wrong = __builtin_mul_overflow(product, shape->lengths[axis], &product);
+  if (wrong || product != count)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the shape's lengths must multiply to %zu", count);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_shape *shape,
+                              clobj_error *error) {
+  const clobj_type *item = clobj_array_type(array);
+  size_t count = clobj_array_count(array), each = 1;
+  for (; clobj_type_layout(item)->kind == CLOBJ_TYPE_ARRAY; item = clobj_type_layout(item)->element)
+    count *= clobj_type_layout(item)->count;
+  size_t stride = clobj_type_size(item);
+  if (clobj_type_layout(item)->kind == CLOBJ_TYPE_VECTOR) {
+    each = clobj_type_layout(item)->count;
+    item = clobj_type_layout(item)->element;
+  }
+  const clobj_shape flat = {1, {count * each}};
+  void *data;
+  FILE *file;
+  CLOBJ_TRY(check_shape(shape ? shape : &flat, count * each, error));
+  CLOBJ_TRY(clobj_array_data(array, &data, error));
+  CLOBJ_TRY(clobj_open_output(path, &file, error));
+  clobj_status status = write_header(file, item, shape ? shape : &flat, error);
+  size_t used = each * clobj_type_size(item), together = used == stride ? count : 1;
+  for (size_t i = 0; status == CLOBJ_OK && i < count && !ferror(file); i += together)
+    fwrite((char *)data + i * stride, used, together, file);
+  return clobj_close_output(file, path, status, error);
+}

@@ -1,0 +1,41 @@
+/* Arrays in files: numpy's .npy, raw bytes and PNG. */
+#ifndef CLOBJ_FILE_H
+#define CLOBJ_FILE_H
+
+#include <clobj/array.h>
+
+CLOBJ_BEGIN_API
+
+/* As in numpy. */
+#define CLOBJ_MAX_AXES 64
+/* The longest side of a PNG, in pixels. */
+#define CLOBJ_MAX_PNG_SIDE 65536
+
+/* The lengths of an array's axes, the slowest first. */
+typedef struct clobj_shape {
+  size_t rank;
+  size_t lengths[CLOBJ_MAX_AXES];
+} clobj_shape;
+
+/* Reads a .npy file of any version, byte order and memory order, or else raw bytes. A file's dtype
+ * is converted to `type` as by clobj_array_convert; with NULL it is kept, and raw bytes are uchar.
+ * `shape`, unless NULL, gets the file's, or a rank of 0 for raw bytes. */
+clobj_status clobj_array_load(const char *path, const clobj_type *type, clobj_array **array,
+                              clobj_shape *shape, clobj_error *error);
+
+/* Writes a .npy file. Vectors are flat and without padding, and a union is its main member. The
+ * shape counts lanes and structs; NULL means one axis. */
+clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_shape *shape,
+                              clobj_error *error);
+
+/* Reads any PNG as vectors of red, green, blue and alpha, row by row. A floating type gets 0 to 1,
+ * and an integer type the samples, of 8 or 16 bits. There is no gamma correction. */
+clobj_status clobj_array_load_png(const char *path, const clobj_type *type, clobj_array **array,
+                                  size_t *width, clobj_error *error);
+
+/* Writes vectors of four as a PNG of 8 bits, clamping floats to 0 to 1 and integers to 0 to 255. */
+clobj_status clobj_array_save_png(clobj_array *array, const char *path, size_t width,
+                                  clobj_error *error);
+
+CLOBJ_END_API
+#endif
