@@ -2,6 +2,7 @@
  * crashes on a long for a buffer. */
 #include "object/kernel.h"
 #include "object/memory.h"
+#include "object/pointer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -209,6 +210,8 @@ static clobj_status check_object(const clobj_kernel *kernel, size_t index, const
 
 clobj_status clobj_kernel_set_object(clobj_kernel *kernel, size_t index, void *object,
                                      clobj_error *error) {
+  if (object && clobj_class_of(object) == CLOBJ_CLASS_POINTER)
+    return clobj_kernel_set_pointer(kernel, index, object, error);
   CLOBJ_TRY(clobj_kernel_check_index(kernel, index, error));
   if (object && kernel->slots[index].kept == object && !kernel->shared)
     return CLOBJ_OK;

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #define ASK(device, query, member)                                                                 \
-  CLOBJ_CALL(error, clGetDeviceInfo, (device)->object.handle, query, sizeof(member), &(member),    \
-             NULL)
+  CLOBJ_QUERY(error, clGetDeviceInfo, &(member), (device)->object.handle, query)
 
 static void destroy(void *object) {
   clobj_device *device = object;

@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-#pragma weak clobj_arg_index
-#pragma weak clobj_arg_kernel
-#pragma weak clobj_context_of
-#pragma weak clobj_context_find_device
-#pragma weak clobj_device_of
-
 /* The bytes of a fixed result, or of one item of any other. */
 static const unsigned char unit_sizes[CLOBJ_RESULT_COUNT] = {
     [CLOBJ_RESULT_BOOL] = sizeof(cl_bool),

@@ -19,12 +19,12 @@ enum {
 };
 
 enum {
-#define CLOBJ_QUERY(class, name, ...) ROW_##class##_##name,
-#define CLOBJ_QUERY_PER_DEVICE CLOBJ_QUERY
+#define CLOBJ_INFO(class, name, ...) ROW_##class##_##name,
+#define CLOBJ_INFO_PER_DEVICE CLOBJ_INFO
 #include <clobj/device_queries.h>
 #include <clobj/object_queries.h>
-#undef CLOBJ_QUERY
-#undef CLOBJ_QUERY_PER_DEVICE
+#undef CLOBJ_INFO
+#undef CLOBJ_INFO_PER_DEVICE
 };
 
 /* The results that take a group of names fill that member too. */
@@ -33,10 +33,10 @@ enum {
 #define CLOBJ_RESULT_FLAGS(group) CLOBJ_RESULT_FLAGS, .names = CLOBJ_NAMES_##group
 
 static const clobj_query table[] = {
-#define CLOBJ_QUERY(class, name, constant, kind, version, extension, description)                  \
+#define CLOBJ_INFO(class, name, constant, kind, version, extension, description)                   \
   {#name,    #constant, extension,  description,                                                   \
    constant, version,   OF_##class, .result = CLOBJ_RESULT_##kind},
-#define CLOBJ_QUERY_PER_DEVICE(class, name, constant, kind, version, extension, description)       \
+#define CLOBJ_INFO_PER_DEVICE(class, name, constant, kind, version, extension, description)        \
   {#name,                                                                                          \
    #constant,                                                                                      \
    extension,                                                                                      \
@@ -48,8 +48,8 @@ static const clobj_query table[] = {
    .per_device = true},
 #include <clobj/device_queries.h>
 #include <clobj/object_queries.h>
-#undef CLOBJ_QUERY
-#undef CLOBJ_QUERY_PER_DEVICE
+#undef CLOBJ_INFO
+#undef CLOBJ_INFO_PER_DEVICE
 };
 
 const clobj_query *clobj_queries(size_t *count) {
@@ -57,12 +57,12 @@ const clobj_query *clobj_queries(size_t *count) {
   return table;
 }
 
-#define CLOBJ_QUERY(class, name, constant, result, ...)                                            \
+#define CLOBJ_INFO(class, name, constant, result, ...)                                             \
   clobj_status clobj_##class##_get_##name(const clobj_##class *object,                             \
                                           CLOBJ_TYPE_OF_##result *value, clobj_error *error) {     \
     return clobj_query_run(&table[ROW_##class##_##name], object, NULL, value, error);              \
   }
-#define CLOBJ_QUERY_PER_DEVICE(class, name, constant, result, ...)                                 \
+#define CLOBJ_INFO_PER_DEVICE(class, name, constant, result, ...)                                  \
   clobj_status clobj_##class##_get_##name(const clobj_##class *object, const clobj_device *device, \
                                           CLOBJ_TYPE_OF_##result *value, clobj_error *error) {     \
     return clobj_query_run(&table[ROW_##class##_##name], object, device, value, error);            \

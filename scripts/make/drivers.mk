@@ -13,3 +13,19 @@ $(POCL7)/etc/OpenCL/vendors/pocl.icd:
 
 $(BUILD)/icd/pocl7: $(POCL7)/etc/OpenCL/vendors/pocl.icd
 	@mkdir -p $@ && cp $< $@/
+
+FAKE_ICD := $(BUILD)/spec/fake_icd
+test-programs: $(BUILD)/icd/fake $(FAKE_ICD)/fake_icd.so
+
+# Its run path is where it finds Oclgrind.
+$(FAKE_ICD)/libfake-icd.so: $(call objects,$(addprefix spec/fake_icd/,loader disguise faults)) \
+  | $(BUILD)/icd/oclgrind
+	$(call announce,LINK,$@)
+	@$(LINK_SHARED) -Wl,--disable-new-dtags -Wl,-rpath,"$$(dirname "$$(cat $|/oclgrind.icd)")" $^ -ldl -o $@
+
+$(FAKE_ICD)/fake_icd.so: $(call objects,spec/fake_icd/control) $(FAKE_ICD)/libfake-icd.so
+	$(call announce,LINK,$@)
+	@$(LINK) -shared -Wl,-rpath,'$$ORIGIN' $^ -o $@
+
+$(BUILD)/icd/fake: | $(FAKE_ICD)/libfake-icd.so
+	@mkdir -p $@ && echo $(abspath $|) >$@/fake.icd

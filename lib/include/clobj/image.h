@@ -34,6 +34,9 @@ clobj_status clobj_image_create(clobj_context *context, const clobj_image_shape 
 clobj_status clobj_image_wrap(clobj_owner *owner, cl_mem handle, clobj_memory **image,
                               clobj_error *error);
 
+/* Sizes that its type does not use are 0. */
+clobj_image_shape clobj_image_shape_of(const clobj_memory *image);
+
 /* A part of an image. A size of 0 reaches to the edge, and a NULL region is the whole image. */
 typedef struct clobj_region {
   size_t origin[3], size[3];

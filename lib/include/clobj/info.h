@@ -1,6 +1,6 @@
 /* Info queries. Each is one row of device_queries.h or object_queries.h:
  *
- *   CLOBJ_QUERY(class, name, constant, result, version, extension, description)
+ *   CLOBJ_INFO(class, name, constant, result, version, extension, description)
  *
  * A device answers it where it has that version or that extension, or where the row has neither.
  * The row yields the Lua member, the numeric constant, the reference entry, and this function:
@@ -8,7 +8,7 @@
  *   clobj_status clobj_CLASS_get_NAME(const clobj_CLASS *object, RESULT *value, clobj_error *);
  *
  * such as clobj_device_get_max_compute_units(device, &count, &error). The function of a
- * CLOBJ_QUERY_PER_DEVICE takes a device after the object, or NULL for the program's first. */
+ * CLOBJ_INFO_PER_DEVICE takes a device after the object, or NULL for the program's first. */
 #ifndef CLOBJ_INFO_H
 #define CLOBJ_INFO_H
 
@@ -59,16 +59,16 @@ typedef struct clobj_list {
 #define CLOBJ_TYPE_OF_VERSIONS clobj_list   /* of cl_name_version */
 #define CLOBJ_TYPE_OF_HANDLES clobj_list    /* of void * */
 
-#define CLOBJ_QUERY(class, name, constant, result, ...)                                            \
+#define CLOBJ_INFO(class, name, constant, result, ...)                                             \
   clobj_status clobj_##class##_get_##name(const clobj_##class *object,                             \
                                           CLOBJ_TYPE_OF_##result *value, clobj_error *error);
-#define CLOBJ_QUERY_PER_DEVICE(class, name, constant, result, ...)                                 \
+#define CLOBJ_INFO_PER_DEVICE(class, name, constant, result, ...)                                  \
   clobj_status clobj_##class##_get_##name(const clobj_##class *object, const clobj_device *device, \
                                           CLOBJ_TYPE_OF_##result *value, clobj_error *error);
 #include <clobj/device_queries.h>
 #include <clobj/object_queries.h>
-#undef CLOBJ_QUERY
-#undef CLOBJ_QUERY_PER_DEVICE
+#undef CLOBJ_INFO
+#undef CLOBJ_INFO_PER_DEVICE
 
 /* ---- The table itself, for bindings ---- */
 

@@ -24,10 +24,15 @@ typedef struct clobj_allocation {
   clobj_device *device;   /* for device or shared memory; NULL for the context's first */
 } clobj_allocation;
 
-/* The memory is zeroed. It is freed once it is released and the owner's queues have done with it.
- */
+/* Fails with CLOBJ_ERROR_UNSUPPORTED unless the device has that kind of memory. */
+clobj_status clobj_pointer_require(const clobj_device *device, clobj_pointer_kind kind,
+                                   clobj_error *error);
+
+/* The memory starts as a copy of `contents`, or as zeros where that is NULL. It is freed once it is
+ * released and the owner's queues have done with it. */
 clobj_status clobj_pointer_create(clobj_context *context, const clobj_allocation *allocation,
-                                  clobj_pointer **pointer, clobj_error *error);
+                                  clobj_array *contents, clobj_pointer **pointer,
+                                  clobj_error *error);
 /* Over the caller's own allocation, which is never freed here and must outlive its use. */
 clobj_status clobj_pointer_wrap(clobj_context *context, const clobj_allocation *allocation,
                                 void *address, clobj_pointer **pointer, clobj_error *error);

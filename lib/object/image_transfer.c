@@ -1,0 +1,233 @@
+/* The commands that move an image's pixels. */
+#include "object/image.h"
+
+/* A region that lies inside its image, and how it lies in host memory. */
+typedef struct part {
+  const clobj_pixels *image;
+  cl_mem handle;
+  size_t origin[3], size[3];
+  size_t row_pitch, slice_pitch; /* as the driver takes them */
+  size_t span;                   /* the bytes from the first pixel to the end of the last */
+} part;
+
+static clobj_status locate(part *it, const clobj_memory *image, const clobj_region *region,
+                           clobj_error *error) {
+  static const clobj_region whole;
+  CLOBJ_TRY(clobj_child_check(clobj_context_of(image), image, CLOBJ_CLASS_IMAGE, error));
+  region = region ? region : &whole;
+  *it = (part){.image = (const clobj_pixels *)image, .handle = clobj_handle(image)};
+  it->span = it->image->pixel_size;
+  for (size_t i = 0; i < 3; i++) {
+    size_t extent = it->image->extent[i], origin = region->origin[i], size = region->size[i];
+    if (origin >= extent || size > extent - origin)
+      return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                             "in %c the image has %zu pixels, so %zu from %zu on lie outside it",
+                             "xyz"[i], extent, size ? size : 1, origin);
+    it->origin[i] = origin;
+    it->size[i] = size ? size : extent - origin;
+    it->span *= it->size[i];
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status check_pitch(size_t *pitch, size_t least, size_t pixel_size, const char *name,
+                                clobj_error *error) {
+  *pitch = *pitch ? *pitch : least;
+  if (*pitch >= least && *pitch % pixel_size == 0)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                         "the %s must be a multiple of %zu bytes and at least %zu, not %zu", name,
+                         pixel_size, least, *pitch);
+}
+
+static clobj_status lay_out(part *it, const clobj_pitch *given, clobj_error *error) {
+  clobj_pitch pitch = given ? *given : (clobj_pitch){0};
+  cl_mem_object_type kind = it->image->memory.kind;
+  size_t pixel_size = it->image->pixel_size, row = it->size[0] * pixel_size, slice, all;
+  /* The layers of a 1D array are its rows, and drivers differ on which pitch they go by. */
+  bool layered_rows = kind == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  if (layered_rows && pitch.slice)
+    pitch = (clobj_pitch){.row = pitch.slice};
+  CLOBJ_TRY(check_pitch(&pitch.row, row, pixel_size, "row pitch", error));
+  bool overflow = __builtin_mul_overflow(pitch.row, it->size[1], &slice);
+  if (!overflow)
+    CLOBJ_TRY(check_pitch(&pitch.slice, slice, pixel_size, "slice pitch", error));
+  if (overflow || __builtin_mul_overflow(pitch.slice, it->size[2], &all))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "these pitches reach beyond any memory");
+  it->span = all - (pitch.slice - slice) - (pitch.row - row);
+  it->row_pitch = pitch.row;
+  bool has_slices = kind == CL_MEM_OBJECT_IMAGE3D || kind == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  it->slice_pitch = layered_rows ? pitch.row : has_slices ? pitch.slice : 0;
+  return CLOBJ_OK;
+}
+
+static const clobj_type *element_type(const part *it) {
+  return it->image->memory.type ? it->image->memory.type : clobj_type_builtin(CLOBJ_UCHAR, 1);
+}
+
+static size_t element_count(const part *it) { return it->span / clobj_type_size(element_type(it)); }
+
+clobj_status clobj_image_make_array(const clobj_memory *image, const clobj_region *region,
+                                    const clobj_pitch *pitch, clobj_array **array,
+                                    clobj_error *error) {
+  part it;
+  CLOBJ_TRY(locate(&it, image, region, error));
+  CLOBJ_TRY(lay_out(&it, pitch, error));
+  return clobj_array_create(element_type(&it), element_count(&it), array, error);
+}
+
+static clobj_status locate_for(part *it, const clobj_queue *queue, const clobj_memory *image,
+                               const clobj_region *region, clobj_error *error) {
+  CLOBJ_TRY(clobj_child_check(clobj_context_of(queue), image, CLOBJ_CLASS_IMAGE, error));
+  return locate(it, image, region, error);
+}
+
+static clobj_status transfer(clobj_queue *queue, clobj_memory *image, const clobj_region *region,
+                             clobj_array *array, const clobj_pitch *pitch, bool reads,
+                             const clobj_enqueue *how, clobj_error *error) {
+  part it;
+  CLOBJ_TRY(locate_for(&it, queue, image, region, error));
+  size_t packed = it.span, given = clobj_array_nbytes(array);
+  CLOBJ_TRY(lay_out(&it, pitch, error));
+  CLOBJ_TRY(clobj_memory_check_host(image, reads, !reads, error));
+  CLOBJ_TRY(clobj_check_elements(image->type, clobj_array_type(array), error));
+  bool exact = !reads && !(pitch && (pitch->row || pitch->slice));
+  if (given < it.span || (exact && given != packed))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "%zu x %zu x %zu pixels take %zu bytes, but the array has %zu",
+                           it.size[0], it.size[1], it.size[2], it.span, given);
+  clobj_command command;
+  void *data;
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
+  if (reads)
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueReadImage, it.handle, CL_FALSE, it.origin,
+                         it.size, it.row_pitch, it.slice_pitch, data);
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueWriteImage, it.handle, CL_FALSE, it.origin,
+                       it.size, it.row_pitch, it.slice_pitch, data);
+}
+
+clobj_status clobj_queue_read_image(clobj_queue *queue, clobj_memory *image,
+                                    const clobj_region *region, clobj_array *array,
+                                    const clobj_pitch *pitch, const clobj_enqueue *how,
+                                    clobj_error *error) {
+  return transfer(queue, image, region, array, pitch, true, how, error);
+}
+
+clobj_status clobj_queue_write_image(clobj_queue *queue, clobj_memory *image,
+                                     const clobj_region *region, clobj_array *array,
+                                     const clobj_pitch *pitch, const clobj_enqueue *how,
+                                     clobj_error *error) {
+  return transfer(queue, image, region, array, pitch, false, how, error);
+}
+
+static bool overlap(const part *a, const part *b) {
+  bool shared = a->handle == b->handle;
+  for (size_t i = 0; i < 3; i++)
+    shared &= a->origin[i] < b->origin[i] + b->size[i] && b->origin[i] < a->origin[i] + a->size[i];
+  return shared;
+}
+
+clobj_status clobj_queue_copy_image(clobj_queue *queue, clobj_memory *source,
+                                    const clobj_region *region, clobj_memory *target,
+                                    const size_t target_origin[3], const clobj_enqueue *how,
+                                    clobj_error *error) {
+  part from, to;
+  CLOBJ_TRY(locate_for(&from, queue, source, region, error));
+  clobj_region landing = {0};
+  for (size_t i = 0; i < 3; i++) {
+    landing.origin[i] = target_origin ? target_origin[i] : 0;
+    landing.size[i] = from.size[i];
+  }
+  CLOBJ_TRY(locate_for(&to, queue, target, &landing, error));
+  if (from.image->format.image_channel_order != to.image->format.image_channel_order ||
+      from.image->format.image_channel_data_type != to.image->format.image_channel_data_type)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_TYPE, CL_IMAGE_FORMAT_MISMATCH,
+                           "a copy needs two images of the same format");
+  if (overlap(&from, &to))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
+                           "the source and the target of the copy overlap");
+  clobj_command command;
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImage, from.handle, to.handle, from.origin,
+                       to.origin, from.size);
+}
+
+static clobj_status locate_with_buffer(part *it, const clobj_queue *queue,
+                                       const clobj_memory *image, const clobj_region *region,
+                                       const clobj_memory *buffer, size_t offset,
+                                       clobj_error *error) {
+  CLOBJ_TRY(locate_for(it, queue, image, region, error));
+  CLOBJ_TRY(clobj_child_check(clobj_context_of(queue), buffer, CLOBJ_CLASS_BUFFER, error));
+  CLOBJ_TRY(clobj_check_elements(image->type, buffer->type, error));
+  if (image->parent && clobj_handle(image->parent) == clobj_handle(buffer))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
+                           "the image lies in this very buffer");
+  return clobj_check_range(offset, &it->span, buffer->size, "the buffer", error);
+}
+
+clobj_status clobj_queue_copy_image_to_buffer(clobj_queue *queue, clobj_memory *image,
+                                              const clobj_region *region, clobj_memory *buffer,
+                                              size_t offset, const clobj_enqueue *how,
+                                              clobj_error *error) {
+  part it;
+  clobj_command command;
+  CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImageToBuffer, it.handle, clobj_handle(buffer),
+                       it.origin, it.size, offset);
+}
+
+clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *buffer,
+                                              size_t offset, clobj_memory *image,
+                                              const clobj_region *region, const clobj_enqueue *how,
+                                              clobj_error *error) {
+  part it;
+  clobj_command command;
+  CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferToImage, clobj_handle(buffer), it.handle,
+                       offset, it.origin, it.size);
+}
+
+static clobj_scalar color_scalar(cl_channel_type channel) {
+  if (channel >= CL_SIGNED_INT8 && channel <= CL_SIGNED_INT32)
+    return CLOBJ_INT;
+  return channel >= CL_UNSIGNED_INT8 && channel <= CL_UNSIGNED_INT32 ? CLOBJ_UINT : CLOBJ_FLOAT;
+}
+
+clobj_status clobj_queue_fill_image(clobj_queue *queue, clobj_memory *image,
+                                    const clobj_region *region, const clobj_number color[4],
+                                    const clobj_enqueue *how, clobj_error *error) {
+  part it;
+  CLOBJ_TRY(locate_for(&it, queue, image, region, error));
+  clobj_scalar scalar = color_scalar(it.image->format.image_channel_data_type);
+  cl_uint4 stored;
+  for (size_t i = 0; i < 4; i++)
+    CLOBJ_TRY(clobj_number_store(color[i], scalar, &stored.s[i], error));
+  clobj_command command;
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueFillImage, it.handle, &stored, it.origin, it.size);
+}
+
+clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
+                                   const clobj_region *region, cl_map_flags flags,
+                                   clobj_array **view, clobj_pitch *pitch, const clobj_enqueue *how,
+                                   clobj_error *error) {
+  part it;
+  clobj_command command;
+  CLOBJ_TRY(locate_for(&it, queue, image, region, error));
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  CLOBJ_TRY(clobj_mapping_begin(&command, image, flags, error));
+  cl_int code;
+  clobj_pitch found = {0};
+  void *address = clEnqueueMapImage(command.handle, it.handle, CL_FALSE, flags, it.origin, it.size,
+                                    &found.row, &found.slice, CLOBJ_COMMAND_TAIL(&command), &code);
+  /* Pitches that make no sense leave the span as it was, which is the least that is mapped. */
+  if (code == CL_SUCCESS && lay_out(&it, &found, NULL) == CLOBJ_OK)
+    found = (clobj_pitch){it.row_pitch, it.slice_pitch};
+  if (pitch)
+    *pitch = found;
+  return clobj_mapping_end(&command, code, "clEnqueueMapImage", image, address, element_type(&it),
+                           element_count(&it), view, error);
+}

@@ -1,0 +1,67 @@
+#include <clobj/names.h>
+#include <clobj/sampler.h>
+
+#include "object/context.h"
+
+struct clobj_sampler {
+  clobj_child child;
+};
+
+static void release_handle(void *handle) { clReleaseSampler(handle); }
+
+/* A launch does not retain its samplers. */
+static void destroy(void *object) {
+  clobj_child *sampler = object;
+  if (sampler->object.handle)
+    clobj_context_defer(sampler->context, release_handle, sampler->object.handle);
+  clobj_release(sampler->context);
+}
+
+static clobj_status check(const clobj_context *context, bool normalized_coords,
+                          cl_addressing_mode addressing, cl_filter_mode filter,
+                          clobj_error *error) {
+  const char *mode = clobj_name_of(CLOBJ_NAMES_ADDRESSING_MODE, addressing);
+  if (!mode || !clobj_name_of(CLOBJ_NAMES_FILTER_MODE, filter))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "a sampler takes a CL_ADDRESS_ constant and a CL_FILTER_ constant");
+  if (!normalized_coords &&
+      (addressing == CL_ADDRESS_REPEAT || addressing == CL_ADDRESS_MIRRORED_REPEAT))
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "the addressing mode %s needs normalized_coords", mode);
+  for (size_t i = 0; i < context->device_count; i++)
+    if (clobj_device_facts_of(context->devices[i])->dialect.images)
+      return CLOBJ_OK;
+  return clobj_device_require(context->devices[0], 0, "image support", "a sampler", error);
+}
+
+clobj_status clobj_sampler_create(clobj_context *context, bool normalized_coords,
+                                  cl_addressing_mode addressing, cl_filter_mode filter,
+                                  clobj_sampler **sampler, clobj_error *error) {
+  CLOBJ_TRY(check(context, normalized_coords, addressing, filter, error));
+  clobj_sampler *self =
+      clobj_child_create(context, CLOBJ_CLASS_SAMPLER, sizeof *self, destroy, error);
+  if (!self)
+    return CLOBJ_ERROR_MEMORY;
+  cl_int code;
+  self->child.object.handle =
+      clCreateSampler(clobj_handle(context), normalized_coords, addressing, filter, &code);
+  return clobj_object_finish(clobj_driver_status(code, "clCreateSampler", error), self, sampler);
+}
+
+clobj_status clobj_sampler_wrap(clobj_owner *owner, cl_sampler handle, clobj_sampler **sampler,
+                                clobj_error *error) {
+  cl_context home;
+  clobj_context *context;
+  CLOBJ_TRY(CLOBJ_CALL(error, clGetSamplerInfo, handle, CL_SAMPLER_CONTEXT, sizeof(cl_context),
+                       &home, NULL));
+  CLOBJ_TRY(clobj_context_wrap(owner, home, &context, error));
+  clobj_sampler *self =
+      clobj_child_create(context, CLOBJ_CLASS_SAMPLER, sizeof *self, destroy, error);
+  clobj_release(context);
+  if (!self)
+    return CLOBJ_ERROR_MEMORY;
+  clobj_status status = CLOBJ_CALL(error, clRetainSampler, handle);
+  if (status == CLOBJ_OK)
+    self->child.object.handle = handle;
+  return clobj_object_finish(status, self, sampler);
+}

@@ -1,0 +1,46 @@
+/* What the OpenCL loader looks for in a driver. */
+#include "fake.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef void *(*lookup_function)(const char *name);
+
+static cl_platform_id platform;
+
+static cl_icd_dispatch *table(void) { return *(cl_icd_dispatch **)platform; }
+
+static void start(void) {
+  void *library = dlopen("liboclgrind-rt-icd.so", RTLD_NOW | RTLD_LOCAL);
+  lookup_function lookup =
+      library ? (lookup_function)dlsym(library, "clGetExtensionFunctionAddress") : NULL;
+  clIcdGetPlatformIDsKHR_fn list =
+      lookup ? (clIcdGetPlatformIDsKHR_fn)lookup("clIcdGetPlatformIDsKHR") : NULL;
+  if (!list || list(1, &platform, NULL) != CL_SUCCESS)
+    return;
+  if (!getenv("FAKE_ICD_PLAIN"))
+    fake_disguise(table(), platform);
+  fake_watch(table());
+}
+
+static cl_int list_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+  if (!platform)
+    start();
+  if (count)
+    *count = platform != NULL;
+  if (room && platforms)
+    *platforms = platform;
+  return platform ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
+}
+
+static cl_int platform_info(cl_platform_id id, cl_platform_info query, size_t room, void *value,
+                            size_t *size) {
+  return table()->clGetPlatformInfo(id, query, room, value, size);
+}
+
+__attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const char *func_name) {
+  if (strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0)
+    return (void *)list_platforms;
+  return strcmp(func_name, "clGetPlatformInfo") == 0 ? (void *)platform_info : NULL;
+}
