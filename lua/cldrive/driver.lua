@@ -45,28 +45,6 @@ local function raise(verdict)
   error(core.make_error { kind = kind, message = verdict.message, outcome = verdict.outcome })
 end
 
----Matches inputs to parameters. Local memory takes none, and a sampler none either.
----@param kernel cldrive.Kernel
----@param inputs any[]
----@return table<integer, any>
-function driver.place_inputs(kernel, inputs)
-  local placed, names = {}, {}
-  for position, parameter in ipairs(kernel.args) do
-    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then
-      names[#names + 1] = parameter.name
-      placed[position] = inputs[#names]
-    end
-  end
-  if #inputs ~= #names then
-    check.fail("value", "kernel %s takes %d input%s (%s), but got %d", kernel.name, #names, #names == 1 and "" or "s",
-      table.concat(names, ", "), #inputs)
-  end
-  for position, input in pairs(placed) do
-    check.type(input, "number|table|Array", ("the input for %s"):format(kernel.args[position].name))
-  end
-  return placed
-end
-
 ---Runs a kernel in a worker, over inputs that it leaves untouched. Raises `syntax` or `build`, `lookup`
 ---unless there is one kernel, `type` or `value` for inputs and sizes that cannot work, `timeout`, and
 ---`crash`, which an access out of bounds is too.
@@ -90,7 +68,7 @@ function driver.drive(env, src, inputs, gsize, lsize, given)
   local built = engine.build(host, settings)
   if built.failure then raise(built.failure) end
   local kernel = programs.kernel(built, settings.kernel)
-  settings.args = driver.place_inputs(kernel, inputs)
+  settings.args = planner.place_inputs(kernel, inputs)
   local result = launch.run(built, planner.make(built, kernel, settings), settings)
   if result.reply then core.write("messages", result.reply.output) end
   if not result.outputs then raise(result) end

@@ -102,10 +102,9 @@ function env.host_os()
   return ("%s %s %dbit"):format(system, release, 8 * string.packsize("T"))
 end
 
----The text that `clinfo` prints.
 ---@param list opencl.WorkerDevice[]
 ---@return string
-function env.describe(list)
+local function describe(list)
   local lines, platform = { "Host: " .. env.host_os() }, nil
   for _, device in ipairs(list) do
     if device.platform_index ~= platform then
@@ -122,7 +121,7 @@ end
 ---Prints the host, the platforms and their devices.
 ---@param where? { file?: any } Anything with a `write` method, in place of the output.
 function env.clinfo(where)
-  local file, text = check.options(where, { file = "table|userdata" }).file, env.describe(devices())
+  local file, text = check.options(where, { file = "table|userdata" }).file, describe(devices())
   if not file then return core.write("output", text) end
   local _, failure = file:write(text)
   if failure then check.fail("io", "cannot write the list of devices: %s", tostring(failure)) end

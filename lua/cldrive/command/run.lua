@@ -37,11 +37,13 @@ local function take_modes(given)
 end
 
 local function list_devices(streams)
-  local host <close> = session.open {}
-  local devices = host:devices()
-  streams.write(require("cldrive.env").describe(devices))
-  -- Where there is none, this raises the error that says what to install.
-  if not devices[1] then host:device {} end
+  local env, listed = require "cldrive.env", false
+  env.clinfo { file = { write = function(_, text)
+    listed = text:find("\nPlatform")
+    streams.write(text)
+  end } }
+  -- Where there is no device, this raises the error that says what to install.
+  if not listed then env.make_env() end
   return 0
 end
 
