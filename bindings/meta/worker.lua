@@ -13,6 +13,7 @@ local Worker = {}
 
 ---@class opencl.WorkerOptions
 ---@field cache? boolean false neither reads nor writes the cache of signatures and binaries.
+---@field program? string The executable. By default it is `CLOBJ_WORKER`, or the one beside the library.
 
 ---@param options? opencl.WorkerOptions
 ---@return opencl.Worker
@@ -45,6 +46,7 @@ function core.wait_workers(workers, timeout) end
 ---Which device to use. An empty table means the default one. Naming "oclgrind" finds that simulator
 ---wherever it is installed, even if it is not a registered platform.
 ---@class opencl.DeviceChoice
+---@field name? string As `cl.device` takes it.
 ---@field platform? string A platform's whole name or, in any case, a part.
 ---@field device? string Likewise for the device, or its `id`.
 ---@field type? string "cpu", "gpu", "accelerator" or "all".
@@ -64,6 +66,7 @@ function core.wait_workers(workers, timeout) end
 ---@field runs? integer How many timed runs, each from the same inputs: 1 by default.
 ---@field warmup? boolean Run once more beforehand, untimed.
 ---@field guard? boolean false stops looking for overruns and division by zero.
+---@field margins? boolean Guard a CPU as other devices are: with margins that show stray writes.
 
 ---What a parameter is given. A global or constant pointer takes `array`, or nothing for NULL; a value
 ---takes an `array` of one element; a local pointer takes `bytes`; an image takes `array` and its
@@ -82,7 +85,7 @@ function core.wait_workers(workers, timeout) end
 ---@field filter_mode? string "nearest" by default.
 
 ---@class opencl.WorkerDevice
----@field id string Such as "0:1".
+---@field id string Such as "0:1"; "oclgrind" where that was found by its name.
 ---@field platform_index integer From 0.
 ---@field device_index integer From 0.
 ---@field name string
@@ -132,6 +135,7 @@ function core.wait_workers(workers, timeout) end
 ---`device` if one was chosen.
 ---@field output string What the kernel printed in its first run, up to 16 MiB.
 ---@field diagnostics string What the driver wrote to stderr, up to 64 KiB.
+---@field stage? "starting"|"building"|"running" With an error: what the worker was doing.
 ---@field truncated? boolean The output was longer.
 ---@field devices? opencl.WorkerDevice[] From "devices": all of them, in order.
 ---@field device? opencl.WorkerDevice From the other actions.
@@ -141,6 +145,7 @@ function core.wait_workers(workers, timeout) end
 ---@field log? string From "build".
 ---@field build_ns? integer From "build".
 ---@field cached? boolean From "build": the signatures came from the cache.
+---@field from_binary? boolean From "build": so did the program.
 ---@field outputs? table<integer, opencl.Array> From "run": a new array at the position of each buffer
 ---and image, unless there are overruns.
 ---@field kernel_ns? integer[] From "run": one for each timed run.

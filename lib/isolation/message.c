@@ -1,0 +1,137 @@
+#include "isolation/message.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { RECEIVE_BYTES = 64 << 10 };
+
+typedef union descriptor_space {
+  struct cmsghdr header;
+  char bytes[CMSG_SPACE(sizeof(int))];
+} descriptor_space;
+
+clobj_status clobj_spool_add(clobj_spool *spool, const void *data, size_t length,
+                             clobj_error *error) {
+  CLOBJ_TRY(clobj_reserve(&spool->data, &spool->capacity, spool->length + length + 1, 1, error));
+  memcpy(spool->data + spool->length, data, length);
+  spool->length += length;
+  return CLOBJ_OK;
+}
+
+void clobj_spool_drop(clobj_spool *spool, size_t length) {
+  spool->length -= length;
+  memmove(spool->data, spool->data + length, spool->length);
+}
+
+void clobj_spool_clear(clobj_spool *spool) {
+  free(spool->data);
+  *spool = (clobj_spool){0};
+}
+
+clobj_status clobj_frame_put(clobj_spool *spool, clobj_frame_kind kind, json_object *body,
+                             clobj_error *error) {
+  size_t length = 2;
+  const char *text =
+      body ? json_object_to_json_string_length(body, JSON_C_TO_STRING_NOSLASHESCAPE, &length)
+           : "{}";
+  if (!text || length > CLOBJ_MAX_FRAME_BYTES)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "no room for a message to or from the worker");
+  clobj_frame_header header = {kind, (uint32_t)length};
+  CLOBJ_TRY(clobj_spool_add(spool, &header, sizeof header, error));
+  return clobj_spool_add(spool, text, length, error);
+}
+
+json_object *clobj_message_parse(const char *text, size_t length) {
+  json_tokener *tokener = length <= INT_MAX ? json_tokener_new() : NULL;
+  if (!tokener)
+    return NULL;
+  json_object *message = json_tokener_parse_ex(tokener, text, (int)length);
+  bool whole = json_tokener_get_parse_end(tokener) == length;
+  json_tokener_free(tokener);
+  if (whole && json_object_is_type(message, json_type_object))
+    return message;
+  json_object_put(message);
+  return NULL;
+}
+
+clobj_status clobj_frame_take(clobj_spool *spool, clobj_frame_kind *kind, json_object **body,
+                              clobj_error *error) {
+  clobj_frame_header header;
+  *body = NULL;
+  if (spool->length < sizeof header)
+    return CLOBJ_OK;
+  memcpy(&header, spool->data, sizeof header);
+  if (header.kind < CLOBJ_FRAME_REQUEST || header.kind > CLOBJ_FRAME_REPLY ||
+      header.length > CLOBJ_MAX_FRAME_BYTES)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is no message");
+  if (spool->length - sizeof header < header.length)
+    return CLOBJ_OK;
+  *kind = header.kind;
+  *body = clobj_message_parse(spool->data + sizeof header, header.length);
+  clobj_spool_drop(spool, sizeof header + header.length);
+  return *body ? CLOBJ_OK : CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is no JSON object");
+}
+
+bool clobj_spool_send(clobj_spool *spool, int socket, int *fd) {
+  struct iovec data = {spool->data, spool->length};
+  struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
+  descriptor_space space = {.bytes = {0}};
+  if (*fd >= 0) {
+    space.header.cmsg_level = SOL_SOCKET;
+    space.header.cmsg_type = SCM_RIGHTS;
+    space.header.cmsg_len = CMSG_LEN(sizeof *fd);
+    memcpy(CMSG_DATA(&space.header), fd, sizeof *fd);
+    message.msg_control = &space;
+    message.msg_controllen = sizeof space;
+  }
+  ssize_t sent = sendmsg(socket, &message, MSG_NOSIGNAL);
+  if (sent <= 0)
+    return false;
+  *fd = -1;
+  clobj_spool_drop(spool, (size_t)sent);
+  return true;
+}
+
+ssize_t clobj_spool_receive(clobj_spool *spool, int socket, int *fd) {
+  if (clobj_reserve(&spool->data, &spool->capacity, spool->length + RECEIVE_BYTES, 1, NULL)) {
+    errno = ENOMEM;
+    return -1;
+  }
+  struct iovec data = {spool->data + spool->length, RECEIVE_BYTES};
+  descriptor_space space;
+  struct msghdr message = {.msg_iov = &data,
+                           .msg_iovlen = 1,
+                           .msg_control = fd ? &space : NULL,
+                           .msg_controllen = fd ? sizeof space : 0};
+  ssize_t length = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+  if (length <= 0)
+    return length;
+  if (fd && CMSG_FIRSTHDR(&message) && space.header.cmsg_type == SCM_RIGHTS)
+    memcpy(fd, CMSG_DATA(&space.header), sizeof *fd);
+  spool->length += (size_t)length;
+  return length;
+}
+
+json_object *clobj_put(json_object *container, const char *key, json_object *value) {
+  if (container && value &&
+      (key ? json_object_object_add(container, key, value)
+           : json_object_array_add(container, value)) == 0)
+    return value;
+  json_object_put(value);
+  return NULL;
+}
+
+size_t clobj_pages(size_t bytes) {
+  size_t page = (size_t)getpagesize();
+  return (bytes + page - 1) / page * page;
+}
+
+double clobj_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}

@@ -1,0 +1,158 @@
+#include "isolation/process.h"
+#include "isolation/message.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The last place to look. An installation gives its own. */
+#ifndef CLOBJ_INSTALLED_WORKER
+#define CLOBJ_INSTALLED_WORKER "/usr/local/lib/clobj/worker"
+#endif
+
+/* Ending takes a few milliseconds, unless a driver is stuck in the operating system. */
+enum { END_SECONDS = 10 };
+
+int clobj_descriptor_raise(int fd) {
+  if (fd < 0 || fd > CLOBJ_LIFELINE_FD)
+    return fd;
+  int raised = fcntl(fd, F_DUPFD_CLOEXEC, CLOBJ_LIFELINE_FD + 1);
+  close(fd);
+  return raised;
+}
+
+static bool find_beside(const char *file, const char *relative, char path[PATH_MAX]) {
+  char real[PATH_MAX];
+  if (!file || !strchr(file, '/') || !realpath(file, real))
+    return false;
+  *strrchr(real, '/') = '\0';
+  return snprintf(path, PATH_MAX, "%s/%s", real, relative) < PATH_MAX && access(path, X_OK) == 0;
+}
+
+static const char *find_program(char path[PATH_MAX]) {
+  static const char in_this_library;
+  const char *named = secure_getenv("CLOBJ_WORKER");
+  if (named && *named)
+    return named;
+  Dl_info library;
+  if (dladdr(&in_this_library, &library) && find_beside(library.dli_fname, "clobj/worker", path))
+    return path;
+  /* A statically linked host has no library to look beside. */
+  return find_beside("/proc/self/exe", "../lib/clobj/worker", path) ? path : CLOBJ_INSTALLED_WORKER;
+}
+
+/* Returns an errno value. Even where it fails, each end is -1 or open. */
+static int open_channel(clobj_channel channel, int *ours, int *theirs) {
+  int ends[2] = {-1, -1};
+  /* A pipe, where the parent never writes, can be opened again as /dev/stdout. */
+  int failed = channel < CLOBJ_CHANNEL_MESSAGES
+                   ? pipe2(ends, O_CLOEXEC)
+                   : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+  *ours = clobj_descriptor_raise(ends[0]);
+  *theirs = clobj_descriptor_raise(ends[1]);
+  return failed || *ours < 0 || *theirs < 0 || fcntl(*ours, F_SETFL, O_NONBLOCK) ? errno : 0;
+}
+
+/* The worker takes none of the host's signal settings, and a session of its own keeps the
+ * terminal's Ctrl-C for the host to act on. */
+static int spawn(pid_t *pid, char *const words[], const posix_spawn_file_actions_t *actions) {
+  posix_spawnattr_t attributes;
+  int code = posix_spawnattr_init(&attributes);
+  if (code)
+    return code;
+  sigset_t signals;
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+  code = posix_spawn(pid, words[0], actions, &attributes, words, environ);
+  posix_spawnattr_destroy(&attributes);
+  return code;
+}
+
+static int spawn_with_channels(clobj_process *process, char *const words[]) {
+  posix_spawn_file_actions_t actions;
+  int code = posix_spawn_file_actions_init(&actions);
+  if (code)
+    return code;
+  int theirs[CLOBJ_CHANNEL_COUNT], opened = 0;
+  code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  for (; !code && opened < CLOBJ_CHANNEL_COUNT; opened++) {
+    code = open_channel(opened, &process->fds[opened], &theirs[opened]);
+    if (!code)
+      code = posix_spawn_file_actions_adddup2(&actions, theirs[opened], opened + 1);
+  }
+  if (!code)
+    code = spawn(&process->pid, words, &actions);
+  posix_spawn_file_actions_destroy(&actions);
+  while (opened-- > 0) {
+    close(theirs[opened]);
+    if (code)
+      close(process->fds[opened]);
+  }
+  return code;
+}
+
+clobj_status clobj_process_start(clobj_process *process, const char *program, bool cache,
+                                 clobj_error *error) {
+  char path[PATH_MAX], reason[128];
+  if (!program)
+    program = find_program(path);
+  char *const words[] = {(char *)program, CLOBJ_VERSION, cache ? "cache" : "no-cache", NULL};
+  process->parent = getpid();
+  int code = spawn_with_channels(process, words);
+  if (!code)
+    return CLOBJ_OK;
+  process->pid = 0;
+  clobj_status kind = code == ENOMEM ? CLOBJ_ERROR_MEMORY : CLOBJ_ERROR_IO;
+  return CLOBJ_FAIL(error, kind, "cannot start the worker %s: %s%s", program,
+                    strerror_r(code, reason, sizeof reason),
+                    code == ENOENT ? "; set CLOBJ_WORKER to its path" : "");
+}
+
+/* The status comes down the lifeline, because a host that ignores SIGCHLD gets none from waitpid.
+ * False if the time ran out before the other end was closed. */
+static bool read_status(int lifeline, int *status) {
+  double deadline = clobj_seconds() + END_SECONDS;
+  while (clobj_seconds() < deadline) {
+    poll(&(struct pollfd){lifeline, POLLIN, 0}, 1, 1000);
+    int word;
+    ssize_t length = recv(lifeline, &word, sizeof word, 0);
+    if (length == sizeof word)
+      *status = word;
+    if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
+      return true;
+  }
+  return false;
+}
+
+int clobj_process_end(clobj_process *process) {
+  /* A copy of the host made by fork leaves the original's worker alone. */
+  if (process->parent != getpid())
+    return 0;
+  int lifeline = process->fds[CLOBJ_CHANNEL_LIFELINE], told = -1, waited = SIGKILL;
+  shutdown(lifeline, SHUT_WR);
+  if (!read_status(lifeline, &told))
+    kill(process->pid, SIGKILL);
+  while (waitpid(process->pid, &waited, 0) < 0 && errno == EINTR)
+    continue;
+  int status = told == -1 ? waited : told;
+  return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void clobj_process_close(clobj_process *process) {
+  for (int i = 0; i < CLOBJ_CHANNEL_COUNT; i++)
+    close(process->fds[i]);
+  process->pid = 0;
+}

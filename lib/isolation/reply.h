@@ -1,0 +1,20 @@
+/* Turning what a worker said, or how it ended, into a reply. */
+#ifndef CLOBJ_ISOLATION_REPLY_H
+#define CLOBJ_ISOLATION_REPLY_H
+
+#include "isolation/share.h"
+
+#include <clobj/worker.h>
+
+/* Fills an empty reply from the body of a frame, which it retains. Fails, leaving the reply empty,
+ * where that is no proper answer to `request`. */
+clobj_status clobj_reply_read(clobj_reply *reply, json_object *body, json_object *request,
+                              const clobj_share *share, clobj_error *error);
+
+/* `progress` is the last that the worker told of, or NULL. `status` is as in clobj_error. */
+void clobj_reply_crash(clobj_error *error, json_object *request, json_object *progress, int status,
+                       const clobj_spool *diagnostics);
+void clobj_reply_timeout(clobj_error *error, json_object *request, json_object *progress,
+                         double seconds);
+
+#endif

@@ -1,0 +1,250 @@
+#include "isolation/schema.h"
+
+#include <clobj/worker.h>
+
+#include <string.h>
+
+typedef enum value_type { FLAG, INTEGER, SIZE, TEXT, RECORD } value_type;
+typedef enum value_form { ONE, LIST, MAP } value_form;
+
+/* Sets of actions, for which a member is required. */
+enum {
+  DEVICES = 1 << CLOBJ_ACTION_DEVICES,
+  CHOOSE = 1 << CLOBJ_ACTION_CHOOSE,
+  BUILD = 1 << CLOBJ_ACTION_BUILD,
+  RUN = 1 << CLOBJ_ACTION_RUN,
+  FAILURE = 1 << CLOBJ_ACTION_COUNT,
+  ALWAYS = 2 * FAILURE - 1,
+  NEVER = 0
+};
+
+/* A member of a record. A list of rules ends with one that has no name. */
+typedef struct rule {
+  const char *name;
+  unsigned required;
+  value_type type;
+  value_form form;
+  const struct rule *members;
+} rule;
+
+#define VALUE(name, required, type)                                                                \
+  { name, required, type, ONE, NULL }
+#define END VALUE(NULL, NEVER, FLAG)
+
+static const rule choice_rules[] = {VALUE("name", NEVER, TEXT), VALUE("platform", NEVER, TEXT),
+                                    VALUE("device", NEVER, TEXT), VALUE("type", NEVER, TEXT), END};
+
+static const rule argument_rules[] = {VALUE("bytes", NEVER, SIZE),
+                                      VALUE("width", NEVER, SIZE),
+                                      VALUE("height", NEVER, SIZE),
+                                      VALUE("depth", NEVER, SIZE),
+                                      VALUE("array_size", NEVER, SIZE),
+                                      VALUE("channel_order", NEVER, TEXT),
+                                      VALUE("channel_type", NEVER, TEXT),
+                                      VALUE("normalized_coords", NEVER, FLAG),
+                                      VALUE("addressing_mode", NEVER, TEXT),
+                                      VALUE("filter_mode", NEVER, TEXT),
+                                      END};
+
+static const rule request_rules[] = {VALUE("action", ALWAYS, TEXT),
+                                     {"device", NEVER, RECORD, ONE, choice_rules},
+                                     VALUE("sanitize", NEVER, FLAG),
+                                     VALUE("source", BUILD | RUN, TEXT),
+                                     VALUE("name", NEVER, TEXT),
+                                     VALUE("options", NEVER, TEXT),
+                                     VALUE("kernel", RUN, TEXT),
+                                     {"gsize", RUN, SIZE, LIST, NULL},
+                                     {"lsize", NEVER, SIZE, LIST, NULL},
+                                     {"args", NEVER, RECORD, LIST, argument_rules},
+                                     VALUE("runs", NEVER, SIZE),
+                                     VALUE("warmup", NEVER, FLAG),
+                                     VALUE("guard", NEVER, FLAG),
+                                     VALUE("margins", NEVER, FLAG),
+                                     END};
+
+static const rule device_rules[] = {VALUE("id", ALWAYS, TEXT),
+                                    VALUE("platform_index", ALWAYS, SIZE),
+                                    VALUE("device_index", ALWAYS, SIZE),
+                                    VALUE("name", ALWAYS, TEXT),
+                                    VALUE("type", ALWAYS, TEXT),
+                                    VALUE("simulator", ALWAYS, FLAG),
+                                    VALUE("version", ALWAYS, TEXT),
+                                    VALUE("driver_version", ALWAYS, TEXT),
+                                    VALUE("platform", ALWAYS, TEXT),
+                                    VALUE("platform_version", ALWAYS, TEXT),
+                                    VALUE("image_support", ALWAYS, FLAG),
+                                    VALUE("max_work_group_size", ALWAYS, SIZE),
+                                    {"max_work_item_sizes", ALWAYS, SIZE, LIST, NULL},
+                                    VALUE("local_mem_size", ALWAYS, SIZE),
+                                    VALUE("global_mem_size", ALWAYS, SIZE),
+                                    VALUE("max_mem_alloc_size", ALWAYS, SIZE),
+                                    VALUE("max_constant_buffer_size", ALWAYS, SIZE),
+                                    END};
+
+static const rule progress_rules[] = {
+    VALUE("stage", ALWAYS, TEXT), {"device", NEVER, RECORD, ONE, device_rules}, END};
+
+static const rule error_rules[] = {VALUE("kind", ALWAYS, SIZE), VALUE("code", ALWAYS, INTEGER),
+                                   VALUE("message", ALWAYS, TEXT), VALUE("log", NEVER, TEXT), END};
+
+static const rule kernel_rules[] = {VALUE("work_group_size", ALWAYS, SIZE),
+                                    VALUE("local_mem_size", ALWAYS, SIZE),
+                                    VALUE("private_mem_size", ALWAYS, SIZE), END};
+
+static const rule include_rules[] = {VALUE("path", ALWAYS, TEXT), VALUE("digest", ALWAYS, TEXT),
+                                     END};
+
+static const rule overrun_rules[] = {VALUE("argument", ALWAYS, SIZE),
+                                     VALUE("name", ALWAYS, TEXT),
+                                     VALUE("count", ALWAYS, SIZE),
+                                     VALUE("write", ALWAYS, FLAG),
+                                     VALUE("element", ALWAYS, INTEGER),
+                                     VALUE("lowest", ALWAYS, INTEGER),
+                                     VALUE("highest", ALWAYS, INTEGER),
+                                     VALUE("message", ALWAYS, TEXT),
+                                     END};
+
+static const rule finding_rules[] = {VALUE("kind", ALWAYS, TEXT), VALUE("message", ALWAYS, TEXT),
+                                     VALUE("file", NEVER, TEXT),  VALUE("line", NEVER, SIZE),
+                                     VALUE("code", NEVER, TEXT),  END};
+
+static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
+                                   {"devices", DEVICES, RECORD, LIST, device_rules},
+                                   {"device", CHOOSE | BUILD | RUN, RECORD, ONE, device_rules},
+                                   VALUE("source", BUILD, TEXT),
+                                   {"kernels", BUILD, RECORD, MAP, kernel_rules},
+                                   {"includes", BUILD, RECORD, LIST, include_rules},
+                                   VALUE("log", BUILD, TEXT),
+                                   VALUE("build_ns", BUILD, SIZE),
+                                   VALUE("cached", BUILD, FLAG),
+                                   VALUE("from_binary", BUILD, FLAG),
+                                   {"outputs", NEVER, SIZE, LIST, NULL},
+                                   {"kernel_ns", RUN, SIZE, LIST, NULL},
+                                   VALUE("upload_ns", RUN, SIZE),
+                                   VALUE("download_ns", RUN, SIZE),
+                                   VALUE("transferred_bytes", RUN, SIZE),
+                                   {"overruns", NEVER, RECORD, LIST, overrun_rules},
+                                   VALUE("division_by_zero", NEVER, FLAG),
+                                   {"findings", NEVER, RECORD, LIST, finding_rules},
+                                   VALUE("damaged", NEVER, FLAG),
+                                   END};
+
+static clobj_status check_record(json_object *record, const rule *rules, unsigned action,
+                                 clobj_error *error);
+
+static bool has_type(json_object *value, value_type type) {
+  switch (type) {
+  case FLAG:
+    return json_object_is_type(value, json_type_boolean);
+  case INTEGER:
+  case SIZE:
+    return json_object_is_type(value, json_type_int) &&
+           json_object_get_uint64(value) <= INT64_MAX &&
+           (type == INTEGER || json_object_get_int64(value) >= 0);
+  case TEXT:
+    return json_object_is_type(value, json_type_string);
+  default:
+    return json_object_is_type(value, json_type_object);
+  }
+}
+
+static clobj_status check_item(json_object *value, const rule *member, clobj_error *error) {
+  static const char *const wanted[] = {"a boolean", "an integer", "an integer that is not negative",
+                                       "a string", "a table"};
+  if (!has_type(value, member->type))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "%s'%s' must be %s",
+                      member->form == ONE ? "" : "each of ", member->name, wanted[member->type]);
+  return member->members ? check_record(value, member->members, ALWAYS, error) : CLOBJ_OK;
+}
+
+static clobj_status check_member(json_object *value, const rule *member, clobj_error *error) {
+  if (member->form == ONE)
+    return check_item(value, member, error);
+  if (!json_object_is_type(value, member->form == LIST ? json_type_array : json_type_object))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "'%s' must be a %s", member->name,
+                      member->form == LIST ? "list" : "table");
+  for (size_t i = 0; i < clobj_list_length(value); i++)
+    CLOBJ_TRY(check_item(json_object_array_get_idx(value, i), member, error));
+  if (member->form == MAP) {
+    json_object_iter item;
+    json_object_object_foreachC(value, item) CLOBJ_TRY(check_item(item.val, member, error));
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status check_record(json_object *record, const rule *rules, unsigned action,
+                                 clobj_error *error) {
+  json_object_iter item;
+  json_object_object_foreachC(record, item) {
+    const rule *member = rules;
+    while (member->name && strcmp(member->name, item.key) != 0)
+      member++;
+    if (!member->name)
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "unknown field '%s'", item.key);
+    CLOBJ_TRY(check_member(item.val, member, error));
+  }
+  for (const rule *member = rules; member->name; member++)
+    if (member->required & action && !clobj_member(record, member->name))
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'%s' is missing", member->name);
+  return CLOBJ_OK;
+}
+
+static clobj_action action_of(json_object *request) {
+  static const char *const names[CLOBJ_ACTION_COUNT] = {"devices", "choose", "build", "run"};
+  const char *name = clobj_member_text(request, "action");
+  clobj_action action = 0;
+  while (action < CLOBJ_ACTION_COUNT && !(name && strcmp(name, names[action]) == 0))
+    action++;
+  return action;
+}
+
+static size_t runs_of(json_object *request) {
+  return clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
+}
+
+clobj_status clobj_schema_request(json_object *request, clobj_action *action, clobj_error *error) {
+  *action = action_of(request);
+  if (*action == CLOBJ_ACTION_COUNT)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'action' must be devices, choose, build or run");
+  CLOBJ_TRY(check_record(request, request_rules, 1u << *action, error));
+  size_t dimensions = clobj_list_length(clobj_member(request, "gsize"));
+  json_object *lsize = clobj_member(request, "lsize");
+  if (*action == CLOBJ_ACTION_RUN &&
+      (dimensions < 1 || dimensions > 3 || (lsize && clobj_list_length(lsize) != dimensions)))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "'gsize' must have one to three numbers, and 'lsize' as many");
+  if (runs_of(request) < 1 || runs_of(request) > CLOBJ_MAX_RUNS)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'runs' must be from 1 to %d", CLOBJ_MAX_RUNS);
+  if ((size_t)json_object_get_string_len(clobj_member(request, "source")) > CLOBJ_MAX_SOURCE_BYTES)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the source is longer than %zu MiB",
+                      CLOBJ_MAX_SOURCE_BYTES >> 20);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_schema_progress(json_object *progress, clobj_error *error) {
+  return check_record(progress, progress_rules, ALWAYS, error);
+}
+
+static clobj_status check_run(json_object *reply, json_object *request, clobj_error *error) {
+  json_object *overruns = clobj_member(reply, "overruns");
+  for (size_t i = 0; i < clobj_list_length(overruns); i++) {
+    size_t position = clobj_member_size(json_object_array_get_idx(overruns, i), "argument");
+    if (position < 1 || position > clobj_list_length(clobj_member(request, "args")))
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "an overrun names no argument");
+  }
+  if (clobj_list_length(overruns) == 0 &&
+      (!clobj_member(reply, "outputs") ||
+       clobj_list_length(clobj_member(reply, "kernel_ns")) != runs_of(request)))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its outputs or times are missing");
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_schema_reply(json_object *reply, json_object *request, clobj_error *error) {
+  json_object *failure = clobj_member(reply, "error");
+  clobj_action action = action_of(request);
+  CLOBJ_TRY(check_record(reply, reply_rules, failure ? FAILURE : 1u << action, error));
+  size_t kind = clobj_member_size(failure, "kind");
+  if (failure && (kind == CLOBJ_OK || kind >= CLOBJ_ERROR_INTERRUPTED))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its error is of no known kind");
+  return !failure && action == CLOBJ_ACTION_RUN ? check_run(reply, request, error) : CLOBJ_OK;
+}

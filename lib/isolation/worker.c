@@ -1,0 +1,286 @@
+/* The parent's side of a request, from sending it to having its reply. */
+#include "isolation/worker.h"
+#include "isolation/reply.h"
+#include "isolation/schema.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* A worker that never stops talking must not keep a wait from its deadline. */
+enum { READS_PER_STEP = 64, MAX_RESTARTS = 6 };
+
+static void clear_traffic(clobj_job *job) {
+  clobj_spool_clear(&job->outgoing);
+  clobj_spool_clear(&job->incoming);
+  clobj_spool_clear(&job->output);
+  clobj_spool_clear(&job->diagnostics);
+  json_object_put(job->progress);
+  job->progress = NULL;
+  job->truncated = false;
+}
+
+static void clear_job(clobj_job *job) {
+  clear_traffic(job);
+  clobj_share_clear(&job->share);
+  json_object_put(job->request);
+  json_object_put(job->envelope);
+  *job = (clobj_job){0};
+}
+
+/* Returns whether anything was dropped. */
+static bool capture(int fd, clobj_spool *spool, size_t limit) {
+  char text[16 << 10];
+  bool dropped = false;
+  ssize_t length;
+  for (int i = 0; i < READS_PER_STEP && (length = read(fd, text, sizeof text)) > 0; i++) {
+    size_t room = limit - spool->length, kept = (size_t)length < room ? (size_t)length : room;
+    dropped |= clobj_spool_add(spool, text, kept, NULL) != CLOBJ_OK || kept < (size_t)length;
+  }
+  return dropped;
+}
+
+static void capture_streams(clobj_worker *worker) {
+  clobj_job *job = &worker->job;
+  const int *fds = worker->process.fds;
+  job->truncated |= capture(fds[CLOBJ_CHANNEL_OUTPUT], &job->output, CLOBJ_MAX_OUTPUT_BYTES);
+  capture(fds[CLOBJ_CHANNEL_DIAGNOSTICS], &job->diagnostics, CLOBJ_MAX_DIAGNOSTIC_BYTES);
+}
+
+static int end_process(clobj_worker *worker) {
+  if (!worker->process.pid)
+    return 0;
+  int status = clobj_process_end(&worker->process);
+  if (worker->job.request)
+    capture_streams(worker);
+  clobj_process_close(&worker->process);
+  worker->answered = worker->has_run = false;
+  return status;
+}
+
+void clobj_worker_stop(clobj_worker *worker) {
+  clear_job(&worker->job);
+  end_process(worker);
+  clobj_reply_clear(&worker->reply);
+  worker->ready = false;
+}
+
+static void destroy(void *object) {
+  clobj_worker *worker = object;
+  clobj_worker_stop(worker);
+  free(worker->program);
+  clobj_release(worker->owner);
+}
+
+clobj_status clobj_worker_create(clobj_owner *owner, const clobj_worker_options *options,
+                                 clobj_worker **result, clobj_error *error) {
+  clobj_worker *worker = clobj_object_create(CLOBJ_CLASS_WORKER, sizeof *worker, destroy, error);
+  if (!worker)
+    return CLOBJ_ERROR_MEMORY;
+  worker->owner = clobj_retain(owner);
+  worker->cache = !(options && options->no_cache);
+  const char *program = options ? options->program : NULL;
+  bool failed = program && !(worker->program = clobj_copy_text(program, error));
+  return clobj_object_finish(failed ? CLOBJ_ERROR_MEMORY : CLOBJ_OK, worker, result);
+}
+
+clobj_status clobj_worker_start(clobj_worker *worker, clobj_error *error) {
+  if (worker->process.pid)
+    return CLOBJ_OK;
+  CLOBJ_TRY(clobj_process_start(&worker->process, worker->program, worker->cache, error));
+  worker->starts++;
+  return CLOBJ_OK;
+}
+
+bool clobj_worker_busy(const clobj_worker *worker) { return worker->job.request || worker->ready; }
+
+size_t clobj_worker_starts(const clobj_worker *worker) { return worker->starts; }
+
+/* A process that cannot be written to has ended, which its lifeline then shows. */
+static void flush(clobj_worker *worker) {
+  clobj_job *job = &worker->job;
+  int socket = worker->process.fds[CLOBJ_CHANNEL_MESSAGES];
+  while (job->outgoing.length > 0 && clobj_spool_send(&job->outgoing, socket, &job->unsent_fd))
+    continue;
+}
+
+static clobj_status transmit(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
+                             clobj_error *error) {
+  CLOBJ_TRY(clobj_share_fill(&worker->job.share, error));
+  CLOBJ_TRY(clobj_frame_put(&worker->job.outgoing, kind, body, error));
+  flush(worker);
+  return CLOBJ_OK;
+}
+
+static clobj_status dispatch(clobj_worker *worker, clobj_error *error) {
+  clobj_job *job = &worker->job;
+  clear_traffic(job);
+  CLOBJ_TRY(clobj_worker_start(worker, error));
+  job->unsent_fd = job->share.fd > 0 ? job->share.fd : -1;
+  return transmit(worker, CLOBJ_FRAME_REQUEST, job->envelope, error);
+}
+
+static clobj_status pack(clobj_job *job, clobj_array *const *arrays, size_t count,
+                         clobj_error *error) {
+  char folder[PATH_MAX];
+  json_object *envelope = job->envelope = json_object_new_object();
+  json_object *places = clobj_put(envelope, "places", json_object_new_array());
+  if (!places || !clobj_put(envelope, "request", json_object_get(job->request)) ||
+      !clobj_put_text(envelope, "folder", getcwd(folder, sizeof folder) ? folder : "") ||
+      !clobj_put_integer(envelope, "deadline_ms",
+                         isinf(job->deadline) ? INT64_MAX : (int64_t)(job->deadline * 1e3)))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
+  return clobj_share_create(&job->share, arrays, count, places, error);
+}
+
+clobj_status clobj_worker_send(clobj_worker *worker, json_object *request,
+                               clobj_array *const *arrays, size_t array_count, double timeout,
+                               clobj_error *error) {
+  if (clobj_worker_busy(worker))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "this worker's last reply has not been received");
+  clobj_action action;
+  CLOBJ_TRY(clobj_schema_request(request, &action, error));
+  if (array_count != clobj_list_length(clobj_member(request, "args")))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the arrays must be as many as the arguments");
+  clobj_reply_clear(&worker->reply);
+  clobj_job *job = &worker->job;
+  job->request = json_object_get(request);
+  job->runs = action == CLOBJ_ACTION_RUN;
+  job->timeout = timeout;
+  job->deadline = timeout >= 0 && timeout < 1e9 ? clobj_seconds() + timeout : INFINITY;
+  clobj_status status = pack(job, arrays, array_count, error);
+  if (status == CLOBJ_OK)
+    status = dispatch(worker, error);
+  if (status != CLOBJ_OK)
+    clear_job(job);
+  return status;
+}
+
+static bool put_captured(json_object *fields, const char *key, const clobj_spool *spool) {
+  return clobj_put(fields, key,
+                   json_object_new_string_len(spool->data ? spool->data : "", (int)spool->length));
+}
+
+/* Completes the reply with what this side knows, and ends the job. */
+static void finish(clobj_worker *worker) {
+  clobj_job *job = &worker->job;
+  clobj_reply *reply = &worker->reply;
+  json_object *fields = reply->fields = reply->fields ? reply->fields : json_object_new_object();
+  bool whole = put_captured(fields, "output", &job->output) &&
+               put_captured(fields, "diagnostics", &job->diagnostics) &&
+               (!job->truncated || clobj_put_flag(fields, "truncated", true));
+  if (reply->error.kind != CLOBJ_OK) {
+    const char *stage = clobj_member_text(job->progress, "stage");
+    clobj_put_text(fields, "stage", stage ? stage : "starting");
+    clobj_put(fields, "device", json_object_get(clobj_member(job->progress, "device")));
+  } else if (!whole) {
+    clobj_error_set(&reply->error, CLOBJ_ERROR_MEMORY, 0, "out of memory");
+  }
+  clear_job(job);
+  worker->ready = true;
+}
+
+static clobj_status take_reply(clobj_worker *worker, json_object *body, clobj_error *error) {
+  clobj_job *job = &worker->job;
+  CLOBJ_TRY(clobj_reply_read(&worker->reply, body, job->request, &job->share, error));
+  capture_streams(worker);
+  worker->answered = true;
+  worker->has_run |= job->runs;
+  if (clobj_member_flag(body, "damaged"))
+    end_process(worker);
+  finish(worker);
+  return CLOBJ_OK;
+}
+
+static clobj_status restart(clobj_worker *worker, json_object *body, clobj_error *error) {
+  json_object *alignment = clobj_member(body, "alignment");
+  if (++worker->job.restarts > MAX_RESTARTS)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it asks again and again for a new process");
+  if (alignment)
+    clobj_put_integer(worker->job.envelope, "alignment", json_object_get_int(alignment));
+  end_process(worker);
+  return dispatch(worker, error);
+}
+
+static clobj_status act_on(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
+                           clobj_error *error) {
+  clobj_job *job = &worker->job;
+  if (kind == CLOBJ_FRAME_PROGRESS) {
+    CLOBJ_TRY(clobj_schema_progress(body, error));
+    json_object_put(job->progress);
+    job->progress = json_object_get(body);
+    return CLOBJ_OK;
+  }
+  /* The worker waits after any other frame, and sends none before it has read ours. */
+  if (kind < CLOBJ_FRAME_PROGRESS || job->incoming.length > 0 || job->outgoing.length > 0)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it came out of turn");
+  if (kind == CLOBJ_FRAME_REFILL)
+    return transmit(worker, CLOBJ_FRAME_REFILLED, NULL, error);
+  return kind == CLOBJ_FRAME_RESTART ? restart(worker, body, error)
+                                     : take_reply(worker, body, error);
+}
+
+static clobj_status act_on_frames(clobj_worker *worker, clobj_error *error) {
+  for (;;) {
+    clobj_frame_kind kind;
+    json_object *body;
+    CLOBJ_TRY(clobj_frame_take(&worker->job.incoming, &kind, &body, error));
+    if (!body)
+      return CLOBJ_OK;
+    clobj_status status = act_on(worker, kind, body, error);
+    json_object_put(body);
+    CLOBJ_TRY(status);
+  }
+}
+
+static clobj_status take_crash(clobj_worker *worker, clobj_error *error) {
+  clobj_job *job = &worker->job;
+  /* An earlier kernel may have done the damage, or the process been killed while it was idle. Only
+   * a crash in a process that has run nothing else is surely this request's. */
+  bool in_doubt = worker->has_run || (worker->answered && !job->progress);
+  int status = end_process(worker);
+  if (in_doubt)
+    return dispatch(worker, error);
+  clobj_reply_crash(&worker->reply.error, job->request, job->progress, status, &job->diagnostics);
+  finish(worker);
+  return CLOBJ_OK;
+}
+
+static clobj_status advance(clobj_worker *worker, clobj_error *error) {
+  clobj_job *job = &worker->job;
+  const int *fds = worker->process.fds;
+  flush(worker);
+  capture_streams(worker);
+  for (int i = 0; i < READS_PER_STEP && job->request; i++) {
+    /* Asked first, so that all that an ended process sent is read before its end is believed. */
+    bool ended = poll(&(struct pollfd){fds[CLOBJ_CHANNEL_LIFELINE], POLLIN, 0}, 1, 0) > 0;
+    ssize_t length = clobj_spool_receive(&job->incoming, fds[CLOBJ_CHANNEL_MESSAGES], NULL);
+    if (length < 0 && errno == ENOMEM)
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
+    if (length <= 0)
+      return ended ? take_crash(worker, error) : CLOBJ_OK;
+    CLOBJ_TRY(act_on_frames(worker, error));
+  }
+  return CLOBJ_OK;
+}
+
+void clobj_worker_step(clobj_worker *worker) {
+  clobj_job *job = &worker->job;
+  clobj_error error;
+  if (advance(worker, &error) != CLOBJ_OK) {
+    if (error.kind != CLOBJ_ERROR_MEMORY && error.kind != CLOBJ_ERROR_IO) {
+      error.kind = CLOBJ_ERROR_CRASH;
+      clobj_error_prefix(&error, "the worker sent a damaged message: ");
+    }
+  } else if (job->request && clobj_seconds() >= job->deadline) {
+    clobj_reply_timeout(&error, job->request, job->progress, job->timeout);
+  } else {
+    return;
+  }
+  end_process(worker);
+  worker->reply.error = error;
+  finish(worker);
+}

@@ -1,0 +1,195 @@
+#include "worker/argument.h"
+#include "worker/margins.h"
+
+#include <clobj/buffer.h>
+#include <clobj/image.h>
+#include <clobj/names.h>
+#include <clobj/sampler.h>
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* Room for any 32-bit index of a float4, signed or not. */
+static const uint64_t RESERVE_BYTES = (uint64_t)1 << 36;
+static const size_t SMALL_RESERVE_BYTES = (size_t)4 << 20;
+
+static size_t first_reserve(const worker_argument *self) {
+  struct rlimit limit;
+  bool plenty = sizeof(size_t) >= sizeof RESERVE_BYTES && getrlimit(RLIMIT_AS, &limit) == 0 &&
+                limit.rlim_cur == RLIM_INFINITY;
+  if (self->parameter->kind == CLOBJ_PARAMETER_VALUE)
+    return 0;
+  return plenty ? (size_t)RESERVE_BYTES : SMALL_RESERVE_BYTES;
+}
+
+static char *reserve_addresses(worker_argument *self) {
+  for (self->reserve = first_reserve(self);; self->reserve /= 16) {
+    char *start = mmap(NULL, 2 * self->reserve + clobj_pages(self->nbytes), PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start != MAP_FAILED)
+      return start + self->reserve;
+    if (self->reserve <= SMALL_RESERVE_BYTES)
+      return NULL;
+  }
+}
+
+clobj_status argument_open(worker_argument *self, const worker_job *job, clobj_error *error) {
+  self->given = json_object_array_get_idx(clobj_member(job->request, "args"), self->index);
+  json_object *place =
+      json_object_array_get_idx(clobj_member(job->envelope, "places"), self->index);
+  const char *type = clobj_member_text(place, "type");
+  if (!type)
+    return CLOBJ_OK;
+  CLOBJ_TRY(clobj_type_from_json(type, strlen(type), &self->type, error));
+  self->count = clobj_member_size(place, "count");
+  CLOBJ_TRY(clobj_array_measure(self->type, self->count, &self->nbytes, error));
+  if (self->count == 0)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its array is empty");
+  /* Populated now, so that no timed run pays for the first touch of a page. */
+  if (!(self->data = self->pages = reserve_addresses(self)) ||
+      mmap(self->pages, self->nbytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+           job->memory, (off_t)clobj_member_size(place, "offset")) == MAP_FAILED)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "cannot map its array: %s", strerror(errno));
+  return CLOBJ_OK;
+}
+
+static void unset(worker_argument *self) {
+  clobj_release(self->memory);
+  clobj_release(self->with_margins);
+  clobj_release(self->array);
+  self->memory = self->with_margins = NULL;
+  self->array = NULL;
+}
+
+void argument_close(worker_argument *self) {
+  unset(self);
+  if (self->pages)
+    munmap(self->pages - self->reserve, 2 * self->reserve + clobj_pages(self->nbytes));
+  clobj_release(self->type);
+  free(self->pristine);
+}
+
+void argument_move(worker_argument *self, size_t offset) {
+  char *data = self->pages + offset;
+  if (data != self->data) {
+    unset(self);
+    self->data = memmove(data, self->data, self->nbytes);
+  }
+  memset(self->pages, 0, offset);
+  memset(data + self->nbytes, 0, clobj_pages(self->nbytes) - offset - self->nbytes);
+}
+
+void argument_rewind(worker_argument *self) {
+  if (self->data != self->pages)
+    unset(self);
+  self->data = self->pages;
+}
+
+static clobj_status read_name(const worker_argument *self, const char *key, clobj_names group,
+                              cl_uint otherwise, cl_uint *result, clobj_error *error) {
+  const char *name = clobj_member_text(self->given, key);
+  cl_ulong value = otherwise;
+  if (name)
+    CLOBJ_TRY(clobj_name_value(group, name, key, &value, error));
+  *result = (cl_uint)value;
+  return CLOBJ_OK;
+}
+
+static clobj_status create_sampler(const worker_argument *self, worker_session *session,
+                                   clobj_sampler **sampler, clobj_error *error) {
+  cl_uint addressing, filter;
+  CLOBJ_TRY(read_name(self, "addressing_mode", CLOBJ_NAMES_ADDRESSING_MODE,
+                      CL_ADDRESS_CLAMP_TO_EDGE, &addressing, error));
+  CLOBJ_TRY(
+      read_name(self, "filter_mode", CLOBJ_NAMES_FILTER_MODE, CL_FILTER_NEAREST, &filter, error));
+  return clobj_sampler_create(session->context, clobj_member_flag(self->given, "normalized_coords"),
+                              addressing, filter, sampler, error);
+}
+
+static clobj_status create_image(worker_argument *self, worker_session *session, cl_mem_flags flags,
+                                 clobj_error *error) {
+  clobj_image_shape shape = {.type = self->parameter->image_type,
+                             .width = clobj_member_size(self->given, "width"),
+                             .height = clobj_member_size(self->given, "height"),
+                             .depth = clobj_member_size(self->given, "depth"),
+                             .array_size = clobj_member_size(self->given, "array_size")};
+  CLOBJ_TRY(read_name(self, "channel_order", CLOBJ_NAMES_CHANNEL_ORDER, CL_RGBA,
+                      &shape.format.image_channel_order, error));
+  CLOBJ_TRY(read_name(self, "channel_type", CLOBJ_NAMES_CHANNEL_TYPE, CL_FLOAT,
+                      &shape.format.image_channel_data_type, error));
+  if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    return clobj_image_create(session->context, &shape, flags, self->array, &self->memory, error);
+  CLOBJ_TRY(clobj_buffer_create_from(session->context, self->array, flags, &shape.buffer, error));
+  clobj_status status =
+      clobj_image_create(session->context, &shape, CL_MEM_READ_WRITE, NULL, &self->memory, error);
+  clobj_release(shape.buffer);
+  return status;
+}
+
+static clobj_status create_memory(worker_argument *self, worker_session *session,
+                                  worker_placement placement, clobj_error *error) {
+  CLOBJ_TRY(clobj_array_wrap(self->type, self->count, self->data, NULL, NULL, &self->array, error));
+  cl_mem_flags flags = CL_MEM_READ_WRITE | (placement == PLACE_SHARED ? CL_MEM_USE_HOST_PTR : 0);
+  if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE)
+    return create_image(self, session, flags, error);
+  if (placement == PLACE_SHARED)
+    return clobj_buffer_create_from(session->context, self->array, flags, &self->memory, error);
+  if (placement == PLACE_MARGINS && margins_fit(self, session))
+    return margins_create(self, session, error);
+  return clobj_buffer_create(session->context, self->type, self->count, flags, &self->memory,
+                             error);
+}
+
+static clobj_status blame(clobj_status status, const worker_argument *self,
+                          const clobj_kernel *kernel, clobj_error *error) {
+  if (status != CLOBJ_OK)
+    clobj_kernel_blame(kernel, self->index, error);
+  return status;
+}
+
+static clobj_status set_sampler(const worker_argument *self, worker_session *session,
+                                clobj_kernel *kernel, clobj_error *error) {
+  clobj_sampler *sampler;
+  CLOBJ_TRY(blame(create_sampler(self, session, &sampler, error), self, kernel, error));
+  clobj_status status = clobj_kernel_set_object(kernel, self->index, sampler, error);
+  clobj_release(sampler);
+  return status;
+}
+
+clobj_status argument_set(worker_argument *self, worker_session *session, clobj_kernel *kernel,
+                          worker_placement placement, clobj_error *error) {
+  if (self->memory)
+    return CLOBJ_OK;
+  if (argument_is_memory(self))
+    CLOBJ_TRY(blame(create_memory(self, session, placement, error), self, kernel, error));
+  else if (self->count == 1)
+    return clobj_kernel_set_value(kernel, self->index, self->type, self->data, error);
+  else if (self->count > 1)
+    return blame(CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it takes one value, not %zu", self->count),
+                 self, kernel, error);
+  else if (clobj_member(self->given, "bytes"))
+    return clobj_kernel_set_local(kernel, self->index, clobj_member_size(self->given, "bytes"),
+                                  error);
+  else if (self->parameter->kind == CLOBJ_PARAMETER_SAMPLER)
+    return set_sampler(self, session, kernel, error);
+  return clobj_kernel_set_object(kernel, self->index, self->memory, error);
+}
+
+clobj_status argument_transfer(worker_argument *self, worker_session *session, bool upload,
+                               cl_ulong *nanoseconds, clobj_error *error) {
+  clobj_event *event;
+  clobj_enqueue how = {.event = &event};
+  if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE)
+    CLOBJ_TRY((upload ? clobj_queue_write_image : clobj_queue_read_image)(
+        session->queue, self->memory, NULL, self->array, NULL, &how, error));
+  else
+    CLOBJ_TRY((upload ? clobj_queue_write_buffer : clobj_queue_read_buffer)(
+        session->queue, self->memory, 0, CLOBJ_WHOLE, self->array, &how, error));
+  cl_ulong duration = 0;
+  clobj_status status = clobj_event_duration(event, &duration, error);
+  clobj_release(event);
+  *nanoseconds += duration;
+  return status;
+}

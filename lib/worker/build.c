@@ -1,0 +1,241 @@
+#include "worker/build.h"
+#include "worker/folders.h"
+
+#include <clobj/info.h>
+#include <clobj/kernel.h>
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* POCL compiles every kernel of a program once more to make its binary. */
+enum { KEPT_BUILDS = 8, MAX_KERNELS_IN_CPU_BINARY = 4 };
+
+/* The one that was used last comes first. */
+static worker_build *builds[KEPT_BUILDS];
+
+static void destroy(worker_build *self) {
+  if (!self)
+    return;
+  clobj_release(self->program);
+  clobj_release(self->source);
+  clobj_unit_clear(&self->unit);
+  free(self->log);
+  free(self);
+}
+
+/* Chains digests, so that no two lists of texts run together. */
+static void mix(char digest[CLOBJ_DIGEST_TEXT], const char *text, size_t length) {
+  char both[2][CLOBJ_DIGEST_TEXT];
+  memcpy(both[0], digest, CLOBJ_DIGEST_TEXT);
+  clobj_digest(text, length, both[1]);
+  clobj_digest(both, sizeof both, digest);
+}
+
+static void mix_member(char digest[CLOBJ_DIGEST_TEXT], json_object *record, const char *key) {
+  json_object *text = clobj_member(record, key);
+  mix(digest, text ? json_object_get_string(text) : "", (size_t)json_object_get_string_len(text));
+}
+
+static void make_key(worker_build *self, json_object *request) {
+  static const char *const device_keys[] = {"name", "version", "driver_version", "platform",
+                                            "platform_version"};
+  mix(self->key, self->unit.text, self->unit.length);
+  mix(self->key, self->unit.options, strlen(self->unit.options));
+  mix_member(self->key, request, "name");
+  for (size_t i = 0; i < COUNT_OF(device_keys); i++)
+    mix_member(self->key, self->session->description, device_keys[i]);
+  /* Drivers take more options from the environment, such as POCL_EXTRA_BUILD_FLAGS. */
+  for (char **variable = environ; *variable; variable++)
+    if (fnmatch("@(POCL_!(CACHE_DIR=*)|OCLGRIND_BUILD_*|AMD_OCL_*|IGC_*|CL_CONFIG_*)", *variable,
+                FNM_EXTMATCH) == 0)
+      mix(self->key, *variable, strlen(*variable));
+  /* Another build of this program may read the same source differently. */
+  struct stat program = {0};
+  stat("/proc/self/exe", &program);
+  mix(self->key, (const char *)&program.st_mtim, sizeof program.st_mtim);
+}
+
+static clobj_status prepare(worker_build *self, worker_job *job, clobj_error *error) {
+  /* The host may have changed its folder since this process began. */
+  if (chdir(clobj_member_text(job->envelope, "folder")) != 0 && chdir("/") != 0)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot enter the current folder");
+  json_object *text = clobj_member(job->request, "source");
+  CLOBJ_TRY(
+      clobj_unit_prepare(json_object_get_string(text), (size_t)json_object_get_string_len(text),
+                         clobj_member_text(job->request, "name"),
+                         clobj_member_text(job->request, "options"), NULL, 0, &self->unit, error));
+  make_key(self, job->request);
+  return CLOBJ_OK;
+}
+
+static clobj_status compile(worker_build *self, const clobj_bytes *binary, const char *name,
+                            clobj_error *error) {
+  worker_session *session = self->session;
+  clobj_release(self->program);
+  self->program = NULL;
+  CLOBJ_TRY(binary
+                ? clobj_program_create_with_binary(session->context, &session->device, binary, 1,
+                                                   &self->program, error)
+                : clobj_program_create_with_source(session->context, self->unit.text,
+                                                   self->unit.length, name, &self->program, error));
+  clobj_build how = {.options = self->unit.options, .source = self->source};
+  return clobj_program_build(self->program, &how, error);
+}
+
+static clobj_status build_from_source(worker_build *self, const char *name, clobj_error *error) {
+  clobj_parse_options options = {
+      .name = name, .build_options = self->unit.options, .dialect = &self->session->facts->dialect};
+  if (!self->source)
+    CLOBJ_TRY(
+        clobj_source_parse(self->unit.text, self->unit.length, &options, &self->source, error));
+  if (clobj_source_kernel_count(self->source) > 0)
+    CLOBJ_TRY(compile(self, NULL, name, error));
+  if (self->program)
+    CLOBJ_TRY(clobj_program_get_build_log(self->program, NULL, &self->log, error));
+  else if (!(self->log = clobj_copy_text("", error)))
+    return CLOBJ_ERROR_MEMORY;
+  if (self->unit.repeatable && !self->cached)
+    cache_store(self->key, &(cache_entry){.source = self->source, .log = self->log});
+  /* Most programs are seen once, so a CPU's binary is worth its cost only the second time. */
+  const clobj_device_facts *facts = self->session->facts;
+  self->wants_binary =
+      self->unit.repeatable && folders_cache() && !facts->simulator &&
+      (!(facts->type & CL_DEVICE_TYPE_CPU) ||
+       (self->cached && clobj_source_kernel_count(self->source) <= MAX_KERNELS_IN_CPU_BINARY));
+  return CLOBJ_OK;
+}
+
+static clobj_status make(worker_build *self, const char *name, clobj_error *error) {
+  double start = clobj_seconds();
+  cache_entry entry = {0};
+  self->cached = self->unit.repeatable && cache_load(self->key, &entry);
+  self->source = clobj_retain(entry.source);
+  self->from_binary = entry.binary.size > 0 &&
+                      compile(self, &entry.binary, name, NULL) == CLOBJ_OK &&
+                      (self->log = clobj_copy_text(entry.log, NULL));
+  cache_entry_clear(&entry);
+  if (!self->from_binary)
+    CLOBJ_TRY(build_from_source(self, name, error));
+  self->seconds = clobj_seconds() - start;
+  size_t variables = 0;
+  if (self->program)
+    clobj_program_get_build_global_variable_total_size(self->program, NULL, &variables, NULL);
+  self->has_variables = variables > 0;
+  return CLOBJ_OK;
+}
+
+/* Brings to the front the slot that has such a build, or else an emptied one. */
+static void find(const worker_session *session, const char *name) {
+  size_t i = 0;
+  while (i < KEPT_BUILDS &&
+         !(builds[i] && builds[i]->session == session && strcmp(builds[i]->name, name) == 0))
+    i++;
+  worker_build *found = i < KEPT_BUILDS ? builds[i] : NULL;
+  if (!found) {
+    for (i = 0; builds[i] && i < KEPT_BUILDS - 1;)
+      i++;
+    destroy(builds[i]);
+  }
+  memmove(builds + 1, builds, i * sizeof *builds);
+  builds[0] = found;
+}
+
+static clobj_status renew(worker_build **fresh, worker_job *job, clobj_error *error) {
+  worker_build *self = *fresh;
+  job_progress("building", self->session->description);
+  CLOBJ_TRY(prepare(self, job, error));
+  if (builds[0] && self->unit.repeatable && strcmp(builds[0]->key, self->key) == 0)
+    return CLOBJ_OK;
+  destroy(builds[0]);
+  builds[0] = NULL;
+  CLOBJ_TRY(make(self, clobj_member_text(job->request, "name"), error));
+  builds[0] = self;
+  *fresh = NULL;
+  return CLOBJ_OK;
+}
+
+clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
+                       worker_build **result, clobj_error *error) {
+  worker_build *fresh = clobj_allocate(1, sizeof *fresh, error);
+  if (!fresh)
+    return CLOBJ_ERROR_MEMORY;
+  fresh->session = session;
+  mix_member(fresh->name, job->request, "source");
+  mix_member(fresh->name, job->request, "name");
+  mix_member(fresh->name, job->request, "options");
+  mix_member(fresh->name, job->envelope, "folder");
+  find(session, fresh->name);
+  clobj_status status = recheck || !builds[0] ? renew(&fresh, job, error) : CLOBJ_OK;
+  destroy(fresh);
+  *result = builds[0];
+  return status;
+}
+
+static clobj_status describe_kernel(const clobj_kernel *kernel, json_object *record,
+                                    clobj_error *error) {
+  size_t group;
+  cl_ulong local, private;
+  CLOBJ_TRY(clobj_kernel_get_work_group_size(kernel, NULL, &group, error));
+  CLOBJ_TRY(clobj_kernel_get_local_mem_size(kernel, NULL, &local, error));
+  CLOBJ_TRY(clobj_kernel_get_private_mem_size(kernel, NULL, &private, error));
+  PUT_SIZE(record, "work_group_size", group);
+  PUT_SIZE(record, "local_mem_size", local);
+  PUT_SIZE(record, "private_mem_size", private);
+  return CLOBJ_OK;
+}
+
+static void describe_includes(const clobj_unit *unit, json_object *list) {
+  for (size_t i = 0; i < unit->include_count; i++) {
+    char digest[CLOBJ_DIGEST_TEXT];
+    clobj_digest(unit->includes[i].text, strlen(unit->includes[i].text), digest);
+    json_object *include = PUT_RECORD(list, NULL);
+    PUT(include, "path", string, unit->includes[i].name);
+    PUT(include, "digest", string, digest);
+  }
+}
+
+clobj_status build_describe(const worker_build *self, json_object *reply, clobj_error *error) {
+  char *source;
+  json_object *kernels = PUT_RECORD(reply, "kernels");
+  CLOBJ_TRY(clobj_source_to_json(self->source, &source, error));
+  PUT(reply, "source", string, source);
+  free(source);
+  for (size_t i = 0; i < clobj_source_kernel_count(self->source); i++) {
+    const char *name = clobj_source_kernel(self->source, i)->name;
+    clobj_kernel *kernel;
+    CLOBJ_TRY(clobj_kernel_create(self->program, name, &kernel, error));
+    clobj_status status = describe_kernel(kernel, PUT_RECORD(kernels, name), error);
+    clobj_release(kernel);
+    CLOBJ_TRY(status);
+  }
+  describe_includes(&self->unit, PUT_LIST(reply, "includes"));
+  PUT(reply, "log", string, self->log);
+  PUT_SIZE(reply, "build_ns", self->seconds * 1e9);
+  PUT(reply, "cached", boolean, self->cached);
+  PUT(reply, "from_binary", boolean, self->from_binary);
+  return CLOBJ_OK;
+}
+
+/* After a run, POCL's binary also holds the code that it made for that work-group size. */
+static void store_binary(worker_build *self) {
+  void *binary;
+  size_t size;
+  self->wants_binary = false;
+  job_progress("building", self->session->description);
+  if (clobj_program_binary(self->program, NULL, &binary, &size, NULL) != CLOBJ_OK)
+    return;
+  cache_store(self->key,
+              &(cache_entry){.source = self->source, .log = self->log, .binary = {binary, size}});
+  free(binary);
+}
+
+void build_after_run(worker_build *self, bool succeeded) {
+  if (succeeded && self->wants_binary)
+    store_binary(self);
+  if (self->has_variables) {
+    destroy(self);
+    builds[0] = NULL;
+  }
+}

@@ -1,0 +1,40 @@
+/* Reading Oclgrind's log. */
+#ifndef CLOBJ_WORKER_FINDINGS_H
+#define CLOBJ_WORKER_FINDINGS_H
+
+#include "worker/job.h"
+
+typedef enum finding_kind {
+  FINDING_INVALID_ACCESS,
+  FINDING_BARRIER_DIVERGENCE,
+  FINDING_DATA_RACE,
+  FINDING_OTHER
+} finding_kind;
+
+typedef struct finding_place {
+  const char *file; /* NULL where it is not known */
+  unsigned long line;
+} finding_place;
+
+typedef struct finding {
+  finding_kind kind;
+  const char *what, *space; /* "Invalid write of size 4", and "global" or "" */
+  finding_place places[2];  /* a race has two */
+  /* Of an invalid access to a buffer; otherwise `size` is 0. */
+  uint64_t address, size;
+  bool write;
+} finding;
+
+typedef struct findings {
+  finding *items; /* for free() */
+  size_t count, capacity;
+} findings;
+
+/* Cuts `log` into the texts that the findings point to, and sorts them. Fails with
+ * CLOBJ_ERROR_UNSUPPORTED where Oclgrind gave the kernel up. */
+clobj_status findings_parse(char *log, findings *found, clobj_error *error);
+
+/* Adds an opencl.Finding to a list for each that differs. `source` is the text that was built. */
+void findings_describe(const findings *found, const char *source, json_object *list);
+
+#endif

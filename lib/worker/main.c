@@ -1,0 +1,92 @@
+/* The worker: serves one request after another, until its host ends it. */
+#include "isolation/schema.h"
+#include "worker/build.h"
+#include "worker/run.h"
+#include "worker/supervisor.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* On a CPU, the private arrays of a whole work-group are on one thread's stack. */
+static const size_t STACK_BYTES = (size_t)256 << 20;
+
+static clobj_status answer(worker_job *job, clobj_error *error) {
+  clobj_action action;
+  CLOBJ_TRY(clobj_schema_request(job->request, &action, error));
+  if (action == CLOBJ_ACTION_DEVICES)
+    return session_list_devices(job, error);
+  worker_session *session;
+  CLOBJ_TRY(session_open(job, &session, error));
+  if (action == CLOBJ_ACTION_CHOOSE)
+    return CLOBJ_OK;
+  worker_build *build;
+  CLOBJ_TRY(build_get(job, session, action == CLOBJ_ACTION_BUILD, &build, error));
+  if (action == CLOBJ_ACTION_BUILD)
+    return build_describe(build, job->reply, error);
+  clobj_status status = run_kernel(job, build, error);
+  if (!clobj_member_flag(job->reply, "damaged"))
+    build_after_run(build, status == CLOBJ_OK);
+  return status;
+}
+
+static void *serve(void *unused) {
+  for (;;) {
+    worker_job job;
+    clobj_error error = {0};
+    job_begin(&job);
+    job_end(&job, answer(&job, &error) == CLOBJ_OK ? NULL : &error);
+    clobj_error_clear(&error);
+  }
+  return unused;
+}
+
+/* For every thread, the driver's too. The guard is as large, so that no frame steps over it. */
+static void enlarge_stacks(void) {
+  struct rlimit limit;
+  pthread_attr_t attributes;
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY ||
+      pthread_getattr_default_np(&attributes) != 0)
+    return;
+  size_t size = 0;
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_setstacksize(&attributes, size > STACK_BYTES ? size : STACK_BYTES);
+  pthread_attr_setguardsize(&attributes, STACK_BYTES);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+static void prepare_process(void) {
+  fcntl(CLOBJ_MESSAGE_FD, F_SETFD, FD_CLOEXEC);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  signal(SIGXFSZ, SIG_IGN);
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  /* POCL needs to find the linker. */
+  char *path = clobj_format_text(NULL, "%s%s/usr/bin:/bin", getenv("PATH") ? getenv("PATH") : "",
+                                 getenv("PATH") ? ":" : "");
+  if (path)
+    setenv("PATH", path, 1);
+  free(path);
+  enlarge_stacks();
+}
+
+int main(int count, char **words) {
+  if (count != 3 || strcmp(words[1], CLOBJ_VERSION) != 0) {
+    fputs("this program works only for libclobj " CLOBJ_VERSION ", which starts it\n", stderr);
+    return 2;
+  }
+  /* A file of the host's that it did not mark close-on-exec must not stay open here. */
+  closefrom(CLOBJ_LIFELINE_FD + 1);
+  supervise(strcmp(words[2], "cache") == 0);
+  prepare_process();
+  /* Some drivers run kernels on the calling thread, which therefore needs the large stack too. */
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, serve, NULL) != 0)
+    serve(NULL);
+  pthread_join(thread, NULL);
+  return 0;
+}

@@ -1,0 +1,308 @@
+/* A guard page can touch only one end of a buffer, unless that is a whole number of pages. So on a
+ * CPU the kernel first runs with its buffers at the end of their pages, and then at the start. */
+#include "worker/run.h"
+#include "object/driver.h"
+#include "worker/margins.h"
+#include "worker/pages.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+  /* Larger inputs are not copied to be reset from: the parent writes them again. */
+  MAX_PRISTINE_BYTES = 32 << 20,
+  /* What casts to float4, and to the widest vector, need. */
+  USUAL_ALIGNMENT = 16,
+  MAX_ALIGNMENT = 128,
+  /* A kernel that takes longer is not run again on one core. */
+  MAX_SERIAL_NS = 100 * 1000 * 1000
+};
+static const double GRACE_SECONDS = 2;
+
+typedef struct run {
+  page_watch watch; /* first, so that its callback can find the rest */
+  worker_job *job;
+  worker_build *build;
+  worker_session *session;
+  const clobj_signature *signature;
+  clobj_kernel *kernel;
+  clobj_ndrange range;
+  worker_placement placement;
+  bool guard;
+  size_t bytes, alignment;
+  size_t launches;
+  bool at_end;
+  int stdout_copy; /* while it is silenced, or 0 */
+  cl_ulong upload_ns, kernel_ns, download_ns;
+} run;
+
+#define EACH_ARGUMENT(it, run)                                                                     \
+  for (worker_argument *it = (run)->watch.arguments;                                               \
+       it < (run)->watch.arguments + (run)->watch.count; it++)
+#define EACH_MEMORY(it, run) EACH_ARGUMENT(it, run) if (argument_is_memory(it))
+
+static bool has_overrun(const run *self) {
+  EACH_MEMORY(it, self) {
+    if (overrun_seen(&it->overrun))
+      return true;
+  }
+  return false;
+}
+
+static void describe(run *self) {
+  json_object *reply = self->job->reply;
+  bool failed = has_overrun(self);
+  json_object *list = PUT_LIST(reply, failed ? "overruns" : "outputs");
+  EACH_MEMORY(it, self) {
+    if (!failed)
+      PUT_SIZE(list, NULL, it->index);
+    else if (overrun_seen(&it->overrun))
+      overrun_describe(it, self->signature->name, list);
+  }
+  /* After an overrun, the zero may be the guard's own. */
+  if (self->watch.divided_by_zero && !failed)
+    PUT(reply, "division_by_zero", boolean, true);
+  PUT_SIZE(reply, "upload_ns", self->upload_ns);
+  PUT_SIZE(reply, "download_ns", self->download_ns);
+  PUT_SIZE(reply, "transferred_bytes", (failed ? 1 : 2) * self->bytes);
+}
+
+static void give_up(page_watch *watch, bool misaligned) {
+  run *self = (run *)watch;
+  if (misaligned && self->at_end && self->alignment < MAX_ALIGNMENT)
+    job_restart(self->alignment < USUAL_ALIGNMENT ? USUAL_ALIGNMENT : MAX_ALIGNMENT);
+  if (!has_overrun(self))
+    return;
+  describe(self);
+  PUT(self->job->reply, "damaged", boolean, true);
+  job_end(self->job, NULL);
+  _exit(EXIT_SUCCESS);
+}
+
+/* What a kernel prints is kept from its first launch alone. */
+static void silence(run *self) {
+  int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  if (null < 0)
+    return;
+  if ((self->stdout_copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 1)) > 0)
+    dup2(null, STDOUT_FILENO);
+  close(null);
+}
+
+static size_t end_offset(const run *self, const worker_argument *it) {
+  size_t slack = clobj_pages(it->nbytes) - it->nbytes;
+  return slack - slack % self->alignment;
+}
+
+static void reset_shared_inputs(run *self) {
+  bool refill = false;
+  EACH_MEMORY(it, self) {
+    argument_rewind(it);
+    if (it->pristine)
+      memcpy(it->pages, it->pristine, it->nbytes);
+    refill |= !it->pristine;
+  }
+  if (refill)
+    job_refill();
+}
+
+static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
+  if (self->launches == 1)
+    silence(self);
+  if (self->placement == PLACE_SHARED) {
+    if (self->launches > 0)
+      reset_shared_inputs(self);
+    EACH_MEMORY(it, self) { argument_move(it, at_end ? end_offset(self, it) : 0); }
+  }
+  self->at_end = at_end;
+  self->upload_ns = 0;
+  EACH_ARGUMENT(it, self) {
+    CLOBJ_TRY(argument_set(it, self->session, self->kernel, self->placement, error));
+    if (argument_is_memory(it))
+      CLOBJ_TRY(argument_transfer(it, self->session, true, &self->upload_ns, error));
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status launch_timed(run *self, clobj_error *error) {
+  clobj_event *event;
+  CLOBJ_TRY(clobj_queue_launch(self->session->queue, self->kernel, &self->range,
+                               &(clobj_enqueue){.event = &event}, error));
+  clobj_status status = clobj_event_duration(event, &self->kernel_ns, error);
+  clobj_release(event);
+  /* A GPU's context is of no more use once a kernel has failed in it. */
+  if (status != CLOBJ_OK)
+    PUT(self->job->reply, "damaged", boolean, true);
+  return status;
+}
+
+/* Only for what launch_timed has already checked. */
+static clobj_status launch_serial(run *self, cl_command_queue queue, clobj_error *error) {
+  const size_t *local = self->range.local[0] ? self->range.local : self->signature->required_size;
+  CLOBJ_TRY(CLOBJ_CALL(error, clEnqueueNDRangeKernel, queue, clobj_handle(self->kernel),
+                       self->range.dimensions, NULL, self->range.global, local[0] ? local : NULL, 0,
+                       NULL, NULL));
+  return CLOBJ_CALL(error, clFinish, queue);
+}
+
+static clobj_status launch(run *self, bool at_end, cl_command_queue serial, clobj_error *error) {
+  CLOBJ_TRY(prepare_launch(self, at_end, error));
+  bool watched = self->guard && self->placement == PLACE_SHARED;
+  self->watch.grace = fmax(0.01, fmin(GRACE_SECONDS, job_time_left(self->job) / 4));
+  if (watched)
+    pages_watch(&self->watch);
+  clobj_status status = serial ? launch_serial(self, serial, error) : launch_timed(self, error);
+  if (watched)
+    pages_unwatch();
+  fflush(stdout);
+  self->launches++;
+  return status;
+}
+
+static bool needs_both_ends(const run *self) {
+  if (self->guard && self->placement == PLACE_SHARED && !self->build->has_variables)
+    EACH_MEMORY(it, self) {
+      if (end_offset(self, it) > 0)
+        return true;
+    }
+  return false;
+}
+
+/* Work-groups race to be the first to fault. On one core, the report is the same every time. */
+static clobj_status look_again(run *self, clobj_error *error) {
+  if (self->kernel_ns > MAX_SERIAL_NS)
+    return CLOBJ_OK;
+  cl_command_queue serial = session_serial_queue(self->session);
+  if (needs_both_ends(self))
+    CLOBJ_TRY(launch(self, true, serial, error));
+  return launch(self, false, serial, error);
+}
+
+static clobj_status launch_all(run *self, clobj_error *error) {
+  json_object *request = self->job->request, *times = PUT_LIST(self->job->reply, "kernel_ns");
+  size_t runs = clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
+  if (needs_both_ends(self) || clobj_member_flag(request, "warmup"))
+    CLOBJ_TRY(launch(self, needs_both_ends(self), NULL, error));
+  for (size_t i = 0; i < runs && !has_overrun(self); i++) {
+    CLOBJ_TRY(launch(self, false, NULL, error));
+    PUT_SIZE(times, NULL, self->kernel_ns);
+  }
+  return has_overrun(self) ? look_again(self, error) : CLOBJ_OK;
+}
+
+static clobj_status inspect(run *self, clobj_error *error) {
+  worker_session *session = self->session;
+  if (session->facts->simulator)
+    return sanitizer_report(session, self->job, self->build->unit.text, self->watch.arguments,
+                            self->watch.count, self->guard || session->sanitize, error);
+  if (self->placement != PLACE_MARGINS)
+    return CLOBJ_OK;
+  EACH_MEMORY(it, self) { CLOBJ_TRY(margins_check(it, session, error)); }
+  /* What reached a margin may have gone beyond it too. */
+  if (has_overrun(self))
+    PUT(self->job->reply, "damaged", boolean, true);
+  return CLOBJ_OK;
+}
+
+static clobj_status open_arguments(run *self, clobj_error *error) {
+  size_t count = clobj_list_length(clobj_member(self->job->request, "args"));
+  if (count != self->signature->count)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s takes %zu arguments, not %zu",
+                      self->signature->name, self->signature->count, count);
+  if (!(self->watch.arguments = clobj_allocate(count + 1, sizeof(worker_argument), error)))
+    return CLOBJ_ERROR_MEMORY;
+  self->watch.count = count;
+  EACH_ARGUMENT(it, self) {
+    it->index = (size_t)(it - self->watch.arguments);
+    it->parameter = &self->signature->parameters[it->index];
+    if (argument_open(it, self->job, error) != CLOBJ_OK) {
+      clobj_kernel_blame(self->kernel, it->index, error);
+      return error->kind;
+    }
+    self->bytes += argument_is_memory(it) ? it->nbytes : 0;
+  }
+  return CLOBJ_OK;
+}
+
+static void prepare_shared(run *self) {
+  json_object *request = self->job->request;
+  bool again = needs_both_ends(self) || clobj_member_size(request, "runs") > 1 ||
+               clobj_member_flag(request, "warmup");
+  EACH_MEMORY(it, self) {
+    if (!self->guard)
+      pages_pad(it);
+    if (again && self->bytes <= MAX_PRISTINE_BYTES && (it->pristine = malloc(it->nbytes)))
+      memcpy(it->pristine, it->data, it->nbytes);
+  }
+}
+
+static clobj_status read_range(run *self, clobj_error *error) {
+  json_object *gsize = clobj_member(self->job->request, "gsize");
+  json_object *lsize = clobj_member(self->job->request, "lsize");
+  self->range.dimensions = (unsigned)clobj_list_length(gsize);
+  for (unsigned i = 0; i < self->range.dimensions; i++) {
+    self->range.global[i] = json_object_get_uint64(json_object_array_get_idx(gsize, i));
+    if (lsize &&
+        !(self->range.local[i] = json_object_get_uint64(json_object_array_get_idx(lsize, i))))
+      return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_WORK_GROUP_SIZE,
+                             "a local size must be at least 1");
+  }
+  return CLOBJ_OK;
+}
+
+static void choose_guard(run *self) {
+  json_object *request = self->job->request;
+  const clobj_device_facts *facts = self->session->facts;
+  self->guard = !clobj_member(request, "guard") || clobj_member_flag(request, "guard");
+  if (facts->simulator)
+    self->placement = PLACE_COPY;
+  else if (facts->type & CL_DEVICE_TYPE_CPU && !clobj_member_flag(request, "margins"))
+    self->placement = PLACE_SHARED;
+  else
+    self->placement = self->guard ? PLACE_MARGINS : PLACE_COPY;
+  worker_build *build = self->build;
+  if (clobj_member(self->job->envelope, "alignment")) {
+    build->aligned_kernel = self->signature;
+    build->alignment = clobj_member_size(self->job->envelope, "alignment");
+  }
+  self->alignment = build->aligned_kernel == self->signature ? build->alignment : 1;
+}
+
+static clobj_status perform(run *self, clobj_error *error) {
+  const char *name = clobj_member_text(self->job->request, "kernel");
+  if (!(self->signature = clobj_source_find(self->build->source, name)))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_LOOKUP, "the source has no kernel called '%s'", name);
+  CLOBJ_TRY(clobj_kernel_create(self->build->program, name, &self->kernel, error));
+  CLOBJ_TRY(read_range(self, error));
+  choose_guard(self);
+  CLOBJ_TRY(open_arguments(self, error));
+  if (self->placement == PLACE_SHARED)
+    prepare_shared(self);
+  CLOBJ_TRY(launch_all(self, error));
+  CLOBJ_TRY(inspect(self, error));
+  if (!has_overrun(self))
+    EACH_MEMORY(it, self) {
+      CLOBJ_TRY(argument_transfer(it, self->session, false, &self->download_ns, error));
+    }
+  describe(self);
+  return CLOBJ_OK;
+}
+
+clobj_status run_kernel(worker_job *job, worker_build *build, clobj_error *error) {
+  run self = {.watch.give_up = give_up, .job = job, .build = build, .session = build->session};
+  job_progress("running", self.session->description);
+  clobj_status status = perform(&self, error);
+  clobj_queue_finish(self.session->queue, NULL);
+  if (self.stdout_copy > 0) {
+    dup2(self.stdout_copy, STDOUT_FILENO);
+    close(self.stdout_copy);
+  }
+  clobj_release(self.kernel);
+  EACH_ARGUMENT(it, &self) { argument_close(it); }
+  free(self.watch.arguments);
+  clobj_owner_poll(clobj_context_owner(self.session->context), NULL);
+  return status;
+}

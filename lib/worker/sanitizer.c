@@ -1,0 +1,166 @@
+#include "worker/sanitizer.h"
+#include "worker/argument.h"
+#include "worker/findings.h"
+
+#include <clobj/buffer.h>
+
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Oclgrind falls silent after so many reports from one process, which is replaced at half that. */
+#define MAX_REPORTS "20000"
+enum { REPORTS_PER_PROCESS = 10000 };
+
+static bool match(const char *pattern, char path[PATH_MAX]) {
+  glob_t found;
+  if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
+    snprintf(path, PATH_MAX, "%s", found.gl_pathv[0]);
+  globfree(&found);
+  return *path;
+}
+
+const char *sanitizer_library(void) {
+  static const char below[] = "lib{,64}/{,oclgrind/,*-linux-*/{,oclgrind/}}liboclgrind-rt-icd.so";
+  static char path[PATH_MAX];
+  /* The worker has put the system's own folders on PATH. */
+  for (const char *folder = getenv("PATH"); folder && *folder && !*path;) {
+    int length = (int)strcspn(folder, ":");
+    char pattern[PATH_MAX];
+    if (*folder == '/' &&
+        snprintf(pattern, sizeof pattern, "%.*s/../%s", length, folder, below) < PATH_MAX)
+      match(pattern, path);
+    folder += length + (folder[length] == ':');
+  }
+  return *path ? path : NULL;
+}
+
+clobj_status sanitizer_open(sanitizer *self, bool races, clobj_error *error) {
+  char path[64];
+  self->log = memfd_create("oclgrind", MFD_CLOEXEC);
+  snprintf(path, sizeof path, "/proc/self/fd/%d", self->log);
+  if (self->log < 0 || access(path, W_OK) != 0 || setenv("OCLGRIND_LOG", path, 1) != 0 ||
+      setenv("OCLGRIND_MAX_ERRORS", MAX_REPORTS, 1) != 0 ||
+      setenv("OCLGRIND_DATA_RACES", races ? "1" : "0", 1) != 0)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot make Oclgrind's log: %s", strerror(errno));
+  /* With this, most work-groups would not be run. */
+  unsetenv("OCLGRIND_QUICK");
+  return CLOBJ_OK;
+}
+
+static clobj_status read_log(sanitizer *self, char **text, clobj_error *error) {
+  off_t end = lseek(self->log, 0, SEEK_END);
+  size_t length = end > self->read ? (size_t)(end - self->read) : 0;
+  if (!(*text = clobj_allocate(length + 1, 1, error)))
+    return CLOBJ_ERROR_MEMORY;
+  if (pread(self->log, *text, length, self->read) != (ssize_t)length)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot read Oclgrind's log");
+  self->read = end;
+  return CLOBJ_OK;
+}
+
+static clobj_status make_locator(worker_session *session, clobj_error *error) {
+  static const char text[] =
+      "kernel void locate(global void *p, global ulong *address) { *address = (ulong)p; }";
+  clobj_program *program;
+  CLOBJ_TRY(clobj_program_create_with_source(session->context, text, sizeof text - 1, NULL,
+                                             &program, error));
+  clobj_status status = clobj_program_build(program, NULL, error);
+  if (status == CLOBJ_OK)
+    status = clobj_kernel_create(program, "locate", &session->sanitizer.locate, error);
+  clobj_release(program);
+  return status;
+}
+
+static clobj_status ask_address(worker_session *session, clobj_memory *buffer, clobj_memory *result,
+                                clobj_array *address, clobj_error *error) {
+  clobj_kernel *kernel = session->sanitizer.locate;
+  CLOBJ_TRY(clobj_kernel_set_object(kernel, 0, buffer, error));
+  CLOBJ_TRY(clobj_kernel_set_object(kernel, 1, result, error));
+  CLOBJ_TRY(clobj_queue_launch(session->queue, kernel,
+                               &(clobj_ndrange){.dimensions = 1, .global = {1}}, NULL, error));
+  CLOBJ_TRY(clobj_queue_read_buffer(session->queue, result, 0, CLOBJ_WHOLE, address, NULL, error));
+  return clobj_kernel_set_object(kernel, 0, NULL, error);
+}
+
+/* Oclgrind reports addresses of its own, which only a kernel can tell from a buffer. */
+static clobj_status locate(worker_session *session, clobj_memory *buffer, cl_ulong *address,
+                           clobj_error *error) {
+  if (!session->sanitizer.locate)
+    CLOBJ_TRY(make_locator(session, error));
+  clobj_array *array;
+  clobj_memory *result = NULL;
+  CLOBJ_TRY(
+      clobj_array_wrap(clobj_type_builtin(CLOBJ_ULONG, 1), 1, address, NULL, NULL, &array, error));
+  clobj_status status = clobj_buffer_create_from(session->context, array, 0, &result, error);
+  if (status == CLOBJ_OK)
+    status = ask_address(session, buffer, result, array, error);
+  clobj_release(result);
+  clobj_release(array);
+  return status;
+}
+
+/* Threads write the log in any order, so the example is the access nearest to the buffer. */
+static void note_access(worker_argument *it, const finding *access, int64_t first) {
+  int64_t last = first + (int64_t)access->size - 1, end = (int64_t)it->nbytes;
+  if (first >= 0 && last < end)
+    return;
+  if (first < 0)
+    last = last < 0 ? last : -1;
+  else
+    first = first > end ? first : end;
+  overrun_note(&it->overrun, access->write, first, last);
+  stray *known = &it->overrun.sides[first < 0 ? SIDE_BEFORE : SIDE_AFTER];
+  if (known->write == access->write && (first < 0 ? last > known->example : first < known->example))
+    known->example = first < 0 ? last : first;
+}
+
+static clobj_status find_overruns(worker_session *session, worker_argument *it,
+                                  const findings *found, clobj_error *error) {
+  /* The top 16 bits of an address are its buffer's number. */
+  static const int64_t reach = (int64_t)1 << 47;
+  cl_ulong address = 0;
+  for (const finding *access = found->items; access < found->items + found->count; access++) {
+    if (!access->size)
+      continue;
+    if (!address)
+      CLOBJ_TRY(locate(session, it->memory, &address, error));
+    int64_t offset = (int64_t)(access->address - address);
+    if (offset > -reach && offset < reach)
+      note_access(it, access, offset);
+  }
+  return CLOBJ_OK;
+}
+
+static clobj_status report(worker_session *session, worker_argument *arguments, size_t count,
+                           const findings *found, clobj_error *error) {
+  for (worker_argument *it = arguments; it < arguments + count; it++)
+    if (it->memory && it->parameter->kind == CLOBJ_PARAMETER_POINTER)
+      CLOBJ_TRY(find_overruns(session, it, found, error));
+  return CLOBJ_OK;
+}
+
+clobj_status sanitizer_report(worker_session *session, worker_job *job, const char *source,
+                              worker_argument *arguments, size_t count, bool wanted,
+                              clobj_error *error) {
+  static size_t reports;
+  char *log = NULL;
+  findings found = {0};
+  clobj_status status = read_log(&session->sanitizer, &log, error);
+  if (status == CLOBJ_OK)
+    status = findings_parse(log, &found, error);
+  if (status == CLOBJ_OK && wanted && found.count > 0) {
+    findings_describe(&found, source, PUT_LIST(job->reply, "findings"));
+    status = report(session, arguments, count, &found, error);
+  }
+  reports += found.count;
+  if (reports > REPORTS_PER_PROCESS || status != CLOBJ_OK)
+    PUT(job->reply, "damaged", boolean, true);
+  free(found.items);
+  free(log);
+  return status;
+}

@@ -1,0 +1,82 @@
+/* PR_SET_PDEATHSIG alone would not do: it fires when the host's spawning thread ends, reaches none
+ * of the driver's children, and removes no file. */
+#include "worker/supervisor.h"
+#include "isolation/message.h"
+#include "worker/folders.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t told_to_end;
+
+static void on_signal(int number) { told_to_end |= number != SIGCHLD; }
+
+/* These stay blocked but while the supervisor sleeps, so that none is missed. */
+static void catch_signals(void (*handler)(int), int how) {
+  static const int numbers[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT};
+  sigset_t set;
+  sigemptyset(&set);
+  for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    sigaction(numbers[i], &(struct sigaction){.sa_handler = handler}, NULL);
+    sigaddset(&set, numbers[i]);
+  }
+  sigprocmask(how, &set, NULL);
+}
+
+/* Leaves it unreaped, so that its number still stands for its group. */
+static bool has_ended(pid_t worker) {
+  siginfo_t child = {0};
+  return waitid(P_PID, (id_t)worker, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
+}
+
+static void wait_for_the_end(pid_t worker, pid_t host) {
+  sigset_t none;
+  sigemptyset(&none);
+  struct pollfd lifeline = {CLOBJ_LIFELINE_FD, POLLIN, 0};
+  /* A fork of the host can keep the lifeline open after the host has gone. */
+  while (!told_to_end && !has_ended(worker) && getppid() == host &&
+         ppoll(&lifeline, 1, &(struct timespec){.tv_sec = 1}, &none) <= 0)
+    continue;
+}
+
+static int end_group(pid_t worker) {
+  int status = 0;
+  kill(-worker, SIGKILL);
+  waitpid(worker, &status, 0);
+  while (waitpid(-worker, NULL, 0) > 0)
+    continue;
+  return status;
+}
+
+void supervise(bool cache) {
+  pid_t host = getppid(), supervisor = getpid();
+  catch_signals(on_signal, SIG_BLOCK);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  folders_open(cache);
+  pid_t worker = fork();
+  if (worker == 0) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != supervisor)
+      _exit(EXIT_FAILURE);
+    close(CLOBJ_LIFELINE_FD);
+    catch_signals(SIG_DFL, SIG_UNBLOCK);
+    return;
+  }
+  int status = W_EXITCODE(EXIT_FAILURE, 0);
+  if (worker < 0) {
+    perror("fork");
+  } else {
+    setpgid(worker, worker);
+    wait_for_the_end(worker, host);
+    status = end_group(worker);
+  }
+  folders_close();
+  send(CLOBJ_LIFELINE_FD, &status, sizeof status, MSG_NOSIGNAL);
+  exit(EXIT_SUCCESS);
+}
