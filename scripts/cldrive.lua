@@ -38,7 +38,8 @@ end
 local function epilog()
   local lines = { "Other commands, each with its own --help:" }
   for _, row in ipairs(subcommands) do lines[#lines + 1] = ("   cldrive %-10s %s"):format(row.name, row.summary) end
-  return table.concat(lines, "\n") .. "\n\nExit status: 0 passed; 1 the kernel did not; 2 bad usage or input; 3 no device."
+  lines[#lines + 1] = "\nExit status: 0 passed; 1 the kernel did not; 2 bad usage or input; 3 no device."
+  return table.concat(lines, "\n")
 end
 
 ---@param row cldrive.Option
@@ -59,7 +60,7 @@ local function make_parser(title, command)
   local operand = command.operand
   local parser = argparse(title, command.description, title == "cldrive" and epilog() or nil):add_help(false)
     :help_max_width(100):help_description_margin(33)
-  parser:usage(("Usage: %s [options] %s"):format(title, (operand.count == "?" and "[%s]" or "%s"):format(operand.value)))
+  parser:usage(("Usage: %s [options] " .. (operand.count == "?" and "[%s]" or "%s")):format(title, operand.value))
   parser:argument(operand.value, operand.help):argname(operand.value):args(operand.count):target(operand.name)
   parser:flag("-h --help", "print this text"):action(function() finish(parser:get_help()) end)
   parser:flag("--version", "print the version"):action(function() finish("cldrive " .. core.version) end)

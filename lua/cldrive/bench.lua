@@ -26,7 +26,7 @@ local bench = {}
 local function on_cpu(built, settings)
   if built.device.type == "cpu" or built.device.simulator then return built end
   local ok, other = pcall(programs.build, built, built.session, { devtype = "cpu", timeout = settings.timeout })
-  if not ok and not (type(other) == "table" and other.no_device) then error(other, 0) end
+  if not ok and not (other --[[@as opencl.Error]]).no_device then error(other, 0) end
   return ok and not other.failure and other or built
 end
 

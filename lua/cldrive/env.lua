@@ -92,7 +92,9 @@ local function version_number(text) return text:match("^OpenCL (%d+%.%d+)") end
 ---@return string
 function env.opencl_version(platform)
   local text = check.type(platform, "Platform", "the platform").version
-  return version_number(text) or check.fail("lookup", "there is no OpenCL version in '%s'", text)
+  local version = version_number(text)
+  if not version then check.fail("lookup", "there is no OpenCL version in '%s'", text) end
+  return version
 end
 
 ---The host's system, release and word size, such as "Linux 6.1.0 64bit".

@@ -7,7 +7,7 @@ local check = require "opencl.check"
 local MAX_WORK_ITEMS = 1 << 40
 
 ---@class cldrive.OptionKind
----@field check fun(value: any, label: string, row: cldrive.Option): any
+---@field check fun(value: any, label: string, row?: table): any
 ---@field parse? fun(text: any, label: string): any
 ---@field many? boolean The flag may be repeated, and `parse` gets the list.
 
@@ -111,7 +111,8 @@ return {
   seconds = {
     parse = parse_number,
     check = function(value, label)
-      if check.type(value, "number", label) ~= value then check.fail("value", "%s must be a number of seconds", label) end
+      check.type(value, "number", label)
+      if value ~= value then check.fail("value", "%s must be a number of seconds", label) end
       return value > 0 and value < math.huge and value or 0
     end,
   },

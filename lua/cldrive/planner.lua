@@ -67,7 +67,7 @@ end
 ---Plans a launch as the options say, without fitting. Raises for an input that cannot be had.
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
----@param settings cldrive.RunOptions
+---@param settings cldrive.RunOptions|cldrive.RecipeSettings
 ---@return cldrive.Plan
 function planner.make(built, kernel, settings)
   local plan = plans.copy(built.origin)

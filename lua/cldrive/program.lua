@@ -75,7 +75,8 @@ end
 function program.parse(original)
   local self = { origin = original.origin, unit = original.unit, failure = original.failure }
   if self.failure then return self end
-  local ok, source = pcall(core.parse_source, self.unit.text, { name = program.name(self), options = self.unit.options })
+  local unit = self.unit
+  local ok, source = pcall(core.parse_source, unit.text, { name = program.name(self), options = unit.options })
   if ok then take_kernels(self, source) else self.failure = outcome.of_error(source, { unsupported = "CL_ERROR" }) end
   return self
 end
@@ -116,7 +117,7 @@ function program.build(original, host, settings)
     take_kernels(self, reply.source)
     if reply.log:find("%S") then host:note("build log:\n%s", reply.log) end
   elseif err.kind == "timeout" then
-    self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), timeout))
+    self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), settings.timeout))
   elseif not self.device and err.kind ~= "crash" and err.kind ~= "value" then
     session.fail_for_device(err)
   else
@@ -137,7 +138,8 @@ function program.kernel(self, name)
   end
   local file, listed = program.name(self), table.concat(names, ", ")
   if name then check.fail("lookup", "%s has no kernel named '%s'; it has %s", file, name, listed) end
-  return check.fail("lookup", "%s has %d kernels: %s; choose one, as with -k %s", file, #names, listed, names[1])
+  error(core.make_error { kind = "lookup",
+    message = ("%s has %d kernels: %s; choose one, as with -k %s"):format(file, #names, listed, names[1]) })
 end
 
 return program

@@ -91,7 +91,7 @@ end
 ---@return cldrive.Record
 function records.of_failure(built, kernel, settings, verdict)
   local plan = plans.copy(built.origin)
-  plan.kernel, plan.seed = kernel, settings.seed
+  plan.kernel, plan.seed = kernel --[[@as string]], settings.seed
   return create(built, plan, settings, verdict)
 end
 

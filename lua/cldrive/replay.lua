@@ -22,7 +22,8 @@ local function settings_of(record, given)
     merged[name] = record.options and record.options[name]
   end
   -- JSON has nan and inf as text.
-  if type(merged.scalar_val) == "string" then merged.scalar_val = core.parse_number(merged.scalar_val) end
+  local scalar = merged.scalar_val --[[@as any]]
+  if type(scalar) == "string" then merged.scalar_val = core.parse_number(scalar) end
   if not (given.platform or given.device or given.devtype or given.sanitize) then
     merged.platform, merged.device = record.platform, record.device
   else
@@ -36,7 +37,7 @@ end
 
 ---@param was cldrive.Plan
 ---@param now cldrive.Plan Only the part about the source.
----@return string[] notes
+---@return string[] files
 local function source_changes(was, now)
   local changed, digests = {}, {}
   -- A source that came from no file is in the record, and cannot have changed.
@@ -51,7 +52,7 @@ end
 ---Brings a plan up to date with the files as they are now, and lists the inputs that have changed.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel
----@param settings cldrive.RunOptions
+---@param settings table
 ---@param changed string[]
 local function refresh_inputs(plan, kernel, settings, changed)
   local function refuse()

@@ -28,7 +28,7 @@ function report.failure(failure)
 end
 
 ---Prints all that goes to stderr: the notes, what the kernel printed, and why it failed.
----@param record cldrive.Record
+---@param record cldrive.Record|{ outcome: cldrive.Outcome, message: string, log?: string }
 function report.messages(record)
   for _, note in ipairs(record.notes or {}) do say("[cldrive] " .. note) end
   if record.printf then say(record.printf) end

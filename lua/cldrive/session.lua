@@ -63,10 +63,13 @@ function session.choice(settings)
   return { platform = settings.platform, device = settings.device, type = devtype }
 end
 
+---@class opencl.Error
+---@field no_device? boolean From `cldrive`: there is no device to use.
+
 ---Raises an error that means there is no device to use, which the command tells by its exit status.
 ---@param err opencl.Error
 function session.fail_for_device(err)
-  err.no_device = true ---@diagnostic disable-line: inject-field
+  err.no_device = true
   error(err)
 end
 

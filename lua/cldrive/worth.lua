@@ -43,6 +43,7 @@ local function halve(recipe, array)
 end
 
 -- Other inputs to try. One with which the kernel faults proves nothing, and is passed over.
+---@type fun(recipe: cldrive.Recipe, input: opencl.Array?)[]
 local VARIANTS = { refill "rand", refill "ones", refill "zeros", refill "arange", halve }
 
 ---Whether two runs left different bytes where one of them wrote. Bytes, since a kernel may write just
