@@ -90,27 +90,33 @@ local function overrun_message(overrun, recipe, fitted)
   return overrun.message .. (fixes[1] and "; try " .. table.concat(fixes, " or ") or "")
 end
 
+---@param findings opencl.Finding[]?
+---@param settings cldrive.RunOptions
+---@return cldrive.Verdict?
+local function of_findings(findings, settings)
+  for _, row in ipairs(OF_FINDING) do
+    local ignored = row[1] == "invalid_access" and settings.guard == false and not settings.sanitize
+    for _, finding in ipairs(not ignored and findings or {}) do
+      if finding.kind == row[1] then return { outcome = row[2], message = finding.message } end
+    end
+  end
+end
+
 ---Judges a worker's reply to a run.
 ---@param reply opencl.WorkerReply
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Verdict
 function outcome.of_reply(reply, plan, settings)
-  for _, row in ipairs(OF_FINDING) do
-    local ignored = row[1] == "invalid_access" and settings.guard == false and not settings.sanitize
-    for _, finding in ipairs(not ignored and reply.findings or {}) do
-      if finding.kind == row[1] then return { outcome = row[2], message = finding.message } end
-    end
-  end
-  local overrun = reply.overruns and reply.overruns[1]
-  if overrun then
+  -- An overrun has the fix, and a finding has the source line, which is what `sanitize` is for.
+  local found, overrun = of_findings(reply.findings, settings), reply.overruns and reply.overruns[1]
+  if overrun and not (found and settings.sanitize) then
     return { outcome = "OUT_OF_BOUNDS", message = overrun_message(overrun, plan.args[overrun.argument], settings.fit) }
   elseif reply.division_by_zero then
     return { outcome = "CRASH", message = ("kernel %s divided an integer by zero"):format(plan.kernel) }
-  elseif reply.error then
-    return outcome.of_error(reply.error, { io = "CL_ERROR" })
   end
-  return { outcome = "PASS", message = "" }
+  if found then return found end
+  return reply.error and outcome.of_error(reply.error, { io = "CL_ERROR" }) or { outcome = "PASS", message = "" }
 end
 
 return outcome
