@@ -7,7 +7,7 @@ local sizes = require "cldrive.sizes"
 ---@class cldrive.Launch: cldrive.Verdict
 ---@field reply? opencl.WorkerReply Unless the plan never reached the worker.
 ---@field inputs table<integer, opencl.Array> By position; local memory and samplers have none.
----@field outputs? table<integer, opencl.Array> Likewise, where the kernel passed. A value is its own output.
+---@field outputs? table<integer, opencl.Array> Likewise, where the kernel passed. A value's is a copy of its input.
 
 local launch = {}
 
@@ -65,7 +65,7 @@ function launch.run(built, plan, settings)
     result.reply = reply
     if result.outcome == "PASS" then
       result.outputs = {}
-      for position, input in pairs(inputs) do result.outputs[position] = reply.outputs[position] or input end
+      for position, input in pairs(inputs) do result.outputs[position] = reply.outputs[position] or input:copy() end
     end
   end
   result.inputs = inputs

@@ -34,6 +34,8 @@ Session.__close = Session.close
 function Session:ask(request, timeout)
   self.worker:send(request, timeout)
   if self.hooks.wait then self.hooks.wait(self.worker) end
+  -- The stock interpreter acts on Ctrl-C only while Lua code runs.
+  while not core.wait_workers({ self.worker }, 0.1) do end
   local reply = self.worker:receive()
   if reply.diagnostics ~= "" then self:note("driver: %s", reply.diagnostics) end
   return reply
