@@ -7,7 +7,7 @@ local Context = {}
 ---@class opencl.Program: opencl.Object
 ---@field kernels table<string|integer, opencl.Kernel> A list, and by name: also those named like a member.
 ---@field kernel_names string[] Empty until it is built.
----@field source? string
+---@field source? string Without a byte-order mark, and with each line ended by "\n".
 ---@field binaries string[] One for each of `devices`; empty where nothing is built for it.
 ---@field devices opencl.Device[]
 ---@field context opencl.Context

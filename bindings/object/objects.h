@@ -22,6 +22,10 @@ cl_mem_flags bind_memory_flags(lua_State *L, int options);
 /* Replaces a table or byte string at `index` with an array of `type` (uchar for NULL). */
 clobj_array *bind_host_data(lua_State *L, int index, const clobj_type *type);
 
+/* What to fill memory of `type` with: an array or bytes as they are, anything else as one element.
+ */
+clobj_array *bind_fill_pattern(lua_State *L, int index, const clobj_type *type);
+
 /* Adds the fields `context` and `platform` to a class. */
 void bind_add_child_fields(lua_State *L, clobj_class id);
 /* Adds those, and `type`, `nbytes` and `associated_memobject`, to a class of memory. */

@@ -48,8 +48,7 @@ static int enqueue_write_buffer(lua_State *L) {
   return 1;
 }
 
-/* An array or bytes as they are; anything else is one element. */
-static clobj_array *check_pattern(lua_State *L, int index, const clobj_type *type) {
+clobj_array *bind_fill_pattern(lua_State *L, int index, const clobj_type *type) {
   if (lua_type(L, index) == LUA_TSTRING || bind_test(L, index, CLOBJ_CLASS_ARRAY))
     return bind_host_data(L, index, type);
   const clobj_type *own;
@@ -57,7 +56,7 @@ static clobj_array *check_pattern(lua_State *L, int index, const clobj_type *typ
     type = own;
   if (!type)
     bind_fail(L, CLOBJ_ERROR_TYPE,
-              "a raw buffer does not say what type the pattern has; give value(type, number)");
+              "raw memory does not say what type the pattern has; give value(type, number)");
   if (lua_type(L, index) == LUA_TNUMBER && clobj_type_layout(type)->kind == CLOBJ_TYPE_VECTOR)
     type = clobj_type_layout(type)->element;
   clobj_array **pattern = bind_new(L, CLOBJ_CLASS_ARRAY);
@@ -70,7 +69,7 @@ static clobj_array *check_pattern(lua_State *L, int index, const clobj_type *typ
 
 static int enqueue_fill_buffer(lua_State *L) {
   ranged call = check_ranged(L);
-  clobj_array *pattern = check_pattern(L, 3, clobj_memory_type(call.buffer));
+  clobj_array *pattern = bind_fill_pattern(L, 3, clobj_memory_type(call.buffer));
   clobj_enqueue how = bind_enqueue(L, 4, RANGE_KEYS);
   BIND_TRY(L, clobj_queue_fill_buffer(call.queue, call.buffer, call.offset, call.size, pattern,
                                       &how, &error));

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const clobj_parameter *parameter_at(const clobj_kernel *kernel, size_t index) {
-  return &kernel->description.signature.parameters[index];
+  return &kernel->outline.signature.parameters[index];
 }
 
 static bool is_unknown(const clobj_parameter *parameter) { return !parameter->type_name[0]; }

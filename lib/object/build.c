@@ -43,6 +43,8 @@ static clobj_status report(const clobj_program *program, cl_int code, const char
     free(better ? log : text);
     log = better ? text : log;
   }
+  if (log && program->unit_text)
+    clobj_log_relocate(&log, program->unit_text);
   int length;
   const char *line = first_error(log ? log : "", &length);
   clobj_error_set(error, CLOBJ_ERROR_BUILD, code, "%s%s%.*s",

@@ -8,14 +8,14 @@ static void destroy(void *object) {
   clobj_kernel *self = object;
   if (clobj_handle(self))
     clReleaseKernel(clobj_handle(self));
-  for (size_t i = 0; self->slots && i < self->description.signature.count; i++)
+  for (size_t i = 0; self->slots && i < self->outline.signature.count; i++)
     clobj_release(self->slots[i].kept);
   for (size_t list = 0; list < COUNT_OF(self->exec_objects); list++) {
     for (size_t i = 0; i < self->exec_counts[list]; i++)
       clobj_release(self->exec_objects[list][i]);
     free(self->exec_objects[list]);
   }
-  clobj_description_clear(&self->description);
+  clobj_outline_clear(&self->outline);
   free(self->slots);
   free(self->name);
   clobj_release(self->program);
@@ -27,8 +27,8 @@ static clobj_status describe(clobj_kernel *self, const char *name, clobj_error *
   if (!self->name)
     return CLOBJ_ERROR_MEMORY;
   CLOBJ_TRY(
-      clobj_describe(self->program, clobj_handle(self), self->name, &self->description, error));
-  self->unset = self->description.signature.count;
+      clobj_outline_kernel(self->program, clobj_handle(self), self->name, &self->outline, error));
+  self->unset = self->outline.signature.count;
   self->slots = clobj_allocate(self->unset, sizeof *self->slots, error);
   return self->slots ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }
@@ -82,18 +82,18 @@ clobj_status clobj_kernel_create(clobj_program *program, const char *name, clobj
 static clobj_status copy_state(clobj_kernel *self, const clobj_kernel *original,
                                clobj_error *error) {
   /* The program may have been built again since the original was made. */
-  if (original->description.source || self->description.source) {
-    clobj_release(self->description.source);
-    self->description.source = clobj_retain(original->description.source);
-    self->description.signature.parameters = original->description.source
-                                                 ? original->description.signature.parameters
-                                                 : self->description.parameters;
-    self->description.signature.name = self->name;
-    self->description.signature.file = original->description.signature.file;
+  if (original->outline.source || self->outline.source) {
+    clobj_release(self->outline.source);
+    self->outline.source = clobj_retain(original->outline.source);
+    self->outline.signature.parameters = original->outline.source
+                                             ? original->outline.signature.parameters
+                                             : self->outline.parameters;
+    self->outline.signature.name = self->name;
+    self->outline.signature.file = original->outline.signature.file;
   }
   self->unset = original->unset;
   self->shared = original->shared;
-  for (size_t i = 0; i < self->description.signature.count; i++) {
+  for (size_t i = 0; i < self->outline.signature.count; i++) {
     self->slots[i] = original->slots[i];
     clobj_retain(self->slots[i].kept);
   }
@@ -148,12 +148,12 @@ void clobj_kernel_share(clobj_kernel *kernel) { kernel->shared = true; }
 clobj_program *clobj_kernel_program(const clobj_kernel *kernel) { return kernel->program; }
 
 const clobj_signature *clobj_kernel_signature(const clobj_kernel *kernel) {
-  return &kernel->description.signature;
+  return &kernel->outline.signature;
 }
 
 clobj_status clobj_kernel_find_arg(const clobj_kernel *kernel, const char *name, size_t *index,
                                    clobj_error *error) {
-  const clobj_signature *signature = &kernel->description.signature;
+  const clobj_signature *signature = &kernel->outline.signature;
   for (*index = 0; name[0] && *index < signature->count; ++*index)
     if (strcmp(signature->parameters[*index].name, name) == 0)
       return CLOBJ_OK;
@@ -166,7 +166,7 @@ clobj_status clobj_kernel_find_arg(const clobj_kernel *kernel, const char *name,
 
 clobj_status clobj_kernel_check_index(const clobj_kernel *kernel, size_t index,
                                       clobj_error *error) {
-  size_t count = kernel->description.signature.count;
+  size_t count = kernel->outline.signature.count;
   if (index < count)
     return CLOBJ_OK;
   return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_ARG_INDEX,

@@ -19,7 +19,7 @@ struct clobj_kernel {
   clobj_child child;
   clobj_program *program;
   char *name;
-  clobj_description description;
+  clobj_outline outline;
   clobj_slot *slots;
   size_t unset;
   bool shared, ragged_groups;

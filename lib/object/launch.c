@@ -38,7 +38,7 @@ static clobj_status check_device(clobj_kernel *kernel, const clobj_device *devic
                         CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
   CLOBJ_TRY(
       CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &local, handle, id, CL_KERNEL_LOCAL_MEM_SIZE));
-  for (size_t i = 0; i < kernel->description.signature.count; i++)
+  for (size_t i = 0; i < kernel->outline.signature.count; i++)
     dynamic += kernel->slots[i].local;
   local = local > dynamic ? local : dynamic;
   /* POCL aborts on this. */

@@ -71,16 +71,16 @@ static void declare(const clobj_parameter *parameter, char *text, size_t size) {
 }
 
 /* Leaves the parameter unknown where the driver has no argument info. */
-static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_description *description,
+static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_outline *outline,
                                clobj_error *error) {
   cl_kernel_arg_address_qualifier address;
   cl_kernel_arg_type_qualifier qualifiers;
-  clobj_parameter *parameter = &description->parameters[index];
+  clobj_parameter *parameter = &outline->parameters[index];
   size_t name_size = 0, type_size = 0;
   *parameter = unknown;
   cl_int code = clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, 0, NULL, &type_size);
   if (code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
-    description->complete = false;
+    outline->complete = false;
     return CLOBJ_OK;
   }
   CLOBJ_TRY(clobj_driver_status(code, "clGetKernelArgInfo", error));
@@ -100,7 +100,7 @@ static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_descriptio
   if (!name)
     return CLOBJ_ERROR_MEMORY;
   char *type = name + name_size + 1, *declaration = type + type_size + 1;
-  description->texts[index] = name;
+  outline->texts[index] = name;
   if (name_size)
     CLOBJ_TRY(CLOBJ_CALL(error, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME, name_size,
                          name, NULL));
@@ -119,7 +119,7 @@ static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_descriptio
   parameter->is_const = qualifiers & CL_KERNEL_ARG_TYPE_CONST;
   parameter->is_restrict = qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT;
   parameter->is_volatile = qualifiers & CL_KERNEL_ARG_TYPE_VOLATILE;
-  description->complete &= classify(parameter, qualifiers & CL_KERNEL_ARG_TYPE_PIPE);
+  outline->complete &= classify(parameter, qualifiers & CL_KERNEL_ARG_TYPE_PIPE);
   declare(parameter, declaration, declaration_size);
   return CLOBJ_OK;
 }
@@ -142,37 +142,37 @@ static bool agrees(const clobj_signature *read, const clobj_signature *built) {
   return true;
 }
 
-clobj_status clobj_describe(const clobj_program *program, cl_kernel handle, const char *name,
-                            clobj_description *description, clobj_error *error) {
+clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
+                                  clobj_outline *outline, clobj_error *error) {
   cl_uint count;
-  *description = (clobj_description){.signature = {.name = name, .file = ""}, .complete = true};
+  *outline = (clobj_outline){.signature = {.name = name, .file = ""}, .complete = true};
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelInfo, &count, handle, CL_KERNEL_NUM_ARGS));
-  description->parameters = clobj_allocate(count, sizeof *description->parameters, error);
-  description->texts = clobj_allocate(count, sizeof *description->texts, error);
-  if (!description->parameters || !description->texts)
+  outline->parameters = clobj_allocate(count, sizeof *outline->parameters, error);
+  outline->texts = clobj_allocate(count, sizeof *outline->texts, error);
+  if (!outline->parameters || !outline->texts)
     return CLOBJ_ERROR_MEMORY;
-  description->signature.count = count;
-  description->signature.parameters = description->parameters;
+  outline->signature.count = count;
+  outline->signature.parameters = outline->parameters;
   for (cl_uint i = 0; i < count; i++)
-    CLOBJ_TRY(ask_driver(handle, i, description, error));
+    CLOBJ_TRY(ask_driver(handle, i, outline, error));
   for (size_t i = 0; i < program->source_count; i++) {
     const clobj_signature *read = clobj_source_find(program->sources[i], name);
-    if (read && agrees(read, &description->signature)) {
-      description->signature = *read;
-      description->source = clobj_retain(program->sources[i]);
-      description->complete = true;
+    if (read && agrees(read, &outline->signature)) {
+      outline->signature = *read;
+      outline->source = clobj_retain(program->sources[i]);
+      outline->complete = true;
       break;
     }
   }
   return CLOBJ_OK;
 }
 
-void clobj_description_clear(clobj_description *description) {
-  for (size_t i = 0; i < description->signature.count; i++)
-    free(description->texts[i]);
-  free(description->texts);
-  free(description->parameters);
-  clobj_release(description->source);
+void clobj_outline_clear(clobj_outline *outline) {
+  for (size_t i = 0; i < outline->signature.count; i++)
+    free(outline->texts[i]);
+  free(outline->texts);
+  free(outline->parameters);
+  clobj_release(outline->source);
 }
 
 clobj_status clobj_program_needs_source(const clobj_program *program, bool *needs,
@@ -182,10 +182,11 @@ clobj_status clobj_program_needs_source(const clobj_program *program, bool *need
     cl_int code;
     cl_kernel kernel = clCreateKernel(clobj_handle(program), program->kernels[i], &code);
     CLOBJ_TRY(clobj_driver_status(code, "clCreateKernel", error));
-    clobj_description description;
-    clobj_status status = clobj_describe(program, kernel, program->kernels[i], &description, error);
-    *needs = !description.complete;
-    clobj_description_clear(&description);
+    clobj_outline outline;
+    clobj_status status =
+        clobj_outline_kernel(program, kernel, program->kernels[i], &outline, error);
+    *needs = !outline.complete;
+    clobj_outline_clear(&outline);
     clReleaseKernel(kernel);
     CLOBJ_TRY(status);
   }

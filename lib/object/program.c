@@ -181,7 +181,12 @@ static clobj_status from_built_ins(clobj_program *self, const char *names, clobj
   /* They need no build, but POCL knows their names only after one. */
   if (clobj_program_list_kernels(self, NULL) == CLOBJ_OK)
     return CLOBJ_OK;
-  CLOBJ_TRY(CLOBJ_CALL(error, clBuildProgram, clobj_handle(self), 0, NULL, NULL, NULL, NULL));
+  code = clBuildProgram(clobj_handle(self), 0, NULL, NULL, NULL, NULL);
+  if (code == CL_BUILD_PROGRAM_FAILURE)
+    return CLOBJ_FAIL_CODE(
+        error, CLOBJ_ERROR_UNSUPPORTED, code,
+        "the driver lists these built-in kernels, but was installed without them");
+  CLOBJ_TRY(clobj_driver_status(code, "clBuildProgram", error));
   return clobj_program_list_kernels(self, error);
 }
 

@@ -40,6 +40,11 @@ clobj_status clobj_program_choose_device(const clobj_program *program, const clo
 clobj_status clobj_program_device_slot(const clobj_program *program, const clobj_device *device,
                                        size_t *slot, size_t *count, clobj_error *error);
 
+/* ---- log.c ---- */
+
+/* Replaces a log, where it can, by one whose places follow the #line directives of `text`. */
+void clobj_log_relocate(char **log, const char *text);
+
 /* ---- parameter.c ---- */
 
 clobj_status clobj_program_add_source(clobj_program *program, const clobj_source *source,
@@ -52,17 +57,17 @@ clobj_status clobj_program_needs_source(const clobj_program *program, bool *need
                                         clobj_error *error);
 
 /* What is known of one kernel's parameters. */
-typedef struct clobj_description {
+typedef struct clobj_outline {
   clobj_signature signature;
   clobj_parameter *parameters;
   char **texts;               /* for each parameter, the block that its strings are in */
   const clobj_source *source; /* retained, where the parameters come from it */
   bool complete;
-} clobj_description;
+} clobj_outline;
 
-/* `name` must outlive the description, which is to be cleared even where this fails. */
-clobj_status clobj_describe(const clobj_program *program, cl_kernel handle, const char *name,
-                            clobj_description *description, clobj_error *error);
-void clobj_description_clear(clobj_description *description);
+/* `name` must outlive the outline, which is to be cleared even where this fails. */
+clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
+                                  clobj_outline *outline, clobj_error *error);
+void clobj_outline_clear(clobj_outline *outline);
 
 #endif

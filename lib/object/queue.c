@@ -77,6 +77,9 @@ clobj_status clobj_queue_create(clobj_context *context, clobj_device *device,
   device = device ? device : context->child.device;
   CLOBJ_TRY(clobj_context_check_device(context, device, error));
   CLOBJ_TRY(check_properties(clobj_handle(device), properties, error));
+  /* Out of order, Oclgrind ignores barriers. In order is one of the orders that are allowed. */
+  if (clobj_device_facts_of(device)->simulator)
+    properties &= ~(cl_bitfield)CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   clobj_work_sweep(context->owner, false);
   clobj_queue *self = clobj_child_create(context, CLOBJ_CLASS_QUEUE, sizeof *self, destroy, error);
   if (!self)

@@ -70,7 +70,7 @@ describe("an argument", function()
     assert.same({ 7, 2.5, 43, 0.5 }, { item.tag, item.at.y, item.inner.id[3], item.u.f })
     kernel(queue, 1, out, item, packed)
     assert.equal(83, queue:read(out)[2].inner.id[3])
-    raises("lookup", function() kernel:set_arg("value", { tga = 1 }) end, "structs", "value", "tga")
+    raises("value", function() kernel:set_arg("value", { tga = 1 }) end, "structs", "value", "tga")
   end)
 
   it("may be a buffer of half", function()

@@ -146,4 +146,14 @@ describe("a kernel", function()
     raises("unsupported", function() return program.saxpy.binaries_intel end, "Intel")
     raises("unsupported", function() program.saxpy:binary_program_intel() end, "Intel")
   end)
+
+  it("has its own binary on Intel's driver", function()
+    if support.driver ~= "oclgrind" then return pending("the fake driver is a disguise for Oclgrind") end
+    local drivers = require "spec.support.drivers"
+    local printed = drivers.output(drivers.fake, [[
+      local kernel = cl.create_context(cl.device "iris"):create_program_with_source("kernel void k() {}"):build().k
+      local binaries, sizes = kernel.binaries_intel, kernel.binary_sizes_intel
+      print(#binaries, #binaries[1] == sizes[1], binaries[1], kernel:binary_program_intel())]])
+    assert.equal("1\ttrue\tkernel\0binary\tprogram\0binary\n", printed)
+  end)
 end)

@@ -15,7 +15,7 @@ describe("a program", function()
   it("builds with options, and again with others while its old kernels live on", function()
     local program = fixture.build(STORE, { options = "-DN=4" })
     local old = program.store
-    assert.same({ { "store" }, STORE, "success" }, { program.kernel_names, program.source, program:build_status() })
+    assert.same({ { "store" }, STORE .. "\n", "success" }, { program.kernel_names, program.source, program:build_status() })
     assert.same({ fixture.device }, program.devices)
     assert.equal(5, result_of(program:build { options = "-DN=5" }.store))
     assert.equal(4, result_of(old))
@@ -71,7 +71,7 @@ describe("a program", function()
 
   describe("from SPIR-V", function()
     local spirv = require "spec.support.spirv"
-    local has_il = fixture.has_version(2.1) and fixture.device.il_version ~= ""
+    local has_il = fixture.has_version(2.1) and #fixture.device.il_version > 0
 
     it("runs with a specialization constant, or says what the device lacks", function()
       if not has_il then
@@ -90,7 +90,9 @@ describe("a program", function()
     if #fixture.device.built_in_kernels == 0 then
       return raises("unsupported", function() context:create_program_with_built_in_kernels(nil, name) end, "built-in")
     end
-    local program = context:create_program_with_built_in_kernels(fixture.device, { name })
+    local ok, program = pcall(context.create_program_with_built_in_kernels, context, fixture.device, { name })
+    if not ok and program.message:find("installed without") then return pending(program.message) end
+    assert(ok, program)
     local a, sum = context:create_buffer("char", { 1, 2 }), context:create_buffer("char", 2)
     program:create_kernel(name)(queue, 2, a, a, sum)
     assert.same({ 2, 4 }, read(sum))

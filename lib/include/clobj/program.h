@@ -35,7 +35,7 @@ typedef struct clobj_build {
   const char *options;
   clobj_device *const *devices;
   size_t device_count;
-  const clobj_header *headers; /* only for clobj_program_compile */
+  const clobj_header *headers; /* not for linking */
   size_t header_count;
   /* Signatures that the caller has read already, so that libclang is not called. A program from a
    * binary has no other way to know its typedefs and structs. */
@@ -58,7 +58,7 @@ clobj_status clobj_program_set_specialization_constant(clobj_program *program, c
 size_t clobj_program_device_count(const clobj_program *program);
 clobj_device *clobj_program_device(const clobj_program *program, size_t index);
 
-/* The source as it was given, without a byte-order mark; NULL for a program that has none. */
+/* The source as clobj_text_clean leaves it; NULL for a program that has none. */
 const char *clobj_program_text(const clobj_program *program);
 
 /* The kernels of a built program. */
