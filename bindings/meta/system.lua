@@ -75,6 +75,6 @@ function core.uname() end
 ---@return integer count Of the processors that this process may use.
 function core.processors() end
 
----@param stream "output"|"messages"
----@return integer? columns Nil where the process's stdout or stderr is no terminal.
+---@param stream "input"|"output"|"messages"
+---@return integer? columns Nil where the process's stdin, stdout or stderr is no terminal.
 function core.terminal_width(stream) end

@@ -44,8 +44,8 @@ static int core_processors(lua_State *L) {
 }
 
 static int core_terminal_width(lua_State *L) {
-  static const int descriptors[] = {STDOUT_FILENO, STDERR_FILENO};
-  int stream = bind_choice(L, 1, BIND_KEYS("output", "messages"), "the stream");
+  static const int descriptors[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+  int stream = bind_choice(L, 1, BIND_KEYS("input", "output", "messages"), "the stream");
   struct winsize size;
   if (ioctl(descriptors[stream], TIOCGWINSZ, &size) != 0)
     lua_pushnil(L);

@@ -45,6 +45,8 @@ end
 ---@return cldrive.Record
 function engine.execute(built, plan, settings)
   if settings.debug then built.session:note("running %s with %s", plan.kernel, planner.flags(plan)) end
+  -- A folder that cannot be made should not cost a long run.
+  if settings.save then core.make_folder(settings.save) end
   local started = core.clock()
   local result = launch.run(built, plan, settings)
   local failure = settings.check and result.outputs

@@ -1,4 +1,5 @@
 -- Running one plan on a worker.
+local core = require "opencl.core"
 local outcome = require "cldrive.outcome"
 local programs = require "cldrive.program"
 local recipes = require "cldrive.recipe"
@@ -6,8 +7,8 @@ local sizes = require "cldrive.sizes"
 
 ---@class cldrive.Launch: cldrive.Verdict
 ---@field reply? opencl.WorkerReply Unless the plan never reached the worker.
----@field inputs table<integer, opencl.Array> By position; local memory and samplers have none.
----@field outputs? table<integer, opencl.Array> Likewise, where the kernel passed. A value's is a copy of its input.
+---@field inputs? table<integer, opencl.Array> By position, where the kernel passed; local memory and samplers have none.
+---@field outputs? table<integer, opencl.Array> Likewise. A value's is a copy of its input.
 
 local launch = {}
 
@@ -42,33 +43,46 @@ local function ask(built, request, timeout)
   return reply
 end
 
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions
+---@param request opencl.WorkerRequest
+---@return cldrive.Launch
+local function attempt(built, plan, settings, request)
+  local reply = ask(built, request, settings.timeout)
+  local result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
+  local excess = result.outcome == "CL_ERROR"
+    and sizes.excess_constant(plan, programs.kernel(built, plan.kernel), built.device)
+  if excess then
+    result = outcome.of_error(core.make_error { kind = "value", message = excess }) --[[@as cldrive.Launch]]
+  end
+  result.reply = reply
+  return result
+end
+
 ---Runs a plan, and returns what became of it whatever the kernel does. With `runs`, that first run is
 ---the warm-up of the timed ones.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
----@param settings cldrive.RunOptions Of which `timeout`, `guard` and `runs` count.
+---@param settings cldrive.RunOptions Of which `timeout`, `guard`, `sanitize` and `runs` count.
 ---@return cldrive.Launch
 function launch.run(built, plan, settings)
   local inputs = {}
   local made, request = pcall(make_request, built, plan, inputs)
-  local result = not made and outcome.of_error(request) or nil --[[@as cldrive.Launch]]
-  if made then
-    request.guard = settings.guard
-    local reply = ask(built, request, settings.timeout)
-    result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
-    if settings.runs and result.outcome == "PASS" then
-      for _, array in pairs(reply.outputs) do array:release() end
-      request.runs = settings.runs
-      reply = built.session:alone(built.device, function() return ask(built, request, settings.timeout) end)
-      result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
-    end
-    result.reply = reply
-    if result.outcome == "PASS" then
-      result.outputs = {}
-      for position, input in pairs(inputs) do result.outputs[position] = reply.outputs[position] or input:copy() end
+  if not made then return outcome.of_error(request) --[[@as cldrive.Launch]] end
+  request.guard = settings.guard
+  local result = attempt(built, plan, settings, request)
+  if settings.runs and result.outcome == "PASS" then
+    for _, array in pairs(result.reply.outputs) do array:release() end
+    request.runs = settings.runs
+    result = built.session:alone(built.device, function() return attempt(built, plan, settings, request) end)
+  end
+  if result.outcome == "PASS" then
+    result.inputs, result.outputs = inputs, {}
+    for position, input in pairs(inputs) do
+      result.outputs[position] = result.reply.outputs[position] or input:copy()
     end
   end
-  result.inputs = inputs
   return result
 end
 

@@ -23,8 +23,10 @@ end
 ---@param failure { message: string, log?: string }
 function report.failure(failure)
   say("cldrive: " .. failure.message)
-  local log = failure.log and failure.log:match("^%s*(.*%S)")
-  if log and not failure.message:find(log, 1, true) then say(log) end
+  local first, rest = (failure.log or ""):match("^%s*([^\n]*)\n?(.*)")
+  -- The message usually quotes the log's first line.
+  local log = failure.message:find(first, 1, true) and rest or first .. "\n" .. rest
+  if log:find("%S") then say(log) end
 end
 
 ---Prints all that goes to stderr: the notes, what the kernel printed, and why it failed.

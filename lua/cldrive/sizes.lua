@@ -92,4 +92,20 @@ function sizes.check_memory(plan, kernel, device)
   end
 end
 
+---Names a constant argument that is larger than the device promises to take. Some take it anyway, so
+---this explains a failure and refuses nothing.
+---@param plan cldrive.Plan
+---@param kernel cldrive.Kernel
+---@param device opencl.WorkerDevice
+---@return string?
+function sizes.excess_constant(plan, kernel, device)
+  for position, parameter in ipairs(kernel.args) do
+    local most = parameter.address_space == "constant" and device.max_constant_buffer_size // sizes.element(parameter)
+    if most and plan.args[position].count > most then
+      return ("%s has %d elements, but the constant memory of %s holds %d; try --arg %s=arange:%d"):format(
+        parameter.name, plan.args[position].count, device.name, most, parameter.name, most)
+    end
+  end
+end
+
 return sizes

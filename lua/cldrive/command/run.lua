@@ -53,6 +53,9 @@ local function read_program(settings)
   local programs = require "cldrive.program"
   if settings.file == "-" then settings.file = nil end
   if settings.file then return programs.read(settings) end
+  if core.terminal_width("input") then
+    core.write("messages", "[cldrive] type a kernel and then Ctrl-D, or see cldrive --help\n")
+  end
   local ok, text = pcall(core.read_source)
   settings.source = ok and text or ""
   local program = programs.read(settings)
