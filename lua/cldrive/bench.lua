@@ -44,6 +44,7 @@ function bench.create(built, kernel, settings)
       local changed = result.outputs and result.outputs[position] and launch.changed(result, position) or nil
       args[position] = { name = recipe.name, count = recipe.count, changed = changed }
     end
+    launch.discard(result)
     if settings.debug then
       built.session:note("tried %s: %s %s", require("cldrive.planner").flags(plan), result.outcome, result.message)
     end

@@ -7,7 +7,8 @@ local sizes = require "cldrive.sizes"
 
 ---@class cldrive.Launch: cldrive.Verdict
 ---@field reply? opencl.WorkerReply Unless the plan never reached the worker.
----@field inputs? table<integer, opencl.Array> By position, where the kernel passed; local memory and samplers have none.
+---@field plan? cldrive.Plan Where the kernel passed.
+---@field inputs? table<integer, opencl.Array> Likewise, by position; local memory and samplers have none.
 ---@field outputs? table<integer, opencl.Array> Likewise. A value's is a copy of its input.
 
 local launch = {}
@@ -78,12 +79,22 @@ function launch.run(built, plan, settings)
     result = built.session:alone(built.device, function() return attempt(built, plan, settings, request) end)
   end
   if result.outcome == "PASS" then
-    result.inputs, result.outputs = inputs, {}
+    result.plan, result.inputs, result.outputs = plan, inputs, {}
     for position, input in pairs(inputs) do
       result.outputs[position] = result.reply.outputs[position] or input:copy()
     end
   end
   return result
+end
+
+---Frees a launch's memory now, where the collector might let several pile up.
+---@param result cldrive.Launch
+function launch.discard(result)
+  for _, array in pairs(result.outputs or {}) do array:release() end
+  for position, array in pairs(result.inputs or {}) do
+    -- Listed values may be the user's own array.
+    if result.plan.args[position].generator then array:release() end
+  end
 end
 
 ---How many of an argument's elements the kernel changed.

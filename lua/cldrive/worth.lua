@@ -46,15 +46,18 @@ end
 ---@type fun(recipe: cldrive.Recipe, input: opencl.Array?)[]
 local VARIANTS = { refill "rand", refill "ones", refill "zeros", refill "arange", halve }
 
+local function block(array, start)
+  return array:as("uchar"):slice(start, math.min(start + BLOCK - 1, array.nbytes)):bytes()
+end
+
 ---Whether two runs left different bytes where one of them wrote. Bytes, since a kernel may write just
 ---one field of each element. With `both`, only what both wrote counts.
 local function writes_differ(first, second, position, both)
-  local before1, after1 = first.inputs[position]:bytes(), first.outputs[position]:bytes()
-  local before2, after2 = second.inputs[position]:bytes(), second.outputs[position]:bytes()
-  for start = 1, #after1, BLOCK do
-    local stop = start + BLOCK - 1
-    local a0, a1, b0, b1 = before1:sub(start, stop), after1:sub(start, stop), before2:sub(start, stop),
-      after2:sub(start, stop)
+  local before1, after1, before2, after2 = first.inputs[position], first.outputs[position], second.inputs[position],
+    second.outputs[position]
+  if after1:changed(after2) == 0 or before1:changed(after1) + before2:changed(after2) == 0 then return false end
+  for start = 1, after1.nbytes, BLOCK do
+    local a0, a1, b0, b1 = block(before1, start), block(after1, start), block(before2, start), block(after2, start)
     for at = 1, a1 ~= b1 and (a0 ~= a1 or b0 ~= b1) and #a1 or 0 do
       local wrote1, wrote2 = a0:byte(at) ~= a1:byte(at), b0:byte(at) ~= b1:byte(at)
       if a1:byte(at) ~= b1:byte(at) and (wrote1 and wrote2 or not both and (wrote1 or wrote2)) then return true end
@@ -87,6 +90,7 @@ local function repeat_run(built, plan, settings, first)
           plan.kernel, difference.b_text, difference.a_text, recipe.name, difference.index - 1)
       end
     end
+    launch.discard(again)
   end
 end
 
@@ -113,6 +117,7 @@ function worth.of_runs(built, plan, settings, first, seconds)
       if any_output(other, function(position) return writes_differ(first, other, position, vary == halve) end) then
         return repeat_run(built, variant, careful, other)
       end
+      launch.discard(other)
     end
   end
   if not writes then return verdict("NO_OUTPUT", "kernel %s changed none of its arguments", plan.kernel) end
