@@ -57,6 +57,10 @@ function tags.alias(block, text)
   block.alias.type = split_type(type)
 end
 
+function tags.enum(block, text)
+  block.enum, block.type = declare(text, block.doc), text
+end
+
 function tags.field(block, text)
   if text:match("^private ") or text:match("^package ") then return {} end
   local field = named_item(text)
@@ -77,7 +81,11 @@ tags["return"] = function(block, text)
   return block.returns[#block.returns]
 end
 
-function tags.overload(block, text) table.insert(block.overloads, text) end
+function tags.overload(block, text)
+  table.insert(block.overloads, text)
+  if block.class then block.class.overloads = block.overloads end
+end
+
 function tags.type(block, text) block.type = split_type(text) end
 function tags.private(block) block.private = true end
 tags.package = tags.private
@@ -108,6 +116,9 @@ end
 ---@return table
 local function read_member(block, code)
   local member = { doc = block.doc, type = block.type }
+  for name, value in (block.enum and code or ""):gmatch('([%w_]+) = ("[^"]*")') do
+    table.insert(block.enum.members, { name = name, type = value, doc = "" })
+  end
   local names = code:match("function[%w_.: ]*%((.-)%)")
   if not names and #block.params + #block.returns == 0 then return member end
   member.params, member.returns, member.overloads = block.params, block.returns, block.overloads

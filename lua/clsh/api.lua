@@ -18,6 +18,7 @@ local core = require "opencl.core"
 ---@field members clsh.Member[]
 ---@field type? string What an alias stands for.
 ---@field module? table
+---@field methods? table A class's table at run time, such as `cl.Kernel`.
 
 ---A function, a field, a parameter or a result.
 ---@class clsh.Member
@@ -106,6 +107,16 @@ function api.definition(value)
   return file and annotations.functions[file .. ":" .. info.linedefined] or c_functions()[value]
 end
 
+---The type of a member that declares none: a module's class, or that of a plain value.
+---@param value any
+---@return string?
+local function inferred_type(value)
+  for module, class in pairs(annotations.modules) do
+    if value ~= nil and rawequal(package.loaded[module], value) then return class end
+  end
+  return (type(value) == "string" or type(value) == "number") and type(value) or nil
+end
+
 ---A module's members: first those that it declares, in order, and then any others that it has.
 ---@param topic clsh.Topic
 ---@return clsh.Member[]
@@ -118,9 +129,15 @@ local function module_members(topic)
     local member = merge(not (declared.params and declared.doc ~= "") and api.definition(value) or declared)
     member.name, member.value, member.is_method = declared.name, value, nil
     if member.doc == "" then member.doc = declared.doc end
+    member.type = member.type or inferred_type(value)
     members[#members + 1] = member
   end
   for _, declared in ipairs(topic.members) do add(declared) end
+  for _, parent in ipairs(topic.parents) do
+    for _, declared in ipairs(annotations.types[parent].members) do
+      if topic.module[declared.name] ~= nil then add(declared) end
+    end
+  end
   for _, name in ipairs(check.keys(topic.module)) do
     if not name:match("^_") then add { name = name, doc = "" } end
   end
@@ -133,7 +150,7 @@ local function module_topic(name)
   local module = require(name)
   local topic = merge(annotations.types[annotations.modules[name]] or { doc = "", parents = {}, members = {} })
   topic.name, topic.module = name, module
-  topic.members = module_members(topic)
+  topic.members, topic.parents = module_members(topic), {}
   for _, member in ipairs(topic.members) do
     member.title = (name == "opencl" and "cl" or name:gsub("^opencl%.", "")) .. "." .. member.name
   end
@@ -164,7 +181,8 @@ end
 ---@return string[]
 function api.mentions(item, names)
   names = names or {}
-  local text = table.concat({ item.type or "", table.unpack(item.parents or item.overloads or {}) }, " ")
+  local text = ("%s %s %s"):format(item.type, table.concat(item.parents or {}, " "),
+    table.concat(item.overloads or {}, " "))
   for name in text:gmatch("%a[%w_.]*") do
     if annotations.types[name] and not names[name] then names[#names + 1], names[name] = name, true end
   end
@@ -172,6 +190,21 @@ function api.mentions(item, names)
     for _, part in ipairs(item[key] or {}) do api.mentions(part, names) end
   end
   return names
+end
+
+---@param topics table<integer|string, clsh.Topic>
+---@param topic clsh.Topic
+---@return clsh.Member[]
+local function members_in(topics, topic)
+  local members, seen = {}, {}
+  local function add(from)
+    for _, member in ipairs(from.members) do
+      if not seen[member.name] then members[#members + 1], seen[member.name] = member, true end
+    end
+    for _, parent in ipairs(from.parents) do add(topics[parent]) end
+  end
+  add(topic)
+  return members
 end
 
 ---@return clsh.Topic[]
@@ -192,8 +225,10 @@ local function collect_topics()
     if not topics[name] then add(type_topic(name, queries[name] or {})) end
   end
   for class, methods in pairs(core.classes) do
-    for _, member in ipairs((topics[api.type_name(class)] or { members = {} }).members) do
-      member.value = methods[member.name]
+    local topic = topics[api.type_name(class)]
+    if topic then
+      topic.methods = methods
+      for _, member in ipairs(members_in(topics, topic)) do member.value = methods[member.name] or member.value end
     end
   end
   return topics
@@ -212,15 +247,7 @@ end
 ---@param topic clsh.Topic
 ---@return clsh.Member[]
 function api.members(topic)
-  local members, seen = {}, {}
-  local function add(from)
-    for _, member in ipairs(from.members) do
-      if not seen[member.name] then members[#members + 1], seen[member.name] = member, true end
-    end
-    for _, parent in ipairs(from.parents) do add(api.topics()[parent] or { members = {}, parents = {} }) end
-  end
-  add(topic)
-  return members
+  return members_in(api.topics(), topic)
 end
 
 ---The topic that describes a value: its module, or its class.
@@ -229,7 +256,7 @@ end
 function api.topic_of(value)
   local class = check.class_of(value)
   for _, topic in ipairs(api.topics()) do
-    if topic.module and rawequal(topic.module, value) then return topic end
+    if type(value) == "table" and rawequal(topic.module or topic.methods, value) then return topic end
   end
   local named = api.topics()[class] or api.topics()[api.type_name(class:gsub("^OpenCL::", ""))]
   if named or not class:match("%u") then return named end

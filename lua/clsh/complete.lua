@@ -30,11 +30,14 @@ local function members_of(value)
   value = watch.unwrap(value)
   local names, class = {}, check.class_of(value)
   add_keys(names, value)
-  add_keys(names, core.classes[class])
+  for name, member in pairs(core.classes[class] or {}) do names[name] = type(member) == "function" or nil end
   for name in pairs(core.fields[class] or {}) do names[name] = false end
+  if rawequal(value, require "opencl") then
+    for name in pairs(core.constants) do names[name] = false end
+    for name in pairs(core.classes) do names[name:match("^%a+")] = false end
+  end
   if class == "Program" then
-    local built, kernels = pcall(function() return value.kernel_names end)
-    for _, name in ipairs(built and kernels or {}) do names[name] = names[name] or false end
+    for _, name in ipairs(value.kernel_names) do names[name] = names[name] or false end
   elseif not core.classes[class] and debug.getmetatable(value) then
     -- Members that an __index function provides are known only from their documentation.
     local api = require "clsh.api"

@@ -70,6 +70,15 @@ local function add_summaries(lines, members)
   end
 end
 
+---@param topic clsh.Topic
+---@return boolean
+local function is_plain_table(topic)
+  for _, member in ipairs(api.members(topic)) do
+    if member.params or member.name:match("^%[") then return false end
+  end
+  return true
+end
+
 ---Spells out the tables of options and the lists of choices that a parameter takes.
 ---@param lines string[]
 ---@param param clsh.Member
@@ -78,7 +87,7 @@ local function add_choices(lines, param)
     local topic = api.topics()[name]
     if topic and topic.type then
       lines[#lines + 1] = style.wrap(("%s is %s"):format(name, topic.type), "      ")
-    elseif topic and param.name == "options" then
+    elseif topic and is_plain_table(topic) then
       for _, field in ipairs(api.members(topic)) do
         lines[#lines + 1] = "      " .. typed(field.name, field)
         add_doc(lines, field.doc, "          ")
@@ -185,14 +194,6 @@ local function function_page(value)
   local member = find_members(function(candidate) return candidate.value == value end)[1]
   local definition = api.definition(value)
   member = member or definition and find_members(function(candidate) return candidate.params == definition.params end)[1]
-  if not member then
-    -- What every class has, such as release, is declared once.
-    for _, methods in pairs(require("opencl.core").classes) do
-      for name, method in pairs(methods) do
-        if method == value then return named_page("Object." .. name) end
-      end
-    end
-  end
   return member and member_page(member) or "That function is not part of these modules."
 end
 
@@ -211,10 +212,7 @@ function help.page(value)
   local topic = api.topic_of(value)
   if topic then return topic_page(topic) end
   local member = type(value) == "table" and find_members(function(candidate) return candidate.value == value end)[1]
-  if member then
-    topic = api.topics()[api.type_name(member.name)]
-    return topic and topic_page(topic) or member_page(member)
-  end
+  if member then return member_page(member) end
   return ('There is no help on a %s. For a field, give its name: help "device.name".'):format(check.class_of(value))
 end
 

@@ -26,10 +26,12 @@ end
 ---@return function? chunk
 ---@return string? message
 local function compile(source, name)
-  local chunk, as_expression = load("return " .. source, name, "t")
-  if chunk then return chunk end
+  -- The variable rules out a tail call, which would hide the entry's line from errors.
+  local chunk, as_expression = load("local __entry <close> return " .. source, name, "t")
+  if chunk and not source:match(";%s*$") then return chunk end
   local statements, message = load(source, name, "t")
   if not statements then
+    if chunk then return chunk end
     -- `1 +` is no statement, but the next line may make an expression of it.
     return nil, tostring(as_expression):match("<eof>$") and as_expression or message
   end
@@ -66,7 +68,10 @@ function Prompt:run(chunk, message)
   if outcome == "interrupted" then
     -- The terminal has just echoed ^C.
     complain((core.terminal_width("messages") and "\n" or "") .. err)
-    if self.host.busy() then complain("The queue is still busy: a kernel that has started cannot be stopped.") end
+    if self.host.busy() then
+      complain((err:find("still busy") and "" or "The queue is still busy. ") ..
+        "A kernel cannot be stopped here; run { ... } uses a process that can be.")
+    end
   elseif outcome == "failed" then
     complain(err)
   end

@@ -27,10 +27,12 @@ local function numbers_of(data)
     return { values = data, elements = #data, lanes = 1, stride = 1 }
   end
   local element = data.type
-  if not element.scalar then check.fail("type", "show draws numbers and vectors, not %s", tostring(element)) end
+  if element.kind ~= "scalar" and element.kind ~= "vector" then
+    check.fail("type", "show draws numbers and vectors, not %s", element.name)
+  end
   local values = data:as(element.scalar)
-  local unsigned = tostring(element.scalar) == "ulong"
-  return { values = values, elements = #data, lanes = element.lanes, stride = #values // #data, unsigned = unsigned }
+  local unsigned = element.scalar == "ulong"
+  return { values = values, elements = #data, lanes = element.count, stride = #values // #data, unsigned = unsigned }
 end
 
 ---The means of a grid of cells, and the range of the finite numbers.

@@ -55,6 +55,22 @@ describe("clsh SCRIPT", function()
     assert.matches("could not write", result.stderr)
   end)
 
+  it("leaves a kernel that never ends behind, after an error or on Ctrl-C", function()
+    local start = [[
+      local context = require("opencl").create_some_context()
+      local queue = context:create_command_queue()
+      local source = "kernel void spin(global volatile int *flag) { while (flag[0] == 0) {} }"
+      context:create_program_with_source(source):build().spin(queue, 1, context:create_buffer("int", 1))
+    ]]
+    local result = support.script(start .. "error 'no'")
+    assert.equal(1, result.status)
+    assert.matches("still busy", result.stderr)
+    result = support.script(start .. [[
+      local _ = io.popen("sleep 0.2; kill -INT " .. io.open("/proc/self/stat"):read("n"))
+      queue:finish()]])
+    assert.equal(130, result.status)
+  end)
+
   it("ends with 130 on Ctrl-C, after cleaning up, even inside pcall", function()
     local result = support.script [[
       local pid = io.open("/proc/self/stat"):read("n")

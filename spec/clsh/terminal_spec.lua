@@ -1,6 +1,8 @@
 local support = require "spec.support"
 local terminal = require "spec.support.terminal"
 
+local SPIN = "kernel void spin(global volatile int *flag) { while (flag[0] == 0) {} }"
+
 local function prompt(env, ...)
   local shell = terminal({ support.build .. "/bin/clsh", ... }, env)
   shell:expect("clsh> $")
@@ -97,9 +99,54 @@ describe("clsh in a terminal", function()
     assert.equal("1\t2", shell:enter "coroutine.wrap(function(...) coroutine.yield(...) end)(1, 2)")
   end)
 
+  it("returns on Ctrl-C from a wait on the device, says that it is busy, and still leaves", function()
+    local shell <close> = prompt()
+    shell.folder:write("spin.cl", SPIN)
+    shell:enter 'program, flag = open "spin.cl", context:create_buffer("int", 1)'
+    shell:enter "program.spin(queue, 1, flag); queue:flush()"
+    assert.matches("queue is still busy", interrupt(shell, "print(42) queue:finish()"))
+    assert.matches("queue is still busy", interrupt(shell, "print(42) while true do end"))
+    assert.equal("2", shell:enter "1 + 1")
+    assert.equal(0, shell:send("\4"):status())
+  end)
+
+  it("returns on Ctrl-C from run, and kills the worker", function()
+    local shell <close> = prompt()
+    shell.folder:write("spin.cl", SPIN)
+    local pid = shell:enter 'io.open("/proc/self/stat"):read("n")'
+    local function children() return support.read(("/proc/%s/task/%s/children"):format(pid, pid)):match("%d+") end
+    shell:send('run { file = "spin.cl", generator = "zeros", timeout = 0 }\r')
+    local deadline = os.time() + 120
+    repeat os.execute("sleep 0.1") until children() or os.time() > deadline
+    assert.truthy(children())
+    assert.matches("interrupted", shell:send("\3"):expect("\nclsh> $"))
+    assert.is_nil(children())
+    assert.equal("2", shell:enter "1 + 1")
+  end)
+
+  it("draws a heat map in colour", function()
+    local shell <close> = prompt()
+    assert.matches("^▀▀▀▀\n▀▀▀▀\n2 x 2, 1 +4$", shell:enter "show({ 1, 2, 3, 4 }, 2)")
+    assert.matches("38;5;16;48;5;16m▀.*38;5;231;48;5;231m▀", shell:raw())
+  end)
+
   it("shows the prompt after a script with -i, even one that failed", function()
     local folder <close> = support.folder()
     local shell <close> = prompt(nil, "-i", folder:write("a.lua", "answer = 42 error 'late'"))
     assert.equal("42", shell:enter "answer")
+  end)
+end)
+
+describe("the stock interpreter in a terminal", function()
+  it("has the modules and the prompt's tools", function()
+    local shell <close> = terminal({ "lua5.4", "-i" }, {
+      LUA_CPATH = support.build .. "/lib/lua/5.4/?.so",
+      LD_PRELOAD = os.getenv("CLOBJ_PRELOAD"),
+    })
+    shell:expect("> $")
+    shell:send('cl = require "opencl"; clsh = require "clsh"\r'):expect("\n> $")
+    shell:send("cl.create_some_context():create_buffer('int', 3)\r"):expect("#<OpenCL::Buffer: int%[3%]>\n> $")
+    shell:send("clsh.help(cl.array)\r"):expect("Makes an array.*\n> $")
+    assert.equal(0, shell:send("\4"):status())
   end)
 end)

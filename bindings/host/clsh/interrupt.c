@@ -12,6 +12,7 @@
 enum { GRACE = 1000000 };
 
 static lua_State *volatile running; /* NULL outside host.call */
+static clobj_hooks *hooks;
 static volatile sig_atomic_t pressed, raised, at_prompt;
 
 static void on_instruction(lua_State *L, lua_Debug *frame);
@@ -54,17 +55,38 @@ static bool on_wait(void *unused) {
   return pressed;
 }
 
+static void die_of_ctrl_c(void) {
+  signal(SIGINT, SIG_DFL);
+  raise(SIGINT);
+}
+
+static void on_alarm(int number) {
+  (void)number;
+  if (!raised)
+    die_of_ctrl_c();
+}
+
+/* Waits poll once the owner has the hook, so a script gets it only now. If the script is asleep in
+ * the driver, an alarm ends it. */
+static void interrupt_script(void) {
+  hooks->interrupted = on_wait;
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+  alarm(1);
+}
+
 static void on_signal(int number) {
   static const char stuck[] = "\nclsh: this call cannot be interrupted; Ctrl-\\ ends clsh\n";
   lua_State *L = running;
+  (void)number;
   if (!L)
     return;
   if (!pressed) {
     pressed = true;
-    arm(L, 1); /* NOLINT(bugprone-signal-handler): lua_sethook is made for this */
+    arm(L, 1);
+    if (!at_prompt)
+      interrupt_script();
   } else if (!at_prompt || (!raised && write(STDERR_FILENO, stuck, sizeof stuck - 1) < 0)) {
-    signal(number, SIG_DFL);
-    raise(number);
+    die_of_ctrl_c();
   }
 }
 
@@ -109,6 +131,7 @@ static int wrap_watched(lua_State *L) {
 
 static int host_protect_session(lua_State *L) {
   at_prompt = true;
+  hooks->interrupted = on_wait;
   lua_getglobal(L, "coroutine");
   lua_getfield(L, -1, "resume");
   lua_pushcclosure(L, resume_watched, 1);
@@ -120,7 +143,7 @@ static int host_protect_session(lua_State *L) {
 }
 
 static int host_busy(lua_State *L) {
-  lua_pushboolean(L, false);
+  lua_pushboolean(L, clobj_owner_busy(clobj_lua_owner(L)));
   return 1;
 }
 
@@ -130,7 +153,7 @@ void clsh_open_interrupt(lua_State *L) {
                                        {"busy", host_busy},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  clobj_owner_hooks(clobj_lua_owner(L))->interrupted = on_wait;
+  hooks = clobj_owner_hooks(clobj_lua_owner(L));
   /* Without SA_RESTART, so that a blocked read ends too. */
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL);
 }
