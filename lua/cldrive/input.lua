@@ -220,46 +220,41 @@ function input.read(recipe, parameter, given, settings)
   end
 end
 
----Lists the numbers of an element in the order in which a flat list fills them.
-local function flatten(words, type, bytes, offset)
-  if type.kind == "scalar" then
-    words[#words + 1] = tostring(core.array(type, bytes:sub(offset + 1, offset + type.size))):sub(2, -2)
-    return
-  end
-  local fields = type.fields
-  for position = 1, type.count do
-    local field = fields and fields[position] or { type = type.element, offset = (position - 1) * type.element.size }
-    if type.kind ~= "union" or position == type.main_member then
-      flatten(words, field.type, bytes, offset + field.offset)
+local function commas(array) return (array:format():sub(2, -2):gsub(" ", ",")) end
+
+local function array_text(array)
+  if array.type.scalar then return commas(array) end
+  local words, bytes, runs = {}, array:as("uchar"), recipes.runs(array.type)
+  for start = 0, #bytes - 1, array.type.size do
+    for _, run in ipairs(runs) do
+      local first = start + run.offset
+      words[#words + 1] = run.count > 0
+        and commas(bytes:slice(first + 1, first + run.count * core.type(run.scalar).size):as(run.scalar)) or nil
     end
   end
+  return table.concat(words, ",")
 end
 
-local function list_text(recipe)
-  local values, words = recipe.values, {}
-  local element = core.find_type(recipe.type)
-  if element and type(recipes.constant(recipe)) == "number" then
-    values = core.array(element.scalar, 1):generate("constant", { value = values[1] })
-  elseif element and type(values) == "table" and not recipes.constant(recipe) then
-    values = core.parse_array(element, values)
+local function list_text(recipe, element)
+  local values, constant = recipe.values, recipes.constant(recipe)
+  if type(values) ~= "table" then return array_text(values) end
+  if element and not constant then return array_text(core.parse_array(element, values)) end
+  -- A number that was not the user's wraps, which `--arg` would refuse.
+  if element and type(constant) == "number" and (element.scalar or not pcall(recipes.element, element, constant)) then
+    return array_text(core.array(element.scalar or element, 1):generate("constant", { value = constant }))
   end
-  if type(values) == "table" then
-    for position, value in ipairs(values) do
-      words[position] = type(value) == "number" and core.format_number(value) or tostring(value)
-    end
-  elseif values.type.scalar then
-    return (values:format():sub(2, -2):gsub(" ", ","))
-  else
-    local bytes = values:bytes()
-    for position = 0, #values - 1 do flatten(words, values.type, bytes, position * values.type.size) end
+  local words = {}
+  for position, value in ipairs(values) do
+    words[position] = type(value) == "number" and core.format_number(value) or tostring(value)
   end
   return table.concat(words, ",")
 end
 
 ---The text from which `input.read` makes this recipe.
 ---@param recipe cldrive.Recipe
+---@param parameter? cldrive.KernelArg
 ---@return string
-function input.text(recipe)
+function input.text(recipe, parameter)
   local sampler = recipe.sampler
   if sampler then
     return ("%snormalized,%s,%s"):format(sampler.normalized and "" or "un", sampler.addressing, sampler.filter)
@@ -272,7 +267,8 @@ function input.text(recipe)
     return pixel .. recipe.generator .. ":" .. extent .. (recipe.limit and (":%d"):format(recipe.limit) or "")
   end
   local sized = recipe.shape or (recipes.constant(recipe) and recipe.count > 1)
-  return pixel .. list_text(recipe) .. (sized and ":" .. extent or "")
+  return pixel .. list_text(recipe, parameter and parameter.type or core.find_type(recipe.type))
+    .. (sized and ":" .. extent or "")
 end
 
 return input

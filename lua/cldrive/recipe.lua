@@ -39,6 +39,24 @@ function recipes.type(recipe, parameter)
   return core.type(recipe.type)
 end
 
+local function add_runs(runs, type, offset)
+  local item, fields = type.element or type, type.fields
+  if item.kind == "scalar" then
+    runs[#runs + 1] = { offset = offset, scalar = item.scalar, count = type.count }
+    return runs
+  end
+  for position = type.main_member or 1, type.size > 0 and (type.main_member or type.count) or 0 do
+    local member = fields and fields[position] or { type = item, offset = (position - 1) * item.size }
+    add_runs(runs, member.type, offset + member.offset)
+  end
+  return runs
+end
+
+---Where an element's numbers lie, in the order in which generators and flat lists fill them.
+---@param type opencl.Type
+---@return { offset: integer, scalar: string, count: integer }[]
+function recipes.runs(type) return add_runs({}, type, 0) end
+
 ---How many numbers an image's shape has.
 ---@param parameter cldrive.KernelArg
 ---@return integer
@@ -139,8 +157,9 @@ end
 
 ---A recipe as the VALUE of `--arg`.
 ---@param recipe cldrive.Recipe
+---@param parameter? cldrive.KernelArg With it, a number wraps to each field of a struct.
 ---@return string
-function recipes.text(recipe) return require("cldrive.input").text(recipe) end
+function recipes.text(recipe, parameter) return require("cldrive.input").text(recipe, parameter) end
 
 ---The number that fills all of a recipe, if there is one.
 ---@param recipe cldrive.Recipe
