@@ -17,6 +17,7 @@ struct clobj_array {
   char *data;
   clobj_array *root; /* owns the memory and the fences: this array, unless it is a view */
   const char *revoked;
+  bool revocable;
   void (*release)(void *context);
   void *context;
   size_t mapped; /* the length of the mapping at `context`, where there is one */
@@ -172,6 +173,16 @@ clobj_status clobj_array_data(clobj_array *array, void **data, clobj_error *erro
   }
   *data = array->data;
   return check_usable(array, error);
+}
+
+void clobj_array_make_revocable(clobj_array *array) { array->revocable = true; }
+
+clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *error) {
+  if (array->revocable || array->root->revocable)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "this array's memory is only on loan, so nothing can be made over it; leave "
+                      "out use_host_ptr");
+  return CLOBJ_OK;
 }
 
 void clobj_array_revoke(clobj_array *array, const char *reason) { array->revoked = reason; }

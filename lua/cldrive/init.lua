@@ -2,8 +2,9 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 
 ---Reads any kernel, makes inputs for it, and runs it in a worker.
----@class cldrive: cldrive.args, cldrive.data, cldrive.env, cldrive.driver
+---@class cldrive: cldrive.args, cldrive.cgen, cldrive.data, cldrive.env, cldrive.driver
 ---@field args cldrive.args
+---@field cgen cldrive.cgen
 ---@field data cldrive.data
 ---@field env cldrive.env
 ---@field driver cldrive.driver
@@ -16,6 +17,7 @@ cldrive.__version__ = cldrive.version
 -- Each part is there under its name, and so are the members that are listed for it.
 local PARTS = {
   args = "NUMPY_TYPES OPENCL_TYPES parse extract_args kernel_name",
+  cgen = "emit_c escape_c_string",
   data = "Generator make_data",
   env = "make_env all_envs has_cpu has_gpu device_type opencl_version host_os clinfo",
   driver = "NDRange drive run replay to_json",

@@ -38,6 +38,11 @@ size_t clobj_array_nbytes(const clobj_array *array);
  * revoked. */
 clobj_status clobj_array_data(clobj_array *array, void **data, clobj_error *error);
 
+/* Marks an array whose memory is on loan, and will be revoked. */
+void clobj_array_make_revocable(clobj_array *array);
+/* Fails for such an array and its views, since a buffer made over them would outlive the memory. */
+clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *error);
+
 /* Ends all use of the memory. `reason` is a static string that completes "this array ...". */
 void clobj_array_revoke(clobj_array *array, const char *reason);
 
