@@ -24,9 +24,10 @@ local DOUBLE = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
 local EVERY_KIND = [[
 typedef union { int i; float f; uchar b[4]; } number;
 typedef struct __attribute__((packed)) { char c; long l; } tight;
-typedef struct { char tag; float3 at[2]; number n; tight t[2]; struct { short p, q; }; int m[2][2]; bool on; } item;
+typedef struct { char tag; float3 at[2]; number n; tight t[2]; struct { short p, q; }; int m[2][2]; } item;
 kernel void A(global item *items, item one, constant short3 *table, global void *raw, global half *h,
-              local int *scratch, float4 v, ulong big, read_only image2d_t in, write_only image2d_t out, sampler_t s) {
+              global bool *on, local int *scratch, float4 v, ulong big,
+              read_only image2d_t in, write_only image2d_t out, sampler_t s) {
   int i = get_global_id(0);
   scratch[i] = table[i].z;
   items[i].at[1] = v.xyz / 3 + one.at[0];
