@@ -1,4 +1,5 @@
 /* Workers. */
+#include "isolation/isolation.h"
 #include "isolation/request.h"
 
 static double optional_timeout(lua_State *L, int index) {
@@ -12,7 +13,9 @@ static double optional_timeout(lua_State *L, int index) {
 static int core_create_worker(lua_State *L) {
   lua_settop(L, 1);
   bind_options(L, 1, BIND_KEYS("cache", "program"));
-  clobj_worker_options options = {.program = bind_option_string(L, 1, "program", NULL),
+  lua_getfield(L, LUA_REGISTRYINDEX, BIND_WORKER_KEY);
+  const char *hosts = lua_tostring(L, -1);
+  clobj_worker_options options = {.program = bind_option_string(L, 1, "program", hosts),
                                   .no_cache = !bind_option_boolean(L, 1, "cache", true)};
   clobj_owner *owner = bind_owner(L);
   BIND_TRY(L, clobj_worker_create(owner, &options, bind_new(L, CLOBJ_CLASS_WORKER), &error));

@@ -1,6 +1,7 @@
-/* These conversions keep every byte of a string, which those for records do not: a source may be
- * in any encoding, and so may a path. */
+/* bind_to_json will not do for a request: it takes no arrays, and would change the bytes of a source
+ * or a path that is not UTF-8. */
 #include "isolation/request.h"
+#include "data/data.h"
 
 #include <json.h>
 #include <limits.h>
@@ -91,38 +92,6 @@ void bind_send_request(lua_State *L, clobj_worker *worker, int index, double tim
     bind_raise(L, &error);
 }
 
-/* The library has checked the reply's shape, so it is shallow and has only these types. */
-static void push_json(lua_State *L, json_object *value) {
-  json_object_iter member;
-  switch (json_object_get_type(value)) {
-  case json_type_boolean:
-    lua_pushboolean(L, json_object_get_boolean(value));
-    break;
-  case json_type_int:
-    lua_pushinteger(L, json_object_get_int64(value));
-    break;
-  case json_type_string:
-    lua_pushlstring(L, json_object_get_string(value), (size_t)json_object_get_string_len(value));
-    break;
-  case json_type_array:
-    lua_newtable(L);
-    for (size_t i = 0; i < json_object_array_length(value); i++) {
-      push_json(L, json_object_array_get_idx(value, i));
-      lua_rawseti(L, -2, (lua_Integer)i + 1);
-    }
-    break;
-  case json_type_object:
-    lua_newtable(L);
-    json_object_object_foreachC(value, member) {
-      push_json(L, member.val);
-      lua_setfield(L, -2, member.key);
-    }
-    break;
-  default:
-    lua_newtable(L);
-  }
-}
-
 static size_t push_outputs(lua_State *L, const clobj_reply *reply) {
   size_t bytes = 0;
   lua_createtable(L, (int)reply->output_count, 0);
@@ -137,7 +106,10 @@ static size_t push_outputs(lua_State *L, const clobj_reply *reply) {
 static int push_reply(lua_State *L) {
   clobj_reply *reply = lua_touserdata(L, 1);
   size_t bytes = 0;
-  push_json(L, reply->fields);
+  if (reply->fields)
+    bind_push_json(L, reply->fields);
+  else
+    lua_newtable(L);
   if (reply->source) {
     bind_push(L, reply->source);
     lua_setfield(L, -2, "source");

@@ -1,7 +1,8 @@
 #include "isolation/message.h"
 
+#include <clobj/json.h>
+
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -46,13 +47,9 @@ clobj_status clobj_frame_put(clobj_spool *spool, clobj_frame_kind kind, json_obj
 }
 
 json_object *clobj_message_parse(const char *text, size_t length) {
-  json_tokener *tokener = length <= INT_MAX ? json_tokener_new() : NULL;
-  if (!tokener)
-    return NULL;
-  json_object *message = json_tokener_parse_ex(tokener, text, (int)length);
-  bool whole = json_tokener_get_parse_end(tokener) == length;
-  json_tokener_free(tokener);
-  if (whole && json_object_is_type(message, json_type_object))
+  json_object *message = NULL;
+  if (clobj_json_parse(text, length, &message, NULL) == CLOBJ_OK &&
+      json_object_is_type(message, json_type_object))
     return message;
   json_object_put(message);
   return NULL;

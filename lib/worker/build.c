@@ -173,17 +173,31 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
   return status;
 }
 
-static clobj_status describe_kernel(const clobj_kernel *kernel, json_object *record,
-                                    clobj_error *error) {
-  size_t group;
-  cl_ulong local, private;
-  CLOBJ_TRY(clobj_kernel_get_work_group_size(kernel, NULL, &group, error));
-  CLOBJ_TRY(clobj_kernel_get_local_mem_size(kernel, NULL, &local, error));
-  CLOBJ_TRY(clobj_kernel_get_private_mem_size(kernel, NULL, &private, error));
+clobj_status build_kernel(const worker_build *self, const char *name, clobj_kernel **kernel,
+                          clobj_error *error) {
+  if (clobj_kernel_create(self->program, name, kernel, error) == CLOBJ_OK)
+    return CLOBJ_OK;
+  if (error->code != CL_INVALID_KERNEL_NAME)
+    return error->kind;
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_BUILD,
+                    "the driver cannot make kernel %s; it may call a function that is never defined",
+                    name);
+}
+
+/* A kernel that the driver refuses fails when it is run, and does not take the others with it. */
+static void describe_kernel(const worker_build *self, const char *name, json_object *record) {
+  size_t group = self->session->facts->max_group_size;
+  cl_ulong local = 0, private = 0;
+  clobj_kernel *kernel;
+  if (clobj_kernel_create(self->program, name, &kernel, NULL) == CLOBJ_OK) {
+    clobj_kernel_get_work_group_size(kernel, NULL, &group, NULL);
+    clobj_kernel_get_local_mem_size(kernel, NULL, &local, NULL);
+    clobj_kernel_get_private_mem_size(kernel, NULL, &private, NULL);
+    clobj_release(kernel);
+  }
   PUT_SIZE(record, "work_group_size", group);
   PUT_SIZE(record, "local_mem_size", local);
   PUT_SIZE(record, "private_mem_size", private);
-  return CLOBJ_OK;
 }
 
 static void describe_includes(const clobj_unit *unit, json_object *list) {
@@ -204,11 +218,7 @@ clobj_status build_describe(const worker_build *self, json_object *reply, clobj_
   free(source);
   for (size_t i = 0; i < clobj_source_kernel_count(self->source); i++) {
     const char *name = clobj_source_kernel(self->source, i)->name;
-    clobj_kernel *kernel;
-    CLOBJ_TRY(clobj_kernel_create(self->program, name, &kernel, error));
-    clobj_status status = describe_kernel(kernel, PUT_RECORD(kernels, name), error);
-    clobj_release(kernel);
-    CLOBJ_TRY(status);
+    describe_kernel(self, name, PUT_RECORD(kernels, name));
   }
   describe_includes(&self->unit, PUT_LIST(reply, "includes"));
   PUT(reply, "log", string, self->log);

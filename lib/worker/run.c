@@ -210,8 +210,8 @@ static clobj_status inspect(run *self, clobj_error *error) {
 static clobj_status open_arguments(run *self, clobj_error *error) {
   size_t count = clobj_list_length(clobj_member(self->job->request, "args"));
   if (count != self->signature->count)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s takes %zu arguments, not %zu",
-                      self->signature->name, self->signature->count, count);
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s takes %zu argument%s, not %zu",
+                      self->signature->name, self->signature->count, self->signature->count == 1 ? "" : "s", count);
   if (!(self->watch.arguments = clobj_allocate(count + 1, sizeof(worker_argument), error)))
     return CLOBJ_ERROR_MEMORY;
   self->watch.count = count;
@@ -275,7 +275,7 @@ static clobj_status perform(run *self, clobj_error *error) {
   const char *name = clobj_member_text(self->job->request, "kernel");
   if (!(self->signature = clobj_source_find(self->build->source, name)))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_LOOKUP, "the source has no kernel called '%s'", name);
-  CLOBJ_TRY(clobj_kernel_create(self->build->program, name, &self->kernel, error));
+  CLOBJ_TRY(build_kernel(self->build, name, &self->kernel, error));
   CLOBJ_TRY(read_range(self, error));
   choose_guard(self);
   CLOBJ_TRY(open_arguments(self, error));
