@@ -179,9 +179,9 @@ clobj_status build_kernel(const worker_build *self, const char *name, clobj_kern
     return CLOBJ_OK;
   if (error->code != CL_INVALID_KERNEL_NAME)
     return error->kind;
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_BUILD,
-                    "the driver cannot make kernel %s; it may call a function that is never defined",
-                    name);
+  return CLOBJ_FAIL(
+      error, CLOBJ_ERROR_BUILD,
+      "the driver cannot make kernel %s; it may call a function that is never defined", name);
 }
 
 /* A kernel that the driver refuses fails when it is run, and does not take the others with it. */

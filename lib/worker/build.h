@@ -28,7 +28,7 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
 clobj_status build_describe(const worker_build *self, json_object *reply, clobj_error *error);
 
 clobj_status build_kernel(const worker_build *self, const char *name, clobj_kernel **kernel,
- clobj_error *error);
+                          clobj_error *error);
 
 /* May let go of the build. */
 void build_after_run(worker_build *self, bool succeeded);

@@ -211,7 +211,8 @@ static clobj_status open_arguments(run *self, clobj_error *error) {
   size_t count = clobj_list_length(clobj_member(self->job->request, "args"));
   if (count != self->signature->count)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s takes %zu argument%s, not %zu",
-                      self->signature->name, self->signature->count, self->signature->count == 1 ? "" : "s", count);
+                      self->signature->name, self->signature->count,
+                      self->signature->count == 1 ? "" : "s", count);
   if (!(self->watch.arguments = clobj_allocate(count + 1, sizeof(worker_argument), error)))
     return CLOBJ_ERROR_MEMORY;
   self->watch.count = count;

@@ -9,9 +9,12 @@ all: $(WORKER)
 # A worker is ended by SIGKILL, so has to write its coverage counts as it goes.
 $(WORKER_OBJECTS): CPPFLAGS += $(if $(filter --coverage,$(INSTRUMENT)),-DCLOBJ_COVERAGE)
 
-$(BUILD)/obj/libclobj-private.a: $(LIB_OBJECTS)
+# From an archive the linker takes only what is used, so the worker loads fewer libraries.
+$(BUILD)/obj/worker.a: $(LIB_OBJECTS) $(filter-out %/main.o,$(WORKER_OBJECTS))
 	@rm -f $@ && $(AR) rcsT $@ $^
 
-$(WORKER): $(WORKER_OBJECTS) $(BUILD)/obj/libclobj-private.a
+LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,ALL -o $@
+
+$(WORKER): $(BUILD)/obj/lib/worker/main.o $(BUILD)/obj/worker.a
 	$(call announce,LINK,$@)
-	@$(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,ALL -o $@
+	@$(LINK_WORKER)
