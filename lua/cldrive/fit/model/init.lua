@@ -1,0 +1,204 @@
+-- Predicts what a plan will do by interpreting a few of its work-items. That takes a millisecond
+-- at any launch size, and sees what guard pages cannot: local memory, private arrays, endless loops.
+local Machine = require "cldrive.fit.model.machine"
+local memory = require "cldrive.fit.model.memory"
+local plans = require "cldrive.plan"
+local recipes = require "cldrive.recipe"
+local sizes = require "cldrive.sizes"
+
+---@class cldrive.fit.Prediction
+---@field faults table<string, number> What goes wrong, and by how far.
+---@field unseen? string One of them that a real run would not show.
+---@field faulty number The share of work-items that do something wrong.
+---@field active number The share that use a buffer or an image.
+---@field changed number How many elements change.
+---@field turns number How often a work-item goes round a loop, on average.
+---@field counts table<integer, integer> By position, the elements that each pointer needs.
+---@field shapes table<integer, integer[]> Likewise, the shape that each image needs.
+
+---@class cldrive.fit.Model
+---@field machine cldrive.fit.Machine
+---@field [string] any
+local Model = {}
+Model.__index = Model
+
+local SCATTERED, MANY_SCATTERED = 12, 96
+-- A loop that turns more often than this, in one work-item or in all, is taken to be endless.
+local ITEM_TURNS, LAUNCH_TURNS = 8192, 1 << 32
+-- The statements that a prediction may spend on each part of its sample.
+local QUICK_EFFORT, THOROUGH_EFFORT = 4000, 60000
+local KNOWN_BYTES = 16 << 20
+local LARGEST_IMAGE = { 8192, 8192, 256 }
+
+---As pcall, but an interruption goes through.
+function Model.attempt(...)
+  local ok, result = pcall(...)
+  if not ok and tostring(result):find("interrupted") then error(result, 0) end
+  return ok, result
+end
+
+---Raises where the kernel has something that the model cannot follow.
+---@param functions table<string, cldrive.fit.Function[]>
+---@param bench cldrive.Bench
+---@return cldrive.fit.Model
+function Model.create(functions, bench)
+  local machine, definition = Machine.create(functions), functions[bench.kernel.name][1]
+  return setmetatable({ bench = bench, machine = machine, parameters = definition.parameters,
+    run = machine:define(definition), inputs = {}, suspects = {} }, Model)
+end
+
+-- ---- Arguments ----
+
+---Reads the very numbers that the recipe will give, and makes no more of them than are read.
+function Model:reader(plan, position)
+  local recipe, parameter = plans.copy(plan.args[position]), self.bench.kernel.args[position]
+  local key = position .. (recipe.fixed and "" or " " .. recipes.text(recipe))
+  local input = self.inputs[key] or { bytes = "" }
+  self.inputs[key] = input
+  return function(offset, type)
+    if offset + type.size > #input.bytes and not input.whole then
+      local open = recipe.kind == "buffer" and not recipe.fixed and not recipe.listed
+      input.whole = not open or 2 * offset >= KNOWN_BYTES
+      if open then
+        recipe.count = math.min(2 * offset + 4096, KNOWN_BYTES) // sizes.element(parameter) + 1
+      elseif recipe.kind == "image" and not recipe.fixed then
+        for axis in ipairs(recipe.shape) do recipe.shape[axis] = axis == 1 and 4096 or 1 end
+        recipe.count = 4096
+      end
+      local array <close> = recipes.array(recipe, parameter, plan.seed, position)
+      input.bytes = array:bytes()
+    end
+    offset = offset % #input.bytes
+    return type.format and offset + type.size <= #input.bytes and type.format:unpack(input.bytes, offset + 1) or 0.5
+  end
+end
+
+function Model:region(plan, position)
+  local recipe, device = plan.args[position], self.bench.device
+  local parameter = self.bench.kernel.args[position]
+  local limit = math.min(device.max_mem_alloc_size, math.max(1 << 28, 256 * sizes.product(plan.gsize)))
+  if (recipe.fixed or recipe.listed) and recipe.kind ~= "image" then
+    limit = recipe.count * sizes.element(parameter)
+  elseif recipe.kind == "local" then
+    limit = sizes.local_share(plan, self.bench.kernel, device, self.bench.facts)
+  elseif parameter.address_space == "constant" then
+    limit = device.max_constant_buffer_size
+  end
+  local region = memory.region(self.machine, recipe.name, limit)
+  if recipe.kind ~= "local" then region.initial = self:reader(plan, position) end
+  if recipe.kind == "buffer" or recipe.kind == "image" then
+    region.stride, region.changed, region.changes = sizes.element(parameter), {}, 0
+  end
+  if recipe.kind == "image" then
+    region.shape, region.needed = recipe.shape, plans.copy(recipe.shape)
+    region.largest = recipe.fixed and recipe.shape or #recipe.shape == 1 and { 1 << 27 } or LARGEST_IMAGE
+  end
+  return region
+end
+
+function Model:arguments(plan)
+  local values, regions = {}, {}
+  for position, recipe in ipairs(plan.args) do
+    local region = recipe.kind ~= "sampler" and self:region(plan, position) or nil
+    if recipe.kind == "value" then
+      values[position] = memory.loader(self.parameters[position].type)(region, 0)
+    else
+      values[position], regions[position] = region and { region, 0 } or 0, region
+    end
+  end
+  return values, regions
+end
+
+-- ---- Work-items ----
+
+local function add_box(items, from, to, every)
+  local function step(axis) return every and 1 or math.max(1, to[axis] - from[axis]) end
+  for z = from[3], to[3], step(3) do
+    for y = from[2], to[2], step(2) do
+      for x = from[1], to[1], step(1) do items[#items + 1] = { x, y, z } end
+    end
+  end
+end
+
+-- Multiples of these spread evenly over the unit cube.
+local STRIDES = { 0.8191725134, 0.6710436067, 0.5497004779 }
+
+---Some evenly scattered work-items, which stand for all; then the edges, where indexes go wrong.
+function Model:sample(plan, thorough)
+  local gsize, lsize, items = plan.gsize, plan.lsize, {}
+  local function each(pick) return { pick(1), pick(2), pick(3) } end
+  for i = 1, thorough and MANY_SCATTERED or SCATTERED do
+    items[i] = each(function(axis) return math.floor((0.5 + i * STRIDES[axis]) % 1 * gsize[axis]) end)
+  end
+  local scattered, origin, last = #items, { 0, 0, 0 }, each(function(axis) return gsize[axis] - 1 end)
+  local first_end, last_start = each(function(axis) return lsize[axis] - 1 end),
+    each(function(axis) return gsize[axis] - lsize[axis] end)
+  add_box(items, origin, last)
+  items[#items + 1], items[#items + 2] = first_end, last_start
+  for _, id in ipairs(self.suspects) do items[#items + 1] = each(function(axis) return id[axis] % gsize[axis] end) end
+  for i = scattered + 1, #items do items[i].edge = true end
+  if thorough then
+    add_box(items, origin, first_end, true)
+    add_box(items, last_start, last, true)
+  end
+  return items, scattered
+end
+
+---Runs one work-item, and leaves its tally in the machine.
+function Model:step(plan, id, values, barriers)
+  local machine = self.machine
+  machine.id, machine.turns, machine.barriers, machine.active, machine.faults = id, 0, 0, false, {}
+  local ok, problem = Model.attempt(self.run, table.unpack(values))
+  local group = table.concat({ id[1] // plan.lsize[1], id[2] // plan.lsize[2], id[3] // plan.lsize[3] }, ",")
+  if ok then barriers[group] = barriers[group] or machine.barriers end
+  if ok and barriers[group] ~= machine.barriers then machine:fault("diverges at a barrier") end
+  if problem == Machine.ENDLESS then machine:fault(problem, 0, true) end
+  self.confusion = not ok and problem ~= Machine.ENDLESS and problem or self.confusion
+end
+
+---Work-items may write the same elements, so no more change than lie between the first and last.
+local function changed_elements(region, scattered_changes, scale)
+  if not region.first then return 0 end
+  return math.min(math.max(scattered_changes * scale, region.changes), region.last - region.first + 1)
+end
+
+---A thorough prediction runs whole work-groups, and later ones include any work-item that it catches.
+---@param plan cldrive.Plan
+---@param thorough? boolean
+---@return cldrive.fit.Prediction
+function Model:predict(plan, thorough)
+  local machine, total, start = self.machine, sizes.product(plan.gsize), self.machine.effort
+  machine.launch, machine.turn_limit = plan, math.max(1024, math.min(ITEM_TURNS, LAUNCH_TURNS // total))
+  local values, regions = self:arguments(plan)
+  local items, scattered = self:sample(plan, thorough)
+  local result = { faults = {}, faulty = 0, active = 0, changed = 0, turns = 0, counts = {}, shapes = {} }
+  local barriers, changes, seen = {}, {}, 0
+  for i, id in ipairs(items) do
+    if i == scattered + 1 then start = machine.effort end
+    if (i <= 2 or id.edge) and result.faulty == 0 or machine.effort - start < (thorough and THOROUGH_EFFORT or QUICK_EFFORT) then
+      self:step(plan, id, values, barriers)
+      if thorough and next(machine.faults) and result.faulty == 0 then table.insert(self.suspects, id) end
+      for what, distance in pairs(machine.faults) do result.faults[what] = math.max(result.faults[what] or 0, distance) end
+      result.faulty = result.faulty + (next(machine.faults) and 1 / #items or 0)
+      if i <= scattered then
+        seen, result.active, result.turns = i, result.active + (machine.active and 1 or 0), result.turns + machine.turns
+        for position, region in pairs(regions) do changes[position] = region.changes end
+      end
+      if result.faults[Machine.ENDLESS] then break end
+    end
+  end
+  for what in pairs(result.faults) do
+    if not machine.shows[what] and (not result.unseen or what < result.unseen) then result.unseen = what end
+  end
+  result.active, result.turns = result.active / seen, result.turns / seen
+  for position = 1, #plan.args do
+    local region, size = regions[position], sizes.element(self.bench.kernel.args[position])
+    if region then
+      result.counts[position], result.shapes[position] = (region.reach + size - 1) // size, region.needed
+      result.changed = result.changed + changed_elements(region, changes[position], total / seen)
+    end
+  end
+  return result
+end
+
+return Model
