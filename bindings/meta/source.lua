@@ -30,6 +30,7 @@ function Source:to_json() end
 ---@field address_space "private"|"global"|"local"|"constant"
 ---@field access? "read_only"|"write_only"|"read_write" Of an image or a pipe.
 ---@field image_type? "image1d"|"image1d_array"|"image1d_buffer"|"image2d"|"image2d_array"|"image3d"
+---@field pixel_type? "float4"|"int4"|"uint4" Of an image: how the kernel, or a helper, reads or writes it.
 ---@field is_const boolean
 ---@field is_restrict boolean
 ---@field is_volatile boolean

@@ -13,8 +13,10 @@ static void push_parameter(lua_State *L, const clobj_parameter *parameter) {
   bind_set_text(L, "address_space", clobj_space_name(parameter->space));
   if (parameter->access != CL_KERNEL_ARG_ACCESS_NONE)
     bind_set_text(L, "access", clobj_name_of(CLOBJ_NAMES_ACCESS_QUALIFIER, parameter->access));
-  if (parameter->image_type)
+  if (parameter->image_type) {
     bind_set_text(L, "image_type", clobj_name_of(CLOBJ_NAMES_MEM_TYPE, parameter->image_type));
+    bind_set_text(L, "pixel_type", clobj_type_name(clobj_type_builtin(parameter->pixel, 4)));
+  }
   bind_set_flag(L, "is_const", parameter->is_const);
   bind_set_flag(L, "is_restrict", parameter->is_restrict);
   bind_set_flag(L, "is_volatile", parameter->is_volatile);

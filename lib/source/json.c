@@ -2,6 +2,8 @@
  * library reads it back, so enumerations go as numbers. */
 #include "source/source.h"
 
+#include <clobj/json.h>
+
 #include <json.h>
 #include <limits.h>
 #include <string.h>
@@ -35,6 +37,7 @@ static const member parameter_members[] = {
     PARAMETER(space, NUMBER, 0, CLOBJ_SPACE_CONSTANT),
     PARAMETER(access, NUMBER, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ACCESS_NONE),
     PARAMETER(image_type, NUMBER, 0, CL_MEM_OBJECT_IMAGE1D_BUFFER),
+    PARAMETER(pixel, NUMBER, 0, CLOBJ_FLOAT),
     PARAMETER(is_const, FLAG, 0, 0),
     PARAMETER(is_restrict, FLAG, 0, 0),
     PARAMETER(is_volatile, FLAG, 0, 0),
@@ -56,7 +59,7 @@ static clobj_status put(json_object *container, const char *key, json_object *va
 
 static json_object *value_of(const member *row, const void *at) {
   if (row->kind == TEXT)
-    return json_object_new_string(*(const char *const *)at);
+    return clobj_json_string(*(const char *const *)at, strlen(*(const char *const *)at));
   if (row->kind == FLAG)
     return json_object_new_boolean(*(const bool *)at);
   return json_object_new_uint64(row->kind == SIZE ? *(const size_t *)at : *(const unsigned *)at);
@@ -77,11 +80,9 @@ static clobj_status write_parameter(json_object *list, const clobj_parameter *pa
   CLOBJ_TRY(write_members(list, parameter_members, parameter, &object, error));
   if (!parameter->type)
     return CLOBJ_OK;
-  char *type;
-  CLOBJ_TRY(clobj_type_to_json(parameter->type, &type, error));
-  clobj_status status = put(object, "type", json_object_new_string(type), error);
-  free(type);
-  return status;
+  json_object *type;
+  CLOBJ_TRY(clobj_json_from_type(parameter->type, &type, error));
+  return put(object, "type", type, error);
 }
 
 static clobj_status write_source(json_object *list, const clobj_source *source, char **text,
@@ -94,7 +95,7 @@ static clobj_status write_source(json_object *list, const clobj_source *source, 
     for (size_t j = 0; j < kernel->count; j++)
       CLOBJ_TRY(write_parameter(parameters, &kernel->parameters[j], error));
   }
-  const char *json = list ? json_object_to_json_string_ext(list, JSON_C_TO_STRING_PLAIN) : NULL;
+  const char *json = list ? clobj_json_text(list, NULL) : NULL;
   if (!json)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
   return (*text = clobj_copy_text(json, error)) ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
@@ -119,9 +120,12 @@ static clobj_status read_member(clobj_source *source, json_object *value, const 
                                     json_type_int};
   if (!json_object_is_type(value, types[row->kind]))
     return malformed(row->key, error);
-  if (row->kind == TEXT)
-    return clobj_source_keep(source, clobj_copy_text(json_object_get_string(value), error), at,
-                             error);
+  if (row->kind == TEXT) {
+    char *text = clobj_copy_text(json_object_get_string(value), error);
+    if (text)
+      text[clobj_json_restore(text, strlen(text))] = '\0';
+    return clobj_source_keep(source, text, at, error);
+  }
   int64_t number = json_object_get_int64(value);
   if (row->kind == FLAG)
     *(bool *)at = number;
@@ -149,12 +153,7 @@ static clobj_status read_parameter(clobj_source *source, json_object *object,
                                                : parameter->image_type != 0)
     return malformed("image_type", error);
   json_object *type = json_object_object_get(object, "type");
-  if (!type)
-    return CLOBJ_OK;
-  if (!json_object_is_type(type, json_type_string))
-    return malformed("type", error);
-  return clobj_type_from_json(json_object_get_string(type),
-                              (size_t)json_object_get_string_len(type), &parameter->type, error);
+  return type ? clobj_json_to_type(type, &parameter->type, error) : CLOBJ_OK;
 }
 
 static clobj_status read_source(clobj_source *source, json_object *list, clobj_error *error) {
@@ -178,11 +177,8 @@ static clobj_status read_source(clobj_source *source, json_object *list, clobj_e
 
 clobj_status clobj_source_from_json(const char *text, size_t length, clobj_source **source,
                                     clobj_error *error) {
-  json_tokener *reader = json_tokener_new();
-  if (!reader)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
-  json_object *list = length < INT_MAX ? json_tokener_parse_ex(reader, text, (int)length) : NULL;
-  json_tokener_free(reader);
+  json_object *list;
+  CLOBJ_TRY(clobj_json_parse(text, length, &list, error));
   clobj_source *self = clobj_source_create(error);
   clobj_status status = self ? read_source(self, list, error) : CLOBJ_ERROR_MEMORY;
   json_object_put(list);

@@ -24,6 +24,7 @@
   X(isInvalidDeclaration) X(equalCursors) X(Cursor_getNumArguments) X(Cursor_getArgument) \
   X(Cursor_getOffsetOfField) X(getCursorPrintingPolicy) X(PrintingPolicy_setProperty) \
   X(PrintingPolicy_dispose) X(getCursorPrettyPrinted) X(Location_isInSystemHeader) \
+  X(getCursorDefinition) X(getCursorReferenced) \
   X(getFunctionTypeCallingConv) X(getArgType) X(getCanonicalType) X(getPointeeType) \
   X(getTypeSpelling) X(getTypeDeclaration) X(getTypedefDeclUnderlyingType) X(getAddressSpace) \
   X(getElementType) X(getArrayElementType) X(getNumElements) X(getEnumDeclIntegerType) \

@@ -153,9 +153,11 @@ static clobj_status read_kernel(reader *self, CXCursor cursor) {
   read_required_size(cursor, kernel->required_size);
   CXType function = libclang.getCanonicalType(libclang.getCursorType(cursor));
   for (unsigned i = 0; i < count; i++) {
+    CXCursor parameter = libclang.Cursor_getArgument(cursor, i);
     clobj_status status =
-        read_parameter(self, &parameters[i], libclang.Cursor_getArgument(cursor, i),
-                       libclang.getArgType(function, i));
+        read_parameter(self, &parameters[i], parameter, libclang.getArgType(function, i));
+    if (parameters[i].kind == CLOBJ_PARAMETER_IMAGE)
+      parameters[i].pixel = clobj_tree_pixel(cursor, parameter);
     if (status != CLOBJ_OK) {
       clobj_error_prefix(self->error, "kernel %s, argument %u: ", kernel->name, i + 1);
       return status;

@@ -13,6 +13,9 @@ clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse
 /* Whether a declaration is the definition of a kernel (signature.c). */
 bool clobj_tree_is_kernel(CXCursor cursor);
 
+/* What a kernel takes the channels of one of its images for (pixels.c). */
+clobj_scalar clobj_tree_pixel(CXCursor kernel, CXCursor image);
+
 /* The structs and unions that have been converted, so that each is converted once (layout.c). */
 typedef struct clobj_records {
   struct clobj_record *items;

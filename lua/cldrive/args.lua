@@ -13,10 +13,8 @@ args.NUMPY_TYPES = {}
 ---@type table<string, string>
 args.OPENCL_TYPES = {}
 
-local FAMILIES = { half = "float", float = "float", double = "float" }
 for name in ("bool char uchar short ushort int uint long ulong half float double"):gmatch("%a+") do
-  local family = FAMILIES[name] or name:match("^u") and "uint" or "int"
-  local dtype = name == "bool" and name or family .. 8 * core.type(name).size
+  local dtype = core.type(name).dtype --[[@as string]]
   args.NUMPY_TYPES[name], args.OPENCL_TYPES[dtype] = dtype, name
   if name:sub(1, 1) == "u" then args.NUMPY_TYPES["unsigned " .. name:sub(2)] = dtype end
 end

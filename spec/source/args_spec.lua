@@ -74,6 +74,15 @@ describe("cldrive.args.extract_args", function()
     assert.same({ "pipe", "int2", "read_only" }, { list[4].kind, list[4].type.name, list[4].access })
   end)
 
+  it("tells an image's pixels from how the kernel or its helpers use it", function()
+    local list = args.extract_args [[
+      int4 fetch(int x, image2d_t from) { return read_imagei(from, (int2)x); }
+      kernel void A(image2d_t a, write_only image2d_t b, image2d_t c) {
+        write_imageui(b, (int2)0, as_uint4(fetch(get_image_width(a), a)));
+      }]]
+    assert.same({ "int4", "uint4", "float4" }, { list[1].pixel_type, list[2].pixel_type, list[3].pixel_type })
+  end)
+
   it("counts constant memory as const", function()
     assert.is_true(declared("constant int *a")[1].is_const)
   end)

@@ -31,7 +31,8 @@ typedef struct clobj_parameter {
   const clobj_type *type;
   clobj_space space;
   cl_kernel_arg_access_qualifier access;
-  cl_mem_object_type image_type;           /* of an image; otherwise 0 */
+  cl_mem_object_type image_type; /* of an image; otherwise 0 */
+  clobj_scalar pixel; /* of an image: float, int or uint, as the kernel reads or writes it */
   bool is_const, is_restrict, is_volatile; /* of a pointer, const and volatile are the pointee's */
   const char *declaration;                 /* "global const float * a" */
 } clobj_parameter;

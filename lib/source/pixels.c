@@ -1,0 +1,55 @@
+/* An image's type does not tell what its pixels are, but the call that reads or writes it does. */
+#include "source/tree.h"
+
+#ifdef LIBCLANG_LIBRARY
+#include <string.h>
+
+#define MAX_HELPER_DEPTH 6
+
+typedef struct pixel_search {
+  CXCursor image;
+  unsigned depth;
+  clobj_scalar *found; /* CLOBJ_SCALAR_COUNT until then */
+} pixel_search;
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data);
+
+static clobj_scalar pixel_of_function(const char *name) {
+  if (strncmp(name, "read_image", 10) != 0 && strncmp(name, "write_image", 11) != 0)
+    return CLOBJ_SCALAR_COUNT;
+  const char *suffix = strstr(name, "image") + strlen("image");
+  return *suffix == 'u' ? CLOBJ_UINT : *suffix == 'i' ? CLOBJ_INT : CLOBJ_FLOAT;
+}
+
+/* The image is the call's argument at `position`. */
+static void follow_call(const pixel_search *search, CXCursor call, unsigned position) {
+  CXCursor helper = libclang.getCursorDefinition(libclang.getCursorReferenced(call));
+  if (helper.kind != CXCursor_FunctionDecl) {
+    CXString name = libclang.getCursorSpelling(call);
+    *search->found = pixel_of_function(libclang.getCString(name));
+    libclang.disposeString(name);
+  } else if (search->depth < MAX_HELPER_DEPTH) {
+    pixel_search inner = {libclang.Cursor_getArgument(helper, position), search->depth + 1,
+                          search->found};
+    libclang.visitChildren(helper, visit, &inner);
+  }
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
+  (void)parent;
+  const pixel_search *search = data;
+  int count = cursor.kind == CXCursor_CallExpr ? libclang.Cursor_getNumArguments(cursor) : 0;
+  for (int i = 0; i < count && *search->found == CLOBJ_SCALAR_COUNT; i++) {
+    CXCursor argument = libclang.Cursor_getArgument(cursor, (unsigned)i);
+    if (libclang.equalCursors(libclang.getCursorReferenced(argument), search->image))
+      follow_call(search, cursor, (unsigned)i);
+  }
+  return *search->found == CLOBJ_SCALAR_COUNT ? CXChildVisit_Recurse : CXChildVisit_Break;
+}
+
+clobj_scalar clobj_tree_pixel(CXCursor kernel, CXCursor image) {
+  clobj_scalar found = CLOBJ_SCALAR_COUNT;
+  libclang.visitChildren(kernel, visit, &(pixel_search){image, 0, &found});
+  return found == CLOBJ_SCALAR_COUNT ? CLOBJ_FLOAT : found;
+}
+#endif
