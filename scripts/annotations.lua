@@ -11,7 +11,8 @@ local NESTING = { ["("] = 1, ["{"] = 1, ["["] = 1, ["<"] = 1, [")"] = -1, ["}"] 
 local function split_type(text)
   local masked = text:gsub('"[^"]*"', function(literal) return ("x"):rep(#literal) end)
   local depth = 0
-  for position, char in masked:gmatch("()(.)") do
+  for position = 1, #masked do
+    local char = masked:sub(position, position)
     depth = depth + (NESTING[char] or 0)
     local continues = masked:find("^[|:,]", position - 1) or masked:find("^ |", position)
     if char == " " and depth == 0 and not continues then

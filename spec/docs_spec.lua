@@ -32,7 +32,8 @@ local function scratch_root()
   assert.equal(0, support.run({ "sh", "-ec", [[
     cp -R "$0/examples" "$0/scripts" .
     mkdir build && ln -s "$1"/* build/
-    for entry in "$0"/*; do [ -e "${entry##*/}" ] || ln -s "$entry" .; done]], root, build }, { cwd = folder.path }).status)
+    for entry in "$0"/*; do [ -e "${entry##*/}" ] || ln -s "$entry" .; done
+  ]], root, build }, { cwd = folder.path }).status)
   return folder
 end
 

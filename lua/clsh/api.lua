@@ -184,7 +184,7 @@ function api.mentions(item, names)
   local text = ("%s %s %s"):format(item.type, table.concat(item.parents or {}, " "),
     table.concat(item.overloads or {}, " "))
   for name in text:gmatch("%a[%w_.]*") do
-    if annotations.types[name] and not names[name] then names[#names + 1], names[name] = name, true end
+    if annotations.types[name] and not names[name] then names[#names + 1], names[name] = name, name end
   end
   for _, key in ipairs { "members", "params", "returns" } do
     for _, part in ipairs(item[key] or {}) do api.mentions(part, names) end

@@ -2,6 +2,7 @@
 local check = require "opencl.check"
 local core = require "opencl.core"
 local globals = require "clsh.globals"
+local session = require "clsh.session"
 local style = require "clsh.style"
 local watch = require "clsh.watch"
 
@@ -52,7 +53,7 @@ end
 ---@return clsh.Names
 local function global_names()
   local names = {}
-  add_keys(names, _G)
+  add_keys(names, session.scope)
   for _, name in ipairs(globals.lazy_names()) do names[name] = false end
   for word in KEYWORDS:gmatch("%a+") do names[word] = false end
   return names

@@ -48,10 +48,15 @@ local function enclose(items, fill, indent)
   return ("{\n%s  %s\n%s}"):format(indent, table.concat(lines, "\n  " .. indent), indent)
 end
 
+---The tables that a value is inside.
+---@class clsh.Parents
+---@field [integer] table
+---@field budget integer How many more tables may be spelt out.
+
 local inline
 
 ---@param value table
----@param parents table[] The tables that this one is inside.
+---@param parents clsh.Parents
 ---@return string
 local function table_text(value, parents)
   for _, parent in ipairs(parents) do
@@ -78,7 +83,7 @@ end
 
 ---A value as a part of another.
 ---@param value any
----@param parents table[]
+---@param parents clsh.Parents
 ---@return string
 function inline(value, parents)
   local kind, metatable = type(value), debug.getmetatable(value)

@@ -193,7 +193,9 @@ end
 local function function_page(value)
   local member = find_members(function(candidate) return candidate.value == value end)[1]
   local definition = api.definition(value)
-  member = member or definition and find_members(function(candidate) return candidate.params == definition.params end)[1]
+  if definition and not member then
+    member = find_members(function(candidate) return candidate.params == definition.params end)[1]
+  end
   return member and member_page(member) or "That function is not part of these modules."
 end
 

@@ -45,9 +45,10 @@ function by_class.Buffer(buffer)
   local type = buffer.type or core.type("uchar")
   local count, queue = math.min(#buffer, 2 * edge_of(type)), session.queue_in(buffer.context)
   local ok, first = pcall(queue.read, queue, buffer, { size = count * type.size })
-  if not ok and first.kind == "interrupted" then error(first, 0) end
-  local values = ok and ("[%s%s]"):format(numbers(first), count < #buffer and " ..." or "")
-  return tostring(buffer) .. " " .. (values or style.paint("faint", "(unread: " .. first.message .. ")"))
+  if ok then return ("%s [%s%s]"):format(buffer, numbers(first), count < #buffer and " ..." or "") end
+  local err = first --[[@as opencl.Error]]
+  if err.kind == "interrupted" then error(err, 0) end
+  return ("%s %s"):format(buffer, style.paint("faint", "(unread: " .. err.message .. ")"))
 end
 
 ---@param kernel opencl.Kernel
@@ -118,7 +119,9 @@ local function record_text(record)
     or ("%s: %s%s on %s"):format(outcome, record.kernel, time, record.device) }
   if record.log and not record.message:find(record.log, 1, true) then lines[2] = record.log:match("^.*%S") end
   for _, arg in ipairs(record.args) do
-    if session.is_usable(arg.values, "Array") then lines[#lines + 1] = arg.name .. ": " .. by_class.Array(arg.values) end
+    if session.is_usable(arg.values, "Array") then
+      lines[#lines + 1] = arg.name .. ": " .. by_class.Array(arg.values --[[@as opencl.Array]])
+    end
   end
   return table.concat(lines, "\n")
 end
@@ -128,7 +131,8 @@ end
 ---@return string?
 function objects.describe(value)
   local class = check.class_of(value)
-  if by_class[class] and session.is_usable(value, class) then return by_class[class](watch.unwrap(value)) end
+  value = watch.unwrap(value)
+  if by_class[class] and session.is_usable(value, class) then return by_class[class](value) end
   if class ~= "table" then return nil end
   return is_device_list(value) and device_table(value) or is_record(value) and record_text(value) or nil
 end

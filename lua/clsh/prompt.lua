@@ -4,7 +4,10 @@ local core = require "opencl.core"
 local display = require "clsh.display"
 local failure = require "clsh.failure"
 local globals = require "clsh.globals"
+local session = require "clsh.session"
 local style = require "clsh.style"
+
+local EINTR = 4
 
 ---@class clsh.Prompt
 ---@field host clsh.Host
@@ -16,7 +19,7 @@ local function keep_locals()
   for index = 1, math.maxinteger do
     local name, value = debug.getlocal(2, index)
     if not name then return end
-    if not name:match("^%(") then _G[name] = value end
+    if not name:match("^%(") then session.scope[name] = value end
   end
 end
 
@@ -42,7 +45,7 @@ end
 ---@param ... any
 local function print_values(...)
   if select("#", ...) == 0 then return end
-  _G._ = ...
+  session.scope._ = ...
   local texts = table.pack(...)
   for index = 1, texts.n do texts[index] = display.value(texts[index]) end
   local line = table.concat(texts, "\t")
@@ -107,15 +110,16 @@ end
 ---Runs piped input. An error does not stop it, but shows in the outcome.
 ---@return string outcome
 function Prompt:read_pipe()
-  local result, count, problem = "done", 0, nil
+  local result, count, problem, code = "done", 0, nil, nil
   local function read()
     local line
-    line, problem = io.stdin:read("l")
+    line, problem, code = io.stdin:read("l")
     count = count + 1
     return line and count == 1 and line:gsub("^\u{FEFF}", ""):gsub("^#!.*", "") or line, false
   end
   while true do
     local source, chunk, message = read_entry(read, count)
+    if code == EINTR then return "interrupted" end
     if problem then return self:run(nil, "stdin: " .. problem) end
     if not source then return result end
     local outcome = self:run(chunk, message)

@@ -4,7 +4,7 @@ local check = require "opencl.check"
 local cl = require "opencl"
 
 local session = {
-  ---Where the user's own `device`, `context` and `queue` are found.
+  ---The prompt's globals, with any `device`, `context` and `queue` of the user's own.
   scope = {},
 }
 
@@ -23,7 +23,9 @@ end
 ---@param class string
 ---@return boolean
 function session.is_usable(value, class)
-  return getmetatable(value) == class and not tostring(value):find(": released>$")
+  if getmetatable(value) ~= class then return false end
+  local printed, text = pcall(tostring, value)
+  return printed and not text:find(": released>$")
 end
 
 ---@return opencl.Device
@@ -55,7 +57,8 @@ function session.queue()
   local queue = assigned("queue", "CommandQueue")
   if queue then return queue end
   local context, device = session.context(), session.device()
-  if not session.is_usable(made.queue, "CommandQueue") or made.queue.context ~= context or made.queue.device ~= device then
+  queue = made.queue
+  if not session.is_usable(queue, "CommandQueue") or queue.context ~= context or queue.device ~= device then
     made.queue = context:create_command_queue(device, { profiling = true })
   end
   return made.queue

@@ -8,7 +8,8 @@ end
 
 describe("clsh with piped input", function()
   it("prints the values of expressions, with no prompt or colour, and keeps the last in _", function()
-    assert.same({ status = 0, stdout = "2\n20\n1\tnil\ttext\n", stderr = "" }, piped "1 + 1\nx = 5\n_ * 10\n1, nil, 'text'")
+    local result = piped "1 + 1\nx = 5\n_ * 10\n1, nil, 'text'"
+    assert.same({ status = 0, stdout = "2\n20\n1\tnil\ttext\n", stderr = "" }, result)
   end)
 
   it("keeps quiet about a call that ends with a semicolon", function()
@@ -18,6 +19,13 @@ describe("clsh with piped input", function()
   it("reads an entry over several lines, and keeps locals", function()
     local result = piped "local a, b = 2,\n3\nlocal function times(n)\n  return n * b -- so\nend\ntimes(a) +\n1\n"
     assert.equal("7\n", result.stdout)
+  end)
+
+  it("lets the user take the names of Lua's own functions", function()
+    local result = piped [[
+      local type, table, io, next = "int", 1, 2, 3
+      { _G.type, load "return io"(), cldrive.NDRange(1, 2, 3).y }]]
+    assert.same({ status = 0, stdout = '{ "int", 2, 2 }\n', stderr = "" }, result)
   end)
 
   it("takes a byte-order mark and CRLF", function()

@@ -53,7 +53,9 @@ describe("the reference", function()
         end
         actual[member.name] = nil
       end
-      for name in pairs(topic and actual or {}) do faults[#faults + 1] = ("%s.%s is undocumented"):format(class, name) end
+      for name in pairs(topic and actual or {}) do
+        faults[#faults + 1] = ("%s.%s is undocumented"):format(class, name)
+      end
     end
     assert_none("mismatches", faults)
   end)

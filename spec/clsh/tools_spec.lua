@@ -50,7 +50,9 @@ describe("the prompt prints", function()
 
   it("an event's status and time", function()
     assert.matches("^#<OpenCL::Event: write_buffer, complete in [%d.]+ %S*s>\n#<OpenCL::Event: user, submitted>\n$",
-      (typed '(queue:enqueue_write_buffer(context:create_buffer("int", 9), cl.array("int", 9)))\ncontext:create_user_event()'))
+      (typed [[
+        (queue:enqueue_write_buffer(context:create_buffer("int", 9), cl.array("int", 9)))
+        context:create_user_event()]]))
   end)
 
   it("a list of devices as a table", function()
@@ -94,7 +96,8 @@ describe("open", function()
   it("takes build options and a context, and names a file that is missing", function()
     local folder <close> = project()
     local context = cl.create_some_context()
-    local program = clsh.open(folder:write("n.cl", "kernel void NAME() {}"), { options = "-DNAME=k", context = context })
+    local path = folder:write("n.cl", "kernel void NAME() {}")
+    local program = clsh.open(path, { options = "-DNAME=k", context = context })
     assert.same({ "k" }, program.kernel_names)
     assert.equal(context, program.context)
     support.raises("io", function() clsh.open "absent.cl" end, "absent.cl")
@@ -124,7 +127,8 @@ describe("show", function()
   end)
 
   it("skips padding, reads ulong as unsigned, and marks what is not finite", function()
-    prints("▁▁▁███\n6 values, 1 to 2\n▁█\n2 values, 0 to 1.84467e+19\n▁!!█\n4 values, -1e+308 to 1e+308\n!\n1 value, none finite", [[
+    prints("▁▁▁███\n6 values, 1 to 2\n▁█\n2 values, 0 to 1.84467e+19\n" ..
+      "▁!!█\n4 values, -1e+308 to 1e+308\n!\n1 value, none finite", [[
       show(cl.array("float3", { 1, 1, 1, 2, 2, 2 }))
       show(cl.array("ulong", ("\0"):rep(8) .. ("\255"):rep(8)))
       show { -1e308, 0 / 0, 1 / 0, 1e308 }
@@ -162,7 +166,7 @@ describe("help", function()
   it("describes a module, a class, an object, a function and a method", function()
     assert.matches("^opencl\n.*cl%.create_context%(", page(cl))
     assert.matches("^cldrive\n.*cldrive%.drive%(", page(require "cldrive"))
-    assert.matches("^opencl.Kernel\n.*Kernel:set_arg%(.*num_args", page(cl.Kernel))
+    assert.matches("^opencl.Kernel\n.*num_args.*Kernel:set_arg%(", page(cl.Kernel))
     assert.matches("^opencl.Device\n.*max_compute_units", page(cl.device()))
     assert.matches("^cl.array%(type, content%) %-> opencl.Array\n  Makes an array", page(cl.array))
     assert.matches("^Array:generate%(generator, options%?%).*seed%?: integer", page(cl.array("int", 1).generate))

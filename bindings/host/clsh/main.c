@@ -57,7 +57,8 @@ static _Noreturn void leave(lua_State *L, int status) {
     closing = true;
     fflush(NULL);
     pthread_t watchdog;
-    if ((status || !patient) && clobj_owner_busy(clobj_lua_owner(L)) && pthread_create(&watchdog, NULL, give_up_waiting, NULL) != 0)
+    if ((status || !patient) && clobj_owner_busy(clobj_lua_owner(L)) &&
+        pthread_create(&watchdog, NULL, give_up_waiting, NULL) != 0)
       _exit(flush_output(status));
     lua_close(L);
   }
