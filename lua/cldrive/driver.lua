@@ -39,10 +39,11 @@ local DRIVE_OPTIONS = options.select(options.run,
   "timeout optimizations profiling debug kernel defines include_dirs build_options guard cache")
 
 ---@param verdict cldrive.Verdict
-local function raise(verdict)
+---@param overruns? opencl.Overrun[] Their own messages suggest no flags, which `drive` does not have.
+local function raise(verdict, overruns)
   if verdict.error then error(verdict.error) end
   local kind = verdict.outcome == "NO_KERNELS_IN_PROGRAM" and "lookup" or "crash"
-  error(core.make_error { kind = kind, message = verdict.message, outcome = verdict.outcome })
+  error(core.make_error { kind = kind, message = (overruns and overruns[1] or verdict).message, outcome = verdict.outcome })
 end
 
 ---Runs a kernel in a worker, over inputs that it leaves untouched. Raises `syntax` or `build`, `lookup`
@@ -71,7 +72,7 @@ function driver.drive(env, src, inputs, gsize, lsize, given)
   settings.args = planner.place_inputs(kernel, inputs)
   local result = launch.run(built, planner.make(built, kernel, settings), settings)
   if result.reply then core.write("messages", result.reply.output) end
-  if not result.outputs then raise(result) end
+  if not result.outputs then raise(result, result.reply and result.reply.overruns) end
   if settings.profiling then require("cldrive.report").times(result.reply) end
   local outputs = {}
   for position = 1, #kernel.args do outputs[#outputs + 1] = result.outputs[position] end

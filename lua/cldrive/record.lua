@@ -57,7 +57,12 @@ local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "d
 ---@param record cldrive.Record
 ---@param write? fun(piece: string) Takes the text piece by piece, in place of the result.
 ---@return string
-function records.to_json(record, write) return core.json_encode(record, { order = KEY_ORDER, write = write }) end
+function records.to_json(record, write)
+  -- Readers may count on these keys, even where a run ended before they were known.
+  local whole = { file = core.json_null, kernel = core.json_null, device = core.json_null, lsize = core.json_null }
+  for key, value in pairs(record) do whole[key] = value end
+  return core.json_encode(whole, { order = KEY_ORDER, write = write })
+end
 
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan

@@ -96,7 +96,12 @@ end
 ---@return cldrive.Record record Its `notes` say what has changed.
 function replay.run(host, record, given)
   local settings, plan = settings_of(record, given), record.plan
-  local built = engine.build(host, settings)
+  local ok, built = pcall(engine.build, host, settings)
+  if not ok then
+    local err = built --[[@as opencl.Error]]
+    if err.no_device then err.message = err.message .. "\nto replay on one of them, name it with -d" end
+    error(err, 0)
+  end
   local changed = source_changes(plan, built.origin)
   local now = plan.args and not built.failure and run_plan(built, plan, settings, changed)
     or engine.run(built, plan.kernel, settings)

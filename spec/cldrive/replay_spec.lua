@@ -27,6 +27,11 @@ describe("a record", function()
     assert.equal(core.digest(made.plan.source), made.plan.digest)
   end)
 
+  it("has null for what a failed run never learned", function()
+    assert.matches('^{"format":1,"file":null,"kernel":null,"device":"Oclgrind.*"lsize":null',
+      run("nonsense", "--format json").stdout)
+  end)
+
   it("is valid JSON with exact numbers, whatever the source's bytes", function()
     local text = output("// caf\233\ntypedef struct { int i; float f; } S;"
       .. 'kernel void A(global ulong* u, global S* s) { *u = -1; s->f = -INFINITY; printf("\\xff"); }',
@@ -88,7 +93,7 @@ describe("replay", function()
   it("keeps to the recorded device unless told otherwise", function()
     local _, result = record(DOUBLE, "-s 2 -g 2")
     local moved = result.stdout:gsub("Oclgrind Simulator", "Another Device")
-    fails(3, run(moved, "replay -"), "Another Device")
+    fails(3, run(moved, "replay -"), "Another Device", "with -d")
     assert.equal("a: [0 2]\n", (output(moved, "replay - -d oclgrind")))
   end)
 

@@ -27,7 +27,7 @@ local function take_modes(given)
   if modes.compile_only and not modes.emit_c then check.fail("value", "--compile-only needs --emit-c") end
   if modes.with_kernel and not modes.compile_only then check.fail("value", "--with-kernel needs --compile-only") end
   if modes.signature and modes.emit_c then check.fail("value", "give either --signature or --emit-c, not both") end
-  for _, row in ipairs(options.select(options.join(options.run, output.options), "format binary save")) do
+  for _, row in ipairs(options.select(options.join(options.run, output.options), "format binary save check runs")) do
     if next(modes) and given[row.name] then
       check.fail("value", "%s is for a run, and cannot go with --%s", options.flag(row),
         modes.clinfo and "clinfo" or modes.signature and "signature" or "emit-c")
