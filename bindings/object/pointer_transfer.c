@@ -68,7 +68,7 @@ static int copy(lua_State *L) {
 
 static int fill(lua_State *L) {
   call it = begin(L, 2, RANGE_KEYS);
-  clobj_array *pattern = bind_host_data(L, 3, type_of(&it));
+  clobj_array *pattern = bind_fill_pattern(L, 3, type_of(&it));
   BIND_TRY(L, clobj_queue_fill_pointer(it.queue, it.pointer, it.offset, it.size, pattern, &it.how,
                                        &error));
   return 1;

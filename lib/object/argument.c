@@ -1,7 +1,7 @@
 /* Setting a kernel's arguments. Drivers check little here: POCL takes an int for a float, and
  * crashes on a long for a buffer. */
+#include "object/image.h"
 #include "object/kernel.h"
-#include "object/memory.h"
 #include "object/pointer.h"
 
 #include <stdio.h>
@@ -181,7 +181,7 @@ static clobj_status check_image(const clobj_kernel *kernel, size_t index, const 
     return refuse(kernel, index, "one that was made write_only", NULL, error);
   if (writes && image->flags & CL_MEM_READ_ONLY)
     return refuse(kernel, index, "one that was made read_only", NULL, error);
-  return CLOBJ_OK;
+  return clobj_image_check_kernel(image, clobj_kernel_signature(kernel), error);
 }
 
 static clobj_status check_object(const clobj_kernel *kernel, size_t index, const void *object,

@@ -29,6 +29,7 @@ static clobj_status load_identity(clobj_device *device, clobj_error *error) {
   unsigned own = facts->dialect.version;
   facts->version = own < platform->version ? own : platform->version;
   facts->simulator = strcmp(platform->name, "Oclgrind") == 0;
+  device->is_old_pocl = device->platform->is_pocl && strtol(facts->driver_version, NULL, 10) < 7;
   return ASK(device, CL_DEVICE_TYPE, facts->type);
 }
 

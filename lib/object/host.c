@@ -59,7 +59,7 @@ clobj_status clobj_host_check(const clobj_device *device, clobj_error *error) {
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
                       "POCL cannot build kernels in a process that ignores SIGCHLD; give that "
                       "signal its default action");
-  if (strtol(device->facts.driver_version, NULL, 10) < 7 && !on_path("ld"))
+  if (device->is_old_pocl && !on_path("ld"))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
                       "POCL needs the linker 'ld' to build kernels, and it is not on PATH; add its "
                       "folder to PATH, or install binutils");

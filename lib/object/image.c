@@ -3,6 +3,8 @@
 
 #include <clobj/info.h>
 
+#include "object/platform.h"
+
 /* Which size of a shape a coordinate runs along, and the device query that limits it. */
 typedef struct axis {
   const char *name;
@@ -127,6 +129,8 @@ static clobj_status check_pixels(const clobj_pixels *image, cl_mem_flags flags,
                            "use_host_ptr and copy_host_ptr need an array of pixels");
   if (!pixels)
     return CLOBJ_OK;
+  if (flags & CL_MEM_USE_HOST_PTR)
+    CLOBJ_TRY(clobj_array_check_lasting(pixels, error));
   CLOBJ_TRY(clobj_check_elements(image->memory.type, clobj_array_type(pixels), error));
   if (clobj_array_nbytes(pixels) == image->memory.size)
     return CLOBJ_OK;
@@ -160,6 +164,7 @@ static clobj_status allocate(clobj_pixels *image, const clobj_image_shape *shape
   CLOBJ_TRY(check_pixels(image, flags, pixels, error));
   if (shape->buffer) {
     image->memory.parent = clobj_retain(shape->buffer);
+    image->storage = clobj_handle(shape->buffer);
     image->memory.flags |= shape->buffer->flags;
     return call_driver(image, flags, NULL, error);
   }
@@ -209,6 +214,8 @@ static clobj_status learn(clobj_pixels *image, clobj_error *error) {
   CLOBJ_TRY(clobj_image_get_depth(memory, &shape.depth, error));
   CLOBJ_TRY(clobj_image_get_array_size(memory, &shape.array_size, error));
   take_extent(&shape, image->extent);
+  if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    CLOBJ_TRY(clobj_image_get_buffer(memory, (void **)&image->storage, error));
   /* A vendor's own format is raw bytes. */
   if (clobj_image_pixel(image->format, &memory->type, &image->pixel_size, NULL) != CLOBJ_OK)
     CLOBJ_TRY(clobj_image_get_element_size(memory, &image->pixel_size, error));
@@ -221,4 +228,21 @@ clobj_status clobj_image_wrap(clobj_owner *owner, cl_mem handle, clobj_memory **
   clobj_pixels *self;
   CLOBJ_TRY(clobj_memory_adopt(owner, handle, CLOBJ_CLASS_IMAGE, sizeof *self, &self, error));
   return clobj_object_finish(learn(self, error), self, image);
+}
+
+clobj_status clobj_image_check_kernel(const clobj_memory *image, const clobj_signature *signature,
+                                      clobj_error *error) {
+  if (image->kind != CL_MEM_OBJECT_IMAGE1D_BUFFER || !image->child.device->is_old_pocl)
+    return CLOBJ_OK;
+  size_t memories = 0;
+  for (const clobj_parameter *it = signature->parameters;
+       it < signature->parameters + signature->count; it++)
+    memories += it->kind == CLOBJ_PARAMETER_IMAGE ||
+                (it->kind == CLOBJ_PARAMETER_POINTER && it->space != CLOBJ_SPACE_LOCAL);
+  if (memories > 1)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                    "POCL %s crashes on a kernel whose only memory is an image1d_buffer; give "
+                    "kernel %s a buffer too, or use POCL 7",
+                    image->child.device->facts.driver_version, signature->name);
 }

@@ -17,33 +17,50 @@ static const struct {
     {CL_UNORM_SHORT_565, CLOBJ_USHORT, true}, {CL_UNORM_SHORT_555, CLOBJ_USHORT, true},
     {CL_UNORM_INT_101010, CLOBJ_UINT, true},  {CL_UNORM_INT_101010_2, CLOBJ_UINT, true}};
 
+/* Drivers disagree on the size of an unpacked pixel with an ignored channel, as in CL_Rx. */
 static const struct {
   cl_channel_order order;
-  unsigned channels;
-} channel_orders[] = {{CL_R, 1},     {CL_A, 1},     {CL_INTENSITY, 1}, {CL_LUMINANCE, 1},
-                      {CL_DEPTH, 1}, {CL_RG, 2},    {CL_RA, 2},        {CL_Rx, 2},
-                      {CL_RGB, 3},   {CL_RGx, 3},   {CL_sRGB, 3},      {CL_RGBA, 4},
-                      {CL_BGRA, 4},  {CL_ARGB, 4},  {CL_ABGR, 4},      {CL_RGBx, 4},
-                      {CL_sRGBA, 4}, {CL_sBGRA, 4}, {CL_sRGBx, 4}};
+  unsigned channels; /* 0 for an order that is only ever packed */
+} channel_orders[] = {{CL_R, 1},     {CL_A, 1},    {CL_INTENSITY, 1}, {CL_LUMINANCE, 1},
+                      {CL_DEPTH, 1}, {CL_RG, 2},   {CL_RA, 2},        {CL_RGB, 0},
+                      {CL_RGBx, 0},  {CL_sRGB, 3}, {CL_RGBA, 4},      {CL_BGRA, 4},
+                      {CL_ARGB, 4},  {CL_ABGR, 4}, {CL_sRGBA, 4},     {CL_sBGRA, 4}};
 
 clobj_status clobj_image_pixel(cl_image_format format, const clobj_type **type, size_t *size,
                                clobj_error *error) {
-  size_t channels = 0;
-  for (size_t i = 0; i < COUNT_OF(channel_orders); i++)
-    if (channel_orders[i].order == format.image_channel_order)
-      channels = channel_orders[i].channels;
-  for (size_t i = 0; channels && i < COUNT_OF(channel_types); i++)
-    if (channel_types[i].channel == format.image_channel_data_type) {
-      clobj_scalar scalar = channel_types[i].scalar;
-      size_t lanes = channel_types[i].packed ? 1 : channels;
-      /* A vector of three is padded, and a pixel of three is not. */
-      *type = clobj_type_builtin(scalar, lanes == 3 ? 1 : lanes);
-      *size = lanes * clobj_type_size(clobj_type_builtin(scalar, 1));
-      return CLOBJ_OK;
-    }
-  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-                         "channel order %#x with type %#x is no image format of OpenCL's core",
-                         format.image_channel_order, format.image_channel_data_type);
+  size_t order = 0, kind = 0;
+  while (order < COUNT_OF(channel_orders) &&
+         channel_orders[order].order != format.image_channel_order)
+    order++;
+  while (kind < COUNT_OF(channel_types) &&
+         channel_types[kind].channel != format.image_channel_data_type)
+    kind++;
+  size_t lanes = 0;
+  if (order < COUNT_OF(channel_orders) && kind < COUNT_OF(channel_types))
+    lanes = channel_types[kind].packed ? 1 : channel_orders[order].channels;
+  if (!lanes) {
+    const char *first = clobj_name_of(CLOBJ_NAMES_CHANNEL_ORDER, format.image_channel_order);
+    const char *second = clobj_name_of(CLOBJ_NAMES_CHANNEL_TYPE, format.image_channel_data_type);
+    return CLOBJ_FAIL_CODE(
+        error, CLOBJ_ERROR_UNSUPPORTED, CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        "no image can have the format %s, %s; the context lists its supported image formats",
+        first ? first : "(unknown)", second ? second : "(unknown)");
+  }
+  clobj_scalar scalar = channel_types[kind].scalar;
+  /* A vector of three is padded, and a pixel of three is not. */
+  *type = clobj_type_builtin(scalar, lanes == 3 ? 1 : lanes);
+  *size = lanes * clobj_type_size(clobj_type_builtin(scalar, 1));
+  return CLOBJ_OK;
+}
+
+/* Drops the formats whose pixels have no known layout. */
+static size_t keep_known(cl_image_format *formats, size_t count) {
+  const clobj_type *type;
+  size_t size, kept = 0;
+  for (size_t i = 0; i < count; i++)
+    if (clobj_image_pixel(formats[i], &type, &size, NULL) == CLOBJ_OK)
+      formats[kept++] = formats[i];
+  return kept;
 }
 
 static clobj_status require_images(const clobj_context *context, cl_mem_flags flags,
@@ -81,6 +98,6 @@ clobj_status clobj_image_formats(clobj_context *context, cl_mem_object_type type
     return status;
   }
   *formats = list;
-  *count = found;
+  *count = keep_known(list, found);
   return CLOBJ_OK;
 }

@@ -1,5 +1,6 @@
 /* The commands that move an image's pixels. */
 #include "object/image.h"
+#include "object/platform.h"
 
 /* A region that lies inside its image, and how it lies in host memory. */
 typedef struct part {
@@ -121,6 +122,34 @@ clobj_status clobj_queue_write_image(clobj_queue *queue, clobj_memory *image,
   return transfer(queue, image, region, array, pitch, false, how, error);
 }
 
+/* Where pixels lie in a buffer; NULL where they do not. */
+typedef struct linear {
+  cl_mem buffer;
+  size_t offset;
+} linear;
+
+static linear storage_of(const part *it) {
+  return (linear){it->image->storage, it->origin[0] * it->image->pixel_size};
+}
+
+/* POCL 3.1 crashes on copying an image that lies in a buffer, so that buffer is copied instead. */
+static clobj_status copy(clobj_queue *queue, const part *from, linear source, const part *to,
+                         linear target, const clobj_enqueue *how, clobj_error *error) {
+  clobj_command command;
+  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  if (source.buffer && target.buffer)
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBuffer, source.buffer, target.buffer,
+                         source.offset, target.offset, from->span);
+  if (source.buffer)
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferToImage, source.buffer, to->handle,
+                         source.offset, to->origin, to->size);
+  if (target.buffer)
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImageToBuffer, from->handle, target.buffer,
+                         from->origin, from->size, target.offset);
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImage, from->handle, to->handle, from->origin,
+                       to->origin, from->size);
+}
+
 static bool overlap(const part *a, const part *b) {
   bool shared = a->handle == b->handle;
   for (size_t i = 0; i < 3; i++)
@@ -147,10 +176,7 @@ clobj_status clobj_queue_copy_image(clobj_queue *queue, clobj_memory *source,
   if (overlap(&from, &to))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                            "the source and the target of the copy overlap");
-  clobj_command command;
-  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImage, from.handle, to.handle, from.origin,
-                       to.origin, from.size);
+  return copy(queue, &from, storage_of(&from), &to, storage_of(&to), how, error);
 }
 
 static clobj_status locate_with_buffer(part *it, const clobj_queue *queue,
@@ -160,7 +186,7 @@ static clobj_status locate_with_buffer(part *it, const clobj_queue *queue,
   CLOBJ_TRY(locate_for(it, queue, image, region, error));
   CLOBJ_TRY(clobj_child_check(clobj_context_of(queue), buffer, CLOBJ_CLASS_BUFFER, error));
   CLOBJ_TRY(clobj_check_elements(image->type, buffer->type, error));
-  if (image->parent && clobj_handle(image->parent) == clobj_handle(buffer))
+  if (it->image->storage == clobj_handle(buffer))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                            "the image lies in this very buffer");
   return clobj_check_range(offset, &it->span, buffer->size, "the buffer", error);
@@ -171,11 +197,8 @@ clobj_status clobj_queue_copy_image_to_buffer(clobj_queue *queue, clobj_memory *
                                               size_t offset, const clobj_enqueue *how,
                                               clobj_error *error) {
   part it;
-  clobj_command command;
   CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
-  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImageToBuffer, it.handle, clobj_handle(buffer),
-                       it.origin, it.size, offset);
+  return copy(queue, &it, storage_of(&it), &it, (linear){clobj_handle(buffer), offset}, how, error);
 }
 
 clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *buffer,
@@ -183,17 +206,32 @@ clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *
                                               const clobj_region *region, const clobj_enqueue *how,
                                               clobj_error *error) {
   part it;
-  clobj_command command;
   CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
-  CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferToImage, clobj_handle(buffer), it.handle,
-                       offset, it.origin, it.size);
+  return copy(queue, &it, (linear){clobj_handle(buffer), offset}, &it, storage_of(&it), how, error);
 }
 
 static clobj_scalar color_scalar(cl_channel_type channel) {
   if (channel >= CL_SIGNED_INT8 && channel <= CL_SIGNED_INT32)
     return CLOBJ_INT;
   return channel >= CL_UNSIGNED_INT8 && channel <= CL_UNSIGNED_INT32 ? CLOBJ_UINT : CLOBJ_FLOAT;
+}
+
+/* Has the driver turn a color into a pixel, in an image of one. */
+static clobj_status encode(const clobj_pixels *like, cl_uint4 *color, clobj_error *error) {
+  static const size_t origin[3], one[3] = {1, 1, 1};
+  clobj_context *context = like->memory.child.context;
+  clobj_image_shape shape = {.type = CL_MEM_OBJECT_IMAGE1D, .format = like->format, .width = 1};
+  cl_command_queue service;
+  clobj_memory *image;
+  CLOBJ_TRY(clobj_context_service(context, &service, error));
+  CLOBJ_TRY(clobj_image_create(context, &shape, 0, NULL, &image, error));
+  clobj_status status = CLOBJ_CALL(error, clEnqueueFillImage, service, clobj_handle(image), color,
+                                   origin, one, 0, NULL, NULL);
+  if (status == CLOBJ_OK)
+    status = CLOBJ_CALL(error, clEnqueueReadImage, service, clobj_handle(image), CL_TRUE, origin,
+                        one, 0, 0, color, 0, NULL, NULL);
+  clobj_release(image);
+  return status;
 }
 
 clobj_status clobj_queue_fill_image(clobj_queue *queue, clobj_memory *image,
@@ -207,6 +245,12 @@ clobj_status clobj_queue_fill_image(clobj_queue *queue, clobj_memory *image,
     CLOBJ_TRY(clobj_number_store(color[i], scalar, &stored.s[i], error));
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
+  /* POCL 3.1 crashes on filling an image that lies in a buffer. */
+  if (it.image->storage && clobj_device_of(queue)->is_old_pocl) {
+    CLOBJ_TRY(encode(it.image, &stored, error));
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueFillBuffer, it.image->storage, &stored,
+                         it.image->pixel_size, storage_of(&it).offset, it.span);
+  }
   return CLOBJ_ENQUEUE(&command, error, clEnqueueFillImage, it.handle, &stored, it.origin, it.size);
 }
 

@@ -151,7 +151,7 @@ static void keep_for_ever(inventory *all) {
     platform->facts.devices = all->devices ? all->devices + first : NULL;
     first += platform->facts.device_count;
   }
-  for (size_t i = 0; i < all->device_count; i++)
+  for (size_t i = 0; all->devices && i < all->device_count; i++)
     all->devices[i]->object.destroy = NULL;
   known = *all;
 }

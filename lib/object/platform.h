@@ -17,6 +17,7 @@ struct clobj_device {
   clobj_platform *platform;
   clobj_device *parent;
   clobj_device_facts facts;
+  bool is_old_pocl; /* before 7, which has mended the faults that this marks */
 };
 
 /* Makes the counted object for a root device. */

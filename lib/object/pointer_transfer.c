@@ -142,6 +142,7 @@ static clobj_status create_view(clobj_pointer *pointer, void *address, size_t si
     free(view);
     return status;
   }
+  clobj_array_make_revocable(view->array);
   view->pointer = clobj_retain(pointer);
   view->address = address;
   LIST_INSERT_HEAD(&pointer->views, view, link);

@@ -1,5 +1,6 @@
-/* An OpenCL 2.1 platform with four devices. The first is an Intel GPU with pipes, timers and
- * kernels' own binaries. The others, two GPUs and a CPU, only answer queries. */
+/* An OpenCL 2.1 platform with four devices. The first is an Intel GPU with pipes, timers, a
+ * built-in kernel and kernels' own binaries. The others, two GPUs and a CPU, only answer queries.
+ */
 #include "fake.h"
 
 #include <string.h>
@@ -30,6 +31,7 @@ static const struct {
   {INTEL, CL_DEVICE_VENDOR, TEXT("Intel(R) Corporation")},
   {INTEL, CL_DEVICE_VENDOR_ID, VALUE(cl_uint, 0x8086)},
   {INTEL, CL_DEVICE_VERSION, TEXT("OpenCL 2.1 fake")},
+  {INTEL, CL_DEVICE_BUILT_IN_KERNELS, TEXT("fake_negate")},
   {INTEL, CL_DEVICE_SVM_CAPABILITIES, VALUE(cl_bitfield, 0)},
   {INTEL, CL_DEVICE_MAX_NUM_SUB_GROUPS, VALUE(cl_uint, 0)},
   {INTEL, CL_DEVICE_PIPE_MAX_PACKET_SIZE, VALUE(cl_uint, 1024)},
@@ -172,6 +174,32 @@ static cl_int kernel_info(cl_kernel kernel, cl_uint query, size_t room, void *va
   return real.clGetKernelInfo(kernel, query, room, value, size);
 }
 
+/* Oclgrind shows a pipe parameter as one in global memory whose type has no star. */
+static cl_int arg_info(cl_kernel kernel, cl_uint index, cl_uint query, size_t room, void *value,
+                       size_t *size) {
+  char type[256] = "";
+  cl_uint space = 0;
+  real.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL);
+  real.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                          NULL);
+  if (query == CL_KERNEL_ARG_TYPE_QUALIFIER && space == CL_KERNEL_ARG_ADDRESS_GLOBAL &&
+      !strchr(type, '*') && !strstr(type, "image"))
+    return reply(VALUE(cl_bitfield, CL_KERNEL_ARG_TYPE_PIPE), room, value, size);
+  return real.clGetKernelArgInfo(kernel, index, query, room, value, size);
+}
+
+static cl_program create_built_in(cl_context context, cl_uint count, const cl_device_id *list,
+                                  const char *names, cl_int *code) {
+  const char *source = "kernel void fake_negate(global int *a) { a[get_global_id(0)] *= -1; }";
+  *code = CL_INVALID_VALUE;
+  cl_program program = strcmp(names, "fake_negate") == 0
+                           ? real.clCreateProgramWithSource(context, 1, &source, NULL, code)
+                           : NULL;
+  if (program)
+    real.clBuildProgram(program, count, list, "-cl-kernel-arg-info", NULL, NULL);
+  return program;
+}
+
 void fake_disguise(cl_icd_dispatch *table, cl_platform_id platform) {
   real = *table;
   real.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &devices[INTEL], NULL);
@@ -185,7 +213,9 @@ void fake_disguise(cl_icd_dispatch *table, cl_platform_id platform) {
   table->clGetHostTimer = host_timer;
   table->clGetDeviceAndHostTimer = both_timers;
   table->clCreatePipe = create_pipe;
+  table->clCreateProgramWithBuiltInKernels = create_built_in;
   table->clGetPipeInfo = pipe_info;
   table->clGetMemObjectInfo = memory_info;
   table->clGetKernelInfo = kernel_info;
+  table->clGetKernelArgInfo = arg_info;
 }

@@ -3,11 +3,13 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A routine, the references that it gives, and the positions (from 1, or 0 for none) of the
  * parameters through which it stores its code and its event. */
 /* clang-format off */
 #define ROUTINES(X) \
+  X(clCreateProgramWithBuiltInKernels, 1, 5, 0) \
   X(clBuildProgram, 0, 0, 0) X(clCompileProgram, 0, 0, 0) X(clLinkProgram, 1, 9, 0) \
   X(clCreateBuffer, 1, 5, 0) X(clCreateSubBuffer, 1, 5, 0) X(clCreateImage, 1, 6, 0) \
   X(clCreatePipe, 1, 6, 0) X(clCreateSampler, 1, 5, 0) X(clCreateCommandQueue, 1, 4, 0) \
@@ -55,9 +57,14 @@ typedef struct routine {
 static atomic_long calls, references, fail_at;
 static _Atomic(const char *) failed;
 
+/* The library takes it that counting a reference to a live event always works. */
+static bool can_fail(const routine *it) {
+  return it->references >= 0 && strcmp(it->name, "clRetainEvent") != 0;
+}
+
 static intptr_t forward(const routine *it, void **arguments) {
   cl_int *code = it->code_at ? arguments[it->code_at - 1] : NULL;
-  if (it->references >= 0 && ++calls == fail_at) {
+  if (can_fail(it) && ++calls == fail_at) {
     failed = it->name;
     if (code)
       *code = CL_OUT_OF_RESOURCES;
