@@ -3,7 +3,7 @@
 local types = require "cldrive.fit.model.types"
 
 ---@class cldrive.fit.Role
----@field kind "extent"|"pitch"|"group"|"factor"|"loop"|"small"|"offset"
+---@field kind "extent"|"margin"|"pitch"|"group"|"factor"|"loop"|"small"|"offset"
 ---@field axes? table<integer, boolean> Of the ids that it meets.
 ---@field among? integer How many scalars, multiplied, play this role.
 
@@ -59,9 +59,11 @@ function Walk:steer(flow)
   for path in pairs(flow.from) do self.steers[path], self.steering[path:match("%d+")] = true, true end
 end
 
-function Walk:bound(moving, limit)
+---`x < p` makes p a margin where it leads to a return, and `x > p` does among the terms of an &&.
+function Walk:bound(moving, limit, below)
   if varies(limit) or not varies(moving) then return end
   local kind = next(moving.ids) and "extent" or moving.counter and "loop" or "group"
+  if kind == "extent" and (self.leaving and below or not self.leaving and self.joined and not below) then kind = "margin" end
   self:note(limit.leads, kind, kind == "group" and moving.locals or moving.ids)
 end
 
@@ -85,8 +87,8 @@ end
 function Walk:combine(operator, a, b)
   local flow = merge(a, b)
   if operator:find("^[<>]=?$") then
-    self:bound(a, b)
-    self:bound(b, a)
+    self:bound(a, b, operator:find("<"))
+    self:bound(b, a, operator:find(">"))
   elseif operator == "==" or operator == "!=" then
     self:case(a, b)
   elseif operator == "*" then
@@ -100,6 +102,7 @@ function Walk:combine(operator, a, b)
     self:note(b.leads, "small")
   elseif operator == "+" or operator == "-" then
     self:note(varies(a) and b.leads or varies(b) and a.leads or {}, "offset")
+    if operator == "+" and b.leads[1] and (self.of[a.leads[1]] or {}).margin then flow.leads = b.leads end
   end
   return with(flow, { leads = varies(flow) and {} or flow.leads })
 end
@@ -117,14 +120,26 @@ function Walk:visit(node)
 end
 
 function Walk:store(target, flow)
+  local through = target.op ~= "variable"
   while target.op ~= "variable" and target[1] do target = target[1] end
   local old = self.flows[target.variable]
-  if target.variable and not (old and old.pointer) then self.flows[target.variable] = old and merge(old, flow) or flow end
+  if old and old.pointer and through then
+    self.stored[old.pointer] = union(self.stored[old.pointer] or {}, flow.from)
+  elseif target.variable then
+    self.flows[target.variable] = old and merge(old, flow) or flow
+  end
 end
 
 function VISITS:number(node) return with(NOTHING, { constant = node.value }) end
 function VISITS:variable(node) return self.flows[node.variable] end
-function VISITS:binary(node) return self:combine(node.operator, self:visit(node[1]), self:visit(node[2])) end
+
+function VISITS:binary(node)
+  local outer = self.joined
+  self.joined = outer or node.operator == "&&"
+  local flow = self:combine(node.operator, self:visit(node[1]), self:visit(node[2]))
+  self.joined = outer
+  return flow
+end
 
 function VISITS:unary(node)
   local flow = self:visit(node[1])
@@ -156,7 +171,7 @@ end
 
 local function source(path) return with(NOTHING, { from = { [path] = true }, leads = { path }, whole = path }) end
 
----What is read through a pointer comes from the argument that it points into, and from nothing else.
+---What is read through a pointer comes from the argument that it points into, or was stored there.
 function Walk:read(pointer, index)
   self:steer(index)
   for path in pairs(pointer.from) do
@@ -164,7 +179,7 @@ function Walk:read(pointer, index)
   end
   local path, element = pointer.pointer, pointer.bare and math.tointeger(index.constant)
   self.reads[path] = element and element >= 0 and math.max(self.reads[path] or 0, element + 1) or math.huge
-  return element and source(path .. ".#" .. element) or with(NOTHING, { from = { [path] = true } })
+  return element and source(path .. ".#" .. element) or with(NOTHING, { from = union({ [path] = true }, self.stored[path] or {}) })
 end
 
 function VISITS:index(node)
@@ -200,8 +215,10 @@ function VISITS:braces(node)
 end
 
 function VISITS:choice(node)
-  local test = self:visit(node[1])
-  self:steer(test)
+  local first = node[2].op == "block" and node[2][1] or node[2]
+  self.leaving = first.op == "return" or first.op == "jump"
+  self:steer(self:visit(node[1]))
+  self.leaving = false
   return merge(self:visit(node[2]), node[3] and self:visit(node[3]) or NOTHING)
 end
 VISITS["if"] = VISITS.choice
@@ -279,7 +296,7 @@ end
 ---@return cldrive.fit.Roles
 function roles.find(functions, name)
   local walk = setmetatable({ functions = functions, flows = {}, nodes = 0, axes = {}, of = {}, steers = {},
-    steering = {}, reads = {}, cases = {}, group = {} }, Walk)
+    steering = {}, stored = {}, reads = {}, cases = {}, group = {} }, Walk)
   local kernel, flows = functions[name][1], {}
   for position, parameter in ipairs(kernel.parameters) do
     local path = tostring(position)

@@ -1,5 +1,6 @@
 -- The plans that a search may reach. Each thing that the user left open is a knob with a list of
 -- choices, likeliest first, and a point is a list that picks one for each knob.
+local core = require "opencl.core"
 local plans = require "cldrive.plan"
 local recipes = require "cldrive.recipe"
 local shapes = require "cldrive.fit.shapes"
@@ -47,6 +48,7 @@ local GUESSES = {
     local count = axis and plan.gsize[axis] or items(plan)
     return role.among > 1 and root(count, role.among) or count
   end },
+  { "margin", function() return 0 end },
   { "group", function(plan, role) return plan.lsize[only_axis(role.axes) or 1] end },
   { "factor", function(plan) return plan.dimensions == 1 and root(plan.gsize[1], 2) or nil end },
   { "pitch", function(plan, role, _, all)
@@ -227,7 +229,7 @@ end
 ---@return string
 function Space.key(plan)
   local words = { table.concat(plan.gsize, ","), table.concat(plan.lsize, ",") }
-  for _, recipe in ipairs(plan.args) do words[#words + 1] = not recipe.fixed and recipes.text(recipe) or "" end
+  for _, recipe in ipairs(plan.args) do words[#words + 1] = not recipe.fixed and core.json_encode(recipe) or "" end
   return table.concat(words, " ")
 end
 

@@ -1,6 +1,7 @@
 -- Predicts what a plan will do by interpreting a few of its work-items. That takes a millisecond
 -- at any launch size, and sees what guard pages cannot: local memory, private arrays, endless loops.
 local Machine = require "cldrive.fit.model.machine"
+local core = require "opencl.core"
 local memory = require "cldrive.fit.model.memory"
 local plans = require "cldrive.plan"
 local recipes = require "cldrive.recipe"
@@ -52,7 +53,7 @@ end
 ---Reads the very numbers that the recipe will give, and makes no more of them than are read.
 function Model:reader(plan, position)
   local recipe, parameter = plans.copy(plan.args[position]), self.bench.kernel.args[position]
-  local key = position .. (recipe.fixed and "" or " " .. recipes.text(recipe))
+  local key = position .. (recipe.fixed and "" or " " .. core.json_encode(recipe))
   local input = self.inputs[key] or { bytes = "" }
   self.inputs[key] = input
   return function(offset, type)
