@@ -41,6 +41,7 @@ function Array:totable() end
 ---@return string
 function Array:bytes() end
 
+---A new array with the same elements, in memory of its own.
 ---@return opencl.Array
 function Array:copy() end
 

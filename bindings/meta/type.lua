@@ -59,6 +59,7 @@ local Value = {}
 ---@return any
 function Value:totable() end
 
+---A copy of its memory, padding included.
 ---@return string
 function Value:bytes() end
 
