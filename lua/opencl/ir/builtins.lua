@@ -1,0 +1,32 @@
+-- The built-in functions that a tree may call. A row has:
+--   arity     the number of arguments
+--   family    how its arguments and result are typed
+--   for_reals its name when the arguments are real, where that differs
+local builtins = {}
+
+local function add(family, arity, list)
+  for word in list:gmatch("%S+") do
+    local name, for_reals = word:match("^([^/]+)/?(.*)$")
+    builtins[name] = { family = family, arity = arity, for_reals = for_reals ~= "" and for_reals or nil }
+  end
+end
+
+add("real", 1, [[acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi degrees erf erfc exp exp2 exp10 expm1
+  floor lgamma log log2 log10 log1p normalize radians rint round rsqrt sign sin sinh sinpi sqrt tan tanh tgamma trunc]])
+add("real", 2, "atan2 copysign cross fdim fmod hypot pow step")
+add("real", 3, "fma mad mix smoothstep")
+add("number", 1, "abs/fabs")
+add("number", 2, "min/fmin max/fmax")
+add("number", 3, "clamp")
+add("integer", 1, "clz popcount")
+add("integer", 2, "add_sat sub_sat mul_hi rotate")
+add("measure", 1, "length")
+add("measure", 2, "distance dot")
+add("test", 1, "isfinite isinf isnan signbit")
+add("mask", 1, "all any")
+add("work_item", 1, "get_global_id get_global_size get_group_id get_local_id get_local_size get_num_groups")
+add("atomic", 1, "atomic_dec atomic_inc")
+add("atomic", 2, "atomic_add atomic_sub atomic_min atomic_max atomic_and atomic_or atomic_xor atomic_xchg")
+add("atomic", 3, "atomic_cmpxchg")
+
+return builtins

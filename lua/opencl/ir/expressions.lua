@@ -1,0 +1,336 @@
+-- Constructors of expression nodes. They check their operands, and make each conversion a node.
+-- Operators mean here what they do in C. A number stands for a literal, a symbol for its reference.
+local builtins = require "opencl.ir.builtins"
+local check = require "opencl.check"
+local node = require "opencl.ir.node"
+local types = require "opencl.ir.types"
+
+local expressions = {}
+
+local function literal_value(value, datatype)
+  if datatype == types.bool then return check.type(value, "boolean", "a bool") end
+  if datatype.lanes > 1 or not types.is_number(datatype) or type(value) ~= "number" then
+    check.fail("type", "a Lua %s cannot be a literal of type %s", type(value), datatype)
+  end
+  if datatype.class == "integer" then
+    local integer = math.tointeger(value)
+    -- A negative integer is how Lua holds the upper half of ulong.
+    if integer and (datatype.bits == 64 or types.holds(datatype, integer)) then return integer end
+  elseif datatype.bits == 64 then
+    return value * 1.0
+  else
+    local rounded = string.unpack("f", string.pack("f", value))
+    if math.abs(rounded) ~= math.huge or rounded == value then return rounded end
+  end
+  return check.fail("value", "%s does not fit in %s", value, datatype)
+end
+
+function expressions.literal(value, datatype)
+  check.type(value, "number|boolean", "a literal")
+  datatype = datatype and types.get(datatype) or type(value) == "boolean" and types.bool or types.of_number(value)
+  return node.new("literal", { value = literal_value(value, datatype), type = datatype })
+end
+
+function expressions.reference(symbol)
+  check.type(symbol, "ir.Symbol", "what is referred to")
+  if symbol.shape then check.fail("type", "the array '%s' needs a subscript", symbol.name) end
+  return node.new("reference", { symbol = symbol, type = symbol.type })
+end
+
+---Makes a node of an operand. A Lua number takes its type from `beside`.
+function expressions.operand(value, beside)
+  if type(value) == "number" then return expressions.literal(value, types.of_number(value, beside)) end
+  if check.class_of(value) == "ir.Symbol" then return expressions.reference(value) end
+  if not (node.is(value) and value.type) then
+    check.fail("type", "an operand must be a number or an expression, not %s",
+      node.is(value) and "a node of kind " .. value.kind or check.class_of(value))
+  end
+  return value
+end
+local operand = expressions.operand
+
+local function convert(value, to)
+  if value.type == to then return value end
+  if value.kind == "literal" and to.lanes == 1 and types.is_number(value.type) then
+    local exact = value.type.class == "real" or value.value >= 0 or not value.type.unsigned
+    local fits = to.class == "real" or value.type.class == "integer" and types.holds(to, value.value)
+    if exact and fits then return expressions.literal(value.value, to) end
+  end
+  if value.type.lanes ~= to.lanes then value = convert(value, types.with_lanes(to, 1)) end
+  -- A choice between two constants needs no double on its way to a float.
+  if value.kind == "conditional" and value.type.weak and to.class == "real"
+    and value.if_true.kind == "literal" and value.if_false.kind == "literal" then
+    return expressions.conditional(value.condition, convert(value.if_true, to), convert(value.if_false, to))
+  end
+  return node.new("cast", { operand = value, type = to })
+end
+
+function expressions.cast(to, value)
+  to = types.get(to)
+  if type(value) == "boolean" or math.type(value) == "integer" and to.name == "ulong" then
+    return expressions.literal(value, to)
+  end
+  value = operand(value)
+  local from = value.type
+  local numeric = types.is_number(to) and (types.is_number(from) or from == types.bool)
+  if from ~= to and not (numeric and (from.lanes == to.lanes or from.lanes == 1)) then
+    check.fail("type", "cannot convert %s to %s", from, to)
+  end
+  return convert(value, to)
+end
+
+---Converts a value for storing as `to`, or raises where that needs a cast.
+function expressions.coerce(value, to)
+  if type(value) == "boolean" then return expressions.literal(value, to) end
+  if type(value) == "number" and types.is_number(to) then
+    return convert(expressions.literal(value, types.with_lanes(to, 1)), to)
+  end
+  value = operand(value)
+  if not types.assignable(value.type, to) then
+    check.fail("type", "cannot store %s in %s%s", value.type, to,
+      types.is_number(to) and ("; convert it with ir.cast(%q, ...)"):format(to.name) or "")
+  end
+  return convert(value, to)
+end
+
+---Converts numbers to their common type, which `adjust` may change. Returns them and that type.
+function expressions.unify(what, values, adjust)
+  local common
+  for pass = 1, 2 do -- Lua numbers come last, as they adapt to the rest.
+    for _, value in ipairs(values) do
+      if (type(value) == "number") == (pass == 2) then
+        local datatype = operand(value, common).type
+        if not types.is_number(datatype) then check.fail("type", "%s needs numbers, not %s", what, datatype) end
+        common = common and types.common(common, datatype) or datatype
+      end
+    end
+  end
+  common = adjust and adjust(common) or common
+  local converted = {}
+  for i, value in ipairs(values) do converted[i] = convert(operand(value, common), common) end
+  return converted, common
+end
+
+local function pair(what, a, b, adjust)
+  local both, datatype = expressions.unify(what, { a or operand(a), b or operand(b) }, adjust)
+  return both[1], both[2], datatype
+end
+expressions.pair = pair
+
+local function need_integer(what, datatype)
+  if datatype.class ~= "integer" then check.fail("type", "%s needs integers, not %s", what, datatype) end
+end
+
+---Checks a condition. With `per_lane`, a comparison of vectors will do.
+function expressions.condition(value, per_lane)
+  if type(value) == "boolean" then
+    check.fail("type", "the condition is Lua's own %s, as == and ~= give beside a number; use ir.eq or ir.ne", value)
+  end
+  value = operand(value)
+  if value.type.class ~= "boolean" then
+    check.fail("type", "a condition must be a comparison, not %s; use ir.ne(x, 0)", value.type)
+  elseif value.type.lanes > 1 and not per_lane then
+    check.fail("type", "this condition has %d lanes; use ir.any or ir.all", value.type.lanes)
+  end
+  return value
+end
+
+---Checks a subscript, against `count` where both are constants.
+function expressions.index(value, count, what)
+  value = type(value) == "number" and math.tointeger(value) or value
+  local index = operand(value)
+  if index.type.class ~= "integer" or index.type.lanes > 1 then
+    check.fail("type", "a subscript of %s must be an integer, not %s; use // or ir.cast", what, index.type)
+  end
+  if index.kind == "literal" and (index.value < 0 or math.type(count) and index.value >= count) then
+    check.fail("value", "subscript %d is outside %s, whose subscripts start at 0", index.value, what)
+  end
+  return index
+end
+
+function expressions.arrayreference(symbol, indices)
+  check.type(symbol, "ir.Symbol", "what is referred to")
+  local shape, checked = symbol.shape or {}, {}
+  if #check.type(indices, "table", "the subscripts") ~= #shape or #shape == 0 then
+    check.fail("value", "'%s' has rank %d, but is given %d subscripts", symbol.name, #shape, #indices)
+  end
+  for i, bounds in ipairs(shape) do checked[i] = expressions.index(indices[i], bounds.upper, "'" .. symbol.name .. "'") end
+  return node.new("arrayreference", { symbol = symbol, indices = checked, type = symbol.type })
+end
+
+local function append(chain, last)
+  if not chain then return last end
+  return node.new("member", { name = chain.name, indices = chain.indices, member = append(chain.member, last) })
+end
+
+---The reference to a member of what `base` refers to. A member that is an array takes an index.
+function expressions.member(base, name, index)
+  local field = types.member(base.type, check.type(name, "string", "a member's name"))
+  if (field.count == nil) ~= (index == nil) then
+    check.fail("type", "the member '%s' %s subscript", name, field.count and "needs a" or "takes no")
+  end
+  local indices = index and { expressions.index(index, field.count, "'" .. name .. "'") }
+  return node.new(base.indices and "arrayofstructuresreference" or "structurereference", {
+    symbol = base.symbol,
+    indices = base.indices,
+    member = append(base.member, node.new("member", { name = name, indices = indices })),
+    type = field.type,
+    repeats = base.repeats or field.repeats,
+  })
+end
+
+local REFERENCES = { reference = true, arrayreference = true, structurereference = true,
+  arrayofstructuresreference = true }
+
+function expressions.is_reference(value)
+  return REFERENCES[value.kind] or false
+end
+
+---Checks a reference that is to be written.
+function expressions.target(value)
+  value = operand(value)
+  if not expressions.is_reference(value) then check.fail("type", "cannot assign to a node of kind %s", value.kind) end
+  if value.symbol.const then check.fail("value", "'%s' is read-only", value.symbol.name) end
+  if value.repeats then check.fail("value", "cannot assign to a lane twice") end
+  return value
+end
+
+function expressions.unaryoperation(operator, value)
+  if operator == "!" then
+    value = expressions.condition(value, true)
+  elseif operator == "-" or operator == "~" then
+    value = expressions.unify(operator, { operand(value) }, types.promote)[1]
+    if operator == "~" then need_integer(operator, value.type) end
+  else
+    check.fail("unsupported", "there is no unary operator '%s'", tostring(operator))
+  end
+  return node.new("unaryoperation", { operator = operator, operand = value, type = value.type })
+end
+
+local OPERATORS = {}
+for family, list in pairs { arithmetic = "+ - * / %", bitwise = "& | ^ << >>", order = "< <= > >= == !=",
+  logic = "&& ||" } do
+  for operator in list:gmatch("%S+") do OPERATORS[operator] = family end
+end
+
+local function logic_operands(lhs, rhs)
+  lhs, rhs = expressions.condition(lhs, true), expressions.condition(rhs, true)
+  if lhs.type.lanes ~= rhs.type.lanes then
+    check.fail("type", "%s and %s differ in their number of lanes", lhs.type, rhs.type)
+  end
+  return lhs, convert(rhs, lhs.type), lhs.type
+end
+
+function expressions.binaryoperation(operator, lhs, rhs)
+  local family, datatype = OPERATORS[operator], nil
+  if not family then check.fail("unsupported", "there is no binary operator '%s'", tostring(operator)) end
+  if family == "logic" then
+    lhs, rhs, datatype = logic_operands(lhs, rhs)
+  else
+    lhs, rhs, datatype = pair(operator, lhs, rhs, types.promote)
+  end
+  if family == "bitwise" then need_integer(operator, datatype) end
+  if (operator == "/" or operator == "%") and datatype.class == "integer" and rhs.value == 0 then
+    check.fail("value", "integer division by zero")
+  end
+  if operator == "%" and datatype.class == "real" then return expressions.intrinsiccall("fmod", { lhs, rhs }) end
+  datatype = family == "order" and types.condition(datatype) or datatype
+  return node.new("binaryoperation", { operator = operator, lhs = lhs, rhs = rhs, type = datatype })
+end
+
+function expressions.conditional(condition, if_true, if_false)
+  condition = expressions.condition(condition, true)
+  local lanes, datatype = condition.type.lanes, node.is(if_true) and if_true.type
+  if datatype and not types.is_number(datatype) and lanes == 1 then
+    if_false = expressions.coerce(if_false, datatype)
+  else
+    if_true, if_false, datatype = pair("a choice", if_true, if_false, function(common)
+      return types.promote(types.common(common, types.with_lanes(common, lanes)))
+    end)
+  end
+  if lanes > 1 then condition = convert(condition, types.condition(datatype)) end
+  return node.new("conditional", { condition = condition, if_true = if_true, if_false = if_false, type = datatype })
+end
+
+function expressions.vector(datatype, parts)
+  datatype = types.get(datatype)
+  if datatype.lanes == 1 then check.fail("type", "%s is not a vector type", datatype) end
+  local arguments, lanes = {}, 0
+  for i, part in ipairs(check.type(parts, "table", "a vector's parts")) do
+    local width = operand(part).type.lanes
+    arguments[i], lanes = expressions.coerce(part, types.with_lanes(datatype, width)), lanes + width
+  end
+  if lanes == 1 then return convert(arguments[1], datatype) end
+  if lanes ~= datatype.lanes then check.fail("value", "%s has %d lanes, not %d", datatype, datatype.lanes, lanes) end
+  return node.new("vector", { arguments = arguments, type = datatype })
+end
+
+-- For each family of built-ins: the converted arguments, and the result's type.
+local FAMILIES = {}
+
+function FAMILIES.real(name, arguments)
+  local converted, datatype = expressions.unify(name, arguments, types.real)
+  local geometric = name == "normalize" or name == "cross" or builtins[name].family == "measure"
+  if geometric and datatype.lanes > 4 or name == "cross" and datatype.lanes < 3 then
+    check.fail("type", "%s does not take %s", name, datatype)
+  end
+  return converted, datatype
+end
+
+function FAMILIES.number(name, arguments)
+  return expressions.unify(name, arguments, types.promote)
+end
+
+function FAMILIES.integer(name, arguments)
+  local converted, datatype = expressions.unify(name, arguments)
+  need_integer(name, datatype)
+  return converted, datatype
+end
+
+function FAMILIES.measure(name, arguments)
+  local converted, datatype = FAMILIES.real(name, arguments)
+  return converted, types.with_lanes(datatype, 1)
+end
+
+function FAMILIES.test(name, arguments)
+  local converted, datatype = FAMILIES.real(name, arguments)
+  return converted, types.condition(datatype)
+end
+
+function FAMILIES.mask(name, arguments)
+  local mask = expressions.condition(arguments[1], true)
+  if mask.type.lanes == 1 then check.fail("type", "%s needs a comparison of vectors", name) end
+  return { mask }, types.bool
+end
+
+function FAMILIES.work_item(name, arguments)
+  return { expressions.index(arguments[1], 3, "the dimensions of " .. name) }, types.int
+end
+
+function FAMILIES.atomic(name, arguments)
+  local target = expressions.target(arguments[1])
+  local datatype, space = target.type, target.symbol.space
+  local fits = datatype.class == "integer" and datatype.bits >= 32 or datatype.name == "float" and name == "atomic_xchg"
+  if not fits or datatype.lanes > 1 then
+    check.fail("type", "%s needs an int, uint, long or ulong, not %s; cl.reduce combines any type", name, datatype)
+  elseif space ~= "global" and space ~= "local" then
+    check.fail("type", "%s needs an element of a global or local array", name)
+  end
+  local converted = { target }
+  for i = 2, #arguments do converted[i] = expressions.coerce(arguments[i], datatype) end
+  return converted, datatype
+end
+
+function expressions.intrinsiccall(name, arguments)
+  local builtin = builtins[name]
+  if not builtin then check.fail("unsupported", "there is no intrinsic called '%s'", tostring(name)) end
+  if #check.type(arguments, "table", "the arguments") ~= builtin.arity then
+    check.fail("value", "%s takes %d argument%s, not %d", name, builtin.arity, builtin.arity == 1 and "" or "s",
+      #arguments)
+  end
+  for i = 1, builtin.arity do check.type(arguments[i], "number|boolean|table", "an argument of " .. name) end
+  local converted, datatype = FAMILIES[builtin.family](name, arguments)
+  return node.new("intrinsiccall", { name = name, arguments = converted, type = datatype })
+end
+
+return expressions

@@ -1,0 +1,255 @@
+local builtins = require "opencl.ir.builtins"
+local check = require "opencl.check"
+local control = require "opencl.ir.control"
+local expressions = require "opencl.ir.expressions"
+local nodes = require "opencl.ir.nodes"
+local recorder = require "opencl.ir.recorder"
+local symbols = require "opencl.ir.symbols"
+local types = require "opencl.ir.types"
+local validate = require "opencl.ir.validate"
+local values = require "opencl.ir.values"
+
+---What a kernel's function computes with: a recorded expression, or a Lua number. Lua's arithmetic
+---and bitwise operators work on it; `e == 0` and `if e` do not, and cannot be trapped.
+---@alias opencl.ir.Value any
+
+---Kernels written in Lua. Besides what is listed, it has OpenCL C's mathematical, geometric and
+---integer functions, work-item functions and atomics under their own names: `ir.sqrt(x)`,
+---`ir.dot(u, v)`, `ir.get_local_id(0)`, `ir.atomic_add(a[i], 1)`.
+---@class opencl.ir
+---@field nodes opencl.ir.nodes The constructors of nodes.
+---@field lt fun(a: opencl.ir.Value, b: opencl.ir.Value): opencl.ir.Value The condition `a < b`.
+---@field le fun(a: opencl.ir.Value, b: opencl.ir.Value): opencl.ir.Value The condition `a <= b`.
+---@field gt fun(a: opencl.ir.Value, b: opencl.ir.Value): opencl.ir.Value The condition `a > b`.
+---@field ge fun(a: opencl.ir.Value, b: opencl.ir.Value): opencl.ir.Value The condition `a >= b`.
+---@field eq fun(a: opencl.ir.Value, b: opencl.ir.Value): opencl.ir.Value The condition `a == b`.
+---@field ne fun(a: opencl.ir.Value, b: opencl.ir.Value): opencl.ir.Value The condition `a ~= b`.
+---@field [string] fun(...: opencl.ir.Value): opencl.ir.Value
+local ir = { nodes = nodes }
+
+---A symbol for one number, vector or struct.
+---@param name string
+---@param type string|opencl.ir.Type
+---@return opencl.ir.Symbol
+function ir.scalar(name, type)
+  return symbols.scalar(name, type)
+end
+
+---A symbol for an array. Its first subscript runs fastest.
+---@param name string
+---@param type string|opencl.ir.Type
+---@param shape? integer|table A rank (1 by default), for an array as large as the global size; or a list of
+---extents, each an integer, the name of an integer argument, or bounds `{ lower = 1, upper = extent }`.
+---@param options? {space: "global"|"constant"|"local"|"private"?, const: boolean?, restrict: boolean?}
+---@return opencl.ir.Symbol
+function ir.array(name, type, shape, options)
+  return symbols.array(name, type, shape, options)
+end
+
+---A struct type.
+---@param name string
+---@param members table[] Each is `{ name, type }` or, for an array, `{ name, type, count }`.
+---@return opencl.ir.Type
+function ir.struct(name, members)
+  return types.struct(name, members)
+end
+
+---A symbol table, for a kernel that is built from nodes.
+---@param lists? table<"arguments"|"locals"|"indices"|"unresolved", opencl.ir.Symbol[]>
+---@return opencl.ir.SymbolTable
+function ir.symbol_table(lists)
+  return symbols.table(lists)
+end
+
+---Records a Lua function as a kernel. The function runs once, now, and gets the arguments and then the ids.
+---@param name string
+---@param arguments opencl.ir.Symbol[]
+---@param ids (string|opencl.ir.Symbol)[] The global id in each dimension. A name makes an int.
+---@param body function
+---@return opencl.ir.Node
+function ir.kernel(name, arguments, ids, body)
+  local symtab = symbols.table { arguments = check.type(arguments, "table", "the arguments") }
+  for _, id in ipairs(check.type(ids, "table", "the ids")) do
+    symtab:add(type(id) == "string" and symbols.scalar(id, "int") or id --[[@as opencl.ir.Symbol]], "indices")
+  end
+  check.type(body, "function", "the body")
+  local kernel = nodes.kernelschedule(name, symtab, {})
+  kernel.body = recorder.record(symtab, function()
+    local parameters = {}
+    for i, symbol in ipairs(symtab:all()) do parameters[i] = values.of_symbol(symbol) end
+    control.refuse_result(body(table.unpack(parameters)))
+  end)
+  validate(kernel)
+  return kernel
+end
+
+---A file of several kernels.
+---@param kernels opencl.ir.Node[]
+---@return opencl.ir.Node
+function ir.file(kernels)
+  return nodes.filecontainer(kernels)
+end
+
+---A variable, read and assigned as `variable.value`. `ir.var(name, initial)` takes the initial value's type.
+---@param name string
+---@param type string|opencl.ir.Type
+---@param initial opencl.ir.Value
+---@return {value: opencl.ir.Value}
+---@overload fun(name: string, initial: opencl.ir.Value): {value: opencl.ir.Value}
+function ir.var(name, type, initial)
+  local class = check.class_of(type)
+  if class ~= "string" and class ~= "ir.Type" then
+    initial = type
+    type = class == "boolean" and types.bool or expressions.operand(values.unwrap(initial)).type
+    type = type.weak and "double" or type
+  elseif rawequal(initial, nil) then
+    check.fail("value", "the variable '%s' needs an initial value", tostring(name))
+  end
+  local variable = values.variable(name, types.get(type))
+  variable.value = initial
+  return variable
+end
+
+local function scratch(space, name, type, extents)
+  local recording = recorder.current()
+  extents = math.type(extents) and { extents } or extents
+  local symbol = symbols.array(recording:fresh_name(name), type, check.type(extents, "table", "the extents"),
+    { space = space })
+  for _, bounds in ipairs(symbol.shape) do check.type(bounds.upper, "integer", "an extent of a " .. space .. " array") end
+  return values.of_symbol(recording.symtab:add(symbol))
+end
+
+---An array that a work-group shares. It starts undefined.
+---@param name string
+---@param type string|opencl.ir.Type
+---@param extents integer|integer[]
+---@return opencl.ir.Value
+function ir.local_array(name, type, extents)
+  return scratch("local", name, type, extents)
+end
+
+---An array that each work-item has to itself. It starts undefined.
+---@param name string
+---@param type string|opencl.ir.Type
+---@param extents integer|integer[]
+---@return opencl.ir.Value
+function ir.private_array(name, type, extents)
+  return scratch("private", name, type, extents)
+end
+
+---Converts as C does: reals are cut towards zero, and integers wrap. A condition gives 1 or 0.
+---@param type string
+---@param value opencl.ir.Value
+---@return opencl.ir.Value
+function ir.cast(type, value)
+  return values.wrap(expressions.cast(type, values.unwrap(value)))
+end
+
+---A vector of scalars and shorter vectors, or of one scalar in every lane.
+---@param type string
+---@param ... opencl.ir.Value
+---@return opencl.ir.Value
+function ir.vector(type, ...)
+  return values.wrap(expressions.vector(type, values.unwrap_all(...)))
+end
+
+---The name of a value's type, for functions that serve several.
+---@param value opencl.ir.Value
+---@return string
+function ir.type_of(value)
+  return tostring(expressions.operand(values.unwrap(value)).type)
+end
+
+---Whether all the conditions hold. One given as a function is evaluated only if those before it do.
+---@param ... opencl.ir.Value
+---@return opencl.ir.Value
+function ir.and_(...)
+  return control.logic("&&", ...)
+end
+
+---Whether any of the conditions holds. One given as a function is evaluated only if none before it does.
+---@param ... opencl.ir.Value
+---@return opencl.ir.Value
+function ir.or_(...)
+  return control.logic("||", ...)
+end
+
+---@param condition opencl.ir.Value
+---@return opencl.ir.Value
+function ir.not_(condition)
+  return values.wrap(expressions.unaryoperation("!", values.unwrap(condition)))
+end
+
+---One of two values, lane by lane for vectors. One given as a function is evaluated only if chosen.
+---@param condition opencl.ir.Value
+---@param if_true opencl.ir.Value
+---@param if_false opencl.ir.Value
+---@return opencl.ir.Value
+function ir.select(condition, if_true, if_false)
+  return control.select(condition, if_true, if_false)
+end
+
+---A branch.
+---@param condition opencl.ir.Value
+---@param body function
+---@param else_body? function
+function ir.if_(condition, body, else_body)
+  control.if_(condition, body, else_body)
+end
+
+---A counted loop. As in Lua, it includes `last` and evaluates its bounds once. `body` gets the counter.
+---@param first opencl.ir.Value
+---@param last opencl.ir.Value
+---@param step opencl.ir.Value May be left out for 1.
+---@param body fun(counter: opencl.ir.Value)
+---@overload fun(first: opencl.ir.Value, last: opencl.ir.Value, body: fun(counter: opencl.ir.Value))
+function ir.loop(first, last, step, body)
+  if type(step) == "function" then step, body = 1, step end
+  control.loop(first, last, step, body)
+end
+
+---A loop that runs while the condition that `test` returns holds.
+---@param test fun(): opencl.ir.Value
+---@param body function
+function ir.while_(test, body)
+  control.while_(test, body)
+end
+
+---Leaves the innermost loop.
+function ir.break_()
+  if not recorder.current().block.loop then check.fail("value", "ir.break_ must be inside ir.loop or ir.while_") end
+  control.plain(nodes.break_())
+end
+
+---Ends the work-item.
+function ir.return_()
+  control.plain(nodes.return_())
+end
+
+---Waits for the whole work-group.
+---@param memory? "local"|"global" The memory whose writes it publishes; by default both.
+function ir.barrier(memory)
+  control.plain(nodes.barrier(memory))
+end
+
+---Writes `#pragma text`, alone or governing what `body` records.
+---@param text string
+---@param body? function
+function ir.pragma(text, body)
+  control.pragma(text, body)
+end
+
+for name, operator in pairs { lt = "<", le = "<=", gt = ">", ge = ">=", eq = "==", ne = "!=" } do
+  ir[name] = function(a, b)
+    return values.wrap(expressions.binaryoperation(operator, values.unwrap(a), values.unwrap(b)))
+  end
+end
+
+for name, builtin in pairs(builtins) do
+  ir[name] = function(...)
+    if builtin.family == "atomic" then return control.atomic(name, ...) end
+    return values.wrap(expressions.intrinsiccall(name, values.unwrap_all(...)))
+  end
+end
+
+return ir

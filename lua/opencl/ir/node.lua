@@ -1,0 +1,94 @@
+-- What every node of a tree can do.
+local check = require "opencl.check"
+
+local node = {}
+
+---A node of a tree. Its other fields are named as its constructor's parameters are.
+---@class opencl.ir.Node
+---@field kind string Such as "assignment". The writer's method for it is `assignment_node`.
+---@field type? opencl.ir.Type An expression's type.
+---@field [string] any
+local Node = { __name = "ir.Node" }
+Node.__index = Node
+
+-- The fields that may hold a node or a list of nodes, in the order of the text.
+local BRANCHES = {
+  "lhs", "rhs", "operand", "arguments", "indices", "member", "condition", "if_true", "if_false", "start", "stop",
+  "step", "clauses", "body", "else_body", "kernels",
+}
+
+function node.new(kind, fields)
+  fields.kind = kind
+  return setmetatable(fields, Node)
+end
+
+function node.is(value)
+  return getmetatable(value) == Node
+end
+
+---A copy of `original` in which each child is what `replace` makes of it.
+function node.map(original, replace)
+  local copy = {}
+  for key, value in pairs(original) do copy[key] = value end
+  for _, key in ipairs(BRANCHES) do
+    local branch = original[key]
+    if node.is(branch) then
+      copy[key] = replace(branch)
+    elseif branch then
+      copy[key] = {}
+      for i, child in ipairs(branch) do copy[key][i] = replace(child) end
+    end
+  end
+  return node.new(original.kind, copy)
+end
+
+---The nodes directly below this one, in order.
+---@return opencl.ir.Node[]
+function Node:children()
+  local children = {}
+  for _, key in ipairs(BRANCHES) do
+    local branch = self[key]
+    if node.is(branch) then
+      children[#children + 1] = branch
+    elseif branch then
+      table.move(branch, 1, #branch, #children + 1, children)
+    end
+  end
+  return children
+end
+
+local function visit(tree, depth, action)
+  action(tree, depth)
+  for _, child in ipairs(tree:children()) do visit(child, depth + 1, action) end
+end
+
+---Lists this node and all below it, parents first.
+---@param kind? string Lists only the nodes of this kind.
+---@return opencl.ir.Node[]
+function Node:walk(kind)
+  check.type(kind, "string?", "the kind")
+  local found = {}
+  visit(self, 0, function(each)
+    if not kind or each.kind == kind then found[#found + 1] = each end
+  end)
+  return found
+end
+
+---Writes the tree as OpenCL C.
+---@param options? opencl.WriterOptions
+---@return string
+function Node:to_source(options)
+  return require("opencl.writer").new(options)(self)
+end
+
+function Node:__tostring()
+  local lines = {}
+  visit(self, 0, function(each, depth)
+    local label = each.name or each.operator or each.symbol and each.symbol.name or each.value
+    lines[#lines + 1] = ("  "):rep(depth) .. each.kind .. (label ~= nil and " " .. tostring(label) or "")
+      .. (each.type and ": " .. tostring(each.type) or "")
+  end)
+  return table.concat(lines, "\n")
+end
+
+return node

@@ -1,0 +1,249 @@
+-- What a recorded function handles: expressions, arrays and variables. Each is an empty table, so
+-- that every operator and subscript on it reaches a metamethod; its state is kept beside it.
+local check = require "opencl.check"
+local expressions = require "opencl.ir.expressions"
+local nodes = require "opencl.ir.nodes"
+local operators = require "opencl.ir.operators"
+local recorder = require "opencl.ir.recorder"
+local symbols = require "opencl.ir.symbols"
+local types = require "opencl.ir.types"
+
+local values = {}
+
+local states = setmetatable({}, { __mode = "k" })
+
+local function new_class(name)
+  local class = { __name = name, __metatable = name }
+  for event, operator in pairs(operators) do
+    class["__" .. event] = function(a, b) return values.wrap(operator(values.unwrap(a), values.unwrap(b))) end
+  end
+  for event, message in pairs {
+    __lt = "< and > cannot be recorded, as Lua makes their result a boolean; use ir.lt or ir.gt",
+    __le = "<= and >= cannot be recorded, as Lua makes their result a boolean; use ir.le or ir.ge",
+    __eq = "== and ~= cannot be recorded, as Lua makes their result a boolean; use ir.eq or ir.ne",
+  } do
+    class[event] = function() check.fail("type", "%s", message) end
+  end
+  class.__tostring = function(self) return ("#<%s: %s>"):format(name, states[self].type) end
+  return class
+end
+
+local Expression, Array, Variable = new_class("ir.Expression"), new_class("ir.Array"), new_class("ir.Variable")
+local MemberArray = new_class("ir.MemberArray")
+
+local function new(class, state)
+  local value = setmetatable({}, class)
+  state.class, state.recorder = class, recorder.current()
+  state.block = state.recorder.block
+  states[value] = state
+  return value
+end
+
+local function state_of(value)
+  local state = states[value]
+  if state.recorder ~= recorder.current() then check.fail("value", "this value belongs to another kernel") end
+  if not state.block.open then
+    check.fail("value", "this value was made in a branch or a loop that has ended; carry it out in an ir.var")
+  end
+  return state
+end
+
+local function readable(state)
+  if state.overwritten then
+    check.fail("value", "this value was read before a member was assigned through it; read it again")
+  end
+  return state
+end
+
+function values.is(value)
+  return states[value] ~= nil
+end
+
+---The expression for a node. `place` is the reference through which its members are assigned.
+function values.wrap(expression, place, parent)
+  recorder.current():note(expression)
+  return new(Expression, { node = expression, type = expression.type, place = place, parent = parent })
+end
+
+---The node of an expression. Numbers and booleans pass through.
+function values.unwrap(value)
+  if not values.is(value) then
+    if type(value) == "number" or type(value) == "boolean" then return value end
+    check.fail("type", "an operand must be a number or an expression, not %s", check.class_of(value))
+  end
+  local state = readable(state_of(value))
+  if state.class == Variable then
+    check.fail("type", "the variable '%s' is read and assigned through .value", state.symbol.name)
+  elseif state.class ~= Expression then
+    check.fail("type", "the array '%s' needs a subscript", state.name)
+  end
+  return state.node
+end
+
+function values.unwrap_all(...)
+  local list = {}
+  for i = 1, select("#", ...) do list[i] = values.unwrap((select(i, ...))) end
+  return list
+end
+
+-- The reference that a write through an expression goes to. What was read there is now out of date.
+local function claim(state)
+  if not state.place then check.fail("type", "only an array's element or a variable can be assigned to") end
+  local each = state
+  while each do
+    if each.block.loop ~= state.recorder.block.loop then
+      check.fail("value", "this value was read before the loop that assigns through it; read it inside the loop")
+    end
+    each.overwritten, each = true, each.parent
+  end
+  return state.place
+end
+
+function values.claim(value)
+  check.type(value, "ir.Expression", "an atomic's target, such as a[i],")
+  return claim(state_of(value))
+end
+
+local store
+
+local function store_fields(target, fields)
+  local known = {}
+  for _, field in ipairs(target.type.fields) do known[field.name] = "any" end
+  check.options(fields, known)
+  for _, field in ipairs(target.type.fields) do
+    local value = fields[field.name]
+    if type(value) == "nil" then check.fail("value", "the member '%s' is missing", field.name) end
+    if field.count and (check.class_of(value) ~= "table" or #value ~= field.count) then
+      check.fail("value", "the member '%s' needs a list of %d values", field.name, field.count)
+    end
+    for i = 1, field.count or 1 do
+      if field.count then
+        store(expressions.member(target, field.name, i - 1), value[i])
+      else
+        store(expressions.member(target, field.name), value)
+      end
+    end
+  end
+end
+
+---Records an assignment. A list gives a vector, and a table by name a struct.
+function store(target, value)
+  expressions.target(target)
+  local plain, source = check.class_of(value) == "table", nil
+  if plain and target.type.fields then return store_fields(target, value) end
+  if plain then
+    source = expressions.vector(target.type, values.unwrap_all(table.unpack(value)))
+  else
+    source = expressions.coerce(values.unwrap(value), target.type)
+  end
+  recorder.current():write(target, { source }, nodes.assignment)
+end
+values.store = store
+
+local function member_name(state, key)
+  if type(key) == "string" then return key end
+  if state.type.lanes == 1 then check.fail("type", "%s takes no subscript", state.type) end
+  if type(key) ~= "number" then check.fail("type", "a vector's subscript must be a Lua number") end
+  return ("s%x"):format(expressions.index(key, state.type.lanes, state.type.name).value)
+end
+
+local function read_member(state, name, index)
+  local base = readable(state).node
+  if not (expressions.is_reference(base) and state.recorder:is_fresh(base)) then base = state.recorder:pin(base) end
+  local place = state.place and expressions.member(state.place, name, index)
+  return values.wrap(expressions.member(base, name, index), place, state)
+end
+
+function Expression:__index(key)
+  local state = state_of(self)
+  local name = member_name(state, key)
+  local field = types.member(state.type, name)
+  if field.count then return new(MemberArray, { owner = state, name = name, type = field.type, count = field.count }) end
+  return read_member(state, name)
+end
+
+function Expression:__newindex(key, value)
+  local state = state_of(self)
+  store(expressions.member(claim(state), member_name(state, key)), value)
+end
+
+function Expression:__len()
+  return states[self].type.lanes
+end
+
+function MemberArray:__index(index)
+  local state = state_of(self)
+  return read_member(state.owner, state.name, values.unwrap(index))
+end
+
+function MemberArray:__newindex(index, value)
+  local state = state_of(self)
+  store(expressions.member(claim(state.owner), state.name, values.unwrap(index)), value)
+end
+
+function MemberArray:__len()
+  return states[self].count
+end
+
+local function element(array, key)
+  local indices = check.class_of(key) == "table" and values.unwrap_all(table.unpack(key)) or values.unwrap_all(key)
+  return expressions.arrayreference(state_of(array).symbol, indices)
+end
+
+-- An extent that is a constant is a Lua number.
+local function shape_of(array)
+  local state, shape = state_of(array), {}
+  for i, bounds in ipairs(state.symbol.shape) do
+    shape[i] = math.type(bounds.upper) and bounds.upper
+      or values.wrap(symbols.extent(state.symbol, i, state.recorder.symtab))
+  end
+  return shape
+end
+
+function Array:__index(key)
+  if key == "shape" then return shape_of(self) end
+  if type(key) == "string" then check.fail("lookup", "an array has no member '%s'; subscript it first", key) end
+  local reference = element(self, key)
+  return values.wrap(reference, reference)
+end
+
+function Array:__newindex(key, value)
+  store(element(self, key), value)
+end
+
+function Array:__len()
+  local shape = shape_of(self)
+  local count = shape[1]
+  for i = 2, #shape do count = count * shape[i] end
+  return count
+end
+
+local function variable_reference(variable, key)
+  local symbol = state_of(variable).symbol
+  if key ~= "value" then check.fail("lookup", "the variable '%s' is read and assigned through .value", symbol.name) end
+  return expressions.reference(symbol)
+end
+
+function Variable:__index(key)
+  local reference = variable_reference(self, key)
+  return values.wrap(reference, reference)
+end
+
+function Variable:__newindex(key, value)
+  store(variable_reference(self, key), value)
+end
+
+---What stands for an argument, an id, a loop's counter or a local array.
+function values.of_symbol(symbol)
+  if not symbol.shape then return values.wrap(expressions.reference(symbol)) end
+  return new(Array, { symbol = symbol, name = symbol.name, type = symbol.type })
+end
+
+function values.variable(name, type)
+  local recording = recorder.current()
+  local symbol = recording:declare(name, type)
+  recording.mutable[symbol] = true
+  return new(Variable, { symbol = symbol, type = type })
+end
+
+return values
