@@ -33,8 +33,8 @@ end
 local known = { bool = new { name = "bool", class = "boolean" } }
 
 local function builtin(name)
-  local found, facts = pcall(core.type, name)
-  if not found or not facts then check.fail("lookup", "there is no type called '%s'", name) end
+  local facts = core.find_type(name)
+  if not facts then check.fail("lookup", "there is no type called '%s'", name) end
   local scalar = facts.scalar
   if scalar == "half" then check.fail("unsupported", "half has no arithmetic in OpenCL C 1.2; use float") end
   known[facts.name] = known[facts.name] or new {

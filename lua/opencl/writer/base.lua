@@ -1,0 +1,71 @@
+-- The writer's class, and the visit that calls a method for each kind of node.
+local check = require "opencl.check"
+local validate = require "opencl.ir.validate"
+
+---Turns a tree into OpenCL C 1.2 when called with it. A node of kind KIND is written by the method
+---`KIND_node(node)`; assign to one on a writer to override it.
+---@class opencl.Writer
+---@field skip_nodes boolean
+---@field indent_string string
+---@field kernels_local_size integer
+---@field check_global_constraints boolean
+---@field depth integer How deep the present statement is indented.
+---@field array_parenthesis string[] `{ "[", "]" }`.
+---@field structure_character string `"."`.
+---@field [string] any
+---@overload fun(tree: opencl.ir.Node): string
+local Writer = { __name = "Writer" }
+Writer.__index = Writer
+
+function Writer:__call(tree)
+  check.type(tree, "ir.Node", "the tree")
+  if self.check_global_constraints then validate(tree) end
+  -- A copy takes what changes on the way, so that an error leaves this writer as it was.
+  local visitor = {}
+  for key, value in pairs(self) do visitor[key] = value end
+  local state = setmetatable(visitor, getmetatable(self))
+  if tree.kind ~= "kernelschedule" and tree.kind ~= "filecontainer" then return state:visit(tree) end
+  return state:gen_preamble(tree) .. state:visit(tree)
+end
+
+---Writes a node with the method for its kind.
+---@param node opencl.ir.Node
+---@return string
+function Writer:visit(node)
+  local method = self[node.kind .. "_node"]
+  if method then return method(self, node) end
+  if not self.skip_nodes then
+    check.fail("unsupported", "unsupported node '%s': give the writer a method %s_node, or set skip_nodes",
+      node.kind, node.kind)
+  end
+  return self:visit_all(node:children())
+end
+
+---Writes a list of nodes.
+---@param nodes opencl.ir.Node[]
+---@param separator? string
+---@return string
+function Writer:visit_all(nodes, separator)
+  local texts = {}
+  for i, node in ipairs(nodes) do texts[i] = self:visit(node) end
+  return table.concat(texts, separator)
+end
+
+---Indents a line of text, and ends it.
+---@param text string
+---@return string
+function Writer:line(text)
+  return self.indent_string:rep(self.depth) .. text .. "\n"
+end
+
+---Writes statements one level deeper.
+---@param statements opencl.ir.Node[]
+---@return string
+function Writer:block(statements)
+  self.depth = self.depth + 1
+  local text = self:visit_all(statements)
+  self.depth = self.depth - 1
+  return text
+end
+
+return Writer
