@@ -46,3 +46,13 @@ describe("loading the module", function()
       print(before, cl.device() and started())]]))
   end)
 end)
+
+describe("with two devices", function()
+  it("a query refuses the one that is not in the context", function()
+    assert.matches("^value\tdevice '.*' is not in this context", drivers.output({ POCL_DEVICES = "pthread basic" }, [[
+      local first, second = table.unpack(cl.devices())
+      local program = cl.create_context(first):create_program_with_source("kernel void k() {}")
+      local _, err = pcall(program.build_log, program, second)
+      print(err.kind, err.message)]]))
+  end)
+end)

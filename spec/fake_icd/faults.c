@@ -43,9 +43,10 @@
  * on the usual 64-bit calling conventions one signature forwards them all. */
 #define EACH(X)                                                                                    \
   X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), X(11), X(12), X(13)
-#define PARAMETER(i) void *a##i
+#define PARAMETER(i) word a##i
 #define NAME(i) a##i
 #define ITEM(i) arguments[i]
+typedef void *word;
 typedef intptr_t (*any_routine)(EACH(PARAMETER));
 
 typedef struct routine {
