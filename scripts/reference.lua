@@ -66,6 +66,7 @@ end
 local function put_topic(topic)
   put("## %s\n", topic.name)
   put_doc(topic.doc)
+  for _, overload in ipairs(topic.overloads or {}) do put("It is called as %s.\n", linked(overload)) end
   if topic.type then put("%s\n", linked(topic.type)) end
   if topic.parents[1] then put("It has all the members of %s.\n", linked(table.concat(topic.parents, ", "))) end
   local fields = {}

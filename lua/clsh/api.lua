@@ -17,6 +17,7 @@ local core = require "opencl.core"
 ---@field parents string[]
 ---@field members clsh.Member[]
 ---@field type? string What an alias stands for.
+---@field overloads? string[] How a value of the class is called.
 ---@field module? table
 ---@field methods? table A class's table at run time, such as `cl.Kernel`.
 

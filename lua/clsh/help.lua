@@ -109,6 +109,7 @@ local function member_page(member)
     add_doc(lines, param.doc, "      ")
     add_choices(lines, param)
   end
+  add_choices(lines, { name = "", doc = "", type = member.doc:match("`([%w_.]+Options)`") })
   for _, result in ipairs(member.returns or {}) do
     if result.doc ~= "" then
       lines[#lines + 1] = "  returns " .. typed(result.name or "", result)
@@ -123,6 +124,7 @@ end
 local function topic_page(topic)
   local lines = { typed(topic.name, topic --[[@as clsh.Member]]) }
   add_doc(lines, topic.doc, "  ")
+  for _, overload in ipairs(topic.overloads or {}) do lines[#lines + 1] = "  called as " .. overload end
   local fields, functions, queries = {}, {}, {}
   for _, member in ipairs(api.members(topic)) do
     if member.is_query then
@@ -214,7 +216,10 @@ function help.page(value)
   local topic = api.topic_of(value)
   if topic then return topic_page(topic) end
   local member = type(value) == "table" and find_members(function(candidate) return candidate.value == value end)[1]
-  if member then return member_page(member) end
+  if member then
+    topic = api.topics()[member.type]
+    return topic and topic_page(topic) or member_page(member)
+  end
   return ('There is no help on a %s. For a field, give its name: help "device.name".'):format(check.class_of(value))
 end
 
