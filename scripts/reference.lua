@@ -69,9 +69,16 @@ local function put_topic(topic)
   for _, overload in ipairs(topic.overloads or {}) do put("It is called as %s.\n", linked(overload)) end
   if topic.type then put("%s\n", linked(topic.type)) end
   if topic.parents[1] then put("It has all the members of %s.\n", linked(table.concat(topic.parents, ", "))) end
-  local fields = {}
-  for _, member in ipairs(topic.members) do fields[#fields + 1] = not member.params and member or nil end
+  local fields, implied = {}, {}
+  for _, member in ipairs(topic.members) do
+    if member.is_implied then
+      implied[#implied + 1] = member.name
+    elseif not member.params then
+      fields[#fields + 1] = member
+    end
+  end
   put_table(topic.type and "Value" or "Field", fields)
+  if implied[1] then put("`[string]` stands for `%s`.\n", table.concat(implied, "`, `")) end
   for _, member in ipairs(topic.members) do
     if member.params then put_function(member) end
   end

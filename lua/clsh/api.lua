@@ -32,6 +32,7 @@ local core = require "opencl.core"
 ---@field overloads? string[]
 ---@field is_method? boolean
 ---@field is_query? boolean
+---@field is_implied? boolean It has no documentation but that of its topic's `[string]` field.
 ---@field title? string Such as "cl.device" or "Kernel:set_arg".
 ---@field value? any What it is at run time.
 
@@ -208,18 +209,28 @@ local function members_in(topics, topic)
   return members
 end
 
+---@param topic clsh.Topic
+local function mark_implied(topic)
+  for _, wildcard in ipairs(topic.members) do
+    for _, member in ipairs(wildcard.name == "[string]" and topic.members or {}) do
+      if member.doc == "" and not member.type then
+        member.is_implied, member.type, member.doc, member.params = true, wildcard.type, wildcard.doc, nil
+      end
+    end
+  end
+end
+
 ---@return clsh.Topic[]
 local function collect_topics()
   local topics, names, queries = {}, {}, api.queries()
   local function add(topic)
     topics[#topics + 1], topics[topic.name] = topic, topic
+    mark_implied(topic)
     api.mentions(topic, names)
   end
   for _, module in ipairs(api.MODULES) do
-    if package.preload[module] then
-      add(module_topic(module))
-      topics[annotations.modules[module] or module] = topics[module]
-    end
+    add(module_topic(module))
+    topics[annotations.modules[module] or module] = topics[module]
   end
   api.mentions({ type = "opencl.Error" }, names)
   for _, name in ipairs(names) do

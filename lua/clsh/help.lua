@@ -125,10 +125,10 @@ local function topic_page(topic)
   local lines = { typed(topic.name, topic --[[@as clsh.Member]]) }
   add_doc(lines, topic.doc, "  ")
   for _, overload in ipairs(topic.overloads or {}) do lines[#lines + 1] = "  called as " .. overload end
-  local fields, functions, queries = {}, {}, {}
+  local fields, functions, queries, implied = {}, {}, {}, {}
   for _, member in ipairs(api.members(topic)) do
-    if member.is_query then
-      queries[#queries + 1] = member.name
+    if member.is_query or member.is_implied then
+      table.insert(member.is_query and queries or implied, member.name)
     else
       table.insert(member.params and functions or fields, member)
     end
@@ -137,6 +137,7 @@ local function topic_page(topic)
     if section[2][1] then lines[#lines + 1] = "\n" .. section[1] end
     add_summaries(lines, section[2])
   end
+  if implied[1] then lines[#lines + 1] = "\nAlso\n" .. style.wrap(table.concat(implied, ", "), "  ") end
   if queries[1] then
     lines[#lines + 1] = ('\nInfo fields: try help "%s.%s"'):format(topic.name:gsub("^%l+%.", ""), queries[1])
     lines[#lines + 1] = style.wrap(table.concat(queries, ", "), "  ")

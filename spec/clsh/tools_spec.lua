@@ -176,7 +176,7 @@ describe("help", function()
   it("has a page for every public function, given the function itself", function()
     for _, topic in ipairs(require("clsh.api").topics()) do
       for _, member in ipairs(topic.members) do
-        if type(member.value) == "function" then assert.matches("^[%w_.:]+%(", page(member.value)) end
+        if type(member.value) == "function" then assert.matches("^[%w_.:]+[(:]", page(member.value)) end
       end
     end
   end)
