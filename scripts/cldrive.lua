@@ -29,12 +29,6 @@ local streams = {
   read = function() return io.stdin:read("a") or "" end,
 }
 
-local function finish(text)
-  streams.write(text .. "\n")
-  streams.flush()
-  os.exit(0)
-end
-
 local function epilog()
   local lines = { "Other commands, each with its own --help:" }
   for _, row in ipairs(subcommands) do lines[#lines + 1] = ("   cldrive %-10s %s"):format(row.name, row.summary) end
@@ -56,14 +50,15 @@ end
 
 ---@param title string
 ---@param command cldrive.Command
-local function make_parser(title, command)
+---@param answer fun(text: string) Takes the text for --help or --version.
+local function make_parser(title, command, answer)
   local operand = command.operand
   local parser = argparse(title, command.description, title == "cldrive" and epilog() or nil):add_help(false)
     :help_max_width(100):help_description_margin(33)
   parser:usage(("Usage: %s [options] " .. (operand.count == "?" and "[%s]" or "%s")):format(title, operand.value))
   parser:argument(operand.value, operand.help):argname(operand.value):args(operand.count):target(operand.name)
-  parser:flag("-h --help", "print this text"):action(function() finish(parser:get_help()) end)
-  parser:flag("--version", "print the version"):action(function() finish("cldrive " .. core.version) end)
+  parser:flag("-h --help", "print this text"):action(function() answer(parser:get_help()) end)
+  parser:flag("--version", "print the version"):action(function() answer("cldrive " .. core.version) end)
   local groups = {}
   for _, row in ipairs(command.options) do
     local heading = row.group or "Options"
@@ -88,13 +83,19 @@ local function attach_values(words, rows)
   return table.move(words, position, #words, #attached + 1, attached)
 end
 
-local function main(words)
+local function dispatch(words)
   local title, name = "cldrive", "run"
   for _, row in ipairs(subcommands) do
     if row.name == words[1] and name == "run" then title, name = "cldrive " .. row.name, table.remove(words, 1) end
   end
   local command = require("cldrive.command." .. name) --[[@as cldrive.Command]]
-  local ok, given = make_parser(title, command):pparse(attach_values(words, command.options))
+  local answer
+  local parser = make_parser(title, command, function(text) answer = text end)
+  local ok, given = parser:pparse(attach_values(words, command.options))
+  if answer then
+    streams.write(answer .. "\n")
+    return 0
+  end
   if not ok then error(core.make_error { kind = "value", message = ("%s\nTry '%s --help'."):format(given, title) }) end
   for _, row in ipairs(command.options) do
     local text = given[row.name]
@@ -103,7 +104,11 @@ local function main(words)
       if type(text) ~= "table" or text[1] then given[row.name] = options.from_flag(row, text) end
     end
   end
-  local status = command.main(given, streams)
+  return command.main(given, streams)
+end
+
+local function main(words)
+  local status = dispatch(words)
   streams.flush()
   return status
 end

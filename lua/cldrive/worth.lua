@@ -1,10 +1,13 @@
 -- `--check`: whether a kernel is worth timing.
 local launch = require "cldrive.launch"
 local plans = require "cldrive.plan"
+local recipes = require "cldrive.recipe"
 
 local worth = {}
 
-local REPEATS, BLOCK = 2, 4096
+local REPEATS, BLOCK = 2, 1024
+-- A write of the value that is there already goes unseen, and kernels often write 0 or 1.
+local UNLIKELY_RESULT = 3
 
 local function verdict(name, format, ...) return { outcome = name, message = format:format(...) } end
 
@@ -25,43 +28,78 @@ function worth.of_signature(kernel)
   return verdict("NO_MUTABLE_ARGUMENTS", "kernel %s has no argument that it could write to", kernel.name)
 end
 
-local function refill(generator)
-  return function(recipe)
+---A plan with other contents in its buffers and images.
+---@param plan cldrive.Plan
+---@param content string|integer A generator, or the number to fill them with.
+---@return cldrive.Plan
+local function refilled(plan, content)
+  plan = plans.copy(plan)
+  plan.seed = plan.seed ~ 1
+  for _, recipe in ipairs(plan.args) do
     if recipe.kind == "buffer" or recipe.kind == "image" then
-      recipe.generator, recipe.values, recipe.file, recipe.digest = generator, nil, nil, nil
+      recipe.generator, recipe.values, recipe.file = nil, nil, nil
+      if type(content) == "string" then recipe.generator = content else recipe.values = { content } end
     end
+  end
+  return plan
+end
+
+-- Ways to change the k-th of n scalars. They make it smaller, since it may be a size or a bound, and
+-- each by another factor, since `a - b` would not notice otherwise.
+local function divide(value, divisor)
+  local quotient = math.type(value) == "integer" and value // divisor or value / divisor
+  return quotient ~= value and quotient or 1
+end
+local RESCALINGS = {
+  function(value, k) return divide(value, k + 1) end,
+  function(value, k, n) return divide(value, n - k + 2) end,
+  function() return 1 end,
+}
+
+---The plan of a launch with other scalars, or nil where it has none.
+---@param base cldrive.Launch
+---@param rescale fun(value: number, k: integer, n: integer): number
+---@return cldrive.Plan?
+local function rescaled(base, rescale)
+  local plan, positions = plans.copy(base.plan) --[[@as cldrive.Plan]], {}
+  for position, recipe in ipairs(plan.args) do
+    if recipe.kind == "value" then positions[#positions + 1] = position end
+  end
+  for k, position in ipairs(positions) do
+    local recipe = plan.args[position]
+    local value = tonumber(base.inputs[position][1]) or recipes.constant(recipe)
+    recipe.values = { rescale(type(value) == "number" and value or 0, k, #positions) }
+    recipe.generator, recipe.file = nil, nil
+  end
+  return positions[1] and plan
+end
+
+-- A kernel may write just one field of each element, so this looks at bytes.
+local function either_wrote_otherwise(a0, a1, b0, b1)
+  for at = 1, #a1 do
+    local a, b = a1:byte(at), b1:byte(at)
+    if a ~= b and (a ~= a0:byte(at) or b ~= b0:byte(at)) then return true end
   end
 end
 
--- Halving keeps a size or a bound within what worked.
-local function halve(recipe, array)
-  if recipe.kind ~= "value" then return end
-  local value = array[1]
-  if type(value) ~= "number" then value = type(recipe.values) == "table" and tonumber(recipe.values[1]) or 0 end
-  local half = math.type(value) == "integer" and value // 2 or value / 2
-  recipe.values, recipe.generator, recipe.file = { half ~= value and half or 1 }, nil, nil
+-- A smaller bound makes a kernel write fewer elements, which is not to write other results.
+local function both_wrote_otherwise(a0, a1, b0, b1, size)
+  for at = 1, #a1, size do
+    local last = at + size - 1
+    local a, b = a1:sub(at, last), b1:sub(at, last)
+    if a ~= b and a ~= a0:sub(at, last) and b ~= b0:sub(at, last) then return true end
+  end
 end
 
--- Other inputs to try. One with which the kernel faults proves nothing, and is passed over.
----@type fun(recipe: cldrive.Recipe, input: opencl.Array?)[]
-local VARIANTS = { refill "rand", refill "ones", refill "zeros", refill "arange", halve }
-
-local function block(array, start)
-  return array:as("uchar"):slice(start, math.min(start + BLOCK - 1, array.nbytes)):bytes()
-end
-
----Whether two runs left different bytes where one of them wrote. Bytes, since a kernel may write just
----one field of each element. With `both`, only what both wrote counts.
-local function writes_differ(first, second, position, both)
-  local before1, after1, before2, after2 = first.inputs[position], first.outputs[position], second.inputs[position],
-    second.outputs[position]
+---Applies one of the two tests above to an argument before and after two runs, a block at a time.
+local function writes_differ(first, second, position, test)
+  local before1, after1 = first.inputs[position], first.outputs[position]
+  local before2, after2 = second.inputs[position], second.outputs[position]
   if after1:changed(after2) == 0 or before1:changed(after1) + before2:changed(after2) == 0 then return false end
-  for start = 1, after1.nbytes, BLOCK do
-    local a0, a1, b0, b1 = block(before1, start), block(after1, start), block(before2, start), block(after2, start)
-    for at = 1, a1 ~= b1 and (a0 ~= a1 or b0 ~= b1) and #a1 or 0 do
-      local wrote1, wrote2 = a0:byte(at) ~= a1:byte(at), b0:byte(at) ~= b1:byte(at)
-      if a1:byte(at) ~= b1:byte(at) and (wrote1 and wrote2 or not both and (wrote1 or wrote2)) then return true end
-    end
+  for start = 1, #after1, BLOCK do
+    local function block(array) return array:slice(start, math.min(start + BLOCK - 1, #array)):bytes() end
+    local a0, a1, b0, b1 = block(before1), block(after1), block(before2), block(after2)
+    if a1 ~= b1 and (a0 ~= a1 or b0 ~= b1) and test(a0, a1, b0, b1, after1.type.size) then return true end
   end
   return false
 end
@@ -107,19 +145,25 @@ function worth.of_runs(built, plan, settings, first, seconds)
   -- Inputs of our choosing may send the kernel out of bounds, or round a loop for ever.
   local careful = { timeout = built.seconds + 5 + 10 * seconds }
   local writes = has_output(first)
-  for _, vary in ipairs(VARIANTS) do
-    local variant = plans.copy(plan)
-    variant.seed = plan.seed ~ 1
-    for position, recipe in ipairs(variant.args) do vary(recipe, first.inputs[position]) end
-    local other = launch.run(built, variant, careful)
-    if other.outputs then
-      writes = writes or has_output(other)
-      if any_output(other, function(position) return writes_differ(first, other, position, vary == halve) end) then
-        return repeat_run(built, variant, careful, other)
-      end
-      launch.discard(other)
+  -- Returns the run of a variant whose results are not those of `base`. One that faults proves nothing.
+  local function differing(base, variant, test)
+    local other = variant and launch.run(built, variant, careful)
+    if not other or not other.outputs then return nil end
+    writes = writes or has_output(other)
+    if any_output(other, function(position) return writes_differ(base, other, position, test) end) then return other end
+    launch.discard(other)
+  end
+  local other
+  for _, content in ipairs { "rand", "ones", "zeros", "arange" } do
+    other = other or differing(first, refilled(plan, content), either_wrote_otherwise)
+  end
+  local bases = other and {} or { first, launch.run(built, refilled(plan, UNLIKELY_RESULT), careful) }
+  for _, base in ipairs(bases) do
+    for _, rescale in ipairs(base.outputs and RESCALINGS or {}) do
+      other = other or differing(base, rescaled(base, rescale), both_wrote_otherwise)
     end
   end
+  if other then return repeat_run(built, other.plan, careful, other) end
   if not writes then return verdict("NO_OUTPUT", "kernel %s changed none of its arguments", plan.kernel) end
   return verdict("INPUT_INSENSITIVE", "kernel %s wrote the same results whatever its inputs were", plan.kernel)
 end

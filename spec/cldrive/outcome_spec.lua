@@ -84,6 +84,11 @@ describe("--check", function()
     { "PASS", "global int* a, global const int* b", "a[i] = b[i];" },
     { "PASS", "global int* a, global const int* b", "if (b[i] > 5) a[i] = 1000;" },
     { "PASS", "global float* a, float x", "a[i] = x + 0.5f;" },
+    { "PASS", "global int* a, int x, int y", "*a = x - y;" },
+    { "PASS", "global int* a, int x, int y", "*a = x == y;" },
+    { "PASS", "global int* a, int x, int y", "*a = x < y;" },
+    { "PASS", "global short* a, short x", "*a = x * x;" },
+    { "PASS", "global float* a, global const float* b, float limit", "a[i] = b[i] < limit;" },
     { "PASS", "global float* a", "a[i] = i % 2 ? NAN : a[i] + 1;" },
     { "OUT_OF_BOUNDS", "global int* a", "a[i + 1] = 0;" },
   } do
