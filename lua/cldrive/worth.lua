@@ -143,7 +143,8 @@ function worth.of_runs(built, plan, settings, first, seconds)
   local failure = repeat_run(built, plan, { timeout = settings.timeout, guard = settings.guard }, first)
   if failure then return failure end
   -- Inputs of our choosing may send the kernel out of bounds, or round a loop for ever.
-  local careful = { timeout = built.seconds + 5 + 10 * seconds }
+  local limit = settings.timeout ~= 0 and settings.timeout or math.huge
+  local careful = { timeout = math.min(limit, built.seconds + 5 + 10 * seconds) }
   local writes = has_output(first)
   -- Returns the run of a variant whose results are not those of `base`. One that faults proves nothing.
   local function differing(base, variant, test)

@@ -22,6 +22,10 @@ describe("the cldrive command", function()
     assert.same({ status = 0, stdout = "a: [0 2]\n", stderr = "" }, result)
   end)
 
+  it("does not depend on LUA_PATH", function()
+    assert.matches("^cldrive %d", (output("", "--version", { env = { LUA_PATH_5_4 = "/nowhere/?.lua" } })))
+  end)
+
   it("runs a file, with a line for each argument", function()
     assert.equal("y: [0 3 6 9]\nx: [0 1 2 3]\na: [2]\n", (output("", "examples/saxpy.cl -s 4 -g 4 --scalar-val 2")))
   end)

@@ -16,6 +16,11 @@ static int run(lua_State *L) {
   luaL_openlibs(L);
   clobj_lua_open(L);
   clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
+  /* argparse must be found even where LUA_PATH has been set for another program. */
+  lua_getglobal(L, "package");
+  lua_getfield(L, -1, "path");
+  lua_pushfstring(L, "%s;%s", lua_tostring(L, -1), LUA_PATH_DEFAULT);
+  lua_setfield(L, -3, "path");
   lua_newtable(L);
   for (int i = 0; words[i]; i++) {
     lua_pushstring(L, words[i]);
