@@ -45,6 +45,7 @@ function Object:release() end
 ---@return opencl.Error
 function core.make_error(fields) end
 
+---Whether a value is one of the errors that these modules raise.
 ---@param value any
 ---@return boolean
 function core.is_error(value) end

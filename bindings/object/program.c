@@ -59,7 +59,7 @@ static int context_create_program_with_binary(lua_State *L) {
   bool list = lua_istable(L, 3);
   if (count != (list ? lua_rawlen(L, 3) : 1))
     bind_fail(L, CLOBJ_ERROR_VALUE, "give one binary for each of the %zu devices", count);
-  clobj_bytes *binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
+  clobj_binary *binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
   for (size_t i = 0; i < count; i++) {
     if (list)
       lua_rawgeti(L, 3, (lua_Integer)i + 1);

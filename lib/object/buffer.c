@@ -41,6 +41,7 @@ static clobj_status allocate_from(clobj_memory *self, clobj_array *array, clobj_
   CLOBJ_TRY(clobj_array_data(array, &data, error));
   if (!(self->flags & CL_MEM_USE_HOST_PTR))
     return allocate(self, self->flags | CL_MEM_COPY_HOST_PTR, data, error);
+  CLOBJ_TRY(clobj_array_check_lasting(array, error));
   self->host = clobj_retain(array);
   return allocate(self, self->flags, data, error);
 }

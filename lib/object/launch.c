@@ -4,6 +4,11 @@
 
 #define BAD_SIZE(code, ...) CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, code, __VA_ARGS__)
 
+/* Oclgrind aborts on a list of work-groups that it cannot hold, and POCL counts them in 32 bits. */
+#define MOST_ITEMS ((uint64_t)1 << 40)
+#define MOST_SIMULATED_ITEMS ((uint64_t)1 << 28)
+#define MOST_CPU_GROUPS UINT32_MAX
+
 static clobj_status check_arguments(const clobj_kernel *kernel, clobj_error *error) {
   if (kernel->unset == 0 || kernel->shared)
     return CLOBJ_OK;
@@ -55,12 +60,15 @@ static clobj_status check_global(const clobj_ndrange *range, const clobj_device_
   if (range->dimensions < 1 || range->dimensions > 3)
     return BAD_SIZE(CL_INVALID_WORK_DIMENSION, "a launch has one to three dimensions");
   size_t items = 1, most = device->address_bits < 64 ? UINT32_MAX : SIZE_MAX;
+  size_t limit = device->simulator ? MOST_SIMULATED_ITEMS : most < MOST_ITEMS ? most : MOST_ITEMS;
   for (unsigned i = 0; i < range->dimensions; i++) {
     if (range->global[i] == 0)
       return BAD_SIZE(CL_INVALID_GLOBAL_WORK_SIZE, "a global size cannot be 0");
-    if (__builtin_mul_overflow(items, range->global[i], &items) || items > most)
-      return BAD_SIZE(CL_INVALID_GLOBAL_WORK_SIZE,
-                      "the global size is more than the device can count");
+    if (__builtin_mul_overflow(items, range->global[i], &items) || items > limit)
+      return BAD_SIZE(
+          CL_INVALID_GLOBAL_WORK_SIZE,
+          "the global size is beyond the limit of %zu work-items for a launch on this device",
+          limit);
     if (range->offset[i] > most - range->global[i])
       return BAD_SIZE(CL_INVALID_GLOBAL_OFFSET,
                       "the global offset is more than the device can count");
@@ -71,7 +79,7 @@ static clobj_status check_global(const clobj_ndrange *range, const clobj_device_
 static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange *range,
                                 const size_t local[3], const clobj_device_facts *device,
                                 clobj_error *error) {
-  size_t items = 1;
+  size_t items = 1, groups = 1;
   for (unsigned i = 0; i < range->dimensions; i++) {
     size_t global = range->global[i], most = device->max_item_sizes[i];
     if (local[i] == 0 || local[i] > most)
@@ -82,7 +90,12 @@ static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange 
                       "global size %zu is not a multiple of local size %zu; use %zu", global,
                       local[i], global + local[i] - global % local[i]);
     items *= local[i];
+    groups *= (global - 1) / local[i] + 1;
   }
+  if (groups > MOST_CPU_GROUPS && device->type & CL_DEVICE_TYPE_CPU)
+    return BAD_SIZE(CL_INVALID_GLOBAL_WORK_SIZE,
+                    "%zu work-groups are more than a CPU device can count; use a larger local size",
+                    groups);
   if (items > kernel->max_group_size)
     return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
                     "kernel %s allows %zu work-items in a group on this device, not %zu",

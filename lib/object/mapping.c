@@ -52,6 +52,7 @@ static clobj_status make_view(clobj_queue *queue, clobj_memory *memory, void *ad
     return CLOBJ_ERROR_MEMORY;
   }
   *mapping = (clobj_mapping){clobj_retain(memory), clobj_retain(queue), address, *view, {0}};
+  clobj_array_make_revocable(*view);
   LIST_INSERT_HEAD(&memory->mappings, mapping, link);
   return CLOBJ_OK;
 }

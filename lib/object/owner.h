@@ -75,7 +75,8 @@ struct clobj_owner {
 
 /* The bits of `gates` whose events are still open. */
 uint64_t clobj_gates_open(const clobj_owner *owner, clobj_gates gates);
-/* A command's status; a driver that will not say counts as a failure. */
+/* A command's status. Where the driver will not say, it must be taken to be still running. */
+#define CLOBJ_STATUS_UNKNOWN (CL_QUEUED + 1)
 cl_int clobj_status_of(cl_event handle);
 /* Waits for a command to end, well or not, and stores how it did. */
 clobj_status clobj_progress_wait(clobj_owner *owner, clobj_progress progress, cl_int *status,

@@ -74,7 +74,7 @@ clobj_status clobj_program_create_with_source(clobj_context *context, const char
   return clobj_object_finish(from_source(self, text, length, name, error), self, program);
 }
 
-static clobj_status from_binaries(clobj_program *self, const clobj_bytes *binaries,
+static clobj_status from_binaries(clobj_program *self, const clobj_binary *binaries,
                                   clobj_error *error) {
   size_t count = self->device_count;
   for (size_t i = 0; i < count; i++)
@@ -101,7 +101,7 @@ static clobj_status from_binaries(clobj_program *self, const clobj_bytes *binari
 }
 
 clobj_status clobj_program_create_with_binary(clobj_context *context, clobj_device *const *devices,
-                                              const clobj_bytes *binaries, size_t count,
+                                              const clobj_binary *binaries, size_t count,
                                               clobj_program **program, clobj_error *error) {
   if (count == 0)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "there is no binary");

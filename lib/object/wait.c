@@ -22,7 +22,7 @@ cl_int clobj_status_of(cl_event handle) {
   cl_int status = CL_COMPLETE;
   cl_int code =
       clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-  return code == CL_SUCCESS ? status : code;
+  return code == CL_SUCCESS ? status : CLOBJ_STATUS_UNKNOWN;
 }
 
 clobj_progress clobj_event_progress(const clobj_event *event) {
@@ -68,10 +68,11 @@ static clobj_status watch(clobj_owner *owner, clobj_progress progress, clobj_err
     if (queue->dirty && !queue->simulated)
       clFlush(clobj_handle(queue));
   long waited_ns = 200000;
-  for (unsigned round = 0; clobj_status_of(progress.handle) > CL_COMPLETE; round++) {
+  cl_int status;
+  for (unsigned round = 0; (status = clobj_status_of(progress.handle)) > CL_COMPLETE; round++) {
     if (clobj_gates_open(owner, progress.gates))
       CLOBJ_TRY(open_gates(owner, progress.gates, error));
-    else if (progress.simulated || !owner->hooks.interrupted)
+    else if (progress.simulated || status == CLOBJ_STATUS_UNKNOWN || !owner->hooks.interrupted)
       break; /* Oclgrind works only inside a wait of its own. */
     if (clobj_owner_interrupted(owner))
       return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted; the queue is still busy");

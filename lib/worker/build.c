@@ -70,7 +70,7 @@ static clobj_status prepare(worker_build *self, worker_job *job, clobj_error *er
   return CLOBJ_OK;
 }
 
-static clobj_status compile(worker_build *self, const clobj_bytes *binary, const char *name,
+static clobj_status compile(worker_build *self, const clobj_binary *binary, const char *name,
                             clobj_error *error) {
   worker_session *session = self->session;
   clobj_release(self->program);

@@ -35,7 +35,7 @@ static bool decode(const char *key, const char *data, size_t size, cache_entry *
     return false;
   entry->head = clobj_message_parse(head, (size_t)(end - head));
   entry->log = clobj_member_text(entry->head, "log");
-  entry->binary = (clobj_bytes){end + 1, (size_t)(data + size - end - 1)};
+  entry->binary = (clobj_binary){end + 1, (size_t)(data + size - end - 1)};
   const char *own_key = clobj_member_text(entry->head, "key");
   const char *source = clobj_member_text(entry->head, "source");
   return entry->log && source && own_key && strcmp(own_key, key) == 0 &&

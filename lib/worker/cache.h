@@ -10,8 +10,8 @@
 typedef struct cache_entry {
   clobj_source *source;
   const char *log;
-  clobj_bytes binary; /* may be empty */
-  json_object *head;  /* this and `file` hold the log and the binary of an entry that was read */
+  clobj_binary binary; /* may be empty */
+  json_object *head;   /* this and `file` hold the log and the binary of an entry that was read */
   clobj_spool file;
 } cache_entry;
 

@@ -7,6 +7,9 @@ local devices = require "opencl.devices"
 ---@class opencl
 ---@field version string The library's version.
 ---@field null lightuserdata A null pointer, as a kernel's argument.
+---@field clinfo opencl.clinfo Finding devices, and reporting on them.
+---@field ir opencl.ir Kernels as trees, and as Lua functions.
+---@field writer opencl.writer Turns a tree into OpenCL C.
 local cl = {}
 
 cl.version = core.version

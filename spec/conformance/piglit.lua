@@ -17,8 +17,8 @@ local function number_of(word, is_real)
   local value
   if is_real then
     local hex = digits:match("^0x[%x.]+p[-+]?%d+") or digits:match("^0x%x+")
-    value = NAMED[digits:match("^%a+")] or tonumber(hex or digits:match("^[%d.]+e[-+]?%d+") or digits:match("^[%d.]+"))
-    value = value + 0.0
+    local decimal = digits:match("^[%d.]+e[-+]?%d+") or digits:match("^[%d.]+")
+    value = NAMED[digits:match("^%a+")] or tonumber(hex or decimal) + 0.0
   elseif digits:find("^0x") then
     value = tonumber(digits:match("^0x%x+"))
   else
@@ -28,7 +28,8 @@ local function number_of(word, is_real)
 end
 
 local IMAGE_KEYS = {
-  image_type = true, image_width = true, image_height = true, image_channel_order = true, image_channel_data_type = true,
+  image_type = true, image_width = true, image_height = true,
+  image_channel_order = true, image_channel_data_type = true,
   normalized_coords = true, addressing_mode = true, filter_mode = true,
 }
 
@@ -36,7 +37,9 @@ local IMAGE_KEYS = {
 local function argument_of(text)
   local words = words_of(text)
   local argument = { position = tonumber(table.remove(words, 1)) + 1, kind = "value", values = {} }
-  if words[1] == "buffer" or words[1] == "image" or words[1] == "sampler" then argument.kind = table.remove(words, 1) end
+  if words[1] == "buffer" or words[1] == "image" or words[1] == "sampler" then
+    argument.kind = table.remove(words, 1)
+  end
   if argument.kind ~= "sampler" then
     local name, length = table.remove(words, 1):match("^(%w+)%[?(%d*)")
     argument.type, argument.length = name, tonumber(length) or 1

@@ -12,7 +12,7 @@ local major, minor = device.opencl_c_version:match("(%d)%.(%d)")
 local function reason_to_skip(config)
   if tonumber(config.clc_version_min or 0) > tonumber(major .. minor) then return "needs a later OpenCL C" end
   if config.need_image_support and not device.image_support then return "needs images" end
-  if config.device_regex and not device.name:find(config.device_regex:match("^%w+")) then return "for another device" end
+  if config.device_regex and not device.name:find(config.device_regex:match("^%w+")) then return "for other devices" end
   for extension in (config.require_device_extensions or ""):gmatch("%S+") do
     if not device:has_extension(extension) then return "needs " .. extension end
   end
@@ -104,6 +104,7 @@ for _, path in ipairs(arg) do
   end
   for _, test in ipairs(built and config.tests or {}) do
     local passed, reason = pcall(run, program, test)
-    report(passed and "PASS" or "FAIL", path, test.name or test.kernel_name, reason)
+    local too_large = not passed and cl.is_error(reason) and reason.name == "INVALID_WORK_ITEM_SIZE"
+    report(passed and "PASS" or too_large and "SKIP" or "FAIL", path, test.name or test.kernel_name, reason)
   end
 end

@@ -1,9 +1,13 @@
 -- usage: clsh spec/conformance/summary.lua RESULTS
 -- Counts what run.lua printed. Fails on any failure that is not known, or on too few passes.
-local LEAST_PASSES = 1200
+local LEAST_PASSES = 1247
 
 -- By file and test.
-local KNOWN = {}
+local DIVISION = "piglit expects nan for 4 / 0, and its own comparison lets inf pass"
+local KNOWN = {
+  ["fdiv-modifiers-f32.cl: fdiv 4.0, y"] = DIVISION,
+  ["fdiv-modifiers-f64.cl: fdiv 4.0, y"] = DIVISION,
+}
 
 local tests, files, unknown = { PASS = 0, FAIL = 0, SKIP = 0 }, {}, 0
 for line in io.lines(arg[1]) do

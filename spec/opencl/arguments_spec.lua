@@ -80,7 +80,8 @@ describe("an argument", function()
   end)
 
   it("may be a buffer of lanes, a raw one, or one that is reinterpreted", function()
-    local lanes, raw, ints = context:create_buffer("float", 4), context:create_buffer(16), context:create_buffer("int", 4)
+    local lanes, raw = context:create_buffer("float", 4), context:create_buffer(16)
+    local ints = context:create_buffer("int", 4)
     for _, buffer in ipairs { lanes, raw, ints:as("float") } do
       program.wide(queue, 1, buffer, 2)
       assert.same({ 2, 2, 2, 2 }, read(buffer:as("float")))

@@ -6,7 +6,8 @@ describe("the example", function()
   for path in listing:lines() do
     it(path .. " passes its own checks", function()
       local folder <close> = support.folder()
-      local result = support.run({ core.real_path(support.build) .. "/bin/clsh", core.real_path(path) }, { cwd = folder.path })
+      local clsh = core.real_path(support.build) .. "/bin/clsh"
+      local result = support.run({ clsh, core.real_path(path) }, { cwd = folder.path })
       assert.equal(0, result.status, result.stderr)
       assert.is_not.equal("", result.stdout)
     end)

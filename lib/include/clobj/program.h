@@ -6,10 +6,10 @@
 
 CLOBJ_BEGIN_API
 
-typedef struct clobj_bytes {
+typedef struct clobj_binary {
   const void *data;
   size_t size;
-} clobj_bytes;
+} clobj_binary;
 
 /* `name`, unless NULL, is what the compiler's messages call the source. */
 clobj_status clobj_program_create_with_source(clobj_context *context, const char *text,
@@ -17,7 +17,7 @@ clobj_status clobj_program_create_with_source(clobj_context *context, const char
                                               clobj_program **program, clobj_error *error);
 /* A binary for each device. The driver trusts them: a damaged one can end the process. */
 clobj_status clobj_program_create_with_binary(clobj_context *context, clobj_device *const *devices,
-                                              const clobj_bytes *binaries, size_t count,
+                                              const clobj_binary *binaries, size_t count,
                                               clobj_program **program, clobj_error *error);
 /* From SPIR-V. */
 clobj_status clobj_program_create_with_il(clobj_context *context, const void *il, size_t size,
