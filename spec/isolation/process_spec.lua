@@ -95,6 +95,11 @@ describe("a worker works in a host", function()
     end)
   end
 
+  it("written in C, whose thread ends and whose wait is interrupted", function()
+    assert.equal("2 in process 1\n3 in process 1\ninterrupted\n4 in process 2\n",
+      support.run({ support.build .. "/spec/c/worker" }).stdout)
+  end)
+
   it("whose idle worker has been killed", function()
     assert.equal("done\t2\n", shell(host(folder, [[
       spin(1)
