@@ -25,7 +25,8 @@ function Worker:start() end
 ---Sends a request and returns at once. The request's arrays are never changed, and must be left
 ---alone until the reply has been received.
 ---@param request opencl.WorkerRequest
----@param timeout? number Seconds from now, after which the reply is a `timeout` error.
+---@param timeout? number Seconds of a build's building or a run's running, after which the reply is a
+---`timeout` error. What has to come first, such as starting the process, may take 30 seconds more.
 function Worker:send(request, timeout) end
 
 ---Waits for the reply to the last request. Whatever went wrong in the worker is in the reply's

@@ -2,16 +2,25 @@
 #include "isolation/worker.h"
 #include "isolation/reply.h"
 #include "isolation/schema.h"
+#include "object/owner.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <poll.h>
-#include <sys/socket.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A worker that never stops talking must not keep a wait from its deadline. */
-enum { READS_PER_STEP = 64, MAX_RESTARTS = 6 };
+enum { READS_PER_STEP = 64, MAX_RESTARTS = 6, MAX_STAGES = 4 };
+
+/* Allowed beyond the timeout for work that is not the request's own, such as starting a process and
+ * building again after another kernel's crash. */
+static const double OVERHEAD_SECONDS = 30;
+
+static void start_clock(clobj_job *job, bool own_work) {
+  job->deadline = clobj_seconds() + job->timeout + (own_work ? 0 : OVERHEAD_SECONDS);
+}
 
 static void clear_traffic(clobj_job *job) {
   clobj_spool_clear(&job->outgoing);
@@ -20,6 +29,7 @@ static void clear_traffic(clobj_job *job) {
   clobj_spool_clear(&job->diagnostics);
   json_object_put(job->progress);
   job->progress = NULL;
+  job->stages = 0;
   job->truncated = false;
 }
 
@@ -120,6 +130,7 @@ static clobj_status dispatch(clobj_worker *worker, clobj_error *error) {
   clear_traffic(job);
   CLOBJ_TRY(clobj_worker_start(worker, error));
   job->unsent_fd = job->share.fd > 0 ? job->share.fd : -1;
+  start_clock(job, job->action < CLOBJ_ACTION_BUILD);
   return transmit(worker, CLOBJ_FRAME_REQUEST, job->envelope, error);
 }
 
@@ -130,10 +141,25 @@ static clobj_status pack(clobj_job *job, clobj_array *const *arrays, size_t coun
   json_object *places = clobj_put(envelope, "places", json_object_new_array());
   if (!places || !clobj_put(envelope, "request", json_object_get(job->request)) ||
       !clobj_put_text(envelope, "folder", getcwd(folder, sizeof folder) ? folder : "") ||
-      !clobj_put_integer(envelope, "deadline_ms",
-                         isinf(job->deadline) ? INT64_MAX : (int64_t)(job->deadline * 1e3)))
+      !clobj_put_integer(envelope, "timeout_ms",
+                         isinf(job->timeout) ? INT64_MAX : (int64_t)(job->timeout * 1e3)))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
   return clobj_share_create(&job->share, arrays, count, places, error);
+}
+
+/* The arrays become device memory, which the owner may have capped. */
+static clobj_status check_budget(const clobj_owner *owner, clobj_array *const *arrays, size_t count,
+                                 clobj_error *error) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; i++)
+    bytes += arrays[i] ? clobj_array_nbytes(arrays[i]) : 0;
+  if (!owner || !owner->memory_limit || !bytes || owner->memory_used + bytes <= owner->memory_limit)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL(
+      error, CLOBJ_ERROR_MEMORY,
+      "the arguments' %zu bytes would pass the limit of %zu on device memory, of which "
+      "%zu are in use",
+      bytes, owner->memory_limit, owner->memory_used);
 }
 
 clobj_status clobj_worker_send(clobj_worker *worker, json_object *request,
@@ -145,12 +171,12 @@ clobj_status clobj_worker_send(clobj_worker *worker, json_object *request,
   CLOBJ_TRY(clobj_schema_request(request, &action, error));
   if (array_count != clobj_list_length(clobj_member(request, "args")))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the arrays must be as many as the arguments");
+  CLOBJ_TRY(check_budget(worker->owner, arrays, array_count, error));
   clobj_reply_clear(&worker->reply);
   clobj_job *job = &worker->job;
   job->request = json_object_get(request);
-  job->runs = action == CLOBJ_ACTION_RUN;
-  job->timeout = timeout;
-  job->deadline = timeout >= 0 && timeout < 1e9 ? clobj_seconds() + timeout : INFINITY;
+  job->action = action;
+  job->timeout = timeout >= 0 && timeout < 1e9 ? timeout : INFINITY;
   clobj_status status = pack(job, arrays, array_count, error);
   if (status == CLOBJ_OK)
     status = dispatch(worker, error);
@@ -188,7 +214,7 @@ static clobj_status take_reply(clobj_worker *worker, json_object *body, clobj_er
   CLOBJ_TRY(clobj_reply_read(&worker->reply, body, job->request, &job->share, error));
   capture_streams(worker);
   worker->answered = true;
-  worker->has_run |= job->runs;
+  worker->has_run |= job->action == CLOBJ_ACTION_RUN;
   if (clobj_member_flag(body, "damaged"))
     end_process(worker);
   finish(worker);
@@ -205,15 +231,22 @@ static clobj_status restart(clobj_worker *worker, json_object *body, clobj_error
   return dispatch(worker, error);
 }
 
+static clobj_status take_progress(clobj_job *job, json_object *body, clobj_error *error) {
+  CLOBJ_TRY(clobj_schema_progress(body, error));
+  if (++job->stages > MAX_STAGES)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it tells of progress without end");
+  json_object_put(job->progress);
+  job->progress = json_object_get(body);
+  start_clock(job, job->action != CLOBJ_ACTION_RUN ||
+                       strcmp(clobj_member_text(body, "stage"), "running") == 0);
+  return CLOBJ_OK;
+}
+
 static clobj_status act_on(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
                            clobj_error *error) {
   clobj_job *job = &worker->job;
-  if (kind == CLOBJ_FRAME_PROGRESS) {
-    CLOBJ_TRY(clobj_schema_progress(body, error));
-    json_object_put(job->progress);
-    job->progress = json_object_get(body);
-    return CLOBJ_OK;
-  }
+  if (kind == CLOBJ_FRAME_PROGRESS)
+    return take_progress(job, body, error);
   /* The worker waits after any other frame, and sends none before it has read ours. */
   if (kind < CLOBJ_FRAME_PROGRESS || job->incoming.length > 0 || job->outgoing.length > 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it came out of turn");

@@ -3,6 +3,7 @@
 #define CLOBJ_ISOLATION_WORKER_H
 
 #include "isolation/process.h"
+#include "isolation/schema.h"
 #include "isolation/share.h"
 
 #include <clobj/worker.h>
@@ -13,9 +14,9 @@ typedef struct clobj_job {
   json_object *envelope; /* what is sent: the request, with what the worker needs beside it */
   json_object *progress;
   clobj_share share;
-  bool runs;
-  double timeout, deadline; /* the deadline may be infinite */
-  unsigned restarts;
+  clobj_action action;
+  double timeout, deadline; /* both may be infinite */
+  unsigned restarts, stages;
   int unsent_fd;
   clobj_spool outgoing, incoming, output, diagnostics;
   bool truncated;

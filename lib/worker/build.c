@@ -12,6 +12,9 @@
 /* POCL compiles every kernel of a program once more to make its binary. */
 enum { KEPT_BUILDS = 8, MAX_KERNELS_IN_CPU_BINARY = 4 };
 
+/* POCL keeps a little of every program, so a process makes only so many. */
+enum { BUILDS_PER_PROCESS = 1000 };
+
 /* The one that was used last comes first. */
 static worker_build *builds[KEPT_BUILDS];
 
@@ -148,6 +151,9 @@ static clobj_status renew(worker_build **fresh, worker_job *job, clobj_error *er
   CLOBJ_TRY(prepare(self, job, error));
   if (builds[0] && self->unit.repeatable && strcmp(builds[0]->key, self->key) == 0)
     return CLOBJ_OK;
+  static unsigned made;
+  if (++made > BUILDS_PER_PROCESS)
+    job_restart(0);
   destroy(builds[0]);
   builds[0] = NULL;
   CLOBJ_TRY(make(self, clobj_member_text(job->request, "name"), error));

@@ -101,7 +101,3 @@ void job_restart(size_t alignment) {
   send_frame(CLOBJ_FRAME_RESTART, wish);
   _exit(EXIT_SUCCESS);
 }
-
-double job_time_left(const worker_job *self) {
-  return (double)clobj_member_size(self->envelope, "deadline_ms") / 1e3 - clobj_seconds();
-}

@@ -15,15 +15,12 @@ void job_begin(worker_job *self);
 /* Sends the reply, or in its place `error`, unless that is NULL. */
 void job_end(worker_job *self, const clobj_error *error);
 
-/* `device` may be NULL. */
+/* Says what the worker is about to do, which starts the parent's clock again. */
 void job_progress(const char *stage, json_object *device);
 /* Returns once the shared memory holds the inputs again. */
 void job_refill(void);
 /* Has a new process take the request, with its buffers aligned so, unless that is 0. */
 _Noreturn void job_restart(size_t alignment);
-
-/* Seconds until the parent gives up. */
-double job_time_left(const worker_job *self);
 
 /* Returns `value`, and ends the process where memory ran out for it: a reply with a part missing
  * could pass for a good one. */

@@ -133,9 +133,9 @@ static clobj_status launch_timed(run *self, clobj_error *error) {
                                &(clobj_enqueue){.event = &event}, error));
   clobj_status status = clobj_event_duration(event, &self->kernel_ns, error);
   clobj_release(event);
-  /* A GPU's context is of no more use once a kernel has failed in it. */
   if (status != CLOBJ_OK)
-    PUT(self->job->reply, "damaged", boolean, true);
+    clobj_error_prefix(error, "kernel %s failed on the device, perhaps by leaving its buffers: ",
+                       self->signature->name);
   return status;
 }
 
@@ -151,7 +151,6 @@ static clobj_status launch_serial(run *self, cl_command_queue queue, clobj_error
 static clobj_status launch(run *self, bool at_end, cl_command_queue serial, clobj_error *error) {
   CLOBJ_TRY(prepare_launch(self, at_end, error));
   bool watched = self->guard && self->placement == PLACE_SHARED;
-  self->watch.grace = fmax(0.01, fmin(GRACE_SECONDS, job_time_left(self->job) / 4));
   if (watched)
     pages_watch(&self->watch);
   clobj_status status = serial ? launch_serial(self, serial, error) : launch_timed(self, error);
@@ -184,8 +183,10 @@ static clobj_status look_again(run *self, clobj_error *error) {
 static clobj_status launch_all(run *self, clobj_error *error) {
   json_object *request = self->job->request, *times = PUT_LIST(self->job->reply, "kernel_ns");
   size_t runs = clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
-  if (needs_both_ends(self) || clobj_member_flag(request, "warmup"))
+  if (needs_both_ends(self) || clobj_member_flag(request, "warmup")) {
     CLOBJ_TRY(launch(self, needs_both_ends(self), NULL, error));
+    job_progress("running", self->session->description);
+  }
   for (size_t i = 0; i < runs && !has_overrun(self); i++) {
     CLOBJ_TRY(launch(self, false, NULL, error));
     PUT_SIZE(times, NULL, self->kernel_ns);
@@ -264,6 +265,8 @@ static void choose_guard(run *self) {
     self->placement = PLACE_SHARED;
   else
     self->placement = self->guard ? PLACE_MARGINS : PLACE_COPY;
+  double timeout = (double)clobj_member_size(self->job->envelope, "timeout_ms") / 1e3;
+  self->watch.grace = fmax(0.01, fmin(GRACE_SECONDS, timeout / 4));
   worker_build *build = self->build;
   if (clobj_member(self->job->envelope, "alignment")) {
     build->aligned_kernel = self->signature;
@@ -296,7 +299,9 @@ clobj_status run_kernel(worker_job *job, worker_build *build, clobj_error *error
   run self = {.watch.give_up = give_up, .job = job, .build = build, .session = build->session};
   job_progress("running", self.session->description);
   clobj_status status = perform(&self, error);
-  clobj_queue_finish(self.session->queue, NULL);
+  /* A GPU's context is of no more use once a kernel has failed in it. */
+  if (clobj_queue_finish(self.session->queue, NULL) != CLOBJ_OK || status == CLOBJ_ERROR_OPENCL)
+    PUT(job->reply, "damaged", boolean, true);
   if (self.stdout_copy > 0) {
     dup2(self.stdout_copy, STDOUT_FILENO);
     close(self.stdout_copy);

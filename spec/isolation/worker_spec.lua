@@ -132,6 +132,14 @@ describe("a worker", function()
     assert.equal(2, good(run("twice", 1, { array("int", { 1 }) })).outputs[1][1])
   end)
 
+  it("does not count starting and building against a run's time", function()
+    local folder <close> = support.folder()
+    local program = folder:write("late", ('#!/bin/sh\nsleep 3\nexec %s/lib/clobj/worker "$@"\n'):format(support.build))
+    os.execute("chmod +x " .. program)
+    local late <close> = core.create_worker { program = program }
+    good(ask(late, helper.request("kernel void k() {}", "k", 1, {}, helper.oclgrind), 2.5))
+  end)
+
   it("names the signal of a crash, once a fresh process has had it too", function()
     good(run("twice", 1, { array("int", 1) }))
     local starts = worker.starts

@@ -52,8 +52,9 @@ bool clobj_worker_busy(const clobj_worker *worker);
 size_t clobj_worker_starts(const clobj_worker *worker);
 
 /* Sends a request without waiting. `arrays` has an item, which may be NULL, for each of its "args".
- * They are never changed, and must be left alone until the reply has been received. After `timeout`
- * seconds the reply is CLOBJ_ERROR_TIMEOUT. */
+ * They are never changed, and must be left alone until the reply has been received. The reply is
+ * CLOBJ_ERROR_TIMEOUT when a build's building, or a run's running, takes `timeout` seconds. What
+ * has to come first, such as starting the process, may take 30 seconds more. */
 clobj_status clobj_worker_send(clobj_worker *worker, struct json_object *request,
                                clobj_array *const *arrays, size_t array_count, double timeout,
                                clobj_error *error);
