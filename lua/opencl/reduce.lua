@@ -26,11 +26,11 @@ local function result_type(map, arguments)
 end
 
 local function record(combine, map, type, arguments)
-  local long = {}
-  for i, name in ipairs { "n", "groups", "spacing", "stride" } do long[i] = ir.scalar(name, "long") end
+  local function long(name) return ir.scalar(name, "long") end
   local partial = ir.array("partial", type, { "groups" })
-  return ir.kernel("reduce", { partial, long[1], long[2], long[3], long[4], table.unpack(arguments) },
-    { ir.scalar("i", "long") }, function(partials, n, groups, spacing, stride, ...)
+  return ir.kernel("reduce",
+    { partial, long "n", long "groups", long "spacing", long "stride", table.unpack(arguments) },
+    { long "i" }, function(partials, n, groups, spacing, stride, ...)
       local inputs = table.pack(...)
       local i = table.remove(inputs)
       ir.if_(ir.lt(i, groups), function()
@@ -65,8 +65,9 @@ local function reduce(combine, options)
     local groups = (count + FAN_IN - 1) // FAN_IN
     local partials = queue.context:create_buffer(core.type(tree.symbol_table:lookup("partial").type.name), groups)
     -- A CPU's cache likes a work-item to read neighbours; a GPU likes neighbouring work-items to.
-    local runs = tostring(queue.device.type):find("cpu") ~= nil
-    kernel(queue, operands.global_size(groups), partials, count, groups, runs and FAN_IN or 1, runs and 1 or groups, ...)
+    local spacing, stride = 1, groups
+    if tostring(queue.device.type):find("cpu") then spacing, stride = FAN_IN, 1 end
+    kernel(queue, operands.global_size(groups), partials, count, groups, spacing, stride, ...)
     queue:enqueue_barrier { event = false } -- The queue may be out of order.
     return partials
   end

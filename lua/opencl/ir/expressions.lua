@@ -154,7 +154,9 @@ function expressions.arrayreference(symbol, indices)
   if #check.type(indices, "table", "the subscripts") ~= #shape or #shape == 0 then
     check.fail("value", "'%s' has rank %d, but is given %d subscripts", symbol.name, #shape, #indices)
   end
-  for i, bounds in ipairs(shape) do checked[i] = expressions.index(indices[i], bounds.upper, "'" .. symbol.name .. "'") end
+  for i, bounds in ipairs(shape) do
+    checked[i] = expressions.index(indices[i], bounds.upper, "'" .. symbol.name .. "'")
+  end
   return node.new("arrayreference", { symbol = symbol, indices = checked, type = symbol.type })
 end
 
@@ -222,7 +224,8 @@ local function logic_operands(lhs, rhs)
 end
 
 function expressions.binaryoperation(operator, lhs, rhs)
-  local family, datatype = OPERATORS[operator], nil
+  local family = OPERATORS[operator]
+  local datatype
   if not family then check.fail("unsupported", "there is no binary operator '%s'", tostring(operator)) end
   if family == "logic" then
     lhs, rhs, datatype = logic_operands(lhs, rhs)

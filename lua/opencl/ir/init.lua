@@ -115,7 +115,9 @@ local function scratch(space, name, type, extents)
   extents = math.type(extents) and { extents } or extents
   local symbol = symbols.array(recording:fresh_name(name), type, check.type(extents, "table", "the extents"),
     { space = space })
-  for _, bounds in ipairs(symbol.shape) do check.type(bounds.upper, "integer", "an extent of a " .. space .. " array") end
+  for _, bounds in ipairs(symbol.shape) do
+    check.type(bounds.upper, "integer", "an extent of a " .. space .. " array")
+  end
   return values.of_symbol(recording.symtab:add(symbol))
 end
 
@@ -174,6 +176,7 @@ function ir.or_(...)
   return control.logic("||", ...)
 end
 
+---The opposite of a condition.
 ---@param condition opencl.ir.Value
 ---@return opencl.ir.Value
 function ir.not_(condition)

@@ -68,6 +68,7 @@ function nodes.arrayofstructuresreference(symbol, indices, members)
   return follow(expressions.arrayreference(symbol, indices), members)
 end
 
+---Stores a value, converted to the type of `lhs` where that needs no cast.
 ---@param lhs opencl.ir.Node|opencl.ir.Symbol
 ---@param rhs opencl.ir.Term|boolean
 ---@return opencl.ir.Node
@@ -76,6 +77,7 @@ function nodes.assignment(lhs, rhs)
   return node.new("assignment", { lhs = target, rhs = expressions.coerce(rhs, target.type) })
 end
 
+---A branch.
 ---@param condition opencl.ir.Term
 ---@param body opencl.ir.Node[]
 ---@param else_body? opencl.ir.Node[]
@@ -103,6 +105,7 @@ function nodes.loop(symbol, start, stop, step, body)
   return loop
 end
 
+---A loop that tests its condition before every pass.
 ---@param condition opencl.ir.Term
 ---@param body opencl.ir.Node[]
 ---@return opencl.ir.Node
@@ -110,11 +113,13 @@ function nodes.whileloop(condition, body)
   return node.new("whileloop", { condition = expressions.condition(condition), body = list_of(body, "a body") })
 end
 
+---Ends the work-item.
 ---@return opencl.ir.Node
 function nodes.return_()
   return node.new("return", {})
 end
 
+---Leaves the innermost loop.
 ---@return opencl.ir.Node
 function nodes.break_()
   return node.new("break", {})
@@ -127,6 +132,7 @@ function nodes.call(operand)
   return node.new("call", { operand = expressions.operand(operand) })
 end
 
+---Waits for the whole work-group.
 ---@param memory? "local"|"global" The memory whose writes it publishes; by default both.
 ---@return opencl.ir.Node
 function nodes.barrier(memory)

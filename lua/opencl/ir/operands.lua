@@ -11,7 +11,9 @@ local GROUP = 64 -- Launches are padded to a multiple of this, so that any lengt
 function operands.element_type(buffer, what)
   local element = check.type(buffer, "Buffer", what).type
   if not element then check.fail("type", "%s is raw bytes; give it a type with buffer:as(type)", what) end
-  if not element.scalar then check.fail("unsupported", "%s must hold scalars or vectors, not %s", what, element.name) end
+  if not element.scalar then
+    check.fail("unsupported", "%s must hold scalars or vectors, not %s", what, element.name)
+  end
   return types.get(element.name)
 end
 

@@ -134,12 +134,17 @@ function Recorder:use(expression, time, depth)
   entry.stale = entry.stale or entry.reads and time ~= entry.time
 end
 
-local CHEAP = { literal = true, reference = true, extent = true, structurereference = true }
+-- Whether it is a name or a constant, or a member of one, and so costs nothing to repeat.
+local function is_cheap(expression)
+  for _, child in ipairs(expression:children()) do
+    if child.kind ~= "member" or not is_cheap(child) then return false end
+  end
+  return true
+end
 
 function Recorder:place_expression(entry)
   local expression = entry.expression
-  local cheap = CHEAP[expression.kind] and #expression:walk() <= 2
-  if entry.stale or not cheap and (entry.uses > 1 or entry.uses == 1 and entry.depth > MAX_NESTING) then
+  if entry.stale or not is_cheap(expression) and (entry.uses > 1 or entry.uses == 1 and entry.depth > MAX_NESTING) then
     entry.named_late = entry.temporary == nil
   end
   if entry.temporary or entry.named_late then entry.used_at, entry.depth = entry.time, 0 end

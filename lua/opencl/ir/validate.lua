@@ -3,6 +3,9 @@ local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
 local names = require "opencl.ir.names"
 
+-- The writer calls these where no intrinsic's node has their name.
+local IMPLICIT_CALLS = { "^barrier", "^get_global_", "^convert_", "^atom_" }
+
 local function check_argument(symbol)
   if symbol.type.class == "boolean" then
     check.fail("type", "the argument '%s' cannot be a bool in OpenCL C; use an int", symbol.name)
@@ -39,9 +42,10 @@ local function check_kernel(kernel)
   local symtab = kernel.symbol_table
   for _, symbol in ipairs(symtab.arguments) do check_argument(symbol) end
   for _, symbol in ipairs(symtab:all()) do
-    -- The writer calls these without an intrinsic's node.
-    if names.is_function(symbol.name) and (symbol.name:find("_") or symbol.name == "barrier") then
-      check.fail("value", "the symbol '%s' hides a function of OpenCL C; rename it", symbol.name)
+    for _, prefix in ipairs(IMPLICIT_CALLS) do
+      if symbol.name:find(prefix) and names.is_function(symbol.name) then
+        check.fail("value", "the symbol '%s' hides a function of OpenCL C; rename it", symbol.name)
+      end
     end
   end
   check_node(kernel, kernel, false)

@@ -129,13 +129,10 @@ end
 ---Records an assignment. A list gives a vector, and a table by name a struct.
 function store(target, value)
   expressions.target(target)
-  local plain, source = check.class_of(value) == "table", nil
+  local plain = check.class_of(value) == "table"
   if plain and target.type.fields then return store_fields(target, value) end
-  if plain then
-    source = expressions.vector(target.type, values.unwrap_all(table.unpack(value)))
-  else
-    source = expressions.coerce(values.unwrap(value), target.type)
-  end
+  local source = plain and expressions.vector(target.type, values.unwrap_all(table.unpack(value)))
+    or expressions.coerce(values.unwrap(value), target.type)
   recorder.current():write(target, { source }, nodes.assignment)
 end
 values.store = store
@@ -158,7 +155,9 @@ function Expression:__index(key)
   local state = state_of(self)
   local name = member_name(state, key)
   local field = types.member(state.type, name)
-  if field.count then return new(MemberArray, { owner = state, name = name, type = field.type, count = field.count }) end
+  if field.count then
+    return new(MemberArray, { owner = state, name = name, type = field.type, count = field.count })
+  end
   return read_member(state, name)
 end
 

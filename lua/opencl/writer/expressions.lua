@@ -10,7 +10,8 @@ local SUFFIXES = { int = "", uint = "U", long = "L", ulong = "UL", float = "f", 
 
 local function real_text(value, type)
   if value ~= value or math.abs(value) == math.huge then
-    return (value < 0 and "-" or "") .. (type.bits == 64 and "(double)" or "") .. (value ~= value and "NAN" or "INFINITY")
+    local macro = value ~= value and "NAN" or "INFINITY"
+    return (value < 0 and "-" or "") .. (type.bits == 64 and "(double)" or "") .. macro
   end
   local digits = core.array(type.name, { value }):format():sub(2, -2)
   return digits .. (digits:find("[.e]") and "" or ".0") .. SUFFIXES[type.name]
