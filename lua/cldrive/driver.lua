@@ -1,8 +1,8 @@
 -- Running a kernel from Lua: over inputs of your own with `drive`, or as the command does with `run`.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local call = require "cldrive.call"
 local engine = require "cldrive.engine"
-local kinds = require "cldrive.kinds"
 local launch = require "cldrive.launch"
 local options = require "cldrive.options"
 local planner = require "cldrive.planner"
@@ -35,16 +35,7 @@ end
 ---@field guard? boolean False stops looking for overruns.
 ---@field cache? boolean False neither reads nor writes the cache of built programs.
 
-local DRIVE_OPTIONS = options.select(options.run,
-  "timeout optimizations profiling debug kernel defines include_dirs build_options guard cache")
-
----@param verdict cldrive.Verdict
----@param overruns? opencl.Overrun[] Their own messages suggest no flags, which `drive` does not have.
-local function raise(verdict, overruns)
-  if verdict.error then error(verdict.error) end
-  local kind = verdict.outcome == "NO_KERNELS_IN_PROGRAM" and "lookup" or "crash"
-  error(core.make_error { kind = kind, message = (overruns and overruns[1] or verdict).message, outcome = verdict.outcome })
-end
+local DRIVE_OPTIONS = options.join(call.options, options.select(options.run, "guard"))
 
 ---Runs a kernel in a worker, over inputs that it leaves untouched. Raises `syntax` or `build`, `lookup`
 ---unless there is one kernel, `type` or `value` for inputs and sizes that cannot work, `timeout`, and
@@ -57,22 +48,15 @@ end
 ---@param given? cldrive.DriveOptions
 ---@return opencl.Array[] outputs What each input holds afterwards.
 function driver.drive(env, src, inputs, gsize, lsize, given)
-  local settings = options.settle(options.run, options.settle(DRIVE_OPTIONS, given))
-  settings.platform = check.type(check.type(env, "table", "the environment").platform, "string", "its platform")
-  settings.device = check.type(env.id or env.device, "string", "the environment's device")
-  settings.source = kinds.source.check(src, "the source")
-  settings.gsize, settings.lsize = kinds.sizes.check(gsize, "gsize"), kinds.sizes.check(lsize, "lsize")
-  check.type(inputs, "table", "the inputs")
-  if not settings.source:find("%S") then check.fail("lookup", "the source defines no kernel") end
-
+  local settings = call.settings(env, src, options.settle(DRIVE_OPTIONS, given))
   local host <close> = session.open(settings)
   local built = engine.build(host, settings)
-  if built.failure then raise(built.failure) end
+  call.raise(built.failure)
   local kernel = programs.kernel(built, settings.kernel)
-  settings.args = planner.place_inputs(kernel, inputs)
+  call.add_launch(settings, kernel, inputs, gsize, lsize)
   local result = launch.run(built, planner.make(built, kernel, settings), settings)
   if result.reply then core.write("messages", result.reply.output) end
-  if not result.outputs then raise(result, result.reply and result.reply.overruns) end
+  if not result.outputs then call.raise(result, result.reply and result.reply.overruns) end
   if settings.profiling then require("cldrive.report").times(result.reply) end
   local outputs = {}
   for position = 1, #kernel.args do outputs[#outputs + 1] = result.outputs[position] end

@@ -25,28 +25,6 @@ local function by_position(kernel, given)
   return inputs
 end
 
----Turns the inputs of `drive` into the option `args`. Local memory takes none, and nor does a sampler.
----@param kernel cldrive.Kernel
----@param inputs any[]
----@return table<integer, any>
-function planner.place_inputs(kernel, inputs)
-  local placed, names = {}, {}
-  for position, parameter in ipairs(kernel.args) do
-    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then
-      names[#names + 1] = parameter.name
-      placed[position] = inputs[#names]
-    end
-  end
-  if #inputs ~= #names then
-    check.fail("value", "kernel %s takes %d input%s (%s), but got %d", kernel.name, #names, #names == 1 and "" or "s",
-      table.concat(names, ", "), #inputs)
-  end
-  for position, input in pairs(placed) do
-    check.type(input, "number|table|Array|Value", ("the input for %s"):format(kernel.args[position].name))
-  end
-  return placed
-end
-
 ---Gives each local argument as many elements as the work-items or the largest input, where it can.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel
@@ -67,17 +45,17 @@ end
 ---Plans a launch as the options say, without fitting. Raises for an input that cannot be had.
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
----@param settings cldrive.RunOptions|cldrive.RecipeSettings
+---@param settings cldrive.RunOptions
 ---@return cldrive.Plan
 function planner.make(built, kernel, settings)
   local plan = plans.copy(built.origin)
   plan.kernel, plan.seed, plan.args = kernel.name, settings.seed, {}
   sizes.choose(plan, settings, kernel.required_size, built.device, built.facts[kernel.name])
   local inputs = by_position(kernel, settings.args)
+  local usual = settings --[[@as cldrive.RecipeSettings]]
   for position, parameter in ipairs(kernel.args) do
     local input = inputs[position]
-    plan.args[position] = input ~= nil and recipes.parse(parameter, input, settings)
-      or recipes.default(parameter, settings)
+    plan.args[position] = input ~= nil and recipes.parse(parameter, input, usual) or recipes.default(parameter, usual)
   end
   size_local_arguments(plan, kernel, built)
   return plan

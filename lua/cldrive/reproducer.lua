@@ -1,8 +1,8 @@
 -- `--emit-c`: finds the plan that the command would run, and hands it to the C writer.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local call = require "cldrive.call"
 local engine = require "cldrive.engine"
-local kinds = require "cldrive.kinds"
 local options = require "cldrive.options"
 local programs = require "cldrive.program"
 local session = require "cldrive.session"
@@ -69,19 +69,11 @@ function reproducer.create(program, settings, modes)
   if not plan then return nil, how end
   how.text, plan.build_options = program.unit.text, program.unit.options
   how.timeout, how.profiling, how.debug = settings.timeout, settings.profiling, settings.debug
-  return require("cldrive.cgen").from_plan(plan, how)
+  return require("cldrive.cgen").from_plan(plan, how --[[@as cldrive.cgen.PlanOptions]])
 end
 
-local EMIT_OPTIONS = options.join(
-  options.select(options.run, "timeout optimizations profiling debug kernel defines include_dirs build_options cache"),
+local EMIT_OPTIONS = options.join(call.options,
   { { name = "compile_only", kind = "switch" }, { name = "create_kernel", kind = "switch" } })
-
----@param verdict cldrive.Verdict?
-local function raise_any(verdict)
-  if not verdict then return end
-  local kind = verdict.outcome == "NO_KERNELS_IN_PROGRAM" and "lookup" or "value"
-  error(verdict.error or core.make_error { kind = kind, message = verdict.message })
-end
 
 ---Does the work of `cldrive.emit_c`.
 ---@param env cldrive.Env
@@ -95,21 +87,17 @@ function reproducer.for_inputs(env, src, inputs, gsize, lsize, given)
   local chosen = options.settle(EMIT_OPTIONS, given)
   local modes = { compile_only = chosen.compile_only, with_kernel = chosen.create_kernel ~= false }
   chosen.compile_only, chosen.create_kernel = nil, nil
-  local settings = options.settle(options.run, chosen)
-  settings.platform = check.type(check.type(env, "table", "the environment").platform, "string", "its platform")
+  local settings = call.settings(env, src, chosen)
+  -- The program may run on another machine, where the device has its name but other numbers.
   settings.device = check.type(env.device, "string", "the environment's device")
-  settings.source = kinds.source.check(src, "the source")
-  if not settings.source:find("%S") then check.fail("lookup", "the source defines no kernel") end
   local program = programs.read(settings)
   if not modes.compile_only then
-    settings.gsize, settings.lsize = kinds.sizes.check(gsize, "gsize"), kinds.sizes.check(lsize, "lsize")
     local parsed = programs.parse(program)
-    raise_any(parsed.failure)
-    settings.args = require("cldrive.planner").place_inputs(programs.kernel(parsed, settings.kernel),
-      check.type(inputs, "table", "the inputs"))
+    call.raise(parsed.failure)
+    call.add_launch(settings, programs.kernel(parsed, settings.kernel), inputs, gsize, lsize)
   end
   local text, failure = reproducer.create(program, settings, modes)
-  raise_any(failure)
+  call.raise(failure)
   return text --[[@as string]]
 end
 
