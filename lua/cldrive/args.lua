@@ -1,6 +1,7 @@
 -- What a kernel's source says about its arguments. None of this needs a device.
 local check = require "opencl.check"
 local core = require "opencl.core"
+local signature = require "cldrive.signature"
 
 ---@class cldrive.args
 local args = {}
@@ -20,50 +21,6 @@ for name in ("bool char uchar short ushort int uint long ulong half float double
 end
 args.NUMPY_TYPES.unsigned = args.NUMPY_TYPES.uint
 
----A kernel's parameter. It prints as its declaration: `global float * a`.
----@class cldrive.KernelArg: opencl.Parameter
----@field typename string The same as `type_name`.
----@field is_pointer boolean
----@field is_vector boolean Whether the value or the pointee is a vector, even through a typedef.
----@field vector_width integer 1 for what is no vector.
-local KernelArg = { __name = "KernelArg" }
-
-function KernelArg:__tostring() return self.declaration end
-
-local function declarations(list)
-  local texts = {}
-  for position, arg in ipairs(list) do texts[position] = tostring(arg) end
-  return table.concat(texts, ", ")
-end
-
-local ArgList = { __tostring = function(list) return "[" .. declarations(list) .. "]" end }
-
----A kernel's signature. It prints as `name(declarations)`.
----@class cldrive.Kernel: opencl.Signature
----@field args cldrive.KernelArg[]
-local Kernel = {}
-
-function Kernel:__tostring() return ("%s(%s)"):format(self.name, declarations(self.args)) end
-
----The kernels of a source that has been parsed already, as by a worker.
----@param source opencl.Source
----@return cldrive.Kernel[]
-function args.kernels(source)
-  local kernels = check.type(source, "Source", "the source").kernels --[[@as cldrive.Kernel[] ]]
-  for _, kernel in ipairs(kernels) do
-    for _, arg in ipairs(kernel.args) do
-      arg.typename = arg.type_name
-      arg.is_pointer = arg.kind == "pointer"
-      arg.is_vector = arg.type ~= nil and arg.type.kind == "vector"
-      arg.vector_width = arg.is_vector and arg.type.count or 1
-      setmetatable(arg, KernelArg)
-    end
-    setmetatable(kernel.args, ArgList)
-    setmetatable(kernel, Kernel)
-  end
-  return kernels
-end
-
 ---@class cldrive.ParseOptions
 ---@field file? string The source's path. Messages give it, and includes are sought beside it.
 ---@field build_options? string Such as "-DN=4 -I include".
@@ -81,7 +38,7 @@ function args.parse(src, options)
   options = check.options(options, PARSE_OPTIONS)
   local source <close> = core.parse_source(src --[[@as string]],
     { name = options.file, options = options.build_options })
-  return args.kernels(source)
+  return signature.kernels(source)
 end
 
 local function the_kernel(src, options)
@@ -120,5 +77,7 @@ end
 ---@param options? cldrive.ParseOptions
 ---@return string
 function args.kernel_name(src, options) return the_kernel(src, options).name end
+
+args.kernels = signature.kernels
 
 return args

@@ -1,5 +1,6 @@
 local args = require "cldrive.args"
 local core = require "opencl.core"
+local signature = require "cldrive.signature"
 local support = require "spec.support"
 
 local CL2 = { build_options = "-cl-std=CL2.0" }
@@ -202,7 +203,7 @@ describe("signatures as JSON", function()
 
   it("come back the same", function()
     local copy = core.source_from_json(source:to_json())
-    assert.equal(tostring(args.kernels(source)[1]), tostring(args.kernels(copy)[1]))
+    assert.equal(tostring(signature.kernels(source)[1]), tostring(signature.kernels(copy)[1]))
     assert.equal(source.kernels[1].args[1].type, copy.kernels[1].args[1].type)
     assert.same({ 2, 1, 1 }, copy.kernels[1].required_size)
     assert.equal(source:to_json(), copy:to_json())

@@ -6,7 +6,6 @@ local Space = require "cldrive.fit.space"
 local Survey = require "cldrive.fit.survey"
 local core = require "opencl.core"
 local roles = require "cldrive.fit.roles"
-local sizes = require "cldrive.sizes"
 local sizing = require "cldrive.fit.sizing"
 local syntax = require "cldrive.fit.model.syntax"
 
@@ -48,7 +47,7 @@ function Search:run(candidate)
   local plan, trial = sizing.settle(candidate, self.bench, function(sized) return self:try(sized) end)
   local result = { candidate = candidate, plan = plan, trial = trial, changed = 0, fault = unseen_fault(candidate) }
   for _, arg in ipairs(trial.args) do result.changed = result.changed + (arg.changed or 0) end
-  local share = math.min(1, 2 * result.changed / sizes.product(plan.gsize))
+  local share = math.min(1, 2 * result.changed / candidate.items)
   result.rank = trial.outcome ~= "PASS" and 0 or result.fault and 1 or share == 0 and 2 or 3 + share
   return result
 end

@@ -10,6 +10,10 @@ local GROUPS = {
   { { 8, 8 }, { 16, 16 }, { 32, 1 }, { 1, 32 }, { 4, 4 }, { 32, 8 }, { 2, 2 }, { 1, 1 } },
   { { 4, 4, 4 }, { 8, 8, 1 }, { 8, 8, 4 }, { 2, 2, 2 }, { 1, 1, 1 } },
 }
+local LARGEST_IMAGES = {
+  image1d = { 8192 }, image1d_buffer = { 65536 }, image1d_array = { 8192, 256 }, image2d = { 8192, 8192 },
+  image2d_array = { 8192, 8192, 256 }, image3d = { 2048, 2048, 2048 },
+}
 
 ---The axes that the kernel uses, in order; at least one.
 local function used_axes(roles, plan)
@@ -75,6 +79,11 @@ function shapes.groups(plan, roles)
   for _, group in ipairs(usual) do groups[#groups + 1] = spread(axes, function(i) return group[i] end) end
   return groups
 end
+
+---The largest shape that every device with images takes.
+---@param parameter cldrive.KernelArg
+---@return integer[]
+function shapes.largest_image(parameter) return LARGEST_IMAGES[parameter.image_type] end
 
 ---Gives a plan the sizes nearest to these that the device allows. A size that the user fixed stays.
 ---@param plan cldrive.Plan

@@ -20,6 +20,8 @@ Space.__index = Space
 
 -- A struct with more numbers than this gets the same value in all of them.
 local MOST_NUMBERS = 48
+-- Of an image, on an axis that the launch does not have.
+local SHORT_SIDE = 8
 
 -- ---- Scalars. A choice is a number, or a function of the plan's sizes. ----
 
@@ -32,7 +34,8 @@ local function area(plan) return plan.gsize[1] * plan.gsize[2] end
 local function root(count, degree) return 1 << math.floor(math.log(count, 2) / degree + 1e-6) end
 
 local INTEGERS = { 1, 0, 2, side(1), side(2), 4, 3, 8, group_side(1), width_times(0.5), items, area, side(3), 16,
-  width_times(2), 256, -1 }
+  width_times(2), 256, 4096, -1 }
+local TURNS = { 16, 4, 2 }
 local FLOATS = { 0.5, 1, 0, 2, 0.125, width_times(0.5), 8, side(1), 0.015625, 1000, -1 }
 
 ---The one axis in a set; nil for none or several.
@@ -49,13 +52,14 @@ local GUESSES = {
     return role.among > 1 and root(count, role.among) or count
   end },
   { "margin", function() return 0 end },
+  { "loop", function(_, _, _, all) return all.offset and 2 or nil end },
   { "group", function(plan, role) return plan.lsize[only_axis(role.axes) or 1] end },
   { "factor", function(plan) return plan.dimensions == 1 and root(plan.gsize[1], 2) or nil end },
   { "pitch", function(plan, role, _, all)
     if not role.axes[1] then return role.axes[3] and not role.axes[2] and role.among == 1 and area(plan) or plan.gsize[1] end
     return all.loop and (plan.dimensions > 1 and plan.gsize[2] or 8) or 1
   end },
-  { "loop", function(_, _, _, all) return all.offset and 2 or 8 end },
+  { "loop", function() return 8 end },
   { "factor", function() return 2 end },
   { "small", function() return 2 end },
   { "offset", function() return 0 end },
@@ -103,8 +107,9 @@ end
 
 function Space:add_number(position, index, number)
   local roles, path, type = self.roles, number.path, number.type
-  local choices = { guess(lookup(roles.of, path) or {}, is_float(type), tonumber(path:match("%.(%d+)$"))) }
-  for _, list in ipairs { lookup(roles.cases, path) or {}, is_float(type) and FLOATS or INTEGERS } do
+  local all = lookup(roles.of, path) or {}
+  local choices = { guess(all, is_float(type), tonumber(path:match("%.(%d+)$"))) }
+  for _, list in ipairs { lookup(roles.cases, path) or {}, all.loop and TURNS or {}, is_float(type) and FLOATS or INTEGERS } do
     table.move(list, 1, math.min(#list, #INTEGERS), #choices + 1, choices)
   end
   table.insert(self.knobs, { choices = choices, steers = lookup(roles.steers, path), cost = 0.02,
@@ -172,8 +177,9 @@ function Space:add_contents(position, parameter)
       made.generator, made.limit, made.values = choice[1], choice[2], choice.all and { choice.all }
       if made.kind == "image" then
         local shape = {}
-        for axis in ipairs(made.shape) do shape[axis] = math.max(plan.gsize[axis], axis == 3 and 2 or 1) end
-        if #shape > 1 and plan.dimensions == 1 then shape[1], shape[2] = math.min(shape[1], 8192), 8 end
+        for axis, most in ipairs(shapes.largest_image(parameter)) do
+          shape[axis] = math.min(plan.gsize[axis] > 1 and plan.gsize[axis] or SHORT_SIDE, most)
+        end
         recipes.reshape(made, shape)
       end
     end })
@@ -222,6 +228,15 @@ function Space:plan(point)
     cost = cost + (point[i] > 1 and knob.cost + point[i] / 1000 or 0)
   end
   return plan, cost
+end
+
+---How many of a plan's work-items the kernel can tell apart.
+---@param plan cldrive.Plan
+---@return integer
+function Space:items(plan)
+  local count = 1
+  for axis, size in ipairs(plan.gsize) do count = count * (self.roles.axes[axis] and size or 1) end
+  return count > 1 and count or items(plan)
 end
 
 ---Text that is the same for two points only if they give the same plan.

@@ -5,6 +5,7 @@ local sizes = require "cldrive.sizes"
 ---@class cldrive.fit.Candidate
 ---@field point integer[]
 ---@field plan cldrive.Plan
+---@field items integer The work-items that the kernel can tell apart.
 ---@field key string The same for the same plan.
 ---@field prediction? cldrive.fit.Prediction Where there is a model.
 ---@field cost number What it loses by straying from the first guess.
@@ -19,7 +20,9 @@ Survey.__index = Survey
 
 -- The budget is counted in work, not time, so that the result is the same on any machine.
 local MOST_PLANS, MOST_EFFORT = 3000, 1600000
-local USUAL_TURNS, USUAL_ELEMENTS_PER_ITEM = 256, 64
+local USUAL_TURNS = 256
+-- A plan that changes this many elements for each work-item needs no improving.
+local GOOD_SHARE = 0.7
 
 local function excess(amount, usual) return math.log(math.max(1, amount / usual), 2) end
 
@@ -27,16 +30,18 @@ local function excess_turns(prediction, plan)
   return excess(prediction.turns, math.min(USUAL_TURNS, (1 << 27) / sizes.product(plan.gsize)))
 end
 
+---Output counts most. Against it stand long loops, large buffers, and faults by their number and reach.
 ---@param prediction cldrive.fit.Prediction
-local function merit_of(prediction, plan)
-  local items = sizes.product(plan.gsize)
-  local merit = (prediction.changed > 0 and 1 or 0) + math.min(1, prediction.changed / (0.75 * math.max(items, 64)))
-    + 0.25 * prediction.active - 0.05 * excess_turns(prediction, plan)
+local function merit_of(prediction, plan, items)
   local most, kinds, farthest = 0, 0, 0
   for _, count in pairs(prediction.counts) do most = math.max(most, count) end
   for _, distance in pairs(prediction.faults) do kinds, farthest = kinds + 1, math.max(farthest, distance) end
-  merit = merit - 0.05 * excess(most, math.max(1 << 16, math.min(USUAL_ELEMENTS_PER_ITEM * items, math.max(4 * items, 1 << 22))))
-  return kinds == 0 and merit or merit - 0.3 - 0.3 * prediction.faulty - 0.1 * kinds - 0.005 * excess(farthest, 1)
+  local share = math.min(1, prediction.changed / (GOOD_SHARE * math.max(items, 64)))
+  local output = share > 0 and 1 + share - 0.01 * excess(1, share) or 0
+  local usual_elements = math.max(1 << 16, math.min(64 * items, 1 << 22), 4 * items)
+  local waste = 0.05 * (excess_turns(prediction, plan) + excess(most, usual_elements))
+  local harm = kinds > 0 and 0.3 + 0.3 * prediction.faulty + 0.1 * kinds + 0.005 * excess(farthest, 1) or 0
+  return output + 0.25 * prediction.active - waste - harm
 end
 
 ---@param space cldrive.fit.Space
@@ -59,12 +64,12 @@ function Survey:spent() return self.plans > self.last_plan or self.model and sel
 ---@return cldrive.fit.Candidate
 function Survey:judge(point, thorough)
   local plan, cost = self.space:plan(point)
-  local key = self.space.key(plan)
+  local key, items = self.space.key(plan), self.space:items(plan)
   if self.model and (thorough or not self.known[key]) then self.known[key] = self.model:predict(plan, thorough) end
   self.plans = self.plans + 1
   local prediction = self.known[key]
-  local merit = (prediction and merit_of(prediction, plan) or 0) - cost
-  local candidate = { point = point, plan = plan, key = key, prediction = prediction, merit = merit, cost = cost,
+  local merit = (prediction and merit_of(prediction, plan, items) or 0) - cost
+  local candidate = { point = point, plan = plan, key = key, items = items, prediction = prediction, merit = merit, cost = cost,
     score = merit - (prediction and next(prediction.faults) and 3 or 0) }
   if not self.best or candidate.score > self.best.score then self.best = candidate end
   if not self.busiest or merit > self.busiest.merit then self.busiest = candidate end
@@ -73,16 +78,16 @@ end
 
 local function works(candidate, share)
   local prediction = candidate.prediction
-  return not next(prediction.faults) and prediction.changed > 0 and prediction.changed >= share * sizes.product(candidate.plan.gsize)
+  return not next(prediction.faults) and prediction.changed > 0 and prediction.changed >= share * candidate.items
 end
 
-local function ideal(candidate) return works(candidate, 0.7) and excess_turns(candidate.prediction, candidate.plan) <= 1 end
+local function ideal(candidate) return works(candidate, GOOD_SHARE) and excess_turns(candidate.prediction, candidate.plan) <= 1 end
 
 ---Takes the best step by `measure` for as long as there is one.
 function Survey:climb(from, measure)
   while not ideal(self.best) do
     local best = from
-    for _, point in ipairs(self.space:neighbours(from.point, not works(from, 0.7) and not next(from.prediction.faults))) do
+    for _, point in ipairs(self.space:neighbours(from.point, not works(from, GOOD_SHARE) and not next(from.prediction.faults))) do
       if self:spent() or ideal(self.best) and self.best.cost < 0.1 then break end
       local candidate = self:judge(point)
       if candidate[measure] > best[measure] then best = candidate end

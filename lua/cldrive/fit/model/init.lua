@@ -5,6 +5,7 @@ local core = require "opencl.core"
 local memory = require "cldrive.fit.model.memory"
 local plans = require "cldrive.plan"
 local recipes = require "cldrive.recipe"
+local shapes = require "cldrive.fit.shapes"
 local sizes = require "cldrive.sizes"
 
 ---@class cldrive.fit.Prediction
@@ -29,7 +30,6 @@ local ITEM_TURNS, LAUNCH_TURNS = 8192, 1 << 32
 -- The statements that a prediction may spend on each part of its sample.
 local QUICK_EFFORT, THOROUGH_EFFORT = 4000, 60000
 local KNOWN_BYTES = 16 << 20
-local LARGEST_IMAGE = { 8192, 8192, 256 }
 
 ---As pcall, but an interruption goes through.
 function Model.attempt(...)
@@ -92,7 +92,7 @@ function Model:region(plan, position)
   end
   if recipe.kind == "image" then
     region.shape, region.needed = recipe.shape, plans.copy(recipe.shape)
-    region.largest = recipe.fixed and recipe.shape or #recipe.shape == 1 and { 1 << 27 } or LARGEST_IMAGE
+    region.largest = recipe.fixed and recipe.shape or shapes.largest_image(parameter)
   end
   return region
 end
