@@ -44,7 +44,7 @@ end
 function by_class.Buffer(buffer)
   local type = buffer.type or core.type("uchar")
   local count, queue = math.min(#buffer, 2 * edge_of(type)), session.queue_in(buffer.context)
-  local ok, first = pcall(queue.read, queue, buffer, { size = count * type.size })
+  local ok, first = pcall(queue.read, queue, buffer, nil, { size = count * type.size })
   if ok then return ("%s [%s%s]"):format(buffer, numbers(first), count < #buffer and " ..." or "") end
   local err = first --[[@as opencl.Error]]
   if err.kind == "interrupted" then error(err, 0) end
