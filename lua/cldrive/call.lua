@@ -31,17 +31,19 @@ end
 ---@param lsize any
 function call.add_launch(settings, kernel, inputs, gsize, lsize)
   settings.gsize, settings.lsize = kinds.sizes.check(gsize, "gsize"), kinds.sizes.check(lsize, "lsize")
-  local names = {}
-  for _, parameter in ipairs(kernel.args) do
-    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then names[#names + 1] = parameter.name end
+  local names, positions = {}, {}
+  for position, parameter in ipairs(kernel.args) do
+    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then
+      names[#names + 1], positions[#positions + 1] = parameter.name, position
+    end
   end
   if #check.type(inputs, "table", "the inputs") ~= #names then
     check.fail("value", "kernel %s takes %d input%s (%s), but got %d", kernel.name, #names, #names == 1 and "" or "s",
       table.concat(names, ", "), #inputs)
   end
   settings.args = {}
-  for position, name in ipairs(names) do
-    settings.args[name] = check.type(inputs[position], "number|table|Array|Value", "the input for " .. name)
+  for index, position in ipairs(positions) do
+    settings.args[position] = check.type(inputs[index], "number|table|Array|Value", "the input for " .. names[index])
   end
 end
 

@@ -101,6 +101,11 @@ describe("drive", function()
     assert.same({ { 0, 1, 2 }, { 3 } }, { inputs[1]:totable(), inputs[2]:totable() })
   end)
 
+  it("matches inputs by position, since parameters may have no names", function()
+    local outputs = cldrive.drive(env, "kernel void A(global int*, global int*) {}", { { 1, 2 }, { 3 } }, 1, 1)
+    assert.same({ { 1, 2 }, { 3 } }, { outputs[1]:totable(), outputs[2]:totable() })
+  end)
+
   it("raises each fault with its own kind", function()
     local function drive(source, inputs, gsize, options)
       return function() cldrive.drive(env, source, inputs, gsize or 1, 1, options) end
