@@ -65,6 +65,12 @@ end
 ---@param source opencl.Source
 local function take_kernels(self, source)
   self.kernels = require("cldrive.args").kernels(source)
+  for _, kernel in ipairs(self.kernels) do
+    -- Flags, outputs and saved files all need a name, which a parameter may lack.
+    for position, parameter in ipairs(kernel.args) do
+      if parameter.name == "" then parameter.name = "_" .. position end
+    end
+  end
   if self.kernels[1] then return end
   self.failure = { outcome = "NO_KERNELS_IN_PROGRAM", message = program.name(self) .. " defines no kernel" }
 end
@@ -106,10 +112,10 @@ function program.build(original, host, settings)
     self.failure = original.failure
     return self
   end
-  local timeout, started = settings.timeout ~= 0 and settings.timeout or nil, core.clock()
+  local timeout = settings.timeout ~= 0 and settings.timeout or nil
   local reply = host:ask(program.request(self, "build"), timeout)
   local err = reply.error
-  self.device, self.build_ns, self.seconds = reply.device, reply.build_ns, core.clock() - started
+  self.device, self.build_ns, self.seconds = reply.device, reply.build_ns, (reply.build_ns or 0) / 1e9
   if self.device then host:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
   host:note("build options: %s", self.unit.options)
   if not err then

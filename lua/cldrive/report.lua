@@ -38,6 +38,7 @@ function report.messages(record)
   report.failure { message = record.outcome .. ": " .. record.message, log = record.log }
   for _, finding in ipairs(record.findings or {}) do
     if finding.message ~= record.message then say("cldrive: " .. finding.message) end
+    if finding.code then say("    " .. finding.code:match("^%s*(.*)")) end
   end
 end
 

@@ -94,6 +94,10 @@ describe("the cldrive command", function()
     end
   end)
 
+  it("calls a parameter that has no name by its position", function()
+    assert.equal("_1: [0]\n_2: [5]\n", (output("kernel void A(global int*, int) {}", "-s 1 -g 1 --arg _2=5")))
+  end)
+
   it("sizes local memory by the work-items or the largest input, within the device's", function()
     local source = "kernel void A(global int* a, local int* l, local float4* m) {}"
     assert.equal(100, record(source, "-s 100").args[2].count)

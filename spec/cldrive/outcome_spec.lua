@@ -57,7 +57,7 @@ kernel void fine(global int* a) { a[get_global_id(0)]++; }]=]
 
   it("names the fault and its line, whatever the default device is", function()
     fails(1, run(SOURCE, "--sanitize -k stray -g 1", POCL), "OUT_OF_BOUNDS", "<stdin>:2")
-    fails(1, run(SOURCE, "--sanitize -k race", POCL), "DATA_RACE", "<stdin>:4")
+    fails(1, run(SOURCE, "--sanitize -k race", POCL), "DATA_RACE", "<stdin>:4", "a[0] = get_global_id(0);")
     fails(1, run(SOURCE, "--sanitize -k diverge", POCL), "BARRIER_DIVERGENCE", "<stdin>:6")
     assert.equal("a: [1 2]\n", (command.output(SOURCE, "--sanitize -k fine -s 2 -g 2", POCL)))
   end)
