@@ -1,6 +1,7 @@
 /* Making the bundled modules known to `require`. */
 #include <clobj/lua.h>
 
+#include "isolation/isolation.h"
 #include "support/bundle.h"
 #include "support/core.h"
 
@@ -35,9 +36,16 @@ void clobj_lua_print_stdio(void *data, clobj_stream stream, const char *text, si
   fwrite(text, 1, length, stream == CLOBJ_STREAM_OUTPUT ? stdout : stderr);
 }
 
+void clobj_lua_set_worker(lua_State *L, const char *path) {
+  lua_pushstring(L, path);
+  lua_setfield(L, LUA_REGISTRYINDEX, BIND_WORKER_KEY);
+}
+
 static int open_module(lua_State *L, const char *name) {
   clobj_lua_open(L);
-  clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
+  clobj_hooks *hooks = clobj_owner_hooks(clobj_lua_owner(L));
+  if (!hooks->print)
+    hooks->print = clobj_lua_print_stdio;
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_getfield(L, -1, name);
   lua_call(L, 0, 1);

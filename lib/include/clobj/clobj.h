@@ -1,0 +1,36 @@
+/* All of libclobj. */
+#ifndef CLOBJ_CLOBJ_H
+#define CLOBJ_CLOBJ_H
+
+#include <clobj/array.h>
+#include <clobj/base.h>
+#include <clobj/buffer.h>
+#include <clobj/compare.h>
+#include <clobj/context.h>
+#include <clobj/convert.h>
+#include <clobj/device.h>
+#include <clobj/error.h>
+#include <clobj/event.h>
+#include <clobj/file.h>
+#include <clobj/format.h>
+#include <clobj/generate.h>
+#include <clobj/image.h>
+#include <clobj/info.h>
+#include <clobj/json.h>
+#include <clobj/kernel.h>
+#include <clobj/match.h>
+#include <clobj/memory.h>
+#include <clobj/names.h>
+#include <clobj/number.h>
+#include <clobj/owner.h>
+#include <clobj/pipe.h>
+#include <clobj/pointer.h>
+#include <clobj/program.h>
+#include <clobj/queue.h>
+#include <clobj/sampler.h>
+#include <clobj/source.h>
+#include <clobj/type.h>
+#include <clobj/unit.h>
+#include <clobj/worker.h>
+
+#endif

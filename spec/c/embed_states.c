@@ -1,0 +1,83 @@
+/* Many states, one after another and at once. See spec/embed/states_spec.lua. */
+#include "embed.h"
+
+#include <pthread.h>
+
+enum { CYCLES = 1000, THREADS = 4, STATES_PER_THREAD = 10 };
+
+/* Leaves a launch, a transfer, a mapping, a callback and a command that can never start. */
+static const char busy_script[] =
+    "local queue, program, total = ...\n"
+    "local context = queue.context\n"
+    "local own, stuck = context:create_command_queue(), context:create_command_queue()\n"
+    "local buffer = context:create_buffer('int', 256)\n"
+    "program.add(queue, 4, total, 1)\n"
+    "program.add(own, 4, buffer, 1):set_callback(function() end)\n"
+    "own:enqueue_read_buffer(buffer, nil, { blocking = false })\n"
+    "view = select(2, own:enqueue_map_buffer(buffer, 'read', { blocking = false }))\n"
+    "gate = context:create_user_event()\n"
+    "stuck:enqueue_write_buffer(context:create_buffer('int', 4), { 1, 2, 3, 4 },\n"
+    "  { blocking = false, event_wait_list = gate })";
+
+static void close_while_busy(host self, int times) {
+  cl_mem total = create_ints(self);
+  for (int i = 0; i < times; i++) {
+    lua_State *L = open_state();
+    clobj_lua_push_queue(L, self.queue);
+    clobj_lua_push_program(L, self.program);
+    clobj_lua_push_typed_buffer(L, total, "int");
+    RUN(L, busy_script);
+    EXPECT(clobj_owner_busy(clobj_lua_owner(L)));
+    lua_close(L);
+  }
+  EXPECT(last_int(self, total) == 4 + times);
+  clReleaseMemObject(total);
+}
+
+static void cycles(host self) { close_while_busy(self, CYCLES); }
+
+/* The typedef needs libclang, which the threads share. */
+static const char own_script[] =
+    "local cldrive, number = require 'cldrive', ...\n"
+    "local source = [[typedef int word;\n"
+    "  kernel void add(global word *a, word n) { a[get_global_id(0)] += n; }]]\n"
+    "local context = cl.create_some_context()\n"
+    "local queue, buffer = context:create_command_queue(), context:create_buffer('int', 4)\n"
+    "local program = context:create_program_with_source(source):build()\n"
+    "for _ = 1, 100 do program.add(queue, 4, buffer, number) end\n"
+    "assert(queue:read(buffer)[4] == 100 * number)\n"
+    "local outputs = cldrive.drive(cldrive.make_env(), source, { { 1 }, number }, 1, 1)\n"
+    "assert(outputs[1][1] == 1 + number)";
+
+typedef struct task {
+  pthread_t thread;
+  host host;
+  int number;
+} task;
+
+static void *use_states(void *data) {
+  task *self = data;
+  lua_State *L = open_state();
+  lua_pushinteger(L, self->number);
+  RUN(L, own_script);
+  self->host.queue = clCreateCommandQueue(self->host.context, self->host.device, 0, NULL);
+  close_while_busy(self->host, STATES_PER_THREAD);
+  clReleaseCommandQueue(self->host.queue);
+  lua_close(L);
+  return NULL;
+}
+
+static void threads(host self) {
+  task tasks[THREADS];
+  for (int i = 0; i < THREADS; i++) {
+    tasks[i] = (task){.host = self, .number = i + 1};
+    EXPECT(!pthread_create(&tasks[i].thread, NULL, use_states, &tasks[i]));
+  }
+  for (int i = 0; i < THREADS; i++)
+    pthread_join(tasks[i].thread, NULL);
+}
+
+int main(int argc, char **argv) {
+  static const scenario scenarios[] = {{"cycles", cycles}, {"threads", threads}, {NULL, NULL}};
+  return run_scenario(argc, argv, scenarios);
+}

@@ -1,0 +1,11 @@
+local embed = require "spec.support.embed"
+
+describe("Lua states", function()
+  it("close with work in flight and open again, 1,000 times", function() embed.passes("states", "cycles") end)
+
+  it("leak nothing in doing so", function() embed.passes("states", "cycles", embed.leak_checked()) end)
+
+  it("run on several threads at once, with their own contexts and with the host's #threads", function()
+    embed.passes("states", "threads")
+  end)
+end)

@@ -1,0 +1,42 @@
+-- Running the embedding tests' C hosts.
+local assert = require "luassert"
+local support = require "spec.support"
+
+local embed = {}
+
+-- Flags with which the libraries were built, and which a host must then have too.
+embed.instrument = os.getenv("INSTRUMENT") or ""
+
+-- Runs a command that must succeed, and returns its stdout.
+function embed.output(words, options)
+  local result = support.run(words, options)
+  assert.equal(0, result.status, result.stdout .. result.stderr)
+  return result.stdout
+end
+
+-- The same for a line of shell.
+function embed.shell(line, options) return embed.output({ "sh", "-ec", line }, options) end
+
+function embed.on(driver) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. driver } end
+
+-- Oclgrind, under LeakSanitizer: the suppressions that POCL needs would hide a leaked cl_mem.
+function embed.leak_checked()
+  local env = embed.on("oclgrind")
+  env.LSAN_OPTIONS, env.ASAN_OPTIONS = "detect_leaks=1", "detect_leaks=1"
+  if not embed.instrument:find("sanitize") then
+    env.LD_PRELOAD = embed.output({ "cc", "-print-file-name=liblsan.so" }):match("[^\n]*")
+  end
+  return env
+end
+
+-- Runs spec/c/embed_NAME.c with one argument.
+function embed.host(name, argument, env)
+  return support.run({ support.build .. "/spec/c/embed_" .. name, argument }, { env = env })
+end
+
+-- Asserts that it succeeds, and that nothing reaches stdout or stderr.
+function embed.passes(name, argument, env)
+  assert.same({ status = 0, stdout = "", stderr = "" }, embed.host(name, argument, env))
+end
+
+return embed
