@@ -145,7 +145,7 @@ static clobj_status store_fields(storing how, int index, const clobj_type *type,
       CLOBJ_TRY(store_field(how, index, &layout->fields[i], target));
       stored++;
     }
-  if (is_union && stored == 0 && layout->count > 0)
+  if (is_union && stored == 0 && layout->fields && layout->count > 0)
     return CLOBJ_FAIL(how.error, CLOBJ_ERROR_VALUE, "%s needs one of its members, such as '%s'",
                       layout->name, layout->fields[0].name);
   if (!is_union || stored < 2 || how.verifying)

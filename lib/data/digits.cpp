@@ -13,10 +13,6 @@ char *clobj_double_digits(char *text, double value) {
   return std::to_chars(text, text + room, value, scientific).ptr;
 }
 
-char *clobj_rounded_digits(char *text, double value, int decimals) {
-  return std::to_chars(text, text + room, value, scientific, decimals).ptr;
-}
-
 bool clobj_read_double(const char *text, const char *end, double *value) {
   std::from_chars_result result = std::from_chars(text, end, *value);
   return result.ec == std::errc() && result.ptr == end;

@@ -8,11 +8,10 @@
 extern "C" {
 #endif
 
-/* Each writes at most 24 characters, with no NUL, and returns their end. The first two give the
- * fewest digits that read back exactly, in the form "-1.25e+03". */
+/* Each writes the fewest digits that read back exactly, in the form "-1.25e+03", and returns their
+ * end. That is at most 24 characters, with no NUL. */
 char *clobj_float_digits(char *text, float value);
 char *clobj_double_digits(char *text, double value);
-char *clobj_rounded_digits(char *text, double value, int decimals);
 
 /* Whether all the text is one number that a double can hold. */
 bool clobj_read_double(const char *text, const char *end, double *value);

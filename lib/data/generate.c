@@ -23,6 +23,19 @@ static void set_constant(generator *how, clobj_number value) {
     how->whole = -how->whole;
 }
 
+#ifdef __x86_64__
+/* The same code again, for vectors twice as wide that can multiply 32-bit integers. */
+__attribute__((target("avx2"), flatten)) static void generate_avx2(generator how,
+                                                                   const scalar_run *runs,
+                                                                   size_t run_count, size_t size,
+                                                                   size_t count, void *data) {
+  generate(how, runs, run_count, size, count, data);
+}
+#define FASTEST_GENERATE (__builtin_cpu_supports("avx2") ? generate_avx2 : generate)
+#else
+#define FASTEST_GENERATE generate
+#endif
+
 clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *generation,
                                   clobj_error *error) {
   if (!clobj_generator_name(generation->generator))
@@ -39,7 +52,7 @@ clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *ge
   CLOBJ_TRY(clobj_array_data(array, &data, error));
   CLOBJ_TRY(clobj_type_runs(type, false, &runs, error));
   if (count > 0)
-    generate(how, runs.items, runs.count, clobj_type_size(type), count, data);
+    FASTEST_GENERATE(how, runs.items, runs.count, clobj_type_size(type), count, data);
   free(runs.items);
   return CLOBJ_OK;
 }

@@ -62,7 +62,8 @@ static inline void put_wrapped(int scalar, uint64_t whole, double real, char *ta
   if (scalar_rows[scalar].family != 'f')
     put_integer(scalar, whole, target);
   else
-    put_real(scalar, scalar == SCALAR_HALF && real >= 65520 && whole ? whole % 65520 : real,
+    put_real(scalar,
+             scalar == SCALAR_HALF && real >= 65520 && whole ? (double)(whole % 65520) : real,
              target);
 }
 
@@ -107,7 +108,7 @@ static inline void generate(generator how, const scalar_run *runs, size_t run_co
   if (!dense || how.kind == GENERATOR_ZEROS)
     memset(data, 0, count * size);
   if (how.kind == GENERATOR_ONES)
-    how.real = how.whole = 1;
+    how = (generator){.kind = GENERATOR_CONSTANT, .whole = 1, .real = 1};
   for (size_t i = 0; how.kind != GENERATOR_ZEROS && i < (dense ? 1 : count); i++)
     for (const scalar_run *run = runs; run < runs + run_count; run++) {
       size_t numbers = dense ? run->count * count : run->count;

@@ -132,6 +132,11 @@ static clobj_status convert(reader *self, const clobj_type *type) {
   return status;
 }
 
+static clobj_status empty(reader *self, const clobj_type *type) {
+  replace_array(self, NULL);
+  return take_elements(self, type, 0);
+}
+
 static clobj_status read_npy(reader *self, const clobj_type *type) {
   npy_header *header = &self->header;
   size_t count = 1;
@@ -143,6 +148,9 @@ static clobj_status read_npy(reader *self, const clobj_type *type) {
   if (header->shape.rank == 0)
     header->shape = (clobj_shape){1, {1}};
   CLOBJ_TRY(take_elements(self, header->type, count));
+  /* Listing an element's numbers costs memory, and an empty file may claim any size for it. */
+  if (count == 0)
+    return type ? empty(self, type) : CLOBJ_OK;
   if (header->swapped)
     CLOBJ_TRY(swap_bytes(self, count));
   if (header->fortran_order && header->shape.rank > 1)

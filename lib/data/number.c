@@ -124,16 +124,20 @@ static char *write_integer(char *text, uint64_t bits, bool is_signed) {
   return text;
 }
 
-/* Below a power of two the halves lie closer together, so digits that are rounded up may read back
- * where the nearest ones do not. */
-static char *half_digits(char *text, double value) {
-  for (int decimals = 0;; decimals++)
-    for (int up = 0; up < 2; up++) {
-      double back;
-      char *end = clobj_rounded_digits(text, up ? value * (1 + 0x1p-12) : value, decimals);
-      if (clobj_read_double(text, end, &back) && half_from_double(back) == half_from_double(value))
-        return end;
-    }
+/* The decimal with the fewest digits that reads back as this half. Below a power of two the halves
+ * lie closer together, so digits that are rounded up may read back where the nearest ones do not.
+ */
+static double shortest_half(double value) {
+  uint16_t half = half_from_double(value);
+  /* In units of 10000 at first, and with every step exact until the last division. */
+  for (uint64_t scale = 1;; scale *= 10) {
+    double digits = value * (double)scale / 1e4, nearest = rint(digits) * 1e4 / (double)scale;
+    if (half_from_double(nearest) == half)
+      return nearest;
+    double above = (half & 1023) == 0 ? rint(digits * (1 + 0x1p-12)) * 1e4 / (double)scale : 0;
+    if (half_from_double(above) == half)
+      return above;
+  }
 }
 
 static char *write_real(char *text, clobj_scalar scalar, double value) {
@@ -143,9 +147,10 @@ static char *write_real(char *text, clobj_scalar scalar, double value) {
   /* Small whole numbers are common, and their own digits are the shortest. */
   if (fabs(value) <= (scalar == CLOBJ_HALF ? 0x1p11 : 0x1p24) && value == (double)(int)value)
     return write_integer(text, (uint64_t)(int64_t)value, true);
-  return drop_exponent(text, scalar == CLOBJ_FLOAT    ? clobj_float_digits(text, (float)value)
-                             : scalar == CLOBJ_DOUBLE ? clobj_double_digits(text, value)
-                                                      : half_digits(text, value));
+  return drop_exponent(text, scalar == CLOBJ_FLOAT ? clobj_float_digits(text, (float)value)
+                             : scalar == CLOBJ_DOUBLE
+                                 ? clobj_double_digits(text, value)
+                                 : clobj_double_digits(text, shortest_half(value)));
 }
 
 size_t clobj_scalar_format(clobj_scalar scalar, const void *source, char text[CLOBJ_NUMBER_TEXT]) {

@@ -38,7 +38,8 @@ local function set_shape(recipe, parameter, sides)
   local shape, rank = {}, recipes.rank(parameter)
   for axis, side in ipairs(sides) do shape[axis] = read_count(tostring(side), "an image's side") end
   if #shape ~= rank then
-    check.fail("value", "%s_t takes its size as %s, not %s", parameter.image_type, SHAPES[rank], table.concat(shape, "x"))
+    check.fail("value", "%s_t takes its size as %s, not %s", parameter.image_type, SHAPES[rank],
+      table.concat(shape, "x"))
   end
   recipes.reshape(recipe, shape)
 end

@@ -36,7 +36,8 @@ end)
 describe("compare", function()
   it("gives the first difference, the count and the largest errors", function()
     assert.same({ count = 2, index = 2, offset = 4, a = 4, b = 5, a_text = "4", b_text = "5", absolute = 8,
-      relative = 0.5, ulp = 2 ^ 23 }, floats(1, 2, 3, 4, 8, 1):as("float2"):compare(floats(1, 2, 3, 5, 16, 1):as("float2")))
+      relative = 0.5, ulp = 2 ^ 23 },
+      floats(1, 2, 3, 4, 8, 1):as("float2"):compare(floats(1, 2, 3, 5, 16, 1):as("float2")))
   end)
 
   it("takes NaN for NaN and one zero for the other", function()
@@ -54,7 +55,8 @@ describe("compare", function()
   it("lets no tolerance excuse an integer, an infinity or a NaN", function()
     local lax = { ulp = math.maxinteger, relative = math.huge, absolute = math.huge }
     assert.equal(2, floats(3.4e38, 1):compare(floats(math.huge, 0 / 0), lax).count)
-    assert.equal(1, core.array("long", { math.maxinteger }):compare(core.array("long", { math.maxinteger - 1 }), lax).absolute)
+    local a, b = core.array("long", { math.maxinteger }), core.array("long", { math.maxinteger - 1 })
+    assert.equal(1, a:compare(b, lax).absolute)
   end)
 
   it("refuses arrays that differ in type or length", function()

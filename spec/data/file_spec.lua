@@ -4,7 +4,9 @@ local save = require "cldrive.save"
 local support = require "spec.support"
 
 local function npy(header, body) return "\x93NUMPY\1\0" .. string.pack("<s2", header) .. (body or "") end
-local function header(descr, shape) return ("{'descr': %s, 'fortran_order': False, 'shape': %s}"):format(descr, shape) end
+local function header(descr, shape)
+  return ("{'descr': %s, 'fortran_order': False, 'shape': %s}"):format(descr, shape)
+end
 
 describe("reading .npy", function()
   local folder
@@ -62,6 +64,11 @@ np.save("short.npy", np.zeros(1, [("tag", "i1")]))]])
     assert.equal("[97 98]", load("old"):format())
   end)
 
+  it("spends nothing on the vast element of an empty file", function()
+    folder:write("vast.npy", npy(header("[('a', [('b', '|i1'), ('c', '>i2')], (300000000,))]", "(0,)")))
+    assert.equal(0, #load("vast", "int"))
+  end)
+
   it("refuses a damaged file before it takes memory", function()
     for content, reason in pairs {
       [""] = "numpy.save", ["\x93NUMPY"] = "cut short", ["\x93NUMPY\9\0\0\0"] = "version 9",
@@ -93,7 +100,8 @@ describe("writing .npy", function()
       array:save(path, name == "v" and { 2, 3 } or nil)
       assert.equal(array:bytes(), core.load_array(path, type):bytes())
     end
-    assert.equal("float16 [[0, 1, 2], [3, 4, 5]] [False, True] 48 [8.0, 9.0, 10.0] [4, 5, 6] 7\n", data.python(folder, [[
+    assert.equal("float16 [[0, 1, 2], [3, 4, 5]] [False, True] 48 [8.0, 9.0, 10.0] [4, 5, 6] 7\n",
+      data.python(folder, [[
 h, v, b, p, n = (np.load(name + ".npy") for name in "hvbpn")
 print(h.dtype, v.tolist(), b.tolist(), p.itemsize, p["at"][1].tolist(), n["v"]["xyz"][0, 1].tolist(), n["i"][0])]]))
   end)
@@ -114,7 +122,8 @@ def write(name, width, depth, colour, row, *more):
     chunks = [(b"IHDR", struct.pack(">IIBBBBB", width, 1, depth, colour, 0, 0, 0)), *more,
               (b"IDAT", zlib.compress(b"\0" + row)), (b"IEND", b"")]
     open(name, "wb").write(b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body)) for kind, body in chunks))
+        struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        for kind, body in chunks))
 write("grey.png", 2, 8, 0, b"\x33\xff", (b"gAMA", struct.pack(">I", 100000)))
 write("deep.png", 1, 16, 2, struct.pack(">HHH", 1, 256, 65535))
 write("palette.png", 2, 1, 3, b"\x40", (b"PLTE", bytes(range(6))), (b"tRNS", b"\x09"))]])
@@ -142,12 +151,14 @@ describe("a pickle", function()
   local function loaded(arrays, expression)
     local folder <close> = support.folder()
     folder:write("p", save.pickle(arrays))
-    return data.python(folder, ("import pickle\na = pickle.load(open('p', 'rb'))\nprint(%s, end='')"):format(expression))
+    return data.python(folder,
+      ("import pickle\na = pickle.load(open('p', 'rb'))\nprint(%s, end='')"):format(expression))
   end
 
   it("is a 2-D array where all agree in type and length", function()
     assert.equal("int32 [[1, 2, 3], [4, 5, 6]] True",
-      loaded({ core.array("int", { 1, 2, 3 }), core.array("int3", { 4, 5, 6 }) }, "a.dtype, a.tolist(), a.flags.writeable"))
+      loaded({ core.array("int", { 1, 2, 3 }), core.array("int3", { 4, 5, 6 }) },
+        "a.dtype, a.tolist(), a.flags.writeable"))
   end)
 
   it("is otherwise an array of arrays, each in its own dtype", function()

@@ -112,8 +112,8 @@ describe("--arg", function()
   end)
 
   it("raises only its own errors, whatever the text", function()
-    local pieces = { "0", "1", "3", "-", ".", "e", "x", "x", ":", ":", ",", ",", " ", "[", "]", "%", "\0", "\xff", "nan",
-      "inf", "rand", "zeros", "int4", "linear", "1e400", "9223372036854775807", "18446744073709551616", "@" }
+    local pieces = { "0", "1", "3", "-", ".", "e", "x", "x", ":", ":", ",", ",", " ", "[", "]", "%", "\0", "\xff",
+      "nan", "inf", "rand", "zeros", "int4", "linear", "1e400", "9223372036854775807", "18446744073709551616", "@" }
     local names, accepted = require("opencl.check").keys(parameters), 0
     local draws, drawn = core.array("uint", 400000):generate("rand"), 0
     local function pick(list)
@@ -164,7 +164,8 @@ describe("the command", function()
       write_imagef(out, p, 1 - read_imagef(in, p));
     }]], "-s 2 -g 3,2 --arg in=@in.png --arg out=zeros:3x2 --save a/b", { cwd = folder.path })
     assert.same({ 235, 234, 233, 232 }, core.load_png(folder.path .. "/a/b/out.png", "uchar4")[6]:totable())
-    assert.equal("(2, 3, 4) [0 1 2 3]\n", data.python(folder, 'print(np.load("a/b/out.npy").shape, np.load("a/b/at.npy"))'))
+    assert.equal("(2, 3, 4) [0 1 2 3]\n",
+      data.python(folder, 'print(np.load("a/b/out.npy").shape, np.load("a/b/at.npy"))'))
   end)
 
   it("writes a pickle with -b", function()

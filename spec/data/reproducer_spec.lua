@@ -70,7 +70,8 @@ describe("a reproducer", function()
     data.python(folder, [[
 random = np.random.RandomState(1)
 np.save("h.npy", np.arange(65536, dtype=np.uint16).view(np.float16))
-np.save("f.npy", np.concatenate([np.frombuffer(random.bytes(40000), np.float32), np.float32(2.0 ** np.arange(-149, 128))]))
+np.save("f.npy", np.concatenate([np.frombuffer(random.bytes(40000), np.float32),
+                                 np.float32(2.0 ** np.arange(-149, 128))]))
 np.save("d.npy", np.concatenate([np.frombuffer(random.bytes(40000), np.float64), 2.0 ** np.arange(-1074, 1024)]))]])
     agreed("kernel void A(global half *h, global float *f, global double *d, global float3 *v, global long *l, "
       .. "global float *n, global ulong *u) {}", "--arg h=@h.npy --arg f=@f.npy --arg d=@d.npy --arg v=0.1,-0,inf "
@@ -151,9 +152,11 @@ describe("escape_c_string", function()
 
   it("keeps any bytes, trigraphs too", function()
     local folder <close> = support.folder()
-    local text = "??/ ???= \\\n\r\n\0001\xe9a %s */" .. ("?"):rep(300) .. core.array("uchar", 4000):generate("rand"):bytes()
+    local text = "??/ ???= \\\n\r\n\0001\xe9a %s */" .. ("?"):rep(300)
+      .. core.array("uchar", 4000):generate("rand"):bytes()
     local program = data.compile(folder, ("#include <stdio.h>\nstatic const char s[] = %s;\n"
-      .. "int main(void) { return !fwrite(s, sizeof s - 1, 1, stdout); }"):format(cldrive.escape_c_string(text)), "-std=c99")
+      .. "int main(void) { return !fwrite(s, sizeof s - 1, 1, stdout); }"):format(cldrive.escape_c_string(text)),
+      "-std=c99")
     assert.equal(text, run(program).stdout)
   end)
 end)
