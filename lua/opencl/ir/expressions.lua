@@ -38,6 +38,7 @@ function expressions.reference(symbol)
 end
 
 ---Makes a node of an operand. A Lua number takes its type from `beside`.
+---@return table
 function expressions.operand(value, beside)
   if type(value) == "number" then return expressions.literal(value, types.of_number(value, beside)) end
   if check.class_of(value) == "ir.Symbol" then return expressions.reference(value) end
@@ -95,7 +96,7 @@ end
 
 ---Converts numbers to their common type, which `adjust` may change. Returns them and that type.
 function expressions.unify(what, values, adjust)
-  local common
+  local common ---@type any
   for pass = 1, 2 do -- Lua numbers come last, as they adapt to the rest.
     for _, value in ipairs(values) do
       if (type(value) == "number") == (pass == 2) then
@@ -243,7 +244,7 @@ end
 
 function expressions.conditional(condition, if_true, if_false)
   condition = expressions.condition(condition, true)
-  local lanes, datatype = condition.type.lanes, node.is(if_true) and if_true.type
+  local lanes, datatype = condition.type.lanes, node.is(if_true) and if_true.type or nil
   if datatype and not types.is_number(datatype) and lanes == 1 then
     if_false = expressions.coerce(if_false, datatype)
   else

@@ -99,13 +99,10 @@ end
 function ir.var(name, type, initial)
   local class = check.class_of(type)
   if class ~= "string" and class ~= "ir.Type" then
-    initial = type
-    type = class == "boolean" and types.bool or expressions.operand(values.unwrap(initial)).type
-    type = type.weak and "double" or type
-  elseif rawequal(initial, nil) then
-    check.fail("value", "the variable '%s' needs an initial value", tostring(name))
+    return ir.var(name, class == "boolean" and "bool" or expressions.operand(values.unwrap(type)).type, type)
   end
-  local variable = values.variable(name, types.get(type))
+  if rawequal(initial, nil) then check.fail("value", "the variable '%s' needs an initial value", tostring(name)) end
+  local variable = values.variable(name, types.get(rawequal(type, types.weak) and "double" or type))
   variable.value = initial
   return variable
 end

@@ -47,7 +47,7 @@ end
 function Node:children()
   local children = {}
   for _, key in ipairs(BRANCHES) do
-    local branch = self[key]
+    local branch = self[key] --[[@as table?]]
     if node.is(branch) then
       children[#children + 1] = branch
     elseif branch then

@@ -19,10 +19,12 @@ local NEVER = -1 -- A time at which nothing was read.
 local Recorder = {}
 Recorder.__index = Recorder
 
+---@type table
 local active
 
 function recorder.current()
-  return active or check.fail("value", "this works only inside the function given to ir.kernel")
+  if not active then check.fail("value", "this works only inside the function given to ir.kernel") end
+  return active
 end
 
 local function on_close(action)

@@ -82,7 +82,7 @@ function SymbolTable:add(symbol, role)
   for _, each in ipairs(ROLES) do known = known or each == role end
   if not known then check.fail("value", "the role must be one of %s", table.concat(ROLES, ", ")) end
   if self.by_name[symbol.name] then check.fail("value", "two symbols are called '%s'", symbol.name) end
-  table.insert(self[role], symbol)
+  table.insert(self[role] --[[@as table]], symbol)
   self.by_name[symbol.name], self.roles[symbol.name] = symbol, role
   return symbol
 end
@@ -99,7 +99,10 @@ end
 ---@return opencl.ir.Symbol[]
 function SymbolTable:all()
   local all = {}
-  for _, role in ipairs(ROLES) do table.move(self[role], 1, #self[role], #all + 1, all) end
+  for _, role in ipairs(ROLES) do
+    local list = self[role] --[[@as table]]
+    table.move(list, 1, #list, #all + 1, all)
+  end
   return all
 end
 

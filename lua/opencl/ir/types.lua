@@ -35,7 +35,8 @@ local known = { bool = new { name = "bool", class = "boolean" } }
 local function builtin(name)
   local facts = core.find_type(name)
   if not facts then check.fail("lookup", "there is no type called '%s'", name) end
-  local scalar = facts.scalar
+  ---@cast facts -nil
+  local scalar = facts.scalar --[[@as string]]
   if scalar == "half" then check.fail("unsupported", "half has no arithmetic in OpenCL C 1.2; use float") end
   known[facts.name] = known[facts.name] or new {
     name = facts.name,
@@ -171,6 +172,7 @@ local function swizzle(type, name)
 end
 
 ---A struct's member or a vector's lanes, as `{ name, type, count?, repeats? }`.
+---@return table
 function types.member(type, name)
   for _, field in ipairs(type.fields or {}) do
     if field.name == name then return field end
@@ -179,7 +181,7 @@ function types.member(type, name)
     local lanes, repeats = swizzle(type, name)
     if lanes then return { name = name, type = types.with_lanes(type, lanes), repeats = repeats } end
   end
-  return check.fail("lookup", "%s has no member called '%s'", type, name)
+  return check.fail("lookup", "%s has no member called '%s'", type, name) --[[@as table]]
 end
 
 return types
