@@ -31,6 +31,7 @@ function expressions.literal(value, datatype)
   return node.new("literal", { value = literal_value(value, datatype), type = datatype })
 end
 
+---@return table
 function expressions.reference(symbol)
   check.type(symbol, "ir.Symbol", "what is referred to")
   if symbol.shape then check.fail("type", "the array '%s' needs a subscript", symbol.name) end
@@ -81,6 +82,7 @@ function expressions.cast(to, value)
 end
 
 ---Converts a value for storing as `to`, or raises where that needs a cast.
+---@return table
 function expressions.coerce(value, to)
   if type(value) == "boolean" then return expressions.literal(value, to) end
   if type(value) == "number" and types.is_number(to) then

@@ -95,7 +95,7 @@ end
 ---@param body opencl.ir.Node[]
 ---@return opencl.ir.Node
 function nodes.loop(symbol, start, stop, step, body)
-  local type = expressions.reference(symbol).type
+  local type = expressions.reference(symbol).type --[[@as opencl.ir.Type]]
   if type.class ~= "integer" or type.lanes > 1 or type.unsigned then
     check.fail("type", "a loop's counter must be a signed integer, not %s", type)
   end

@@ -13,7 +13,7 @@ local function real_text(value, type)
     local macro = value ~= value and "NAN" or "INFINITY"
     return (value < 0 and "-" or "") .. (type.bits == 64 and "(double)" or "") .. macro
   end
-  local digits = core.array(type.name, { value }):format():sub(2, -2)
+  local digits = core.array(type.name, 1):fill(value):format():sub(2, -2)
   return digits .. (digits:find("[.e]") and "" or ".0") .. SUFFIXES[type.name]
 end
 

@@ -1,5 +1,5 @@
 local check = require "opencl.check"
-local Writer = require "opencl.writer.base"
+local Writer = require "opencl.writer.base" --[[@as table]]
 require "opencl.writer.expressions"
 require "opencl.writer.statements"
 require "opencl.writer.kernels"
