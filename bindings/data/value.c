@@ -120,17 +120,16 @@ static size_t find_lane(const char *name) {
 /* Moves `place` to the member that the key at index 2 names. */
 static bool find_member(lua_State *L, bind_place *place) {
   const clobj_layout *layout = clobj_type_layout(place->type);
+  bool named = lua_type(L, 2) == LUA_TSTRING;
   clobj_field member;
   if (lua_type(L, 2) == LUA_TNUMBER && !layout->fields) {
     member = clobj_type_member(place->type, bind_position(L, 2, layout->count, "the index"));
-  } else if (lua_type(L, 2) != LUA_TSTRING) {
-    return false;
-  } else if (layout->kind == CLOBJ_TYPE_VECTOR) {
+  } else if (named && layout->kind == CLOBJ_TYPE_VECTOR) {
     size_t lane = find_lane(lua_tostring(L, 2));
     if (lane >= layout->count)
       return false;
     member = clobj_type_member(place->type, lane);
-  } else if (!clobj_type_find_field(place->type, lua_tostring(L, 2), &member)) {
+  } else if (!named || !clobj_type_find_field(place->type, lua_tostring(L, 2), &member)) {
     return false;
   }
   *place = enter(*place, member);

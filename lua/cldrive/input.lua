@@ -68,8 +68,11 @@ end
 local function read_sampler(recipe, text)
   local sampler = recipe.sampler
   for _, word in ipairs(split(check.type(text, "string", "a sampler"), ",")) do
-    local setting = SAMPLER_WORDS[word] or check.fail("value", "a sampler takes a list of these words, not '%s': %s",
-      word, table.concat(check.keys(SAMPLER_WORDS), ", "))
+    local setting = SAMPLER_WORDS[word]
+    if not setting then
+      check.fail("value", "a sampler takes a list of these words, not '%s': %s", word,
+        table.concat(check.keys(SAMPLER_WORDS), ", "))
+    end
     sampler[setting[1]] = setting[2]
   end
   if sampler.addressing:find("repeat") and not sampler.normalized then
@@ -177,6 +180,7 @@ local function adopt(array, element, parameter)
   return core.array(element, array)
 end
 
+---@param recipe cldrive.Recipe
 local function read_data(recipe, parameter, data)
   local sized = recipe.kind == "value"
   if recipe.kind == "image" and type(data) == "table" and data.pixels then

@@ -17,7 +17,7 @@ local PIXELS = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int3
 ---@param parameter cldrive.KernelArg
 ---@return string
 local function kind_of(parameter)
-  local kind = parameter.kind
+  local kind = parameter.kind --[[@as string]]
   if kind == "pointer" then kind = parameter.address_space == "local" and "local" or "buffer" end
   if kind == "pipe" or kind == "other" or (kind == "value" and not parameter.type) then
     check.fail("unsupported", "no input can be made for '%s'", parameter.declaration)
@@ -216,6 +216,7 @@ end
 ---@param array opencl.Array? What `recipes.array` gave.
 ---@return opencl.WorkerArgument
 function recipes.argument(recipe, parameter, array)
+  ---@type table<string, any>
   local argument = { array = array }
   if recipe.kind == "local" then
     argument.bytes = core.measure_array(recipes.type(recipe, parameter), recipe.count)

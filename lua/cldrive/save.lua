@@ -19,10 +19,10 @@ function save.folder(folder, outputs)
   for position, output in ipairs(check.type(outputs, "table", "the outputs")) do
     local name = check.type(check.type(output, "table", "an output").name, "string", "an output's name")
     local array = check.type(output.array, "Array", "an output's array")
-    local stem, axes = folder .. "/" .. (name ~= "" and name or position), output.shape and { array.type.count }
+    local stem, axes = folder .. "/" .. (name ~= "" and name or position), { array.type.count }
     for _, side in ipairs(output.shape or {}) do table.insert(axes, 1, side) end
-    array:save(stem .. ".npy", axes)
-    if axes and #axes == 3 then array:save_png(stem .. ".png", axes[2]) end
+    array:save(stem .. ".npy", output.shape and axes)
+    if #axes == 3 then array:save_png(stem .. ".png", axes[2]) end
   end
 end
 
