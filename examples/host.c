@@ -1,6 +1,7 @@
 /* A minimal host. It gives a script its own queue and buffer, and takes a new buffer back.
  *   cc host.c $(pkg-config --cflags --libs clobj-lua) -o host */
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS 1
+#include <clobj/clobj.h>
 #include <clobj/lua.h>
 
 #include <lauxlib.h>

@@ -1,6 +1,7 @@
 /* A particle simulation whose kernels are a Lua script. Edit the script while it runs: the next
  * frame uses it, and a script that fails leaves the last good one in charge.
  *   particles examples/particles.lua FOLDER [FRAMES] */
+#include <clobj/clobj.h>
 #include <clobj/lua.h>
 
 #include <lauxlib.h>

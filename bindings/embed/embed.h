@@ -2,6 +2,7 @@
 #ifndef BIND_EMBED_H
 #define BIND_EMBED_H
 
+#include <clobj/clobj.h>
 #include <clobj/lua.h>
 
 #include "support/bind.h"

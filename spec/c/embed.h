@@ -2,6 +2,7 @@
 #ifndef SPEC_EMBED_H
 #define SPEC_EMBED_H
 
+#include <clobj/clobj.h>
 #include <clobj/lua.h>
 
 #include <lauxlib.h>

@@ -40,9 +40,9 @@ describe("the library, as a guest in a host without io or os,", function()
   it("prints only through the hook, and nothing without one", function()
     passes [[
       local function talk()
-        local record = cldrive.run { source = 'kernel void k(global int *a) { printf("from a kernel\\n"); }', gsize = 1 }
-        equal("PASS", record.outcome)
-        cldrive.drive(cldrive.make_env(), 'kernel void k(global int *a) { printf("driven\\n"); }', { { 1 } }, 1, 1)
+        local talker = 'kernel void k(global int *a) { printf("driven\\n"); }'
+        equal("PASS", cldrive.run { source = talker, gsize = 1 }.outcome)
+        cldrive.drive(cldrive.make_env(), talker, { { 1 } }, 1, 1)
         scale_in_worker({ 1 }, 2, { debug = true, profiling = true })
         cldrive.clinfo()
       end

@@ -46,7 +46,7 @@ describe("an installation", function()
 
   it("has versioned libraries that export the headers' functions and nothing else", function()
     local declared, exported = {}, {}
-    local headers = shell 'echo "#include <clobj/lua.h>" | cc -E -P -I"$P/include" $(pkg-config --cflags lua5.4) -'
+    local headers = shell [[cd "$P/include"; cc -E -P -I. $(pkg-config --cflags lua5.4) clobj/clobj.h clobj/lua.h]]
     for _, prefixed in ipairs { "clobj_", "luaopen_" } do
       for name in headers:gmatch("[ *](" .. prefixed .. "[%w_]+)%([^*]") do declared[name] = true end
     end
@@ -79,6 +79,7 @@ describe("an installation", function()
   end)
 
   local HOST = [[
+    #define CL_TARGET_OPENCL_VERSION 120
     #include <clobj/lua.h>
     #ifdef __cplusplus
     #include <lua.hpp>
@@ -112,6 +113,13 @@ describe("an installation", function()
       end)
     end
   end
+
+  it("serves a host whose Lua is compiled as C++, and so throws its errors", function()
+    folder:write("host.txt", HOST:gsub("local cldrive", "assert(not pcall(require('opencl').array)) %0"))
+    compile [[c++ -x c++ host.txt -o host -I'$P/include' -L'$P/lib' -Wl,-rpath,'$P/lib' -lclobj-lua -lclobj \
+      $(pkg-config --cflags --libs lua5.4-c++)]]
+    assert.equal("[2 4]\n", shell "./host")
+  end)
 
   it("serves a C program that has no Lua", function()
     folder:write("plain.c", "#include <clobj/clobj.h>\n#include <stdio.h>\nint main(void) { puts(clobj_version()); }")

@@ -5,7 +5,7 @@ describe("Lua states", function()
 
   it("leak nothing in doing so", function() embed.passes("states", "cycles", embed.leak_checked()) end)
 
-  it("run on several threads at once, with their own contexts and with the host's #threads", function()
+  it("run on several threads at once, with their own contexts and with the host's", function()
     embed.passes("states", "threads")
   end)
 end)

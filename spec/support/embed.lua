@@ -22,7 +22,8 @@ function embed.on(driver) return { OCL_ICD_VENDORS = support.build .. "/icd/" ..
 -- Oclgrind, under LeakSanitizer: the suppressions that POCL needs would hide a leaked cl_mem.
 function embed.leak_checked()
   local env = embed.on("oclgrind")
-  env.LSAN_OPTIONS, env.ASAN_OPTIONS = "detect_leaks=1", "detect_leaks=1"
+  env.LSAN_OPTIONS = "detect_leaks=1"
+  env.ASAN_OPTIONS = (os.getenv("ASAN_OPTIONS") or "") .. ":detect_leaks=1"
   if not embed.instrument:find("sanitize") then
     env.LD_PRELOAD = embed.output({ "cc", "-print-file-name=liblsan.so" }):match("[^\n]*")
   end

@@ -6,7 +6,9 @@
 #ifndef CLOBJ_LUA_H
 #define CLOBJ_LUA_H
 
-#include <clobj/clobj.h>
+/* Only these, so that a host may target any version of OpenCL. */
+#include <clobj/array.h>
+#include <clobj/owner.h>
 
 CLOBJ_BEGIN_API
 
@@ -48,10 +50,10 @@ bool clobj_lua_push_program(lua_State *L, cl_program program);
 bool clobj_lua_push_kernel(lua_State *L, cl_kernel kernel);
 bool clobj_lua_push_event(lua_State *L, cl_event event);
 
-/* Shared virtual or unified shared memory. It has no reference count, so it must outlive the state.
- */
+struct clobj_allocation; /* in clobj/pointer.h */
+/* Shared virtual or unified memory. It has no reference count, so it must outlive the state. */
 bool clobj_lua_push_pointer(lua_State *L, cl_context context, void *address,
-                            const clobj_allocation *allocation);
+                            const struct clobj_allocation *allocation);
 
 /* Any object of libclobj's, retained. One with a context must belong to the state's owner. */
 bool clobj_lua_push_object(lua_State *L, const void *object);

@@ -2,6 +2,10 @@
 #ifndef CLOBJ_CLOBJ_H
 #define CLOBJ_CLOBJ_H
 
+#if defined CL_TARGET_OPENCL_VERSION && CL_TARGET_OPENCL_VERSION < 300
+#error "clobj.h needs CL_TARGET_OPENCL_VERSION 300, which also serves drivers of OpenCL 1.2"
+#endif
+
 #include <clobj/array.h>
 #include <clobj/base.h>
 #include <clobj/buffer.h>
