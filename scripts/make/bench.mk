@@ -1,0 +1,23 @@
+# make bench: times the product, plain C and PyOpenCL on the same work.
+#   make bench ROWS='launch seen' DRIVER=nvidia BENCH_FLAGS='--rounds 3'
+# After make bench-programs, spec/bench/run.lua also runs without make.
+
+PYOPENCL := $(DOWNLOADS)/pyopencl
+BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard spec/bench/*.c))
+
+.PHONY: bench bench-programs
+# Without conda-forge's PyOpenCL it tries the system's, and without that it leaves PyOpenCL out.
+bench:
+	@scripts/setup.sh $(BUILD_PACKAGES)
+	@$(MAKE) bench-programs $(BUILD)/icd/$(DRIVER)
+	@test -x $(PYOPENCL)/bin/python3 || scripts/conda.sh $(abspath $(PYOPENCL)) pyopencl numpy || true
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh \
+	  spec/bench/run.lua --python "$$(command -v $(PYOPENCL)/bin/python3 || echo python3)" \
+	  $(BENCH_FLAGS) $(ROWS)
+
+bench-programs: all $(BENCH_PROGRAMS)
+test-programs: bench-programs
+
+$(BENCH_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
+	$(call announce,LINK,$@)
+	@$(LINK) $< $(call package_libs,OpenCL) -o $@
