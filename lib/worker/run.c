@@ -39,13 +39,14 @@ typedef struct run {
   cl_ulong upload_ns, kernel_ns, download_ns;
 } run;
 
-#define EACH_ARGUMENT(it, run)                                                                     \
+/* Loops in which `it` is each argument, or each buffer and image. */
+#define EACH_ARGUMENT(run)                                                                         \
   for (worker_argument *it = (run)->watch.arguments;                                               \
        it < (run)->watch.arguments + (run)->watch.count; it++)
-#define EACH_MEMORY(it, run) EACH_ARGUMENT(it, run) if (argument_is_memory(it))
+#define EACH_MEMORY(run) EACH_ARGUMENT(run) if (argument_is_memory(it))
 
 static bool has_overrun(const run *self) {
-  EACH_MEMORY(it, self) {
+  EACH_MEMORY(self) {
     if (overrun_seen(&it->overrun))
       return true;
   }
@@ -56,7 +57,7 @@ static void describe(run *self) {
   json_object *reply = self->job->reply;
   bool failed = has_overrun(self);
   json_object *list = PUT_LIST(reply, failed ? "overruns" : "outputs");
-  EACH_MEMORY(it, self) {
+  EACH_MEMORY(self) {
     if (!failed)
       PUT_SIZE(list, NULL, it->index);
     else if (overrun_seen(&it->overrun))
@@ -99,7 +100,7 @@ static size_t end_offset(const run *self, const worker_argument *it) {
 
 static void reset_shared_inputs(run *self) {
   bool refill = false;
-  EACH_MEMORY(it, self) {
+  EACH_MEMORY(self) {
     argument_rewind(it);
     if (it->pristine)
       memcpy(it->pages, it->pristine, it->nbytes);
@@ -115,11 +116,11 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
   if (self->placement == PLACE_SHARED) {
     if (self->launches > 0)
       reset_shared_inputs(self);
-    EACH_MEMORY(it, self) { argument_move(it, at_end ? end_offset(self, it) : 0); }
+    EACH_MEMORY(self) { argument_move(it, at_end ? end_offset(self, it) : 0); }
   }
   self->at_end = at_end;
   self->upload_ns = 0;
-  EACH_ARGUMENT(it, self) {
+  EACH_ARGUMENT(self) {
     CLOBJ_TRY(argument_set(it, self->session, self->kernel, self->placement, error));
     if (argument_is_memory(it))
       CLOBJ_TRY(argument_transfer(it, self->session, true, &self->upload_ns, error));
@@ -163,7 +164,7 @@ static clobj_status launch(run *self, bool at_end, cl_command_queue serial, clob
 
 static bool needs_both_ends(const run *self) {
   if (self->guard && self->placement == PLACE_SHARED && !self->build->has_variables)
-    EACH_MEMORY(it, self) {
+    EACH_MEMORY(self) {
       if (end_offset(self, it) > 0)
         return true;
     }
@@ -201,7 +202,7 @@ static clobj_status inspect(run *self, clobj_error *error) {
                             self->watch.count, self->guard || session->sanitize, error);
   if (self->placement != PLACE_MARGINS)
     return CLOBJ_OK;
-  EACH_MEMORY(it, self) { CLOBJ_TRY(margins_check(it, session, error)); }
+  EACH_MEMORY(self) { CLOBJ_TRY(margins_check(it, session, error)); }
   /* What reached a margin may have gone beyond it too. */
   if (has_overrun(self))
     PUT(self->job->reply, "damaged", boolean, true);
@@ -217,7 +218,7 @@ static clobj_status open_arguments(run *self, clobj_error *error) {
   if (!(self->watch.arguments = clobj_allocate(count + 1, sizeof(worker_argument), error)))
     return CLOBJ_ERROR_MEMORY;
   self->watch.count = count;
-  EACH_ARGUMENT(it, self) {
+  EACH_ARGUMENT(self) {
     it->index = (size_t)(it - self->watch.arguments);
     it->parameter = &self->signature->parameters[it->index];
     if (argument_open(it, self->job, error) != CLOBJ_OK) {
@@ -233,7 +234,7 @@ static void prepare_shared(run *self) {
   json_object *request = self->job->request;
   bool again = needs_both_ends(self) || clobj_member_size(request, "runs") > 1 ||
                clobj_member_flag(request, "warmup");
-  EACH_MEMORY(it, self) {
+  EACH_MEMORY(self) {
     if (!self->guard)
       pages_pad(it);
     if (again && self->bytes <= MAX_PRISTINE_BYTES && (it->pristine = malloc(it->nbytes)))
@@ -288,7 +289,7 @@ static clobj_status perform(run *self, clobj_error *error) {
   CLOBJ_TRY(launch_all(self, error));
   CLOBJ_TRY(inspect(self, error));
   if (!has_overrun(self))
-    EACH_MEMORY(it, self) {
+    EACH_MEMORY(self) {
       CLOBJ_TRY(argument_transfer(it, self->session, false, &self->download_ns, error));
     }
   describe(self);
@@ -307,7 +308,7 @@ clobj_status run_kernel(worker_job *job, worker_build *build, clobj_error *error
     close(self.stdout_copy);
   }
   clobj_release(self.kernel);
-  EACH_ARGUMENT(it, &self) { argument_close(it); }
+  EACH_ARGUMENT(&self) { argument_close(it); }
   free(self.watch.arguments);
   clobj_owner_poll(clobj_context_owner(self.session->context), NULL);
   return status;
