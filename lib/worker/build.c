@@ -110,6 +110,25 @@ static clobj_status build_from_source(worker_build *self, const char *name, clob
   return CLOBJ_OK;
 }
 
+/* POCL 3.1 has them in OpenCL C 2.0, but tells of none. As OpenCL C 1.2 each is an error. */
+static bool has_variables(const worker_build *self) {
+  size_t size = 0;
+  clobj_program_get_build_global_variable_total_size(self->program, NULL, &size, NULL);
+  if (size > 0 || !strstr(self->unit.options, "-cl-std=CL2"))
+    return size > 0;
+  clobj_error error = {0};
+  clobj_source *source = NULL;
+  char *older = clobj_format_text(NULL, "%s -cl-std=CL1.2", self->unit.options);
+  clobj_parse_options options = {.build_options = older, .dialect = &self->session->facts->dialect};
+  clobj_source_parse(self->unit.text, self->unit.length, &options, &source, &error);
+  bool found = error.log && (strstr(error.log, "must reside in constant address space") ||
+                             strstr(error.log, "cannot be declared static"));
+  clobj_error_clear(&error);
+  clobj_release(source);
+  free(older);
+  return found;
+}
+
 static clobj_status make(worker_build *self, const char *name, clobj_error *error) {
   double start = clobj_seconds();
   cache_entry entry = {0};
@@ -122,10 +141,7 @@ static clobj_status make(worker_build *self, const char *name, clobj_error *erro
   if (!self->from_binary)
     CLOBJ_TRY(build_from_source(self, name, error));
   self->seconds = clobj_seconds() - start;
-  size_t variables = 0;
-  if (self->program)
-    clobj_program_get_build_global_variable_total_size(self->program, NULL, &variables, NULL);
-  self->has_variables = variables > 0;
+  self->has_variables = self->program && has_variables(self);
   return CLOBJ_OK;
 }
 
@@ -235,9 +251,11 @@ clobj_status build_describe(const worker_build *self, json_object *reply, clobj_
 }
 
 /* After a run, POCL's binary also holds the code that it made for that work-group size. */
-static void store_binary(worker_build *self) {
+void build_store_binary(worker_build *self) {
   void *binary;
   size_t size;
+  if (!self->wants_binary)
+    return;
   self->wants_binary = false;
   job_progress("building", self->session->description);
   if (clobj_program_binary(self->program, NULL, &binary, &size, NULL) != CLOBJ_OK)
@@ -245,13 +263,4 @@ static void store_binary(worker_build *self) {
   cache_store(self->key,
               &(cache_entry){.source = self->source, .log = self->log, .binary = {binary, size}});
   free(binary);
-}
-
-void build_after_run(worker_build *self, bool succeeded) {
-  if (succeeded && self->wants_binary)
-    store_binary(self);
-  if (self->has_variables) {
-    destroy(self);
-    builds[0] = NULL;
-  }
 }

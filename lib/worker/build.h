@@ -30,7 +30,7 @@ clobj_status build_describe(const worker_build *self, json_object *reply, clobj_
 clobj_status build_kernel(const worker_build *self, const char *name, clobj_kernel **kernel,
                           clobj_error *error);
 
-/* May let go of the build. */
-void build_after_run(worker_build *self, bool succeeded);
+/* Caches the binary, where that is worth its cost. */
+void build_store_binary(worker_build *self);
 
 #endif

@@ -29,8 +29,11 @@ static clobj_status answer(worker_job *job, clobj_error *error) {
   if (action == CLOBJ_ACTION_BUILD)
     return build_describe(build, job->reply, error);
   clobj_status status = run_kernel(job, build, error);
-  if (!clobj_member_flag(job->reply, "damaged"))
-    build_after_run(build, status == CLOBJ_OK);
+  if (status == CLOBJ_OK && !clobj_member_flag(job->reply, "damaged"))
+    build_store_binary(build);
+  /* Only a new process is sure to have the variables as they began. */
+  if (build->has_variables)
+    PUT(job->reply, "damaged", boolean, true);
   return status;
 }
 

@@ -192,7 +192,7 @@ static clobj_status launch_all(run *self, clobj_error *error) {
     CLOBJ_TRY(launch(self, false, NULL, error));
     PUT_SIZE(times, NULL, self->kernel_ns);
   }
-  return has_overrun(self) ? look_again(self, error) : CLOBJ_OK;
+  return has_overrun(self) && !self->build->has_variables ? look_again(self, error) : CLOBJ_OK;
 }
 
 static clobj_status inspect(run *self, clobj_error *error) {

@@ -88,6 +88,15 @@ describe("guard pages", function()
     assert.is_true(reply.damaged)
   end)
 
+  it("do not launch twice a kernel that would remember it", function()
+    local extra = { options = "-cl-std=CL2.0", source = "global int n = 0; kernel void k(global int *a) { *a = ++n; }" }
+    for _ = 1, 2 do
+      local reply = run("k", 1, { array("int", 1) }, extra)
+      if reply.error and reply.error.kind == "build" then return pending("the device has no OpenCL C 2.0") end
+      assert.equal(1, good(reply).outputs[1][1])
+    end
+  end)
+
   it("see integer division by zero", function()
     assert.is_true(good(run("divide", 1, { array("int", { 0, 0 }) })).division_by_zero)
     assert.is_nil(good(run("divide", 1, { array("int", { 0, 1 }) })).division_by_zero)
