@@ -1,4 +1,4 @@
-#include "source/source.h"
+#include "source/private.h"
 
 void bind_open_source(lua_State *L) {
   bind_open_source_class(L);

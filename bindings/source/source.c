@@ -1,5 +1,5 @@
 /* Source: the signatures of the kernels in a piece of OpenCL C. */
-#include "source/source.h"
+#include "source/private.h"
 
 #include <clobj/names.h>
 

@@ -1,5 +1,5 @@
 /* Reading and preparing source text. */
-#include "source/source.h"
+#include "source/private.h"
 
 const char *bind_source_arguments(lua_State *L, size_t *length, clobj_parse_options *options) {
   lua_settop(L, 2);

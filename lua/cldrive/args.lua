@@ -78,6 +78,4 @@ end
 ---@return string
 function args.kernel_name(src, options) return the_kernel(src, options).name end
 
-args.kernels = signature.kernels
-
 return args

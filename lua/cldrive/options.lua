@@ -109,7 +109,7 @@ options.run = options.join(
     { name = "size", flags = "-s --size", kind = "integer", value = "N", min = 1, max = 1 << 36, default = 64,
       help = "the elements of each generated buffer" },
     { name = "generator", flags = "-i --generator", kind = "choice", choices = { "rand", "arange", "zeros", "ones" },
-      default = "arange", help = "what fills the buffers" },
+      help = "what fills the buffers (default: arange)" },
     { name = "scalar_val", flags = "--scalar-val", kind = "number", value = "NUMBER",
       help = "the value of each scalar (default: the size)" },
     { name = "seed", flags = "--seed", kind = "integer", value = "N", default = 0, help = "the seed of rand" },

@@ -64,7 +64,7 @@ end
 ---@param self cldrive.Program
 ---@param source opencl.Source
 local function take_kernels(self, source)
-  self.kernels = require("cldrive.args").kernels(source)
+  self.kernels = require("cldrive.signature").kernels(source)
   for _, kernel in ipairs(self.kernels) do
     -- Flags, outputs and saved files all need a name, which a parameter may lack.
     for position, parameter in ipairs(kernel.args) do

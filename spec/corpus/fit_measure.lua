@@ -16,14 +16,19 @@ end
 local function first_line(text) return text:match("[^\n]+") or "" end
 
 -- Compiles the emitted C and runs it on Oclgrind. Returns what went wrong, if anything did.
-local function fault_on_oclgrind(name, flags)
+local function fault_on_oclgrind(name, flags, no_opts)
   local folder <close> = support.folder()
-  local emitted = cldrive(flags, "-k", name, "--emit-c")
+  local emitted = cldrive(flags, "-k", name, "--emit-c", no_opts)
   local program = folder.path .. "/run"
   local compiled = support.run { "cc", folder:write("run.c", emitted.stdout), "-o", program, "-lOpenCL" }
   if emitted.status ~= 0 or compiled.status ~= 0 then return first_line(emitted.stderr .. compiled.stderr) end
   local log = folder:write("log", "")
-  local run = support.run({ "env", "OCLGRIND_LOG=" .. log, program, "-p", "0", "-d", "0" }, { env = OCLGRIND, timeout = 1200 })
+  local run = support.run({ "env", "OCLGRIND_LOG=" .. log, program, "-p", "0", "-d", "0" },
+    { env = OCLGRIND, timeout = 1200 })
+  -- Oclgrind lacks some of the intrinsics that its own optimizer makes.
+  if not no_opts and run.stderr:find("Undefined external function: llvm") then
+    return fault_on_oclgrind(name, flags, "--no-opts")
+  end
   if support.read(log):find("%S") then return "on Oclgrind: " .. first_line(support.read(log)) end
   return run.status ~= 0 and ("on Oclgrind: status %d: %s"):format(run.status, first_line(run.stderr)) or nil
 end

@@ -5,11 +5,12 @@ local core = require "opencl.core"
 
 local function passes(row) return not row.fault end
 local function works(row) return passes(row) and row.changed > 0 and row.items >= 64 end
+local function is_busy(row) return works(row) and 2 * row.changed >= row.items end
 
 local MEASURES = {
   { "Pass, and stay in bounds on Oclgrind", 97, passes },
   { "Also change an output, on 64 work-items or more", 90, works },
-  { "Change as many elements as half their work-items", 70, function(row) return works(row) and 2 * row.changed >= row.items end },
+  { "Change as many elements as half their work-items", 70, is_busy },
   { "Have no enlarged buffer that would do at half its size", 100, function(row) return not row.slack end },
 }
 
@@ -53,7 +54,7 @@ end
 print()
 for _, row in ipairs(all) do
   local cause = row.fault or row.slack and row.slack .. " would do at half its size"
-    or (2 * row.changed < row.items or row.items < 64) and ("changes %d elements on %d work-items"):format(row.changed, row.items)
+    or not is_busy(row) and ("changes %d elements on %d work-items"):format(row.changed, row.items)
   if cause then print(("%s %s: %s"):format(row.file, row.kernel, cause)) end
 end
 os.exit(met)

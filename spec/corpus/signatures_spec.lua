@@ -23,7 +23,8 @@ describe("--signature", function()
       local kernels = 0
       for file in files_of(set) do
         local result = command.run("", { file, "--signature" })
-        assert.is_true(result.status == 0 or not compiles(context, file) or not support.read(file):find("kernel"), result.stderr)
+        local read = result.status == 0 or result.stderr:find("no kernel") ~= nil
+        assert.is_true(read or not compiles(context, file), result.stderr)
         kernels = kernels + select(2, result.stdout:gsub("%)\n", ""))
       end
       assert.is_true(kernels >= expected, kernels)

@@ -221,3 +221,10 @@ describe("signatures as JSON", function()
     assert.is_true(refused > #json)
   end)
 end)
+
+describe("the parser in C", function()
+  it("follows a device's dialect, takes headers, can be lenient, and serves several threads", function()
+    assert.equal("half double float short2\nsyntax int syntax\nuchar long4 float int2\n",
+      support.run { support.build .. "/spec/c/source" }.stdout)
+  end)
+end)

@@ -59,6 +59,11 @@ describe("--fit", function()
     assert.equal(10, fit(command.DOUBLE, "--arg a=ones:10").changed)
   end)
 
+  it("keeps an explicit -i arange, and the size of -s where the kernel can do with it", function()
+    local recipes = fit(KERNELS, "-k halving -s 16 -i arange").recipes
+    assert.same({ "arange", 16 }, { recipes.a.generator, recipes.a.count })
+  end)
+
   it("sizes local memory, which no guard sees", function()
     local record = fit(KERNELS, "-k scan -g 256 -l 128", POCL)
     assert.equal(256, record.recipes.part.count)

@@ -91,7 +91,8 @@ describe("includes", function()
     folder:write("plain.h", "kernel void NAME() {}")
     folder:write("guard.h", "#ifndef G\n#define G\nkernel void NAME() {}\n#endif")
     for _, header in ipairs { "plain.h", "guard.h" } do
-      local text = ('#define NAME A\n#include "@"\n#undef NAME\n#undef G\n#define NAME B\n#include "@"'):gsub("@", header)
+      local text = ('#define NAME A\n#include %q\n#undef NAME\n#undef G\n#define NAME B\n#include %q')
+        :format(header, header)
       assert.equal(2, #args.parse(text, { file = folder.path .. "/k.cl" }))
     end
   end)

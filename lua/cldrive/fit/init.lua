@@ -11,8 +11,10 @@ local syntax = require "cldrive.fit.model.syntax"
 
 local fit = {}
 
--- What real runs may cost. A crash or a timeout counts for more, as it takes a new worker.
-local BUDGET, COSTS = 48, { CRASH = 6, TIMEOUT = 24 }
+-- What real runs may cost. A crash or a timeout counts for more, as it takes a new worker, and
+-- no other inputs would mend a kernel that the driver cannot make.
+local BUDGET = 48
+local COSTS = { CRASH = 6, TIMEOUT = 24, PROGRAM_COMPILATION_FAILURE = BUDGET, UNSUPPORTED_ARGUMENTS = BUDGET }
 local SECONDS_PER_RUN = 60
 
 ---Reads what it can of the kernel's body. Without it the search goes by real runs alone.
@@ -22,10 +24,10 @@ local function study(bench)
   local read, functions = Model.attempt(function()
     return syntax.functions(core.print_source(bench.text, { options = bench.options }))
   end)
-  if not read then return roles.unknown() end
+  if not read then return roles.unknown(bench.text) end
   local known, found = Model.attempt(roles.find, functions, bench.kernel.name)
   local modelled, model = Model.attempt(Model.create, functions, bench)
-  return known and found or roles.unknown(), modelled and model or nil
+  return known and found or roles.unknown(bench.text), modelled and model or nil
 end
 
 local function unseen_fault(candidate) return candidate.prediction and candidate.prediction.unseen end
@@ -83,7 +85,7 @@ function fit.search(plan, bench)
   local search = setmetatable({ bench = bench, survey = survey, spent = 0, tried = {} }, Search)
   local best = search:run(survey:search())
   while not settled(best) do
-    local better = search:improve(best)
+    local better = search.spent < BUDGET and search:improve(best)
     if not better then break end
     best = better
   end

@@ -63,7 +63,8 @@ end
 function Walk:bound(moving, limit, below)
   if varies(limit) or not varies(moving) then return end
   local kind = next(moving.ids) and "extent" or moving.counter and "loop" or "group"
-  if kind == "extent" and (self.leaving and below or not self.leaving and self.joined and not below) then kind = "margin" end
+  local margin = self.leaving and below or not self.leaving and self.joined and not below
+  if kind == "extent" and margin then kind = "margin" end
   self:note(limit.leads, kind, kind == "group" and moving.locals or moving.ids)
 end
 
@@ -130,7 +131,7 @@ function Walk:store(target, flow)
   end
 end
 
-function VISITS:number(node) return with(NOTHING, { constant = node.value }) end
+function VISITS.number(_, node) return with(NOTHING, { constant = node.value }) end
 function VISITS:variable(node) return self.flows[node.variable] end
 
 function VISITS:binary(node)
@@ -179,7 +180,8 @@ function Walk:read(pointer, index)
   end
   local path, element = pointer.pointer, pointer.bare and math.tointeger(index.constant)
   self.reads[path] = element and element >= 0 and math.max(self.reads[path] or 0, element + 1) or math.huge
-  return element and source(path .. ".#" .. element) or with(NOTHING, { from = union({ [path] = true }, self.stored[path] or {}) })
+  if element then return source(path .. ".#" .. element) end
+  return with(NOTHING, { from = union({ [path] = true }, self.stored[path] or {}) })
 end
 
 function VISITS:index(node)
@@ -285,10 +287,13 @@ end
 local roles = {}
 
 ---What is assumed of a kernel whose body cannot be read.
+---@param text string Its source.
 ---@return cldrive.fit.Roles
-function roles.unknown()
+function roles.unknown(text)
+  local axes = { true }
+  for axis in text:gmatch("get_%l+_id%s*%(%s*([012])") do axes[tonumber(axis) + 1] = true end
   local all = setmetatable({}, { __index = function() return true end })
-  return { axes = { true }, of = {}, steers = all, steering = all, reads = {}, cases = {}, group = {} }
+  return { axes = axes, of = {}, steers = all, steering = all, reads = {}, cases = {}, group = {} }
 end
 
 ---@param functions table<string, cldrive.fit.Function[]>

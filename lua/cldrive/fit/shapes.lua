@@ -3,6 +3,7 @@ local sizes = require "cldrive.sizes"
 
 local shapes = {}
 
+local USUAL_SIZE = 64
 -- By how many axes the kernel uses.
 local SIDES = { { 64, 256, 1024, 16 }, { 32, 64, 16, 8 }, { 8, 16, 4 } }
 local GROUPS = {
@@ -19,7 +20,8 @@ local LARGEST_IMAGES = {
 local function used_axes(roles, plan)
   local axes = {}
   for axis = 1, 3 do
-    if plan.fixed.gsize and plan.gsize[axis] > 1 or not plan.fixed.gsize and roles.axes[axis] then axes[#axes + 1] = axis end
+    local used = plan.fixed.gsize and plan.gsize[axis] > 1 or not plan.fixed.gsize and roles.axes[axis]
+    if used then axes[#axes + 1] = axis end
   end
   return axes[1] and axes or { 1 }
 end
@@ -58,13 +60,15 @@ function shapes.grids(plan, roles, size)
   for _, recipe in ipairs(plan.args) do
     if recipe.fixed and recipe.kind == "image" then add(function(i) return given[axes[i]] or recipe.shape[i] end) end
   end
-  add(function(i) return given[axes[i]] or math.max(sides[1], root(size)) end)
+  -- A size of the user's own is what the buffers should have, if they can.
+  local side = size == USUAL_SIZE and sides[1] or root(size)
+  add(function(i) return given[axes[i]] or #axes > 1 and side > 8 and side // 8 * 8 or side end)
   for _, recipe in ipairs(plan.args) do
     for share = 1, recipe.fixed and recipe.kind == "buffer" and 4 or 0 do
       add(function() return root(recipe.count // share) end)
     end
   end
-  for _, side in ipairs(sides) do add(function() return side end) end
+  for _, other in ipairs(sides) do add(function() return other end) end
   return grids
 end
 
@@ -97,8 +101,8 @@ function shapes.apply(plan, grid, group, bench)
       plan.gsize[axis] = (grid[axis] + size - 1) // size * size
     elseif not plan.fixed.lsize then
       size = math.min(size, room, bench.device.max_work_item_sizes[axis])
-      local grows = not plan.fixed.gsize and grid[axis] > 1 and size % grid[axis] == 0 and sizes.product(grid) >= 64
-      plan.gsize[axis] = grows and size or grid[axis]
+      local stretches = not plan.fixed.gsize and grid[axis] > 1 and sizes.product(grid) >= USUAL_SIZE
+      plan.gsize[axis] = stretches and size % grid[axis] == 0 and size or grid[axis]
       while plan.gsize[axis] % size ~= 0 do size = size - 1 end
       plan.lsize[axis], room = size, room // size
     end

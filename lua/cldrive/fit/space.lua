@@ -56,7 +56,8 @@ local GUESSES = {
   { "group", function(plan, role) return plan.lsize[only_axis(role.axes) or 1] end },
   { "factor", function(plan) return plan.dimensions == 1 and root(plan.gsize[1], 2) or nil end },
   { "pitch", function(plan, role, _, all)
-    if not role.axes[1] then return role.axes[3] and not role.axes[2] and role.among == 1 and area(plan) or plan.gsize[1] end
+    if role.axes[3] and only_axis(role.axes) and role.among == 1 then return area(plan) end
+    if not role.axes[1] then return plan.gsize[1] end
     return all.loop and (plan.dimensions > 1 and plan.gsize[2] or 8) or 1
   end },
   { "loop", function() return 8 end },
@@ -109,7 +110,8 @@ function Space:add_number(position, index, number)
   local roles, path, type = self.roles, number.path, number.type
   local all = lookup(roles.of, path) or {}
   local choices = { guess(all, is_float(type), tonumber(path:match("%.(%d+)$"))) }
-  for _, list in ipairs { lookup(roles.cases, path) or {}, all.loop and TURNS or {}, is_float(type) and FLOATS or INTEGERS } do
+  local cases = lookup(roles.cases, path) or {}
+  for _, list in ipairs { cases, all.loop and TURNS or {}, is_float(type) and FLOATS or INTEGERS } do
     table.move(list, 1, math.min(#list, #INTEGERS), #choices + 1, choices)
   end
   table.insert(self.knobs, { choices = choices, steers = lookup(roles.steers, path), cost = 0.02,
@@ -136,7 +138,7 @@ end
 function Space:add_settings(position, type)
   local path, recipe, numbers = tostring(position), self.base.args[position], {}
   local count = self.roles.steering[path] and self.roles.reads[path]
-  if not count or not type or count * type.numbers > MOST_NUMBERS or self.generator then return false end
+  if not count or not type or count * type.numbers > MOST_NUMBERS or self.bench.settings.generator then return false end
   for element = 0, count - 1 do
     if not numbers_of(type, path .. ".#" .. element, numbers) then return false end
   end
@@ -169,7 +171,7 @@ end
 function Space:add_contents(position, parameter)
   local recipe, settings, choices = self.base.args[position], self.bench.settings, {}
   for _, choice in ipairs(contents(parameter, recipe, settings.size)) do
-    if not self.generator or choice[1] == self.generator then choices[#choices + 1] = choice end
+    if not settings.generator or choice[1] == settings.generator then choices[#choices + 1] = choice end
   end
   table.insert(self.knobs, { choices = choices, steers = self.roles.steering[tostring(position)], cost = 0.03,
     set = function(plan, choice)
@@ -191,8 +193,6 @@ end
 ---@return cldrive.fit.Space
 function Space.create(plan, bench, roles)
   local self = setmetatable({ base = plans.copy(plan), bench = bench, roles = roles }, Space)
-  local settings = bench.settings
-  self.generator = (settings.generator ~= "arange" or settings.given and settings.given.generator) and settings.generator
   self.knobs = {
     { choices = shapes.grids(plan, roles, bench.settings.size), steers = true, cost = 0.1 },
     { choices = shapes.groups(plan, roles), steers = true, cost = 0.3 },

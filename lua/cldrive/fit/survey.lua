@@ -32,11 +32,11 @@ end
 
 ---Output counts most. Against it stand long loops, large buffers, and faults by their number and reach.
 ---@param prediction cldrive.fit.Prediction
-local function merit_of(prediction, plan, items)
+local function merit_of(prediction, plan, items, size)
   local most, kinds, farthest = 0, 0, 0
   for _, count in pairs(prediction.counts) do most = math.max(most, count) end
   for _, distance in pairs(prediction.faults) do kinds, farthest = kinds + 1, math.max(farthest, distance) end
-  local share = math.min(1, prediction.changed / (GOOD_SHARE * math.max(items, 64)))
+  local share = math.min(1, prediction.changed / (GOOD_SHARE * math.max(items, math.min(size, 64))))
   local output = share > 0 and 1 + share - 0.01 * excess(1, share) or 0
   local usual_elements = math.max(1 << 16, math.min(64 * items, 1 << 22), 4 * items)
   local waste = 0.05 * (excess_turns(prediction, plan) + excess(most, usual_elements))
@@ -57,7 +57,9 @@ function Survey:allow(share)
   self.last_effort = self.model and self.model.machine.effort + share * MOST_EFFORT
 end
 
-function Survey:spent() return self.plans > self.last_plan or self.model and self.model.machine.effort > self.last_effort end
+function Survey:spent()
+  return self.plans > self.last_plan or self.model and self.model.machine.effort > self.last_effort
+end
 
 ---@param point integer[]
 ---@param thorough? boolean
@@ -68,9 +70,9 @@ function Survey:judge(point, thorough)
   if self.model and (thorough or not self.known[key]) then self.known[key] = self.model:predict(plan, thorough) end
   self.plans = self.plans + 1
   local prediction = self.known[key]
-  local merit = (prediction and merit_of(prediction, plan, items) or 0) - cost
-  local candidate = { point = point, plan = plan, key = key, items = items, prediction = prediction, merit = merit, cost = cost,
-    score = merit - (prediction and next(prediction.faults) and 3 or 0) }
+  local merit = (prediction and merit_of(prediction, plan, items, self.space.bench.settings.size) or 0) - cost
+  local candidate = { point = point, plan = plan, key = key, items = items, prediction = prediction, merit = merit,
+    cost = cost, score = merit - (prediction and next(prediction.faults) and 3 or 0) }
   if not self.best or candidate.score > self.best.score then self.best = candidate end
   if not self.busiest or merit > self.busiest.merit then self.busiest = candidate end
   return candidate
@@ -81,13 +83,16 @@ local function works(candidate, share)
   return not next(prediction.faults) and prediction.changed > 0 and prediction.changed >= share * candidate.items
 end
 
-local function ideal(candidate) return works(candidate, GOOD_SHARE) and excess_turns(candidate.prediction, candidate.plan) <= 1 end
+local function ideal(candidate)
+  return works(candidate, GOOD_SHARE) and excess_turns(candidate.prediction, candidate.plan) <= 1
+end
 
 ---Takes the best step by `measure` for as long as there is one.
 function Survey:climb(from, measure)
   while not ideal(self.best) do
     local best = from
-    for _, point in ipairs(self.space:neighbours(from.point, not works(from, GOOD_SHARE) and not next(from.prediction.faults))) do
+    local sound_but_idle = not next(from.prediction.faults) and not works(from, GOOD_SHARE)
+    for _, point in ipairs(self.space:neighbours(from.point, sound_but_idle)) do
       if self:spent() or ideal(self.best) and self.best.cost < 0.1 then break end
       local candidate = self:judge(point)
       if candidate[measure] > best[measure] then best = candidate end
@@ -106,7 +111,9 @@ end
 ---Turns a few knobs at once, for what no single turn mends.
 function Survey:wander(from)
   local steering = {}
-  for i, knob in ipairs(self.space.knobs) do steering[#steering + 1] = knob.steers and #knob.choices > 1 and i or nil end
+  for i, knob in ipairs(self.space.knobs) do
+    if knob.steers and #knob.choices > 1 then steering[#steering + 1] = i end
+  end
   for _ = 1, math.min(150 * #steering, 900) do
     if self:spent() or works(self.best, 0.25) then return end
     local point = table.move(from.point, 1, #from.point, 1, {})

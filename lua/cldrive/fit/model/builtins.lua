@@ -81,6 +81,15 @@ local function any_or_all(_, _, name)
   end, types.int
 end
 
+local function shuffle(_, arguments)
+  return function(...)
+    local lanes, pool = {}, {}
+    for i = 1, #arguments - 1 do table.move((select(i, ...)), 1, arguments[1].count, #pool + 1, pool) end
+    for i, lane in ipairs((select(-1, ...))) do lanes[i] = pool[lane % #pool + 1] end
+    return lanes
+  end, types.vector(arguments[1].element, arguments[#arguments].count)
+end
+
 local ROUNDINGS = { e = arithmetic.round, n = arithmetic.floor, p = arithmetic.ceil }
 
 local function convert(_, _, name, mode)
@@ -140,9 +149,8 @@ local function group_copy(machine, arguments, form)
     for _, pointer in ipairs(count > 0 and { from, to } or {}) do
       local region, offset = memory.follow(machine, pointer)
       local last = offset + (count - 1) * size * (form ~= "" and region.stride and stride or 1)
-      if memory.touch(region, offset, size) and memory.touch(region, last, size) and pointer == to and region.stride then
-        memory.change(region, last // region.stride)
-      end
+      local inside = memory.touch(region, offset, size) and memory.touch(region, last, size)
+      if inside and pointer == to and region.stride then memory.change(region, last // region.stride) end
     end
     return 0
   end, types.ulong
@@ -201,7 +209,7 @@ local FAMILIES = {
   { "^convert_(%w+)(.*)$", convert }, { "^v(load)([%a_]*)(%d*)", vector_access },
   { "^v(store)([%a_]*)(%d*)", vector_access }, { "^atom%l*_([%w_]+)$", atomic },
   { "^async_work_group_(%l*)_?copy$", group_copy }, { "^read_image(%l+)$", read_image },
-  { "^write_image", write_image },
+  { "^write_image", write_image }, { "^shuffle2?$", shuffle },
 }
 
 ---@param machine cldrive.fit.Machine

@@ -11,7 +11,7 @@ local sizes = require "cldrive.sizes"
 ---@class cldrive.fit.Prediction
 ---@field faults table<string, number> What goes wrong, and by how far.
 ---@field unseen? string One of them that a real run would not show.
----@field faulty number The share of work-items that do something wrong.
+---@field faulty number About the share of work-items that do something wrong.
 ---@field active number The share that use a buffer or an image.
 ---@field changed number How many elements change.
 ---@field turns number How often a work-item goes round a loop, on average.
@@ -124,28 +124,34 @@ end
 -- Multiples of these spread evenly over the unit cube.
 local STRIDES = { 0.8191725134, 0.6710436067, 0.5497004779 }
 
----Some evenly scattered work-items, which stand for all; then the edges, where indexes go wrong.
-function Model:sample(plan, thorough)
-  local gsize, lsize, items = plan.gsize, plan.lsize, {}
-  local function each(pick) return { pick(1), pick(2), pick(3) } end
-  for i = 1, thorough and MANY_SCATTERED or SCATTERED do
-    items[i] = each(function(axis) return math.floor((0.5 + i * STRIDES[axis]) % 1 * gsize[axis]) end)
+local function by_axis(pick) return { pick(1), pick(2), pick(3) } end
+
+---Evenly scattered work-items, which stand for all.
+local function scattered_items(plan, count)
+  local items = { needed = 2 }
+  for i = 1, count do
+    items[i] = by_axis(function(axis) return math.floor((0.5 + i * STRIDES[axis]) % 1 * plan.gsize[axis]) end)
   end
-  local scattered, origin, last = #items, { 0, 0, 0 }, each(function(axis) return gsize[axis] - 1 end)
-  local first_end, last_start = each(function(axis) return lsize[axis] - 1 end),
-    each(function(axis) return gsize[axis] - lsize[axis] end)
-  add_box(items, origin, last)
-  items[#items + 1], items[#items + 2] = first_end, last_start
-  for _, id in ipairs(self.suspects) do items[#items + 1] = each(function(axis) return id[axis] % gsize[axis] end) end
-  for i = scattered + 1, #items do items[i].edge = true end
-  if thorough then
-    add_box(items, origin, first_end, true)
-    add_box(items, last_start, last, true)
-  end
-  return items, scattered
+  return items
 end
 
----Runs one work-item, and leaves its tally in the machine.
+---Where indexes go wrong: the corners of the launch, and its first and last groups.
+local function edge_items(plan, suspects, whole_groups)
+  local gsize, lsize = plan.gsize, plan.lsize
+  local first, first_end = { 0, 0, 0 }, by_axis(function(axis) return lsize[axis] - 1 end)
+  local last_start = by_axis(function(axis) return gsize[axis] - lsize[axis] end)
+  local last, items = by_axis(function(axis) return gsize[axis] - 1 end), { first_end, last_start }
+  add_box(items, first, last)
+  for _, id in ipairs(suspects) do items[#items + 1] = by_axis(function(axis) return id[axis] % gsize[axis] end) end
+  items.needed = #items
+  if whole_groups then
+    add_box(items, first, first_end, true)
+    add_box(items, last_start, last, true)
+  end
+  return items
+end
+
+---Runs one work-item, and leaves its tally in the machine. One that the model cannot follow ends there.
 function Model:step(plan, id, values, barriers)
   local machine = self.machine
   machine.id, machine.turns, machine.barriers, machine.active, machine.faults = id, 0, 0, false, {}
@@ -154,7 +160,6 @@ function Model:step(plan, id, values, barriers)
   if ok then barriers[group] = barriers[group] or machine.barriers end
   if ok and barriers[group] ~= machine.barriers then machine:fault("diverges at a barrier") end
   if problem == Machine.ENDLESS then machine:fault(problem, 0, true) end
-  self.confusion = not ok and problem ~= Machine.ENDLESS and problem or self.confusion
 end
 
 ---Work-items may write the same elements, so no more change than lie between the first and last.
@@ -163,37 +168,51 @@ local function changed_elements(region, scattered_changes, scale)
   return math.min(math.max(scattered_changes * scale, region.changes), region.last - region.first + 1)
 end
 
+---Adds what the last work-item did wrong to a prediction.
+function Model:note_faults(result, weight)
+  local machine = self.machine
+  for what, distance in pairs(machine.faults) do
+    result.faults[what] = math.max(result.faults[what] or 0, distance)
+    if not machine.shows[what] and (not result.unseen or what < result.unseen) then result.unseen = what end
+  end
+  result.faulty = result.faulty + (next(machine.faults) and weight or 0)
+end
+
+---Runs work-items until their share of the effort is spent, and returns how many it ran. It goes on
+---for those that are `needed`, unless there is a fault already.
+function Model:run_items(plan, items, state, each)
+  local machine, result, count = self.machine, state.result, 0
+  local limit = machine.effort + (state.thorough and THOROUGH_EFFORT or QUICK_EFFORT)
+  for i, id in ipairs(items) do
+    local spent = machine.effort > limit and (i > items.needed or result.faulty > 0)
+    if spent or result.faults[Machine.ENDLESS] then break end
+    self:step(plan, id, state.values, state.barriers)
+    if state.thorough and next(machine.faults) and result.faulty == 0 then table.insert(self.suspects, id) end
+    self:note_faults(result, 0.5 / #items)
+    if each then each() end
+    count = i
+  end
+  return count
+end
+
 ---A thorough prediction runs whole work-groups, and later ones include any work-item that it catches.
 ---@param plan cldrive.Plan
 ---@param thorough? boolean
 ---@return cldrive.fit.Prediction
 function Model:predict(plan, thorough)
-  local machine, total, start = self.machine, sizes.product(plan.gsize), self.machine.effort
+  local machine, total = self.machine, sizes.product(plan.gsize)
   machine.launch, machine.turn_limit = plan, math.max(1024, math.min(ITEM_TURNS, LAUNCH_TURNS // total))
   local values, regions = self:arguments(plan)
-  local items, scattered = self:sample(plan, thorough)
   local result = { faults = {}, faulty = 0, active = 0, changed = 0, turns = 0, counts = {}, shapes = {} }
-  local barriers, changes, seen = {}, {}, 0
-  for i, id in ipairs(items) do
-    if i == scattered + 1 then start = machine.effort end
-    if (i <= 2 or id.edge) and result.faulty == 0 or machine.effort - start < (thorough and THOROUGH_EFFORT or QUICK_EFFORT) then
-      self:step(plan, id, values, barriers)
-      if thorough and next(machine.faults) and result.faulty == 0 then table.insert(self.suspects, id) end
-      for what, distance in pairs(machine.faults) do result.faults[what] = math.max(result.faults[what] or 0, distance) end
-      result.faulty = result.faulty + (next(machine.faults) and 1 / #items or 0)
-      if i <= scattered then
-        seen, result.active, result.turns = i, result.active + (machine.active and 1 or 0), result.turns + machine.turns
-        for position, region in pairs(regions) do changes[position] = region.changes end
-      end
-      if result.faults[Machine.ENDLESS] then break end
-    end
-  end
-  for what in pairs(result.faults) do
-    if not machine.shows[what] and (not result.unseen or what < result.unseen) then result.unseen = what end
-  end
+  local state, changes = { result = result, values = values, barriers = {}, thorough = thorough }, {}
+  local seen = self:run_items(plan, scattered_items(plan, thorough and MANY_SCATTERED or SCATTERED), state, function()
+    result.active, result.turns = result.active + (machine.active and 1 or 0), result.turns + machine.turns
+  end)
   result.active, result.turns = result.active / seen, result.turns / seen
-  for position = 1, #plan.args do
-    local region, size = regions[position], sizes.element(self.bench.kernel.args[position])
+  for position, region in pairs(regions) do changes[position] = region.changes end
+  self:run_items(plan, edge_items(plan, self.suspects, thorough), state)
+  for position, parameter in ipairs(self.bench.kernel.args) do
+    local region, size = regions[position], sizes.element(parameter)
     if region then
       result.counts[position], result.shapes[position] = (region.reach + size - 1) // size, region.needed
       result.changed = result.changed + changed_elements(region, changes[position], total / seen)

@@ -83,7 +83,9 @@ local function copier(type)
   end
   return function(region, offset, from)
     if not (touch(region, offset, type.size) and touch(from[1], from[2], type.size)) then return end
-    for _, part in ipairs(parts) do part.store(region, offset + part.offset, part.load(from[1], from[2] + part.offset)) end
+    for _, part in ipairs(parts) do
+      part.store(region, offset + part.offset, part.load(from[1], from[2] + part.offset))
+    end
   end
 end
 

@@ -189,7 +189,8 @@ function Parser:declaration()
     if self.tokens:accept("(") then return self:define_function(variable) end
     self.scope[variable.name] = words.typedef and { typedef = variable.type } or variable
     if words.typedef then return end
-    variable.is_local, variable.is_global = words.__local and variable.type.kind ~= "pointer", self.scope == self.globals
+    variable.is_local = words.__local and variable.type.kind ~= "pointer"
+    variable.is_global = self.scope == self.globals
     variable.initializer = self.tokens:accept("=") and self:initializer() or nil
     local type = variable.type
     if type.kind == "array" and not type.count then

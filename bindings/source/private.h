@@ -1,6 +1,6 @@
 /* The parts of this folder, which open.c adds to the module table on top of the stack. */
-#ifndef BIND_SOURCE_H
-#define BIND_SOURCE_H
+#ifndef BIND_SOURCE_PRIVATE_H
+#define BIND_SOURCE_PRIVATE_H
 
 #include "support/bind.h"
 
