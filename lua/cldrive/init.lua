@@ -28,6 +28,12 @@ for name, members in pairs(PARTS) do
   for member in members:gmatch("%S+") do cldrive[member] = cldrive[name][member] end
 end
 
+---Runs every kernel of some files on warm workers, and gives one record for each kernel, size and
+---device, whatever the kernels do. The records have a digest of each output in place of its values.
+---@param options cldrive.BatchOptions
+---@return cldrive.BatchResult
+function cldrive.batch(options) return require("cldrive.batch").run(options) end
+
 ---Raises unless `statement` holds.
 ---@param statement any
 ---@param kind opencl.ErrorKind|fun(...): any The kind of error, or a function that makes the error from `...`.

@@ -98,8 +98,39 @@ local function parse_assignments(texts, label)
   return map
 end
 
+local function check_shard(value, label)
+  local part, parts = table.unpack(type(check.type(value, "string|table", label)) == "table" and value
+    or { value:match("^(%d+)/(%d+)$") })
+  part, parts = math.tointeger(tonumber(part or "")), math.tointeger(tonumber(parts or ""))
+  if not (part and parts and part >= 1 and part <= parts) then
+    check.fail("value", "%s takes K/N with K from 1 to N, such as 1/4", label)
+  end
+  return { part, parts }
+end
+
+local kinds
+
+-- One value of the kind `row.of`, or a list of them. Integers may also have commas between.
+local function check_several(value, label, row)
+  local single = type(value) ~= "table" or value.to_source or (row.of == "sizes" and type(value[1]) == "number")
+  local list = {}
+  for _, item in ipairs(single and { value } or value) do
+    if row.of == "integer" and type(item) == "string" then
+      for word in (item .. ","):gmatch("([^,]*),") do list[#list + 1] = parse_number(word, label) end
+    else
+      list[#list + 1] = item
+    end
+  end
+  if not list[1] then check.fail("value", "%s needs at least one value", label) end
+  for position, item in ipairs(list) do list[position] = kinds[row.of].check(item, label, row) end
+  return list
+end
+
 ---@type table<string, cldrive.OptionKind>
-return {
+kinds = {
+  several = { check = check_several, many = true },
+  shard = { check = check_shard },
+  callback = { check = of_type "function" },
   switch = { check = of_type "boolean" },
   text = { check = check_text },
   texts = { check = check_texts, many = true },
@@ -131,3 +162,5 @@ return {
     end,
   },
 }
+
+return kinds

@@ -16,5 +16,6 @@
 
 ---@type { name: string, summary: string }[]
 return {
+  { name = "batch", summary = "run every kernel of many files, and write a record for each" },
   { name = "replay", summary = "repeat the run that a JSON record describes" },
 }

@@ -1,0 +1,51 @@
+local core = require "opencl.core"
+local batch = require "cldrive.batch"
+local files = require "cldrive.batch.files"
+local options = require "cldrive.batch.options"
+local progress = require "cldrive.progress"
+
+local function take_paths(given, streams)
+  if given.from == "-" then
+    local listed = files.of_list(streams.read(), "the list on stdin")
+    table.move(listed, 1, #listed, #given.paths + 1, given.paths)
+    given.from = nil
+  elseif not given.paths[1] then
+    given.paths = nil
+  end
+end
+
+local function summarize(result, output)
+  local lines = {}
+  for position, note in ipairs(result.notes) do lines[position] = ("[cldrive] %s\n"):format(note) end
+  if result.retired > 0 then
+    lines[#lines + 1] = ("[cldrive] %d outdated record%s moved to %s.old\n")
+      :format(result.retired, result.retired == 1 and "" or "s", output)
+  end
+  local total = result.written + result.resumed
+  lines[#lines + 1] = ("[cldrive] %d record%s%s\n"):format(total, total == 1 and "" or "s",
+    result.resumed > 0 and (", %d of them from before"):format(result.resumed) or "")
+  core.write("messages", table.concat(lines) .. progress.tally(result.counts))
+end
+
+---@type cldrive.Command
+return {
+  description = "Runs every kernel of every file, and writes a record for each kernel, size and device.\n"
+    .. "It exits with 0 once they are all written, whatever the kernels did.",
+  operand = { name = "paths", value = "PATH...", count = "*", help = "files, and folders to search for *.cl" },
+  options = options.rows,
+  main = function(given, streams)
+    take_paths(given, streams)
+    if given.output == "-" then given.output = nil end
+    local format = options.format(given)
+    local header = not given.output and format.header or ""
+    given.on_record = not given.output and function(record)
+      streams.write(header .. format.encode(record))
+      streams.flush()
+      header = ""
+    end or nil
+    local result = batch.run(given)
+    streams.write(header)
+    summarize(result, given.output)
+    return 0
+  end,
+}

@@ -1,0 +1,100 @@
+-- One source on a worker that serves many, so that no kernel pays for what another did.
+local core = require "opencl.core"
+local programs = require "cldrive.program"
+local records = require "cldrive.record"
+
+local job = {}
+
+-- Drivers keep some memory for each program that they have built.
+local BUILDS_PER_PROCESS = 250
+local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
+
+---@class cldrive.Session
+---@field builds? integer How many jobs it has had.
+---@field used? integer The last of its processes that has run a kernel, counted as `Worker.starts` does.
+
+---@class cldrive.Job
+---@field host cldrive.Session
+---@field read cldrive.Program
+---@field settings cldrive.RunOptions
+---@field built cldrive.Program
+---@field lost? boolean The process that built it may have ended.
+local Job = {}
+Job.__index = Job
+
+---A kernel can damage its process unseen. The worker repeats a crash in a new one; this does so for a hang.
+---@param verdict { outcome: cldrive.Outcome }?
+function Job:in_doubt(verdict)
+  return verdict and verdict.outcome == "TIMEOUT" and self.host.used == self.host.worker.starts
+end
+
+function Job:build()
+  self.built, self.lost = programs.build(self.read, self.host, self.settings), false
+  if self:in_doubt(self.built.failure) then self.built = programs.build(self.read, self.host, self.settings) end
+end
+
+---A bug of ours that one odd kernel meets must not end the work on thousands.
+local function attempt(self, name, settings, action)
+  if self.lost then self:build() end
+  if self.built.failure then return records.of_failure(self.built, name, settings, self.built.failure) end
+  local ok, result = pcall(action, self.built)
+  if ok then return result end
+  if core.is_error(result) or tostring(result):find("interrupted!$") then error(result, 0) end
+  self.host.worker:stop()
+  local verdict = { outcome = "CL_ERROR", message = "internal error in cldrive: " .. tostring(result) }
+  return records.of_failure(self.built, name, settings, verdict)
+end
+
+---Runs one of the program's kernels.
+---@param name string?
+---@param settings cldrive.RunOptions
+---@param action fun(built: cldrive.Program): cldrive.Record
+---@return cldrive.Record
+function Job:run(name, settings, action)
+  local record = attempt(self, name, settings, action)
+  if self:in_doubt(record) then
+    self.lost = true
+    record = attempt(self, name, settings, action)
+  end
+  self.lost, self.host.used = ENDS_PROCESS[record.outcome], self.host.worker.starts
+  return record
+end
+
+---Builds a program that has been read. See `built.failure`.
+---@param host cldrive.Session
+---@param read cldrive.Program
+---@param settings cldrive.RunOptions
+---@return cldrive.Job
+function job.start(host, read, settings)
+  host.builds = (host.builds or 0) + 1
+  if host.builds % BUILDS_PER_PROCESS == 0 then host.worker:stop() end
+  local self = setmetatable({ host = host, read = read, settings = settings }, Job)
+  self:build()
+  return self
+end
+
+---Takes the outputs out of a record, which keeps their digests, and frees them.
+---@param record cldrive.Record
+---@return cldrive.Record
+function job.strip(record)
+  for _, arg in ipairs(record.args) do
+    if arg.digest then arg.values:release() end
+    arg.values = nil
+  end
+  return record
+end
+
+---A copy of some settings, with changes.
+---@generic T: table
+---@param settings T
+---@param ... table
+---@return T
+function job.settings(settings, ...)
+  local copy = {}
+  for _, layer in ipairs { settings, ... } do
+    for name, value in pairs(layer) do copy[name] = value end
+  end
+  return copy
+end
+
+return job
