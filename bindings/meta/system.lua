@@ -23,6 +23,10 @@ function File:write(...) end
 ---@param size integer
 function File:truncate(size) end
 
+---Puts the file in another's place at one stroke, once its bytes are on the disk. It stays open.
+---@param path string
+function File:move(path) end
+
 ---Locks the file until it is closed.
 ---@return boolean locked False where another process holds it.
 function File:lock() end

@@ -118,6 +118,14 @@ static int file_truncate(lua_State *L) {
   return 0;
 }
 
+static int file_move(lua_State *L) {
+  open_file *file = check_file(L);
+  const char *path = bind_string(L, 2, "the path");
+  if (fsync(fileno(file->stream)) != 0 || rename(file->path, path) != 0)
+    bind_fail_system(L, "replace", path, errno);
+  return 0;
+}
+
 /* Some network file systems have no locks, which is no reason to refuse the file. */
 static int file_lock(lua_State *L) {
   int descriptor = fileno(check_file(L)->stream);
@@ -172,8 +180,8 @@ void bind_open_files(lua_State *L) {
                                        {NULL, NULL}};
   static const luaL_Reg methods[] = {{"read", file_read},   {"line", file_line},
                                      {"write", file_write}, {"truncate", file_truncate},
-                                     {"lock", file_lock},   {"close", file_close},
-                                     {NULL, NULL}};
+                                     {"lock", file_lock},   {"move", file_move},
+                                     {"close", file_close}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__gc", file_drop}, {"__close", file_drop}, {NULL, NULL}};
   luaL_newmetatable(L, FILE_TYPE);
   luaL_setfuncs(L, metamethods, 0);
