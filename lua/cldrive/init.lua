@@ -34,6 +34,16 @@ end
 ---@return cldrive.BatchResult
 function cldrive.batch(options) return require("cldrive.batch").run(options) end
 
+---Runs two kernels, or one on two devices or with two sets of build options, on identical inputs.
+---@param options cldrive.CompareOptions
+---@return cldrive.Comparison
+function cldrive.compare(options) return require("cldrive.compare").run(options) end
+
+---Searches a kernel's macros and local sizes for the fastest variant whose results are right.
+---@param options cldrive.TuneOptions
+---@return cldrive.TuneResult
+function cldrive.tune(options) return require("cldrive.tune").run(options) end
+
 ---Raises unless `statement` holds.
 ---@param statement any
 ---@param kind opencl.ErrorKind|fun(...): any The kind of error, or a function that makes the error from `...`.

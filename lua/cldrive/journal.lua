@@ -42,7 +42,13 @@ Journal.__index = Journal
 
 function Journal:__close() local _ <close> = self.file end
 
-function Journal:close() self.file:close() end
+---@param notes string[] Gets what the user should know.
+function Journal:close(notes)
+  self.file:close()
+  if self.retired == 0 then return end
+  notes[#notes + 1] = ("%d outdated record%s moved to %s.old"):format(self.retired, self.retired == 1 and "" or "s",
+    self.path)
+end
 
 ---@param record cldrive.Record
 function Journal:add(record)

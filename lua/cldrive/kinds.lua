@@ -112,7 +112,7 @@ local kinds
 
 -- One value of the kind `row.of`, or a list of them. Integers may also have commas between.
 local function check_several(value, label, row)
-  local single = type(value) ~= "table" or value.to_source or (row.of == "sizes" and type(value[1]) == "number")
+  local single = type(value) ~= "table" or value.to_source or (row.of ~= "integer" and type(value[1]) == "number")
   local list = {}
   for _, item in ipairs(single and { value } or value) do
     if row.of == "integer" and type(item) == "string" then
@@ -130,6 +130,20 @@ end
 kinds = {
   several = { check = check_several, many = true },
   shard = { check = check_shard },
+  parameters = { check = of_type "table", many = true },
+  -- A size, as the text of expressions.
+  formula = {
+    check = function(value, label)
+      return type(value) == "string" and check_text(value, label) or table.concat(check_sizes(value, label), ",")
+    end,
+  },
+  amount = {
+    parse = parse_number,
+    check = function(value, label)
+      if check.type(value, "number", label) >= 0 and value < math.huge then return value end
+      check.fail("value", "%s must be a finite number of at least 0, not %s", label, core.format_number(value))
+    end,
+  },
   callback = { check = of_type "function" },
   switch = { check = of_type "boolean" },
   text = { check = check_text },

@@ -25,6 +25,19 @@ local function by_position(kernel, given)
   return inputs
 end
 
+---Those of the user's inputs that a kernel has a parameter for.
+---@param kernel cldrive.Kernel
+---@param given table?
+---@return table?
+function planner.inputs_of(kernel, given)
+  if not given then return nil end
+  local inputs = {}
+  for position, parameter in ipairs(kernel.args) do
+    inputs[position], inputs[parameter.name] = given[position], given[parameter.name]
+  end
+  return inputs
+end
+
 ---Gives each local argument as many elements as the work-items or the largest input, where it can.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel
@@ -61,7 +74,9 @@ function planner.make(built, kernel, settings)
   return plan
 end
 
-local function shell_word(word)
+---@param word string
+---@return string
+function planner.shell_word(word)
   return word:find("^[%w_@%%+=:,./-]+$") and word or "'" .. word:gsub("'", "'\\''") .. "'"
 end
 
@@ -72,7 +87,7 @@ function planner.flags(plan)
   local words = { "-g", table.concat(plan.gsize, ",", 1, plan.dimensions),
     "-l", table.concat(plan.lsize, ",", 1, plan.dimensions) }
   for _, recipe in ipairs(plan.args) do
-    words[#words + 1] = "--arg " .. shell_word(recipe.name .. "=" .. recipes.text(recipe))
+    words[#words + 1] = "--arg " .. planner.shell_word(recipe.name .. "=" .. recipes.text(recipe))
   end
   if plan.seed ~= 0 then words[#words + 1] = "--seed " .. plan.seed end
   return table.concat(words, " ")

@@ -59,14 +59,18 @@ function progress.create(total, unit, settings)
   return setmetatable({ total = total, done = 0, unit = unit, shown = shown, started = core.clock() }, Progress)
 end
 
----A line for each outcome, the commonest first.
+---How many there were, and then a line for each outcome, the commonest first.
+---@param unit string What was counted, in the singular.
+---@param total integer
+---@param resumed integer
 ---@param counts table<string, integer>
 ---@return string
-function progress.tally(counts)
+function progress.tally(unit, total, resumed, counts)
   local names, lines = check.keys(counts), {}
   table.sort(names, function(a, b) return counts[a] > counts[b] or counts[a] == counts[b] and a < b end)
   for position, name in ipairs(names) do lines[position] = ("%8d %s\n"):format(counts[name], name) end
-  return table.concat(lines)
+  return ("[cldrive] %d %s%s%s\n"):format(total, unit, total == 1 and "" or "s",
+    resumed > 0 and (", %d of them from before"):format(resumed) or "") .. table.concat(lines)
 end
 
 return progress

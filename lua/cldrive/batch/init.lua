@@ -7,6 +7,7 @@ local job = require "cldrive.job"
 local journal = require "cldrive.journal"
 local ledger = require "cldrive.batch.ledger"
 local options = require "cldrive.batch.options"
+local planner = require "cldrive.planner"
 local pool = require "cldrive.pool"
 local progress = require "cldrive.progress"
 local records = require "cldrive.record"
@@ -23,7 +24,6 @@ local records = require "cldrive.record"
 ---@field counts table<cldrive.Outcome, integer> Earlier records of this batch count too.
 ---@field written integer How many records are new.
 ---@field resumed integer How many were there already.
----@field retired integer How many were outdated, and have moved to the file whose name ends in ".old".
 ---@field notes string[] What else the user should know.
 
 local batch = {}
@@ -66,16 +66,6 @@ function Batch:settings_for(device, size)
   return job.settings(settings, size.settings)
 end
 
----The user's inputs are for the kernels that have a parameter of that name.
-function Batch:inputs_for(kernel)
-  local given, inputs = self.settings.args, {}
-  if not given then return nil end
-  for position, parameter in ipairs(kernel.args) do
-    for _, key in ipairs { position, parameter.name } do inputs[key], self.used[key] = given[key], true end
-  end
-  return inputs
-end
-
 ---The kernels to run, or why there are none.
 function Batch:kernels_of(built)
   local name = self.settings.kernel
@@ -92,7 +82,8 @@ function Batch:run_kernels(work, kernels, task)
     for _, size in ipairs(self.sizes) do
       if not self.ledger:has(task.file, task.device, size, part) then
         local settings = self:settings_for(task.device, size)
-        settings.args = self:inputs_for(kernel)
+        settings.args, self.ran = planner.inputs_of(kernel, settings.args), true
+        for key in pairs(settings.args or {}) do self.used[key] = true end
         local function run(built) return engine.run(built, kernel.name, settings) end
         local at = { device = task.device, size = size, part = part, parts = #kernels }
         self:emit(work:run(kernel.name, settings, run), task, at)
@@ -144,11 +135,11 @@ end
 
 function Batch:add_notes()
   local result, unused = self.result, {}
-  for key in pairs(next(self.used) and result.resumed == 0 and self.settings.args or {}) do
+  for key in pairs(self.ran and result.resumed == 0 and self.settings.args or {}) do
     unused[key] = not self.used[key] or nil
   end
-  for position, name in ipairs(check.keys(unused)) do
-    result.notes[position] = ("no kernel has an argument '%s'"):format(name)
+  for _, name in ipairs(check.keys(unused)) do
+    table.insert(result.notes, ("no kernel has an argument '%s'"):format(name))
   end
 end
 
@@ -156,7 +147,7 @@ end
 ---@return cldrive.BatchResult
 function batch.run(given)
   local settings = options.settle(given)
-  local result = { counts = {}, written = 0, resumed = 0, retired = 0, notes = {},
+  local result = { counts = {}, written = 0, resumed = 0, notes = {},
     records = not settings.output and not settings.on_record and {} or nil }
   local self = setmetatable({ settings = settings, result = result, used = {},
     sizes = options.sizes(settings), files = files.find(settings) }, Batch)
@@ -166,10 +157,7 @@ function batch.run(given)
     and journal.open(settings --[[@as any]], options.format(settings), function(record) return self:recall(record) end)
   self.journal = output
   self:run()
-  if output then
-    output:close()
-    result.retired = output.retired
-  end
+  if output then output:close(result.notes) end
   self:add_notes()
   return result
 end

@@ -3,6 +3,7 @@ local batch = require "cldrive.batch"
 local files = require "cldrive.batch.files"
 local options = require "cldrive.batch.options"
 local progress = require "cldrive.progress"
+local report = require "cldrive.report"
 
 local function take_paths(given, streams)
   if given.from == "-" then
@@ -12,19 +13,6 @@ local function take_paths(given, streams)
   elseif not given.paths[1] then
     given.paths = nil
   end
-end
-
-local function summarize(result, output)
-  local lines = {}
-  for position, note in ipairs(result.notes) do lines[position] = ("[cldrive] %s\n"):format(note) end
-  if result.retired > 0 then
-    lines[#lines + 1] = ("[cldrive] %d outdated record%s moved to %s.old\n")
-      :format(result.retired, result.retired == 1 and "" or "s", output)
-  end
-  local total = result.written + result.resumed
-  lines[#lines + 1] = ("[cldrive] %d record%s%s\n"):format(total, total == 1 and "" or "s",
-    result.resumed > 0 and (", %d of them from before"):format(result.resumed) or "")
-  core.write("messages", table.concat(lines) .. progress.tally(result.counts))
 end
 
 ---@type cldrive.Command
@@ -45,7 +33,8 @@ return {
     end or nil
     local result = batch.run(given)
     streams.write(header)
-    summarize(result, given.output)
+    report.messages { outcome = "PASS", message = "", notes = result.notes }
+    core.write("messages", progress.tally("record", result.written + result.resumed, result.resumed, result.counts))
     return 0
   end,
 }

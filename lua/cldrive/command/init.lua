@@ -17,5 +17,7 @@
 ---@type { name: string, summary: string }[]
 return {
   { name = "batch", summary = "run every kernel of many files, and write a record for each" },
+  { name = "compare", summary = "run two kernels, devices or sets of build options on identical inputs" },
+  { name = "tune", summary = "search macros and local sizes for the fastest variant that is right" },
   { name = "replay", summary = "repeat the run that a JSON record describes" },
 }

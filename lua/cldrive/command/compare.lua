@@ -1,0 +1,48 @@
+local core = require "opencl.core"
+local compare = require "cldrive.compare"
+local options = require "cldrive.options"
+local outcome = require "cldrive.outcome"
+local output = require "cldrive.command.output"
+local report = require "cldrive.report"
+
+local KEY_ORDER = { "format", "name", "outcome", "message", "failed", "mismatches" }
+
+---@param result cldrive.Comparison
+local function print_messages(result)
+  for position, record in ipairs(result.records) do
+    local failed = result.failed and position == #result.records
+    report.messages(setmetatable({ message = failed and result.message or nil }, { __index = record }))
+  end
+  report.messages { outcome = "PASS", message = "", notes = result.notes }
+end
+
+---@param result cldrive.Comparison
+local function print_verdict(result, write)
+  if result.outcome == "PASS" then write("PASS: the results agree\n") end
+  for _, mismatch in ipairs(result.mismatches) do write(("MISMATCH: %s\n"):format(mismatch.message)) end
+end
+
+---@type cldrive.Command
+return {
+  description = "Runs two kernels on identical inputs, and says where their results differ. The sides are two files,\n"
+    .. "or what a flag chooses when it is given twice: -k A -k B, -d X -d Y, --build-options '' --build-options O.",
+  operand = { name = "file", value = "FILE [FILE]", count = "*", help = "the OpenCL C source (default: stdin)" },
+  options = options.join(compare.options, { setmetatable({ help = "the verdict, or that and both records" },
+    { __index = options.select(output.options, "format")[1] }) }),
+  main = function(given, streams)
+    local format = given.format
+    given.format = nil
+    if not given.file[1] or (#given.file == 1 and given.file[1] == "-") then
+      given.file, given.source = nil, core.read_source()
+    end
+    local result = compare.run(given)
+    print_messages(result)
+    if format == "json" then
+      core.json_encode(result, { order = KEY_ORDER, write = streams.write })
+      streams.write("\n")
+    else
+      print_verdict(result, streams.write)
+    end
+    return outcome.status(result.outcome)
+  end,
+}
