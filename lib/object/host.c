@@ -24,13 +24,19 @@ void clobj_signals_save(void) {
   pthread_mutex_unlock(&signals_lock);
 }
 
+/* In OpenCL C dividing by zero is no fault, so POCL needs a handler, unless it is told otherwise.
+ */
+static bool driver_keeps(int number) {
+  const char *setting = number == SIGFPE ? getenv("POCL_SIGFPE_HANDLER") : "0";
+  return !setting || strcmp(setting, "0") != 0;
+}
+
 void clobj_signals_restore(void) {
   pthread_mutex_lock(&signals_lock);
   savers--;
   for (int number = 1; number < STANDARD_SIGNALS; number++) {
     struct sigaction now;
-    /* POCL needs its SIGFPE handler: in OpenCL C, dividing by zero is no fault. */
-    if (number != SIGFPE && sigaction(number, NULL, &now) == 0 &&
+    if (!driver_keeps(number) && sigaction(number, NULL, &now) == 0 &&
         now.sa_handler != saved[number].sa_handler)
       sigaction(number, &saved[number], NULL);
   }

@@ -83,10 +83,10 @@ test-install:
 	@scripts/setup.sh $(INSTALL_TEST_PACKAGES)
 	@$(MAKE) dist spec SPEC=spec/embed/packages.lua
 
-# POCL is not instrumented, so only the accesses of our own code are judged.
+# POCL takes its own locks in either order, so only races are judged.
 test-threads:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) BUILD=$(BUILD)/tsan INSTRUMENT=-fsanitize=thread $(BUILD)/tsan/lib/clobj/worker \
 	  $(BUILD)/tsan/spec/c/embed_states
 	@$(MAKE) $(BUILD)/icd/pocl
-	$(call on_driver,pocl) TSAN_OPTIONS=ignore_noninstrumented_modules=1 $(BUILD)/tsan/spec/c/embed_states threads
+	$(call on_driver,pocl) TSAN_OPTIONS=detect_deadlocks=0 $(BUILD)/tsan/spec/c/embed_states threads
