@@ -125,4 +125,4 @@ local function setting(name)
 end
 
 local file <close> = assert(io.open(template))
-io.write((file:read("a"):gsub("@([%u_]+)@", function(name) return (parts[name] or setting)(name) end)))
+io.write((file:read("a"):gsub("@([%u_]+)@", function(name) return parts[name] and parts[name]() or setting(name) end)))

@@ -114,6 +114,14 @@ describe("an installation", function()
     end
   end
 
+  it("lets a static host ship its own copy of the worker", function()
+    shell "mkdir -p app/bin app/lib/clobj"
+    folder:write("host.txt", HOST)
+    folder:write("app/lib/clobj/worker", '#!/bin/sh\ntouch "$0.used"; exec "$P/lib/clobj/worker" "$@"')
+    compile("cc -x c host.txt -o app/bin/host " .. STATIC)
+    assert.equal("[2 4]\n", shell "chmod +x app/lib/clobj/worker; app/bin/host; test -f app/lib/clobj/worker.used")
+  end)
+
   it("serves a host whose Lua is compiled as C++, and so throws its errors", function()
     folder:write("host.txt", HOST:gsub("local cldrive", "assert(not pcall(require('opencl').array)) %0"))
     compile [[c++ -x c++ host.txt -o host -I'$P/include' -L'$P/lib' -Wl,-rpath,'$P/lib' -lclobj-lua -lclobj \
