@@ -210,6 +210,25 @@ static clobj_status include(expander *self, const char *operand, const char *nam
   return already_read(self, file) ? CLOBJ_OK : write_header(self, file);
 }
 
+/* Where a macro names the header, and is given one meaning in all the text so far, that is used. */
+static clobj_status include_macro(expander *self, const char *operand, const char *name,
+                                  bool *replaced) {
+  char macro[128], *value = NULL;
+  size_t length = clobj_identifier_length(operand);
+  snprintf(macro, sizeof macro, "%.*s", (int)length, operand);
+  bool known = fflush(self->job->out) == 0;
+  for (size_t i = 0; i < self->job->options->count; i++) {
+    const char *defined = clobj_option_value(self->job->options->items[i], "-D");
+    /* An option with a quote in it is among that text, and any other may not be. */
+    known &= !defined || strncmp(defined, macro, length) != 0 || strchr(defined, '"');
+  }
+  if (known && length < sizeof macro)
+    CLOBJ_TRY(clobj_find_definition(self->job->unit->text, macro, &value, self->error));
+  clobj_status status = include(self, value ? value : operand, name, replaced);
+  free(value);
+  return status;
+}
+
 static clobj_status follow_conditional(expander *self, const clobj_lines *lines) {
   if (clobj_lines_opens(lines)) {
     CLOBJ_TRY(clobj_reserve(&self->branches, &self->branch_capacity, self->depth + 1,
@@ -236,7 +255,8 @@ static clobj_status follow_directive(expander *self, const clobj_lines *lines, c
   if (strstr(lines->code, "__has_include") || clobj_lines_operand(lines, "include_next"))
     CLOBJ_TRY(leave_open(self, name));
   if ((operand = clobj_lines_operand(lines, "include")))
-    return include(self, operand, name, replaced);
+    return (clobj_identifier_length(operand) ? include_macro : include)(self, operand, name,
+                                                                        replaced);
   if ((operand = clobj_lines_operand(lines, "undef")))
     forget_guard(self, operand);
   if ((operand = clobj_lines_operand(lines, "pragma")))

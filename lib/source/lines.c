@@ -139,3 +139,25 @@ clobj_status clobj_find_guard(const char *text, char **guard, bool *once, clobj_
   }
   return status;
 }
+
+clobj_status clobj_find_definition(const char *text, const char *macro, char **value,
+                                   clobj_error *error) {
+  clobj_lines lines;
+  CLOBJ_TRY(clobj_lines_open(&lines, text, error));
+  clobj_status status = CLOBJ_OK;
+  bool agreed = true;
+  *value = NULL;
+  while (status == CLOBJ_OK && agreed && clobj_lines_next(&lines)) {
+    const char *found = after_word(clobj_lines_operand(&lines, "define"), macro);
+    if (found && *value)
+      agreed = strcmp(found, *value) == 0;
+    else if (found && !(*value = clobj_copy_text(found, error)))
+      status = CLOBJ_ERROR_MEMORY;
+  }
+  clobj_lines_close(&lines);
+  if (!agreed) {
+    free(*value);
+    *value = NULL;
+  }
+  return status;
+}

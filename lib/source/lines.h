@@ -29,4 +29,9 @@ size_t clobj_identifier_length(const char *text);
  * of an #ifndef around the whole of it or else NULL, and `*once` tells of #pragma once. */
 clobj_status clobj_find_guard(const char *text, char **guard, bool *once, clobj_error *error);
 
+/* Gives the text that a macro stands for, which the caller frees, if every #define of it agrees;
+ * else NULL. */
+clobj_status clobj_find_definition(const char *text, const char *macro, char **value,
+                                   clobj_error *error);
+
 #endif

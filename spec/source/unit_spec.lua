@@ -108,11 +108,17 @@ describe("includes", function()
     assert.is_true(#unit.text < 200000)
   end)
 
-  it("are left to the compiler where a macro names them", function()
+  it("may be named by a macro, and are left to the compiler where that has no one meaning", function()
     local folder <close> = support.folder()
     folder:write("t.h", "typedef ulong T;")
-    local name, unit = type_of_t("#include HEADER", folder.path .. "/k.cl", [[-DHEADER=\"t.h\"]])
-    assert.same({ "ulong", false }, { name, unit.repeatable })
+    folder:write("u.h", "typedef uchar T;")
+    local main = folder.path .. "/k.cl"
+    local name, unit = type_of_t("#include HEADER", main, [[-DHEADER=\"t.h\"]])
+    assert.same({ "ulong", true }, { name, unit.repeatable })
+    name, unit = type_of_t('#if 0\n#define H "t.h"\n#else\n#define H "u.h"\n#endif\n#include H', main)
+    assert.same({ "uchar", false }, { name, unit.repeatable })
+    assert.equal("uchar", (type_of_t('#ifndef H\n#define H "t.h"\n#endif\n#include H', main,
+      "-DH=<u.h> -I" .. folder.path)))
   end)
 end)
 
