@@ -42,10 +42,26 @@ bool clobj_reads_clock(const char *code) {
   return strstr(code, "__DATE__") || strstr(code, "__TIME__") || strstr(code, "__TIMESTAMP__");
 }
 
+/* The bytes of the printable UTF-8 character that `at` begins with, or 0. */
+static size_t character_length(const unsigned char *at) {
+  size_t length = *at < 0x80                 ? *at >= ' '
+                  : *at < 0xC2 || *at > 0xF4 ? 0
+                                             : 2 + (*at >= 0xE0) + (*at >= 0xF0);
+  for (size_t i = 1; i < length; i++)
+    if ((at[i] & 0xC0) != 0x80)
+      return 0;
+  return length;
+}
+
+/* Newer clangs allow no numeric escape after #line, so a byte that is no character becomes "_". */
 static void write_string(FILE *out, const char *text) {
   fputc('"', out);
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-    fprintf(out, *at < ' ' || *at > '~' || strchr("\"\\?", *at) ? "\\%03o" : "%c", *at);
+  for (size_t length; *text; text += length ? length : 1) {
+    length = character_length((const unsigned char *)text);
+    if (strchr("\"\\?", *text))
+      fputc('\\', out);
+    fwrite(length ? text : "_", 1, length ? length : 1, out);
+  }
   fputs("\"\n", out);
 }
 

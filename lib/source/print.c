@@ -9,7 +9,12 @@
 static enum CXChildVisitResult print(CXCursor cursor, CXCursor parent, CXClientData out) {
   (void)parent;
   if (!libclang.Location_isInSystemHeader(libclang.getCursorLocation(cursor))) {
-    CXString text = libclang.getCursorPrettyPrinted(cursor, NULL);
+    /* Without this, the newest clangs leave out the members of a local union that has no name. */
+    CXPrintingPolicy policy = libclang.getCursorPrintingPolicy(cursor);
+    libclang.PrintingPolicy_setProperty(policy, CXPrintingPolicy_IncludeTagDefinition,
+                                        cursor.kind == CXCursor_FunctionDecl);
+    CXString text = libclang.getCursorPrettyPrinted(cursor, policy);
+    libclang.PrintingPolicy_dispose(policy);
     fprintf(out, "%s;\n", libclang.getCString(text));
     libclang.disposeString(text);
   }

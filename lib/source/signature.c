@@ -128,16 +128,46 @@ static clobj_status read_parameter(reader *self, clobj_parameter *parameter, CXC
   return CLOBJ_OK;
 }
 
-/* The attribute's tokens mislead under macros, but clang prints it with its numbers worked out. */
-static void read_required_size(CXCursor cursor, size_t size[3]) {
+/* Has the parser work out three expressions, which `list` begins with, as the lengths of arrays. */
+static clobj_status evaluate_sizes(const char *list, size_t size[3], clobj_error *error) {
+  int length = 0;
+  for (int depth = 0; list[length] && (depth || !length); length++)
+    depth += (list[length] == '(') - (list[length] == ')');
+  char *text = clobj_format_text(error,
+                                 "#define SIZES(x, y, z) kernel void sizes(global char (*a)[x], "
+                                 "global char (*b)[y], global char (*c)[z]) {}\nSIZES%.*s",
+                                 length, list);
+  if (!text)
+    return CLOBJ_ERROR_MEMORY;
+  clobj_source *source = NULL;
+  /* One that names a constant of the source cannot be worked out, and stays unknown. */
+  clobj_status status = clobj_source_parse(text, strlen(text), NULL, &source, NULL);
+  for (int i = 0; i < 3; i++) {
+    const clobj_type *type = status == CLOBJ_OK ? source->kernels[0].parameters[i].type : NULL;
+    size[i] = type ? clobj_type_size(type) : 0;
+  }
+  clobj_release(source);
+  free(text);
+  return status == CLOBJ_ERROR_MEMORY ? CLOBJ_FAIL(error, status, "out of host memory") : CLOBJ_OK;
+}
+
+/* The attribute's tokens mislead under macros, so this reads it as clang prints it: as three
+ * numbers, or in the newest versions as expressions. */
+static clobj_status read_required_size(CXCursor cursor, size_t size[3], clobj_error *error) {
   CXPrintingPolicy policy = libclang.getCursorPrintingPolicy(cursor);
   libclang.PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
   CXString printed = libclang.getCursorPrettyPrinted(cursor, policy);
   char *at = strstr(libclang.getCString(printed), "((reqd_work_group_size(");
-  for (int i = 0; at && i < 3; i++)
-    size[i] = strtoul(at + strcspn(at, "0123456789"), &at, 10);
+  clobj_status status = CLOBJ_OK;
+  at = at ? strchr(at + 2, '(') : NULL;
+  if (at && at[1 + strspn(at + 1, "0123456789, ")] != ')')
+    status = evaluate_sizes(at, size, error);
+  else
+    for (int i = 0; at && i < 3; i++)
+      size[i] = strtoul(at + 1, &at, 10);
   libclang.disposeString(printed);
   libclang.PrintingPolicy_dispose(policy);
+  return status;
 }
 
 static clobj_status read_kernel(reader *self, CXCursor cursor) {
@@ -149,8 +179,10 @@ static clobj_status read_kernel(reader *self, CXCursor cursor) {
   libclang.getPresumedLocation(libclang.getCursorLocation(cursor), &file, &kernel->line, NULL);
   CLOBJ_TRY(keep(self, file, &kernel->file));
   CLOBJ_TRY(keep(self, libclang.getCursorSpelling(cursor), &kernel->name));
-  read_required_size(libclang.getCanonicalCursor(cursor), kernel->required_size);
-  read_required_size(cursor, kernel->required_size);
+  CLOBJ_TRY(read_required_size(cursor, kernel->required_size, self->error));
+  if (!kernel->required_size[0])
+    CLOBJ_TRY(read_required_size(libclang.getCanonicalCursor(cursor), kernel->required_size,
+                                 self->error));
   CXType function = libclang.getCanonicalType(libclang.getCursorType(cursor));
   for (unsigned i = 0; i < count; i++) {
     CXCursor parameter = libclang.Cursor_getArgument(cursor, i);

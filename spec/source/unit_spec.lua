@@ -67,6 +67,13 @@ describe("includes", function()
     end, "k.cl:7:")
   end)
 
+  it("work in a folder whose name is Latin-1", function()
+    local folder <close> = support.folder()
+    support.run { "mkdir", folder.path .. "/caf\xE9" }
+    folder:write("caf\xE9/t.h", "typedef short T;")
+    assert.equal("short", (type_of_t('#include "t.h"', folder.path .. "/caf\xE9/k.cl")))
+  end)
+
   it("are not looked for in comments, and may be missing or unreadable where they are skipped", function()
     local folder <close> = support.folder()
     folder:write("wide.h", "\xFF\xFEa\0")

@@ -50,24 +50,29 @@ end
 
 -- ---- Arguments ----
 
----Reads the very numbers that the recipe will give, and makes no more of them than are read.
+---At least the first `size` bytes that a recipe gives, where it gives so many.
+local function first_bytes(recipe, parameter, seed, position, size)
+  local count = size // sizes.element(parameter) + 1
+  if recipe.generator then
+    -- The range of random integers goes by the count, so the user's own is kept where it can be.
+    count = recipe.fixed and math.min(recipe.count, KNOWN_BYTES // sizes.element(parameter) + 1) or count
+    recipe = plans.copy(recipe)
+    recipe.count = count
+  end
+  local array = recipes.array(recipe, parameter, seed, position) --[[@as opencl.Array]]
+  return array:slice(1, math.min(count, #array)):bytes()
+end
+
+---Reads the very numbers that the recipe will give. Beyond those that are known, they repeat.
 function Model:reader(plan, position)
-  local recipe, parameter = plans.copy(plan.args[position]), self.bench.kernel.args[position]
-  local key = position .. (recipe.fixed and "" or " " .. core.json_encode(recipe))
-  local input = self.inputs[key] or { bytes = "" }
-  self.inputs[key] = input
+  local recipe, input = plan.args[position], self.inputs[position]
+  local key = recipe.fixed or core.json_encode(recipe)
+  if not input or input.key ~= key then input = { key = key, asked = 0 } end
+  self.inputs[position] = input
   return function(offset, type)
-    if offset + type.size > #input.bytes and not input.whole then
-      local open = recipe.kind == "buffer" and not recipe.fixed and not recipe.listed
-      input.whole = not open or 2 * offset >= KNOWN_BYTES
-      if open then
-        recipe.count = math.min(2 * offset + 4096, KNOWN_BYTES) // sizes.element(parameter) + 1
-      elseif recipe.kind == "image" and not recipe.fixed then
-        for axis in ipairs(recipe.shape) do recipe.shape[axis] = axis == 1 and 4096 or 1 end
-        recipe.count = 4096
-      end
-      local array <close> = recipes.array(recipe, parameter, plan.seed, position)
-      input.bytes = array:bytes()
+    if offset + type.size > input.asked and input.asked < KNOWN_BYTES then
+      input.asked = recipe.fixed and KNOWN_BYTES or math.min(2 * offset + 4096, KNOWN_BYTES)
+      input.bytes = first_bytes(recipe, self.bench.kernel.args[position], plan.seed, position, input.asked)
     end
     offset = offset % #input.bytes
     return type.format and offset + type.size <= #input.bytes and type.format:unpack(input.bytes, offset + 1) or 0.5
