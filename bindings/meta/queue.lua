@@ -38,10 +38,9 @@ function CommandQueue:finish() end
 ---Reads memory into a new array, or into the one given. Takes the options of that class's
 ---`enqueue_read_*`.
 ---@param memory opencl.Buffer|opencl.Image|opencl.Pointer
----@param array? opencl.Array
+---@param array? opencl.Array|table The options may take its place.
 ---@param options? table
 ---@return opencl.Array
----@overload fun(self: opencl.CommandQueue, memory: opencl.Object, options: table): opencl.Array
 function CommandQueue:read(memory, array, options) end
 
 ---Writes an array, a table of values or a string of bytes into memory. Takes the options of that

@@ -59,12 +59,14 @@ clobj_status clobj_program_binary(clobj_program *program, const clobj_device *de
   static const binary_list list = {query_program, "clGetProgramInfo", CL_PROGRAM_BINARY_SIZES,
                                    CL_PROGRAM_BINARIES};
   CLOBJ_TRY(clobj_program_choose_device(program, &device, error));
+  *binary = NULL;
+  *size = 0;
+  if (program->built_in || (program->text && !program->built && !program->compiled))
+    return CLOBJ_OK;
   cl_program_binary_type type;
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetProgramBuildInfo, &type, clobj_handle(program),
                         clobj_handle(device), CL_PROGRAM_BINARY_TYPE));
-  *binary = NULL;
-  *size = 0;
-  if (type == CL_PROGRAM_BINARY_TYPE_NONE || program->built_in)
+  if (type == CL_PROGRAM_BINARY_TYPE_NONE)
     return CLOBJ_OK;
   return fetch(&list, clobj_handle(program), program, device, binary, size, error);
 }

@@ -3,7 +3,7 @@
 static void destroy(void *object) {
   clobj_event *self = object;
   if (self->open)
-    clobj_event_set_status(self, CL_INVALID_EVENT, NULL);
+    clobj_event_abandon(self);
   if (clobj_handle(self))
     clReleaseEvent(clobj_handle(self));
   clobj_release(self->queue);
@@ -90,8 +90,14 @@ clobj_status clobj_event_set_status(clobj_event *event, cl_int status, clobj_err
   if (!event->open && clobj_status_of(clobj_handle(event)) <= CL_COMPLETE)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
                            "this user event has ended already");
+  CLOBJ_TRY(CLOBJ_CALL(error, clSetUserEventStatus, clobj_handle(event), status));
   clobj_event_share(event);
-  return CLOBJ_CALL(error, clSetUserEventStatus, clobj_handle(event), status);
+  return CLOBJ_OK;
+}
+
+void clobj_event_abandon(clobj_event *event) {
+  clobj_event_set_status(event, CL_INVALID_EVENT, NULL);
+  clobj_event_share(event);
 }
 
 clobj_status clobj_event_duration(clobj_event *event, cl_ulong *nanoseconds, clobj_error *error) {

@@ -132,6 +132,11 @@ static linear storage_of(const part *it) {
   return (linear){it->image->storage, it->origin[0] * it->image->pixel_size};
 }
 
+/* POCL 3.1 crashes on copying between an image and a sub-buffer, so the root buffer is named. */
+static linear linear_in(const clobj_memory *buffer, size_t offset) {
+  return (linear){clobj_memory_root(buffer), buffer->origin + offset};
+}
+
 /* POCL 3.1 crashes on copying an image that lies in a buffer, so that buffer is copied instead. */
 static clobj_status copy(clobj_queue *queue, const part *from, linear source, const part *to,
                          linear target, const clobj_enqueue *how, clobj_error *error) {
@@ -198,7 +203,7 @@ clobj_status clobj_queue_copy_image_to_buffer(clobj_queue *queue, clobj_memory *
                                               clobj_error *error) {
   part it;
   CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
-  return copy(queue, &it, storage_of(&it), &it, (linear){clobj_handle(buffer), offset}, how, error);
+  return copy(queue, &it, storage_of(&it), &it, linear_in(buffer, offset), how, error);
 }
 
 clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *buffer,
@@ -207,7 +212,7 @@ clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *
                                               clobj_error *error) {
   part it;
   CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
-  return copy(queue, &it, (linear){clobj_handle(buffer), offset}, &it, storage_of(&it), how, error);
+  return copy(queue, &it, linear_in(buffer, offset), &it, storage_of(&it), how, error);
 }
 
 static clobj_scalar color_scalar(cl_channel_type channel) {

@@ -1,11 +1,19 @@
-/* Oclgrind's log ignores #line, and places everything in "input.cl". This puts it right. */
+/* Some drivers' logs ignore #line, and place everything in a file of their own naming. */
 #include "object/program.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define DRIVER_NAME "input.cl:"
 #define DIRECTIVE "#line "
+
+/* The length of Oclgrind's or NVIDIA's name for the source, where a line of the log begins so. */
+static int driver_name(const char *line) {
+  static const char *const names[] = {"input.cl:", "<kernel>:"};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (strncmp(line, names[i], strlen(names[i])) == 0)
+      return (int)strlen(names[i]) - 1;
+  return 0;
+}
 
 static const char *next_line(const char *line) {
   line += strcspn(line, "\n");
@@ -13,9 +21,8 @@ static const char *next_line(const char *line) {
 }
 
 /* Writes "file:line" for a line of `text`, counted from 1. */
-static void write_place(FILE *out, const char *text, unsigned long target) {
-  const char *file = DRIVER_NAME;
-  int length = (int)strlen(DRIVER_NAME) - 1;
+static void write_place(FILE *out, const char *text, const char *file, int length,
+                        unsigned long target) {
   unsigned long line = 1;
   for (unsigned long at = 1; at < target && *text; at++, text = next_line(text)) {
     line++;
@@ -35,13 +42,14 @@ static void write_place(FILE *out, const char *text, unsigned long target) {
 void clobj_log_relocate(char **log, const char *text) {
   char *result;
   size_t size;
-  FILE *out = strstr(*log, DRIVER_NAME) ? open_memstream(&result, &size) : NULL;
+  FILE *out = open_memstream(&result, &size);
   if (!out)
     return;
   for (const char *line = *log; *line; line = next_line(line)) {
     char *rest = (char *)line;
-    if (strncmp(line, DRIVER_NAME, strlen(DRIVER_NAME)) == 0)
-      write_place(out, text, strtoul(line + strlen(DRIVER_NAME), &rest, 10));
+    int length = driver_name(line);
+    if (length)
+      write_place(out, text, line, length, strtoul(line + length + 1, &rest, 10));
     fwrite(rest, 1, (size_t)(next_line(line) - rest), out);
   }
   bool written = fclose(out) == 0 && result;

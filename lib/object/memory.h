@@ -20,6 +20,11 @@ struct clobj_memory {
   LIST_HEAD(, clobj_mapping) mappings;
 };
 
+/* The buffer in which a buffer's `origin` counts. */
+static inline cl_mem clobj_memory_root(const clobj_memory *buffer) {
+  return clobj_handle(buffer->parent ? buffer->parent : buffer);
+}
+
 /* Makes an object of `struct_size` bytes that begins with a clobj_memory and has no handle yet. It
  * checks `flags`, and charges `charge` bytes. */
 clobj_status clobj_memory_begin(clobj_context *context, clobj_class id, size_t struct_size,

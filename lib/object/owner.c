@@ -28,6 +28,11 @@ void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes) { owner->memory_
 size_t clobj_owner_memory_used(const clobj_owner *owner) { return owner->memory_used; }
 
 clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error) {
+  /* Oclgrind works only inside a wait, so a released queue would never end. */
+  for (clobj_work *work = TAILQ_FIRST(&owner->work); work; work = TAILQ_NEXT(work, link))
+    if (work->last_of_queue && work->progress.simulated &&
+        !clobj_gates_open(owner, work->progress.gates))
+      clWaitForEvents(1, &work->progress.handle);
   clobj_work_sweep(owner, true);
   return clobj_callbacks_run(owner, error);
 }
@@ -44,7 +49,7 @@ bool clobj_owner_busy(clobj_owner *owner) {
 void clobj_owner_close(clobj_owner *owner) {
   owner->hooks = (clobj_hooks){0};
   while (!LIST_EMPTY(&owner->user_events))
-    clobj_event_set_status(LIST_FIRST(&owner->user_events), CL_INVALID_EVENT, NULL);
+    clobj_event_abandon(LIST_FIRST(&owner->user_events));
   clobj_callbacks_drop(owner);
   /* Letting go of work can enqueue more: a dropped view is unmapped. */
   do {

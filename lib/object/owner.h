@@ -109,6 +109,8 @@ void clobj_queue_mark(clobj_queue *queue, bool dirty);
 
 /* An event with no handle and no context yet. */
 clobj_event *clobj_event_allocate(clobj_error *error);
+/* Fails a user event that nobody can end any more. */
+void clobj_event_abandon(clobj_event *event);
 
 /* ---- callback.c ---- */
 

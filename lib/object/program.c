@@ -295,6 +295,13 @@ clobj_status clobj_program_string(const clobj_program *program, const clobj_devi
 }
 
 clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *error) {
+  size_t count;
+  CLOBJ_TRY(
+      CLOBJ_QUERY(error, clGetProgramInfo, &count, clobj_handle(program), CL_PROGRAM_NUM_KERNELS));
+  /* NVIDIA's driver crashes on being asked for the names of no kernels. */
+  program->built = count == 0;
+  if (count == 0)
+    return CLOBJ_OK;
   CLOBJ_TRY(
       clobj_program_string(program, NULL, CL_PROGRAM_KERNEL_NAMES, &program->kernel_names, error));
   char *rest = program->kernel_names;

@@ -79,10 +79,6 @@ clobj_status clobj_queue_write_buffer(clobj_queue *queue, clobj_memory *buffer, 
   return transfer(queue, buffer, offset, size, array, false, how, error);
 }
 
-static cl_mem root_of(const clobj_memory *buffer) {
-  return clobj_handle(buffer->parent ? buffer->parent : buffer);
-}
-
 clobj_status clobj_queue_copy_buffer(clobj_queue *queue, clobj_memory *source, size_t source_offset,
                                      clobj_memory *target, size_t target_offset, size_t size,
                                      const clobj_enqueue *how, clobj_error *error) {
@@ -91,7 +87,8 @@ clobj_status clobj_queue_copy_buffer(clobj_queue *queue, clobj_memory *source, s
   CLOBJ_TRY(check_range(source, source_offset, &size, error));
   CLOBJ_TRY(check_range(target, target_offset, &size, error));
   size_t from = source->origin + source_offset, to = target->origin + target_offset;
-  if (root_of(source) == root_of(target) && from < to + size && to < from + size)
+  if (clobj_memory_root(source) == clobj_memory_root(target) && from < to + size &&
+      to < from + size)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                            "the two ranges overlap; copy through another buffer");
   if (size == 0)
@@ -226,6 +223,17 @@ clobj_status clobj_queue_write_buffer_rect(clobj_queue *queue, clobj_memory *buf
   return transfer_rect(queue, buffer, in_buffer, array, in_array, region, false, how, error);
 }
 
+/* POCL 3.1 crashes on copying a region of a sub-buffer, so it is placed within the root. */
+static void move_to_root(clobj_rect *rect, const clobj_memory *buffer) {
+  if (buffer->origin == 0)
+    return;
+  size_t offset = buffer->origin + rect->origin[0] + rect->origin[1] * rect->row_pitch +
+                  rect->origin[2] * rect->slice_pitch;
+  rect->origin[0] = offset % rect->row_pitch;
+  rect->origin[1] = offset % rect->slice_pitch / rect->row_pitch;
+  rect->origin[2] = offset / rect->slice_pitch;
+}
+
 clobj_status clobj_queue_copy_buffer_rect(clobj_queue *queue, clobj_memory *source,
                                           clobj_rect in_source, clobj_memory *target,
                                           clobj_rect in_target, const size_t region[3],
@@ -234,6 +242,8 @@ clobj_status clobj_queue_copy_buffer_rect(clobj_queue *queue, clobj_memory *sour
   CLOBJ_TRY(begin_copy(&command, queue, source, target, how, error));
   CLOBJ_TRY(check_rect(&in_source, region, source->size, "the source", error));
   CLOBJ_TRY(check_rect(&in_target, region, target->size, "the target", error));
-  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferRect, clobj_handle(source),
-                       clobj_handle(target), RECT_ARGUMENTS(in_source, in_target, region));
+  move_to_root(&in_source, source);
+  move_to_root(&in_target, target);
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferRect, clobj_memory_root(source),
+                       clobj_memory_root(target), RECT_ARGUMENTS(in_source, in_target, region));
 }

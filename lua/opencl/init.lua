@@ -10,6 +10,8 @@ local devices = require "opencl.devices"
 ---@field clinfo opencl.clinfo Finding devices, and reporting on them.
 ---@field ir opencl.ir Kernels as trees, and as Lua functions.
 ---@field writer opencl.writer Turns a tree into OpenCL C.
+---@field elementwise function Makes a kernel that maps buffers, from a Lua function of their elements.
+---@field reduce function Makes a kernel that combines a buffer's elements, from a Lua function of two.
 local cl = {}
 
 cl.version = core.version

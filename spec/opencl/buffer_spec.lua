@@ -121,6 +121,16 @@ describe("a buffer", function()
     end, "the buffer")
   end)
 
+  it("takes a region or an image's pixels as a sub-buffer too", function()
+    local step = fixture.device.mem_base_addr_align // 8
+    local part = context:create_buffer("int", step):create_sub_buffer(step, 16)
+    queue:enqueue_copy_buffer_rect(ints(4), part, { 4, 2 }, { dst_origin = 4, dst_row_pitch = 8 })
+    assert.same({ 0, 0, 0, 1 }, read(part))
+    local image = context:create_image_2d({ "rgba", "signed_int32" }, 1, 1, { data = { 5, 6, 7, 8 } })
+    queue:enqueue_copy_image_to_buffer(image, part)
+    assert.same({ 5, 6, 7, 8 }, read(part))
+  end)
+
   it("is mapped as an array that raises once it is unmapped", function()
     local buffer = ints(4)
     local _, view = queue:enqueue_map_buffer(buffer, { "read", "write" }, { offset = 8 })

@@ -2,7 +2,7 @@ local core = require "opencl.core"
 local support = require "spec.support"
 
 describe("the example", function()
-  local listing <close> = assert(io.popen("ls examples/*.lua"))
+  local listing <close> = assert(io.popen("ls examples/*.lua | grep -v particles")) -- that one needs its host
   for path in listing:lines() do
     it(path .. " passes its own checks", function()
       local folder <close> = support.folder()
