@@ -17,11 +17,9 @@ $(BUILD)/icd/pocl7: $(POCL7)/etc/OpenCL/vendors/pocl.icd
 FAKE_ICD := $(BUILD)/spec/fake_icd
 test-programs: $(BUILD)/icd/fake $(FAKE_ICD)/fake_icd.so
 
-# Its run path is where it finds Oclgrind.
-$(FAKE_ICD)/libfake-icd.so: $(call objects,$(addprefix spec/fake_icd/,loader disguise faults)) \
-  | $(BUILD)/icd/oclgrind
+$(FAKE_ICD)/libfake-icd.so: $(call objects,$(addprefix spec/fake_icd/,loader disguise faults))
 	$(call announce,LINK,$@)
-	@$(LINK_SHARED) -Wl,--disable-new-dtags -Wl,-rpath,"$$(dirname "$$(cat $|/oclgrind.icd)")" $^ -ldl -o $@
+	@$(LINK_SHARED) $^ -ldl -o $@
 
 $(FAKE_ICD)/fake_icd.so: $(call objects,spec/fake_icd/control) $(FAKE_ICD)/libfake-icd.so
 	$(call announce,LINK,$@)

@@ -12,7 +12,8 @@ static cl_platform_id platform;
 static cl_icd_dispatch *table(void) { return *(cl_icd_dispatch **)platform; }
 
 static void start(void) {
-  void *library = dlopen("liboclgrind-rt-icd.so", RTLD_NOW | RTLD_LOCAL);
+  const char *oclgrind = getenv("FAKE_ICD_OCLGRIND");
+  void *library = oclgrind ? dlopen(oclgrind, RTLD_NOW | RTLD_LOCAL) : NULL;
   lookup_function lookup =
       library ? (lookup_function)dlsym(library, "clGetExtensionFunctionAddress") : NULL;
   clIcdGetPlatformIDsKHR_fn list =

@@ -1,10 +1,13 @@
 -- Environments that put a child process on a chosen driver.
 local support = require "spec.support"
 
+local FAKE = support.build .. "/icd/fake"
+local OCLGRIND = support.read(support.build .. "/icd/oclgrind/oclgrind.icd"):match("[^\n]*")
+
 local drivers = {
-  fake = { OCL_ICD_VENDORS = support.build .. "/icd/fake" },
+  fake = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_OCLGRIND = OCLGRIND },
   -- Oclgrind as it is, but for the failures and counts of the module `fake_icd`.
-  watched = { OCL_ICD_VENDORS = support.build .. "/icd/fake", FAKE_ICD_PLAIN = 1 },
+  watched = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_OCLGRIND = OCLGRIND, FAKE_ICD_PLAIN = 1 },
 }
 
 local PRELUDE = ('package.cpath = %q .. package.cpath; local cl = require "opencl"; '):format(

@@ -1,0 +1,40 @@
+# make test-sanitized   the specs under AddressSanitizer and UBSan, and for leaks on Oclgrind
+# make stress           a million random calls of the API; set CALLS, SEED and DRIVER for others
+# make coverage         which lines of lib/ and bindings/ the specs reach
+
+.PHONY: test-sanitized stress coverage
+
+test-programs: $(BUILD)/spec/stress/failing_allocator.so
+
+# It stands in front of the sanitizer's allocator, so it is never instrumented itself. Its tail calls
+# leave the caller for the sanitizer to see.
+$(BUILD)/spec/stress/failing_allocator.so: spec/stress/failing_allocator.c
+	$(call announce,CC,$<)
+	@$(CC) $(C_DIALECT) $(LUA_CFLAGS) -O2 -fPIC -shared $< -ldl -o $@
+
+SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fno-omit-frame-pointer' \
+  INSTRUMENT='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
+# Oclgrind deletes images through their base class. POCL leaks, so only Oclgrind is checked for that.
+asan = ASAN_OPTIONS=detect_leaks=$(1):new_delete_type_mismatch=0:allocator_may_return_null=1:verify_asan_link_order=0
+
+test-sanitized:
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(call asan,0) $(MAKE) $(SANITIZED) test-programs
+	@$(call asan,1) $(MAKE) $(SANITIZED) spec DRIVER=oclgrind \
+	  SPEC='--exclude-tags=pocl $(DRIVER_SPECS) spec/stress'
+	@$(call asan,0) $(MAKE) $(SANITIZED) spec DRIVER=pocl SPEC='--exclude-tags=unsanitized spec'
+
+CALLS ?= 1000000
+SEED ?= 1
+stress: DRIVER = oclgrind
+stress: test-programs
+	@mkdir -p $(BUILD)/stress && cd $(BUILD)/stress && $(call on_driver,$(DRIVER)) ../bin/clsh \
+	  $(CURDIR)/spec/stress/random_calls.lua $(SEED) $(CALLS) </dev/null 2>&1 >/dev/null | tail -n 1 | grep '^seed'
+
+COVERED := BUILD=$(BUILD)/covered CFLAGS='-O0 -g' CXXFLAGS='-O0 -g' \
+  INSTRUMENT='--coverage -fprofile-update=atomic'
+coverage:
+	@scripts/setup.sh $(TEST_PACKAGES) gcovr
+	@find $(BUILD)/covered -name '*.gcda' -delete 2>/dev/null || true
+	@$(MAKE) $(COVERED) test test-pocl7 -j1
+	@gcovr --root . --filter lib/ --filter bindings/ --fail-under-line 90 $(BUILD)/covered/obj

@@ -1,0 +1,59 @@
+-- usage: clsh faults.lua fake_icd|failing_allocator
+-- Within each call of the scene, fails each driver call, or each allocation, in turn. Every failure
+-- must be one of our errors, the call must work afterwards, and no driver object may be left.
+local build = os.getenv("CLOBJ_BUILD")
+package.path = "./?.lua;" .. package.path
+package.cpath = ("%s/spec/fake_icd/?.so;%s/spec/stress/?.so;"):format(build, build) .. package.cpath
+local cl = require "opencl"
+local scene = require "spec.stress.scene"
+local driver, injector = require "fake_icd", require(arg[1])
+
+local function settle()
+  for _ = 1, 3 do
+    collectgarbage()
+    cl.poll()
+  end
+end
+
+-- Returns what the injector failed, if anything.
+local function attempt(row, results, nth)
+  local action, arguments = scene.prepare(row, results)
+  local function run()
+    injector.fail(nth)
+    return action(table.unpack(arguments, 1, arguments.n))
+  end
+  local ok, first, second = pcall(run)
+  local failed = injector.failed()
+  injector.fail(0)
+  assert(ok or cl.is_error(first) and #first.message > 0 or first == "not enough memory",
+    ("%s, with %s failing: %s"):format(row[3], failed, first))
+  assert(ok or failed or row.optional, ("%s no longer works: %s"):format(row[3], first))
+  return failed, ok, getmetatable(first) == "Event" and second or first
+end
+
+-- A call that cannot be repeated needs the rows that lead up to it again.
+local REPLAY = { set_status = 3, enqueue_unmap_mem_object = 1, build = 1, compile = 1 }
+
+local function fail_everything()
+  local results, failures = {}, 0
+  for index, row in ipairs(scene.calls) do
+    for nth = 1, row.optional and 0 or math.huge do
+      local failed, ok, result = attempt(row, results, nth)
+      if not failed and ok then
+        results[row[1]] = result
+        break
+      end
+      failures = failures + 1
+      if row[3] == "set_status" and not ok then results.gate:set_status() end
+      for earlier = index - (REPLAY[row[3]] or 0), index - 1 do scene.perform(scene.calls[earlier], results) end
+    end
+  end
+  return failures
+end
+
+scene.play()
+settle()
+local references = driver.references()
+local failures = fail_everything()
+settle()
+print(("%d failures, %d references left"):format(failures, driver.references() - references))
