@@ -87,7 +87,7 @@ static void set_object(lua_State *L, clobj_kernel *kernel, size_t index, void *o
   BIND_TRY(L, clobj_kernel_set_object(kernel, index, object, &error));
 }
 
-static void set_other(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size) {
+static void set_any(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size) {
   const size_t *own_size = luaL_testudata(L, value, SIZED);
   if (own_size) {
     check_size(L, kernel, index, size, *own_size);
@@ -112,29 +112,33 @@ static void set_other(lua_State *L, clobj_kernel *kernel, size_t index, int valu
   } else if (size != CLOBJ_WHOLE && lua_type(L, value) == LUA_TSTRING) {
     check_size(L, kernel, index, size, lua_rawlen(L, value));
     BIND_TRY(L, clobj_kernel_set_bytes(kernel, index, lua_tostring(L, value), size, &error));
+  } else if (size == CLOBJ_WHOLE && lua_type(L, value) == LUA_TNUMBER) {
+    BIND_TRY(L, clobj_kernel_set_number(kernel, index, bind_to_number(L, value), &error));
   } else {
     set_converted(L, kernel, index, value, size);
   }
 }
 
 void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size) {
-  int type = lua_type(L, value);
-  void *object = type == LUA_TUSERDATA ? bind_test_any(L, value) : NULL;
-  if (object) {
-    set_object(L, kernel, index, object, size);
-  } else if (type == LUA_TNUMBER && size == CLOBJ_WHOLE) {
-    BIND_TRY(L, clobj_kernel_set_number(kernel, index, bind_to_number(L, value), &error));
-  } else {
-    int top = lua_gettop(L);
-    set_other(L, kernel, index, value, size);
-    lua_settop(L, top);
-  }
+  int top = lua_gettop(L);
+  set_any(L, kernel, index, value, size);
+  lua_settop(L, top);
 }
 
-void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first) {
-  size_t count = clobj_kernel_signature(kernel)->count;
-  for (size_t i = 0; i < count; i++)
-    bind_set_argument(L, kernel, i, first + (int)i, CLOBJ_WHOLE);
+/* Numbers and buffers, which are most arguments, go the shortest way. */
+void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count) {
+  const clobj_parameter *parameters = clobj_kernel_signature(kernel)->parameters;
+  for (size_t i = 0; i < (size_t)count; i++) {
+    int value = first + (int)i;
+    bool by_value = parameters[i].kind == CLOBJ_PARAMETER_VALUE;
+    void *buffer = by_value ? NULL : bind_test(L, value, CLOBJ_CLASS_BUFFER);
+    if (buffer)
+      BIND_TRY(L, clobj_kernel_set_object(kernel, i, buffer, &error));
+    else if (lua_type(L, value) == LUA_TNUMBER)
+      BIND_TRY(L, clobj_kernel_set_number(kernel, i, bind_to_number(L, value), &error));
+    else
+      bind_set_argument(L, kernel, i, value, CLOBJ_WHOLE);
+  }
 }
 
 size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index) {
@@ -170,7 +174,7 @@ static int kernel_set_args(lua_State *L) {
   int given = lua_gettop(L) - 1;
   if ((size_t)given != clobj_kernel_signature(kernel)->count)
     bind_fail_argument_count(L, kernel, given);
-  bind_set_arguments(L, kernel, 2);
+  bind_set_arguments(L, kernel, 2, given);
   lua_pushvalue(L, 1);
   return 1;
 }

@@ -1,26 +1,29 @@
 /* Launching kernels. */
 #include "object/objects.h"
 
-static void read_matching(lua_State *L, int options, const char *key, const clobj_ndrange *range,
+static const char *const keys[] = {BIND_ENQUEUE_KEYS, "local_work_size", "global_work_offset",
+                                   NULL};
+enum { LOCAL_SIZE = BIND_ENQUEUE_KEY_COUNT, OFFSET, KEY_COUNT };
+
+static void read_matching(lua_State *L, const int places[], int key, const clobj_ndrange *range,
                           size_t sizes[3]) {
-  if (bind_option(L, options, key) && bind_sizes(L, -1, sizes, key) != range->dimensions)
+  if (places[key] && bind_sizes(L, places[key], sizes, keys[key]) != range->dimensions)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s must have as many numbers as the global size, which has %u",
-              key, range->dimensions);
+              keys[key], range->dimensions);
 }
 
 /* `options` is 0 where there are none. */
 static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_ndrange *range,
                   int options) {
-  static const char *const keys[] = {"local_work_size", "global_work_offset", BIND_ENQUEUE_KEYS,
-                                     NULL};
+  int places[KEY_COUNT] = {0};
   if (options) {
-    int top = lua_gettop(L);
-    read_matching(L, options, "local_work_size", range, range->local);
-    if (lua_gettop(L) > top && range->local[0] == 0)
+    bind_take_options(L, options, keys, places);
+    read_matching(L, places, LOCAL_SIZE, range, range->local);
+    if (places[LOCAL_SIZE] && range->local[0] == 0)
       bind_fail(L, CLOBJ_ERROR_VALUE, "a local size cannot be 0");
-    read_matching(L, options, "global_work_offset", range, range->offset);
+    read_matching(L, places, OFFSET, range, range->offset);
   }
-  clobj_enqueue how = bind_enqueue(L, options ? options : lua_gettop(L) + 1, keys);
+  clobj_enqueue how = bind_enqueue_taken(L, places);
   BIND_TRY(L, clobj_queue_launch(queue, kernel, range, &how, &error));
   return 1;
 }
@@ -39,7 +42,7 @@ int bind_enqueue_with_args(lua_State *L) {
   bool has_options = given == count + 1 && (lua_istable(L, top) || lua_isnil(L, top));
   if (given != count && !has_options)
     bind_fail_argument_count(L, kernel, given);
-  bind_set_arguments(L, kernel, 4);
+  bind_set_arguments(L, kernel, 4, count);
   return launch(L, queue, kernel, &range, has_options ? top : 0);
 }
 

@@ -8,10 +8,13 @@
 
 /* The option keys of every command: BIND_KEYS("offset", BIND_ENQUEUE_KEYS). */
 #define BIND_ENQUEUE_KEYS "event_wait_list", "event", "blocking"
+enum { BIND_WAIT_LIST, BIND_EVENT, BIND_BLOCKING, BIND_ENQUEUE_KEY_COUNT };
 
 /* Checks the options at `index` against `keys`, reads those above, and pushes the command's first
  * result: the userdata that its event will fill, or nil under `event = false`. */
 clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]);
+/* The same after bind_take_options, with keys that begin with BIND_ENQUEUE_KEYS. */
+clobj_enqueue bind_enqueue_taken(lua_State *L, const int places[]);
 
 /* A buffer, an image or a pipe. */
 clobj_memory *bind_check_memory(lua_State *L, int index);
@@ -34,8 +37,8 @@ void bind_add_memory_fields(lua_State *L, clobj_class id);
 /* Sets one argument from the Lua value at `value`. `size` is CLOBJ_WHOLE where none is given. */
 void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size);
 
-/* Sets all the arguments from the values that start at `first`. */
-void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first);
+/* Sets all `count` arguments from the values that start at `first`. */
+void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count);
 /* Takes a position from 1, or a name. */
 size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index);
 _Noreturn void bind_fail_argument_count(lua_State *L, const clobj_kernel *kernel, int given);

@@ -1,26 +1,29 @@
 #include "object/objects.h"
 
-/* What an event is reckoned to hold in the driver. */
-#define EVENT_BYTES 256
+clobj_enqueue bind_enqueue_taken(lua_State *L, const int places[]) {
+  clobj_enqueue how = {0};
+  if (places[BIND_WAIT_LIST])
+    how.wait_list = bind_objects(L, places[BIND_WAIT_LIST], CLOBJ_CLASS_EVENT, &how.wait_count,
+                                 "event_wait_list");
+  if (places[BIND_BLOCKING])
+    how.blocking =
+        bind_boolean(L, places[BIND_BLOCKING], "blocking") ? CLOBJ_BLOCK_ALWAYS : CLOBJ_BLOCK_NEVER;
+  if (!places[BIND_EVENT] || bind_boolean(L, places[BIND_EVENT], "event"))
+    how.event = bind_new_event(L);
+  else
+    lua_pushnil(L);
+  return how;
+}
 
 clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]) {
-  clobj_enqueue how = {0};
-  bool wants_event = true;
+  static const char *const own_keys[] = {BIND_ENQUEUE_KEYS};
+  int places[BIND_ENQUEUE_KEY_COUNT] = {0};
   if (!lua_isnoneornil(L, index)) {
     bind_options(L, index, keys);
-    if (bind_option(L, index, "event_wait_list"))
-      how.wait_list = bind_objects(L, -1, CLOBJ_CLASS_EVENT, &how.wait_count, "event_wait_list");
-    if (bind_option(L, index, "blocking"))
-      how.blocking = bind_boolean(L, -1, "blocking") ? CLOBJ_BLOCK_ALWAYS : CLOBJ_BLOCK_NEVER;
-    wants_event = bind_option_boolean(L, index, "event", true);
+    for (int i = 0; i < BIND_ENQUEUE_KEY_COUNT; i++)
+      places[i] = bind_option(L, index, own_keys[i]) ? lua_gettop(L) : 0;
   }
-  if (wants_event) {
-    bind_charge(L, EVENT_BYTES);
-    how.event = bind_new(L, CLOBJ_CLASS_EVENT);
-  } else {
-    lua_pushnil(L);
-  }
-  return how;
+  return bind_enqueue_taken(L, places);
 }
 
 static int context_create_command_queue(lua_State *L) {

@@ -71,7 +71,7 @@ const char *bind_string(lua_State *L, int index, const char *what) {
 
 static int find(const char *const names[], const char *name) {
   for (int i = 0; names[i]; i++)
-    if (strcmp(names[i], name) == 0)
+    if (names[i][0] == name[0] && strcmp(names[i], name) == 0)
       return i;
   return -1;
 }
@@ -143,21 +143,43 @@ void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const
   return objects;
 }
 
-void bind_options(lua_State *L, int index, const char *const keys[]) {
-  if (lua_isnoneornil(L, index))
-    return;
-  if (!lua_istable(L, index))
+static bool has_options(lua_State *L, int index) {
+  int type = lua_type(L, index);
+  if (type != LUA_TTABLE && type != LUA_TNIL && type != LUA_TNONE)
     bind_expected(L, index, "the options", "a table");
-  index = lua_absindex(L, index);
-  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    if (lua_type(L, -2) != LUA_TSTRING)
-      bind_fail(L, CLOBJ_ERROR_VALUE, "options are given by name; these are known: %s",
-                push_joined(L, keys));
-    const char *key = bind_string(L, -2, "an option's name");
-    if (find(keys, key) < 0)
-      bind_fail(L, CLOBJ_ERROR_VALUE, "unknown option '%s'; these are known: %s", key,
-                push_joined(L, keys));
+  return type == LUA_TTABLE;
+}
+
+/* Which of `keys` lua_next has just pushed. */
+static int check_key(lua_State *L, const char *const keys[]) {
+  if (lua_type(L, -2) != LUA_TSTRING)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "options are given by name; these are known: %s",
+              push_joined(L, keys));
+  size_t length;
+  const char *key = lua_tolstring(L, -2, &length);
+  int found = find(keys, key);
+  if (found < 0 || strlen(key) != length) {
+    bind_string(L, -2, "an option's name");
+    bind_fail(L, CLOBJ_ERROR_VALUE, "unknown option '%s'; these are known: %s", key,
+              push_joined(L, keys));
   }
+  return found;
+}
+
+void bind_options(lua_State *L, int index, const char *const keys[]) {
+  if (!has_options(L, index))
+    return;
+  index = lua_absindex(L, index);
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+    check_key(L, keys);
+}
+
+void bind_take_options(lua_State *L, int index, const char *const keys[], int places[]) {
+  if (!has_options(L, index))
+    return;
+  int top = lua_gettop(L);
+  for (lua_pushnil(L); lua_next(L, index); lua_insert(L, -2))
+    places[check_key(L, keys)] = ++top;
 }
 
 bool bind_option(lua_State *L, int index, const char *key) {

@@ -30,6 +30,7 @@ clobj_owner *bind_owner(lua_State *L);
 
 /* Tells the collector of memory outside its heap. Call it last: finalizers may run. */
 void bind_charge(lua_State *L, size_t bytes);
+void bind_charge_state(lua_State *L, bind_state *state, size_t bytes);
 
 /* ---- Errors (error.c) ---- */
 
@@ -74,6 +75,8 @@ void bind_add_field(lua_State *L, clobj_class id, const char *name);
 /* Pushes an empty userdata, and returns where a constructor should store its reference:
  *   BIND_TRY(L, clobj_kernel_create(program, name, bind_new(L, CLOBJ_CLASS_KERNEL), &error)); */
 void *bind_new(lua_State *L, clobj_class id);
+/* The same for an event, which it also charges to the collector: finalizers may run. */
+void *bind_new_event(lua_State *L);
 /* Makes the filled userdata at `index` the one that bind_push gives for its object. */
 void bind_intern(lua_State *L, int index);
 /* Pushes a lent object, as the same Lua value each time; nil for NULL. */
@@ -124,6 +127,9 @@ void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const
 /* Accepts nil, none, or a table whose keys are all in a list that ends with NULL. Before anything
  * is pushed, lua_settop must make an options argument that was left out nil. */
 void bind_options(lua_State *L, int index, const char *const keys[]);
+/* The same check, and in the same pass it pushes the options that are given, of at most eight, and
+ * stores where in `places`, by the key's position. `index` is positive. */
+void bind_take_options(lua_State *L, int index, const char *const keys[], int places[]);
 /* Pushes an option and returns true, or pushes nothing where it is not given. */
 bool bind_option(lua_State *L, int index, const char *key);
 bool bind_option_boolean(lua_State *L, int index, const char *key, bool otherwise);

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* What an event is reckoned to hold in the driver. */
+#define EVENT_BYTES 256
+
 /* Its address marks our userdata, which is cheaper to test than a metatable. */
 static const char box_mark;
 static const char methods_key, fields_key;
@@ -14,7 +17,7 @@ typedef struct box {
   bool released;
 } box;
 
-static box *to_box(lua_State *L, int index) {
+static inline box *to_box(lua_State *L, int index) {
   box *self = lua_touserdata(L, index);
   return self && lua_rawlen(L, index) == sizeof *self && self->mark == &box_mark ? self : NULL;
 }
@@ -40,10 +43,8 @@ void *bind_test(lua_State *L, int index, clobj_class id) {
   return self && self->id == id ? live_object(L, self) : NULL;
 }
 
-void *bind_check(lua_State *L, int index, clobj_class id) {
-  void *object = bind_test(L, index, id);
-  if (object)
-    return object;
+__attribute__((noinline)) static _Noreturn void fail_class(lua_State *L, int index,
+                                                           clobj_class id) {
   lua_Debug call = {0};
   if (lua_getstack(L, 0, &call))
     lua_getinfo(L, "n", &call);
@@ -53,19 +54,34 @@ void *bind_check(lua_State *L, int index, clobj_class id) {
             dot_for_colon ? " (a method is called with a colon)" : "");
 }
 
+void *bind_check(lua_State *L, int index, clobj_class id) {
+  box *self = to_box(L, index);
+  if (!self || self->id != id)
+    fail_class(L, index, id);
+  return live_object(L, self);
+}
+
 void *bind_optional(lua_State *L, int index, clobj_class id) {
   return lua_isnoneornil(L, index) ? NULL : bind_check(L, index, id);
 }
 
-void *bind_new(lua_State *L, clobj_class id) {
-  bind_state *state = bind_state_of(L);
+static void *new_box(lua_State *L, const bind_state *state, clobj_class id, int user_values) {
   if (state->closed)
     bind_fail(L, CLOBJ_ERROR_VALUE, "this Lua state is closing");
-  box *self = lua_newuserdatauv(L, sizeof *self, 1);
+  box *self = lua_newuserdatauv(L, sizeof *self, user_values);
   *self = (box){.mark = &box_mark, .id = id};
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->metatables[id]);
   lua_setmetatable(L, -2);
   return &self->object;
+}
+
+void *bind_new(lua_State *L, clobj_class id) { return new_box(L, bind_state_of(L), id, 1); }
+
+/* Without a user value, the collector need not look inside. */
+void *bind_new_event(lua_State *L) {
+  bind_state *state = bind_state_of(L);
+  bind_charge_state(L, state, EVENT_BYTES);
+  return new_box(L, state, CLOBJ_CLASS_EVENT, 0);
 }
 
 void bind_intern(lua_State *L, int index) {

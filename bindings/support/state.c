@@ -3,6 +3,9 @@
 
 #include <limits.h>
 
+/* The collector's own step. */
+#define LEAST_CHARGE_KILOBYTES 8
+
 static const char state_key;
 
 bind_state *bind_state_of(lua_State *L) {
@@ -65,13 +68,14 @@ bind_state *bind_open_state(lua_State *L) {
   return state;
 }
 
-void bind_charge(lua_State *L, size_t bytes) {
-  bind_state *state = bind_state_of(L);
+void bind_charge_state(lua_State *L, bind_state *state, size_t bytes) {
   state->uncharged += bytes;
   size_t kilobytes = state->uncharged / 1024;
-  if (kilobytes == 0)
+  if (kilobytes < LEAST_CHARGE_KILOBYTES)
     return;
   state->uncharged %= 1024;
   if (lua_gc(L, LUA_GCISRUNNING) == 1)
     lua_gc(L, LUA_GCSTEP, kilobytes > INT_MAX ? INT_MAX : (int)kilobytes);
 }
+
+void bind_charge(lua_State *L, size_t bytes) { bind_charge_state(L, bind_state_of(L), bytes); }

@@ -52,12 +52,13 @@ void clobj_kernel_keep(clobj_kernel *kernel, size_t index, void *object) {
   clobj_slot *slot = &kernel->slots[index];
   void *previous = slot->kept;
   kernel->unset -= !slot->set;
-  *slot = (clobj_slot){.set = true, .kept = clobj_retain(object)};
-  clobj_release(previous);
+  *slot = (clobj_slot){.set = true, .kept = object ? clobj_retain(object) : NULL};
+  if (previous)
+    clobj_release(previous);
 }
 
-static clobj_status send(clobj_kernel *kernel, size_t index, size_t size, const void *value,
-                         clobj_error *error) {
+static inline clobj_status send(clobj_kernel *kernel, size_t index, size_t size, const void *value,
+                                clobj_error *error) {
   return blamed(
       kernel, index,
       CLOBJ_CALL(error, clSetKernelArg, kernel->child.object.handle, (cl_uint)index, size, value),
@@ -65,8 +66,8 @@ static clobj_status send(clobj_kernel *kernel, size_t index, size_t size, const 
 }
 
 /* A value that has not changed needs no call to the driver. */
-static clobj_status send_value(clobj_kernel *kernel, size_t index, const void *value, size_t size,
-                               clobj_error *error) {
+static inline clobj_status send_value(clobj_kernel *kernel, size_t index, const void *value,
+                                      size_t size, clobj_error *error) {
   clobj_slot *slot = &kernel->slots[index];
   bool small = size <= sizeof slot->value;
   uint64_t bits = 0;
@@ -100,8 +101,14 @@ clobj_status clobj_kernel_value_type(const clobj_kernel *kernel, size_t index, c
   return blamed(kernel, index, CLOBJ_ERROR_TYPE, error);
 }
 
-clobj_status clobj_kernel_set_number(clobj_kernel *kernel, size_t index, clobj_number number,
-                                     clobj_error *error) {
+/* What the driver is known to hold for an argument, or NULL. */
+static const clobj_slot *known_slot(const clobj_kernel *kernel, size_t index) {
+  return index < kernel->outline.signature.count && !kernel->shared ? &kernel->slots[index] : NULL;
+}
+
+/* Kept out of line, so that an unchanged argument costs a few comparisons. */
+__attribute__((noinline)) static clobj_status
+change_number(clobj_kernel *kernel, size_t index, clobj_number number, clobj_error *error) {
   const clobj_type *type;
   CLOBJ_TRY(clobj_kernel_value_type(kernel, index, "a number", &type, error));
   const clobj_layout *layout = clobj_type_layout(type);
@@ -110,7 +117,18 @@ clobj_status clobj_kernel_set_number(clobj_kernel *kernel, size_t index, clobj_n
   uint64_t value;
   CLOBJ_TRY(
       blamed(kernel, index, clobj_number_store(number, layout->scalar, &value, error), error));
-  return send_value(kernel, index, &value, layout->size, error);
+  CLOBJ_TRY(send_value(kernel, index, &value, layout->size, error));
+  kernel->slots[index].from_number = true;
+  kernel->slots[index].number = number;
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_kernel_set_number(clobj_kernel *kernel, size_t index, clobj_number number,
+                                     clobj_error *error) {
+  const clobj_slot *slot = known_slot(kernel, index);
+  bool unchanged = slot && slot->from_number && slot->number.kind == number.kind &&
+                   slot->number.as_unsigned == number.as_unsigned;
+  return unchanged ? CLOBJ_OK : change_number(kernel, index, number, error);
 }
 
 /* Only a pointer takes a null value, which is how one shows when nothing else is known. */
@@ -208,19 +226,25 @@ static clobj_status check_object(const clobj_kernel *kernel, size_t index, const
   return blamed(kernel, index, clobj_child_check(kernel->child.context, object, id, error), error);
 }
 
-clobj_status clobj_kernel_set_object(clobj_kernel *kernel, size_t index, void *object,
-                                     clobj_error *error) {
+__attribute__((noinline)) static clobj_status change_object(clobj_kernel *kernel, size_t index,
+                                                            void *object, clobj_error *error) {
   if (object && clobj_class_of(object) == CLOBJ_CLASS_POINTER)
     return clobj_kernel_set_pointer(kernel, index, object, error);
   CLOBJ_TRY(clobj_kernel_check_index(kernel, index, error));
-  if (object && kernel->slots[index].kept == object && !kernel->shared)
-    return CLOBJ_OK;
   CLOBJ_TRY(object ? check_object(kernel, index, object, error)
                    : clobj_kernel_check_pointer(kernel, index, NULL, "null pointer", error));
   void *handle = object ? clobj_handle(object) : NULL;
   CLOBJ_TRY(send(kernel, index, sizeof handle, &handle, error));
   clobj_kernel_keep(kernel, index, object);
   return CLOBJ_OK;
+}
+
+clobj_status clobj_kernel_set_object(clobj_kernel *kernel, size_t index, void *object,
+                                     clobj_error *error) {
+  const clobj_slot *slot = known_slot(kernel, index);
+  bool unchanged = slot && object && slot->kept == object &&
+                   ((const clobj_object *)object)->id != CLOBJ_CLASS_POINTER;
+  return unchanged ? CLOBJ_OK : change_object(kernel, index, object, error);
 }
 
 clobj_status clobj_kernel_set_local(clobj_kernel *kernel, size_t index, size_t bytes,

@@ -9,10 +9,12 @@
 /* What an argument was last set to. */
 typedef struct clobj_slot {
   bool set;
-  void *kept;     /* retained */
-  size_t local;   /* the bytes of local memory */
-  size_t size;    /* of a value */
-  uint64_t value; /* one that is small enough to remember */
+  void *kept;       /* retained */
+  size_t local;     /* the bytes of local memory */
+  size_t size;      /* of a value */
+  uint64_t value;   /* one that is small enough to remember */
+  bool from_number; /* the value was converted from the next member */
+  clobj_number number;
 } clobj_slot;
 
 struct clobj_kernel {
