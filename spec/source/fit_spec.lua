@@ -64,6 +64,17 @@ describe("--fit", function()
     assert.same({ "arange", 16 }, { recipes.a.generator, recipes.a.count })
   end)
 
+  it("leaves a reduction its groups, though smaller ones would change more", function()
+    local record = fit [[kernel void A(global const float *in, global float *sums, local float *part) {
+      part[get_local_id(0)] = in[get_global_id(0)];
+      for (int half_size = get_local_size(0) / 2; half_size > 0; half_size /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) < half_size) part[get_local_id(0)] += part[get_local_id(0) + half_size];
+      }
+      if (get_local_id(0) == 0) sums[get_group_id(0)] = part[0]; }]]
+    assert.same({ { 32, 1, 1 }, 2 }, { record.lsize, record.changed })
+  end)
+
   it("sizes local memory, which no guard sees", function()
     local record = fit(KERNELS, "-k scan -g 256 -l 128", POCL)
     assert.equal(256, record.recipes.part.count)

@@ -1,4 +1,5 @@
 -- The global and local sizes that a search may choose from, likeliest first.
+local recipes = require "cldrive.recipe"
 local sizes = require "cldrive.sizes"
 
 local shapes = {}
@@ -37,9 +38,9 @@ end
 local function given_scalars(plan, roles, kind)
   local given = {}
   for position, recipe in ipairs(plan.args) do
-    local role = recipe.fixed and recipe.kind == "value" and (roles.of[tostring(position)] or {})[kind]
-    local value = role and recipe.values and math.tointeger(recipe.values[1])
-    local axis = value and next(role.axes)
+    local role = (roles.of[tostring(position)] or {})[kind]
+    local value = recipe.fixed and recipe.kind == "value" and recipe.values and math.tointeger(recipe.values[1]) or 0
+    local axis = role and next(role.axes)
     if axis and not next(role.axes, axis) and value > 0 and value <= 1 << 24 then
       given[axis] = math.max(given[axis] or 0, value)
     end
@@ -83,6 +84,11 @@ function shapes.groups(plan, roles)
   for _, group in ipairs(usual) do groups[#groups + 1] = spread(axes, function(i) return group[i] end) end
   return groups
 end
+
+---Whether a search may change an argument's size: the user has not, nor are its numbers listed.
+---@param recipe cldrive.Recipe
+---@return boolean
+function shapes.resizable(recipe) return not recipe.fixed and (not recipe.values or recipes.constant(recipe) ~= nil) end
 
 ---The largest shape that every device with images takes.
 ---@param parameter cldrive.KernelArg

@@ -2,6 +2,7 @@
 -- need, then whatever more a real run shows, and never twice what the kernel uses.
 local plans = require "cldrive.plan"
 local recipes = require "cldrive.recipe"
+local shapes = require "cldrive.fit.shapes"
 local sizes = require "cldrive.sizes"
 
 local sizing = {}
@@ -15,7 +16,9 @@ local PORTABLE_LOCAL_BYTES = 32 << 10
 local function size_local(plan, position, needed, bench)
   local recipe, element = plan.args[position], sizes.element(bench.kernel.args[position])
   local share = sizes.local_share(plan, bench.kernel, bench.device, bench.facts)
-  local portable = sizes.local_share(plan, bench.kernel, { local_mem_size = PORTABLE_LOCAL_BYTES }, bench.facts)
+  local modest = plans.copy(bench.device)
+  modest.local_mem_size = PORTABLE_LOCAL_BYTES
+  local portable = sizes.local_share(plan, bench.kernel, modest, bench.facts)
   local roomy = math.min(share, portable) // element
   if needed then
     -- No guard sees local memory, so this leaves room for the work-items that were not sampled.
@@ -30,7 +33,7 @@ local function size_as_predicted(plan, prediction, bench)
     local needed = prediction and prediction.counts[position]
     if not recipe.fixed and recipe.kind == "local" then
       size_local(plan, position, needed, bench)
-    elseif not recipe.fixed and not recipe.listed and recipe.kind == "buffer" then
+    elseif shapes.resizable(recipe) and recipe.kind == "buffer" then
       recipe.count = math.max(recipe.count, needed or 0)
     elseif not recipe.fixed and recipe.kind == "image" and prediction then
       recipes.reshape(recipe, plans.copy(prediction.shapes[position]))
@@ -45,7 +48,7 @@ local function enlarge(plan, trial, least, bench)
   for _, overrun in ipairs(trial.overruns or {}) do
     local position = overrun.argument
     local recipe, element = plan.args[position], sizes.element(bench.kernel.args[position])
-    if recipe.fixed or recipe.listed or overrun.lowest < 0 or overrun.highest >= most // element then return false end
+    if not shapes.resizable(recipe) or overrun.lowest < 0 or overrun.highest >= most // element then return false end
     if recipe.kind == "image" then
       recipe.shape[#recipe.shape] = overrun.highest // (recipe.count // recipe.shape[#recipe.shape]) + 1
       recipes.reshape(recipe, recipe.shape)
@@ -82,9 +85,7 @@ function sizing.settle(candidate, bench, try)
     if not enlarge(plan, trial, least, bench) then break end
     trial = try(plan)
   end
-  if trial.outcome == "PASS" then trial = tighten(plan, trial, least, try) end
-  for _, recipe in ipairs(plan.args) do recipe.listed = nil end
-  return plan, trial
+  return plan, trial.outcome == "PASS" and tighten(plan, trial, least, try) or trial
 end
 
 return sizing

@@ -22,6 +22,7 @@ Space.__index = Space
 local MOST_NUMBERS = 48
 -- Of an image, on an axis that the launch does not have.
 local SHORT_SIDE = 8
+local SMALL_GROUP = 16
 
 -- ---- Scalars. A choice is a number, or a function of the plan's sizes. ----
 
@@ -45,6 +46,7 @@ local function only_axis(axes)
 end
 
 -- For each role, strongest first: the value that suits it, given the plan and the lane of a vector.
+---@type [string, function][]
 local GUESSES = {
   { "extent", function(plan, role, lane)
     local axis = only_axis(role.axes) or lane and role.axes[lane] and lane
@@ -142,7 +144,7 @@ function Space:add_settings(position, type)
   for element = 0, count - 1 do
     if not numbers_of(type, path .. ".#" .. element, numbers) then return false end
   end
-  recipe.count, recipe.listed = count, true
+  recipe.count = count
   self:add_numbers(position, numbers)
   return true
 end
@@ -227,6 +229,8 @@ function Space:plan(point)
     if knob.set then knob.set(plan, knob.choices[point[i]]) end
     cost = cost + (point[i] > 1 and knob.cost + point[i] / 1000 or 0)
   end
+  -- A reduction has more output the smaller its groups are, but then it no longer reduces.
+  if point[2] > 1 and sizes.product(plan.lsize) < SMALL_GROUP then cost = cost + 1 end
   return plan, cost
 end
 

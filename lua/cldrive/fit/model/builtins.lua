@@ -35,6 +35,7 @@ end
 
 -- ---- Work-items ----
 
+---@type table<string, function>
 local QUERIES = {
   global_id = function(id) return id end,
   local_id = function(id, _, lsize) return id % lsize end,

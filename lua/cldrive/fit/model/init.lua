@@ -83,7 +83,7 @@ function Model:region(plan, position)
   local recipe, device = plan.args[position], self.bench.device
   local parameter = self.bench.kernel.args[position]
   local limit = math.min(device.max_mem_alloc_size, math.max(1 << 28, 256 * sizes.product(plan.gsize)))
-  if (recipe.fixed or recipe.listed) and recipe.kind ~= "image" then
+  if not shapes.resizable(recipe) and recipe.kind ~= "image" then
     limit = recipe.count * sizes.element(parameter)
   elseif recipe.kind == "local" then
     limit = sizes.local_share(plan, self.bench.kernel, device, self.bench.facts)

@@ -87,7 +87,7 @@ function Parser:tagged(keyword)
     if tokens:accept("{") then self:enumerators() end
     return types.int
   end
-  local record = tag and self.scope[tag]
+  local record = tag and self.scope[tag] or nil
   if tokens:peek() ~= "{" and tag then
     -- clang prints `typedef struct { } T` as a struct with no name, and then `typedef struct T T`.
     record, self.unnamed = record or self.unnamed, nil
@@ -127,7 +127,7 @@ function Parser:dimensions(type)
   return types.array(self:dimensions(type), count)
 end
 
----@return { name: string?, type: cldrive.fit.Type }
+---@return table variable With its `type`, and its `name` if it has one.
 function Parser:declarator(type)
   local tokens = self.tokens
   while tokens:accept("*") do
