@@ -178,10 +178,9 @@ void bind_open_files(lua_State *L) {
                                        {"read_file", core_read_file},
                                        {"write_file", core_write_file},
                                        {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"read", file_read},   {"line", file_line},
-                                     {"write", file_write}, {"truncate", file_truncate},
-                                     {"lock", file_lock},   {"move", file_move},
-                                     {"close", file_close}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"read", file_read}, {"line", file_line}, {"write", file_write}, {"truncate", file_truncate},
+      {"lock", file_lock}, {"move", file_move}, {"close", file_close}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__gc", file_drop}, {"__close", file_drop}, {NULL, NULL}};
   luaL_newmetatable(L, FILE_TYPE);
   luaL_setfuncs(L, metamethods, 0);

@@ -28,7 +28,7 @@ local twin = require "cldrive.twin"
 ---@field failed? integer That side: 1 or 2.
 ---@field mismatches cldrive.Mismatch[] One for each argument that disagrees.
 ---@field notes? string[]
----@field records cldrive.Record[] Of the two runs. Where one failed, the other may not have run.
+---@field records cldrive.Record[] Of the sides that were tried. That of a side that failed is the last.
 
 local compare = {}
 
@@ -64,7 +64,7 @@ local function choose_kernels(builds, sides, differ)
 end
 
 local function failure(result, side)
-  local record = result.records[side]
+  local record = result.records[#result.records]
   result.outcome, result.failed = record.outcome, side
   result.message = ("%s failed: %s"):format(LABELS[side], record.message)
   return result
@@ -92,10 +92,8 @@ function compare.run(given)
   local result = { format = records.FORMAT, outcome = "PASS", message = "", mismatches = {}, records = {} }
   if builds[1].failure or builds[2].failure then
     local side = builds[1].failure and 1 or 2
-    result.records[side] = engine.run(builds[side], sides[side].kernel, sides[side])
-    result = failure(result, side)
-    result.records = { result.records[side] }
-    return result
+    result.records[1] = engine.run(builds[side], sides[side].kernel, sides[side])
+    return failure(result, side)
   end
   local first, second = choose_kernels(builds, sides, differ)
   -- A size that one kernel requires suits the other too, if that leaves it open.

@@ -11,6 +11,7 @@ local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
 
 ---@class cldrive.Session
 ---@field builds? integer How many jobs it has had.
+---@field stalled? boolean The pool left a request of its unattended.
 ---@field used? integer The last of its processes that has run a kernel, counted as `Worker.starts` does.
 
 ---@class cldrive.Job
@@ -22,10 +23,13 @@ local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
 local Job = {}
 Job.__index = Job
 
----A kernel can damage its process unseen. The worker repeats a crash in a new one; this does so for a hang.
+---Whether a timeout may be the fault of an earlier kernel, which damaged the process unseen, or ours.
+---The worker itself repeats such a crash in a new process.
 ---@param verdict { outcome: cldrive.Outcome }?
 function Job:in_doubt(verdict)
-  return verdict and verdict.outcome == "TIMEOUT" and self.host.used == self.host.worker.starts
+  local host, stalled = self.host, self.host.stalled
+  host.stalled = false
+  return verdict and verdict.outcome == "TIMEOUT" and (stalled or host.used == host.worker.starts)
 end
 
 function Job:build()

@@ -54,6 +54,7 @@ end
 function Journal:add(record)
   local ok, err = pcall(self.file.write, self.file, self.format.encode(record))
   if ok then return end
+  ---@cast err opencl.Error
   if core.is_error(err) then err.message = err.message .. "; once that is mended, continue with --resume" end
   error(err, 0)
 end

@@ -8,6 +8,8 @@ local pool = {}
 local MOST_JOBS_BY_DEFAULT = 16
 -- The stock interpreter acts on Ctrl-C only while Lua code runs.
 local NAP_SECONDS = 0.1
+-- A worker may be waiting for us while a reader holds up our output, or Ctrl-Z has stopped us.
+local STALL_SECONDS = 1
 
 ---@type cldrive.Option[]
 pool.options = {
@@ -46,9 +48,11 @@ function Pool:grow()
       wait = coroutine.yield,
       alone = function(device, action) return self:alone(device, action) end,
     })
+    self.hosts[host] = true
     self:grow()
     first(host)
     for task in self.next_task do task(host) end
+    self.hosts[host] = nil
   end)
   self.lanes[#self.lanes + 1], self.runnable[#self.runnable + 1] = lane, lane
 end
@@ -69,6 +73,10 @@ function Pool:wait()
   end
 end
 
+function Pool:note_stall()
+  for host in pairs(self.hosts) do host.stalled = host.stalled or host.worker.busy end
+end
+
 ---Runs tasks until there are none. An error in one ends all the workers, and is raised.
 ---@param settings { jobs?: integer, cache?: boolean, debug?: boolean }
 ---@param next_task fun(): fun(host: cldrive.Session)? Keeps giving nil after the last.
@@ -77,12 +85,14 @@ function pool.run(settings, next_task, tick)
   local self <close> = setmetatable({
     settings = settings, next_task = next_task,
     jobs = settings.jobs or math.min(core.processors(), MOST_JOBS_BY_DEFAULT),
-    lanes = {}, runnable = {}, busy = {}, waiting = {}, queues = {},
+    lanes = {}, hosts = {}, runnable = {}, busy = {}, waiting = {}, queues = {},
   }, Pool)
   self:grow()
   while self.runnable[1] or self.busy[1] do
+    local started = core.clock()
     if self.runnable[1] then self:resume(table.remove(self.runnable, 1)) else self:wait() end
     tick()
+    if core.clock() - started > STALL_SECONDS then self:note_stall() end
   end
 end
 

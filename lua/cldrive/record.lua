@@ -53,15 +53,22 @@ records.PLAN_OPTIONS = "size generator scalar_val args gsize lsize fit"
 local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "driver", "outcome", "message", "seed",
   "gsize", "lsize", "build_ns", "kernel_ns", "kind", "type", "space", "count", "shape", "changed", "digest" }
 
+---A record as `core.json_encode` should see it.
+---@param record cldrive.Record
+---@return table
+function records.for_json(record)
+  -- Readers may count on these keys, even where a run ended before they were known.
+  local whole = { file = core.json_null, kernel = core.json_null, device = core.json_null, lsize = core.json_null }
+  for key, value in pairs(record) do whole[key] = value end
+  return setmetatable(whole, { __jsonorder = KEY_ORDER })
+end
+
 ---A record as one line of JSON, without the newline.
 ---@param record cldrive.Record
 ---@param write? fun(piece: string) Takes the text piece by piece, in place of the result.
 ---@return string
 function records.to_json(record, write)
-  -- Readers may count on these keys, even where a run ended before they were known.
-  local whole = { file = core.json_null, kernel = core.json_null, device = core.json_null, lsize = core.json_null }
-  for key, value in pairs(record) do whole[key] = value end
-  return core.json_encode(whole, { order = KEY_ORDER, write = write })
+  return core.json_encode(records.for_json(record), { order = KEY_ORDER, write = write })
 end
 
 ---@param built cldrive.Program

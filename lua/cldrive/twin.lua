@@ -9,6 +9,7 @@ local plans = require "cldrive.plan"
 local programs = require "cldrive.program"
 local recipes = require "cldrive.recipe"
 local records = require "cldrive.record"
+local sizes = require "cldrive.sizes"
 
 local twin = {}
 
@@ -57,9 +58,12 @@ end
 ---Local memory is each kernel's own, so the second takes only its sizes from the user's inputs.
 local function local_inputs(base, kernel, settings)
   local given, inputs, fitted = settings.args or {}, {}, positions(base.kernel, true)
+  local group = sizes.product(base.record.lsize)
+  -- What fitted the first may have to grow with the work-group.
+  local growth = settings.lsize and (sizes.product(sizes.three(settings.lsize)) + group - 1) // group or 1
   for number, position in ipairs(positions(kernel, true)) do
     local name, recipe = kernel.args[position].name, settings.fit and base.record.plan.args[fitted[number]]
-    inputs[name] = given[name] or recipe and recipe.count or nil
+    inputs[name] = given[name] or recipe and recipe.count * growth or nil
   end
   local taken = planner.inputs_of(base.kernel, given) --[[@as table]]
   for key in pairs(given) do
@@ -141,15 +145,15 @@ local function roughly(number) return (("%.3g"):format(number):gsub(",", ".")) e
 ---@return cldrive.Mismatch
 local function mismatch(arg, found, labels)
   local member = member_at((arg.values --[[@as opencl.Array]]).type, found.offset)
-  local errors = math.type(found.a) == "float"
-    and (" (relative %s, %s ULP)"):format(roughly(found.relative), roughly(found.ulp)) or ""
+  local largest = math.type(found.a) == "integer" and core.format_number(found.absolute)
+    or ("%s (relative %s, %s ULP)"):format(roughly(found.absolute), roughly(found.relative), roughly(found.ulp))
   return {
     name = arg.name, index = found.index - 1, member = member, count = found.count,
     values = { as_printed(found.a, found.a_text), as_printed(found.b, found.b_text) },
     absolute = found.absolute, relative = found.relative, ulp = found.ulp,
-    message = ("%s[%d]%s is %s in %s and %s in %s; %d of %d elements differ%s, and the largest error is %s%s"):format(
+    message = ("%s[%d]%s is %s in %s and %s in %s; %d of %d elements differ%s, and the largest error is %s"):format(
       arg.name, found.index - 1, member, found.a_text, labels[1], found.b_text, labels[2],
-      found.count, arg.count, found.count == 1 and "s" or "", roughly(found.absolute), errors),
+      found.count, arg.count, found.count == 1 and "s" or "", largest),
   }
 end
 

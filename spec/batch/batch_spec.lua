@@ -16,7 +16,8 @@ describe("a batch", function()
     local stdout, stderr = folder:output("batch k/ k/two.cl missing.cl -j 2")
     assert.same({ "k/deep/broken.cl - PROGRAM_COMPILATION_FAILURE 0", "k/empty.cl - UNREADABLE 1",
       "k/helper.cl - NO_KERNELS_IN_PROGRAM 2", "k/pipe.cl - UNREADABLE 3", "k/two.cl double_it PASS 4",
-      "k/two.cl triple_it PASS 4", "missing.cl - UNREADABLE 5" }, lines(batch.decode(stdout), "file kernel outcome instance"))
+      "k/two.cl triple_it PASS 4", "missing.cl - UNREADABLE 5" },
+        lines(batch.decode(stdout), "file kernel outcome instance"))
     assert.matches("^%[cldrive%] 7 records\n +3 UNREADABLE\n +2 PASS\n", stderr)
   end)
 
@@ -79,7 +80,8 @@ describe("a batch", function()
   end)
 
   it("reads lists as people save them", function()
-    local folder <close> = batch.folder { ["é a.cl"] = DOUBLE, ["b.txt"] = TRIPLE, list = "\239\187\191é a.cl\r\n\r\nb.txt" }
+    local folder <close> = batch.folder { ["é a.cl"] = DOUBLE, ["b.txt"] = TRIPLE,
+      list = "\239\187\191é a.cl\r\n\r\nb.txt" }
     assert.same({ "b.txt PASS", "é a.cl PASS" }, lines(folder:records("batch --from list"), "file outcome"))
     assert.same({ "b.txt PASS" }, lines(folder:records("batch --from -", { stdin = "b.txt\n" }), "file outcome"))
     command.fails(2, folder:run("batch --from -", { stdin = "b\0.\0" }), "NUL")
@@ -112,7 +114,8 @@ describe("a batch", function()
   it("is a function too", function()
     local folder <close> = batch.folder { ["a.cl"] = DOUBLE .. TRIPLE }
     local mine = core.array("int", { 1, 2 })
-    local result = cldrive.batch { paths = folder.path, platform = "oclgrind", gsize = { { 1 }, { 2 } }, args = { a = mine } }
+    local result = cldrive.batch { paths = folder.path, platform = "oclgrind", gsize = { { 1 }, { 2 } },
+      args = { a = mine } }
     assert.same({ { PASS = 4 }, 4, { 1, 2 } }, { result.counts, #result.records, mine:totable() })
     assert.equal(core.array("int", { 3, 6 }):digest(), result.records[4].args[1].digest)
     assert.error_matches(function()
@@ -127,7 +130,8 @@ describe("the results", function()
 
   it("load in pandas whatever names and messages hold, and no cell is a formula", function()
     local folder <close> = batch.folder()
-    for position, name in ipairs(NAMES) do folder:write(name, position % 2 == 0 and DOUBLE or '#error "\255",\t=1\n') end
+    for position, name in ipairs(NAMES) do folder:write(name,
+      position % 2 == 0 and DOUBLE or '#error "\255",\t=1\n') end
     folder:output { "batch", "-DN=1", "--runs", "3", "-o", "out.csv", "--", table.unpack(NAMES) }
     folder:output { "batch", "-o", "out.jsonl", "--", table.unpack(NAMES) }
     local result = support.run({ "/usr/bin/python3", "-c", [[
@@ -143,8 +147,33 @@ assert all(row.kernel_time_ns == statistics.median(map(int, row.kernel_ns.split(
     assert.equal("instance,device,build_opts,kernel,work_item_local_mem_size,work_item_private_mem_size,global_size,"
       .. "local_size,outcome,transferred_bytes,transfer_time_ns,kernel_time_ns\n", result.stdout, result.stderr)
     assert.equal(0, result.status, result.stderr)
-    local _, stderr = folder:output { "batch", "-DN=1", "--runs", "3", "-o", "out.csv", "--resume", "--", table.unpack(NAMES) }
+    local _, stderr = folder:output { "batch", "-DN=1", "--runs", "3", "-o", "out.csv", "--resume", "--",
+      table.unpack(NAMES) }
     assert.matches("6 records, 6 of them from before", stderr)
+  end)
+end)
+
+describe("a timeout", function()
+  it("counts at once in a new process, and only the second time after another kernel or a stall", function()
+    local settings = require("cldrive.options").settle(require("cldrive.options").run,
+      { source = DOUBLE, platform = "oclgrind" })
+    local host <close> = require("cldrive.session").open(settings)
+    local work = require("cldrive.job").start(host, require("cldrive.program").read(settings), settings)
+    -- Stands in for a kernel that has these outcomes in turn; a timeout ends the process.
+    local function final(...)
+      local outcomes = { ... }
+      return work:run("double_it", settings, function()
+        if outcomes[1] == "TIMEOUT" then host.worker:stop() end
+        return { outcome = table.remove(outcomes, 1) }
+      end).outcome
+    end
+    assert.equal("TIMEOUT", final("TIMEOUT", "PASS"))
+    assert.equal("PASS", final("PASS"))
+    assert.equal("PASS", final("TIMEOUT", "PASS"))
+    assert.equal("TIMEOUT", final("TIMEOUT", "TIMEOUT", "PASS"))
+    final("PASS")
+    host.used, host.stalled = nil, true
+    assert.equal("PASS", final("TIMEOUT", "PASS"))
   end)
 end)
 

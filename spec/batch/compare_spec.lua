@@ -48,7 +48,8 @@ describe("a comparison", function()
       .. "and the largest error is 4 (relative 0.182, 2.1e+06 ULP)\n" }, { result.status, result.stdout })
     local json = core.json_decode(run("-k twice -k wrong --format json").stdout)
     local found = json.mismatches[1]
-    assert.same({ 1, "MISMATCH", "PASS", "wrong" }, { json.format, json.outcome, json.records[2].outcome, json.records[2].kernel })
+    assert.same({ 1, "MISMATCH", "PASS", "wrong" },
+      { json.format, json.outcome, json.records[2].outcome, json.records[2].kernel })
     assert.same({ "a", 5, { 10, 11 }, 2, 4 }, { found.name, found.index, found.values, found.count, found.absolute })
     assert.matches("a[3].pos.s1 is", run("-k items -k moved").stdout, 1, true)
   end)
@@ -77,8 +78,10 @@ describe("a comparison", function()
   end)
 
   it("takes two sets of build options, two devices, two files, or a file of two kernels", function()
-    assert.matches("^MISMATCH: a%[1%] is 2 in the first and 3", run("-k twice --build-options -w --build-options -DBY=3").stdout)
-    local folder <close> = batch.folder { ["a.cl"] = batch.kernel("a", "a[i] *= 2;"), ["b.cl"] = batch.kernel("b", "a[i] <<= 1;") }
+    assert.matches("^MISMATCH: a%[1%] is 2 in the first and 3",
+      run("-k twice --build-options -w --build-options -DBY=3").stdout)
+    local folder <close> = batch.folder { ["a.cl"] = batch.kernel("a", "a[i] *= 2;"),
+      ["b.cl"] = batch.kernel("b", "a[i] <<= 1;") }
     local json = folder:records("compare a.cl -p portable -p oclgrind --format json", { driver = "pocl" })[1]
     assert.same({ "PASS", "Oclgrind" }, { json.outcome, json.records[2].platform })
     assert.not_equal("Oclgrind", json.records[1].platform)
@@ -97,7 +100,8 @@ describe("a comparison", function()
 
   it("is a function too", function()
     local result = cldrive.compare { source = SOURCE, kernel = { "twice", "wrong" }, platform = "oclgrind", atol = 2 }
-    assert.same({ "MISMATCH", 9, 22 }, { result.outcome, result.mismatches[1].index, result.records[2].args[1].values[10] })
+    assert.same({ "MISMATCH", 9, 22 },
+      { result.outcome, result.mismatches[1].index, result.records[2].args[1].values[10] })
     support.raises("lookup", function()
       cldrive.compare { source = SOURCE, kernel = { "twice", "thrice" }, platform = "oclgrind" }
     end, "thrice")

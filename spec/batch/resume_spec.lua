@@ -24,7 +24,9 @@ describe("resuming", function()
         assert.matches("7 records", select(2, folder:output(flags)))
         local now, kept, tags = folder:read(name), cut:match("^.*\n") or "", {}
         assert.same({ kept, count(whole) }, { now:sub(1, #kept), count(now) })
-        for tag in now:gmatch("%x+%-%w+%-%w+%-%x+%-%d/%d") do tags[tag] = assert(not tags[tag] and whole:find(tag, 1, true)) end
+        for tag in now:gmatch("%x+%-%w+%-%w+%-%x+%-%d/%d") do
+          tags[tag] = assert(not tags[tag] and whole:find(tag, 1, true))
+        end
       end
     end)
   end
@@ -58,7 +60,8 @@ describe("resuming", function()
     local folder <close> = batch.folder(FILES)
     folder:output("batch k/a.cl --sizes 4 -o out")
     folder:output("batch k/b.cl --sizes 8 -o out --resume")
-    assert.matches("6 records, 3 of them from before", select(2, folder:output("batch k/a.cl k/b.cl --sizes 4,8 -o out --resume")))
+    assert.matches("6 records, 3 of them from before",
+      select(2, folder:output("batch k/a.cl k/b.cl --sizes 4,8 -o out --resume")))
     assert.equal(6, count(folder:read("out")))
   end)
 end)
@@ -67,7 +70,8 @@ describe("the output file", function()
   it("is never overwritten, nor resumed when it is something else", function()
     local folder <close> = batch.folder(FILES)
     local record = folder:output("batch k/b.cl")
-    for _, text in ipairs { "my notes", '{"mine": 1}', "1,2\n", '{"format":1}\n', record:sub(1, 30) .. "\n" .. record } do
+    for _, text in ipairs { "my notes", '{"mine": 1}', "1,2\n", '{"format":1}\n',
+      record:sub(1, 30) .. "\n" .. record } do
       folder:write("out", text)
       command.fails(2, folder:run("batch k -o out"), "out exists", "--resume")
       command.fails(2, folder:run("batch k -o out --resume"), "cannot resume out: line 1")

@@ -37,7 +37,8 @@ describe("a search", function()
 
   it("records and passes over variants that do not build, crash, hang, overrun or are wrong", function()
     local lines, result = search(folder, "modes.cl --param MODE=2,1,3..6 -t 4 -g 8 -s 8 -o modes", "MODE")
-    assert.same({ "1 PASS", "2 PROGRAM_COMPILATION_FAILURE", "3 CRASH", "4 TIMEOUT", "5 OUT_OF_BOUNDS", "6 MISMATCH" }, lines)
+    assert.same({ "1 PASS", "2 PROGRAM_COMPILATION_FAILURE", "3 CRASH", "4 TIMEOUT", "5 OUT_OF_BOUNDS",
+      "6 MISMATCH" }, lines)
     assert.same({ 1, 1 }, { result.best.params.MODE, result.reference.params.MODE })
     assert.equal(6, #batch.decode(folder:read("modes")))
     local none = folder:run("tune modes.cl --param MODE=2,5")
@@ -53,7 +54,8 @@ describe("a search", function()
       assert.same({ "1 PASS", "6 MISMATCH" }, (search(folder, "modes.cl --param MODE=6,1 " .. reference, "MODE")))
     end
     assert.same({ "2 PASS", "3 MISMATCH" },
-      (search(folder, "steps.cl -k k --param STEP=3,2 -g 64/STEP --reference-kernel plain --reference-gsize 64", "STEP")))
+      (search(folder, "steps.cl -k k --param STEP=3,2 -g 64/STEP --reference-kernel plain --reference-gsize 64",
+        "STEP")))
     command.fails(1, folder:run("tune modes.cl --param MODE=1,6 --reference-param MODE=5"), "the reference failed")
     command.fails(2, folder:run("tune modes.cl --param MODE=1 --reference none.cl"), "cannot read none.cl")
   end)
@@ -63,7 +65,7 @@ describe("a search", function()
       (search(folder, "steps.cl -k k --param STEP=1..4,128 --constraint 128%STEP==0&&STEP!=2 -g 64/STEP", "STEP")))
     assert.same({ "2 PASS", "4 PASS", "8 OUT_OF_BOUNDS" },
       (search(folder, "stage.cl --param L=2..8*2 -l L --arg stage=min(L,4) -i rand --reference right.cl", "L")))
-    assert.same({ "16 PASS", "8 PASS" }, (search(folder, "right.cl -l 8 -l 16")))
+    assert.same({ "16 PASS", "8 PASS" }, (search(folder, "right.cl -g 64 -l 8 -l 16")))
   end)
 
   it("draws at random within a budget, the same for a seed", function()
@@ -103,7 +105,8 @@ describe("a search", function()
   it("refuses what cannot be searched", function()
     for flags, message in pairs {
       [""] = "nothing to vary", ["--param A"] = "NAME=VALUE", ["--param A=1,,2"] = "empty value",
-      ["--param A=8..1"] = "one that rises", ["--param A=1 --param A=2"] = "twice", ["--param A=1..99999999999"] = "10000",
+      ["--param A=8..1"] = "one that rises", ["--param A=1 --param A=2"] = "twice",
+        ["--param A=1..99999999999"] = "10000",
       ["--param A=1,2 -l B"] = "no parameter 'B'", ["--param A=x,y -l A"] = "whole numbers",
       ["--param A=1 -l A+"] = "not the end", ["--param A=1 --constraint A>1"] = "no variant satisfies",
       ["--param A=1..9999 --param B=1..9999"] = "--budget", ["--param A=1 -k none"] = "no kernel named 'none'",

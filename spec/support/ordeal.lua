@@ -69,7 +69,8 @@ local function verify(folder, count)
     assert(record.outcome == design(number), ("%s: %s: %s"):format(record.kernel, record.outcome, record.message))
     local expected = core.array("int", SIZE)
     for i = 1, SIZE do expected[i] = 3 * (i - 1) + number end
-    assert(record.outcome ~= "PASS" or record.args[1].digest == expected:digest(), record.kernel .. " has wrong results")
+    assert(record.outcome ~= "PASS" or record.args[1].digest == expected:digest(),
+      record.kernel .. " has wrong results")
     seen[number], counts[record.outcome] = true, (counts[record.outcome] or 0) + 1
   end
   for number = 0, count - 1 do assert(seen[number], ("k%d has no record"):format(number)) end

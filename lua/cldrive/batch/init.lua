@@ -116,7 +116,9 @@ function Batch:tasks()
   local tasks = {}
   for _, device in ipairs(self.devices) do
     for _, file in ipairs(self.files) do
-      if not self.ledger:finished(file, device, self.sizes) then tasks[#tasks + 1] = { file = file, device = device } end
+      if not self.ledger:finished(file, device, self.sizes) then
+        tasks[#tasks + 1] = { file = file, device = device }
+      end
     end
   end
   return tasks

@@ -2,7 +2,7 @@ local core = require "opencl.core"
 local compare = require "cldrive.compare"
 local options = require "cldrive.options"
 local outcome = require "cldrive.outcome"
-local output = require "cldrive.command.output"
+local records = require "cldrive.record"
 local report = require "cldrive.report"
 
 local KEY_ORDER = { "format", "name", "outcome", "message", "failed", "mismatches" }
@@ -27,8 +27,10 @@ return {
   description = "Runs two kernels on identical inputs, and says where their results differ. The sides are two files,\n"
     .. "or what a flag chooses when it is given twice: -k A -k B, -d X -d Y, --build-options '' --build-options O.",
   operand = { name = "file", value = "FILE [FILE]", count = "*", help = "the OpenCL C source (default: stdin)" },
-  options = options.join(compare.options, { setmetatable({ help = "the verdict, or that and both records" },
-    { __index = options.select(output.options, "format")[1] }) }),
+  options = options.join(compare.options, {
+    { name = "format", flags = "--format", kind = "choice", choices = { "text", "json" }, default = "text",
+      group = "Output", help = "the verdict, or that and both records" },
+  }),
   main = function(given, streams)
     local format = given.format
     given.format = nil
@@ -38,6 +40,7 @@ return {
     local result = compare.run(given)
     print_messages(result)
     if format == "json" then
+      for position, record in ipairs(result.records) do result.records[position] = records.for_json(record) end
       core.json_encode(result, { order = KEY_ORDER, write = streams.write })
       streams.write("\n")
     else

@@ -36,7 +36,9 @@ return {
     local format, with_sizes = given.format, {}
     given.format = nil
     if given.file == "-" then given.file, given.source = nil, core.read_source() end
-    for _, name in ipairs { "gsize", "lsize" } do with_sizes[#with_sizes + 1] = #(given[name] or {}) > 1 and name or nil end
+    for _, name in ipairs { "gsize", "lsize" } do
+      with_sizes[#with_sizes + 1] = #(given[name] or {}) > 1 and name or nil
+    end
     local result = tune.run(given)
     if format == "json" then
       streams.write(core.json_encode(result, { order = KEY_ORDER }) .. "\n")

@@ -87,47 +87,54 @@ function Search:run_reference(host)
   return self.base ~= nil or not chosen
 end
 
----A tag is the variant's place, and a digest of all else that decides its record.
+---A tag has digests of the variant's place, of its source and options, and two of the reference.
 function Search:tag(index)
   local point, sizes = self.space:point(index), {}
   for name, size in pairs(point.sizes) do
     local ok, result = pcall(size, point.params)
     sizes[name] = ok and result or {}
   end
-  return fingerprint.of { self.place, point.params, sizes } .. "-" .. self.content
+  local place = fingerprint.of { self.place, point.params, sizes }
+  return table.concat({ place, self.content, self.judge, self.results }, "-")
 end
 
----Variants are judged by the reference's results, and run on its inputs.
+---A verdict holds while the reference is the same launch, whose results may vary within the tolerance,
+---or gives the same results.
 function Search:identify(read, device)
-  local settings, reference = self.settings, self.base and self.base.record or { args = {} }
-  local outputs = {}
+  local settings, reference, outputs = self.settings, self.base and self.base.record or { args = {}, plan = {} }, {}
   for position, arg in ipairs(reference.args) do outputs[position] = arg.digest or "" end
+  self.results = fingerprint.of(outputs)
+  self.judge = fingerprint.of(job.settings(reference.plan, { args = false }))
   self.place = fingerprint.of { settings.file or "", settings.kernel or "", fingerprint.device(device) }
-  self.content = fingerprint.of { fingerprint.source(read), fingerprint.options(job.settings(settings, { save = false })),
-    device.driver_version, outputs, { size = settings.size, ulp = settings.ulp, rtol = settings.rtol, atol = settings.atol } }
+  self.content = fingerprint.of { source = fingerprint.source(read), driver = device.driver_version,
+    options = fingerprint.options(job.settings(settings, { save = false })),
+    size = settings.size, ulp = settings.ulp, rtol = settings.rtol, atol = settings.atol }
 end
 
 ---@param index integer
 ---@param record cldrive.Record
 function Search:take(index, record)
   local dimensions = record.plan.dimensions
+  local time = record.outcome == "PASS" and check.type(median(record.kernel_ns), "integer", "its time") or nil
   self.variants[index] = {
     number = index + 1, params = setmetatable(self.space:point(index).params, { __jsontype = "object" }),
     gsize = dimensions and table.move(record.gsize, 1, dimensions, 1, {}),
     lsize = dimensions and table.move(record.lsize, 1, dimensions, 1, {}),
-    outcome = record.outcome, message = record.message,
-    time_ns = record.outcome == "PASS" and median(record.kernel_ns) or nil,
+    outcome = record.outcome, message = check.type(record.message, "string", "its message"), time_ns = time,
   }
 end
 
 function Search:open_journal()
   local places = {}
-  for _, index in ipairs(self.settings.resume and self.chosen or {}) do places[self:tag(index):match("^%x+")] = index end
+  for _, index in ipairs(self.settings.resume and self.chosen or {}) do
+    places[self:tag(index):match("^%x+")] = index
+  end
   return journal.open(self.settings, journal.json, function(record)
-    local place, content = record.tag:match("^(%x+)%-(%x+)$")
+    local place, content, judge, results = record.tag:match("^(%x+)%-(%x+)%-(%x+)%-(%x+)$")
     local index = places[place]
     if not index then return true end
-    if content ~= self.content or not pcall(self.take, self, index, record) then return false end
+    if content ~= self.content or (judge ~= self.judge and results ~= self.results) then return false end
+    if not pcall(self.take, self, index, record) then return false end
     self.result.resumed = self.result.resumed + 1
     return true
   end)
@@ -184,7 +191,8 @@ local function check_source(self, read)
   if read.failure and read.failure.outcome == "UNREADABLE" then error(read.failure.error) end
   for _, axis in ipairs(self.space.axes) do
     self.result.parameters[#self.result.parameters + 1] = axis.name
-    if read.unit and not self.space.used[axis.name] and not read.unit.text:find("%f[%w_]" .. axis.name .. "%f[^%w_]") then
+    local word = "%f[%w_]" .. axis.name .. "%f[^%w_]"
+    if read.unit and not self.space.used[axis.name] and not (read.unit.text .. read.unit.options):find(word) then
       self:note("neither the source nor a size mentions %s", axis.name)
     end
   end

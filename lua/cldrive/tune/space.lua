@@ -45,7 +45,9 @@ local function read_values(name, given)
     for word in (tostring(given) .. ","):gmatch("([^,]*),") do words[#words + 1] = word:match("^%s*(.-)%s*$") end
   end
   for _, word in ipairs(type(given) == "table" and given or words) do
-    word = type(check.type(word, "number|string", "a value of " .. name)) == "number" and core.format_number(word) or word
+    if type(check.type(word, "number|string", "a value of " .. name)) == "number" then
+      word = core.format_number(word)
+    end
     if word == "" then check.fail("value", "%s has an empty value", name) end
     if word:find("^%-?%d+%.%.") then
       add_range(values, word, name)
