@@ -89,9 +89,10 @@ static clobj_status read_all(int file, const char *name, char **bytes, size_t *l
     ssize_t got = read(file, *bytes + *length, 65536);
     if (got == 0)
       return CLOBJ_OK;
-    if (got < 0 && errno != EINTR)
-      return unreadable(name, error);
-    *length += got < 0 ? 0 : (size_t)got;
+    if (got < 0)
+      return errno == EINTR ? CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted")
+                            : unreadable(name, error);
+    *length += (size_t)got;
   }
 }
 

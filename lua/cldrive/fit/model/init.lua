@@ -44,6 +44,7 @@ end
 ---@return cldrive.fit.Model
 function Model.create(functions, bench)
   local machine, definition = Machine.create(functions), functions[bench.kernel.name][1]
+  assert(#definition.parameters == #bench.kernel.args, "the device reads this source differently")
   return setmetatable({ bench = bench, machine = machine, parameters = definition.parameters,
     run = machine:define(definition), inputs = {}, suspects = {} }, Model)
 end
