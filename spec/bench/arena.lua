@@ -1,6 +1,8 @@
 -- Where the contestants run: a temporary folder with their kernels and caches.
 local core = require "opencl.core"
 
+local TURN_SECONDS = 300
+
 local Arena = {}
 Arena.__index = Arena
 
@@ -26,7 +28,8 @@ end
 -- Returns what the command printed, or nil and its messages.
 function Arena:try(words)
   local messages = self.path .. "/messages"
-  local pipe = assert(io.popen(("env %s %s 2>%s"):format(line(self.environment), line(words), quote(messages))))
+  local command = line { "env", self.environment, "timeout", "--foreground", "--verbose", TURN_SECONDS, words }
+  local pipe = assert(io.popen(command .. " 2>" .. quote(messages)))
   local output = pipe:read("a")
   if pipe:close() then return (output:gsub("\n$", "")) end
   return nil, ("%s failed:\n%s"):format(line(words):sub(1, 300), core.read_file(messages))

@@ -123,8 +123,8 @@ def printing():
     with open(os.devnull, "w") as sink:
         if style == "best":
             return once(lambda: sink.write(" ".join(map(str, values))))
-        np.set_printoptions(threshold=sys.maxsize)
-        return once(lambda: print(values, file=sink))
+        # Not print(values), whose time grows faster than the array: it takes minutes here.
+        return once(lambda: np.savetxt(sink, values))
 
 
 TASKS = {
