@@ -17,7 +17,8 @@ describe("a program's includes and macros", function()
         int found[] = {FIRST, SECOND, SUM, LETTER, sizeof(TEXT), __LINE__};
         for (int i = 0; i < 6; i++) out[i] = found[i];
       }]]):build {
-      options = "-I " .. core.quote_option(folder.path .. "/" .. odd) .. [[ -D "SUM=1 + 2" -DLETTER='a' -DTEXT=\"abc\"]],
+      options = "-I " .. core.quote_option(folder.path .. "/" .. odd)
+        .. [[ -D "SUM=1 + 2" -DLETTER='a' -DTEXT=\"abc\"]],
     }
     program.A(queue, 1, out)
     assert.same({ 1, 2, 3, 97, 4, 3 }, queue:read(out):totable())

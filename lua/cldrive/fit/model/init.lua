@@ -106,11 +106,13 @@ end
 function Model:arguments(plan)
   local values, regions = {}, {}
   for position, recipe in ipairs(plan.args) do
-    local region = recipe.kind ~= "sampler" and self:region(plan, position) or nil
-    if recipe.kind == "value" then
-      values[position] = memory.loader(self.parameters[position].type)(region, 0)
+    if recipe.kind == "sampler" then
+      values[position] = 0
+    elseif recipe.kind == "value" then
+      values[position] = memory.loader(self.parameters[position].type)(self:region(plan, position), 0)
     else
-      values[position], regions[position] = region and { region, 0 } or 0, region
+      regions[position] = self:region(plan, position)
+      values[position] = { regions[position], 0 }
     end
   end
   return values, regions
