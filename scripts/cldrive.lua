@@ -96,6 +96,7 @@ local function dispatch(words)
     streams.write(answer .. "\n")
     return 0
   end
+  if given == "too many arguments" and name == "run" then given = "give one FILE, or use 'cldrive batch' for several" end
   if not ok then error(core.make_error { kind = "value", message = ("%s\nTry '%s --help'."):format(given, title) }) end
   for _, row in ipairs(command.options) do
     local text = given[row.name]

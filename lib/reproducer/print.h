@@ -28,7 +28,8 @@ static void print_real(int scalar, double value) {
   fwrite(text, 1, (size_t)(end - text), stdout);
 }
 
-static void print_numbers(int scalar, size_t count, const char *data) {
+/* A kernel without arguments has nothing to print. */
+__attribute__((unused)) static void print_numbers(int scalar, size_t count, const char *data) {
   const scalar_row *row = &scalar_rows[scalar];
   for (size_t i = 0; i < count; i++, data += row->size) {
     fputs(i ? " " : "", stdout);

@@ -12,6 +12,14 @@ local session = require "cldrive.session"
 ---@class cldrive.driver
 local driver = { NDRange = require "cldrive.ndrange" }
 
+-- The record keeps the inputs for a replay, whatever the caller does with them next.
+local function detach_inputs(record)
+  for _, recipe in ipairs(record.plan.args or {}) do
+    if check.class_of(recipe.values) == "Array" then recipe.values = recipe.values:copy() end
+  end
+  return record
+end
+
 ---Builds and runs a kernel as the command does, and returns the record whatever the kernel does.
 ---Raises only for a bad option, where there is no such device, and where the source has several
 ---kernels and `kernel` names none of them.
@@ -20,7 +28,8 @@ local driver = { NDRange = require "cldrive.ndrange" }
 function driver.run(given)
   local settings = options.settle(options.run, given)
   local host <close> = session.open(settings)
-  return engine.deliver(engine.run(engine.build(host, settings), settings.kernel, settings), settings)
+  local record = engine.run(engine.build(host, settings), settings.kernel, settings)
+  return engine.deliver(detach_inputs(record), settings)
 end
 
 ---@class cldrive.DriveOptions

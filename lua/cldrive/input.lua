@@ -1,11 +1,15 @@
 -- The user's own inputs: the VALUE of `--arg`, and what a script gives in its place.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local kinds = require "cldrive.kinds"
 local recipes = require "cldrive.recipe"
 
 local input = {}
 
 local GENERATORS = { arange = true, zeros = true, ones = true, rand = true }
+-- A .npy file may hold each char as an int64.
+local MOST_NPY_SHRINKAGE, LONGEST_NPY_HEADER = 8, 16 << 20
+local FLOATS = { half = true, float = true, double = true }
 local SHAPES = { "W", "WxH", "WxHxD" }
 local FORMS = {
   value = "a number, a list such as 1,2,3, or @FILE",
@@ -81,7 +85,10 @@ local function read_sampler(recipe, text)
 end
 
 local function read_numbers(recipe, parameter, text, sized)
-  local type, words = recipes.type(recipe, parameter), split(text:match("^%[(.*)%]$") or text, ",")
+  -- A list may be pasted from the command's own output, which has brackets and no commas.
+  local list = text:match("^%[(.*)%]$") or text
+  local type = recipes.type(recipe, parameter)
+  local words = split(list:find(",") and list or list:gsub("%s+", ","):gsub("^,", ""), ",")
   if #words > 1 and words[#words] == "" then words[#words] = nil end
   if not core.parse_number(words[1]) and not words[1]:find("^[-+.%d]") then
     check.fail("value", "'%s' is not understood; give %s", text, FORMS[recipe.kind])
@@ -91,11 +98,7 @@ local function read_numbers(recipe, parameter, text, sized)
     set_count(recipe, parameter, #array, sized or recipe.kind == "value")
   end
   recipe.values = {}
-  for position, word in ipairs(words) do
-    -- Lua has no number for a ulong from 2^63 on.
-    local number = core.parse_number(word) --[[@as number]]
-    recipe.values[position] = number >= 2 ^ 63 and word or number
-  end
+  for position, word in ipairs(words) do recipe.values[position] = kinds.number.check(word, "a list") end
 end
 
 ---Spreads 1 to 3 channels over four, as a PNG's are: grey, grey and alpha, or colour.
@@ -139,8 +142,18 @@ function input.load(recipe, parameter)
   return (core.load_array(path, type))
 end
 
-local function read_file(recipe, parameter, path, sized)
+---Refuses a file that is too large for the device whatever it holds, without reading it.
+local function check_file_size(path, largest_buffer)
+  local info = core.file_info(path)
+  local shrinkage = path:lower():find("%.npy$") and MOST_NPY_SHRINKAGE or 1
+  if info and largest_buffer and info.size // shrinkage > largest_buffer + LONGEST_NPY_HEADER then
+    check.fail("value", "%s has %d bytes, but the device's largest buffer has %d", path, info.size, largest_buffer)
+  end
+end
+
+local function read_file(recipe, parameter, path, sized, settings)
   if path == "" then check.fail("value", "a file's name must follow the @") end
+  check_file_size(path, settings.largest_buffer)
   recipe.file = path
   local array <close>, shape = input.load(recipe, parameter)
   if shape and not sized then recipes.reshape(recipe, shape) end
@@ -166,9 +179,12 @@ local function read_text(recipe, parameter, text, settings)
     check.fail("value", "it is passed by value, so it has one element, not %d", recipe.count)
   end
   core.measure_array(recipes.type(recipe, parameter), extent and recipe.count or 1)
-  if path then return read_file(recipe, parameter, path, extent) end
+  if path then return read_file(recipe, parameter, path, extent, settings) end
   if not GENERATORS[content] then return read_numbers(recipe, parameter, content, extent) end
   recipe.generator, recipe.limit = content, limit and read_count(limit, "the limit")
+  -- Random integers stay below the count of elements, which for a scalar would leave only 0.
+  local scalar = recipe.kind == "value" and parameter.type.scalar
+  if content == "rand" and not limit and scalar and not FLOATS[scalar] then recipe.limit = settings.size end
 end
 
 local function adopt(array, element, parameter)

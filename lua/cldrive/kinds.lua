@@ -24,6 +24,13 @@ local function parse_number(text, label)
   return core.parse_number(text) or check.fail("value", "%s takes a number, not '%s'", label, text)
 end
 
+-- Lua has no number for a ulong from 2^63 on, so such a one stays text.
+local function check_number(value, label)
+  if type(check.type(value, "number|string", label)) == "number" then return value end
+  local number = parse_number(value, label)
+  return number >= 2 ^ 63 and value or number
+end
+
 local function check_integer(value, label, row)
   local least, most = row.min or 0, row.max or math.maxinteger
   if check.type(value, "number", label) > most then
@@ -151,7 +158,7 @@ kinds = {
   defines = { check = check_defines, many = true },
   assignments = { check = of_type "table", parse = parse_assignments, many = true },
   integer = { check = check_integer, parse = parse_number },
-  number = { check = of_type "number", parse = parse_number },
+  number = { check = check_number },
   sizes = { check = check_sizes },
   seconds = {
     parse = parse_number,

@@ -29,7 +29,7 @@ local kinds = require "cldrive.kinds"
 ---@field devtype? "all"|"cpu"|"gpu"
 ---@field size? integer The elements of each generated buffer: 64.
 ---@field generator? "rand"|"arange"|"zeros"|"ones" What fills them: "arange".
----@field scalar_val? number The value of each scalar: the size.
+---@field scalar_val? number|string The value of each scalar: the size.
 ---@field seed? integer For "rand": 0.
 ---@field args? table<string, string|number|table|opencl.Array> Inputs of your own, by parameter name.
 ---@field gsize? integer|integer[]|string The global size: 64, 1, 1.
@@ -109,7 +109,7 @@ options.run = options.join(
     { name = "size", flags = "-s --size", kind = "integer", value = "N", min = 1, max = 1 << 36, default = 64,
       help = "the elements of each generated buffer" },
     { name = "generator", flags = "-i --generator", kind = "choice", choices = { "rand", "arange", "zeros", "ones" },
-      help = "what fills the buffers (default: arange)" },
+      help = "what fills the buffers, in place of arange" },
     { name = "scalar_val", flags = "--scalar-val", kind = "number", value = "NUMBER",
       help = "the value of each scalar (default: the size)" },
     { name = "seed", flags = "--seed", kind = "integer", value = "N", default = 0, help = "the seed of rand" },

@@ -77,15 +77,20 @@ function outcome.timeout(doing, timeout)
 end
 
 ---@param overrun opencl.Overrun
----@param recipe cldrive.Recipe
+---@param plan cldrive.Plan
 ---@param fitted? boolean
 ---@return string
-local function overrun_message(overrun, recipe, fitted)
-  local fixes = { not fitted and "--fit" or nil }
+local function overrun_message(overrun, plan, fitted)
+  local recipe, fixes = plan.args[overrun.argument], { not fitted and "--fit" or nil }
   if overrun.lowest >= 0 and recipe.kind == "buffer" and recipe.generator then
     local count = math.max(overrun.count, 1)
     while count <= overrun.highest do count = count * 2 end
     fixes[#fixes + 1] = ("--arg %s=%s:%d"):format(recipe.name, overrun.write and "zeros" or recipe.generator, count)
+  end
+  -- The default global size does not follow -s, which is the first slip of most new users.
+  local chosen = fitted or plan.fixed and (plan.fixed.gsize or plan.fixed.lsize)
+  if not chosen and overrun.lowest >= 0 and overrun.highest == plan.gsize[1] - 1 then
+    fixes[#fixes + 1] = "-g " .. overrun.count
   end
   return overrun.message .. (fixes[1] and "; try " .. table.concat(fixes, " or ") or "")
 end
@@ -111,7 +116,7 @@ function outcome.of_reply(reply, plan, settings)
   -- An overrun has the fix, and a finding has the source line, which is what `sanitize` is for.
   local found, overrun = of_findings(reply.findings, settings), reply.overruns and reply.overruns[1]
   if overrun and not (found and settings.sanitize) then
-    return { outcome = "OUT_OF_BOUNDS", message = overrun_message(overrun, plan.args[overrun.argument], settings.fit) }
+    return { outcome = "OUT_OF_BOUNDS", message = overrun_message(overrun, plan, settings.fit) }
   elseif reply.division_by_zero then
     return { outcome = "CRASH", message = ("kernel %s divided an integer by zero"):format(plan.kernel) }
   end

@@ -6,21 +6,24 @@ local sizes = require "cldrive.sizes"
 
 local planner = {}
 
----The user's own inputs by position. They are given by name or, from Lua, by position too.
+---The user's own inputs by position. They are given by name or by position, which JSON has as text.
 ---@param kernel cldrive.Kernel
 ---@param given table?
 ---@return table<integer, any>
 local function by_position(kernel, given)
   local names, positions, inputs = {}, {}, {}
   for position, parameter in ipairs(kernel.args) do
-    names[position], positions[parameter.name], positions[position] = parameter.name, position, position
+    names[position], positions[parameter.name], positions[tostring(position)] = parameter.name, position, position
   end
   for key, value in pairs(given or {}) do
-    if not positions[key] then
+    local position = positions[tostring(key)]
+    if not position then
       check.fail("value", "kernel %s has no argument '%s'; it has %s", kernel.name, tostring(key),
         names[1] and table.concat(names, ", ") or "none")
+    elseif inputs[position] ~= nil then
+      check.fail("value", "argument %s is given twice, by name and by position", names[position])
     end
-    inputs[positions[key]] = value
+    inputs[position] = value
   end
   return inputs
 end
@@ -33,7 +36,7 @@ function planner.inputs_of(kernel, given)
   if not given then return nil end
   local inputs = {}
   for position, parameter in ipairs(kernel.args) do
-    inputs[position], inputs[parameter.name] = given[position], given[parameter.name]
+    for _, key in ipairs { position, tostring(position), parameter.name } do inputs[key] = given[key] end
   end
   return inputs
 end
@@ -65,7 +68,8 @@ function planner.make(built, kernel, settings)
   plan.kernel, plan.seed, plan.args = kernel.name, settings.seed, {}
   sizes.choose(plan, settings, kernel.required_size, built.device, built.facts[kernel.name])
   local inputs = by_position(kernel, settings.args)
-  local usual = settings --[[@as cldrive.RecipeSettings]]
+  local usual = { size = settings.size, generator = settings.generator, scalar_val = settings.scalar_val,
+    largest_buffer = built.device.max_mem_alloc_size }
   for position, parameter in ipairs(kernel.args) do
     local input = inputs[position]
     plan.args[position] = input ~= nil and recipes.parse(parameter, input, usual) or recipes.default(parameter, usual)

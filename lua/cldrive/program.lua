@@ -20,6 +20,9 @@ local session = require "cldrive.session"
 
 local program = {}
 
+local FAILED = "PROGRAM_COMPILATION_FAILURE"
+local WHILE_BUILDING = { value = FAILED, type = FAILED, io = "CL_ERROR", memory = "CL_ERROR", unsupported = "CL_ERROR" }
+
 ---@param settings cldrive.RunOptions
 ---@return string
 local function build_options(settings)
@@ -61,16 +64,23 @@ function program.read(settings)
   return self
 end
 
+---Flags, outputs and saved files all need a name of their own, which a parameter may lack.
+---@param kernel cldrive.Kernel
+local function name_parameters(kernel)
+  local taken = { [""] = true }
+  for _, parameter in ipairs(kernel.args) do taken[parameter.name] = true end
+  for position, parameter in ipairs(kernel.args) do
+    local name = "_" .. position
+    while taken[name] do name = "_" .. name end
+    if parameter.name == "" then parameter.name = name end
+  end
+end
+
 ---@param self cldrive.Program
 ---@param source opencl.Source
 local function take_kernels(self, source)
   self.kernels = require("cldrive.signature").kernels(source)
-  for _, kernel in ipairs(self.kernels) do
-    -- Flags, outputs and saved files all need a name, which a parameter may lack.
-    for position, parameter in ipairs(kernel.args) do
-      if parameter.name == "" then parameter.name = "_" .. position end
-    end
-  end
+  for _, kernel in ipairs(self.kernels) do name_parameters(kernel) end
   if self.kernels[1] then return end
   self.failure = { outcome = "NO_KERNELS_IN_PROGRAM", message = program.name(self) .. " defines no kernel" }
 end
@@ -83,7 +93,7 @@ function program.parse(original)
   if self.failure then return self end
   local unit = self.unit
   local ok, source = pcall(core.parse_source, unit.text, { name = program.name(self), options = unit.options })
-  if ok then take_kernels(self, source) else self.failure = outcome.of_error(source, { unsupported = "CL_ERROR" }) end
+  if ok then take_kernels(self, source) else self.failure = outcome.of_error(source, WHILE_BUILDING) end
   return self
 end
 
@@ -95,9 +105,6 @@ function program.request(self, action)
   return { action = action, device = self.choice, sanitize = self.sanitize,
     source = self.unit.text, name = program.name(self), options = self.unit.options }
 end
-
-local FAILED = "PROGRAM_COMPILATION_FAILURE"
-local WHILE_BUILDING = { value = FAILED, type = FAILED, io = "CL_ERROR", memory = "CL_ERROR", unsupported = "CL_ERROR" }
 
 ---Builds a program that has been read, on the device that the settings choose. Raises only where there
 ---is no such device. The original is left as it was, so it can be built for another device too.

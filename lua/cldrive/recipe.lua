@@ -5,13 +5,15 @@ local check = require "opencl.check"
 ---@class cldrive.RecipeSettings
 ---@field size integer
 ---@field generator? string
----@field scalar_val? number
+---@field scalar_val? number|string
+---@field largest_buffer? integer In bytes, where the device is known.
 
 local recipes = {}
 
 local RANKS = { image1d = 1, image1d_buffer = 1, image1d_array = 2, image2d = 2, image2d_array = 3, image3d = 3 }
 -- By rank, the longest side of a default image: every device with images takes these.
 local LONGEST_SIDES = { 8192, 2048, 128 }
+local LARGEST_VALUE = 1 << 20
 local PIXELS = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int32" }
 
 ---@param parameter cldrive.KernelArg
@@ -23,6 +25,9 @@ local function kind_of(parameter)
     check.fail("unsupported", "no input can be made for '%s'", parameter.declaration)
   elseif parameter.type and parameter.type.size == 0 then
     check.fail("unsupported", "no input can be made for '%s', as its type has no bytes", parameter.declaration)
+  elseif kind == "value" and parameter.type.size > LARGEST_VALUE then
+    check.fail("unsupported", "'%s' has %d bytes, but the limit for passing by value is 1 MiB; pass a pointer",
+      parameter.declaration, parameter.type.size)
   end
   return kind
 end
@@ -101,7 +106,12 @@ end
 function recipes.element(type, number)
   local numbers = {}
   for position = 1, type.numbers do numbers[position] = number end
-  return core.parse_array(type, numbers)
+  local ok, element = pcall(core.parse_array, type, numbers)
+  if ok then return element end
+  -- The user gave one number, and no list of elements.
+  local err = element --[[@as opencl.Error]]
+  if core.is_error(err) then err.message = err.message:gsub("^element 1: ", "") end
+  error(err, 0)
 end
 
 ---Runs an action, and names the argument in any error of ours that it raises.

@@ -71,6 +71,13 @@ function records.to_json(record, write)
   return core.json_encode(records.for_json(record), { order = KEY_ORDER, write = write })
 end
 
+-- Inputs may be given by position, but the keys of a JSON object are text.
+local function with_text_keys(map)
+  local copy = {}
+  for key, value in pairs(map) do copy[tostring(key)] = value end
+  return copy
+end
+
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
@@ -84,6 +91,7 @@ local function create(built, plan, settings, verdict)
   for name in (records.RUN_OPTIONS .. " " .. (plan.args and "" or records.PLAN_OPTIONS)):gmatch("%S+") do
     options[name] = plans.copy(settings[name])
   end
+  options.args = options.args and with_text_keys(options.args)
   return {
     format = records.FORMAT, file = plan.file, kernel = plan.kernel,
     device = device.name, platform = device.platform, driver = device.driver_version,

@@ -21,9 +21,6 @@ local function settings_of(record, given)
   for name in (records.RUN_OPTIONS .. " " .. records.PLAN_OPTIONS):gmatch("%S+") do
     merged[name] = record.options and record.options[name]
   end
-  -- JSON has nan and inf as text.
-  local scalar = merged.scalar_val --[[@as any]]
-  if type(scalar) == "string" then merged.scalar_val = core.parse_number(scalar) end
   if not (given.platform or given.device or given.devtype or given.sanitize) then
     merged.platform, merged.device = record.platform, record.device
   else

@@ -29,11 +29,11 @@ function report.failure(failure)
   if log:find("%S") then say(log) end
 end
 
----Prints all that goes to stderr: the notes, what the kernel printed, and why it failed.
+---Prints all that goes to stderr: what the kernel printed, the notes, and why it failed.
 ---@param record cldrive.Record|{ outcome: cldrive.Outcome, message: string, log?: string }
 function report.messages(record)
-  for _, note in ipairs(record.notes or {}) do say("[cldrive] " .. note) end
   if record.printf then say(record.printf) end
+  for _, note in ipairs(record.notes or {}) do say("[cldrive] " .. note) end
   if record.outcome == "PASS" then return end
   report.failure { message = record.outcome .. ": " .. record.message, log = record.log }
   for _, finding in ipairs(record.findings or {}) do

@@ -69,7 +69,7 @@ function reproducer.create(program, settings, modes)
   if not plan then return nil, how end
   how.text, plan.build_options = program.unit.text, program.unit.options
   how.timeout, how.profiling, how.debug = settings.timeout, settings.profiling, settings.debug
-  return require("cldrive.cgen").from_plan(plan, how --[[@as cldrive.cgen.PlanOptions]])
+  return require("cldrive.cgen.program")(plan, how --[[@as cldrive.cgen.PlanOptions]])
 end
 
 local EMIT_OPTIONS = options.join(call.options,

@@ -44,7 +44,13 @@ describe("a reproducer", function()
     end
   end)
 
-  it("does so on POCL too, and as C99", function()
+  it("compiles without a warning where there is nothing to print", function()
+    for _, parameters in ipairs { "", "sampler_t s", "local int *l" } do
+      agreed(("kernel void A(%s) {}"):format(parameters), "-g 1")
+    end
+  end)
+
+  it("agrees on POCL too, and as C99", function()
     agreed(EVERY_KIND, "-s 3 -g 2 -i rand", { driver = "pocl", standard = "-std=c99" })
   end)
 
