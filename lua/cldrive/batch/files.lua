@@ -57,7 +57,7 @@ function files.find(settings)
   local listed = settings.from and files.of_list(core.read_file(settings.from), settings.from)
   if not settings.paths and not listed then check.fail("value", "name some files or folders, or a list with --from") end
   for _, paths in ipairs { settings.paths or {}, listed } do
-    for _, path in ipairs(paths) do add(found, seen, path, true) end
+    for _, path in ipairs(paths --[[@as string[] ]]) do add(found, seen, path, true) end
   end
   if not found[1] then check.fail("value", "there is no file to run; in a folder, their names must end in .cl") end
   for position, path in ipairs(found) do

@@ -32,6 +32,7 @@ local function add_range(values, word, name)
   if not (first and last and step and first <= last and step >= 1) or operator == "*" and (step < 2 or first < 1) then
     check.fail("value", "%s has the range '%s'; write one that rises, such as 1..5, 0..12+4 or 4..64*2", name, word)
   end
+  ---@cast step integer
   while #values <= MAX_VALUES do
     values[#values + 1] = first
     if operator == "*" and first > last // step or operator ~= "*" and math.ult(last - first, step) then return end
