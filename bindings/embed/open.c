@@ -17,6 +17,8 @@ static int load_chunk(lua_State *L) {
 }
 
 void clobj_lua_open(lua_State *L) {
+  luaL_checkversion(L);
+  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   bind_push_core(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, bind_push_core);

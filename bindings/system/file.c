@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define FILE_TYPE "File"
+#define FILE_TYPE "OpenCL::File"
 
 typedef struct open_file {
   FILE *stream; /* NULL once closed */
@@ -186,7 +186,9 @@ void bind_open_files(lua_State *L) {
   luaL_setfuncs(L, metamethods, 0);
   luaL_newlib(L, methods);
   lua_setfield(L, -2, "__index");
-  lua_pushliteral(L, FILE_TYPE);
+  lua_pushliteral(L, "File");
+  lua_setfield(L, -2, "__name");
+  lua_pushliteral(L, "File");
   lua_setfield(L, -2, "__metatable");
   lua_pop(L, 1);
   luaL_setfuncs(L, functions, 0);

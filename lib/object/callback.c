@@ -63,7 +63,7 @@ bool clobj_callbacks_coming(clobj_owner *owner) {
     if (clobj_gates_open(owner, progress.gates))
       continue;
     if (progress.simulated)
-      clWaitForEvents(1, &progress.handle);
+      clobj_turn_wait(progress);
     return true;
   }
   return false;

@@ -71,6 +71,13 @@ struct clobj_owner {
   uint64_t open_gates, epoch, gate_epochs[CLOBJ_GATE_COUNT];
 };
 
+/* ---- turn.c ---- */
+
+/* clFlush, clFinish and clWaitForEvents, for whatever may be a simulator's and have kernels. */
+cl_int clobj_turn_flush(const clobj_queue *queue);
+cl_int clobj_turn_finish(const clobj_queue *queue);
+cl_int clobj_turn_wait(clobj_progress progress);
+
 /* ---- wait.c ---- */
 
 /* The bits of `gates` whose events are still open. */

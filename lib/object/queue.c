@@ -15,7 +15,7 @@ bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
       /* With no marker to watch, the only safe answer is to make it idle. */
       queue->tail = NULL;
       if (!clobj_gates_open(queue->child.context->owner, queue->gates))
-        clFinish(handle);
+        clobj_turn_finish(queue);
     } else if (!queue->simulated) {
       clFlush(handle);
     }
@@ -123,7 +123,7 @@ clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error) {
   /* Oclgrind's flush runs every command, and so would spin on an open user event. */
   if (queue->simulated && clobj_gates_open(queue->child.context->owner, queue->gates))
     return CLOBJ_OK;
-  return CLOBJ_CALL(error, clFlush, clobj_handle(queue));
+  return clobj_driver_status(clobj_turn_flush(queue), "clFlush", error);
 }
 
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
@@ -137,7 +137,7 @@ clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
     clReleaseEvent(last.handle);
     CLOBJ_TRY(status);
   }
-  CLOBJ_TRY(CLOBJ_CALL(error, clFinish, clobj_handle(queue)));
+  CLOBJ_TRY(clobj_driver_status(clobj_turn_finish(queue), "clFinish", error));
   clobj_queue_mark(queue, false);
   return clobj_owner_poll(owner, error);
 }

@@ -85,7 +85,7 @@ clobj_status clobj_progress_wait(clobj_owner *owner, clobj_progress progress, cl
                                  clobj_error *error) {
   if (clobj_wait_is_watched(owner, progress.gates))
     CLOBJ_TRY(watch(owner, progress, error));
-  cl_int code = clWaitForEvents(1, &progress.handle);
+  cl_int code = clobj_turn_wait(progress);
   *status = clobj_status_of(progress.handle);
   if (*status < CL_COMPLETE)
     return CLOBJ_OK;

@@ -2,6 +2,7 @@
 #include "embed.h"
 
 #include <pthread.h>
+#include <strings.h>
 
 enum { CYCLES = 1000, THREADS = 4, STATES_PER_THREAD = 10 };
 
@@ -67,17 +68,52 @@ static void *use_states(void *data) {
   return NULL;
 }
 
-static void threads(host self) {
+static const char groups_script[] =
+    "local context = cl.create_some_context()\n"
+    "local queue, buffer = context:create_command_queue(), context:create_buffer('int', 256)\n"
+    "local program = context:create_program_with_source(\n"
+    "  'kernel void count(global int *a) { a[get_global_id(0)]++; }'):build()\n"
+    "for round = 1, 60 do\n"
+    "  local event = program.count(queue, #buffer, buffer, { local_work_size = 1 })\n"
+    "  if round % 3 == 0 then event:wait() elseif round % 3 == 1 then queue:flush() end\n"
+    "  queue:finish()\n"
+    "end\n"
+    "for _, count in ipairs(queue:read(buffer)) do assert(count == 60, 'a work-group is lost') end";
+
+static void *run_groups(void *data) {
+  lua_State *L = open_state();
+  RUN(L, groups_script);
+  lua_close(L);
+  return data;
+}
+
+static void on_threads(host self, void *(*body)(void *)) {
   task tasks[THREADS];
   for (int i = 0; i < THREADS; i++) {
     tasks[i] = (task){.host = self, .number = i + 1};
-    EXPECT(!pthread_create(&tasks[i].thread, NULL, use_states, &tasks[i]));
+    EXPECT(!pthread_create(&tasks[i].thread, NULL, body, &tasks[i]));
   }
   for (int i = 0; i < THREADS; i++)
     pthread_join(tasks[i].thread, NULL);
 }
 
+static void threads(host self) { on_threads(self, use_states); }
+static void groups(host self) { on_threads(self, run_groups); }
+
+/* The registry's names are shared with the host and its other modules. */
+static void names(host self) {
+  (void)self;
+  lua_State *L = open_state();
+  for (lua_pushnil(L); lua_next(L, LUA_REGISTRYINDEX); lua_pop(L, 1)) {
+    const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "_";
+    expect(name[0] == '_' || !strncasecmp(name, "opencl", 6) || !strncmp(name, "clobj", 5), name,
+           __LINE__);
+  }
+  lua_close(L);
+}
+
 int main(int argc, char **argv) {
-  static const scenario scenarios[] = {{"cycles", cycles}, {"threads", threads}, {NULL, NULL}};
+  static const scenario scenarios[] = {
+      {"cycles", cycles}, {"threads", threads}, {"groups", groups}, {"names", names}, {NULL, NULL}};
   return run_scenario(argc, argv, scenarios);
 }

@@ -8,4 +8,12 @@ describe("Lua states", function()
   it("run on several threads at once, with their own contexts and with the host's", function()
     embed.passes("states", "threads")
   end)
+
+  it("take turns on Oclgrind, which would lose work-groups", function()
+    embed.passes("states", "groups", embed.on("oclgrind"))
+  end)
+
+  it("leave plain names in the registry to the host", function()
+    embed.passes("states", "names", embed.on("oclgrind"))
+  end)
 end)
