@@ -113,6 +113,11 @@ static int enqueue_migrate_mem_objects(lua_State *L) {
   lua_settop(L, 3);
   bool list = lua_istable(L, 2);
   size_t count = list ? bind_list(L, 2, "the memory to migrate") : 1;
+  /* A table with holes can claim any length, so the items come before memory for them. */
+  for (size_t i = 1; list && i <= count; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 2, (lua_Integer)i);
+    bind_check_memory(L, -1);
+  }
   clobj_memory **memories = lua_newuserdatauv(L, count * sizeof *memories, 0);
   for (size_t i = 0; i < count; i++) {
     if (list)

@@ -182,6 +182,13 @@ clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *er
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
                       "this array's memory is only on loan, so nothing can be made over it; leave "
                       "out use_host_ptr");
+  /* A CPU's aligned instructions would fault on it. */
+  size_t offset = (size_t)(array->data - array->root->data);
+  if (offset % ALIGNMENT)
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_VALUE,
+        "use_host_ptr needs a slice that starts at a multiple of %zu bytes, not at %zu", ALIGNMENT,
+        offset);
   return CLOBJ_OK;
 }
 

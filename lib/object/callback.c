@@ -54,19 +54,20 @@ clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error) {
   return result;
 }
 
-bool clobj_callbacks_coming(clobj_owner *owner) {
-  if (owner->dispatching)
-    return false;
+void clobj_callbacks_hasten(clobj_owner *owner) {
   clobj_listener *listener;
   TAILQ_FOREACH(listener, &owner->listeners, link) {
     clobj_progress progress = clobj_event_progress(listener->event);
-    if (clobj_gates_open(owner, progress.gates))
-      continue;
-    if (progress.simulated)
+    if (progress.simulated && !clobj_gates_open(owner, progress.gates))
       clobj_turn_wait(progress);
-    return true;
   }
-  return false;
+}
+
+bool clobj_callbacks_coming(const clobj_owner *owner) {
+  const clobj_listener *listener = owner->dispatching ? NULL : TAILQ_FIRST(&owner->listeners);
+  while (listener && clobj_gates_open(owner, listener->event->gates))
+    listener = TAILQ_NEXT(listener, link);
+  return listener;
 }
 
 void clobj_callbacks_drop(clobj_owner *owner) {

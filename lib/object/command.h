@@ -10,6 +10,7 @@
 #ifndef CLOBJ_OBJECT_COMMAND_H
 #define CLOBJ_OBJECT_COMMAND_H
 
+#include <clobj/array.h>
 #include <clobj/queue.h>
 
 #include "object/context.h"
@@ -35,6 +36,15 @@ clobj_status clobj_command_begin(clobj_command *command, clobj_queue *queue,
  * default, and the array is kept and fenced until it ends. */
 clobj_status clobj_command_use(clobj_command *command, clobj_array *array, void **data,
                                clobj_error *error);
+
+/* Comes before clobj_command_begin, as it may run callbacks. A transfer that blocks waits for the
+ * array's earlier ones, which may be on another queue. */
+static inline clobj_status clobj_command_await(clobj_array *array, const clobj_enqueue *how,
+                                               clobj_error *error) {
+  void *data;
+  return how && how->blocking == CLOBJ_BLOCK_NEVER ? CLOBJ_OK
+                                                   : clobj_array_data(array, &data, error);
+}
 
 /* For a map, whose array exists only after the driver's call: this comes before that call, and
  * clobj_command_use after it. */

@@ -99,6 +99,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *image, const clob
                            it.size[0], it.size[1], it.size[2], it.span, given);
   clobj_command command;
   void *data;
+  CLOBJ_TRY(clobj_command_await(array, how, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
   if (reads)

@@ -27,7 +27,7 @@ bool clobj_owner_interrupted(clobj_owner *owner) {
 void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes) { owner->memory_limit = bytes; }
 size_t clobj_owner_memory_used(const clobj_owner *owner) { return owner->memory_used; }
 
-clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error) {
+clobj_status clobj_owner_catch_up(clobj_owner *owner, clobj_error *error) {
   /* Oclgrind works only inside a wait, so a released queue would never end. */
   for (clobj_work *work = TAILQ_FIRST(&owner->work); work; work = TAILQ_NEXT(work, link))
     if (work->last_of_queue && work->progress.simulated &&
@@ -35,6 +35,11 @@ clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error) {
       clobj_turn_wait(work->progress);
   clobj_work_sweep(owner, true);
   return clobj_callbacks_run(owner, error);
+}
+
+clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error) {
+  clobj_callbacks_hasten(owner);
+  return clobj_owner_catch_up(owner, error);
 }
 
 bool clobj_owner_busy(clobj_owner *owner) {

@@ -71,6 +71,11 @@ struct clobj_owner {
   uint64_t open_gates, epoch, gate_epochs[CLOBJ_GATE_COUNT];
 };
 
+/* ---- owner.c ---- */
+
+/* Lets go of finished work, and runs the callbacks that are due already. */
+clobj_status clobj_owner_catch_up(clobj_owner *owner, clobj_error *error);
+
 /* ---- turn.c ---- */
 
 /* clFlush, clFinish and clWaitForEvents, for whatever may be a simulator's and have kernels. */
@@ -122,8 +127,10 @@ void clobj_event_abandon(clobj_event *event);
 /* ---- callback.c ---- */
 
 clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error);
+/* Has a simulator run the commands that callbacks wait for. */
+void clobj_callbacks_hasten(clobj_owner *owner);
 /* Whether one will fall due without any user event ending first. */
-bool clobj_callbacks_coming(clobj_owner *owner);
+bool clobj_callbacks_coming(const clobj_owner *owner);
 void clobj_callbacks_drop(clobj_owner *owner);
 
 #endif

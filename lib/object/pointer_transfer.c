@@ -50,6 +50,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_pointer *pointer, size_t 
   CLOBJ_TRY(clobj_check_elements(pointer->allocation.type, clobj_array_type(array), error));
   CLOBJ_TRY(clobj_check_range(0, &size, clobj_array_nbytes(array), "the array", error));
   CLOBJ_TRY(locate(queue, pointer, offset, &size, &address, error));
+  CLOBJ_TRY(clobj_command_await(array, how, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
   return copy(&command, pointer, reads ? data : address, reads ? address : data, size, error);

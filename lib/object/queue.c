@@ -139,7 +139,7 @@ clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
   }
   CLOBJ_TRY(clobj_driver_status(clobj_turn_finish(queue), "clFinish", error));
   clobj_queue_mark(queue, false);
-  return clobj_owner_poll(owner, error);
+  return clobj_owner_catch_up(owner, error);
 }
 
 clobj_status clobj_queue_marker(clobj_queue *queue, const clobj_enqueue *how, clobj_error *error) {

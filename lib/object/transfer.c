@@ -16,6 +16,7 @@ static clobj_status begin(clobj_command *command, clobj_queue *queue, const clob
 static clobj_status begin_transfer(clobj_command *command, clobj_queue *queue,
                                    const clobj_memory *buffer, clobj_array *array, bool reads,
                                    void **data, const clobj_enqueue *how, clobj_error *error) {
+  CLOBJ_TRY(clobj_command_await(array, how, error));
   CLOBJ_TRY(begin(command, queue, buffer, how, error));
   CLOBJ_TRY(clobj_check_elements(buffer->type, clobj_array_type(array), error));
   CLOBJ_TRY(clobj_memory_check_host(buffer, reads, !reads, error));
@@ -30,15 +31,19 @@ static clobj_status begin_copy(clobj_command *command, clobj_queue *queue,
   return clobj_check_elements(target->type, source->type, error);
 }
 
-/* An offset that splits a number is a count of elements, given where bytes are meant. */
+/* An offset or a size that splits a number is a count of elements, given where bytes are meant. */
+static clobj_status check_whole(const clobj_type *type, size_t offset, size_t size,
+                                clobj_error *error) {
+  const clobj_layout *layout = type ? clobj_type_layout(type) : NULL;
+  const clobj_type *unit = layout && layout->kind == CLOBJ_TYPE_VECTOR ? layout->element : type;
+  size_t count;
+  return clobj_count_elements(&unit, offset, size, &count, error);
+}
+
 static clobj_status check_range(const clobj_memory *buffer, size_t offset, size_t *size,
                                 clobj_error *error) {
   CLOBJ_TRY(clobj_check_range(offset, size, buffer->size, "the buffer", error));
-  const clobj_layout *layout = buffer->type ? clobj_type_layout(buffer->type) : NULL;
-  const clobj_type *unit =
-      layout && layout->kind == CLOBJ_TYPE_VECTOR ? layout->element : buffer->type;
-  size_t count;
-  return clobj_count_elements(&unit, offset, *size, &count, error);
+  return check_whole(buffer->type, offset, *size, error);
 }
 
 clobj_status clobj_buffer_make_array(const clobj_memory *buffer, size_t offset, size_t size,
@@ -162,9 +167,9 @@ clobj_status clobj_queue_map_buffer(clobj_queue *queue, clobj_memory *buffer, si
                            error);
 }
 
-/* Resolves the pitches, and fails unless the region lies inside `total` bytes. */
-static clobj_status check_rect(clobj_rect *rect, const size_t region[3], size_t total,
-                               const char *what, clobj_error *error) {
+/* Resolves the pitches, and fails unless the region is whole numbers inside `total` bytes. */
+static clobj_status check_rect(clobj_rect *rect, const size_t region[3], const clobj_type *type,
+                               size_t total, const char *what, clobj_error *error) {
   if (!region[0] || !region[1] || !region[2])
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "a region cannot be empty");
   size_t slice;
@@ -188,7 +193,8 @@ static clobj_status check_rect(clobj_rect *rect, const size_t region[3], size_t 
   if (outside || last >= total)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "the region does not fit in the %zu bytes of %s", total, what);
-  return CLOBJ_OK;
+  CLOBJ_TRY(check_whole(type, rect->origin[0], region[0], error));
+  return check_whole(type, 0, rect->row_pitch, error);
 }
 
 #define RECT_ARGUMENTS(a, b, region)                                                               \
@@ -200,8 +206,9 @@ static clobj_status transfer_rect(clobj_queue *queue, clobj_memory *buffer, clob
   clobj_command command;
   void *data;
   CLOBJ_TRY(begin_transfer(&command, queue, buffer, array, reads, &data, how, error));
-  CLOBJ_TRY(check_rect(&in_buffer, region, buffer->size, "the buffer", error));
-  CLOBJ_TRY(check_rect(&in_array, region, clobj_array_nbytes(array), "the array", error));
+  CLOBJ_TRY(check_rect(&in_buffer, region, buffer->type, buffer->size, "the buffer", error));
+  CLOBJ_TRY(
+      check_rect(&in_array, region, buffer->type, clobj_array_nbytes(array), "the array", error));
   if (reads)
     return CLOBJ_ENQUEUE(&command, error, clEnqueueReadBufferRect, clobj_handle(buffer), CL_FALSE,
                          RECT_ARGUMENTS(in_buffer, in_array, region), data);
@@ -240,8 +247,8 @@ clobj_status clobj_queue_copy_buffer_rect(clobj_queue *queue, clobj_memory *sour
                                           const clobj_enqueue *how, clobj_error *error) {
   clobj_command command;
   CLOBJ_TRY(begin_copy(&command, queue, source, target, how, error));
-  CLOBJ_TRY(check_rect(&in_source, region, source->size, "the source", error));
-  CLOBJ_TRY(check_rect(&in_target, region, target->size, "the target", error));
+  CLOBJ_TRY(check_rect(&in_source, region, source->type, source->size, "the source", error));
+  CLOBJ_TRY(check_rect(&in_target, region, target->type, target->size, "the target", error));
   move_to_root(&in_source, source);
   move_to_root(&in_target, target);
   return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferRect, clobj_memory_root(source),

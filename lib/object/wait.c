@@ -55,6 +55,7 @@ static void pause_after(unsigned round, long *waited_ns) {
 }
 
 static clobj_status open_gates(clobj_owner *owner, clobj_gates gates, clobj_error *error) {
+  clobj_callbacks_hasten(owner);
   CLOBJ_TRY(clobj_callbacks_run(owner, error));
   if (clobj_gates_open(owner, gates) && !clobj_callbacks_coming(owner))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,

@@ -52,6 +52,12 @@ describe("a buffer", function()
     assert.same({ 9, 9 }, read(buffer))
   end)
 
+  it("uses a slice's memory only where that is aligned for any vector", function()
+    local array, options = cl.array("int", 64), { flags = "use_host_ptr" }
+    raises("value", function() context:create_buffer(array:slice(2), options) end, "multiple of 128 bytes")
+    assert.equal(32, #context:create_buffer(array:slice(33), options))
+  end)
+
   it("has sub-buffers, also of sub-buffers, which keep it", function()
     local step = fixture.device.mem_base_addr_align // 8
     local whole = ints(step)
@@ -116,6 +122,10 @@ describe("a buffer", function()
     queue:enqueue_copy_buffer_rect(grid, column, { 4, 4 }, { src_row_pitch = 16 })
     assert.same({ -1, -2, 8, 12 }, read(column))
     raises("value", function() queue:enqueue_read_buffer_rect(grid, corner, { 8, 3 }) end, "the array")
+    raises("value", function() queue:enqueue_read_buffer_rect(grid, corner, { 2, 2 }) end, "whole elements")
+    raises("value", function()
+      queue:enqueue_copy_buffer_rect(grid, column, { 4, 2 }, { src_row_pitch = 6 })
+    end, "whole elements")
     raises("value", function()
       queue:enqueue_read_buffer_rect(grid, corner, { 4 }, { buffer_origin = { 0, 1 << 62 } })
     end, "the buffer")
@@ -152,6 +162,15 @@ describe("a buffer", function()
       view[1] = 5
     end
     assert.same({ 5, 1 }, read(buffer))
+  end)
+
+  it("does not migrate from a list whose holes give it a vast length", function()
+    local items = {}
+    for power = 61, 0, -1 do items[#items + 1] = ("[%d] = b"):format(1 << power) end
+    for i = 1, 60 do items[#items + 1] = ("[%d] = b"):format(i) end
+    local list = load("local b = ...; return {" .. table.concat(items, ", ") .. "}")(ints(1))
+    assert.is_true(#list > 1 << 60)
+    raises("type", function() queue:enqueue_migrate_mem_objects(list) end, "not nil")
   end)
 
   it("keeps its content when it migrates", function()

@@ -61,6 +61,16 @@ describe("an event", function()
     raises("opencl", function() queue:enqueue_marker { event_wait_list = gate } end, "has failed")
   end)
 
+  it("is not needed for a blocking transfer of an array that another queue is still filling", function()
+    local other, copy = context:create_command_queue(), context:create_buffer("int", 2)
+    local gate = context:create_user_event()
+    queue:write(buffer, { 1, 2 })
+    local array = queue:read(buffer, { blocking = false, event_wait_list = gate })
+    other:enqueue_marker():set_callback(function() gate:set_status() end)
+    other:write(copy, array)
+    assert.same({ 1, 2 }, other:read(copy):totable())
+  end)
+
   it("orders the commands of an out-of-order queue", function()
     local loose = context:create_command_queue { out_of_order = true }
     local copy = context:create_buffer("int", 2)
@@ -81,6 +91,13 @@ describe("an event", function()
       cl.poll()
       cl.poll()
       assert.same({ { gate, "complete" } }, calls)
+    end)
+
+    it("fall due for a script that only polls", function()
+      local called, deadline = false, os.time() + 60
+      queue:enqueue_fill_buffer(buffer, 1):set_callback(function() called = true end)
+      repeat cl.poll() until called or os.time() > deadline
+      assert.is_true(called)
     end)
 
     it("keep their event alive", function()

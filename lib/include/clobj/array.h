@@ -40,7 +40,8 @@ clobj_status clobj_array_data(clobj_array *array, void **data, clobj_error *erro
 
 /* Marks an array whose memory is on loan, and will be revoked. */
 void clobj_array_make_revocable(clobj_array *array);
-/* Fails for such an array and its views, since a buffer made over them would outlive the memory. */
+/* Fails where no buffer or image can be made over the memory: for such an array and its views,
+ * which it would outlive, and for a view that is less aligned than a kernel may expect. */
 clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *error);
 
 /* Ends all use of the memory. `reason` is a static string that completes "this array ...". */
