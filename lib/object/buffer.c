@@ -155,12 +155,17 @@ clobj_status clobj_buffer_wrap(clobj_owner *owner, cl_mem handle, const clobj_ty
                              buffer);
 }
 
+static bool is_simulated(const clobj_memory *buffer) {
+  return clobj_device_facts_of(buffer->child.device)->simulator;
+}
+
 static void release_pinned(void *context) {
   void **pinned = context;
   clobj_memory *buffer = pinned[0];
   cl_command_queue queue = buffer->child.context->service;
+  clobj_turn_begin(is_simulated(buffer));
   clEnqueueUnmapMemObject(queue, clobj_handle(buffer), pinned[1], 0, NULL, NULL);
-  clFlush(queue);
+  clobj_turn_end(is_simulated(buffer), clFlush(queue));
   clobj_release(buffer);
   free(pinned);
 }
@@ -175,8 +180,10 @@ static clobj_status pin(clobj_memory *buffer, size_t count, clobj_array **array,
   if (!pinned)
     return CLOBJ_ERROR_MEMORY;
   cl_int code;
+  clobj_turn_begin(is_simulated(buffer));
   pinned[1] = clEnqueueMapBuffer(queue, clobj_handle(buffer), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                  0, buffer->size, 0, NULL, NULL, &code);
+  clobj_turn_end(is_simulated(buffer), code);
   if (code != CL_SUCCESS) {
     free(pinned);
     return clobj_driver_status(code, "clEnqueueMapBuffer", error);

@@ -59,7 +59,7 @@ void clobj_callbacks_hasten(clobj_owner *owner) {
   TAILQ_FOREACH(listener, &owner->listeners, link) {
     clobj_progress progress = clobj_event_progress(listener->event);
     if (progress.simulated && !clobj_gates_open(owner, progress.gates))
-      clobj_turn_wait(progress);
+      clobj_progress_block(progress);
   }
 }
 

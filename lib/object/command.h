@@ -13,7 +13,7 @@
 #include <clobj/array.h>
 #include <clobj/queue.h>
 
-#include "object/context.h"
+#include "object/owner.h"
 
 typedef struct clobj_command {
   clobj_queue *queue;
@@ -59,7 +59,10 @@ clobj_status clobj_command_skip(clobj_command *command, clobj_error *error);
 
 #define CLOBJ_COMMAND_TAIL(command) (command)->wait_count, (command)->wait_list, (command)->event
 #define CLOBJ_ENQUEUE(command, error, routine, ...)                                                \
-  clobj_command_end(command, routine((command)->handle, __VA_ARGS__, CLOBJ_COMMAND_TAIL(command)), \
-                    #routine, error)
+  clobj_command_end(                                                                               \
+      command,                                                                                     \
+      CLOBJ_IN_TURN((command)->queue->simulated,                                                   \
+                    routine((command)->handle, __VA_ARGS__, CLOBJ_COMMAND_TAIL(command))),         \
+      #routine, error)
 
 #endif

@@ -3,6 +3,7 @@
 #define CLOBJ_OBJECT_DRIVER_H
 
 #include "core/object.h"
+#include "object/turn.h"
 
 #include <CL/cl_ext.h>
 

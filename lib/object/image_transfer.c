@@ -271,8 +271,10 @@ clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
   CLOBJ_TRY(clobj_mapping_begin(&command, image, flags, error));
   cl_int code;
   clobj_pitch found = {0};
+  clobj_turn_begin(queue->simulated);
   void *address = clEnqueueMapImage(command.handle, it.handle, CL_FALSE, flags, it.origin, it.size,
                                     &found.row, &found.slice, CLOBJ_COMMAND_TAIL(&command), &code);
+  clobj_turn_end(queue->simulated, code);
   /* Pitches that make no sense leave the span as it was, which is the least that is mapped. */
   if (code == CL_SUCCESS && lay_out(&it, &found, NULL) == CLOBJ_OK)
     found = (clobj_pitch){it.row_pitch, it.slice_pitch};

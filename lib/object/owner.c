@@ -32,7 +32,7 @@ clobj_status clobj_owner_catch_up(clobj_owner *owner, clobj_error *error) {
   for (clobj_work *work = TAILQ_FIRST(&owner->work); work; work = TAILQ_NEXT(work, link))
     if (work->last_of_queue && work->progress.simulated &&
         !clobj_gates_open(owner, work->progress.gates))
-      clobj_turn_wait(work->progress);
+      clobj_progress_block(work->progress);
   clobj_work_sweep(owner, true);
   return clobj_callbacks_run(owner, error);
 }
@@ -60,7 +60,7 @@ void clobj_owner_close(clobj_owner *owner) {
   do {
     for (clobj_queue *queue = LIST_FIRST(&owner->queues); queue; queue = LIST_NEXT(queue, link)) {
       if (queue->dirty)
-        clobj_turn_finish(queue);
+        CLOBJ_IN_TURN(queue->simulated, clFinish(clobj_handle(queue)));
       clobj_queue_mark(queue, false);
     }
     clobj_work_drain(owner);

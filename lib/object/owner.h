@@ -76,15 +76,10 @@ struct clobj_owner {
 /* Lets go of finished work, and runs the callbacks that are due already. */
 clobj_status clobj_owner_catch_up(clobj_owner *owner, clobj_error *error);
 
-/* ---- turn.c ---- */
-
-/* clFlush, clFinish and clWaitForEvents, for whatever may be a simulator's and have kernels. */
-cl_int clobj_turn_flush(const clobj_queue *queue);
-cl_int clobj_turn_finish(const clobj_queue *queue);
-cl_int clobj_turn_wait(clobj_progress progress);
-
 /* ---- wait.c ---- */
 
+/* The driver's own wait, which nothing interrupts. */
+cl_int clobj_progress_block(clobj_progress progress);
 /* The bits of `gates` whose events are still open. */
 uint64_t clobj_gates_open(const clobj_owner *owner, clobj_gates gates);
 /* A command's status. Where the driver will not say, it must be taken to be still running. */

@@ -30,6 +30,10 @@ clobj_progress clobj_event_progress(const clobj_event *event) {
                           event->queue && event->queue->simulated};
 }
 
+cl_int clobj_progress_block(clobj_progress progress) {
+  return CLOBJ_IN_TURN(progress.simulated, clWaitForEvents(1, &progress.handle));
+}
+
 bool clobj_wait_is_watched(const clobj_owner *owner, clobj_gates gates) {
   return owner->hooks.interrupted || clobj_gates_open(owner, gates);
 }
@@ -86,7 +90,7 @@ clobj_status clobj_progress_wait(clobj_owner *owner, clobj_progress progress, cl
                                  clobj_error *error) {
   if (clobj_wait_is_watched(owner, progress.gates))
     CLOBJ_TRY(watch(owner, progress, error));
-  cl_int code = clobj_turn_wait(progress);
+  cl_int code = clobj_progress_block(progress);
   *status = clobj_status_of(progress.handle);
   if (*status < CL_COMPLETE)
     return CLOBJ_OK;

@@ -75,7 +75,7 @@ void clobj_work_sweep(clobj_owner *owner, bool all) {
 
 void clobj_work_drain(clobj_owner *owner) {
   for (clobj_work *work; (work = TAILQ_FIRST(&owner->work));) {
-    clobj_turn_wait(work->progress);
+    clobj_progress_block(work->progress);
     retire(work, clobj_status_of(work->progress.handle));
   }
 }
@@ -108,7 +108,7 @@ static clobj_work *outlast(clobj_owner *owner, clobj_progress progress, deferred
     work->kept[0] = clobj_retain(action);
     clobj_work_start(work, owner, progress);
   } else if (!clobj_gates_open(owner, progress.gates)) {
-    clobj_turn_wait(progress);
+    clobj_progress_block(progress);
   }
   return work;
 }

@@ -22,6 +22,7 @@ function embed.on(driver) return { OCL_ICD_VENDORS = support.build .. "/icd/" ..
 -- Oclgrind, under LeakSanitizer: the suppressions that POCL needs would hide a leaked cl_mem.
 function embed.leak_checked()
   local env = embed.on("oclgrind")
+  env.OCLGRIND_NUM_THREADS = "1" -- LeakSanitizer can crash where one thread starts while another runs
   env.LSAN_OPTIONS = "detect_leaks=1"
   env.ASAN_OPTIONS = (os.getenv("ASAN_OPTIONS") or "") .. ":detect_leaks=1"
   if not embed.instrument:find("sanitize") then
