@@ -9,13 +9,8 @@
 /* A writer gets pieces of about this size. tostring shows this many numbers, or else the ends. */
 enum { PIECE = 1 << 16, SHOWN_NUMBERS = 1000, SHOWN_ENDS = 3 };
 
-void bind_clear_bytes(clobj_bytes *bytes) {
-  free(bytes->bytes);
-  *bytes = (clobj_bytes){0};
-}
-
 static int bytes_gc(lua_State *L) {
-  bind_clear_bytes(luaL_checkudata(L, 1, BYTES_TYPE));
+  clobj_bytes_clear(luaL_checkudata(L, 1, BYTES_TYPE));
   return 0;
 }
 
@@ -28,7 +23,7 @@ clobj_bytes *bind_new_bytes(lua_State *L) {
 
 void bind_push_bytes(lua_State *L, clobj_bytes *bytes) {
   lua_pushlstring(L, bytes->bytes, bytes->length);
-  bind_clear_bytes(bytes);
+  clobj_bytes_clear(bytes);
 }
 
 bind_output bind_open_output(lua_State *L, int index) {

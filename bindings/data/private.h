@@ -46,7 +46,6 @@ void bind_push_list(lua_State *L, const clobj_type *type, int index, bool spelle
 /* Pushes the owner of empty bytes, which frees them when it is collected. */
 clobj_bytes *bind_new_bytes(lua_State *L);
 /* Frees them without waiting for the collector. */
-void bind_clear_bytes(clobj_bytes *bytes);
 /* Pushes those bytes as a string, and frees them. */
 void bind_push_bytes(lua_State *L, clobj_bytes *bytes);
 

@@ -243,7 +243,7 @@ static void push_flat(storing how, const clobj_type *type, int index, size_t cou
   }
   BIND_TRY(L, clobj_array_from_numbers(type, (clobj_number *)numbers->bytes, count,
                                        bind_new(L, CLOBJ_CLASS_ARRAY), &error));
-  bind_clear_bytes(numbers);
+  clobj_bytes_clear(numbers);
   lua_remove(L, -2);
 }
 

@@ -1,17 +1,8 @@
 /* The numeric constants: CL_KERNEL_NUM_ARGS is constants.KERNEL_NUM_ARGS and Kernel.NUM_ARGS. */
 #include "discovery/info.h"
 
+#include <clobj/kernel.h>
 #include <string.h>
-
-/* Intel's drivers answer these, which no header of Khronos's has. */
-#ifndef CL_KERNEL_BINARY_PROGRAM_INTEL
-#define CL_KERNEL_BINARY_PROGRAM_INTEL 0x407D
-#endif
-#ifndef CL_KERNEL_IL_SYMBOLS_INTEL
-#define CL_KERNEL_IL_SYMBOLS_INTEL 0x407C
-#define CL_KERNEL_BINARIES_INTEL 0x4102
-#define CL_KERNEL_BINARY_SIZES_INTEL 0x4103
-#endif
 
 #define CONSTANT(name)                                                                             \
   { #name, name }

@@ -54,8 +54,8 @@ static int read_image(lua_State *L) {
   clobj_pitch pitch = option_pitch(L);
   bool fresh = lua_isnil(L, 3);
   if (fresh) {
-    BIND_TRY(L, clobj_image_make_array(image, &it.region, &pitch, bind_new(L, CLOBJ_CLASS_ARRAY),
-                                       &error));
+    BIND_TRY(L, clobj_image_create_array(image, &it.region, &pitch, bind_new(L, CLOBJ_CLASS_ARRAY),
+                                         &error));
     lua_replace(L, 3);
   }
   clobj_array *array = bind_check(L, 3, CLOBJ_CLASS_ARRAY);

@@ -33,8 +33,8 @@ static int read_pointer(lua_State *L) {
   call it = begin(L, 2, RANGE_KEYS);
   bool fresh = lua_isnil(L, 3);
   if (fresh)
-    BIND_TRY(L, clobj_pointer_make_array(it.pointer, it.offset, it.size,
-                                         bind_new(L, CLOBJ_CLASS_ARRAY), &error));
+    BIND_TRY(L, clobj_pointer_create_array(it.pointer, it.offset, it.size,
+                                           bind_new(L, CLOBJ_CLASS_ARRAY), &error));
   else
     lua_pushvalue(L, 3);
   clobj_array *array = bind_check(L, -1, CLOBJ_CLASS_ARRAY);

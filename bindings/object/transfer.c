@@ -27,7 +27,7 @@ static int enqueue_read_buffer(lua_State *L) {
   ranged call = check_ranged(L);
   if (lua_isnil(L, 3)) {
     clobj_array **made = bind_new(L, CLOBJ_CLASS_ARRAY);
-    BIND_TRY(L, clobj_buffer_make_array(call.buffer, call.offset, call.size, made, &error));
+    BIND_TRY(L, clobj_buffer_create_array(call.buffer, call.offset, call.size, made, &error));
     lua_replace(L, 3);
     bind_charge(L, clobj_array_nbytes(*made));
   }

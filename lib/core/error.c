@@ -88,9 +88,6 @@ const char *clobj_code_name(cl_int code) {
                CODE(INVALID_DEVICE_QUEUE),
                CODE(INVALID_SPEC_ID),
                CODE(MAX_SIZE_RESTRICTION_EXCEEDED),
-               CODE(BUILD_NONE),
-               CODE(BUILD_ERROR),
-               CODE(BUILD_IN_PROGRESS),
                CODE(PLATFORM_NOT_FOUND_KHR)};
 #undef CODE
   for (size_t i = 0; i < COUNT_OF(codes); i++)

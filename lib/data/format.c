@@ -23,6 +23,11 @@ clobj_status clobj_bytes_add(clobj_bytes *self, const void *bytes, size_t length
   return CLOBJ_OK;
 }
 
+void clobj_bytes_clear(clobj_bytes *self) {
+  free(self->bytes);
+  *self = (clobj_bytes){0};
+}
+
 static clobj_status add(const printer *self, const char *text) {
   return clobj_bytes_add(self->text, text, strlen(text), self->error);
 }

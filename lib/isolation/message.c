@@ -15,25 +15,12 @@ typedef union descriptor_space {
   char bytes[CMSG_SPACE(sizeof(int))];
 } descriptor_space;
 
-clobj_status clobj_spool_add(clobj_spool *spool, const void *data, size_t length,
-                             clobj_error *error) {
-  CLOBJ_TRY(clobj_reserve(&spool->data, &spool->capacity, spool->length + length + 1, 1, error));
-  memcpy(spool->data + spool->length, data, length);
-  spool->length += length;
-  return CLOBJ_OK;
-}
-
-void clobj_spool_drop(clobj_spool *spool, size_t length) {
+static void drop(clobj_bytes *spool, size_t length) {
   spool->length -= length;
-  memmove(spool->data, spool->data + length, spool->length);
+  memmove(spool->bytes, spool->bytes + length, spool->length);
 }
 
-void clobj_spool_clear(clobj_spool *spool) {
-  free(spool->data);
-  *spool = (clobj_spool){0};
-}
-
-clobj_status clobj_frame_put(clobj_spool *spool, clobj_frame_kind kind, json_object *body,
+clobj_status clobj_frame_put(clobj_bytes *spool, clobj_frame_kind kind, json_object *body,
                              clobj_error *error) {
   size_t length = 2;
   const char *text =
@@ -42,8 +29,8 @@ clobj_status clobj_frame_put(clobj_spool *spool, clobj_frame_kind kind, json_obj
   if (!text || length > CLOBJ_MAX_FRAME_BYTES)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "no room for a message to or from the worker");
   clobj_frame_header header = {kind, (uint32_t)length};
-  CLOBJ_TRY(clobj_spool_add(spool, &header, sizeof header, error));
-  return clobj_spool_add(spool, text, length, error);
+  CLOBJ_TRY(clobj_bytes_add(spool, &header, sizeof header, error));
+  return clobj_bytes_add(spool, text, length, error);
 }
 
 json_object *clobj_message_parse(const char *text, size_t length) {
@@ -55,26 +42,26 @@ json_object *clobj_message_parse(const char *text, size_t length) {
   return NULL;
 }
 
-clobj_status clobj_frame_take(clobj_spool *spool, clobj_frame_kind *kind, json_object **body,
+clobj_status clobj_frame_take(clobj_bytes *spool, clobj_frame_kind *kind, json_object **body,
                               clobj_error *error) {
   clobj_frame_header header;
   *body = NULL;
   if (spool->length < sizeof header)
     return CLOBJ_OK;
-  memcpy(&header, spool->data, sizeof header);
+  memcpy(&header, spool->bytes, sizeof header);
   if (header.kind < CLOBJ_FRAME_REQUEST || header.kind > CLOBJ_FRAME_REPLY ||
       header.length > CLOBJ_MAX_FRAME_BYTES)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is no message");
   if (spool->length - sizeof header < header.length)
     return CLOBJ_OK;
   *kind = header.kind;
-  *body = clobj_message_parse(spool->data + sizeof header, header.length);
-  clobj_spool_drop(spool, sizeof header + header.length);
+  *body = clobj_message_parse(spool->bytes + sizeof header, header.length);
+  drop(spool, sizeof header + header.length);
   return *body ? CLOBJ_OK : CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is no JSON object");
 }
 
-bool clobj_spool_send(clobj_spool *spool, int socket, int *fd) {
-  struct iovec data = {spool->data, spool->length};
+bool clobj_socket_send(clobj_bytes *spool, int socket, int *fd) {
+  struct iovec data = {spool->bytes, spool->length};
   struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
   descriptor_space space = {.bytes = {0}};
   if (*fd >= 0) {
@@ -89,16 +76,16 @@ bool clobj_spool_send(clobj_spool *spool, int socket, int *fd) {
   if (sent <= 0)
     return false;
   *fd = -1;
-  clobj_spool_drop(spool, (size_t)sent);
+  drop(spool, (size_t)sent);
   return true;
 }
 
-ssize_t clobj_spool_receive(clobj_spool *spool, int socket, int *fd) {
-  if (clobj_reserve(&spool->data, &spool->capacity, spool->length + RECEIVE_BYTES, 1, NULL)) {
+ssize_t clobj_socket_receive(clobj_bytes *spool, int socket, int *fd) {
+  if (clobj_reserve(&spool->bytes, &spool->capacity, spool->length + RECEIVE_BYTES, 1, NULL)) {
     errno = ENOMEM;
     return -1;
   }
-  struct iovec data = {spool->data + spool->length, RECEIVE_BYTES};
+  struct iovec data = {spool->bytes + spool->length, RECEIVE_BYTES};
   descriptor_space space;
   struct msghdr message = {.msg_iov = &data,
                            .msg_iovlen = 1,

@@ -4,6 +4,7 @@
 
 #include "core/object.h"
 
+#include <clobj/format.h>
 #include <json.h>
 #include <sys/types.h>
 
@@ -27,30 +28,19 @@ typedef struct clobj_frame_header {
   uint32_t kind, length;
 } clobj_frame_header;
 
-/* Bytes that are waiting to be sent or understood. */
-typedef struct clobj_spool {
-  char *data;
-  size_t length, capacity;
-} clobj_spool;
-
-clobj_status clobj_spool_add(clobj_spool *spool, const void *data, size_t length,
-                             clobj_error *error);
-void clobj_spool_drop(clobj_spool *spool, size_t length);
-void clobj_spool_clear(clobj_spool *spool);
-
 /* Adds a frame to `spool`. A NULL body stands for an empty object. */
-clobj_status clobj_frame_put(clobj_spool *spool, clobj_frame_kind kind, json_object *body,
+clobj_status clobj_frame_put(clobj_bytes *spool, clobj_frame_kind kind, json_object *body,
                              clobj_error *error);
 /* Takes the first frame from `spool`, leaving `*body` NULL if it is not all there yet. */
-clobj_status clobj_frame_take(clobj_spool *spool, clobj_frame_kind *kind, json_object **body,
+clobj_status clobj_frame_take(clobj_bytes *spool, clobj_frame_kind *kind, json_object **body,
                               clobj_error *error);
 
 /* Sends and drops as much as the socket takes, with `*fd` unless that is -1, which it then becomes.
  * False, with errno, when nothing could be sent. */
-bool clobj_spool_send(clobj_spool *spool, int socket, int *fd);
+bool clobj_socket_send(clobj_bytes *spool, int socket, int *fd);
 /* Adds what the socket has, and returns as recv does. A descriptor is dropped where `fd` is NULL.
  */
-ssize_t clobj_spool_receive(clobj_spool *spool, int socket, int *fd);
+ssize_t clobj_socket_receive(clobj_bytes *spool, int socket, int *fd);
 
 /* NULL unless the text is one JSON object. */
 json_object *clobj_message_parse(const char *text, size_t length);

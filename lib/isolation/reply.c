@@ -90,19 +90,19 @@ static const char *signal_meaning(int number) {
 }
 
 /* A driver that gives up usually says why, last of all. */
-static void quote_last_line(char *text, size_t size, const clobj_spool *diagnostics) {
+static void quote_last_line(char *text, size_t size, const clobj_bytes *diagnostics) {
   size_t end = diagnostics->length;
-  while (end > 0 && diagnostics->data[end - 1] == '\n')
+  while (end > 0 && diagnostics->bytes[end - 1] == '\n')
     end--;
   size_t start = end;
-  while (start > 0 && diagnostics->data[start - 1] != '\n')
+  while (start > 0 && diagnostics->bytes[start - 1] != '\n')
     start--;
   if (start < end)
-    snprintf(text, size, ": %.*s", (int)(end - start), diagnostics->data + start);
+    snprintf(text, size, ": %.*s", (int)(end - start), diagnostics->bytes + start);
 }
 
 void clobj_reply_crash(clobj_error *error, json_object *request, json_object *progress, int status,
-                       const clobj_spool *diagnostics) {
+                       const clobj_bytes *diagnostics) {
   char cause[400] = "";
   if (status >= 0 || status == -SIGABRT)
     quote_last_line(cause, sizeof cause, diagnostics);

@@ -13,7 +13,7 @@ clobj_status clobj_reply_read(clobj_reply *reply, json_object *body, json_object
 
 /* `progress` is the last that the worker told of, or NULL. `status` is as in clobj_error. */
 void clobj_reply_crash(clobj_error *error, json_object *request, json_object *progress, int status,
-                       const clobj_spool *diagnostics);
+                       const clobj_bytes *diagnostics);
 void clobj_reply_timeout(clobj_error *error, json_object *request, json_object *progress,
                          double seconds);
 

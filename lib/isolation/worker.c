@@ -23,10 +23,10 @@ static void start_clock(clobj_job *job, bool own_work) {
 }
 
 static void clear_traffic(clobj_job *job) {
-  clobj_spool_clear(&job->outgoing);
-  clobj_spool_clear(&job->incoming);
-  clobj_spool_clear(&job->output);
-  clobj_spool_clear(&job->diagnostics);
+  clobj_bytes_clear(&job->outgoing);
+  clobj_bytes_clear(&job->incoming);
+  clobj_bytes_clear(&job->output);
+  clobj_bytes_clear(&job->diagnostics);
   json_object_put(job->progress);
   job->progress = NULL;
   job->stages = 0;
@@ -42,13 +42,13 @@ static void clear_job(clobj_job *job) {
 }
 
 /* Returns whether anything was dropped. */
-static bool capture(int fd, clobj_spool *spool, size_t limit) {
+static bool capture(int fd, clobj_bytes *spool, size_t limit) {
   char text[16 << 10];
   bool dropped = false;
   ssize_t length;
   for (int i = 0; i < READS_PER_STEP && (length = read(fd, text, sizeof text)) > 0; i++) {
     size_t room = limit - spool->length, kept = (size_t)length < room ? (size_t)length : room;
-    dropped |= clobj_spool_add(spool, text, kept, NULL) != CLOBJ_OK || kept < (size_t)length;
+    dropped |= clobj_bytes_add(spool, text, kept, NULL) != CLOBJ_OK || kept < (size_t)length;
   }
   return dropped;
 }
@@ -113,7 +113,7 @@ size_t clobj_worker_starts(const clobj_worker *worker) { return worker->starts; 
 static void flush(clobj_worker *worker) {
   clobj_job *job = &worker->job;
   int socket = worker->process.fds[CLOBJ_CHANNEL_MESSAGES];
-  while (job->outgoing.length > 0 && clobj_spool_send(&job->outgoing, socket, &job->unsent_fd))
+  while (job->outgoing.length > 0 && clobj_socket_send(&job->outgoing, socket, &job->unsent_fd))
     continue;
 }
 
@@ -185,9 +185,10 @@ clobj_status clobj_worker_send(clobj_worker *worker, json_object *request,
   return status;
 }
 
-static bool put_captured(json_object *fields, const char *key, const clobj_spool *spool) {
-  return clobj_put(fields, key,
-                   json_object_new_string_len(spool->data ? spool->data : "", (int)spool->length));
+static bool put_captured(json_object *fields, const char *key, const clobj_bytes *spool) {
+  return clobj_put(
+      fields, key,
+      json_object_new_string_len(spool->bytes ? spool->bytes : "", (int)spool->length));
 }
 
 /* Completes the reply with what this side knows, and ends the job. */
@@ -290,7 +291,7 @@ static clobj_status advance(clobj_worker *worker, clobj_error *error) {
   for (int i = 0; i < READS_PER_STEP && job->request; i++) {
     /* Asked first, so that all that an ended process sent is read before its end is believed. */
     bool ended = poll(&(struct pollfd){fds[CLOBJ_CHANNEL_LIFELINE], POLLIN, 0}, 1, 0) > 0;
-    ssize_t length = clobj_spool_receive(&job->incoming, fds[CLOBJ_CHANNEL_MESSAGES], NULL);
+    ssize_t length = clobj_socket_receive(&job->incoming, fds[CLOBJ_CHANNEL_MESSAGES], NULL);
     if (length < 0 && errno == ENOMEM)
       return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
     if (length <= 0)

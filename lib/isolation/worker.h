@@ -18,7 +18,7 @@ typedef struct clobj_job {
   double timeout, deadline; /* both may be infinite */
   unsigned restarts, stages;
   int unsent_fd;
-  clobj_spool outgoing, incoming, output, diagnostics;
+  clobj_bytes outgoing, incoming, output, diagnostics;
   bool truncated;
 } clobj_job;
 

@@ -1,10 +1,6 @@
 /* The binaries of programs, and Intel's of single kernels. */
 #include "object/kernel.h"
 
-/* Intel's driver answers these, but no header names them. */
-#define KERNEL_BINARY_PROGRAM_INTEL 0x407D
-#define KERNEL_BINARIES_INTEL 0x4102
-#define KERNEL_BINARY_SIZES_INTEL 0x4103
 #define VENDOR_INTEL 0x8086
 
 /* A pair of queries that give a size and a binary for each of a program's devices. */
@@ -88,8 +84,8 @@ static clobj_status require_intel(const clobj_kernel *kernel, const clobj_device
 
 clobj_status clobj_kernel_binary_intel(clobj_kernel *kernel, const clobj_device *device,
                                        void **binary, size_t *size, clobj_error *error) {
-  static const binary_list list = {query_kernel, "clGetKernelInfo", KERNEL_BINARY_SIZES_INTEL,
-                                   KERNEL_BINARIES_INTEL};
+  static const binary_list list = {query_kernel, "clGetKernelInfo", CL_KERNEL_BINARY_SIZES_INTEL,
+                                   CL_KERNEL_BINARIES_INTEL};
   CLOBJ_TRY(require_intel(kernel, &device, error));
   return fetch(&list, clobj_handle(kernel), kernel->program, device, binary, size, error);
 }
@@ -98,8 +94,8 @@ clobj_status clobj_kernel_binary_intel(clobj_kernel *kernel, const clobj_device 
 static cl_int query_binary_program(cl_kernel kernel, cl_device_id device, size_t size, void *value,
                                    size_t *needed) {
   cl_int code =
-      clGetKernelWorkGroupInfo(kernel, device, KERNEL_BINARY_PROGRAM_INTEL, size, value, needed);
-  return code ? clGetKernelInfo(kernel, KERNEL_BINARY_PROGRAM_INTEL, size, value, needed) : code;
+      clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_BINARY_PROGRAM_INTEL, size, value, needed);
+  return code ? clGetKernelInfo(kernel, CL_KERNEL_BINARY_PROGRAM_INTEL, size, value, needed) : code;
 }
 
 clobj_status clobj_kernel_binary_program_intel(clobj_kernel *kernel, const clobj_device *device,

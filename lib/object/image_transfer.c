@@ -68,9 +68,9 @@ static const clobj_type *element_type(const part *it) {
 
 static size_t element_count(const part *it) { return it->span / clobj_type_size(element_type(it)); }
 
-clobj_status clobj_image_make_array(const clobj_memory *image, const clobj_region *region,
-                                    const clobj_pitch *pitch, clobj_array **array,
-                                    clobj_error *error) {
+clobj_status clobj_image_create_array(const clobj_memory *image, const clobj_region *region,
+                                      const clobj_pitch *pitch, clobj_array **array,
+                                      clobj_error *error) {
   part it;
   CLOBJ_TRY(locate(&it, image, region, error));
   CLOBJ_TRY(lay_out(&it, pitch, error));

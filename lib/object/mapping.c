@@ -31,12 +31,17 @@ static void release_mapping(void *context) {
   free(mapping);
 }
 
-clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
-                                 cl_map_flags flags, clobj_error *error) {
+clobj_status clobj_check_map_flags(cl_map_flags flags, clobj_error *error) {
   if (flags != CL_MAP_WRITE_INVALIDATE_REGION &&
       (flags == 0 || flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "map flags are read, write, both, or write_invalidate_region alone");
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
+                                 cl_map_flags flags, clobj_error *error) {
+  CLOBJ_TRY(clobj_check_map_flags(flags, error));
   CLOBJ_TRY(clobj_memory_check_host(memory, flags & CL_MAP_READ, flags != CL_MAP_READ, error));
   return clobj_command_expect_array(command, error);
 }

@@ -51,6 +51,7 @@ clobj_status clobj_check_elements(const clobj_type *held, const clobj_type *give
 clobj_status clobj_count_elements(const clobj_type **type, size_t offset, size_t size,
                                   size_t *count, clobj_error *error);
 
+clobj_status clobj_check_map_flags(cl_map_flags flags, clobj_error *error);
 /* Between clobj_command_begin and the driver's map call: checks the flags. */
 clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
                                  cl_map_flags flags, clobj_error *error);

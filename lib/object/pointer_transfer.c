@@ -33,8 +33,8 @@ static clobj_status copy(clobj_command *command, const clobj_pointer *pointer, v
   return clobj_command_end(command, code, pointer->routines.copy_name, error);
 }
 
-clobj_status clobj_pointer_make_array(const clobj_pointer *pointer, size_t offset, size_t size,
-                                      clobj_array **array, clobj_error *error) {
+clobj_status clobj_pointer_create_array(const clobj_pointer *pointer, size_t offset, size_t size,
+                                        clobj_array **array, clobj_error *error) {
   const clobj_type *type = clobj_pointer_element(pointer);
   char *address;
   CLOBJ_TRY(clobj_pointer_range(pointer, offset, &size, &address, error));
@@ -175,9 +175,7 @@ clobj_status clobj_queue_map_pointer(clobj_queue *queue, clobj_pointer *pointer,
                       "the host cannot map device memory; read it, or use shared memory");
   if (size == 0)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "a map cannot be empty");
-  if (!flags || (flags != CL_MAP_WRITE_INVALIDATE_REGION && flags & ~(CL_MAP_READ | CL_MAP_WRITE)))
-    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
-                           "a map is for read, write or both, or for write_invalidate_region");
+  CLOBJ_TRY(clobj_check_map_flags(flags, error));
   clobj_pointer_view *record;
   CLOBJ_TRY(create_view(pointer, address, size, &record, error));
   clobj_array *array = record->array;

@@ -46,8 +46,8 @@ static clobj_status check_range(const clobj_memory *buffer, size_t offset, size_
   return check_whole(buffer->type, offset, *size, error);
 }
 
-clobj_status clobj_buffer_make_array(const clobj_memory *buffer, size_t offset, size_t size,
-                                     clobj_array **array, clobj_error *error) {
+clobj_status clobj_buffer_create_array(const clobj_memory *buffer, size_t offset, size_t size,
+                                       clobj_array **array, clobj_error *error) {
   const clobj_type *type = buffer->type;
   size_t count;
   CLOBJ_TRY(clobj_check_range(offset, &size, buffer->size, "the buffer", error));

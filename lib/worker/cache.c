@@ -21,7 +21,7 @@ static bool find_entry(const char *key, char folder[PATH_MAX], char path[PATH_MA
 void cache_entry_clear(cache_entry *entry) {
   clobj_release(entry->source);
   json_object_put(entry->head);
-  clobj_spool_clear(&entry->file);
+  clobj_bytes_clear(&entry->file);
   *entry = (cache_entry){0};
 }
 
@@ -57,17 +57,17 @@ bool cache_load(const char key[CLOBJ_DIGEST_TEXT], cache_entry *entry) {
   if (fd < 0)
     return false;
   struct stat about;
-  clobj_spool *file = &entry->file;
+  clobj_bytes *file = &entry->file;
   if (fstat(fd, &about) == 0 && about.st_size <= FOLDER_BYTES &&
-      clobj_reserve(&file->data, &file->capacity, (size_t)about.st_size, 1, NULL) == CLOBJ_OK &&
-      read(fd, file->data, (size_t)about.st_size) == about.st_size)
+      clobj_reserve(&file->bytes, &file->capacity, (size_t)about.st_size, 1, NULL) == CLOBJ_OK &&
+      read(fd, file->bytes, (size_t)about.st_size) == about.st_size)
     file->length = (size_t)about.st_size;
   futimens(fd, NULL); /* what was used last is pruned last */
   close(fd);
-  return cache_decode(key, file->data, file->length, entry);
+  return cache_decode(key, file->bytes, file->length, entry);
 }
 
-static bool encode(const char *key, const cache_entry *entry, clobj_spool *file) {
+static bool encode(const char *key, const cache_entry *entry, clobj_bytes *file) {
   json_object *head = json_object_new_object();
   char checksum[CLOBJ_DIGEST_TEXT] = {0}, *source = NULL;
   const char *text;
@@ -76,37 +76,37 @@ static bool encode(const char *key, const cache_entry *entry, clobj_spool *file)
       clobj_put_text(head, "source", source) && clobj_put_text(head, "key", key) &&
       clobj_put_text(head, "log", entry->log) &&
       (text = json_object_to_json_string_ext(head, JSON_C_TO_STRING_PLAIN)) &&
-      !clobj_spool_add(file, checksum, CHECKSUM, NULL) &&
-      !clobj_spool_add(file, text, strlen(text), NULL) && !clobj_spool_add(file, "\n", 1, NULL) &&
-      !(entry->binary.size && clobj_spool_add(file, entry->binary.data, entry->binary.size, NULL));
+      !clobj_bytes_add(file, checksum, CHECKSUM, NULL) &&
+      !clobj_bytes_add(file, text, strlen(text), NULL) && !clobj_bytes_add(file, "\n", 1, NULL) &&
+      !(entry->binary.size && clobj_bytes_add(file, entry->binary.data, entry->binary.size, NULL));
   json_object_put(head);
   free(source);
   if (whole) {
-    clobj_digest(file->data + CHECKSUM, file->length - CHECKSUM, checksum);
-    memcpy(file->data, checksum, CHECKSUM);
+    clobj_digest(file->bytes + CHECKSUM, file->length - CHECKSUM, checksum);
+    memcpy(file->bytes, checksum, CHECKSUM);
   }
   return whole;
 }
 
-static void replace_file(const char *path, const clobj_spool *file) {
+static void replace_file(const char *path, const clobj_bytes *file) {
   char temporary[PATH_MAX];
   if (!folders_join(temporary, folders_cache(), FOLDERS_TEMPORARY "XXXXXX"))
     return;
   int fd = mkostemp(temporary, O_CLOEXEC);
   if (fd < 0)
     return;
-  bool written = write(fd, file->data, file->length) == (ssize_t)file->length;
+  bool written = write(fd, file->bytes, file->length) == (ssize_t)file->length;
   if (close(fd) != 0 || !written || rename(temporary, path) != 0)
     unlink(temporary);
 }
 
 void cache_store(const char key[CLOBJ_DIGEST_TEXT], const cache_entry *entry) {
   char folder[PATH_MAX], path[PATH_MAX];
-  clobj_spool file = {0};
+  clobj_bytes file = {0};
   if (find_entry(key, folder, path) && encode(key, entry, &file) && file.length <= FOLDER_BYTES) {
     mkdir(folder, 0700);
     replace_file(path, &file);
     folders_prune(folder, SIZE_MAX, FOLDER_BYTES);
   }
-  clobj_spool_clear(&file);
+  clobj_bytes_clear(&file);
 }

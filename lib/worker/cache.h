@@ -12,7 +12,7 @@ typedef struct cache_entry {
   const char *log;
   clobj_binary binary; /* may be empty */
   json_object *head;   /* this and `file` hold the log and the binary of an entry that was read */
-  clobj_spool file;
+  clobj_bytes file;
 } cache_entry;
 
 /* Both leave the entry empty where they return false. Decoding is safe on any bytes. */

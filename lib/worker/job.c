@@ -24,30 +24,30 @@ static void send_frame(clobj_frame_kind kind, json_object *body) {
   __gcov_dump();
   __gcov_reset();
 #endif
-  clobj_spool frame = {0};
+  clobj_bytes frame = {0};
   clobj_error error;
   int no_fd = -1;
   if (clobj_frame_put(&frame, kind, body, &error) != CLOBJ_OK)
     abandon(error.message);
   while (frame.length > 0)
-    if (!clobj_spool_send(&frame, CLOBJ_MESSAGE_FD, &no_fd) && errno != EINTR)
+    if (!clobj_socket_send(&frame, CLOBJ_MESSAGE_FD, &no_fd) && errno != EINTR)
       abandon("the host has gone");
-  clobj_spool_clear(&frame);
+  clobj_bytes_clear(&frame);
 }
 
 /* The parent sends one frame and then waits, so nothing is read beyond it. */
 static json_object *receive_frame(clobj_frame_kind expected, int *fd) {
-  clobj_spool frame = {0};
+  clobj_bytes frame = {0};
   clobj_frame_kind kind = expected;
   json_object *body = NULL;
   while (!body) {
-    ssize_t length = clobj_spool_receive(&frame, CLOBJ_MESSAGE_FD, fd);
+    ssize_t length = clobj_socket_receive(&frame, CLOBJ_MESSAGE_FD, fd);
     if (length == 0 || (length < 0 && errno != EINTR))
       abandon("the host has gone");
     if (clobj_frame_take(&frame, &kind, &body, NULL) != CLOBJ_OK || kind != expected)
       abandon("the host sent a damaged message");
   }
-  clobj_spool_clear(&frame);
+  clobj_bytes_clear(&frame);
   return body;
 }
 

@@ -67,18 +67,18 @@ static bool understood(json_object *body, json_object *request) {
 bool fuzz_one(const char *data, size_t size) {
   bool accepted = false;
   for (size_t i = 0; i < COUNT_OF(requests); i++) {
-    clobj_spool spool = {0};
+    clobj_bytes spool = {0};
     clobj_frame_header header = {CLOBJ_FRAME_REPLY, (uint32_t)size};
-    clobj_spool_add(&spool, &header, sizeof header, NULL);
-    clobj_spool_add(&spool, data, size, NULL);
-    clobj_spool_add(&spool, data, size, NULL);
+    clobj_bytes_add(&spool, &header, sizeof header, NULL);
+    clobj_bytes_add(&spool, data, size, NULL);
+    clobj_bytes_add(&spool, data, size, NULL);
     clobj_frame_kind kind;
     json_object *body;
     while (clobj_frame_take(&spool, &kind, &body, NULL) == CLOBJ_OK && body) {
       accepted |= understood(body, requests[i]);
       json_object_put(body);
     }
-    clobj_spool_clear(&spool);
+    clobj_bytes_clear(&spool);
   }
   return accepted;
 }

@@ -28,8 +28,8 @@ clobj_status clobj_buffer_wrap(clobj_owner *owner, cl_mem handle, const clobj_ty
                                clobj_memory **buffer, clobj_error *error);
 
 /* Makes the array that a read of this range fills: of the buffer's type, or of uchar. */
-clobj_status clobj_buffer_make_array(const clobj_memory *buffer, size_t offset, size_t size,
-                                     clobj_array **array, clobj_error *error);
+clobj_status clobj_buffer_create_array(const clobj_memory *buffer, size_t offset, size_t size,
+                                       clobj_array **array, clobj_error *error);
 
 /* For these two CLOBJ_WHOLE means the whole array. */
 clobj_status clobj_queue_read_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,

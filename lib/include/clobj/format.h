@@ -11,7 +11,7 @@ typedef enum clobj_style {
   CLOBJ_STYLE_JSON  /* 1,2,"nan",{"x":1,"v":[2,3]} */
 } clobj_style;
 
-/* Bytes that grow. Start from zeros, set `length` to 0 to start again, and free() `bytes`. */
+/* Bytes that grow. Start from zeros, set `length` to 0 to start again, and clear it at the end. */
 typedef struct clobj_bytes {
   char *bytes;
   size_t length, capacity;
@@ -19,6 +19,8 @@ typedef struct clobj_bytes {
 
 clobj_status clobj_bytes_add(clobj_bytes *self, const void *bytes, size_t length,
                              clobj_error *error);
+/* Frees the bytes, and leaves zeros. */
+void clobj_bytes_clear(clobj_bytes *self);
 
 /* Adds `count` elements to `text`, with separators between them but no brackets around, so that a
  * large array can be printed piece by piece. Vectors are flat, and padding is left out. */

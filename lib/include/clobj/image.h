@@ -48,9 +48,9 @@ typedef struct clobj_pitch {
 } clobj_pitch;
 
 /* Makes the array that a read of this region fills. `pitch` may be NULL here and below. */
-clobj_status clobj_image_make_array(const clobj_memory *image, const clobj_region *region,
-                                    const clobj_pitch *pitch, clobj_array **array,
-                                    clobj_error *error);
+clobj_status clobj_image_create_array(const clobj_memory *image, const clobj_region *region,
+                                      const clobj_pitch *pitch, clobj_array **array,
+                                      clobj_error *error);
 
 clobj_status clobj_queue_read_image(clobj_queue *queue, clobj_memory *image,
                                     const clobj_region *region, clobj_array *array,

@@ -69,6 +69,16 @@ clobj_status clobj_kernel_sub_group_info(clobj_kernel *kernel, const clobj_devic
                                          size_t input_count, size_t *output, size_t output_count,
                                          clobj_error *error);
 
+/* Intel's drivers answer these, which no header of Khronos's has. */
+#ifndef CL_KERNEL_BINARY_PROGRAM_INTEL
+#define CL_KERNEL_BINARY_PROGRAM_INTEL 0x407D
+#endif
+#ifndef CL_KERNEL_IL_SYMBOLS_INTEL
+#define CL_KERNEL_IL_SYMBOLS_INTEL 0x407C
+#define CL_KERNEL_BINARIES_INTEL 0x4102
+#define CL_KERNEL_BINARY_SIZES_INTEL 0x4103
+#endif
+
 /* Intel's binaries of one kernel, as memory for free(): the first is
  * CL_KERNEL_BINARY_PROGRAM_INTEL, the second that device's item of CL_KERNEL_BINARIES_INTEL. */
 clobj_status clobj_kernel_binary_program_intel(clobj_kernel *kernel, const clobj_device *device,

@@ -44,8 +44,8 @@ const clobj_allocation *clobj_pointer_allocation(const clobj_pointer *pointer);
 size_t clobj_pointer_nbytes(const clobj_pointer *pointer);
 
 /* Makes the array that a read of this range fills: of the pointer's type, or of uchar. */
-clobj_status clobj_pointer_make_array(const clobj_pointer *pointer, size_t offset, size_t size,
-                                      clobj_array **array, clobj_error *error);
+clobj_status clobj_pointer_create_array(const clobj_pointer *pointer, size_t offset, size_t size,
+                                        clobj_array **array, clobj_error *error);
 
 /* For these two CLOBJ_WHOLE means the whole array. */
 clobj_status clobj_queue_read_pointer(clobj_queue *queue, clobj_pointer *pointer, size_t offset,
