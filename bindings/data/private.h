@@ -31,6 +31,9 @@ int bind_finish_array(lua_State *L);
 const bind_place *bind_test_place(lua_State *L, int index);
 /* Pushes a number for a scalar, and otherwise a Value that writes through. */
 void bind_push_place(lua_State *L, bind_place place);
+/* Gives the view of a place, which the value at `replacement` is about to replace, a copy of its
+ * own. So `a[i], a[j] = a[j], a[i]` swaps, as it does in a list of tables. */
+void bind_detach_view(lua_State *L, bind_place place, int replacement);
 /* Pushes a copy as plain numbers and tables. */
 void bind_push_plain(lua_State *L, bind_place place);
 /* Stores the value at `index`, or raises and changes nothing. */

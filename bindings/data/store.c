@@ -221,6 +221,7 @@ void bind_assign(lua_State *L, bind_place place, int index) {
   char small[256];
   char *element = layout->size <= sizeof small ? small : lua_newuserdatauv(L, layout->size, 0);
   BIND_TRY(L, bind_store(L, index, place.type, element, &error));
+  bind_detach_view(L, place, index);
   memcpy(bind_array_data(L, place.array) + place.offset, element, layout->size);
 }
 

@@ -10,7 +10,8 @@ static const char value_mark;
 
 typedef struct value {
   const char *mark;
-  bind_place place; /* retains the array, whose type keeps the place's */
+  bind_place place;    /* retains the array, whose type keeps the place's */
+  clobj_array *former; /* retained: where a view pointed until its element was replaced */
 } value;
 
 const bind_place *bind_test_place(lua_State *L, int index) {
@@ -50,7 +51,7 @@ static void push_value(lua_State *L, bind_place place) {
   value *self = lua_newuserdatauv(L, sizeof *self, 0);
   self->mark = NULL;
   luaL_setmetatable(L, VALUE_TYPE);
-  *self = (value){&value_mark, place};
+  *self = (value){&value_mark, place, NULL};
   clobj_retain(place.array);
 }
 
@@ -59,8 +60,49 @@ static int value_gc(lua_State *L) {
     value *self = lua_touserdata(L, 1);
     self->mark = NULL;
     clobj_release(self->place.array);
+    clobj_release(self->former);
   }
   return 0;
+}
+
+static lua_Integer view_key(bind_place place) {
+  uint64_t mixed = ((uintptr_t)place.array * 0x9E3779B97F4A7C15U) ^ (uintptr_t)place.type;
+  return (lua_Integer)(mixed * 0x9E3779B97F4A7C15U + place.offset);
+}
+
+/* Pushes the weak table of views, and then the place's one view or another value. */
+static value *find_view(lua_State *L, bind_place place) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &value_mark);
+  lua_rawgeti(L, -1, view_key(place));
+  const bind_place *found = bind_test_place(L, -1);
+  bool same = found && found->array == place.array && found->type == place.type &&
+              found->offset == place.offset;
+  return same ? lua_touserdata(L, -1) : NULL;
+}
+
+static void push_view(lua_State *L, bind_place place) {
+  if (!find_view(L, place)) {
+    lua_pop(L, 1);
+    push_value(L, place);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, -3, view_key(place));
+  }
+  lua_remove(L, -2);
+}
+
+void bind_detach_view(lua_State *L, bind_place place, int replacement) {
+  int top = lua_gettop(L);
+  value *view = find_view(L, place);
+  if (view && !lua_rawequal(L, -1, replacement)) {
+    const char *bytes = bytes_of(L, place);
+    clobj_array *copy;
+    BIND_TRY(L, clobj_array_create(place.type, 1, &copy, &error));
+    memcpy(bind_array_data(L, copy), bytes, clobj_type_size(place.type));
+    *view = (value){&value_mark, {copy, place.type, 0}, place.array};
+    lua_pushnil(L);
+    lua_rawseti(L, top + 1, view_key(place));
+  }
+  lua_settop(L, top);
 }
 
 void bind_push_place(lua_State *L, bind_place place) {
@@ -68,7 +110,7 @@ void bind_push_place(lua_State *L, bind_place place) {
   if (layout->kind == CLOBJ_TYPE_SCALAR)
     bind_push_number(L, clobj_number_load(layout->scalar, bytes_of(L, place)));
   else
-    push_value(L, place);
+    push_view(L, place);
 }
 
 static bind_place enter(bind_place place, clobj_field member) {
@@ -267,6 +309,12 @@ void bind_open_value(lua_State *L) {
                                          {NULL, NULL}};
   static const luaL_Reg methods[] = {
       {"totable", value_totable}, {"bytes", value_bytes}, {NULL, NULL}};
+  lua_newtable(L);
+  lua_createtable(L, 0, 1);
+  lua_pushliteral(L, "v");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &value_mark);
   luaL_newmetatable(L, VALUE_TYPE);
   lua_pushliteral(L, "Value");
   lua_setfield(L, -2, "__name");

@@ -101,6 +101,21 @@ describe("an array", function()
     raises("value", function() array[1] = { 1, 2 } end, "list of 3")
   end)
 
+  it("swaps and sorts vectors as a list of tables does", function()
+    local array = core.array("int2", { 3, 30, 1, 10, 2, 20, 7, 70, 5, 50 })
+    array[1], array[2] = array[2], array[1]
+    assert.equal("[1 10 3 30 2 20 7 70 5 50]", tostring(array))
+    table.sort(array, function(a, b) return a.x > b.x end)
+    assert.equal("[7 70 5 50 3 30 2 20 1 10]", tostring(array))
+    local first = array[1]
+    array[1] = first
+    first.y = 71
+    assert.equal(71, array[1].y)
+    array[1] = { 0, 0 }
+    first.x = 8
+    assert.same({ { 8, 71 }, { 0, 0 } }, { first:totable(), array[1]:totable() })
+  end)
+
   it("takes structs by field name, and writes through to their members", function()
     local array = core.array(data.particle, { { tag = 1, at = { 2, 3, 4 }, n = { f = 1 }, m = { 5, 6 } } })
     array[1].at.y, array[1].m[2] = 0.5, -1
