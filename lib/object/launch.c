@@ -76,10 +76,26 @@ static clobj_status check_global(const clobj_ndrange *range, const clobj_device_
   return CLOBJ_OK;
 }
 
+static size_t group_items(const clobj_ndrange *range, const size_t local[3]) {
+  size_t items = 1;
+  for (unsigned i = 0; i < range->dimensions; i++)
+    items *= local[i];
+  return items;
+}
+
+static clobj_status check_group(const clobj_kernel *kernel, size_t items, size_t most,
+                                clobj_error *error) {
+  if (items <= most)
+    return CLOBJ_OK;
+  return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
+                  "kernel %s allows %zu work-items in a group on this device, not %zu",
+                  kernel->name, most, items);
+}
+
 static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange *range,
                                 const size_t local[3], const clobj_device_facts *device,
                                 clobj_error *error) {
-  size_t items = 1, groups = 1;
+  size_t groups = 1;
   for (unsigned i = 0; i < range->dimensions; i++) {
     size_t global = range->global[i], most = device->max_item_sizes[i];
     if (local[i] == 0 || local[i] > most)
@@ -89,17 +105,16 @@ static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange 
       return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
                       "global size %zu is not a multiple of local size %zu; use %zu", global,
                       local[i], global + local[i] - global % local[i]);
-    items *= local[i];
     groups *= (global - 1) / local[i] + 1;
   }
   if (groups > MOST_CPU_GROUPS && device->type & CL_DEVICE_TYPE_CPU)
     return BAD_SIZE(CL_INVALID_GLOBAL_WORK_SIZE,
                     "%zu work-groups are more than a CPU device can count; use a larger local size",
                     groups);
-  if (items > kernel->max_group_size)
-    return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
-                    "kernel %s allows %zu work-items in a group on this device, not %zu",
-                    kernel->name, kernel->max_group_size, items);
+  /* NVIDIA says 256 of kernels that run in groups of 1024, so a GPU's driver has the last word. */
+  bool gpu = device->type & CL_DEVICE_TYPE_GPU && !device->simulator;
+  CLOBJ_TRY(check_group(kernel, group_items(range, local),
+                        gpu ? device->max_group_size : kernel->max_group_size, error));
   const size_t *required = kernel->required_size;
   for (unsigned i = 0; i < 3 && required[0]; i++)
     if (required[i] != (i < range->dimensions ? local[i] : 1))
@@ -136,5 +151,7 @@ clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
                                   offset, range->global, local, CLOBJ_COMMAND_TAIL(&command));
   while (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && tries++ == 0 &&
          clobj_context_reclaim(where->context, code));
+  if (local && (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES))
+    CLOBJ_TRY(check_group(kernel, group_items(range, local), kernel->max_group_size, error));
   return clobj_command_end(&command, code, "clEnqueueNDRangeKernel", error);
 }

@@ -101,6 +101,13 @@ describe("a kernel", function()
     raises("value", launch({ 512, 512 }, { local_work_size = { 512, 512 } }), "work-items in a group")
   end)
 
+  it("runs a small kernel in the device's largest group, though NVIDIA's driver says it cannot", function()
+    local size = math.min(fixture.device.max_work_group_size, fixture.device.max_work_item_sizes[1])
+    local out = context:create_buffer("int", size)
+    program.ids(queue, size, out, { local_work_size = size })
+    assert.equal(101 * size - 1, queue:read(out)[size])
+  end)
+
   it("refuses more local memory than the device has, on which POCL would abort", function()
     local most = fixture.device.local_mem_size
     raises("value", function() program.scratch:set_arg(1, cl.local_memory(most + 1)) end, "local memory")
