@@ -7,6 +7,9 @@
 
 enum { GENERATOR_ARANGE, GENERATOR_ZEROS, GENERATOR_ONES, GENERATOR_RAND, GENERATOR_CONSTANT };
 
+/* Compilers vectorize a loop most readily when its length is known. */
+enum { GENERATOR_BLOCK = 64 };
+
 typedef struct generator {
   int kind;
   uint64_t seed, stream;
@@ -39,13 +42,12 @@ static inline uint64_t draw_below(uint64_t key, uint64_t index, uint64_t bound) 
 
 /* Floats are drawn in blocks, with a new key for every 2^24 of them. */
 static inline void draw_floats(uint64_t key, uint64_t index, size_t count, char *target) {
-  enum { BLOCK = 64 };
   while (count > 0) {
-    float block[BLOCK];
+    float block[GENERATOR_BLOCK];
     uint64_t block_key = draw64(key, index >> 24);
-    size_t length = count >= BLOCK && index % BLOCK == 0 ? BLOCK : 1;
-    if (length == BLOCK) {
-      for (uint32_t i = 0; i < BLOCK; i++)
+    size_t length = count >= GENERATOR_BLOCK && index % GENERATOR_BLOCK == 0 ? GENERATOR_BLOCK : 1;
+    if (length == GENERATOR_BLOCK) {
+      for (uint32_t i = 0; i < GENERATOR_BLOCK; i++)
         block[i] = draw_float(block_key, (uint32_t)index + i);
       memcpy(target, block, sizeof block);
     } else {
@@ -67,6 +69,13 @@ static inline void put_wrapped(int scalar, uint64_t whole, double real, char *ta
              target);
 }
 
+__attribute__((always_inline)) static inline void count_block(int scalar, int32_t first,
+                                                              char *target) {
+  for (int32_t i = 0; i < GENERATOR_BLOCK; i++)
+    put_wrapped(scalar, (uint64_t)(first + i), first + i,
+                target + (size_t)i * scalar_rows[scalar].size);
+}
+
 /* Writes `count` numbers, the first of which is number `index` of an array of `elements`. Inlined
  * with a constant `scalar`, it becomes a loop for that type. */
 __attribute__((always_inline)) static inline void generate_numbers(generator how, uint64_t key,
@@ -78,8 +87,12 @@ __attribute__((always_inline)) static inline void generate_numbers(generator how
   if (row.family != 'f' && bound > row.greatest)
     bound = row.greatest + 1;
   if (how.kind == GENERATOR_ARANGE) {
-    uint64_t next = how.limit ? index % how.limit : index;
-    for (size_t i = 0; i < count; i++, next = next + 1 == how.limit ? 0 : next + 1)
+    size_t i = 0;
+    for (; !how.limit && i + GENERATOR_BLOCK <= count && index + i + GENERATOR_BLOCK <= INT32_MAX;
+         i += GENERATOR_BLOCK)
+      count_block(scalar, (int32_t)(index + i), target + i * row.size);
+    uint64_t next = how.limit ? index % how.limit : index + i;
+    for (; i < count; i++, next = next + 1 == how.limit ? 0 : next + 1)
       put_wrapped(scalar, next, (double)(int64_t)next, target + i * row.size);
   } else if (how.kind != GENERATOR_RAND) {
     for (size_t i = 0; i < count; i++)

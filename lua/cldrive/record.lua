@@ -126,7 +126,7 @@ end
 
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
----@param settings cldrive.RunOptions
+---@param settings cldrive.RunOptions|{ values_only: boolean? } That leaves out `changed` and `digest`.
 ---@param result cldrive.Launch
 ---@param verdict cldrive.Verdict That of the launch, or of the checks that followed it.
 ---@return cldrive.Record
@@ -142,7 +142,10 @@ function records.of_launch(built, plan, settings, result, verdict)
   for position, recipe in ipairs(plan.args) do
     local arg, output = describe(recipe, parameters[position]), result.outputs and result.outputs[position]
     if output then
-      arg.values, arg.changed, arg.digest = output, launch.changed(result, position), core.digest(output)
+      arg.values = output
+      if not settings.values_only then
+        arg.changed, arg.digest = launch.changed(result, position), core.digest(output)
+      end
     elseif result.outputs and recipe.kind == "sampler" then
       arg.values, arg.changed = { require("cldrive.recipe").text(recipe) }, 0
     end
@@ -166,7 +169,9 @@ end
 function records.outputs(record)
   local outputs = {}
   for _, arg in ipairs(record.args) do
-    if arg.digest then outputs[#outputs + 1] = { name = arg.name, array = arg.values, shape = arg.shape } end
+    if type(arg.values) == "userdata" then
+      outputs[#outputs + 1] = { name = arg.name, array = arg.values, shape = arg.shape }
+    end
   end
   return outputs
 end

@@ -48,7 +48,7 @@ report.formats = {}
 
 function report.formats.text(record, write)
   for _, arg in ipairs(record.outcome == "PASS" and record.args or {}) do
-    if arg.digest then
+    if type(arg.values) == "userdata" then
       write(arg.name .. ": ")
       arg.values:format(write)
       write("\n")

@@ -19,6 +19,12 @@ describe("the generators", function()
     assert.equal(string.pack("!16 b Xi16 fff xxxx i hh Xi16", 7, 8, 9, 10, 11, 12, 13), array[2]:bytes())
   end)
 
+  it("count on across the blocks in which they work", function()
+    for _, name in ipairs { "uchar", "short", "int", "ulong", "half", "float", "double" } do
+      for position, value in ipairs(generate(name, 200, "arange"):totable()) do assert.equal(position - 1, value) end
+    end
+  end)
+
   it("wrap to the type", function()
     assert.same({ 127, -128 }, generate("char", 129, "arange"):slice(128):totable())
     assert.equal("[0 1 0]", tostring(generate("bool", 3, "arange")))

@@ -105,11 +105,14 @@ return {
   options = options.join(options.run, output.options, MODES),
   main = function(given, streams)
     local modes = take_modes(given)
+    local values_only = given.format ~= "json"
     local show = output.take(given, streams)
     local settings = options.settle(options.run, given)
     if modes.clinfo then return list_devices(streams) end
     if modes.signature then return print_signatures(settings, streams) end
     if modes.emit_c then return emit_c(settings, modes, streams) end
+    -- Only the record shows the digests, each of which costs a pass over an output.
+    settings.values_only = values_only
     return show(run(settings))
   end,
 }
