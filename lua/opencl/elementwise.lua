@@ -1,8 +1,10 @@
 local check = require "opencl.check"
+local closures = require "opencl.ir.closures"
 local ir = require "opencl.ir"
 local operands = require "opencl.ir.operands"
 
 local function record(operation, output_type, arguments)
+  closures.check_count(operation, #arguments, "the operation")
   local output = ir.array("result", output_type, { "n" }, { restrict = false }) -- It may be an operand too.
   return ir.kernel("elementwise", { ir.scalar("n", "long"), output, table.unpack(arguments) },
     { ir.scalar("i", "long") }, function(n, result, ...)
@@ -27,7 +29,7 @@ local function elementwise(operation)
   return function(queue, output, ...)
     check.type(queue, "CommandQueue", "the queue")
     local output_type = operands.element_type(output, "the output")
-    local arguments, count, key = operands.describe(table.pack(...), #output)
+    local arguments, count, key = operands.describe(table.pack(...), #output, output_type)
     local kernel = find(queue.context, output_type.name .. "=" .. key, function()
       return record(operation, output_type, arguments)
     end)

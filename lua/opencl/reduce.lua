@@ -1,6 +1,7 @@
 -- Each pass has every work-item fold a few elements into one, until one is left. That needs no
 -- neutral element, barrier or local size, and rounding errors grow with the logarithm of the length.
 local check = require "opencl.check"
+local closures = require "opencl.ir.closures"
 local core = require "opencl.core"
 local ir = require "opencl.ir"
 local operands = require "opencl.ir.operands"
@@ -57,9 +58,10 @@ local function reduce(combine, options)
   local find, stated = operands.kernel_cache(), options.type and types.get(options.type)
 
   local function pass(queue, map, type, ...)
-    local arguments, count, key = operands.describe(table.pack(...))
+    local arguments, count, key = operands.describe(table.pack(...), nil, type)
     if count == 0 then check.fail("value", "there are no elements to reduce") end
     local kernel, tree = find(queue.context, (map == identity and "" or "map ") .. key, function()
+      if map ~= identity then closures.check_count(map, #arguments, "map") end
       return record(combine, map, type or result_type(map, arguments), arguments)
     end)
     local groups = (count + FAN_IN - 1) // FAN_IN

@@ -35,6 +35,17 @@ describe("cl.elementwise", function()
     raises("type", function() sum(queue, x, x, context:create_buffer(16)) end, "buffer:as")
     raises("type", function() sum(queue, x, x, 0.5) end, "ir.cast")
     raises("type", function() sum(queue, x, x, "1") end, "operand 2")
+    raises("value", function() sum(queue, x, x) end, "takes 2 operands, but was given 1")
+    raises("value", function() sum(queue, x, x, x, x) end, "takes 2 operands, but was given 3")
+  end)
+
+  it("lets a number beside uints be negated, unless the output wraps too", function()
+    local negate, x = cl.elementwise(function(a, u) return -a * u end), context:create_buffer("uint", { 3 })
+    for type, expected in pairs { float = -6, uint = (1 << 32) - 6 } do
+      local output = context:create_buffer(type, 1)
+      negate(queue, output, 2, x)
+      assert.equal(expected, queue:read(output)[1])
+    end
   end)
 end)
 

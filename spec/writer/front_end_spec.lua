@@ -189,6 +189,25 @@ describe("recording refuses", function()
     ir.if_(ir.gt(a[0], 0), function() found = 1 end)
     a[0] = found
   end)
+  refuses("a Lua variable assigned by a helper in a loop", "value", "'count'", function(a)
+    local count = 0
+    local function bump() count = count + 1 end
+    ir.loop(1, 5, function(k) bump(); a[k] = 0 end)
+  end)
+  it("a global assigned in a branch", function()
+    local body = load("local a = ...; found = 0; ir.if_(ir.gt(a[0], 0), function() found, a[0] = 1, 0 end)", "=body",
+      "t", { ir = ir })
+    raises("value", function() ir.kernel("k", { ints() }, {}, body) end, "'found'")
+  end)
+  refuses("a field that carries a value round a loop", "value", "'previous'", function(a)
+    local state = { previous = 0 }
+    ir.loop(0, 3, function(k) a[k], state.previous = state.previous, a[k] end)
+  end)
+  it("a parameter in another symbol's position", function()
+    raises("value", function()
+      ir.kernel("k", { ints(), ir.scalar("n", "int") }, { "i" }, function(a, i) a[i] = 1 end)
+    end, "'i' would get 'n'; the function is called with (a, n, i)")
+  end)
   refuses("a value that left its loop", "value", "ir.var", function(a)
     local kept = {}
     ir.loop(0, 3, function(k) kept.last = a[k] end)

@@ -19,7 +19,7 @@ local FORMS = {
     "(((x + I) >> N) & 1023)", "f.min(I, I)", "f.max(I, I)", "f.abs(I)", "f.select(C, I, I)" },
   R = { "(R + R)", "(R - I)", "(R * R)", "(I / (I | 1))", "(R / (f.abs(R) + 0.5))", "(R % 0.75)", "(R % -1.25)",
     "(p % (I | 1))", "(R // N)", "(-(R))", "(R ^ 2)", "f.sqrt(f.abs(R))", "f.min(R, R)", "f.select(C, R, R)" },
-  C = { "f.lt(I, I)", "f.eq(I % 3, 1)", "f.ge(R, I)", "f.and_(C, C)", "f.or_(C, C)" },
+  C = { "f.lt(I, 1 - I)", "f.eq(I % 3, 1)", "f.ge(R, I)", "f.and_(C, C)", "f.or_(C, C)" },
 }
 local LEAVES = { I = { "x", "y", "n", "(n + N)", "(N - x)" }, R = { "p", "q", "(p * 0.1)" }, C = { "f.lt(x, N)" },
   N = { "1", "2", "3", "7", "(-1)", "(-2)", "(-5)", "64" } }

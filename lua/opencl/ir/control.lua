@@ -1,5 +1,6 @@
 -- Records branches, loops and the other statements that have a body.
 local check = require "opencl.check"
+local closures = require "opencl.ir.closures"
 local expressions = require "opencl.ir.expressions"
 local nodes = require "opencl.ir.nodes"
 local recorder = require "opencl.ir.recorder"
@@ -8,34 +9,7 @@ local values = require "opencl.ir.values"
 
 local control = {}
 
--- A host may leave out the debug library.
-local getupvalue = debug and debug.getupvalue or function() end
-
-local function upvalues(body)
-  local list = {}
-  for i = 1, math.huge do
-    local name, value = getupvalue(body, i)
-    if not name then break end
-    list[i] = { name = name, value = value }
-  end
-  return list
-end
-
--- Calls a function that the kernel may run any number of times. Lua runs it once, so an assignment
--- to an outer Lua variable would take effect exactly once, whatever the kernel does.
-local function call_once(body, ...)
-  local before = upvalues(check.type(body, "function", "the body"))
-  local result = body(...)
-  for i, after in ipairs(upvalues(body)) do
-    local old, new = before[i].value, after.value
-    local computed = values.is(new) or type(new) == "number" or type(new) == "boolean"
-    if computed and not rawequal(old, new) and rawequal(old, old) then
-      check.fail("value", "the Lua variable '%s' is assigned in a branch or a loop, which is recorded only once; "
-        .. "use an ir.var", after.name)
-    end
-  end
-  return result
-end
+local call_once = closures.call_once
 
 function control.refuse_result(result)
   if values.is(result) then

@@ -1,5 +1,6 @@
 local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
+local closures = require "opencl.ir.closures"
 local control = require "opencl.ir.control"
 local expressions = require "opencl.ir.expressions"
 local nodes = require "opencl.ir.nodes"
@@ -72,7 +73,7 @@ function ir.kernel(name, arguments, ids, body)
   for _, id in ipairs(check.type(ids, "table", "the ids")) do
     symtab:add(type(id) == "string" and symbols.scalar(id, "int") or id --[[@as opencl.ir.Symbol]], "indices")
   end
-  check.type(body, "function", "the body")
+  closures.check_parameters(check.type(body, "function", "the body"), symtab)
   local kernel = nodes.kernelschedule(name, symtab, {})
   kernel.body = recorder.record(symtab, function()
     local parameters = {}

@@ -23,8 +23,8 @@ end
 
 ---Checks a packed list of buffers, numbers and typed values. Returns a symbol for each, the length
 ---of the buffers, and a key that tells lists apart by their types. A number is typed as a literal
----beside the widest of the buffers would be.
-function operands.describe(list, count)
+---beside the widest of the buffers would be, but is a uint only where the `result` type wraps too.
+function operands.describe(list, count, result)
   local arguments, key, widest = {}, {}, nil
   for i = 1, list.n do
     if is_buffer(check.type(list[i], "Buffer|Value|number", "operand " .. i)) then
@@ -39,6 +39,7 @@ function operands.describe(list, count)
     end
   end
   if not count then check.fail("value", "at least one operand must be a buffer") end
+  if widest and widest.scalar == "uint" and not (result and result.unsigned) then widest = types.long end
   for i = 1, list.n do
     arguments[i] = arguments[i]
       or symbols.scalar("x" .. i, math.type(list[i]) and types.of_number(list[i], widest) or list[i].type.name)

@@ -59,6 +59,11 @@ function values.is(value)
   return states[value] ~= nil
 end
 
+---Whether it was made in another kernel, or in a branch or a loop that has ended.
+function values.has_ended(value)
+  return values.is(value) and not states[value].block.open
+end
+
 ---The expression for a node. `place` is the reference through which its members are assigned.
 function values.wrap(expression, place, parent)
   recorder.current():note(expression)
