@@ -12,10 +12,12 @@ local lazy = {
   context = session.context,
   queue = session.queue,
   cldrive = function() return (require "cldrive") end,
-  run = function() return require("cldrive").run end,
 }
 ---@type table<string, fun(): opencl.Kernel>
 local kernels = {}
+---The locals of earlier entries that functions share, as one such function and its upvalue's number.
+---@type table<string, { closure: function, index: integer }>
+local shared = {}
 
 local scope = session.scope
 
@@ -38,17 +40,39 @@ end
 function globals.install()
   separate_scope()
   scope.cl = require "opencl"
-  for _, name in ipairs { "help", "open", "show", "time" } do scope[name] = clsh[name] end
+  for _, name in ipairs { "help", "open", "run", "show", "time" } do scope[name] = clsh[name] end
   setmetatable(scope, {
     __index = function(_, name)
+      if shared[name] then return (select(2, debug.getupvalue(shared[name].closure, shared[name].index))) end
       local get = kernels[name] or lazy[name]
       return get and get()
     end,
     __newindex = function(_, name, value)
-      kernels[name] = nil
-      rawset(scope, name, value)
+      local cell = shared[name]
+      if cell then debug.setupvalue(cell.closure, cell.index, value) else globals.define(name, value) end
     end,
   })
+end
+
+---Makes a new variable, in place of any with that name.
+---@param name any
+---@param value any
+function globals.define(name, value)
+  kernels[name], shared[name] = nil, nil
+  rawset(scope, name, value)
+end
+
+---Makes a function's upvalues the globals of those names, so that an assignment to either shows in both.
+---Objects stay plain globals, where the session and the opened files look for them.
+---@param closure function
+function globals.share_upvalues(closure)
+  for index = 1, debug.getinfo(closure, "u").nups do
+    local name, value = debug.getupvalue(closure, index)
+    if name ~= "_ENV" and not lazy[name] and type(value) ~= "userdata" then
+      globals.define(name, nil)
+      shared[name] = { closure = closure, index = index }
+    end
+  end
 end
 
 ---Makes each global that holds a kernel of an opened file keep up with that file.
@@ -61,8 +85,11 @@ end
 
 ---@return string[]
 function globals.lazy_names()
-  local names, followed = check.keys(lazy), check.keys(kernels)
-  return table.move(followed, 1, #followed, #names + 1, names)
+  local names = {}
+  for _, group in ipairs { lazy, kernels, shared } do
+    for _, name in ipairs(check.keys(group)) do names[#names + 1] = name end
+  end
+  return names
 end
 
 return globals

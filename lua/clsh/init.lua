@@ -43,6 +43,14 @@ function clsh.time(kernel, gsize, ...)
   return require "clsh.time"(kernel, gsize, ...)
 end
 
+---`cldrive.run`: runs a kernel in a process of its own, where it may crash or hang. Unless the options
+---choose a device, it is the prompt's.
+---@param options cldrive.RunOptions
+---@return cldrive.Record
+function clsh.run(options)
+  return require("clsh.session").run(options)
+end
+
 ---Draws numbers as a sparkline or, given a width, as a heat map. Where there are more of them than
 ---fit the terminal, each cell shows a mean; `!` marks a cell with a nan or an infinity.
 ---@param data opencl.Array|opencl.Buffer|number[] Vectors count as their lanes, or in a map as their mean.

@@ -4,10 +4,13 @@ local core = require "opencl.core"
 local display = require "clsh.display"
 local failure = require "clsh.failure"
 local globals = require "clsh.globals"
+local nesting = require "clsh.nesting"
 local session = require "clsh.session"
 local style = require "clsh.style"
 
 local EINTR = 4
+local SHORT_ENTRY = 50 -- Lines. A longer entry is compiled only where it might end.
+local PAGE = 1000 -- Lines. A chunk counts from the start of its page, which is in its name.
 
 ---@class clsh.Prompt
 ---@field host clsh.Host
@@ -15,12 +18,28 @@ local Prompt = {}
 Prompt.__index = Prompt
 
 ---Makes the locals of the entry that calls it last for the entries that follow.
-local function keep_locals()
+---@param mentions? function Has as upvalues those that the entry's own functions may use too.
+local function keep_locals(mentions)
   for index = 1, math.maxinteger do
     local name, value = debug.getlocal(2, index)
-    if not name then return end
-    if not name:match("^%(") then session.scope[name] = value end
+    if not name then break end
+    if not name:match("^%(") then globals.define(name, value) end
   end
+  if mentions then globals.share_upvalues(mentions) end
+end
+
+---The text of a function that mentions each name in an entry, if the entry makes functions.
+---@param source string
+---@return string
+local function mention_all(source)
+  if not source:find("function", 1, true) or not source:find("local", 1, true) then return "" end
+  local seen, statements = {}, {}
+  for word in source:gmatch("[%a_][%w_]*") do
+    local statement = ("if %s then end "):format(word)
+    if not seen[word] and load(statement) then statements[#statements + 1] = statement end
+    seen[word] = true
+  end
+  return "function() " .. table.concat(statements) .. "end"
 end
 
 ---Compiles an entry as an expression or else as statements.
@@ -38,7 +57,7 @@ local function compile(source, name)
     -- `1 +` is no statement, but the next line may make an expression of it.
     return nil, tostring(as_expression):match("<eof>$") and as_expression or message
   end
-  local keeping = load(source .. "\n;(...)()", name, "t")
+  local keeping = load(source .. "\n;(...)(" .. mention_all(source) .. ")", name, "t")
   return keeping and function() keeping(keep_locals) end or statements
 end
 
@@ -54,8 +73,9 @@ end
 
 ---@param message string?
 local function complain(message)
+  local text = tostring(message):gsub("stdin%+(%d+):(%d+)", function(page, line) return "stdin:" .. page + line end)
   io.stdout:flush()
-  core.write("messages", style.paint("error", tostring(message), "messages") .. "\n")
+  core.write("messages", style.paint("error", text, "messages") .. "\n")
 end
 
 ---Runs a compiled entry, or reports why it did not compile.
@@ -96,15 +116,19 @@ end
 ---@return function? chunk
 ---@return string? message
 local function read_entry(read, lines_before)
-  local source, chunk, message
-  repeat
-    local line, interrupted = read(source ~= nil)
+  local lines, is_open, padding = {}, nesting(), lines_before % PAGE
+  local name = lines_before < PAGE and "=stdin" or "=stdin+" .. lines_before - padding
+  while true do
+    local line, interrupted = read(#lines > 0)
     if interrupted then return "" end
-    if not line then break end
-    source = source and source .. "\n" .. line or line
-    chunk, message = compile(("\n"):rep(lines_before) .. source, "=stdin")
-  until chunk or not tostring(message):match("<eof>$")
-  return source, chunk, message
+    if not line and #lines == 0 then return nil end
+    lines[#lines + 1] = line
+    if not (line and is_open(line) and #lines > SHORT_ENTRY) then
+      local source = table.concat(lines, "\n")
+      local chunk, message = compile(("\n"):rep(padding) .. source, name)
+      if chunk or not line or not tostring(message):match("<eof>$") then return source, chunk, message end
+    end
+  end
 end
 
 ---Runs piped input. An error does not stop it, but shows in the outcome.
@@ -148,6 +172,9 @@ function Prompt:read_terminal()
   while true do
     local source, chunk, message = read_entry(read, 0)
     if not source then return end
+    local word = source:match("^%s*(%a+)%s*$")
+    if (word == "exit" or word == "quit") and session.scope[word] == nil then return end
+    if word == "help" and session.scope.help == require("clsh").help then chunk = session.scope.help end
     if source:match("%S") then
       host.remember(source, history)
       self:run(chunk, message)

@@ -40,6 +40,21 @@ function session.device()
   return made.device
 end
 
+---`cldrive.run`, by default on the device that the user has assigned.
+---@param options cldrive.RunOptions
+---@return cldrive.Record
+function session.run(options)
+  local copy = {}
+  for key, value in pairs(check.type(options, "table", "the options")) do copy[key] = value end
+  local chosen = assigned("device", "Device") or assigned("context", "Context") or assigned("queue", "CommandQueue")
+  if chosen and not (copy.platform or copy.device or copy.devtype or copy.sanitize) then
+    local device = session.device()
+    while device.parent_device do device = device.parent_device --[[@as opencl.Device]] end
+    copy.device = ("%d:%d"):format(device.platform.number, device.number)
+  end
+  return require("cldrive").run(copy)
+end
+
 ---@return opencl.Context
 function session.context()
   local queue = assigned("queue", "CommandQueue")

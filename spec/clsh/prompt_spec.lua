@@ -21,6 +21,11 @@ describe("clsh with piped input", function()
     assert.equal("7\n", result.stdout)
   end)
 
+  it("shares a local with the functions of its entry, until it is declared again", function()
+    local result = piped "local n = 0; function up() n = n + 1 return n end\nup(), n\nn = 5\nup()\nlocal n\nup(), n"
+    assert.same({ status = 0, stdout = "1\t1\n6\n7\tnil\n", stderr = "" }, result)
+  end)
+
   it("lets the user take the names of Lua's own functions", function()
     local result = piped [[
       local type, table, io, next = "int", 1, 2, 3
@@ -38,9 +43,22 @@ describe("clsh with piped input", function()
     assert.matches("^stdin:2: no\nstdin:4: 'end' expected", result.stderr)
   end)
 
+  it("reads a long input and a long entry, and still names the line of an error", function()
+    local result = piped(("x = 1\n"):rep(20000) .. "t = {\n" .. ("'}', [=[ ]] ( ]=], -- end {\n"):rep(20000)
+      .. "}\n#t\nerror 'no'\n2")
+    assert.same({ status = 1, stdout = "40000\n2\n", stderr = "stdin:40004: no\n" }, result)
+  end)
+
+  it("has run use the device that the user assigns, unless it is given another", function()
+    local result = support.run({ clsh }, { env = { POCL_DEVICES = "pthread basic" }, stdin = [[
+      device, other = cl.device "0:1", cl.device "0:0"
+      run { source = "" }.device == device.name, run { source = "", device = "0:0" }.device == other.name]] })
+    assert.equal("true\ttrue\n", result.stdout, result.stderr)
+  end)
+
   it("has cl, cldrive and run, and starts no driver until a device is used", function()
     local result = support.run({ clsh }, {
-      stdin = 'cl == require "opencl", run == cldrive.run\nqueue',
+      stdin = 'cl == require "opencl", run == require("clsh").run\nqueue',
       env = { OCL_ICD_VENDORS = "/dev/null/absent" },
     })
     assert.equal("true\ttrue\n", result.stdout)

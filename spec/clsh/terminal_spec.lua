@@ -31,6 +31,14 @@ describe("clsh in a terminal", function()
     assert.equal("10", shell:enter "n")
   end)
 
+  it("takes a bare help as help(), and exit only where it is no variable", function()
+    local shell <close> = prompt()
+    assert.equal(shell:enter "help()", shell:enter "help")
+    shell:enter "exit = 7"
+    assert.equal("7", shell:enter "exit")
+    assert.equal(0, shell:send("quit\r"):status())
+  end)
+
   it("keeps the history between runs, also of shells that run side by side", function()
     local folder <close> = support.folder()
     local env = { CLSH_HISTORY = folder.path .. "/history" }
