@@ -138,6 +138,30 @@ static linear linear_in(const clobj_memory *buffer, size_t offset) {
   return (linear){clobj_memory_root(buffer), buffer->origin + offset};
 }
 
+static cl_int enqueue_with_buffer(clobj_command *command, const part *it, linear other,
+                                  bool to_image) {
+  if (to_image)
+    return clEnqueueCopyBufferToImage(command->handle, other.buffer, it->handle, other.offset,
+                                      it->origin, it->size, CLOBJ_COMMAND_TAIL(command));
+  return clEnqueueCopyImageToBuffer(command->handle, it->handle, other.buffer, it->origin, it->size,
+                                    other.offset, CLOBJ_COMMAND_TAIL(command));
+}
+
+static clobj_status copy_with_buffer(clobj_command *command, part it, linear other, bool to_image,
+                                     clobj_error *error) {
+  cl_int code = enqueue_with_buffer(command, &it, other, to_image);
+  /* In these two copies NVIDIA's driver wants the layers of a 1D array in z. */
+  if (code == CL_INVALID_VALUE && it.image->memory.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+    it.origin[2] = it.origin[1];
+    it.size[2] = it.size[1];
+    it.origin[1] = 0;
+    it.size[1] = 1;
+    code = enqueue_with_buffer(command, &it, other, to_image);
+  }
+  return clobj_command_end(
+      command, code, to_image ? "clEnqueueCopyBufferToImage" : "clEnqueueCopyImageToBuffer", error);
+}
+
 /* POCL 3.1 crashes on copying an image that lies in a buffer, so that buffer is copied instead. */
 static clobj_status copy(clobj_queue *queue, const part *from, linear source, const part *to,
                          linear target, const clobj_enqueue *how, clobj_error *error) {
@@ -147,11 +171,9 @@ static clobj_status copy(clobj_queue *queue, const part *from, linear source, co
     return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBuffer, source.buffer, target.buffer,
                          source.offset, target.offset, from->span);
   if (source.buffer)
-    return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferToImage, source.buffer, to->handle,
-                         source.offset, to->origin, to->size);
+    return copy_with_buffer(&command, *to, source, true, error);
   if (target.buffer)
-    return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImageToBuffer, from->handle, target.buffer,
-                         from->origin, from->size, target.offset);
+    return copy_with_buffer(&command, *from, target, false, error);
   return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImage, from->handle, to->handle, from->origin,
                        to->origin, from->size);
 }
