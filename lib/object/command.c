@@ -20,6 +20,14 @@ static clobj_status read_wait_list(clobj_command *command, clobj_error *error) {
   return CLOBJ_OK;
 }
 
+static clobj_status expect_work(clobj_command *command, clobj_error *error) {
+  clobj_queue *queue = command->queue;
+  command->event = &command->stored;
+  if (!queue->spare_work)
+    queue->spare_work = clobj_work_create(error);
+  return queue->spare_work ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+}
+
 clobj_status clobj_command_begin(clobj_command *command, clobj_queue *queue,
                                  const clobj_enqueue *how, clobj_error *error) {
   static const clobj_enqueue plain;
@@ -35,6 +43,8 @@ clobj_status clobj_command_begin(clobj_command *command, clobj_queue *queue,
     if (!queue->spare_event)
       return CLOBJ_ERROR_MEMORY;
   }
+  if (queue->child.context->owner->open_gates)
+    CLOBJ_TRY(expect_work(command, error));
   return how->wait_count ? read_wait_list(command, error) : CLOBJ_OK;
 }
 
@@ -51,12 +61,8 @@ static clobj_gates gates_of(const clobj_command *command) {
 }
 
 clobj_status clobj_command_expect_array(clobj_command *command, clobj_error *error) {
-  clobj_queue *queue = command->queue;
-  command->event = &command->stored;
   command->blocks = command->how->blocking != CLOBJ_BLOCK_NEVER;
-  if (!queue->spare_work)
-    queue->spare_work = clobj_work_create(error);
-  return queue->spare_work ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  return expect_work(command, error);
 }
 
 clobj_status clobj_command_use(clobj_command *command, clobj_array *array, void **data,
@@ -90,8 +96,8 @@ static clobj_event *make_event(clobj_queue *queue, clobj_progress progress) {
   return event;
 }
 
-/* Returns a reference to the work that now keeps the command's arrays. */
-static clobj_work *keep_arrays(const clobj_command *command, clobj_progress progress) {
+/* Returns a reference to the work that now keeps the command's event and arrays. */
+static clobj_work *start_work(const clobj_command *command, clobj_progress progress) {
   clobj_queue *queue = command->queue;
   clobj_work *work = clobj_retain(queue->spare_work);
   queue->spare_work = NULL;
@@ -127,7 +133,10 @@ clobj_status clobj_command_end(clobj_command *command, cl_int code, const char *
   clobj_queue_mark(queue, true);
   clobj_progress progress = {command->stored, record_gates(command), queue->simulated};
   clobj_event *event = command->how->event ? make_event(queue, progress) : NULL;
-  clobj_work *work = command->arrays[0] ? keep_arrays(command, progress) : NULL;
+  /* When a user event fails a command, POCL 3.1 goes on using that command's event after its own
+   * last release, so one that could fail that way is kept. */
+  clobj_work *work =
+      command->arrays[0] || progress.gates.bits ? start_work(command, progress) : NULL;
   clobj_status status = command->blocks ? block(queue, progress, work, error) : CLOBJ_OK;
   if (work) {
     clobj_release(work);

@@ -10,6 +10,7 @@ void clobj_queue_mark(clobj_queue *queue, bool dirty) {
 
 bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
   cl_command_queue handle = clobj_handle(queue);
+  cl_event known = queue->tail;
   if (queue->dirty && !queue->tail) {
     if (CLOBJ_IN_TURN(queue->simulated,
                       clEnqueueMarkerWithWaitList(handle, 0, NULL, &queue->tail)) != CL_SUCCESS) {
@@ -24,6 +25,13 @@ bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
   if (!queue->tail || clobj_status_of(queue->tail) <= CL_COMPLETE)
     clobj_queue_mark(queue, false);
   *last = (clobj_progress){queue->tail, queue->gates, queue->simulated};
+  /* Kept for the same reason as any command behind a user event: see clobj_command_end. */
+  clobj_owner *owner = queue->child.context->owner;
+  clobj_work *work = queue->dirty && queue->tail != known && clobj_gates_open(owner, queue->gates)
+                         ? clobj_work_create(NULL)
+                         : NULL;
+  if (work)
+    clobj_work_start(work, owner, *last);
   return queue->dirty;
 }
 

@@ -93,6 +93,17 @@ describe("a queue", function()
     assert.equal(7, fixture.read(buffer)[4096])
   end)
 
+  it("survives the failure of commands whose events nobody holds", function()
+    local buffer = fixture.context:create_buffer("int", 1)
+    for _ = 1, 200 do
+      local gate, queue = fixture.context:create_user_event(), fixture.context:create_command_queue()
+      for _ = 1, 3 do queue:enqueue_fill_buffer(buffer, 1, { event_wait_list = gate, event = false }) end
+      queue:release()
+      gate:set_status(-1)
+    end
+    assert.same({ 0 }, fixture.read(buffer))
+  end)
+
   it("is drained when the state closes, and open user events fail", function()
     local result = support.script([[
       local context = require("opencl").create_some_context()

@@ -56,10 +56,11 @@ local function remember(value)
   list[math.random(math.min(#list + 1, 4))] = value
 end
 
-local step
+local step, calm
 
 -- What a hostile callback, finalizer or metamethod does.
 local function mischief()
+  if calm then return end
   if chance(40) then pcall(function() pick(pool):release() end) end
   if chance(20) then collectgarbage("step") end
   if chance(20) then step() end
@@ -140,7 +141,9 @@ end
 
 -- A fresh scene replaces what has been released, and makes the last one's objects foreign.
 while made < calls do
+  calm = true
   results = scene.play()
+  calm = false
   for _, name in ipairs(keys(results)) do remember(results[name]) end
   for _ = 1, 4000 do
     step()
@@ -148,7 +151,7 @@ while made < calls do
     if chance(1) and chance(10) then collectgarbage() end
   end
 end
-step = function() end
+calm = true
 
 for _, place in ipairs(keys(foreign)) do io.stderr:write("not one of our errors: ", foreign[place], "\n") end
 io.stderr:write(("seed %d: %d calls, of which %d succeeded\n"):format(seed, made, succeeded))
