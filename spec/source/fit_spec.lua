@@ -75,6 +75,14 @@ describe("--fit", function()
     assert.same({ { 32, 1, 1 }, 2 }, { record.lsize, record.changed })
   end)
 
+  it("does not let a window around the work-item be empty", function()
+    local record = fit [[kernel void A(global const float *in, global float *out, int reach) {
+      int x = get_global_id(0), to = min(63, x + reach);
+      out[x] = 0;
+      for (int i = max(0, x - reach); i < to; i++) out[x] += in[i]; }]]
+    assert.is_true(record.recipes.reach.values[1] > 0)
+  end)
+
   it("sizes local memory, which no guard sees", function()
     local record = fit(KERNELS, "-k scan -g 256 -l 128", POCL)
     assert.equal(256, record.recipes.part.count)

@@ -3,7 +3,7 @@
 local types = require "cldrive.fit.model.types"
 
 ---@class cldrive.fit.Role
----@field kind "extent"|"margin"|"pitch"|"group"|"factor"|"loop"|"small"|"offset"
+---@field kind "extent"|"margin"|"pitch"|"group"|"factor"|"loop"|"small"|"offset"|"span" A span has some part in the condition of a loop.
 ---@field axes? table<integer, boolean> Of the ids that it meets.
 ---@field among? integer How many scalars, multiplied, play this role.
 
@@ -239,7 +239,9 @@ function VISITS:loop(node)
   self.looping = true
   self:visit(node[3])
   self:visit(node[2])
-  self:steer(self:visit(node[1]))
+  local test = self:visit(node[1])
+  self:steer(test)
+  for path in pairs(test.from) do self:note({ path }, "span") end
   self.looping = outer
 end
 

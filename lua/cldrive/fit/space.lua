@@ -65,7 +65,7 @@ local GUESSES = {
   { "loop", function() return 8 end },
   { "factor", function() return 2 end },
   { "small", function() return 2 end },
-  { "offset", function() return 0 end },
+  { "offset", function(_, _, _, all) return all.span and 2 or 0 end },
 }
 
 local function guess(all, is_float, lane)
