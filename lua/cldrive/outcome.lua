@@ -89,7 +89,8 @@ local function overrun_message(overrun, plan, fitted)
   end
   -- The default global size does not follow -s, which is the first slip of most new users.
   local chosen = fitted or plan.fixed and (plan.fixed.gsize or plan.fixed.lsize)
-  if not chosen and overrun.lowest >= 0 and overrun.highest == plan.gsize[1] - 1 then
+  local items = plan.gsize[1]
+  if not chosen and overrun.lowest >= 0 and overrun.count < items and overrun.highest >= items - 1 then
     fixes[#fixes + 1] = "-g " .. overrun.count
   end
   return overrun.message .. (fixes[1] and "; try " .. table.concat(fixes, " or ") or "")

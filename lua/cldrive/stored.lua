@@ -61,8 +61,8 @@ end
 ---@param record any
 ---@return cldrive.Record
 function stored.check(record)
-  local format = check.type(record, "table", "the record").format
-  if math.type(format) ~= "integer" then
+  local format = math.tointeger(check.type(record, "table", "the record").format or false)
+  if not format then
     check.fail("value", "this is no record of a run, as it has no \"format\"")
   elseif format ~= records.FORMAT then
     check.fail("value", "the record has format %d, but this version of cldrive reads format %d", format, records.FORMAT)

@@ -8,6 +8,8 @@ local worth = {}
 local REPEATS, BLOCK = 2, 1024
 -- A write of the value that is there already goes unseen, and kernels often write 0 or 1.
 local UNLIKELY_RESULT = 3
+-- No generator's numbers are negative or large, so a test of sign or size would seem constant. A half holds both.
+local EXTREMES = { -3, 30001 }
 
 local function verdict(name, format, ...) return { outcome = name, message = format:format(...) } end
 
@@ -163,6 +165,9 @@ function worth.of_runs(built, plan, settings, first, seconds)
     for _, rescale in ipairs(base.outputs and RESCALINGS or {}) do
       other = other or differing(base, rescaled(base, rescale), both_wrote_otherwise)
     end
+  end
+  for _, content in ipairs(writes and EXTREMES or {}) do
+    other = other or differing(first, refilled(plan, content), either_wrote_otherwise)
   end
   if other then return repeat_run(built, other.plan, careful, other) end
   if not writes then return verdict("NO_OUTPUT", "kernel %s changed none of its arguments", plan.kernel) end

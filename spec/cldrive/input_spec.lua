@@ -73,7 +73,7 @@ end)
 
 describe("a newcomer's slip", function()
   it("of -s without -g is answered with the -g that works", function()
-    fails(1, run(DOUBLE, "-s 4"), " or -g 4\n")
+    for _, driver in ipairs { "oclgrind", "pocl" } do fails(1, run(DOUBLE, "-s 4", { driver = driver }), " or -g 4\n") end
     assert.not_matches("%-g", run(DOUBLE, "-s 4 -g 64").stderr:match("[^\n]*"))
   end)
 

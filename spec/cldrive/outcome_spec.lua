@@ -90,6 +90,9 @@ describe("--check", function()
     { "PASS", "global short* a, short x", "*a = x * x;" },
     { "PASS", "global float* a, global const float* b, float limit", "a[i] = b[i] < limit;" },
     { "PASS", "global float* a", "a[i] = i % 2 ? NAN : a[i] + 1;" },
+    { "PASS", "global float* a, global const float* b", "a[i] = b[i] < 0;" },
+    { "PASS", "global int* a, global const int* b", "a[i] = b[i] > 1000;" },
+    { "INPUT_INSENSITIVE", "global uchar* a, global const half* b", "a[i] = 253;" },
     { "OUT_OF_BOUNDS", "global int* a", "a[i + 1] = 0;" },
   } do
     it(("finds %s in (%s) { %s }"):format(table.unpack(case)), function()
