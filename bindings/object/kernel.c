@@ -62,8 +62,8 @@ void bind_open_kernel(lua_State *L) {
                                     {"program", kernel_program},
                                     {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__call", bind_enqueue_with_args}, {NULL, NULL}};
-  static const bind_class class = {CLOBJ_CLASS_KERNEL, methods, fields, metamethods,
-                                   .label = kernel_name};
+  static const bind_class class = {CLOBJ_CLASS_KERNEL,   methods,     fields, metamethods,
+                                   .label = kernel_name, .busy = true};
   bind_define(L, &class);
   bind_add_child_fields(L, CLOBJ_CLASS_KERNEL);
 }

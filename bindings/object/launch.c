@@ -39,11 +39,11 @@ int bind_enqueue_with_args(lua_State *L) {
   clobj_queue *queue = bind_check(L, 2, CLOBJ_CLASS_QUEUE);
   clobj_ndrange range = check_range(L, 3);
   int top = lua_gettop(L), given = top - 3, count = (int)clobj_kernel_signature(kernel)->count;
-  bool has_options = given == count + 1 && (lua_istable(L, top) || lua_isnil(L, top));
-  if (given != count && !has_options)
+  int after = given == count + 1 ? lua_type(L, top) : LUA_TNONE;
+  if (given != count && after != LUA_TTABLE && after != LUA_TNIL)
     bind_fail_argument_count(L, kernel, given);
   bind_set_arguments(L, kernel, 4, count);
-  return launch(L, queue, kernel, &range, has_options ? top : 0);
+  return launch(L, queue, kernel, &range, after == LUA_TTABLE ? top : 0);
 }
 
 static int queue_enqueue_ndrange_kernel(lua_State *L) {

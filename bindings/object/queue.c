@@ -141,7 +141,8 @@ void bind_open_queue(lua_State *L) {
   static const luaL_Reg fields[] = {{"device", queue_device}, {NULL, NULL}};
   static const luaL_Reg makers[] = {{"create_command_queue", context_create_command_queue},
                                     {NULL, NULL}};
-  static const bind_class class = {CLOBJ_CLASS_QUEUE, methods, fields, .label = queue_label};
+  static const bind_class class = {CLOBJ_CLASS_QUEUE, methods, fields, .label = queue_label,
+                                   .busy = true};
   bind_define(L, &class);
   bind_add_child_fields(L, CLOBJ_CLASS_QUEUE);
   bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);

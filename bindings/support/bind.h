@@ -62,6 +62,7 @@ typedef struct bind_class {
   /* Called with the object and a key that is no method or field; returns 0 if it has none either.
    */
   lua_CFunction index;
+  bool busy; /* its objects are few and their methods are called often, so each remembers them */
 } bind_class;
 
 /* Defines a class, with release, <close> and equality. The module table is on top of the stack, and

@@ -157,12 +157,63 @@ static int box_tostring(lua_State *L) {
   return 1;
 }
 
+static int box_index(lua_State *L);
+
+/* box_index for an object's own table of methods. The object is a fourth upvalue. */
+static int own_index(lua_State *L) {
+  lua_copy(L, lua_upvalueindex(4), 1);
+  return box_index(L);
+}
+
+/* Replaces the metatable on top of the stack, and that of the object at 1, by a copy whose __index
+ * is an empty table that falls back on box_index. */
+static void give_own_metatable(lua_State *L) {
+  int shared = lua_gettop(L);
+  lua_newtable(L);
+  for (lua_pushnil(L); lua_next(L, shared); lua_rawset(L, shared + 1)) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  lua_newtable(L);
+  lua_createtable(L, 0, 1);
+  for (int upvalue = 1; upvalue <= 3; upvalue++)
+    lua_pushvalue(L, lua_upvalueindex(upvalue));
+  lua_pushvalue(L, 1);
+  lua_pushcclosure(L, own_index, 4);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  lua_setfield(L, -2, "__index");
+  lua_copy(L, -1, shared);
+  lua_setmetatable(L, 1);
+}
+
+/* Lua finds a method in a table several times faster than through a function. But only a function
+ * is told whose field is wanted, so such a table can serve only one object. */
+static void remember_method(lua_State *L) {
+  int method = lua_gettop(L);
+  if (!to_box(L, 1) || !lua_getmetatable(L, 1))
+    return;
+  if (lua_getfield(L, -1, "__index") != LUA_TTABLE) {
+    lua_pop(L, 1);
+    give_own_metatable(L);
+    lua_getfield(L, -1, "__index");
+  }
+  lua_pushvalue(L, 2);
+  lua_pushvalue(L, method);
+  lua_rawset(L, -3);
+  lua_settop(L, method);
+}
+
 /* Upvalues: the methods, the fields, the class. */
 static int box_index(lua_State *L) {
+  const bind_class *class = lua_touserdata(L, lua_upvalueindex(3));
   if (lua_type(L, 2) == LUA_TSTRING) {
     lua_pushvalue(L, 2);
-    if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL)
+    if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) {
+      if (class->busy)
+        remember_method(L);
       return 1;
+    }
     lua_pushvalue(L, 2);
     if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL) {
       lua_pushvalue(L, 1);
@@ -171,7 +222,6 @@ static int box_index(lua_State *L) {
     }
     lua_settop(L, 2);
   }
-  const bind_class *class = lua_touserdata(L, lua_upvalueindex(3));
   if (class->index && class->index(L))
     return 1;
   bind_fail(L, CLOBJ_ERROR_LOOKUP, "%s has no member '%s'", clobj_class_name(class->id),

@@ -108,6 +108,26 @@ describe("a kernel", function()
     assert.equal(101 * size - 1, queue:read(out)[size])
   end)
 
+  it("keeps its fields, and can be collected, once its methods have been called", function()
+    local kernels = setmetatable({}, { __mode = "v" })
+    for i, name in ipairs { "saxpy", "ids" } do
+      local kernel = program:create_kernel(name)
+      assert.equal(kernel, kernel:set_arg(1, cl.null):set_arg(1, cl.null))
+      assert.equal(name, kernel.name)
+      assert.equal("Kernel", getmetatable(kernel))
+      raises("lookup", function() return kernel.nonsense end, "nonsense")
+      kernels[i] = kernel
+    end
+    collectgarbage()
+    assert.is_nil(next(kernels))
+  end)
+
+  it("sends a number again after another value has taken its place", function()
+    local kernel = program:create_kernel("saxpy")
+    for _, a in ipairs { 2, 2, cl.value("float", 10), 2, 2.0, 0.5 } do kernel(queue, 4, y, x, a) end
+    assert.equal(18.5, queue:read(y)[1])
+  end)
+
   it("refuses more local memory than the device has, on which POCL would abort", function()
     local most = fixture.device.local_mem_size
     raises("value", function() program.scratch:set_arg(1, cl.local_memory(most + 1)) end, "local memory")
