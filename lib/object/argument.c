@@ -202,6 +202,21 @@ static clobj_status check_image(const clobj_kernel *kernel, size_t index, const 
   return clobj_image_check_kernel(image, clobj_kernel_signature(kernel), error);
 }
 
+/* Packed x, y and z are a common mistake, with which a kernel overruns its buffer. */
+static clobj_status check_padding(const clobj_kernel *kernel, size_t index,
+                                  const clobj_memory *buffer, clobj_error *error) {
+  const clobj_type *type = parameter_at(kernel, index)->type;
+  const clobj_layout *layout = type ? clobj_type_layout(type) : NULL;
+  if (!layout || !buffer->type || layout->kind != CLOBJ_TYPE_VECTOR || layout->count != 3 ||
+      buffer->size % layout->size == 0)
+    return CLOBJ_OK;
+  clobj_error_set(error, CLOBJ_ERROR_TYPE, CL_INVALID_ARG_VALUE,
+                  "a %s takes the room of four numbers, so %zu bytes are not whole ones; make the "
+                  "buffer of type %s",
+                  layout->name, buffer->size, layout->name);
+  return blamed(kernel, index, CLOBJ_ERROR_TYPE, error);
+}
+
 static clobj_status check_object(const clobj_kernel *kernel, size_t index, const void *object,
                                  clobj_error *error) {
   const clobj_parameter *parameter = parameter_at(kernel, index);
@@ -213,6 +228,7 @@ static clobj_status check_object(const clobj_kernel *kernel, size_t index, const
                                                           : CLOBJ_PARAMETER_OTHER;
   if (id == CLOBJ_CLASS_BUFFER) {
     CLOBJ_TRY(clobj_kernel_check_pointer(kernel, index, memory->type, "buffer", error));
+    CLOBJ_TRY(check_padding(kernel, index, memory, error));
   } else if (kind == CLOBJ_PARAMETER_OTHER || (kind != parameter->kind && !is_unknown(parameter))) {
     char given[64];
     snprintf(given, sizeof given, "an object of class %s", clobj_class_name(id));
@@ -261,11 +277,13 @@ clobj_status clobj_kernel_set_local(clobj_kernel *kernel, size_t index, size_t b
     cl_ulong offered = clobj_device_facts_of(kernel->program->devices[i])->local_memory;
     most = offered > most ? offered : most;
   }
-  if (bytes == 0 || bytes > most)
+  /* Less than one element is a count, given where bytes are meant. */
+  size_t least = parameter->type ? clobj_type_size(parameter->type) : 1;
+  if (bytes == 0 || bytes < least || bytes > most)
     return blamed(kernel, index,
                   CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_ARG_SIZE,
-                                  "local memory can have 1 to %llu bytes on this device, not %zu",
-                                  (unsigned long long)most, bytes),
+                                  "local memory can have %zu to %llu bytes on this device, not %zu",
+                                  least, (unsigned long long)most, bytes),
                   error);
   CLOBJ_TRY(send(kernel, index, bytes, NULL, error));
   clobj_kernel_keep(kernel, index, NULL);

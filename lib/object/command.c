@@ -150,6 +150,8 @@ clobj_status clobj_command_end(clobj_command *command, cl_int code, const char *
 }
 
 clobj_status clobj_command_skip(clobj_command *command, clobj_error *error) {
-  cl_int code = clEnqueueMarkerWithWaitList(command->handle, CLOBJ_COMMAND_TAIL(command));
+  cl_int code =
+      CLOBJ_IN_TURN(command->queue->simulated,
+                    clEnqueueMarkerWithWaitList(command->handle, CLOBJ_COMMAND_TAIL(command)));
   return clobj_command_end(command, code, "clEnqueueMarkerWithWaitList", error);
 }

@@ -147,8 +147,10 @@ clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
   cl_int code;
   int tries = 0;
   do
-    code = clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle, range->dimensions,
-                                  offset, range->global, local, CLOBJ_COMMAND_TAIL(&command));
+    code = CLOBJ_IN_TURN(queue->simulated,
+                         clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle,
+                                                range->dimensions, offset, range->global, local,
+                                                CLOBJ_COMMAND_TAIL(&command)));
   while (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && tries++ == 0 &&
          clobj_context_reclaim(where->context, code));
   if (local && (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES))
