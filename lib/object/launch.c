@@ -95,6 +95,8 @@ static clobj_status check_group(const clobj_kernel *kernel, size_t items, size_t
 static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange *range,
                                 const size_t local[3], const clobj_device_facts *device,
                                 clobj_error *error) {
+  static const char *const dimension_names[] = {"", " in the second dimension",
+                                                " in the third dimension"};
   size_t groups = 1;
   for (unsigned i = 0; i < range->dimensions; i++) {
     size_t global = range->global[i], most = device->max_item_sizes[i];
@@ -103,8 +105,8 @@ static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange 
                       local[i], most);
     if (global % local[i] && !kernel->ragged_groups)
       return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
-                      "global size %zu is not a multiple of local size %zu; use %zu", global,
-                      local[i], global + local[i] - global % local[i]);
+                      "global size %zu is not a multiple of local size %zu%s; use %zu", global,
+                      local[i], dimension_names[i], global + local[i] - global % local[i]);
     groups *= (global - 1) / local[i] + 1;
   }
   if (groups > MOST_CPU_GROUPS && device->type & CL_DEVICE_TYPE_CPU)

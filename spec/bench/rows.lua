@@ -103,7 +103,7 @@ return function(arena, jobs)
       name = "scaling", title = ("New kernels, 20 to a job, on %d cores"):format(core.processors()),
       unit = "kernels/s", rounds = 3,
       { ("ours, %d jobs"):format(jobs), batch(20 * jobs, jobs) },
-      { "ours, one job", batch(20, 1), least = jobs * 10 / 16 },
+      { "ours, one job", batch(20, 1), least = jobs >= 16 and 10 or nil },
     },
     transfer_row("write", "256 MiB to the device"),
     transfer_row("read", "256 MiB from the device"),

@@ -90,6 +90,7 @@ describe("a kernel", function()
   it("refuses sizes that cannot work, with the fix", function()
     local function launch(global, options) return function() program.saxpy(queue, global, y, x, 1, options) end end
     raises("value", launch(100, { local_work_size = 8 }), "global size 100 is not a multiple of local size 8; use 104")
+    raises("value", launch({ 4, 3 }, { local_work_size = { 2, 2 } }), "local size 2 in the second dimension; use 4")
     raises("value", launch(0), "cannot be 0")
     raises("value", launch(-1), "negative")
     raises("value", launch { 1, 1, 1, 1 }, "one to three")
