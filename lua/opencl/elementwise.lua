@@ -11,8 +11,10 @@ local function record(operation, output_type, arguments)
       local inputs = table.pack(...)
       local i = table.remove(inputs)
       ir.if_(ir.lt(i, n), function()
-        local value = operation(operands.at(i, table.unpack(inputs)))
-        if type(value) == "nil" then check.fail("value", "the operation must return the element's value") end
+        local value, extra = operation(operands.at(i, table.unpack(inputs)))
+        if type(value) == "nil" or type(extra) ~= "nil" then
+          check.fail("value", "the operation must return one value, the element's")
+        end
         result[i] = value
       end)
     end)

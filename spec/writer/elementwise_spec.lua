@@ -37,6 +37,7 @@ describe("cl.elementwise", function()
     raises("type", function() sum(queue, x, x, "1") end, "operand 2")
     raises("value", function() sum(queue, x, x) end, "takes 2 operands, but was given 1")
     raises("value", function() sum(queue, x, x, x, x) end, "takes 2 operands, but was given 3")
+    raises("value", function() cl.elementwise(function(u) return u, u end)(queue, x, x) end, "one value")
   end)
 
   it("lets a number beside uints be negated, unless the output wraps too", function()

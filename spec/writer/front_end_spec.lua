@@ -199,6 +199,15 @@ describe("recording refuses", function()
       "t", { ir = ir })
     raises("value", function() ir.kernel("k", { ints() }, {}, body) end, "'found'")
   end)
+  refuses("a list replaced in a branch", "value", "'color'", function(a, _, _, v)
+    local color = { 0, 0 }
+    ir.if_(ir.gt(a[0], 0), function() a[0], color = 0, { 1, 1 } end)
+    v[0] = color
+  end)
+  refuses("a chained comparison", "value", "ir.lt, which takes 2", function(a) ir.lt(0, a[0], 2) end)
+  refuses("a third branch", "value", "ir.if_", function(a) ir.if_(ir.lt(a[0], 1), nothing, nothing, nothing) end)
+  refuses("a literal that would become 0", "value", "does not fit in float", function(_, f) f[0] = f[0] + 1e-50 end)
+  refuses("an undefined lane", "lookup", "'hi'", function(_, _, _, v) v[0] = ir.vector("float3", 1).hi end)
   refuses("a field that carries a value round a loop", "value", "'previous'", function(a)
     local state = { previous = 0 }
     ir.loop(0, 3, function(k) a[k], state.previous = state.previous, a[k] end)

@@ -63,7 +63,8 @@ function closures.call_once(body, ...)
   local result = body(...)
   for _, slot in ipairs(slots) do
     local old, new = slot.value, read(slot.holder, slot.key)
-    if is_computed(new) and not rawequal(old, new) and rawequal(old, old) then
+    -- A table or a function may be made on first need.
+    if (is_computed(new) or type(old) ~= "nil") and not rawequal(old, new) and rawequal(old, old) then
       check.fail("value", "the Lua %s '%s' is assigned in a branch or a loop, which is recorded only once; "
         .. "use an ir.var", type(slot.holder) == "table" and "field or global" or "variable", tostring(slot.name))
     end

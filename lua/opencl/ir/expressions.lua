@@ -20,7 +20,7 @@ local function literal_value(value, datatype)
     return value * 1.0
   else
     local rounded = string.unpack("f", string.pack("f", value))
-    if math.abs(rounded) ~= math.huge or rounded == value then return rounded end
+    if math.abs(rounded) ~= math.huge and rounded ~= 0 or rounded == value then return rounded end
   end
   return check.fail("value", "%s does not fit in %s", value, datatype)
 end

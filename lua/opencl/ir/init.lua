@@ -99,7 +99,7 @@ end
 ---@overload fun(name: string, initial: opencl.ir.Value): {value: opencl.ir.Value}
 function ir.var(name, type, initial)
   local class = check.class_of(type)
-  if class ~= "string" and class ~= "ir.Type" then
+  if class ~= "string" and class ~= "ir.Type" and rawequal(initial, nil) then
     return ir.var(name, class == "boolean" and "bool" or expressions.operand(values.unwrap(type)).type, type)
   end
   if rawequal(initial, nil) then check.fail("value", "the variable '%s' needs an initial value", tostring(name)) end
@@ -243,6 +243,18 @@ end
 for name, operator in pairs { lt = "<", le = "<=", gt = ">", ge = ">=", eq = "==", ne = "!=" } do
   ir[name] = function(a, b)
     return values.wrap(expressions.binaryoperation(operator, values.unwrap(a), values.unwrap(b)))
+  end
+end
+
+-- Lua would drop the rest, so that `ir.lt(0, x, 2)` and a third branch passed in silence.
+for name, count in pairs { lt = 2, le = 2, gt = 2, ge = 2, eq = 2, ne = 2, not_ = 1, select = 3, cast = 2, var = 3,
+  if_ = 3, loop = 4, while_ = 2, break_ = 0, return_ = 0, barrier = 1, local_array = 3, private_array = 3 } do
+  local record = ir[name]
+  ir[name] = function(...)
+    if select("#", ...) > count then
+      check.fail("value", "too many arguments for ir.%s, which takes %d", name, count)
+    end
+    return record(...)
   end
 end
 

@@ -160,6 +160,7 @@ local HALVES = { lo = true, hi = true, even = true, odd = true }
 
 -- The number of lanes that a swizzle selects, and whether it names one twice.
 local function swizzle(type, name)
+  if type.lanes == 3 and (name == "hi" or name == "odd") then return nil end -- Their last lane is undefined.
   if HALVES[name] then return (type.lanes + 1) // 2, false end
   local digits = name:match("^s(%x+)$")
   local alphabet = (digits and "0123456789abcdef" or type.lanes <= 4 and "xyzw" or ""):sub(1, type.lanes)

@@ -59,7 +59,7 @@ function values.is(value)
   return states[value] ~= nil
 end
 
----Whether it was made in another kernel, or in a branch or a loop that has ended.
+---Whether it was made in a kernel, a branch or a loop that has ended.
 function values.has_ended(value)
   return values.is(value) and not states[value].block.open
 end
