@@ -1,6 +1,7 @@
 ---@meta
 
 ---@class opencl.core
+---@field null lightuserdata A null pointer, as a kernel's argument.
 local core = {}
 
 ---@class opencl.CommandQueue
