@@ -9,7 +9,7 @@ end
 
 local argparse = require "argparse"
 local core = require "opencl.core"
-local kinds = require "cldrive.kinds"
+local kinds = require "cldrive.options.kinds"
 local options = require "cldrive.options"
 local subcommands = require "cldrive.command"
 
@@ -96,7 +96,7 @@ local function dispatch(words)
     streams.write(answer .. "\n")
     return 0
   end
-  if given == "too many arguments" and name == "run" then given = "give one FILE, or use 'cldrive batch' for several" end
+  if given == "too many arguments" and name == "run" then given = "give one FILE; 'cldrive batch' takes several" end
   if not ok then error(core.make_error { kind = "value", message = ("%s\nTry '%s --help'."):format(given, title) }) end
   for _, row in ipairs(command.options) do
     local text = given[row.name]
@@ -122,7 +122,7 @@ local function explain(err)
     return FAILED
   end
   if err.kind == "interrupted" then return INTERRUPTED end
-  require("cldrive.report").failure(err)
+  require("cldrive.record.report").failure(err)
   return err.no_device and NO_DEVICE or BAD_USAGE
 end
 

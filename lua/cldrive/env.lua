@@ -2,7 +2,7 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local options = require "cldrive.options"
-local session = require "cldrive.session"
+local sessions = require "cldrive.engine.session"
 
 ---@class cldrive.env
 local env = {}
@@ -26,8 +26,8 @@ end
 
 ---@return opencl.WorkerDevice[]
 local function devices()
-  local host <close> = session.open {}
-  return host:devices()
+  local session <close> = sessions.open {}
+  return session:devices()
 end
 
 ---Finds a device: the default one, or one that matches. Raises `lookup` where there is none.
@@ -35,8 +35,8 @@ end
 ---@return cldrive.Env
 function env.make_env(choice)
   local settings = options.settle(options.select(options.run, "platform device devtype"), choice)
-  local host <close> = session.open {}
-  return create(host:device(settings))
+  local session <close> = sessions.open {}
+  return create(session:device(settings))
 end
 
 local EnvList = {}

@@ -157,8 +157,8 @@ describe("a timeout", function()
   it("counts at once in a new process, and only the second time after another kernel or a stall", function()
     local settings = require("cldrive.options").settle(require("cldrive.options").run,
       { source = DOUBLE, platform = "oclgrind" })
-    local host <close> = require("cldrive.session").open(settings)
-    local work = require("cldrive.job").start(host, require("cldrive.program").read(settings), settings)
+    local host <close> = require("cldrive.engine.session").open(settings)
+    local work = require("cldrive.pool.job").start(host, require("cldrive.engine.program").read(settings), settings)
     -- Stands in for a kernel that has these outcomes in turn; a timeout ends the process.
     local function final(...)
       local outcomes = { ... }

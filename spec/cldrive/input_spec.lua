@@ -35,7 +35,8 @@ describe("an argument", function()
   end)
 
   it("given by position is in the record of a run that failed", function()
-    local record = cldrive.run { source = "kernel void A(int m, int n) {}", platform = "oclgrind", args = { [2] = 2.5 } }
+    local record = cldrive.run { source = "kernel void A(int m, int n) {}", platform = "oclgrind",
+      args = { [2] = 2.5 } }
     assert.matches("argument n", record.message)
     assert.equal(record.message, cldrive.replay(cldrive.to_json(record)).message)
   end)
@@ -73,7 +74,9 @@ end)
 
 describe("a newcomer's slip", function()
   it("of -s without -g is answered with the -g that works", function()
-    for _, driver in ipairs { "oclgrind", "pocl" } do fails(1, run(DOUBLE, "-s 4", { driver = driver }), " or -g 4\n") end
+    for _, driver in ipairs { "oclgrind", "pocl" } do
+      fails(1, run(DOUBLE, "-s 4", { driver = driver }), " or -g 4\n")
+    end
     assert.not_matches("%-g", run(DOUBLE, "-s 4 -g 64").stderr:match("[^\n]*"))
   end)
 

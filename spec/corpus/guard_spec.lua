@@ -1,7 +1,7 @@
 local core = require "opencl.core"
 local engine = require "cldrive.engine"
 local options = require "cldrive.options"
-local sessions = require "cldrive.session"
+local sessions = require "cldrive.engine.session"
 
 local corpus = os.getenv("CLOBJ_CORPUS")
 

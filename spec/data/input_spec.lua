@@ -1,7 +1,7 @@
 local cldrive = require "cldrive"
 local core = require "opencl.core"
 local data = require "spec.support.data"
-local recipes = require "cldrive.recipe"
+local recipes = require "cldrive.plan.recipe"
 local support = require "spec.support"
 
 local SETTINGS = { size = 2, generator = "arange" }

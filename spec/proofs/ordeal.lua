@@ -4,7 +4,7 @@ local counts, peaks, killed = require "spec.support.ordeal" {
   count = count, jobs = jobs, timeout = timeout, kills = 5, interval = 0.5,
 }
 
-io.write(require("cldrive.progress").tally("record", count, 0, counts))
+io.write(require("cldrive.pool.progress").tally("record", count, 0, counts))
 print(("Each is right and there once, after %d kills. Since the last, the command had at most:"):format(killed))
 for third, peak in ipairs(peaks) do
   print(("  in third %d: %.1f MiB and %d descriptors"):format(third, peak.kib / 1024, peak.descriptors))

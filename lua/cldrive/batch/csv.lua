@@ -1,6 +1,6 @@
 -- Records as CSV, each on one line.
-local median = require "cldrive.median"
-local sizes = require "cldrive.sizes"
+local median = require "cldrive.record.median"
+local sizes = require "cldrive.plan.sizes"
 
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 -- As in JSON, a byte that is not UTF-8 stands as a private character.

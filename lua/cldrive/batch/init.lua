@@ -2,14 +2,14 @@
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
 local files = require "cldrive.batch.files"
-local fingerprint = require "cldrive.fingerprint"
-local job = require "cldrive.job"
-local journal = require "cldrive.journal"
+local fingerprint = require "cldrive.resume.fingerprint"
+local job = require "cldrive.pool.job"
+local journal = require "cldrive.resume.journal"
 local ledger = require "cldrive.batch.ledger"
 local options = require "cldrive.batch.options"
-local planner = require "cldrive.planner"
+local planner = require "cldrive.plan.planner"
 local pool = require "cldrive.pool"
-local progress = require "cldrive.progress"
+local progress = require "cldrive.pool.progress"
 local records = require "cldrive.record"
 
 ---@class cldrive.Record
@@ -94,12 +94,12 @@ function Batch:run_kernels(work, kernels, task)
 end
 
 ---Does one file on one device.
-function Batch:run_task(host, task)
+function Batch:run_task(session, task)
   local read, source = self.ledger:read(task.file)
   local settings, failed = self:settings_for(task.device, self.sizes[1]), nil
   task.source = source
   if not read.failure then
-    local work = job.start(host, read, settings)
+    local work = job.start(session, read, settings)
     local kernels, failure = self:kernels_of(work.built)
     if not failure then return self:run_kernels(work, kernels, task) end
     failed = records.of_failure(work.built, nil, settings, failure)
@@ -131,7 +131,7 @@ function Batch:run()
   pool.run(self.settings, function()
     taken = taken + 1
     local task = tasks[taken]
-    return task and function(host) self:run_task(host, task) end
+    return task and function(session) self:run_task(session, task) end
   end, function() bar:draw() end)
 end
 

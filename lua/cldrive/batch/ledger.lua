@@ -5,9 +5,9 @@
 -- The first three are digests of its place, and "x" where it stands for every device or size. CONTENT is
 -- a digest of all else that decided it. It is about the PART-th of its file's PARTS kernels.
 local core = require "opencl.core"
-local fingerprint = require "cldrive.fingerprint"
-local job = require "cldrive.job"
-local programs = require "cldrive.program"
+local fingerprint = require "cldrive.resume.fingerprint"
+local job = require "cldrive.pool.job"
+local programs = require "cldrive.engine.program"
 
 local ledger = {}
 

@@ -1,13 +1,13 @@
 -- The options of a batch, and the devices and sizes that they ask for.
 local check = require "opencl.check"
-local fingerprint = require "cldrive.fingerprint"
-local journal = require "cldrive.journal"
+local fingerprint = require "cldrive.resume.fingerprint"
+local journal = require "cldrive.resume.journal"
 local ledger = require "cldrive.batch.ledger"
 local options = require "cldrive.options"
 local pool = require "cldrive.pool"
-local progress = require "cldrive.progress"
-local session = require "cldrive.session"
-local several = require "cldrive.several"
+local progress = require "cldrive.pool.progress"
+local sessions = require "cldrive.engine.session"
+local several = require "cldrive.options.several"
 
 ---What `cldrive.batch` takes: the options of a run but `file` and `source`, and these.
 ---@class cldrive.BatchOptions: cldrive.RunOptions
@@ -90,15 +90,15 @@ end
 ---@param settings cldrive.BatchOptions
 ---@return cldrive.BatchDevice[]
 function batch.devices(settings)
-  local host <close>, devices = session.open(settings), {}
+  local session <close>, devices = sessions.open(settings), {}
   local function find(name)
-    return host:device { platform = settings.platform, device = name, devtype = settings.devtype,
+    return session:device { platform = settings.platform, device = name, devtype = settings.devtype,
       sanitize = settings.sanitize }
   end
   for position, name in ipairs(settings.device or {} --[[@as any]]) do devices[position] = find(name) end
   devices[1] = devices[1] or find(nil)
   if settings.all_devices and devices[1].id ~= "oclgrind" then
-    local listed = host:devices()
+    local listed = session:devices()
     devices = {}
     for _, device in ipairs(listed) do
       local ok, found = pcall(find, device.id)

@@ -2,7 +2,7 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local literal = require "cldrive.cgen.literal"
-local recipes = require "cldrive.recipe"
+local recipes = require "cldrive.plan.recipe"
 
 ---@class cldrive.cgen.Writer
 ---@field definitions string[]

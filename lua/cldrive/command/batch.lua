@@ -2,8 +2,8 @@ local core = require "opencl.core"
 local batch = require "cldrive.batch"
 local files = require "cldrive.batch.files"
 local options = require "cldrive.batch.options"
-local progress = require "cldrive.progress"
-local report = require "cldrive.report"
+local progress = require "cldrive.pool.progress"
+local report = require "cldrive.record.report"
 
 local function take_paths(given, streams)
   if given.from == "-" then

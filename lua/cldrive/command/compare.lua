@@ -1,9 +1,9 @@
 local core = require "opencl.core"
 local compare = require "cldrive.compare"
 local options = require "cldrive.options"
-local outcome = require "cldrive.outcome"
+local outcome = require "cldrive.record.outcome"
 local records = require "cldrive.record"
-local report = require "cldrive.report"
+local report = require "cldrive.record.report"
 
 local KEY_ORDER = { "format", "name", "outcome", "message", "failed", "mismatches" }
 

@@ -20,11 +20,11 @@ function output.take(given, streams)
   local format = given.binary and "binary" or given.format or "text"
   given.binary, given.format = nil, nil
   return function(record)
-    local report = require "cldrive.report"
+    local report = require "cldrive.record.report"
     report.messages(record)
     report.formats[format](record, streams.write)
     streams.flush()
-    return require("cldrive.outcome").status(record.outcome)
+    return require("cldrive.record.outcome").status(record.outcome)
   end
 end
 

@@ -1,7 +1,7 @@
 local core = require "opencl.core"
 local options = require "cldrive.options"
 local output = require "cldrive.command.output"
-local replay = require "cldrive.replay"
+local replay = require "cldrive.record.replay"
 
 ---@type cldrive.Command
 return {
@@ -12,10 +12,10 @@ return {
   main = function(given, streams)
     local show, file = output.take(given, streams), given.file
     given.file = nil
-    local host <close> = require("cldrive.session").open(given)
+    local session <close> = require("cldrive.engine.session").open(given)
     local text, status = file == "-" and streams.read() or core.read_file(file), 0
-    for _, record in ipairs(require("cldrive.stored").read(text, file == "-" and "<stdin>" or file)) do
-      status = math.max(status, show(replay.run(host, record, given)))
+    for _, record in ipairs(require("cldrive.record.reader").read(text, file == "-" and "<stdin>" or file)) do
+      status = math.max(status, show(replay.run(session, record, given)))
     end
     return status
   end,

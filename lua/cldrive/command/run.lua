@@ -3,7 +3,7 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 local options = require "cldrive.options"
 local output = require "cldrive.command.output"
-local session = require "cldrive.session"
+local sessions = require "cldrive.engine.session"
 
 local INSTEAD = "Instead of running"
 
@@ -50,7 +50,7 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
 local function read_program(settings)
-  local programs = require "cldrive.program"
+  local programs = require "cldrive.engine.program"
   if settings.file == "-" then settings.file = nil end
   if settings.file then return programs.read(settings) end
   if core.terminal_width("input") then
@@ -60,7 +60,7 @@ local function read_program(settings)
   settings.source = ok and text or ""
   local program = programs.read(settings)
   if not ok then
-    program.unit, program.failure = nil, require("cldrive.outcome").of_error(text, { value = "UNREADABLE" })
+    program.unit, program.failure = nil, require("cldrive.record.outcome").of_error(text, { value = "UNREADABLE" })
   end
   return program
 end
@@ -68,13 +68,13 @@ end
 ---Shows why there is nothing to print, and gives the exit status.
 ---@param failure cldrive.Verdict
 local function refuse(failure)
-  require("cldrive.report").messages { outcome = failure.outcome, message = failure.message,
+  require("cldrive.record.report").messages { outcome = failure.outcome, message = failure.message,
     log = failure.error and failure.error.log }
-  return require("cldrive.outcome").status(failure.outcome)
+  return require("cldrive.record.outcome").status(failure.outcome)
 end
 
 local function print_signatures(settings, streams)
-  local programs = require "cldrive.program"
+  local programs = require "cldrive.engine.program"
   local program = programs.parse(read_program(settings))
   if program.failure then return refuse(program.failure) end
   for _, kernel in ipairs(settings.kernel and { programs.kernel(program, settings.kernel) } or program.kernels) do
@@ -84,7 +84,7 @@ local function print_signatures(settings, streams)
 end
 
 local function emit_c(settings, modes, streams)
-  local text, failure = require("cldrive.reproducer").create(read_program(settings), settings, modes)
+  local text, failure = require("cldrive.cgen.reproducer").create(read_program(settings), settings, modes)
   if not text then return refuse(failure --[[@as cldrive.Verdict]]) end
   streams.write(text)
   return 0
@@ -92,8 +92,8 @@ end
 
 local function run(settings)
   -- The worker starts its driver while the source is read and the rest of the modules load.
-  local host <close> = session.open(settings)
-  local built = require("cldrive.program").build(read_program(settings), host, settings)
+  local session <close> = sessions.open(settings)
+  local built = require("cldrive.engine.program").build(read_program(settings), session, settings)
   local engine = require "cldrive.engine"
   return engine.deliver(engine.run(built, settings.kernel, settings), settings)
 end

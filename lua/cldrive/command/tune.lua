@@ -1,9 +1,9 @@
 local core = require "opencl.core"
 local chart = require "cldrive.tune.chart"
 local options = require "cldrive.options"
-local outcome = require "cldrive.outcome"
-local progress = require "cldrive.progress"
-local report = require "cldrive.report"
+local outcome = require "cldrive.record.outcome"
+local progress = require "cldrive.pool.progress"
+local report = require "cldrive.record.report"
 local tune = require "cldrive.tune"
 
 local KEY_ORDER = { "format", "device", "parameters", "best", "number", "params", "outcome", "message" }

@@ -1,6 +1,6 @@
 -- The global and local sizes that a search may choose from, likeliest first.
-local recipes = require "cldrive.recipe"
-local sizes = require "cldrive.sizes"
+local recipes = require "cldrive.plan.recipe"
+local sizes = require "cldrive.plan.sizes"
 
 local shapes = {}
 

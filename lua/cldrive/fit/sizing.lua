@@ -1,9 +1,9 @@
 -- Gives a plan's buffers, images and local memory their sizes: first what the model says that they
 -- need, then whatever more a real run shows, and never twice what the kernel uses.
 local plans = require "cldrive.plan"
-local recipes = require "cldrive.recipe"
+local recipes = require "cldrive.plan.recipe"
 local shapes = require "cldrive.fit.shapes"
-local sizes = require "cldrive.sizes"
+local sizes = require "cldrive.plan.sizes"
 
 local sizing = {}
 

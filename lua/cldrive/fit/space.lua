@@ -2,9 +2,9 @@
 -- choices, likeliest first, and a point is a list that picks one for each knob.
 local core = require "opencl.core"
 local plans = require "cldrive.plan"
-local recipes = require "cldrive.recipe"
+local recipes = require "cldrive.plan.recipe"
 local shapes = require "cldrive.fit.shapes"
-local sizes = require "cldrive.sizes"
+local sizes = require "cldrive.plan.sizes"
 
 ---@class cldrive.fit.Knob
 ---@field choices any[]

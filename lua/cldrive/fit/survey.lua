@@ -1,6 +1,6 @@
 -- The search on the model, which costs no launch: it climbs from the first guess to the plan that is
 -- predicted to do most work with no fault.
-local sizes = require "cldrive.sizes"
+local sizes = require "cldrive.plan.sizes"
 
 ---@class cldrive.fit.Candidate
 ---@field point integer[]

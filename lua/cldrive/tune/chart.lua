@@ -1,6 +1,6 @@
 -- The result of a search as text: a bar for each of the fastest variants, the failures, and the verdict.
 local core = require "opencl.core"
-local planner = require "cldrive.planner"
+local planner = require "cldrive.plan.planner"
 
 local chart = {}
 

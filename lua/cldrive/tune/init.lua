@@ -2,17 +2,17 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
-local fingerprint = require "cldrive.fingerprint"
-local job = require "cldrive.job"
-local journal = require "cldrive.journal"
+local fingerprint = require "cldrive.resume.fingerprint"
+local job = require "cldrive.pool.job"
+local journal = require "cldrive.resume.journal"
 local leaders = require "cldrive.tune.leaders"
-local median = require "cldrive.median"
+local median = require "cldrive.record.median"
 local options = require "cldrive.tune.options"
 local pool = require "cldrive.pool"
-local progress = require "cldrive.progress"
-local session = require "cldrive.session"
+local progress = require "cldrive.pool.progress"
+local sessions = require "cldrive.engine.session"
 local spaces = require "cldrive.tune.space"
-local twin = require "cldrive.twin"
+local twin = require "cldrive.compare.twin"
 local variant = require "cldrive.tune.variant"
 
 ---@class cldrive.Variant
@@ -60,12 +60,12 @@ end
 function Search:out_of_time() return core.clock() - self.started > (self.settings.time_budget or math.huge) end
 
 ---Tries the first variant and then the chosen ones, until one runs. Those that fail need no second try.
-function Search:find_reference(host, first)
+function Search:find_reference(session, first)
   for position = 0, #self.chosen do
     local index = self.chosen[position] or first
     if position > 0 and self:out_of_time() then return end
     if not self.failed[index] then
-      local record, base = variant.baseline(host, self:candidate(index), false)
+      local record, base = variant.baseline(session, self:candidate(index), false)
       if base then return base end
       self.failed[index] = record
     end
@@ -73,14 +73,14 @@ function Search:find_reference(host, first)
 end
 
 ---Returns false where the reference that the user chose has failed.
-function Search:run_reference(host)
+function Search:run_reference(session)
   local first = self.space:choose(1)[1] or self.chosen[1]
   local chosen = variant.reference(self.space, self.space:point(first), self.settings)
   if chosen then
     local separate = self.settings.reference ~= nil or self.settings.reference_kernel ~= nil
-    self.result.reference, self.base = variant.baseline(host, chosen, separate)
+    self.result.reference, self.base = variant.baseline(session, chosen, separate)
   else
-    self.base = self:find_reference(host, first)
+    self.base = self:find_reference(session, first)
     self.result.reference = self.base and self.base.record
   end
   self.trusted = chosen ~= nil
@@ -159,8 +159,8 @@ function Search:try_all()
     if taken == #waiting or taken > 0 and self:out_of_time() then return nil end
     taken = taken + 1
     local index = waiting[taken]
-    return function(host)
-      self:add(index, variant.run(host, self:candidate(index), self.base), output)
+    return function(session)
+      self:add(index, variant.run(session, self:candidate(index), self.base), output)
       self:step()
       local elapsed, budget = core.clock() - bar.started, self.settings.time_budget
       if budget then bar.total = math.min(#waiting, math.ceil(bar.done * math.max(1, budget / elapsed))) end
@@ -169,14 +169,14 @@ function Search:try_all()
   if output then output:close(self.result.notes) end
 end
 
-function Search:conclude(host)
+function Search:conclude(session)
   local result = self.result
   for _, index in ipairs(self.chosen) do result.variants[#result.variants + 1] = self.variants[index] end
-  leaders.settle(host, result.variants, self)
+  leaders.settle(session, result.variants, self)
   for _, it in ipairs(result.variants) do result.counts[it.outcome] = (result.counts[it.outcome] or 0) + 1 end
   result.best = result.counts.PASS and result.variants[1]
   if result.best and self.settings.save then
-    job.strip(engine.deliver(variant.run(host, self:candidate(result.best.number - 1), self.base),
+    job.strip(engine.deliver(variant.run(session, self:candidate(result.best.number - 1), self.base),
       { save = self.settings.save }))
   end
   if #result.variants < #self.chosen then self:note("the time was up after %d variants", #result.variants) end
@@ -208,15 +208,15 @@ function tune.run(given)
   self.chosen = self.space:choose(settings.budget or settings.time_budget and spaces.MAX_VARIANTS,
     settings.search == "random" and settings.seed or nil)
   if not self.chosen[1] then check.fail("value", "no variant satisfies the constraints") end
-  local read = require("cldrive.program").read(settings)
+  local read = require("cldrive.engine.program").read(settings)
   check_source(self, read)
-  local host <close> = session.open(settings)
-  local device = host:device(settings)
+  local session <close> = sessions.open(settings)
+  local device = session:device(settings)
   result.device = device.name
-  if self:run_reference(host) then
+  if self:run_reference(session) then
     self:identify(read, device)
     self:try_all()
-    self:conclude(host)
+    self:conclude(session)
   end
   if result.reference then job.strip(result.reference) end
   return result

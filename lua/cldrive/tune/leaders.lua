@@ -1,7 +1,7 @@
 -- Timing the fastest variants again. During the search they shared the machine with builds, and the
 -- fastest of many noisy times is mostly luck.
-local job = require "cldrive.job"
-local median = require "cldrive.median"
+local job = require "cldrive.pool.job"
+local median = require "cldrive.record.median"
 local variant = require "cldrive.tune.variant"
 
 local leaders = { ROUNDS = 7 }
@@ -33,7 +33,7 @@ function leaders.mark_ties(sorted)
 end
 
 ---Takes turns, so that a slow moment of the machine falls on all alike. Each round is checked again.
-local function race(host, group, search)
+local function race(session, group, search)
   local works, candidates, times = {}, {}, {}
   for round = 1, leaders.ROUNDS do
     for turn = 1, #group do
@@ -42,7 +42,7 @@ local function race(host, group, search)
         local record
         candidates[it], times[it] = candidates[it] or search:candidate(it.number - 1), times[it] or {}
         candidates[it].settings.check = nil
-        record, works[it] = variant.run(host, candidates[it], search.base, works[it])
+        record, works[it] = variant.run(session, candidates[it], search.base, works[it])
         times[it][round] = median(job.strip(record).kernel_ns)
         it.outcome, it.message = record.outcome, record.message
       end
@@ -57,10 +57,10 @@ local function race(host, group, search)
 end
 
 ---Times the fastest again, and sorts them all. Where every leader fails this time, the next take their place.
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param variants cldrive.Variant[]
 ---@param search table
-function leaders.settle(host, variants, search)
+function leaders.settle(session, variants, search)
   leaders.sort(variants)
   while search.settings.leaders > 0 and variants[1] and variants[1].outcome == "PASS" and not variants[1].rounds_ns do
     local group = {}
@@ -68,7 +68,7 @@ function leaders.settle(host, variants, search)
       group[position] = variants[position].outcome == "PASS" and variants[position] or nil
     end
     local _ <close> = search:begin(#group * leaders.ROUNDS, "timings of the leaders")
-    race(host, group, search)
+    race(session, group, search)
     leaders.sort(variants)
   end
   leaders.mark_ties(variants)

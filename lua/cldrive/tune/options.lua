@@ -1,12 +1,12 @@
 -- The options of a search.
 local check = require "opencl.check"
-local job = require "cldrive.job"
-local journal = require "cldrive.journal"
+local job = require "cldrive.pool.job"
+local journal = require "cldrive.resume.journal"
 local options = require "cldrive.options"
 local pool = require "cldrive.pool"
-local progress = require "cldrive.progress"
+local progress = require "cldrive.pool.progress"
 local space = require "cldrive.tune.space"
-local twin = require "cldrive.twin"
+local twin = require "cldrive.compare.twin"
 
 ---What `cldrive.tune` takes: the options of a run, and these. Without a tolerance, `rtol` is 1e-5.
 ---@class cldrive.TuneOptions: cldrive.RunOptions, cldrive.Tolerances

@@ -2,8 +2,8 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local expression = require "cldrive.tune.expression"
-local kinds = require "cldrive.kinds"
-local several = require "cldrive.several"
+local kinds = require "cldrive.options.kinds"
+local several = require "cldrive.options.several"
 
 local space = {}
 

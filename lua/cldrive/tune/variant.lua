@@ -1,11 +1,11 @@
 -- Running one variant of a search, and the reference that it must agree with.
 local check = require "opencl.check"
 local expression = require "cldrive.tune.expression"
-local job = require "cldrive.job"
-local outcome = require "cldrive.outcome"
-local programs = require "cldrive.program"
+local job = require "cldrive.pool.job"
+local outcome = require "cldrive.record.outcome"
+local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
-local twin = require "cldrive.twin"
+local twin = require "cldrive.compare.twin"
 
 local variant = {}
 
@@ -52,9 +52,9 @@ local function settings_for(candidate, kernel)
 end
 
 ---Builds a candidate, unless `work` has it, and gives `action` the kernel and its settings.
-local function run(host, candidate, work, action)
+local function run(session, candidate, work, action)
   local name, settings = candidate.settings.kernel, candidate.settings
-  work = work or job.start(host, candidate.read, settings)
+  work = work or job.start(session, candidate.read, settings)
   local record = work:run(name, settings, function(built)
     local ok, kernel = pcall(programs.kernel, built, name)
     local evaluated, own = false, kernel --[[@as any]]
@@ -67,16 +67,16 @@ local function run(host, candidate, work, action)
 end
 
 ---Runs a candidate as the reference.
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param candidate cldrive.Candidate
 ---@param separate boolean It is another kernel than the one that is tuned.
 ---@return cldrive.Record
 ---@return cldrive.Baseline? baseline Where it passed.
-function variant.baseline(host, candidate, separate)
-  local work, base = job.start(host, candidate.read, candidate.settings), nil
+function variant.baseline(session, candidate, separate)
+  local work, base = job.start(session, candidate.read, candidate.settings), nil
   -- Not knowing which kernel is meant is the user's mistake, and no variant's.
   if not work.built.failure then programs.kernel(work.built, candidate.settings.kernel) end
-  local record = run(host, candidate, work, function(built, kernel, settings)
+  local record = run(session, candidate, work, function(built, kernel, settings)
     settings.runs = nil
     base = twin.baseline(built, kernel.name, settings, separate)
     return base.record
@@ -85,14 +85,14 @@ function variant.baseline(host, candidate, separate)
 end
 
 ---Runs and times a candidate, and checks its results.
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param candidate cldrive.Candidate
 ---@param base cldrive.Baseline
----@param work? cldrive.Job From an earlier call on this host.
+---@param work? cldrive.Job From an earlier call on this session.
 ---@return cldrive.Record
 ---@return cldrive.Job
-function variant.run(host, candidate, base, work)
-  return run(host, candidate, work, function(built, kernel, settings)
+function variant.run(session, candidate, base, work)
+  return run(session, candidate, work, function(built, kernel, settings)
     local record = twin.run(base, built, kernel, settings)
     local mismatches = record.outcome == "PASS" and twin.mismatches(base, built, record, settings, LABELS) or {}
     if mismatches[1] then

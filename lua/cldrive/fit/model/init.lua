@@ -4,9 +4,9 @@ local Machine = require "cldrive.fit.model.machine"
 local core = require "opencl.core"
 local memory = require "cldrive.fit.model.memory"
 local plans = require "cldrive.plan"
-local recipes = require "cldrive.recipe"
+local recipes = require "cldrive.plan.recipe"
 local shapes = require "cldrive.fit.shapes"
-local sizes = require "cldrive.sizes"
+local sizes = require "cldrive.plan.sizes"
 
 ---@class cldrive.fit.Prediction
 ---@field faults table<string, number> What goes wrong, and by how far.

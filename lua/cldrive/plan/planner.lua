@@ -1,8 +1,8 @@
 -- From a kernel and options to a launch plan, and from a plan back to flags.
 local check = require "opencl.check"
 local plans = require "cldrive.plan"
-local recipes = require "cldrive.recipe"
-local sizes = require "cldrive.sizes"
+local recipes = require "cldrive.plan.recipe"
+local sizes = require "cldrive.plan.sizes"
 
 local planner = {}
 

@@ -3,8 +3,9 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
 local options = require "cldrive.options"
-local programs = require "cldrive.program"
-local recipes = require "cldrive.recipe"
+local outcome = require "cldrive.record.outcome"
+local programs = require "cldrive.engine.program"
+local recipes = require "cldrive.plan.recipe"
 local records = require "cldrive.record"
 
 local replay = {}
@@ -82,18 +83,18 @@ end
 
 local function run_plan(built, plan, settings, changed)
   local ok, err = pcall(refresh_inputs, plan, programs.kernel(built, plan.kernel), settings, changed)
-  if not ok then return records.of_failure(built, plan.kernel, settings, require("cldrive.outcome").of_error(err)) end
+  if not ok then return records.of_failure(built, plan.kernel, settings, outcome.of_error(err)) end
   plan.digest, plan.includes = built.origin.digest, built.origin.includes
   return engine.execute(built, plan, settings)
 end
 
----@param host cldrive.Session
----@param record cldrive.Record One that `cldrive.stored` has checked.
+---@param session cldrive.Session
+---@param record cldrive.Record One that `cldrive.record.reader` has checked.
 ---@param given table Some of `replay.options`.
 ---@return cldrive.Record record Its `notes` say what has changed.
-function replay.run(host, record, given)
+function replay.run(session, record, given)
   local settings, plan = settings_of(record, given), record.plan
-  local ok, built = pcall(engine.build, host, settings)
+  local ok, built = pcall(engine.build, session, settings)
   if not ok then
     local err = built --[[@as opencl.Error]]
     if err.no_device then err.message = err.message .. "\nto replay on one of them, name it with -d" end

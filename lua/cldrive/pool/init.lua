@@ -1,7 +1,7 @@
 -- Warm workers side by side. Each has a coroutine, which takes one task after another and yields
 -- while its worker is busy, so a task is written as if it ran alone.
 local core = require "opencl.core"
-local session = require "cldrive.session"
+local sessions = require "cldrive.engine.session"
 
 local pool = {}
 
@@ -44,15 +44,15 @@ function Pool:grow()
   local first = #self.lanes < self.jobs and self.next_task()
   if not first then return end
   local lane = coroutine.create(function()
-    local host <close> = session.open(self.settings, {
+    local session <close> = sessions.open(self.settings, {
       wait = coroutine.yield,
       alone = function(device, action) return self:alone(device, action) end,
     })
-    self.hosts[host] = true
+    self.sessions[session] = true
     self:grow()
-    first(host)
-    for task in self.next_task do task(host) end
-    self.hosts[host] = nil
+    first(session)
+    for task in self.next_task do task(session) end
+    self.sessions[session] = nil
   end)
   self.lanes[#self.lanes + 1], self.runnable[#self.runnable + 1] = lane, lane
 end
@@ -74,18 +74,18 @@ function Pool:wait()
 end
 
 function Pool:note_stall()
-  for host in pairs(self.hosts) do host.stalled = host.stalled or host.worker.busy end
+  for session in pairs(self.sessions) do session.stalled = session.stalled or session.worker.busy end
 end
 
 ---Runs tasks until there are none. An error in one ends all the workers, and is raised.
 ---@param settings { jobs?: integer, cache?: boolean, debug?: boolean }
----@param next_task fun(): fun(host: cldrive.Session)? Keeps giving nil after the last.
+---@param next_task fun(): fun(session: cldrive.Session)? Keeps giving nil after the last.
 ---@param tick fun() Called several times a second.
 function pool.run(settings, next_task, tick)
   local self <close> = setmetatable({
     settings = settings, next_task = next_task,
     jobs = settings.jobs or math.min(core.processors(), MOST_JOBS_BY_DEFAULT),
-    lanes = {}, hosts = {}, runnable = {}, busy = {}, waiting = {}, queues = {},
+    lanes = {}, sessions = {}, runnable = {}, busy = {}, waiting = {}, queues = {},
   }, Pool)
   self:grow()
   while self.runnable[1] or self.busy[1] do

@@ -1,11 +1,11 @@
 -- The one table of options. It yields the keys of cldrive.run, the command's flags and its help.
 local check = require "opencl.check"
-local kinds = require "cldrive.kinds"
+local kinds = require "cldrive.options.kinds"
 
 ---@class cldrive.Option
 ---@field name string The key in Lua.
 ---@field flags? string Such as "-s --size". A switch whose flag begins with "--no-" is turned off by it.
----@field kind string A key of cldrive.kinds.
+---@field kind string A key of cldrive.options.kinds.
 ---@field group? string The heading in the help.
 ---@field value? string What the help calls the flag's value.
 ---@field help? string

@@ -1,6 +1,6 @@
 -- Options of a single run that a batch, a comparison or a search takes more than once.
 local check = require "opencl.check"
-local job = require "cldrive.job"
+local job = require "cldrive.pool.job"
 local options = require "cldrive.options"
 
 local several = {}

@@ -24,7 +24,7 @@ function cgen.escape_c_string(s) return literal.string(check.type(s, "string", "
 ---@param options? cldrive.EmitOptions
 ---@return string
 function cgen.emit_c(env, src, inputs, gsize, lsize, options)
-  return require("cldrive.reproducer").for_inputs(env, src, inputs, gsize, lsize, options)
+  return require("cldrive.cgen.reproducer").for_inputs(env, src, inputs, gsize, lsize, options)
 end
 
 return cgen

@@ -160,7 +160,7 @@ function recipes.parse(parameter, input, settings)
   local recipe = recipes.blank(parameter, settings.size)
   recipe.fixed = true
   return recipes.about(recipe.name, function()
-    require("cldrive.input").read(recipe, parameter, input, settings)
+    require("cldrive.plan.input").read(recipe, parameter, input, settings)
     return recipe
   end)
 end
@@ -169,7 +169,7 @@ end
 ---@param recipe cldrive.Recipe
 ---@param parameter? cldrive.KernelArg With it, a number wraps to each field of a struct.
 ---@return string
-function recipes.text(recipe, parameter) return require("cldrive.input").text(recipe, parameter) end
+function recipes.text(recipe, parameter) return require("cldrive.plan.input").text(recipe, parameter) end
 
 ---The number that fills all of a recipe, if there is one.
 ---@param recipe cldrive.Recipe
@@ -198,7 +198,7 @@ local function make_array(recipe, parameter, seed, position, create)
   if recipes.constant(recipe) then
     return create(element, recipe.count):fill(recipes.element(element, values[1])[1])
   end
-  if recipe.file then return (require("cldrive.input").load(recipe, parameter)) end
+  if recipe.file then return (require("cldrive.plan.input").load(recipe, parameter)) end
   if check.class_of(values) == "Array" then return values.type == element and values or core.array(element, values) end
   return core.parse_array(element, values)
 end

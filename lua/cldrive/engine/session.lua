@@ -13,13 +13,13 @@ local core = require "opencl.core"
 local Session = {}
 Session.__index = Session
 
-local session = {}
+local sessions = {}
 
 ---Starts a worker, which ends when the session is closed.
 ---@param settings { cache?: boolean, debug?: boolean }
 ---@param hooks? cldrive.SessionHooks
 ---@return cldrive.Session
-function session.open(settings, hooks)
+function sessions.open(settings, hooks)
   local worker = core.create_worker { cache = settings.cache }
   worker:start()
   return setmetatable({ worker = worker, hooks = hooks or {}, debug = settings.debug }, Session)
@@ -60,7 +60,7 @@ end
 
 ---@param settings { platform?: string, device?: string, devtype?: string }
 ---@return opencl.DeviceChoice
-function session.choice(settings)
+function sessions.choice(settings)
   local devtype = settings.devtype ~= "all" and settings.devtype or nil
   return { platform = settings.platform, device = settings.device, type = devtype }
 end
@@ -70,7 +70,7 @@ end
 
 ---Raises an error that means there is no device to use, which the command tells by its exit status.
 ---@param err opencl.Error
-function session.fail_for_device(err)
+function sessions.fail_for_device(err)
   err.no_device = true
   error(err)
 end
@@ -79,16 +79,16 @@ end
 ---@param settings cldrive.RunOptions
 ---@return opencl.WorkerDevice
 function Session:device(settings)
-  local reply = self:ask { action = "choose", device = session.choice(settings), sanitize = settings.sanitize }
-  if reply.error then session.fail_for_device(reply.error) end
+  local reply = self:ask { action = "choose", device = sessions.choice(settings), sanitize = settings.sanitize }
+  if reply.error then sessions.fail_for_device(reply.error) end
   return reply.device
 end
 
 ---@return opencl.WorkerDevice[]
 function Session:devices()
   local reply = self:ask { action = "devices" }
-  if reply.error and reply.error.kind ~= "lookup" then session.fail_for_device(reply.error) end
+  if reply.error and reply.error.kind ~= "lookup" then sessions.fail_for_device(reply.error) end
   return reply.devices or {}
 end
 
-return session
+return sessions

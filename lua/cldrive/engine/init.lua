@@ -1,24 +1,24 @@
 -- The steps of a run, which the single run, batches, comparisons and tuning put together:
 --
---   local host <close> = session.open(settings)
---   local built = engine.build(host, settings)            -- once for a file; see `built.failure`
+--   local session <close> = sessions.open(settings)
+--   local built = engine.build(session, settings)            -- once for a file; see `built.failure`
 --   local record = engine.run(built, name, settings)      -- for each of `built.kernels`, and each size
 --
 -- or, to run one plan on several programs, `engine.plan` and then `engine.execute` for each.
 local core = require "opencl.core"
-local launch = require "cldrive.launch"
-local outcome = require "cldrive.outcome"
-local planner = require "cldrive.planner"
-local programs = require "cldrive.program"
+local launch = require "cldrive.engine.launch"
+local outcome = require "cldrive.record.outcome"
+local planner = require "cldrive.plan.planner"
+local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
 
 local engine = {}
 
 ---Reads and builds the source that the settings name. Raises only where there is no device.
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
-function engine.build(host, settings) return programs.build(programs.read(settings), host, settings) end
+function engine.build(session, settings) return programs.build(programs.read(settings), session, settings) end
 
 ---Plans a kernel's launch, and fits it if the settings ask.
 ---@param built cldrive.Program
@@ -31,7 +31,7 @@ function engine.plan(built, kernel, settings)
   local ok, plan = pcall(planner.make, built, kernel, settings)
   if not ok then return nil, outcome.of_error(plan), {} end
   if not settings.fit then return plan, nil, {} end
-  local bench = require("cldrive.bench").create(built, kernel, settings)
+  local bench = require("cldrive.fit.trials").create(built, kernel, settings)
   local fitted, note = require("cldrive.fit").search(plan, bench)
   local notes = { note }
   if fitted then notes[#notes + 1] = "fitted: " .. planner.flags(fitted) end
@@ -50,7 +50,7 @@ function engine.execute(built, plan, settings)
   local started = core.clock()
   local result = launch.run(built, plan, settings)
   local failure = settings.check and result.outputs
-    and require("cldrive.worth").of_runs(built, plan, settings, result, core.clock() - started)
+    and require("cldrive.engine.worth").of_runs(built, plan, settings, result, core.clock() - started)
   return records.of_launch(built, plan, settings, result, failure or result)
 end
 
@@ -62,7 +62,7 @@ end
 function engine.run(built, name, settings)
   if built.failure then return records.of_failure(built, name, settings, built.failure) end
   local kernel = programs.kernel(built, name)
-  local unworthy = settings.check and require("cldrive.worth").of_signature(kernel)
+  local unworthy = settings.check and require("cldrive.engine.worth").of_signature(kernel)
   if unworthy then return records.of_failure(built, kernel.name, settings, unworthy) end
   local plan, failure, notes = engine.plan(built, kernel, settings)
   if not plan then return records.of_failure(built, kernel.name, settings, failure --[[@as cldrive.Verdict]]) end
@@ -76,7 +76,7 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Record
 function engine.deliver(record, settings)
-  if settings.profiling then require("cldrive.report").times(record) end
+  if settings.profiling then require("cldrive.record.report").times(record) end
   local outputs = settings.save and records.outputs(record)
   if outputs and outputs[1] then require("cldrive.save").folder(settings.save, outputs) end
   return record

@@ -2,14 +2,14 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
-local job = require "cldrive.job"
-local outcome = require "cldrive.outcome"
-local planner = require "cldrive.planner"
+local job = require "cldrive.pool.job"
+local outcome = require "cldrive.record.outcome"
+local planner = require "cldrive.plan.planner"
 local plans = require "cldrive.plan"
-local programs = require "cldrive.program"
-local recipes = require "cldrive.recipe"
+local programs = require "cldrive.engine.program"
+local recipes = require "cldrive.plan.recipe"
 local records = require "cldrive.record"
-local sizes = require "cldrive.sizes"
+local sizes = require "cldrive.plan.sizes"
 
 local twin = {}
 

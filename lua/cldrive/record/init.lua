@@ -1,8 +1,8 @@
 -- The record of a run. docs/records.md is its definition.
 local core = require "opencl.core"
-local launch = require "cldrive.launch"
+local launch = require "cldrive.engine.launch"
 local plans = require "cldrive.plan"
-local sizes = require "cldrive.sizes"
+local sizes = require "cldrive.plan.sizes"
 
 ---What became of one kernel on one device, and all that repeating it needs.
 ---@class cldrive.Record
@@ -138,7 +138,7 @@ function records.of_launch(built, plan, settings, result, verdict)
   record.printf = reply.output ~= "" and reply.output or nil
   record.notes = reply.truncated and { "the kernel printed more than the limit; the rest was dropped" } or nil
   if verdict.outcome == "CRASH" and result.reply and reply.diagnostics ~= "" then record.log = reply.diagnostics end
-  local parameters = require("cldrive.program").kernel(built, plan.kernel).args
+  local parameters = require("cldrive.engine.program").kernel(built, plan.kernel).args
   for position, recipe in ipairs(plan.args) do
     local arg, output = describe(recipe, parameters[position]), result.outputs and result.outputs[position]
     if output then
@@ -147,7 +147,7 @@ function records.of_launch(built, plan, settings, result, verdict)
         arg.changed, arg.digest = launch.changed(result, position), core.digest(output)
       end
     elseif result.outputs and recipe.kind == "sampler" then
-      arg.values, arg.changed = { require("cldrive.recipe").text(recipe) }, 0
+      arg.values, arg.changed = { require("cldrive.plan.recipe").text(recipe) }, 0
     end
     record.args[position] = arg
   end

@@ -1,6 +1,6 @@
--- The bench on which `--fit` tries its plans.
-local launch = require "cldrive.launch"
-local programs = require "cldrive.program"
+-- Trial runs for `--fit`. A bench is one kernel, built where its plans can be tried.
+local launch = require "cldrive.engine.launch"
+local programs = require "cldrive.engine.program"
 
 ---@class cldrive.Trial: cldrive.Verdict
 ---@field overruns? opencl.Overrun[]
@@ -17,7 +17,7 @@ local programs = require "cldrive.program"
 ---@field settings cldrive.RunOptions
 ---@field try fun(plan: cldrive.Plan, options?: { timeout?: number }): cldrive.Trial
 
-local bench = {}
+local trials = {}
 
 ---Only a CPU's guard pages show stray reads, so a search for another device runs on one if it can.
 ---@param built cldrive.Program
@@ -34,7 +34,7 @@ end
 ---@param kernel cldrive.Kernel
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Bench
-function bench.create(built, kernel, settings)
+function trials.create(built, kernel, settings)
   local stand_in = on_cpu(built, settings)
   local function try(plan, options)
     local timeout = options and options.timeout
@@ -46,7 +46,7 @@ function bench.create(built, kernel, settings)
     end
     launch.discard(result)
     if settings.debug then
-      built.session:note("tried %s: %s %s", require("cldrive.planner").flags(plan), result.outcome, result.message)
+      built.session:note("tried %s: %s %s", require("cldrive.plan.planner").flags(plan), result.outcome, result.message)
     end
     return { outcome = result.outcome, message = result.message, args = args, overruns = reply.overruns,
       findings = reply.findings, division_by_zero = reply.division_by_zero }
@@ -55,4 +55,4 @@ function bench.create(built, kernel, settings)
     facts = built.facts[kernel.name], settings = settings, try = try }
 end
 
-return bench
+return trials

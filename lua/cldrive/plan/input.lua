@@ -1,8 +1,8 @@
 -- The user's own inputs: the VALUE of `--arg`, and what a script gives in its place.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local kinds = require "cldrive.kinds"
-local recipes = require "cldrive.recipe"
+local kinds = require "cldrive.options.kinds"
+local recipes = require "cldrive.plan.recipe"
 
 local input = {}
 

@@ -1,10 +1,10 @@
 -- Reading records back. They come from files, so nothing in them is trusted.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local kinds = require "cldrive.kinds"
+local kinds = require "cldrive.options.kinds"
 local records = require "cldrive.record"
 
-local stored = {}
+local reader = {}
 
 -- What a replay reads of a record. A string is for check.type, `{ shape }` is a list, and a key that
 -- ends in "?" may be missing. Other keys are passed over, as later releases may add some.
@@ -60,7 +60,7 @@ end
 ---Checks a record, and returns a copy that is fit to replay.
 ---@param record any
 ---@return cldrive.Record
-function stored.check(record)
+function reader.check(record)
   local format = math.tointeger(check.type(record, "table", "the record").format or false)
   if not format then
     check.fail("value", "this is no record of a run, as it has no \"format\"")
@@ -75,7 +75,7 @@ function stored.check(record)
 end
 
 local function decode(text, where)
-  local ok, record = pcall(function() return stored.check(core.json_decode(text)) end)
+  local ok, record = pcall(function() return reader.check(core.json_decode(text)) end)
   if ok then return record end
   if not core.is_error(record) then error(record, 0) end
   check.fail("value", "%s: %s", where, record.message)
@@ -85,7 +85,7 @@ end
 ---@param text string
 ---@param name string What messages call it.
 ---@return cldrive.Record[]
-function stored.read(text, name)
+function reader.read(text, name)
   text = text:gsub("^\239\187\191", "")
   if not text:find("%S") then check.fail("value", "%s is empty", name) end
   if not text:find("}%s-\n{") then return { decode(text, name) } end
@@ -97,4 +97,4 @@ function stored.read(text, name)
   return list
 end
 
-return stored
+return reader

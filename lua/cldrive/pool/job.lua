@@ -1,6 +1,6 @@
 -- One source on a worker that serves many, so that no kernel pays for what another did.
 local core = require "opencl.core"
-local programs = require "cldrive.program"
+local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
 
 local job = {}
@@ -15,7 +15,7 @@ local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
 ---@field used? integer The last of its processes that has run a kernel, counted as `Worker.starts` does.
 
 ---@class cldrive.Job
----@field host cldrive.Session
+---@field session cldrive.Session
 ---@field read cldrive.Program
 ---@field settings cldrive.RunOptions
 ---@field built cldrive.Program
@@ -27,14 +27,14 @@ Job.__index = Job
 ---The worker itself repeats such a crash in a new process.
 ---@param verdict { outcome: cldrive.Outcome }?
 function Job:in_doubt(verdict)
-  local host, stalled = self.host, self.host.stalled
-  host.stalled = false
-  return verdict and verdict.outcome == "TIMEOUT" and (stalled or host.used == host.worker.starts)
+  local session, stalled = self.session, self.session.stalled
+  session.stalled = false
+  return verdict and verdict.outcome == "TIMEOUT" and (stalled or session.used == session.worker.starts)
 end
 
 function Job:build()
-  self.built, self.lost = programs.build(self.read, self.host, self.settings), false
-  if self:in_doubt(self.built.failure) then self.built = programs.build(self.read, self.host, self.settings) end
+  self.built, self.lost = programs.build(self.read, self.session, self.settings), false
+  if self:in_doubt(self.built.failure) then self.built = programs.build(self.read, self.session, self.settings) end
 end
 
 ---A bug of ours that one odd kernel meets must not end the work on thousands.
@@ -44,7 +44,7 @@ local function attempt(self, name, settings, action)
   local ok, result = pcall(action, self.built)
   if ok then return result end
   if core.is_error(result) or tostring(result):find("interrupted!$") then error(result, 0) end
-  self.host.worker:stop()
+  self.session.worker:stop()
   local verdict = { outcome = "CL_ERROR", message = "internal error in cldrive: " .. tostring(result) }
   return records.of_failure(self.built, name, settings, verdict)
 end
@@ -60,19 +60,19 @@ function Job:run(name, settings, action)
     self.lost = true
     record = attempt(self, name, settings, action)
   end
-  self.lost, self.host.used = ENDS_PROCESS[record.outcome], self.host.worker.starts
+  self.lost, self.session.used = ENDS_PROCESS[record.outcome], self.session.worker.starts
   return record
 end
 
 ---Builds a program that has been read. See `built.failure`.
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param read cldrive.Program
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Job
-function job.start(host, read, settings)
-  host.builds = (host.builds or 0) + 1
-  if host.builds % BUILDS_PER_PROCESS == 0 then host.worker:stop() end
-  local self = setmetatable({ host = host, read = read, settings = settings }, Job)
+function job.start(session, read, settings)
+  session.builds = (session.builds or 0) + 1
+  if session.builds % BUILDS_PER_PROCESS == 0 then session.worker:stop() end
+  local self = setmetatable({ session = session, read = read, settings = settings }, Job)
   self:build()
   return self
 end

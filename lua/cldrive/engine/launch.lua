@@ -1,9 +1,9 @@
 -- Running one plan on a worker.
 local core = require "opencl.core"
-local outcome = require "cldrive.outcome"
-local programs = require "cldrive.program"
-local recipes = require "cldrive.recipe"
-local sizes = require "cldrive.sizes"
+local outcome = require "cldrive.record.outcome"
+local programs = require "cldrive.engine.program"
+local recipes = require "cldrive.plan.recipe"
+local sizes = require "cldrive.plan.sizes"
 
 ---@class cldrive.Launch: cldrive.Verdict
 ---@field reply? opencl.WorkerReply Unless the plan never reached the worker.

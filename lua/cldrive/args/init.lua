@@ -1,7 +1,7 @@
 -- What a kernel's source says about its arguments. None of this needs a device.
 local check = require "opencl.check"
 local core = require "opencl.core"
-local signature = require "cldrive.signature"
+local signature = require "cldrive.args.signature"
 
 ---@class cldrive.args
 local args = {}

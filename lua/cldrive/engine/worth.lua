@@ -1,7 +1,7 @@
 -- `--check`: whether a kernel is worth timing.
-local launch = require "cldrive.launch"
+local launch = require "cldrive.engine.launch"
 local plans = require "cldrive.plan"
-local recipes = require "cldrive.recipe"
+local recipes = require "cldrive.plan.recipe"
 
 local worth = {}
 

@@ -1,28 +1,28 @@
 -- `--emit-c`: finds the plan that the command would run, and hands it to the C writer.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local call = require "cldrive.call"
+local call = require "cldrive.driver.call"
 local engine = require "cldrive.engine"
 local options = require "cldrive.options"
-local programs = require "cldrive.program"
-local session = require "cldrive.session"
+local programs = require "cldrive.engine.program"
+local sessions = require "cldrive.engine.session"
 
 local reproducer = {}
 
 ---A source that the driver rejects or crashes on is the best reason for a reproducer, so its
 ---signatures then come from the parser, and its limits from the device alone.
 ---@param program cldrive.Program
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
-local function build_or_parse(program, host, settings)
-  local built = programs.build(program, host, settings)
+local function build_or_parse(program, session, settings)
+  local built = programs.build(program, session, settings)
   if not built.failure then return built end
   local parsed = programs.parse(program)
   if parsed.failure then return parsed end
   core.write("messages", ("[cldrive] %s: %s\n"):format(built.failure.outcome, built.failure.message))
   settings.fit = nil
-  parsed.device, parsed.facts = built.device or host:device(settings), {}
+  parsed.device, parsed.facts = built.device or session:device(settings), {}
   for _, kernel in ipairs(parsed.kernels) do
     parsed.facts[kernel.name] = { work_group_size = parsed.device.max_work_group_size, local_mem_size = 0,
       private_mem_size = 0 }
@@ -33,14 +33,14 @@ end
 ---@return cldrive.Plan? plan
 ---@return cldrive.Verdict|table failure_or_options
 local function plan_run(program, settings)
-  local host <close> = session.open(settings)
-  local built = build_or_parse(program, host, settings)
+  local session <close> = sessions.open(settings)
+  local built = build_or_parse(program, session, settings)
   if built.failure then return nil, built.failure end
   local kernel = programs.kernel(built, settings.kernel)
   local plan, failure, notes = engine.plan(built, kernel, settings)
   for _, note in ipairs(notes) do core.write("messages", "[cldrive] " .. note .. "\n") end
   -- Unless the user chose a device, the program takes the default one wherever it runs.
-  local chosen = next(session.choice(settings)) and built.device or {}
+  local chosen = next(sessions.choice(settings)) and built.device or {}
   return plan, failure or { kernel = kernel, platform = chosen.platform, device = chosen.name }
 end
 

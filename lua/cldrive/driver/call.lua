@@ -1,7 +1,7 @@
 -- What `drive` and `emit_c` share: their parameters, and raising where `run` would return a record.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local kinds = require "cldrive.kinds"
+local kinds = require "cldrive.options.kinds"
 local options = require "cldrive.options"
 
 local call = {}

@@ -1,8 +1,8 @@
 -- From options to a built program: reading the source, and having a worker build it.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local outcome = require "cldrive.outcome"
-local session = require "cldrive.session"
+local outcome = require "cldrive.record.outcome"
+local sessions = require "cldrive.engine.session"
 
 ---A source on its way to a device. Each step adds its fields, so one that failed still says what it was.
 ---@class cldrive.Program
@@ -79,7 +79,7 @@ end
 ---@param self cldrive.Program
 ---@param source opencl.Source
 local function take_kernels(self, source)
-  self.kernels = require("cldrive.signature").kernels(source)
+  self.kernels = require("cldrive.args.signature").kernels(source)
   for _, kernel in ipairs(self.kernels) do name_parameters(kernel) end
   if self.kernels[1] then return end
   self.failure = { outcome = "NO_KERNELS_IN_PROGRAM", message = program.name(self) .. " defines no kernel" }
@@ -109,30 +109,30 @@ end
 ---Builds a program that has been read, on the device that the settings choose. Raises only where there
 ---is no such device. The original is left as it was, so it can be built for another device too.
 ---@param original cldrive.Program
----@param host cldrive.Session
+---@param session cldrive.Session
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
-function program.build(original, host, settings)
-  local self = { origin = original.origin, unit = original.unit, session = host, choice = session.choice(settings),
+function program.build(original, session, settings)
+  local self = { origin = original.origin, unit = original.unit, session = session, choice = sessions.choice(settings),
     sanitize = settings.sanitize, seconds = 0 }
   if not self.unit then
     self.failure = original.failure
     return self
   end
   local timeout = settings.timeout ~= 0 and settings.timeout or nil
-  local reply = host:ask(program.request(self, "build"), timeout)
+  local reply = session:ask(program.request(self, "build"), timeout)
   local err = reply.error
   self.device, self.build_ns, self.seconds = reply.device, reply.build_ns, (reply.build_ns or 0) / 1e9
-  if self.device then host:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
-  host:note("build options: %s", self.unit.options)
+  if self.device then session:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
+  session:note("build options: %s", self.unit.options)
   if not err then
     self.facts = reply.kernels
     take_kernels(self, reply.source)
-    if reply.log:find("%S") then host:note("build log:\n%s", reply.log) end
+    if reply.log:find("%S") then session:note("build log:\n%s", reply.log) end
   elseif err.kind == "timeout" then
     self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), settings.timeout))
   elseif not self.device and err.kind ~= "crash" and err.kind ~= "value" then
-    session.fail_for_device(err)
+    sessions.fail_for_device(err)
   else
     self.failure = outcome.of_error(err, WHILE_BUILDING)
   end

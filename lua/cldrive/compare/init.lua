@@ -1,13 +1,13 @@
 -- Two kernels, or one on two devices or with two sets of build options, on identical inputs.
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
-local job = require "cldrive.job"
+local job = require "cldrive.pool.job"
 local options = require "cldrive.options"
-local programs = require "cldrive.program"
+local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
-local session = require "cldrive.session"
-local several = require "cldrive.several"
-local twin = require "cldrive.twin"
+local sessions = require "cldrive.engine.session"
+local several = require "cldrive.options.several"
+local twin = require "cldrive.compare.twin"
 
 ---What `cldrive.compare` takes: the options of a run, of which these may be a list of two, one for each side.
 ---@class cldrive.CompareOptions: cldrive.RunOptions, cldrive.Tolerances
@@ -86,8 +86,8 @@ function compare.run(given)
   local settings = options.settle(compare.options, given)
   local sides, differ = split(settings)
   -- With a worker each, neither side can damage the other.
-  local first_host <close> = session.open(settings)
-  local second_host <close> = session.open(settings)
+  local first_host <close> = sessions.open(settings)
+  local second_host <close> = sessions.open(settings)
   local builds = { engine.build(first_host, sides[1]), engine.build(second_host, sides[2]) }
   local result = { format = records.FORMAT, outcome = "PASS", message = "", mismatches = {}, records = {} }
   if builds[1].failure or builds[2].failure then

@@ -1,16 +1,16 @@
 -- Running a kernel from Lua: over inputs of your own with `drive`, or as the command does with `run`.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local call = require "cldrive.call"
+local call = require "cldrive.driver.call"
 local engine = require "cldrive.engine"
-local launch = require "cldrive.launch"
+local launch = require "cldrive.engine.launch"
 local options = require "cldrive.options"
-local planner = require "cldrive.planner"
-local programs = require "cldrive.program"
-local session = require "cldrive.session"
+local planner = require "cldrive.plan.planner"
+local programs = require "cldrive.engine.program"
+local sessions = require "cldrive.engine.session"
 
 ---@class cldrive.driver
-local driver = { NDRange = require "cldrive.ndrange" }
+local driver = { NDRange = require "cldrive.driver.ndrange" }
 
 -- The record keeps the inputs for a replay, whatever the caller does with them next.
 local function detach_inputs(record)
@@ -27,8 +27,8 @@ end
 ---@return cldrive.Record
 function driver.run(given)
   local settings = options.settle(options.run, given)
-  local host <close> = session.open(settings)
-  local record = engine.run(engine.build(host, settings), settings.kernel, settings)
+  local session <close> = sessions.open(settings)
+  local record = engine.run(engine.build(session, settings), settings.kernel, settings)
   return engine.deliver(detach_inputs(record), settings)
 end
 
@@ -58,15 +58,15 @@ local DRIVE_OPTIONS = options.join(call.options, options.select(options.run, "gu
 ---@return opencl.Array[] outputs What each input holds afterwards.
 function driver.drive(env, src, inputs, gsize, lsize, given)
   local settings = call.settings(env, src, options.settle(DRIVE_OPTIONS, given))
-  local host <close> = session.open(settings)
-  local built = engine.build(host, settings)
+  local session <close> = sessions.open(settings)
+  local built = engine.build(session, settings)
   call.raise(built.failure)
   local kernel = programs.kernel(built, settings.kernel)
   call.add_launch(settings, kernel, inputs, gsize, lsize)
   local result = launch.run(built, planner.make(built, kernel, settings), settings)
   if result.reply then core.write("messages", result.reply.output) end
   if not result.outputs then call.raise(result, result.reply and result.reply.overruns) end
-  if settings.profiling then require("cldrive.report").times(result.reply) end
+  if settings.profiling then require("cldrive.record.report").times(result.reply) end
   local outputs = {}
   for position = 1, #kernel.args do outputs[#outputs + 1] = result.outputs[position] end
   return outputs
@@ -77,9 +77,9 @@ end
 ---@param given? cldrive.RunOptions Options about the device, running and output, in place of the record's.
 ---@return cldrive.Record
 function driver.replay(record, given)
-  local replay, stored = require "cldrive.replay", require "cldrive.stored"
-  local host <close> = session.open(options.settle(replay.options, given))
-  return replay.run(host, stored.check(type(record) == "string" and core.json_decode(record) or record), given or {})
+  local replay, reader = require "cldrive.record.replay", require "cldrive.record.reader"
+  local session <close> = sessions.open(options.settle(replay.options, given))
+  return replay.run(session, reader.check(type(record) == "string" and core.json_decode(record) or record), given or {})
 end
 
 ---A record as one line of JSON, as `--format json` prints it.
