@@ -1,6 +1,7 @@
 /* Building, compiling and linking. */
 #include "object/host.h"
 #include "object/program.h"
+#include "source/options.h"
 
 #include <string.h>
 
@@ -78,6 +79,7 @@ static clobj_status renew_handle(clobj_program *self, compilation *job, clobj_er
 static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *error) {
   const clobj_build *build = job->build;
   const char *options = build->options ? build->options : "";
+  CLOBJ_TRY(clobj_options_check(options, error));
   clobj_device *const *devices = build->device_count ? build->devices : self->devices;
   job->device_count = build->device_count ? build->device_count : self->device_count;
   for (size_t i = job->device_count; i-- > 0;) {
@@ -189,6 +191,7 @@ static clobj_status check_input(const clobj_program *self, const clobj_program *
 static clobj_status run_link(clobj_program *self, clobj_program *const *inputs, size_t count,
                              const char *options, cl_program *handles, clobj_error *error) {
   CLOBJ_TRY(clobj_host_check(self->child.device, error));
+  CLOBJ_TRY(clobj_options_check(options, error));
   for (size_t i = 0; i < count; i++) {
     CLOBJ_TRY(check_input(self, inputs[i], error));
     handles[i] = clobj_handle(inputs[i]);
