@@ -96,8 +96,11 @@ local function dispatch(words)
     streams.write(answer .. "\n")
     return 0
   end
-  if given == "too many arguments" and name == "run" then given = "give one FILE; 'cldrive batch' takes several" end
-  if not ok then error(core.make_error { kind = "value", message = ("%s\nTry '%s --help'."):format(given, title) }) end
+  if not ok then
+    local several = given == "too many arguments" and name == "run"
+    local problem = several and "too many arguments: give one FILE, or use 'cldrive batch'" or given
+    error(core.make_error { kind = "value", message = ("%s\nTry '%s --help'."):format(problem, title) })
+  end
   for _, row in ipairs(command.options) do
     local text = given[row.name]
     if row.flags and text then

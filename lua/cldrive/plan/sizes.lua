@@ -3,7 +3,8 @@ local check = require "opencl.check"
 
 local sizes = {}
 
-local USUAL_GLOBAL_SIZE, USUAL_LOCAL_SIZE = { 64, 1, 1 }, 32
+sizes.USUAL_GLOBAL_SIZE = { 64, 1, 1 }
+local USUAL_LOCAL_SIZE = 32
 -- Drivers start each local argument on a boundary that suits the widest type, long16.
 local LOCAL_ALIGNMENT = 128
 
@@ -33,7 +34,7 @@ end
 ---@param device opencl.WorkerDevice
 ---@param facts opencl.WorkerKernel
 function sizes.choose(plan, settings, required, device, facts)
-  local gsize, lsize = settings.gsize or USUAL_GLOBAL_SIZE, settings.lsize or required
+  local gsize, lsize = settings.gsize or sizes.USUAL_GLOBAL_SIZE, settings.lsize or required
   plan.fixed = { gsize = settings.gsize ~= nil, lsize = lsize ~= nil }
   plan.gsize = sizes.three(gsize)
   plan.lsize = lsize and sizes.three(lsize) or sizes.choose_local(plan.gsize, device, facts)

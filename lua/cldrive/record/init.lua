@@ -86,7 +86,7 @@ end
 local function create(built, plan, settings, verdict)
   local device, err = built.device or {}, verdict.error or {}
   local facts = built.facts and built.facts[plan.kernel] or {}
-  local gsize, lsize = plan.gsize or settings.gsize or { 64 }, plan.lsize or settings.lsize
+  local gsize, lsize = plan.gsize or settings.gsize or sizes.USUAL_GLOBAL_SIZE, plan.lsize or settings.lsize
   local options = {}
   for name in (records.RUN_OPTIONS .. " " .. (plan.args and "" or records.PLAN_OPTIONS)):gmatch("%S+") do
     options[name] = plans.copy(settings[name])
