@@ -3,7 +3,8 @@
 local types = require "cldrive.fit.model.types"
 
 ---@class cldrive.fit.Role
----@field kind "extent"|"margin"|"pitch"|"group"|"factor"|"loop"|"small"|"offset"|"span" A span has some part in the condition of a loop.
+---@field kind "extent"|"margin"|"pitch"|"group"|"factor"|"loop"|"small"|"offset"|"span"
+---A span has some part in the condition of a loop.
 ---@field axes? table<integer, boolean> Of the ids that it meets.
 ---@field among? integer How many scalars, multiplied, play this role.
 
