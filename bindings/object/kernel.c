@@ -30,9 +30,20 @@ static int kernel_signature(lua_State *L) {
   return 1;
 }
 
+/* The list's __index. Past the end is nil, as ipairs needs. */
+static int refuse_position_zero(lua_State *L) {
+  if (lua_type(L, 2) == LUA_TNUMBER && lua_tonumber(L, 2) == 0)
+    bind_position(L, 2, 0, "the argument's position");
+  return 0;
+}
+
 static int kernel_args(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
   lua_newtable(L);
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, refuse_position_zero);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
   for (size_t i = 0; i < clobj_kernel_signature(kernel)->count; i++) {
     BIND_TRY(L, clobj_arg_create(kernel, i, bind_new(L, CLOBJ_CLASS_ARG), &error));
     lua_rawseti(L, -2, (lua_Integer)i + 1);

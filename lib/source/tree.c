@@ -3,6 +3,7 @@
 
 #ifdef LIBCLANG_LIBRARY
 #include "core/object.h"
+#include "source/lines.h"
 #include "source/stream.h"
 #include "source/words.h"
 
@@ -177,6 +178,25 @@ static clobj_status parse_as(const clobj_unit *unit, const clobj_parse_options *
   return status;
 }
 
+/* libclang recurses once for each term, on a stack of its own that holds somewhat more than this.
+ */
+#define MOST_TERMS 20000
+
+static clobj_status check_terms(const char *text, clobj_error *error) {
+  clobj_lines lines;
+  size_t terms = 0;
+  CLOBJ_TRY(clobj_lines_open(&lines, text, error));
+  while (terms <= MOST_TERMS && clobj_lines_next(&lines))
+    for (const char *at = lines.code; terms <= MOST_TERMS && (at = strpbrk(at, "+-?,;{}#")); at++)
+      terms = strchr("+-?", *at) ? terms + 1 : 0;
+  clobj_lines_close(&lines);
+  if (terms <= MOST_TERMS)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                    "an expression may have at most %d terms; divide it among several statements",
+                    MOST_TERMS);
+}
+
 clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse_options *options,
                               CXTranslationUnit *tree, clobj_error *error) {
   static const clobj_parse_options defaults;
@@ -185,7 +205,9 @@ clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse
   CLOBJ_TRY(clobj_unit_prepare(text, length, options->name, options->build_options,
                                options->headers, options->header_count, &unit, error));
   unsigned language = options->dialect ? options->dialect->language : 0;
-  clobj_status status = parse_as(&unit, options, language ? language : 120, tree, error);
+  clobj_status status = check_terms(unit.text, error);
+  if (status == CLOBJ_OK)
+    status = parse_as(&unit, options, language ? language : 120, tree, error);
   /* With no device to say which language is meant, a source may be in either. */
   if (status == CLOBJ_ERROR_SYNTAX && !language &&
       parse_as(&unit, options, 300, tree, NULL) == CLOBJ_OK) {

@@ -22,7 +22,7 @@ test-sanitized:
 	@$(call asan,0) $(MAKE) $(SANITIZED) test-programs
 	@$(call asan,1) $(MAKE) $(SANITIZED) spec DRIVER=oclgrind \
 	  SPEC='--exclude-tags=pocl $(DRIVER_SPECS) spec/stress'
-	@$(call asan,0) $(MAKE) $(SANITIZED) spec DRIVER=pocl SPEC='--exclude-tags=unsanitized spec'
+	@$(call asan,0) CLOBJ_PRELOAD=$$($(CC) -print-file-name=libasan.so) $(MAKE) $(SANITIZED) spec DRIVER=pocl
 
 CALLS ?= 1000000
 SEED ?= 1

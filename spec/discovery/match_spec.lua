@@ -64,7 +64,7 @@ end)
 
 describe("OPENCL_DEVICE", function()
   local function with(value, expression)
-    return drivers.output({ OCL_ICD_VENDORS = drivers.fake.OCL_ICD_VENDORS, OPENCL_DEVICE = value },
+    return drivers.output(drivers.with(drivers.fake, { OPENCL_DEVICE = value }),
       "print(" .. expression .. ")")
   end
 

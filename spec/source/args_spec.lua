@@ -222,6 +222,15 @@ describe("signatures as JSON", function()
   end)
 end)
 
+describe("a long expression", function()
+  local function sum(terms) return "kernel void A(global int *a) { int x = 1; *a = x" .. ("+x"):rep(terms) .. "; }" end
+
+  it("is read up to the limit, and refused where it would overflow libclang's stack", function()
+    assert.equal("A", args.kernel_name(sum(20000)))
+    support.raises("unsupported", function() args.kernel_name(sum(200000)) end, "20000 terms")
+  end)
+end)
+
 describe("the parser in C", function()
   it("follows a device's dialect, takes headers, can be lenient, and serves several threads", function()
     assert.equal("half double float short2\nsyntax int syntax\nuchar long4 float int2\n",

@@ -28,8 +28,7 @@ describe("no script crashes the host:", function()
   end)
 
   it("each allocation may fail, likewise", function()
-    local env = { LD_PRELOAD = build .. "/spec/stress/failing_allocator.so" }
-    for name, value in pairs(drivers.watched) do env[name] = value end
+    local env = drivers.with(drivers.watched, { LD_PRELOAD = build .. "/spec/stress/failing_allocator.so" })
     survives("failing_allocator", env, 300)
   end)
 end)

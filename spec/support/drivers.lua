@@ -10,6 +10,12 @@ local drivers = {
   watched = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_OCLGRIND = OCLGRIND, FAKE_ICD_PLAIN = 1 },
 }
 
+-- A copy of one of those, with more variables.
+function drivers.with(env, more)
+  for name, value in pairs(env) do more[name] = value end
+  return more
+end
+
 local PRELUDE = ('package.cpath = %q .. package.cpath; local cl = require "opencl"; '):format(
   support.build .. "/spec/fake_icd/?.so;")
 

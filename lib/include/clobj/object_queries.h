@@ -1,4 +1,4 @@
-/* The info queries of contexts and what belongs to them. clobj/info.h explains a row, and reads them. */
+/* The info queries of contexts and what belongs to them. clobj/info.h explains a row. */
 /* clang-format off */
 
 CLOBJ_INFO(context, num_devices, CL_CONTEXT_NUM_DEVICES, UINT, 0, NULL, "How many devices it has.")
