@@ -7,11 +7,13 @@
 #include <clobj/array.h>
 #include <clobj/number.h>
 
-/* The number at `index`, which must be one. */
+/* The integer, or the number, at `index`, which must be one. */
+static inline clobj_number bind_to_integer(lua_State *L, int index) {
+  return (clobj_number){CLOBJ_NUMBER_WRAPPING, {lua_tointeger(L, index)}};
+}
+
 static inline clobj_number bind_to_number(lua_State *L, int index) {
-  if (lua_isinteger(L, index))
-    return (clobj_number){CLOBJ_NUMBER_WRAPPING, {lua_tointeger(L, index)}};
-  return clobj_real(lua_tonumber(L, index));
+  return lua_isinteger(L, index) ? bind_to_integer(L, index) : clobj_real(lua_tonumber(L, index));
 }
 
 /* A type's name or a Type; raises for anything else. */

@@ -134,8 +134,10 @@ void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count
     void *buffer = by_value ? NULL : bind_test(L, value, CLOBJ_CLASS_BUFFER);
     if (buffer)
       BIND_TRY(L, clobj_kernel_set_object(kernel, i, buffer, &error));
+    else if (lua_isinteger(L, value))
+      BIND_TRY(L, clobj_kernel_set_number(kernel, i, bind_to_integer(L, value), &error));
     else if (lua_type(L, value) == LUA_TNUMBER)
-      BIND_TRY(L, clobj_kernel_set_number(kernel, i, bind_to_number(L, value), &error));
+      BIND_TRY(L, clobj_kernel_set_number(kernel, i, clobj_real(lua_tonumber(L, value)), &error));
     else
       bind_set_argument(L, kernel, i, value, CLOBJ_WHOLE);
   }

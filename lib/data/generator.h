@@ -72,7 +72,7 @@ static inline void put_wrapped(int scalar, uint64_t whole, double real, char *ta
 __attribute__((always_inline)) static inline void count_block(int scalar, int32_t first,
                                                               char *target) {
   for (int32_t i = 0; i < GENERATOR_BLOCK; i++)
-    put_wrapped(scalar, (uint64_t)(first + i), first + i,
+    put_wrapped(scalar, (uint32_t)(first + i), first + i,
                 target + (size_t)i * scalar_rows[scalar].size);
 }
 

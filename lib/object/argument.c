@@ -101,33 +101,36 @@ clobj_status clobj_kernel_value_type(const clobj_kernel *kernel, size_t index, c
   return blamed(kernel, index, CLOBJ_ERROR_TYPE, error);
 }
 
-/* What the driver is known to hold for an argument, or NULL. */
-static const clobj_slot *known_slot(const clobj_kernel *kernel, size_t index) {
-  return index < kernel->outline.signature.count && !kernel->shared ? &kernel->slots[index] : NULL;
+/* Whether there is such a slot, and it tells what the driver holds. */
+static bool is_tracked(const clobj_kernel *kernel, size_t index) {
+  return index < kernel->outline.signature.count && !kernel->shared;
 }
 
 /* Kept out of line, so that an unchanged argument costs a few comparisons. */
 __attribute__((noinline)) static clobj_status
 change_number(clobj_kernel *kernel, size_t index, clobj_number number, clobj_error *error) {
-  const clobj_type *type;
-  CLOBJ_TRY(clobj_kernel_value_type(kernel, index, "a number", &type, error));
-  const clobj_layout *layout = clobj_type_layout(type);
-  if (layout->kind != CLOBJ_TYPE_SCALAR)
-    return refuse(kernel, index, "a single number", NULL, error);
+  const clobj_layout *layout = is_tracked(kernel, index) ? kernel->slots[index].layout : NULL;
+  if (!layout) {
+    const clobj_type *type;
+    CLOBJ_TRY(clobj_kernel_value_type(kernel, index, "a number", &type, error));
+    layout = clobj_type_layout(type);
+    if (layout->kind != CLOBJ_TYPE_SCALAR)
+      return refuse(kernel, index, "a single number", NULL, error);
+  }
   uint64_t value;
   CLOBJ_TRY(
       blamed(kernel, index, clobj_number_store(number, layout->scalar, &value, error), error));
   CLOBJ_TRY(send_value(kernel, index, &value, layout->size, error));
-  kernel->slots[index].from_number = true;
+  kernel->slots[index].layout = layout;
   kernel->slots[index].number = number;
   return CLOBJ_OK;
 }
 
 clobj_status clobj_kernel_set_number(clobj_kernel *kernel, size_t index, clobj_number number,
                                      clobj_error *error) {
-  const clobj_slot *slot = known_slot(kernel, index);
-  bool unchanged = slot && slot->from_number && slot->number.kind == number.kind &&
-                   slot->number.as_unsigned == number.as_unsigned;
+  bool unchanged = is_tracked(kernel, index) && kernel->slots[index].layout &&
+                   kernel->slots[index].number.kind == number.kind &&
+                   kernel->slots[index].number.as_unsigned == number.as_unsigned;
   return unchanged ? CLOBJ_OK : change_number(kernel, index, number, error);
 }
 
@@ -257,8 +260,7 @@ __attribute__((noinline)) static clobj_status change_object(clobj_kernel *kernel
 
 clobj_status clobj_kernel_set_object(clobj_kernel *kernel, size_t index, void *object,
                                      clobj_error *error) {
-  const clobj_slot *slot = known_slot(kernel, index);
-  bool unchanged = slot && object && slot->kept == object &&
+  bool unchanged = is_tracked(kernel, index) && object && kernel->slots[index].kept == object &&
                    ((const clobj_object *)object)->id != CLOBJ_CLASS_POINTER;
   return unchanged ? CLOBJ_OK : change_object(kernel, index, object, error);
 }

@@ -9,11 +9,12 @@
 /* What an argument was last set to. */
 typedef struct clobj_slot {
   bool set;
-  void *kept;       /* retained */
-  size_t local;     /* the bytes of local memory */
-  size_t size;      /* of a value */
-  uint64_t value;   /* one that is small enough to remember */
-  bool from_number; /* the value was converted from the next member */
+  void *kept;     /* retained */
+  size_t local;   /* the bytes of local memory */
+  size_t size;    /* of a value */
+  uint64_t value; /* one that is small enough to remember */
+  /* Where the value was converted from a number: its scalar type's layout, and that number. */
+  const clobj_layout *layout;
   clobj_number number;
 } clobj_slot;
 

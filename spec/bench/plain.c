@@ -193,10 +193,10 @@ static void time_transfers(size_t bytes, bool writes, bool pinned) {
   enum { REPEATS = 5 };
   start();
   cl_mem buffer = make_buffer(0, bytes, NULL);
-  void *host = pinned ? clEnqueueMapBuffer(queue, make_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, NULL),
-                                           CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL,
-                                           NULL, &code)
-                      : allocate(bytes);
+  void *host =
+      pinned ? clEnqueueMapBuffer(queue, make_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, NULL), CL_TRUE,
+                                  CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code)
+             : allocate(bytes);
   require(host, "clEnqueueMapBuffer");
   memset(host, 1, bytes);
   double began = 0;
