@@ -19,6 +19,7 @@ clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_c
     return CLOBJ_ERROR_MEMORY;
   *listener =
       (clobj_listener){.event = clobj_retain(event), .status = status, .callback = callback};
+  event->listeners++;
   TAILQ_INSERT_TAIL(&event->child.context->owner->listeners, listener, link);
   if (event->queue && !event->queue->simulated)
     clFlush(clobj_handle(event->queue));
@@ -29,6 +30,7 @@ static void drop(clobj_owner *owner, clobj_listener *listener) {
   TAILQ_REMOVE(&owner->listeners, listener, link);
   if (listener->callback.drop)
     listener->callback.drop(listener->callback.data);
+  listener->event->listeners--;
   clobj_release(listener->event);
   free(listener);
 }
@@ -43,6 +45,10 @@ clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error) {
   for (clobj_listener *next = TAILQ_FIRST(&owner->listeners); next && result == CLOBJ_OK;) {
     clobj_listener *listener = next;
     next = listener == last ? NULL : TAILQ_NEXT(listener, link);
+    /* Only its callbacks hold it, so nobody can end it. */
+    if (listener->event->open &&
+        listener->event->child.object.references == listener->event->listeners)
+      clobj_event_abandon(listener->event);
     cl_int status = clobj_status_of(clobj_handle(listener->event));
     if (status > listener->status)
       continue;

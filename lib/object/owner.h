@@ -37,7 +37,8 @@ struct clobj_event {
   clobj_child child;
   clobj_queue *queue;
   clobj_gates gates;
-  bool open; /* a user event of ours that has not ended */
+  bool open;          /* a user event of ours that has not ended */
+  unsigned listeners; /* callbacks, each of which holds a reference */
   LIST_ENTRY(clobj_event) link;
 };
 

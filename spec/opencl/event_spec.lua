@@ -100,6 +100,13 @@ describe("an event", function()
       assert.is_true(called)
     end)
 
+    it("hear that a user event has failed when it is released while open", function()
+      local seen
+      context:create_user_event():set_callback(function(_, status) seen = status end):release()
+      cl.poll()
+      assert.is_true(seen < 0)
+    end)
+
     it("keep their event alive", function()
       local called = false
       queue:enqueue_fill_buffer(buffer, 1):set_callback(function() called = true end)

@@ -94,7 +94,7 @@ local function mutate(value)
   return peers and chance(70) and pick(peers) or anything(0)
 end
 
-local made, succeeded, foreign = 0, 0, {}
+local made, succeeded, foreign, user_events = 0, 0, {}, {}
 
 local function call(name, action, arguments)
   made = made + 1
@@ -109,6 +109,7 @@ local function call(name, action, arguments)
   local ok, first, second = pcall(action, table.unpack(arguments, 1, arguments.n))
   if ok then
     succeeded = succeeded + 1
+    if name == "create_user_event" then user_events[#user_events + 1] = first end
     remember(first)
     remember(second)
   elseif type(first) == "string" and first:find("^%[clobj%]") then
@@ -142,6 +143,10 @@ end
 -- A fresh scene replaces what has been released, and makes the last one's objects foreign.
 while made < calls do
   calm = true
+  -- Behind more than 64 open user events a wait is not watched, and hangs as in plain OpenCL.
+  while #user_events > 0 do pcall(cl.Event.set_status, table.remove(user_events)) end
+  collectgarbage()
+  cl.poll()
   results = scene.play()
   calm = false
   for _, name in ipairs(keys(results)) do remember(results[name]) end
