@@ -150,14 +150,11 @@ static cl_int enqueue_with_buffer(clobj_command *command, const part *it, linear
 static clobj_status copy_with_buffer(clobj_command *command, part it, linear other, bool to_image,
                                      clobj_error *error) {
   cl_int code = enqueue_with_buffer(command, &it, other, to_image);
-  /* In these two copies NVIDIA's driver wants the layers of a 1D array in z. */
-  if (code == CL_INVALID_VALUE && it.image->memory.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
-    it.origin[2] = it.origin[1];
-    it.size[2] = it.size[1];
-    it.origin[1] = 0;
-    it.size[1] = 1;
-    code = enqueue_with_buffer(command, &it, other, to_image);
-  }
+  /* NVIDIA's driver refuses any layer but the first, though the arguments are sound. */
+  if (code == CL_INVALID_VALUE && it.image->memory.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, code,
+                           "this driver copies only the first layer of an image1d_array to or from "
+                           "a buffer; read and write the image instead");
   return clobj_command_end(
       command, code, to_image ? "clEnqueueCopyBufferToImage" : "clEnqueueCopyImageToBuffer", error);
 }
