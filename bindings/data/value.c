@@ -67,7 +67,8 @@ static int value_gc(lua_State *L) {
 
 static lua_Integer view_key(bind_place place) {
   uint64_t mixed = ((uintptr_t)place.array * 0x9E3779B97F4A7C15U) ^ (uintptr_t)place.type;
-  return (lua_Integer)(mixed * 0x9E3779B97F4A7C15U + place.offset);
+  mixed = mixed * 0x9E3779B97F4A7C15U + place.offset;
+  return (lua_Integer)mixed;
 }
 
 /* Pushes the weak table of views, and then the place's one view or another value. */
