@@ -43,6 +43,7 @@ static clobj_status allocate_from(clobj_memory *self, clobj_array *array, clobj_
     return allocate(self, self->flags | CL_MEM_COPY_HOST_PTR, data, error);
   CLOBJ_TRY(clobj_array_check_lasting(array, error));
   self->host = clobj_retain(array);
+  self->host_data = data;
   return allocate(self, self->flags, data, error);
 }
 

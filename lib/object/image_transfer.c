@@ -102,6 +102,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *image, const clob
   CLOBJ_TRY(clobj_command_await(array, how, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
+  CLOBJ_TRY(clobj_memory_check_apart(image, data, it.span, CLOBJ_WHOLE, error));
   if (reads)
     return CLOBJ_ENQUEUE(&command, error, clEnqueueReadImage, it.handle, CL_FALSE, it.origin,
                          it.size, it.row_pitch, it.slice_pitch, data);

@@ -9,6 +9,34 @@ typedef struct clobj_mapping {
   LIST_ENTRY(clobj_mapping) link;
 } clobj_mapping;
 
+/* The memory that all its parts and views lie in, and which lists their mappings. */
+static clobj_memory *whole_of(const clobj_memory *memory) {
+  while (memory->parent)
+    memory = memory->parent;
+  return (clobj_memory *)memory;
+}
+
+static bool overlap(const void *a, size_t a_size, const void *b, size_t b_size) {
+  return (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;
+}
+
+clobj_status clobj_memory_check_apart(const clobj_memory *memory, const void *data, size_t size,
+                                      size_t offset, clobj_error *error) {
+  const clobj_memory *whole = whole_of(memory);
+  const clobj_mapping *mapping = LIST_FIRST(&whole->mappings);
+  while (mapping && !overlap(data, size, mapping->address, clobj_array_nbytes(mapping->view)))
+    mapping = LIST_NEXT(mapping, link);
+  /* Reading memory into the very place where it lies is how the host is brought up to date. */
+  const char *home = whole->host_data;
+  bool in_place =
+      offset != CLOBJ_WHOLE && (uintptr_t)data - (uintptr_t)home == memory->origin + offset;
+  if (!mapping && (!home || in_place || !overlap(data, size, home, whole->size)))
+    return CLOBJ_OK;
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
+                         "this array is the %s's own memory; transfer through another array",
+                         clobj_class_name(clobj_class_of(memory)));
+}
+
 static clobj_status enqueue_unmap(clobj_command *command, const clobj_memory *memory, void *address,
                                   clobj_error *error) {
   return CLOBJ_ENQUEUE(command, error, clEnqueueUnmapMemObject, clobj_handle(memory), address);
@@ -58,7 +86,7 @@ static clobj_status make_view(clobj_queue *queue, clobj_memory *memory, void *ad
   }
   *mapping = (clobj_mapping){clobj_retain(memory), clobj_retain(queue), address, *view, {0}};
   clobj_array_make_revocable(*view);
-  LIST_INSERT_HEAD(&memory->mappings, mapping, link);
+  LIST_INSERT_HEAD(&whole_of(memory)->mappings, mapping, link);
   return CLOBJ_OK;
 }
 
@@ -78,8 +106,9 @@ clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *
 }
 
 static clobj_mapping *find_mapping(const clobj_memory *memory, const clobj_array *view) {
-  clobj_mapping *mapping = LIST_FIRST(&memory->mappings);
-  while (mapping && mapping->view != view)
+  clobj_mapping *mapping = LIST_FIRST(&whole_of(memory)->mappings);
+  while (mapping &&
+         (mapping->view != view || clobj_handle(mapping->memory) != clobj_handle(memory)))
     mapping = LIST_NEXT(mapping, link);
   return mapping;
 }

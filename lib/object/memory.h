@@ -16,8 +16,9 @@ struct clobj_memory {
   size_t origin;  /* of a sub-buffer within its root */
   size_t charged; /* refunded on release */
   clobj_memory *parent;
-  clobj_array *host; /* under CL_MEM_USE_HOST_PTR */
-  LIST_HEAD(, clobj_mapping) mappings;
+  clobj_array *host;                   /* under CL_MEM_USE_HOST_PTR */
+  const void *host_data;               /* where that array of a buffer lies */
+  LIST_HEAD(, clobj_mapping) mappings; /* of all its parts and views too */
 };
 
 /* The buffer in which a buffer's `origin` counts. */
@@ -52,6 +53,11 @@ clobj_status clobj_count_elements(const clobj_type **type, size_t offset, size_t
                                   size_t *count, clobj_error *error);
 
 clobj_status clobj_check_map_flags(cl_map_flags flags, clobj_error *error);
+/* Fails where a transfer would copy memory over itself. `offset` is where in the memory it starts,
+ * or CLOBJ_WHOLE where it is no plain range. */
+clobj_status clobj_memory_check_apart(const clobj_memory *memory, const void *data, size_t size,
+                                      size_t offset, clobj_error *error);
+
 /* Between clobj_command_begin and the driver's map call: checks the flags. */
 clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
                                  cl_map_flags flags, clobj_error *error);

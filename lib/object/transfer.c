@@ -63,6 +63,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *buffer, size_t of
   CLOBJ_TRY(begin_transfer(&command, queue, buffer, array, reads, &data, how, error));
   CLOBJ_TRY(clobj_check_range(0, &size, clobj_array_nbytes(array), "the array", error));
   CLOBJ_TRY(check_range(buffer, offset, &size, error));
+  CLOBJ_TRY(clobj_memory_check_apart(buffer, data, size, offset, error));
   cl_mem handle = clobj_handle(buffer);
   if (size == 0)
     return clobj_command_skip(&command, error);
@@ -211,6 +212,7 @@ static clobj_status transfer_rect(clobj_queue *queue, clobj_memory *buffer, clob
   CLOBJ_TRY(check_rect(&in_buffer, region, buffer->type, buffer->size, "the buffer", error));
   CLOBJ_TRY(
       check_rect(&in_array, region, buffer->type, clobj_array_nbytes(array), "the array", error));
+  CLOBJ_TRY(clobj_memory_check_apart(buffer, data, clobj_array_nbytes(array), CLOBJ_WHOLE, error));
   if (reads)
     return CLOBJ_ENQUEUE(&command, error, clEnqueueReadBufferRect, clobj_handle(buffer), CL_FALSE,
                          RECT_ARGUMENTS(in_buffer, in_array, region), data);

@@ -155,6 +155,16 @@ describe("a buffer", function()
     raises("value", function() queue:enqueue_unmap_mem_object(buffer, view) end, "unmapped")
   end)
 
+  it("is not copied over itself, through a view or the array that it lies in", function()
+    local buffer = ints(4)
+    local view <close> = select(2, queue:enqueue_map_buffer(buffer, "write", { offset = 4 }))
+    raises("value", function() queue:read(buffer:as("int"), view) end, "own memory")
+    local home = cl.array("int", { 1, 2, 3, 4 })
+    local shared = context:create_buffer(home, { flags = "use_host_ptr" })
+    raises("value", function() queue:write(shared, home, { offset = 4, size = 8 }) end, "own memory")
+    assert.same({ 1, 2, 3, 4 }, queue:read(shared, home):totable())
+  end)
+
   it("is unmapped when its view is closed", function()
     local buffer = ints(2)
     do
