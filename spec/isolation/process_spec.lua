@@ -103,7 +103,9 @@ describe("a worker works in a host", function()
   it("whose idle worker has been killed", function()
     assert.equal("done\t2\n", shell(host(folder, [[
       spin(1)
-      os.execute("for p in $(cat /proc/$PPID/task/*/children); do [ $p = $$ ] || kill -KILL $p; done")
+      os.execute("for p in $(cat /proc/$PPID/task/*/children); do [ $p = $$ ] && continue; " ..
+        "all=$(echo $p $(cat /proc/$p/task/*/children)); kill -KILL $p; " ..
+        "for q in $all; do while grep -qs '^State:.[^Z]' /proc/$q/task/*/status; do sleep 0.05; done; done; done")
       print(spin(1).output, worker.starts)]], "oclgrind")))
   end)
 end)

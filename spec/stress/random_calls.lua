@@ -9,6 +9,10 @@ local keys = require("opencl.check").keys
 local scene = require "spec.stress.scene"
 
 local seed, calls, trace = tonumber(arg[1]), tonumber(arg[2]), arg[3]
+
+-- A short run must repeat exactly, so it collects only when it chooses to. In a long one, finalizers
+-- also run in the middle of calls.
+if calls < 100000 then collectgarbage("stop") end
 math.randomseed(seed)
 local function chance(percent) return math.random(100) <= percent end
 local function pick(list) return list[math.random(#list)] end
@@ -62,7 +66,7 @@ local step, calm
 local function mischief()
   if calm then return end
   if chance(40) then pcall(function() pick(pool):release() end) end
-  if chance(20) then collectgarbage("step") end
+  if chance(20) then collectgarbage() end
   if chance(20) then step() end
   if chance(30) then error(pick { "oops", {}, false, pick(pool) }) end
 end
@@ -141,6 +145,7 @@ function step()
 end
 
 -- A fresh scene replaces what has been released, and makes the last one's objects foreign.
+local steps = 0
 while made < calls do
   calm = true
   -- Behind more than 64 open user events a wait is not watched, and hangs as in plain OpenCL.
@@ -151,6 +156,8 @@ while made < calls do
   calm = false
   for _, name in ipairs(keys(results)) do remember(results[name]) end
   for _ = 1, 4000 do
+    steps = steps + 1
+    math.randomseed(seed, steps)
     step()
     if chance(1) then setmetatable({}, { __gc = function() pcall(mischief) end }) end
     if chance(1) and chance(10) then collectgarbage() end
