@@ -9,6 +9,9 @@ local context = cl.create_context(device)
 local queue = context:create_command_queue()
 local major, minor = device.opencl_c_version:match("(%d)%.(%d)")
 
+-- piglit skips a launch that is larger than the device allows.
+local TOO_LARGE = { INVALID_WORK_ITEM_SIZE = true, INVALID_GLOBAL_WORK_SIZE = true }
+
 local function reason_to_skip(config)
   if tonumber(config.clc_version_min or 0) > tonumber(major .. minor) then return "needs a later OpenCL C" end
   if config.need_image_support and not device.image_support then return "needs images" end
@@ -104,7 +107,7 @@ for _, path in ipairs(arg) do
   end
   for _, test in ipairs(built and config.tests or {}) do
     local passed, reason = pcall(run, program, test)
-    local too_large = not passed and cl.is_error(reason) and reason.name == "INVALID_WORK_ITEM_SIZE"
+    local too_large = not passed and cl.is_error(reason) and TOO_LARGE[reason.name]
     report(passed and "PASS" or too_large and "SKIP" or "FAIL", path, test.name or test.kernel_name, reason)
   end
 end
