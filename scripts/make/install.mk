@@ -79,9 +79,9 @@ dist:
 	@mkdir -p $(BUILD) && tar --create --gzip --file=$(BUILD)/$(DIST).tar.gz --sort=name --owner=0 \
 	  --group=0 --numeric-owner --exclude-backups --transform='s,^,$(DIST)/,S' $(DIST_FILES)
 
-test-install:
+test-install: dist
 	@scripts/setup.sh $(INSTALL_TEST_PACKAGES)
-	@$(MAKE) dist spec SPEC=spec/embed/packages.lua
+	@$(MAKE) spec SPEC=spec/embed/packages.lua
 
 # POCL takes its own locks in either order, so only races are judged.
 test-threads:
