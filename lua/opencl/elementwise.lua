@@ -22,17 +22,18 @@ end
 
 ---Makes a function `(queue, output, ...)` that sets each element of the buffer `output` to `operation` of the
 ---operands: typed buffers as long as `output`, numbers and `cl.value`s. It returns the launch's event.
----`operation` is recorded as a kernel is, once for each context and list of types.
+---`operation` is recorded as a kernel is, for each context and list of types, and again when a Lua variable
+---that it uses has changed.
 ---@param operation fun(...: opencl.ir.Value): opencl.ir.Value
 ---@return fun(queue: opencl.CommandQueue, output: opencl.Buffer, ...: any): opencl.Event
 local function elementwise(operation)
   check.type(operation, "function", "the operation")
-  local find = operands.kernel_cache()
+  local find = operands.kernel_cache(operation)
   return function(queue, output, ...)
     check.type(queue, "CommandQueue", "the queue")
     local output_type = operands.element_type(output, "the output")
     local arguments, count, key = operands.describe(table.pack(...), #output, output_type)
-    local kernel = find(queue.context, output_type.name .. "=" .. key, function()
+    local kernel = find(queue, output_type.name .. "=" .. key, function()
       return record(operation, output_type, arguments)
     end)
     if count == 0 then return queue:enqueue_marker() end

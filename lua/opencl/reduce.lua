@@ -54,13 +54,14 @@ end
 ---@return fun(queue: opencl.CommandQueue, ...: any): any
 local function reduce(combine, options)
   check.type(combine, "function", "the combining function")
+  closures.check_count(combine, 2, "the combining function")
   options = check.options(options, { map = "function", type = "string" })
-  local find, stated = operands.kernel_cache(), options.type and types.get(options.type)
+  local find, stated = operands.kernel_cache(combine, options.map), options.type and types.get(options.type)
 
   local function pass(queue, map, type, ...)
     local arguments, count, key = operands.describe(table.pack(...), nil, type)
     if count == 0 then check.fail("value", "there are no elements to reduce") end
-    local kernel, tree = find(queue.context, (map == identity and "" or "map ") .. key, function()
+    local kernel, tree = find(queue, (map == identity and "" or "map ") .. key, function()
       if map ~= identity then closures.check_count(map, #arguments, "map") end
       return record(combine, map, type or result_type(map, arguments), arguments)
     end)
@@ -68,7 +69,7 @@ local function reduce(combine, options)
     local partials = queue.context:create_buffer(core.type(tree.symbol_table:lookup("partial").type.name), groups)
     -- A CPU's cache likes a work-item to read neighbours; a GPU likes neighbouring work-items to.
     local spacing, stride = 1, groups
-    if tostring(queue.device.type):find("cpu") then spacing, stride = FAN_IN, 1 end
+    if queue.device.type == "cpu" then spacing, stride = FAN_IN, 1 end
     kernel(queue, operands.global_size(groups), partials, count, groups, spacing, stride, ...)
     queue:enqueue_barrier { event = false } -- The queue may be out of order.
     return partials

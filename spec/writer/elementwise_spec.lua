@@ -29,6 +29,17 @@ describe("cl.elementwise", function()
     assert.same({ "float", "short" }, recordings)
   end)
 
+  it("follows the Lua variables that it uses", function()
+    local factor, settings, x = 2, { offset = 0 }, context:create_buffer("int", { 1 })
+    local step = cl.elementwise(function(u) return u * factor + settings.offset end)
+    step(queue, x, x)
+    factor = 10
+    step(queue, x, x)
+    settings.offset = 3
+    step(queue, x, x)
+    assert.same({ 203 }, read(x))
+  end)
+
   it("refuses operands that do not match", function()
     local sum, x = cl.elementwise(add), range("int", 4)
     raises("value", function() sum(queue, x, x, range("int", 5)) end, "operand 2 has 5 elements, not 4")

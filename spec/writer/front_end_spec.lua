@@ -48,6 +48,34 @@ describe("a recorded kernel", function()
     assert.same({ 4 }, a)
   end)
 
+  case("reads back what was assigned through a value", { ir.array("p", body), ints() }, {}, function(p, a)
+    local this, other = p[a[0]], p[1]
+    a[0] = 1
+    this.at.x = this.at.x + 10
+    ir.if_(ir.gt(this.at.x, 99), function() this.at.y = 0 end)
+    this.at = this.at.yx
+    other.hits[0] = this.hits[1]
+    p[2] = this
+  end, function(run)
+    local function item(x, y, a, b) return { at = { x, y }, hits = { a, b } } end
+    assert.same({ item(2, 11, 3, 4), item(5, 6, 4, 8), item(2, 11, 3, 4) },
+      (run(1, { item(1, 2, 3, 4), item(5, 6, 7, 8), item(0, 0, 0, 0) }, { 0 })))
+  end)
+
+  case("shifts a Lua number in 64 bits, and wraps one beside a ulong", { ir.array("w", "long"), ir.array("u", "ulong"),
+    ints() }, {}, function(w, u, a)
+      w[0], w[1], a[2] = w[0] | 1 << a[0], 1 << a[1], a[2] & (1 << a[1]) - 1
+      u[0], u[1] = u[0] * 0x9E3779B97F4A7C15, u[1] & ~(1 << a[0]) & ~1
+    end, function(run)
+      assert.same({ { 1 << 40 | 1, 1 << 31 }, { 3 * 0x9E3779B97F4A7C15, ~(1 << 40 | 1) }, { 40, 31, 0x7fffffff } },
+        { run(1, { 1, 0 }, { 3, -1 }, { 40, 31, -1 }) })
+    end)
+
+  case("keeps the width of what it rotates or saturates", { ir.array("c", "uchar"), ir.scalar("n", "int") }, {},
+    function(c, n)
+      c[0], c[1], c[2] = ir.rotate(c[0], n), ir.rotate(c[1], -1), ir.add_sat(c[2], 100)
+    end, function(run) assert.same({ 3, 128, 255 }, run(1, { 129, 1, 200 }, 1)) end)
+
   case("loops as Lua does", { ints(), ir.scalar("step", "int"), ir.scalar("none", "uint") }, {}, function(a, step, none)
     ir.loop(3, 1, -1, function(k) a[0] = a[0] * 10 + k end)
     ir.loop(5, 0, step, function(k) a[1] = a[1] * 10 + k end)
@@ -141,6 +169,19 @@ describe("a recorded kernel", function()
     for k, value in ipairs(run(1, inputs)) do assert.near(math[REALS[k]](0.75), value, 1e-5) end
   end)
 
+  it("may call every built-in function", function()
+    local names = require("opencl.check").keys(require "opencl.ir.builtins")
+    assert.truthy(fixture.build(ir.kernel("k", { ir.array("f", "float4"), ints() }, {}, function(f, a)
+      for _, name in ipairs(names) do
+        local builtin = require("opencl.ir.builtins")[name]
+        local operand = ({ integer = a[0], atomic = a[1], work_item = 0 })[builtin.family]
+          or builtin.family == "mask" and ir.lt(f[0], 1) or f[0]
+        local other = builtin.family == "atomic" and 1 or operand
+        ir.var("result", ir[name](table.unpack({ operand, other, other }, 1, builtin.arity)))
+      end
+    end)).k)
+  end)
+
   it("gives up restrict where there is a barrier", function()
     local text = ir.kernel("k", { ints() }, {}, function(a) ir.barrier("global") a[0] = 1 end):to_source()
     assert.not_matches("restrict", text)
@@ -222,11 +263,35 @@ describe("recording refuses", function()
     ir.loop(0, 3, function(k) kept.last = a[k] end)
     a[0] = kept.last
   end)
-  refuses("a value whose member was since assigned", "value", "read it again", function(_, f, _, v)
+  refuses("a write through a value whose element was since replaced", "value", "ir.var", function(_, _, _, v)
     local p = v[0]
+    v[0] = v[1]
     p.x = 1
-    f[0] = p.x
   end)
+  refuses("a value that an atomic has changed", "value", "read it again", function(a)
+    local cell = a[0]
+    ir.atomic_inc(cell)
+    a[1] = cell
+  end)
+  refuses("Lua's if on a condition", "value", "never used", function(a) if ir.lt(a[0], 1) then a[0] = 1 end end)
+  refuses("Lua's and between conditions", "value", "ir.and_", function(a)
+    ir.if_(ir.gt(a[0], 5) and ir.lt(a[0], 9), function() a[0] = 1 end)
+  end)
+  refuses("a number returned from a branch", "value", "ir.select", function(a)
+    ir.if_(ir.gt(a[0], 5), function() return 1 end, function() return 2 end)
+  end)
+  refuses("a list that grows in a branch", "value", "'1'", function(a)
+    local hits = {}
+    ir.if_(ir.gt(a[0], 5), function() table.insert(hits, 7) end, nothing)
+    a[0] = #hits
+  end)
+  refuses("a nested field that counts in a loop", "value", "'count'", function(a)
+    local state = { inner = { count = 0 } }
+    ir.loop(1, 5, function() state.inner.count = state.inner.count + 1 end)
+    a[0] = state.inner.count
+  end)
+  refuses("saturation in two widths", "type", "width", function(a) a[0] = ir.add_sat(ir.cast("uchar", a[0]), a[1]) end)
+  refuses("an undefined cast of a constant", "value", "does not fit", function(a) a[0] = ir.cast("int", 3e10) end)
   refuses("a member updated through a value from before the loop", "value", "inside the loop", function(_, _, _, v)
     local p = v[0]
     ir.loop(0, 3, function() p.x = p.x + 1 end)

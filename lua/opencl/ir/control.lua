@@ -12,8 +12,8 @@ local control = {}
 local call_once = closures.call_once
 
 function control.refuse_result(result)
-  if values.is(result) then
-    check.fail("value", "a body cannot return a value; store it in an array or an ir.var, or use ir.select")
+  if values.is_computed(result) then
+    check.fail("value", "a body cannot return a value; store it in an ir.var, or use ir.select or ir.break_")
   end
 end
 
@@ -57,11 +57,9 @@ function control.select(condition, if_true, if_false)
   local block, a = recording:within({}, function() return arm(if_true) end)
   local else_block, b = recording:within({}, function() return arm(if_false) end)
   local result = expressions.reference(recording:declare("t", expressions.conditional(condition, a, b).type))
-  for each, value in pairs { [block] = a, [else_block] = b } do
-    recording:within(each, function()
-      recording:write(result, { expressions.coerce(value, result.type) }, nodes.assignment)
-    end)
-  end
+  local function assign(value) recording:write(result, { expressions.coerce(value, result.type) }, nodes.assignment) end
+  recording:within(block, function() assign(a) end)
+  recording:within(else_block, function() assign(b) end)
   entry.build = function() return branch(condition, block, else_block) end
   return values.wrap(result)
 end

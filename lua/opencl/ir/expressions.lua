@@ -78,6 +78,10 @@ function expressions.cast(to, value)
   if from ~= to and not (numeric and (from.lanes == to.lanes or from.lanes == 1)) then
     check.fail("type", "cannot convert %s to %s", from, to)
   end
+  -- C leaves the result undefined, and a compiler drops whatever depends on it.
+  if value.kind == "literal" and from.class == "real" and to.class == "integer" and to.name ~= "ulong" then
+    return expressions.coerce((math.modf(value.value)), to)
+  end
   return convert(value, to)
 end
 
@@ -287,9 +291,20 @@ function FAMILIES.number(name, arguments)
   return expressions.unify(name, arguments, types.promote)
 end
 
+-- Their results depend on the width, so no argument is widened.
 function FAMILIES.integer(name, arguments)
+  local first = operand(arguments[1]).type
+  if name == "rotate" and first.class == "integer" then
+    need_integer(name, operand(arguments[2]).type)
+    arguments = { arguments[1], expressions.cast(first, arguments[2]) }
+  end
   local converted, datatype = expressions.unify(name, arguments)
   need_integer(name, datatype)
+  for _, argument in ipairs(arguments) do
+    if datatype.weak or type(argument) ~= "number" and operand(argument).type.scalar ~= datatype.scalar then
+      check.fail("type", "%s depends on its operands' width; give them one type with ir.cast", name)
+    end
+  end
   return converted, datatype
 end
 

@@ -75,12 +75,15 @@ function ir.kernel(name, arguments, ids, body)
   end
   closures.check_parameters(check.type(body, "function", "the body"), symtab)
   local kernel = nodes.kernelschedule(name, symtab, {})
+  local recording
   kernel.body = recorder.record(symtab, function()
+    recording = recorder.current()
     local parameters = {}
     for i, symbol in ipairs(symtab:all()) do parameters[i] = values.of_symbol(symbol) end
     control.refuse_result(body(table.unpack(parameters)))
   end)
   validate(kernel)
+  values.check_conditions(recording)
   return kernel
 end
 
@@ -103,7 +106,7 @@ function ir.var(name, type, initial)
     return ir.var(name, class == "boolean" and "bool" or expressions.operand(values.unwrap(type)).type, type)
   end
   if rawequal(initial, nil) then check.fail("value", "the variable '%s' needs an initial value", tostring(name)) end
-  local variable = values.variable(name, types.get(rawequal(type, types.weak) and "double" or type))
+  local variable = values.variable(name, types.get(class == "ir.Type" and type.weak and type.name or type))
   variable.value = initial
   return variable
 end

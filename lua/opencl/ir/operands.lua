@@ -1,5 +1,6 @@
 -- What cl.elementwise and cl.reduce share: operands as a kernel's arguments, and kernels by their types.
 local check = require "opencl.check"
+local closures = require "opencl.ir.closures"
 local symbols = require "opencl.ir.symbols"
 local types = require "opencl.ir.types"
 
@@ -57,18 +58,25 @@ function operands.at(index, ...)
   return table.unpack(list, 1, list.n)
 end
 
----Returns a function that finds a context's kernel by key, building the tree from `make` at first need.
-function operands.kernel_cache()
-  local contexts = setmetatable({}, { __mode = "k" })
-  return function(context, key, make)
+---Returns a function that finds a queue's kernel by key. `make` records its tree from the given functions:
+---at first need, and again once a Lua variable that they can reach has changed.
+function operands.kernel_cache(...)
+  local functions, contexts, in_use = { ... }, setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+  return function(queue, key, make)
+    local context = queue.context
     local kernels = contexts[context] or {}
-    contexts[context] = kernels
-    if not kernels[key] then
+    contexts[context], in_use[queue] = kernels, context -- The script may hold only the queue.
+    local known = kernels[key]
+    if not known or closures.find_change(known.snapshot) then
       local tree = make()
-      local program = context:create_program_with_source(tree:to_source()):build()
-      kernels[key] = { kernel = program:create_kernel(tree.name), tree = tree }
+      local source = tree:to_source()
+      local kernel = known and known.source == source and known.kernel
+        or context:create_program_with_source(source):build():create_kernel(tree.name)
+      known = { kernel = kernel, tree = tree, source = source,
+        snapshot = closures.weaken(closures.snapshot(table.unpack(functions))) }
+      kernels[key] = known
     end
-    return kernels[key].kernel, kernels[key].tree
+    return known.kernel, known.tree
   end
 end
 

@@ -6,8 +6,14 @@ local binary, choose, pair = expressions.binaryoperation, expressions.conditiona
 
 local operators = {}
 
+-- Lua holds the upper half of ulong as negative integers, and the operators below wrap as its own do.
+local function wrapped(value, other)
+  local upper = math.type(value) == "integer" and value < 0 and type(other) == "table" and other.type.scalar == "ulong"
+  return upper and expressions.literal(value, "ulong") or value
+end
+
 for name, operator in pairs { add = "+", sub = "-", mul = "*", band = "&", bor = "|", bxor = "^" } do
-  operators[name] = function(a, b) return binary(operator, a, b) end
+  operators[name] = function(a, b) return binary(operator, wrapped(a, b), wrapped(b, a)) end
 end
 
 function operators.unm(a)
@@ -53,7 +59,7 @@ end
 -- Lua shifts zeros in, gives 0 past the width, and turns round for a negative count.
 -- OpenCL C would keep the sign, and take the count modulo the width.
 local function shift(forward, backward, value, count)
-  local type = types.promote(expressions.operand(value, expressions.operand(count).type).type)
+  local type = math.type(value) and types.weak_long or types.promote(expressions.operand(value).type)
   type = types.with_lanes(type, math.max(type.lanes, expressions.operand(count).type.lanes))
   binary(forward, value, 1) -- Both must be integers.
   binary(forward, 1, count)

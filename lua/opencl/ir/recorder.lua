@@ -35,8 +35,8 @@ end
 function recorder.record(symtab, body)
   local outer = active
   local _ <close> = on_close(function() active = outer end)
-  active = setmetatable({ symtab = symtab, time = 0, timeline = {}, entries = {}, mutable = {}, suffixes = {} },
-    Recorder)
+  active = setmetatable({ symtab = symtab, time = 0, timeline = {}, entries = {}, mutable = {}, suffixes = {},
+    assigned = {}, conditions = {} }, Recorder)
   local self = active
   local block = self:within({}, body)
   self:place_temporaries()

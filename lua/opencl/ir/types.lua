@@ -1,5 +1,5 @@
 -- The types of expressions, and the rules by which they meet. The facts come from the one type
--- table; this adds what only expressions have: conditions, and reals of no stated precision.
+-- table; this adds what only expressions have: conditions, and numbers of no stated width.
 local check = require "opencl.check"
 local core = require "opencl.core"
 local names = require "opencl.ir.names"
@@ -13,7 +13,8 @@ local types = {}
 ---@field scalar? string The name of a lane's type.
 ---@field bits? integer The width of a lane.
 ---@field unsigned? boolean
----@field weak? boolean A double made of integers and Lua floats alone. It becomes a float beside one.
+---@field weak? boolean As wide as Lua's own, for want of a stated width, and so stored anywhere without a cast: a
+---double made of integers and Lua floats alone, which becomes a float beside one, or the long of `1 << k`.
 ---@field fields? {name: string, type: opencl.ir.Type, count: integer?}[]
 local Type = { __name = "ir.Type", __tostring = function(self) return types.describe(self) end }
 
@@ -61,6 +62,7 @@ types.bool = known.bool
 types.int = types.get("int")
 types.long = types.get("long")
 types.weak = copy(types.get("double"), { weak = true })
+types.weak_long = copy(types.long, { weak = true })
 
 ---A struct type from a list of `{ name, type }` or, for a member array, `{ name, type, count }`.
 function types.struct(name, members)
@@ -128,7 +130,8 @@ end
 
 local function common_scalar(a, b)
   if a.class ~= b.class then return a.class == "real" and a or b end
-  if a.weak or b.weak then return a.weak and b or a end
+  if b.weak then a, b = b, a end
+  if a.weak then return (b.class == "real" or b.bits == 64) and b or a end
   if a.unsigned == b.unsigned then return a.bits >= b.bits and a or b end
   -- C would make both unsigned, and so find -1 greater than 1.
   local signed, unsigned = a.unsigned and b or a, a.unsigned and a or b
@@ -153,7 +156,7 @@ function types.assignable(from, to)
   if not (types.is_number(from) and types.is_number(to)) then return false end
   if from.lanes ~= to.lanes and from.lanes > 1 then return false end
   if to.class == "real" then return from.class == "integer" or from.weak or from.bits <= to.bits end
-  return from.class == "integer" and (from.bits < 64 or to.bits == 64)
+  return from.class == "integer" and (from.bits < 64 or from.weak or to.bits == 64)
 end
 
 local HALVES = { lo = true, hi = true, even = true, odd = true }

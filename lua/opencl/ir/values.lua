@@ -1,7 +1,9 @@
 -- What a recorded function handles: expressions, arrays and variables. Each is an empty table, so
 -- that every operator and subscript on it reaches a metamethod; its state is kept beside it.
 local check = require "opencl.check"
+local core = require "opencl.core"
 local expressions = require "opencl.ir.expressions"
+local node = require "opencl.ir.node"
 local nodes = require "opencl.ir.nodes"
 local operators = require "opencl.ir.operators"
 local recorder = require "opencl.ir.recorder"
@@ -34,7 +36,7 @@ local MemberArray = new_class("ir.MemberArray")
 local function new(class, state)
   local value = setmetatable({}, class)
   state.class, state.recorder = class, recorder.current()
-  state.block = state.recorder.block
+  state.block, state.time = state.recorder.block, state.recorder.time
   states[value] = state
   return value
 end
@@ -48,15 +50,44 @@ local function state_of(value)
   return state
 end
 
-local function readable(state)
-  if state.overwritten then
-    check.fail("value", "this value was read before a member was assigned through it; read it again")
+-- Names a place whatever its subscripts: "particles.at".
+local function path_of(reference)
+  local path, member = reference.symbol.name, reference.member
+  while member do path, member = path .. "." .. member.name, member.member end
+  return path
+end
+
+-- Raises unless a value, and those that it is a member of, still stand for the places they were read from.
+local function check_attached(state)
+  if not state then return end
+  if state.block.loop ~= state.recorder.block.loop then
+    check.fail("value", "this value was read before the loop that assigns through it; read it inside the loop")
   end
-  return state
+  local path = path_of(state.place)
+  if (state.type.fields or state.type.lanes > 1) and (state.recorder.assigned[path] or -1) >= state.time then
+    check.fail("value", "this value stands for a part of '%s', which has been assigned since; to change a copy, "
+      .. "put it in an ir.var", path)
+  end
+  return check_attached(state.parent)
+end
+
+-- A value keeps what was read. Once a member is assigned through it, it stands for its place, as a table would.
+local function node_of(state)
+  if not state.overwritten then return state.node end
+  if not state.type.fields and state.type.lanes == 1 then
+    check.fail("value", "this value was read before an atomic changed it; read it again, or use the atomic's result")
+  end
+  check_attached(state)
+  return state.recorder:note(node.map(state.place, function(child) return child end))
 end
 
 function values.is(value)
   return states[value] ~= nil
+end
+
+---Whether it is something that a kernel computes with.
+function values.is_computed(value)
+  return type(value) == "number" or type(value) == "boolean" or values.is(value)
 end
 
 ---Whether it was made in a kernel, a branch or a loop that has ended.
@@ -66,23 +97,38 @@ end
 
 ---The expression for a node. `place` is the reference through which its members are assigned.
 function values.wrap(expression, place, parent)
-  recorder.current():note(expression)
-  return new(Expression, { node = expression, type = expression.type, place = place, parent = parent })
+  local recording = recorder.current()
+  local state = { node = recording:note(expression), type = expression.type, place = place, parent = parent }
+  if state.type.class == "boolean" then
+    state.unused = core.make_error { kind = "value", message = "this condition is never used: Lua's if, while, and, "
+      .. "or and not take it for true; use ir.if_, ir.while_, ir.and_, ir.or_, ir.not_ or ir.select" }
+    table.insert(recording.conditions, state)
+  end
+  return new(Expression, state)
+end
+
+---Lua's own tests cannot be trapped, but they leave their condition unused.
+function values.check_conditions(recording)
+  for _, state in ipairs(recording.conditions) do
+    if state.unused then error(state.unused) end
+  end
 end
 
 ---The node of an expression. Numbers and booleans pass through.
 function values.unwrap(value)
   if not values.is(value) then
-    if type(value) == "number" or type(value) == "boolean" then return value end
-    check.fail("type", "an operand must be a number or an expression, not %s", check.class_of(value))
+    if values.is_computed(value) then return value end
+    check.fail("type", "an operand must be a number or an expression, not %s%s", check.class_of(value),
+      value == nil and " (which a Lua table gives for an expression as its subscript)" or "")
   end
-  local state = readable(state_of(value))
+  local state = state_of(value)
   if state.class == Variable then
     check.fail("type", "the variable '%s' is read and assigned through .value", state.symbol.name)
   elseif state.class ~= Expression then
     check.fail("type", "the array '%s' needs a subscript", state.name)
   end
-  return state.node
+  state.unused = nil
+  return node_of(state)
 end
 
 function values.unwrap_all(...)
@@ -94,13 +140,9 @@ end
 -- The reference that a write through an expression goes to. What was read there is now out of date.
 local function claim(state)
   if not state.place then check.fail("type", "only an array's element or a variable can be assigned to") end
+  check_attached(state)
   local each = state
-  while each do
-    if each.block.loop ~= state.recorder.block.loop then
-      check.fail("value", "this value was read before the loop that assigns through it; read it inside the loop")
-    end
-    each.overwritten, each = true, each.parent
-  end
+  while each do each.overwritten, each = true, each.parent end
   return state.place
 end
 
@@ -133,14 +175,17 @@ end
 
 ---Records an assignment. A list gives a vector, and a table by name a struct.
 function store(target, value)
-  expressions.target(target)
-  local plain = check.class_of(value) == "table"
-  if plain and target.type.fields then return store_fields(target, value) end
-  local source = plain and expressions.vector(target.type, values.unwrap_all(table.unpack(value)))
-    or expressions.coerce(values.unwrap(value), target.type)
-  recorder.current():write(target, { source }, nodes.assignment)
+  local recording, plain = recorder.current(), check.class_of(value) == "table"
+  local time = recording.time
+  if expressions.target(target).type.fields and plain then
+    store_fields(target, value)
+  else
+    local source = plain and expressions.vector(target.type, values.unwrap_all(table.unpack(value)))
+      or expressions.coerce(values.unwrap(value), target.type)
+    recording:write(target, { source }, nodes.assignment)
+  end
+  recording.assigned[path_of(target)] = time
 end
-values.store = store
 
 local function member_name(state, key)
   if type(key) == "string" then return key end
@@ -150,7 +195,7 @@ local function member_name(state, key)
 end
 
 local function read_member(state, name, index)
-  local base = readable(state).node
+  local base = node_of(state)
   if not (expressions.is_reference(base) and state.recorder:is_fresh(base)) then base = state.recorder:pin(base) end
   local place = state.place and expressions.member(state.place, name, index)
   return values.wrap(expressions.member(base, name, index), place, state)
