@@ -20,6 +20,7 @@ typedef struct bind_state {
   int interned;                      /* a reference to the weak table of objects' userdata */
   int callback_depth;                /* how many Lua callbacks are running inside a wait */
   size_t uncharged;                  /* bytes that bind_charge has yet to pass on */
+  size_t unswept_kilobytes;          /* charged since its last full collection */
   bool closed;
 } bind_state;
 

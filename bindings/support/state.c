@@ -1,10 +1,10 @@
 /* All that the bindings keep for one lua_State. */
 #include "support/bind.h"
 
-#include <limits.h>
-
 /* The collector's own step. */
 #define LEAST_CHARGE_KILOBYTES 8
+/* What is not worth a full collection, however small the heap. */
+#define LEAST_SWEPT_KILOBYTES 4096
 
 static const char state_key;
 
@@ -68,14 +68,24 @@ bind_state *bind_open_state(lua_State *L) {
   return state;
 }
 
+/* In generational mode, which lua5.4 starts in, a step frees only young objects, and the old wait
+ * for the heap itself to grow. So each heap's worth of outside memory also gets a full collection.
+ */
 void bind_charge_state(lua_State *L, bind_state *state, size_t bytes) {
   state->uncharged += bytes;
   size_t kilobytes = state->uncharged / 1024;
   if (kilobytes < LEAST_CHARGE_KILOBYTES)
     return;
   state->uncharged %= 1024;
-  if (lua_gc(L, LUA_GCISRUNNING) == 1)
-    lua_gc(L, LUA_GCSTEP, kilobytes > INT_MAX ? INT_MAX : (int)kilobytes);
+  state->unswept_kilobytes += kilobytes;
+  if (lua_gc(L, LUA_GCISRUNNING) != 1)
+    return;
+  if (state->unswept_kilobytes < LEAST_SWEPT_KILOBYTES + (size_t)lua_gc(L, LUA_GCCOUNT)) {
+    lua_gc(L, LUA_GCSTEP, (int)kilobytes);
+    return;
+  }
+  state->unswept_kilobytes = 0;
+  lua_gc(L, LUA_GCCOLLECT);
 }
 
 void bind_charge(lua_State *L, size_t bytes) { bind_charge_state(L, bind_state_of(L), bytes); }

@@ -120,14 +120,21 @@ describe("a queue", function()
 end)
 
 describe("device memory", function()
-  it("is charged to the collector, so dropped buffers do not pile up", function()
-    local alive, most = setmetatable({}, { __mode = "k" }), 0
-    for _ = 1, 100 do
-      alive[fixture.context:create_buffer(16 << 20)] = true
-      local count = 0
-      for _ in pairs(alive) do count = count + 1 end
-      most = math.max(most, count)
-    end
-    assert.is_true(most < 20, most .. " were alive at once")
-  end)
+  for _, mode in ipairs { "incremental", "generational" } do
+    it("is charged to the " .. mode .. " collector, so dropped buffers do not pile up", function()
+      local before = collectgarbage(mode)
+      finally(function() collectgarbage(before) end)
+      local alive, most = setmetatable({}, { __mode = "k" }), 0
+      for _ = 1, 40 do
+        -- The first outlives the collections that the others bring on, and so grows old.
+        local held = {}
+        for i = 1, 4 do held[i] = fixture.context:create_buffer(8 << 20) end
+        alive[held[1]] = true
+        local count = 0
+        for _ in pairs(alive) do count = count + 1 end
+        most = math.max(most, count)
+      end
+      assert.is_true(most < 10, most .. " were alive at once")
+    end)
+  end
 end)

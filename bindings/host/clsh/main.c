@@ -123,6 +123,7 @@ static void set_arg(lua_State *L, int argc, char **argv) {
 static int run(lua_State *L) {
   int argc = (int)lua_tointeger(L, 1);
   char **argv = lua_touserdata(L, 2);
+  lua_gc(L, LUA_GCGEN, 0, 0); /* as lua5.4 does; dropped events then cost least */
   luaL_openlibs(L);
   clobj_lua_open(L);
   clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
