@@ -4,9 +4,9 @@
 #ifndef LIBCLANG_LIBRARY
 
 static clobj_status absent(clobj_error *error) {
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
-                    "reading a kernel's source needs libclang, which this build was made "
-                    "without; " LIBCLANG_ADVICE ", and build again");
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, CL_COMPILER_NOT_AVAILABLE,
+                         "reading a kernel's source needs libclang, which this build was made "
+                         "without; " LIBCLANG_ADVICE ", and build again");
 }
 
 clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,

@@ -135,8 +135,20 @@ static enum CXVisitorResult visit_field(CXCursor cursor, CXClientData data) {
   return list->status == CLOBJ_OK ? CXVisit_Continue : CXVisit_Break;
 }
 
+static enum CXVisitorResult count_field(CXCursor cursor, CXClientData count) {
+  (void)cursor;
+  ++*(size_t *)count;
+  return CXVisit_Continue;
+}
+
 static clobj_status convert_fields(converter *self, CXType type, clobj_type_kind kind,
                                    const clobj_type **result) {
+  /* libclang goes through all of the fields to give the offset of each, so this refuses early. */
+  size_t count = 0;
+  libclang.Type_visitFields(type, count_field, &count);
+  if (count > CLOBJ_MAX_TYPE_FIELDS)
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_UNSUPPORTED, "its type has more than %d fields",
+                      CLOBJ_MAX_TYPE_FIELDS);
   field_list list = {.converter = self};
   libclang.Type_visitFields(type, visit_field, &list);
   clobj_layout layout = {.kind = kind, .count = list.count, .fields = list.items};
@@ -172,7 +184,7 @@ static clobj_status convert_record(converter *self, CXType type, const clobj_typ
 
 static clobj_status convert_composite(converter *self, CXType type, const clobj_type **result) {
   if (self->depth == CLOBJ_MAX_TYPE_DEPTH)
-    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its type nests more than %d deep",
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_UNSUPPORTED, "its type nests more than %d deep",
                       CLOBJ_MAX_TYPE_DEPTH);
   if (libclang.Type_getSizeOf(type) <= 0)
     return CLOBJ_OK;

@@ -27,10 +27,10 @@ const char *clobj_libclang_include(void) {
 }
 
 static clobj_status unavailable(const char *reason, const char *variable, clobj_error *error) {
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
-                    "reading a kernel's source needs libclang: %s; " LIBCLANG_ADVICE
-                    ", or set %s to where it is",
-                    reason, variable);
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, CL_COMPILER_NOT_AVAILABLE,
+                         "reading a kernel's source needs libclang: %s; " LIBCLANG_ADVICE
+                         ", or set %s to where it is",
+                         reason, variable);
 }
 
 static bool find_functions(void *library) {
@@ -59,6 +59,8 @@ static clobj_status load(clobj_error *error) {
   void *library = dlopen(setting("CLOBJ_LIBCLANG", LIBCLANG_LIBRARY), RTLD_LAZY | RTLD_LOCAL);
   if (!library || !find_functions(library))
     return unavailable(dlerror(), "CLOBJ_LIBCLANG", error);
+  /* Nothing else keeps it from leaving our deep stack for a thread of its own, with 8 MiB. */
+  setenv("LIBCLANG_NOTHREADS", "1", 0);
   shared_index = libclang.createIndex(0, 0);
   /* That took over the host's signal handlers, and this gives them back. */
   libclang.toggleCrashRecovery(0);

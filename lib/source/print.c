@@ -13,6 +13,8 @@ static enum CXChildVisitResult print(CXCursor cursor, CXCursor parent, CXClientD
     CXPrintingPolicy policy = libclang.getCursorPrintingPolicy(cursor);
     libclang.PrintingPolicy_setProperty(policy, CXPrintingPolicy_IncludeTagDefinition,
                                         cursor.kind == CXCursor_FunctionDecl);
+    /* Indented, the text would grow with the square of its depth. */
+    libclang.PrintingPolicy_setProperty(policy, CXPrintingPolicy_Indentation, 0);
     CXString text = libclang.getCursorPrettyPrinted(cursor, policy);
     libclang.PrintingPolicy_dispose(policy);
     fprintf(out, "%s;\n", libclang.getCString(text));
@@ -21,22 +23,22 @@ static enum CXChildVisitResult print(CXCursor cursor, CXCursor parent, CXClientD
   return CXChildVisit_Continue;
 }
 
-clobj_status clobj_source_print(const char *text, size_t length, const clobj_parse_options *options,
-                                char **printed, clobj_error *error) {
-  CXTranslationUnit tree;
-  CLOBJ_TRY(clobj_tree_parse(text, length, options, &tree, error));
+static clobj_status print_all(CXCursor root, void *printed, clobj_error *error) {
   FILE *out;
   char *result = NULL;
-  clobj_status status = clobj_stream_open(&out, &result, &length, error);
-  if (status == CLOBJ_OK) {
-    libclang.visitChildren(libclang.getTranslationUnitCursor(tree), print, out);
-    status = clobj_stream_close(out, &result, status, error);
-  }
-  libclang.disposeTranslationUnit(tree);
+  size_t length;
+  CLOBJ_TRY(clobj_stream_open(&out, &result, &length, error));
+  libclang.visitChildren(root, print, out);
+  clobj_status status = clobj_stream_close(out, &result, CLOBJ_OK, error);
   if (status == CLOBJ_OK)
-    *printed = result;
+    *(char **)printed = result;
   else
     free(result);
   return status;
+}
+
+clobj_status clobj_source_print(const char *text, size_t length, const clobj_parse_options *options,
+                                char **printed, clobj_error *error) {
+  return clobj_tree_read(text, length, options, print_all, printed, error);
 }
 #endif

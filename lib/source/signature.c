@@ -199,7 +199,7 @@ static clobj_status read_kernel(reader *self, CXCursor cursor) {
 }
 
 /* On the host's target a kernel has a calling convention of its own, even when a macro makes it. */
-bool clobj_tree_is_kernel(CXCursor cursor) {
+static bool is_kernel(CXCursor cursor) {
   return cursor.kind == CXCursor_FunctionDecl && libclang.isCursorDefinition(cursor) &&
          libclang.getFunctionTypeCallingConv(libclang.getCursorType(cursor)) ==
              CXCallingConv_Unexposed;
@@ -208,20 +208,21 @@ bool clobj_tree_is_kernel(CXCursor cursor) {
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
   (void)parent;
   reader *self = data;
-  if (clobj_tree_is_kernel(cursor))
+  if (is_kernel(cursor))
     self->status = read_kernel(self, cursor);
   return self->status == CLOBJ_OK ? CXChildVisit_Continue : CXChildVisit_Break;
 }
 
-clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
-                                clobj_source **source, clobj_error *error) {
-  CXTranslationUnit tree;
-  CLOBJ_TRY(clobj_tree_parse(text, length, options, &tree, error));
+static clobj_status read_kernels(CXCursor root, void *source, clobj_error *error) {
   reader self = {.source = clobj_source_create(error), .error = error};
   if (self.source)
-    libclang.visitChildren(libclang.getTranslationUnitCursor(tree), visit, &self);
+    libclang.visitChildren(root, visit, &self);
   clobj_records_clear(&self.records);
-  libclang.disposeTranslationUnit(tree);
   return clobj_object_finish(self.source ? self.status : CLOBJ_ERROR_MEMORY, self.source, source);
+}
+
+clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
+                                clobj_source **source, clobj_error *error) {
+  return clobj_tree_read(text, length, options, read_kernels, source, error);
 }
 #endif

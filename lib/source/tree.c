@@ -3,7 +3,7 @@
 
 #ifdef LIBCLANG_LIBRARY
 #include "core/object.h"
-#include "source/lines.h"
+#include "source/depth.h"
 #include "source/stream.h"
 #include "source/words.h"
 
@@ -178,43 +178,43 @@ static clobj_status parse_as(const clobj_unit *unit, const clobj_parse_options *
   return status;
 }
 
-/* libclang recurses once for each term, on a stack of its own that holds somewhat more than this.
- */
-#define MOST_TERMS 20000
+typedef struct reading {
+  const clobj_unit *unit;
+  const clobj_parse_options *options;
+  clobj_tree_reader *read;
+  void *result;
+  clobj_error *error;
+  clobj_status status;
+} reading;
 
-static clobj_status check_terms(const char *text, clobj_error *error) {
-  clobj_lines lines;
-  size_t terms = 0;
-  CLOBJ_TRY(clobj_lines_open(&lines, text, error));
-  while (terms <= MOST_TERMS && clobj_lines_next(&lines))
-    for (const char *at = lines.code; terms <= MOST_TERMS && (at = strpbrk(at, "+-?,;{}#")); at++)
-      terms = strchr("+-?", *at) ? terms + 1 : 0;
-  clobj_lines_close(&lines);
-  if (terms <= MOST_TERMS)
-    return CLOBJ_OK;
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
-                    "an expression may have at most %d terms; divide it among several statements",
-                    MOST_TERMS);
+static void *parse_and_read(void *data) {
+  reading *self = data;
+  CXTranslationUnit tree;
+  unsigned language = self->options->dialect ? self->options->dialect->language : 0;
+  self->status = parse_as(self->unit, self->options, language ? language : 120, &tree, self->error);
+  /* With no device to say which language is meant, a source may be in either. */
+  if (self->status == CLOBJ_ERROR_SYNTAX && !language &&
+      parse_as(self->unit, self->options, 300, &tree, NULL) == CLOBJ_OK) {
+    clobj_error_clear(self->error);
+    self->status = CLOBJ_OK;
+  }
+  if (self->status == CLOBJ_OK) {
+    self->status = self->read(libclang.getTranslationUnitCursor(tree), self->result, self->error);
+    libclang.disposeTranslationUnit(tree);
+  }
+  return NULL;
 }
 
-clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse_options *options,
-                              CXTranslationUnit *tree, clobj_error *error) {
+clobj_status clobj_tree_read(const char *text, size_t length, const clobj_parse_options *options,
+                             clobj_tree_reader *read, void *result, clobj_error *error) {
   static const clobj_parse_options defaults;
   options = options ? options : &defaults;
   clobj_unit unit;
   CLOBJ_TRY(clobj_unit_prepare(text, length, options->name, options->build_options,
                                options->headers, options->header_count, &unit, error));
-  unsigned language = options->dialect ? options->dialect->language : 0;
-  clobj_status status = check_terms(unit.text, error);
-  if (status == CLOBJ_OK)
-    status = parse_as(&unit, options, language ? language : 120, tree, error);
-  /* With no device to say which language is meant, a source may be in either. */
-  if (status == CLOBJ_ERROR_SYNTAX && !language &&
-      parse_as(&unit, options, 300, tree, NULL) == CLOBJ_OK) {
-    clobj_error_clear(error);
-    status = CLOBJ_OK;
-  }
+  reading job = {&unit, options, read, result, error, CLOBJ_OK};
+  clobj_on_deep_stack(parse_and_read, &job);
   clobj_unit_clear(&unit);
-  return status;
+  return job.status;
 }
 #endif

@@ -6,12 +6,11 @@
 
 #ifdef LIBCLANG_LIBRARY
 
-/* Parses as clobj_source_parse does (tree.c). The caller disposes of `*tree`. */
-clobj_status clobj_tree_parse(const char *text, size_t length, const clobj_parse_options *options,
-                              CXTranslationUnit *tree, clobj_error *error);
+typedef clobj_status clobj_tree_reader(CXCursor root, void *result, clobj_error *error);
 
-/* Whether a declaration is the definition of a kernel (signature.c). */
-bool clobj_tree_is_kernel(CXCursor cursor);
+/* Parses as clobj_source_parse does, and has `read` look at the tree, on a deep stack (tree.c). */
+clobj_status clobj_tree_read(const char *text, size_t length, const clobj_parse_options *options,
+                             clobj_tree_reader *read, void *result, clobj_error *error);
 
 /* What a kernel takes the channels of one of its images for (pixels.c). */
 clobj_scalar clobj_tree_pixel(CXCursor kernel, CXCursor image);

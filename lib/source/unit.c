@@ -1,4 +1,5 @@
 #include "core/object.h"
+#include "source/depth.h"
 #include "source/includes.h"
 #include "source/stream.h"
 
@@ -73,6 +74,7 @@ static clobj_status write_options(FILE *out, const clobj_expansion *job, clobj_e
 static clobj_status fill(clobj_expansion *job, const char *text, const char *name,
                          clobj_error *error) {
   CLOBJ_TRY(write_text(job, text, name, error));
+  CLOBJ_TRY(clobj_depth_check(job->unit->text, error));
   FILE *out;
   size_t length;
   CLOBJ_TRY(clobj_stream_open(&out, &job->unit->options, &length, error));

@@ -114,7 +114,7 @@ describe("cldrive.args.extract_args", function()
     local prelude = { "typedef int t0;" }
     for depth = 1, 65 do prelude[depth + 1] = ("typedef struct { t%d x; } t%d;"):format(depth - 1, depth) end
     assert.equal(4, declared("global t64 *a", table.concat(prelude))[1].type.size)
-    support.raises("value", function() declared("global t65 *a", table.concat(prelude)) end, "64")
+    support.raises("unsupported", function() declared("global t65 *a", table.concat(prelude)) end, "64")
   end)
 end)
 
@@ -222,12 +222,31 @@ describe("signatures as JSON", function()
   end)
 end)
 
-describe("a long expression", function()
-  local function sum(terms) return "kernel void A(global int *a) { int x = 1; *a = x" .. ("+x"):rep(terms) .. "; }" end
+describe("a source that nests deep", function()
+  local function kernel(body) return "#define F(x) x\nkernel void A(global int *a, int x) { " .. body .. " }" end
+  -- What repeats, and how often it takes to overflow a stack of 8 MiB.
+  local LINKS = { ["- "] = 6000, ["(int)"] = 3000, ["x ? 1 : "] = 12000, ["x + "] = 24000, ["x = "] = 12000,
+    ["x, "] = 24000, ["sizeof "] = 3000, ["if (x) { x++; } else "] = 5000 }
 
-  it("is read up to the limit, and refused where it would overflow libclang's stack", function()
-    assert.equal("A", args.kernel_name(sum(20000)))
-    support.raises("unsupported", function() args.kernel_name(sum(200000)) end, "20000 terms")
+  for link, count in pairs(LINKS) do
+    it("is read, and past the limit refused: " .. link, function()
+      assert.equal("A", args.kernel_name(kernel(link:rep(count) .. "x;")))
+      assert.matches("x;", core.print_source(kernel(link:rep(count) .. "x;")))
+      support.raises("value", function() args.parse(kernel(link:rep(1000000) .. "x;")) end, "50000 tokens")
+    end)
+  end
+
+  it("is read where macros make it so, and refused in a directive or a macro's arguments", function()
+    local doubling = "#define TWICE(x) x x\n" .. kernel(("TWICE("):rep(13) .. "!" .. (")"):rep(13) .. "x;")
+    assert.equal("A", args.kernel_name(doubling))
+    support.raises("value", function() args.parse("#if " .. ("!"):rep(1000000) .. "1\n#endif") end, "50000 tokens")
+    support.raises("value", function() args.parse(kernel(("F("):rep(9000) .. (")"):rep(9000))) end, "2000 open")
+  end)
+
+  it("is not mistaken for one with long tables, long strings or many statements", function()
+    local long = ("#define DATA %s\nconstant int t[] = { %s };\nconstant char s[] = \"%s\";\n")
+      :format(("1,"):rep(60000), ("-1, "):rep(60000), ("(-"):rep(60000))
+    assert.equal("A", args.kernel_name(long .. kernel(("if (x) { x++; } else x--; {} "):rep(10000))))
   end)
 end)
 
