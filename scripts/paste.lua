@@ -9,6 +9,7 @@ for _, path in ipairs(arg) do
     :gsub("#ifndef (%S+)\n#define %1\n", "", 1)
     :gsub("\n#endif\n$", "")
     :gsub('#include "[^\n]*\n', "")
+    :gsub("#include <clobj/[^\n]*\n", "")
     :gsub("\n\n\n+", "\n\n")
   print(("%s = %q,"):format(path:match("([%w_]+)%.h$"), text))
 end

@@ -2,99 +2,15 @@
 #include <clobj/names.h>
 
 #include "object/host.h"
+#include "object/match.h"
 #include "object/platform.h"
+#include "object/selection.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-typedef enum fit { FIT_NONE, FIT_PART, FIT_WHOLE } fit;
-
 static const clobj_selector anything;
-
-static fit better(fit a, fit b) { return a > b ? a : b; }
-static fit worse(fit a, fit b) { return a < b ? a : b; }
-static bool given(const char *text) { return text && *text; }
-
-/* strcasestr follows the locale, and in a Turkish one "NVIDIA" does not contain "nvidia". */
-static int lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
-
-static fit fit_text(const char *name, const char *text) {
-  for (const char *start = name; start && *start; start++) {
-    size_t i = 0;
-    while (text[i] && lower(start[i]) == lower(text[i]))
-      i++;
-    if (!text[i])
-      return start == name && !start[i] ? FIT_WHOLE : FIT_PART;
-  }
-  return FIT_NONE;
-}
-
-static bool is_digit(const char *text) { return text[0] >= '0' && text[0] <= '9' && !text[1]; }
-
-static fit fit_one(const char *name, const char *vendor, size_t number, const char *text) {
-  if (!given(text))
-    return FIT_WHOLE;
-  if (is_digit(text))
-    return (size_t)(text[0] - '0') == number ? FIT_WHOLE : FIT_NONE;
-  return better(fit_text(name, text), worse(fit_text(vendor, text), FIT_PART));
-}
-
-static fit fit_platform(const clobj_description *it, const char *text) {
-  return fit_one(it->platform, it->platform_vendor, it->platform_number, text);
-}
-
-static fit fit_device(const clobj_description *it, const char *text) {
-  return fit_one(it->name, it->vendor, it->number, text);
-}
-
-/* The type that a selector's name spells, or 0. */
-static cl_device_type type_named(const char *name) {
-  const clobj_name_group *types = clobj_names_of(CLOBJ_NAMES_DEVICE_TYPE);
-  for (size_t i = 0; given(name) && i < types->count; i++)
-    if (fit_text(types->names[i].name, name) == FIT_WHOLE)
-      return (cl_device_type)types->names[i].value;
-  return 0;
-}
-
-static bool is_address(const char *text) {
-  size_t first = strspn(text, "0123456789");
-  size_t second = first && text[first] == ':' ? strspn(text + first + 1, "0123456789") : 0;
-  return second && !text[first + 1 + second];
-}
-
-static fit fit_name(const clobj_description *it, const char *name) {
-  if (!given(name) || type_named(name))
-    return FIT_WHOLE;
-  if (is_address(name)) {
-    char *colon;
-    bool same = strtoull(name, &colon, 10) == it->platform_number &&
-                strtoull(colon + 1, NULL, 10) == it->number;
-    return same ? FIT_WHOLE : FIT_NONE;
-  }
-  return better(fit_platform(it, name), is_digit(name) ? FIT_NONE : fit_device(it, name));
-}
-
-static fit fit_texts(const clobj_selector *selector, const clobj_description *it) {
-  return worse(fit_name(it, selector->name),
-               worse(fit_platform(it, selector->platform), fit_device(it, selector->device)));
-}
-
-static bool has_text(const clobj_selector *selector) {
-  return (given(selector->name) && !type_named(selector->name)) || given(selector->platform) ||
-         given(selector->device);
-}
-
-static bool is_any_type(cl_device_type type) {
-  return !type || type == CL_DEVICE_TYPE_ALL || type == CL_DEVICE_TYPE_DEFAULT;
-}
-
-static bool accepts(const clobj_selector *selector, const clobj_description *it, bool alone) {
-  cl_device_type own = it->simulator && !alone && !has_text(selector) ? 0 : it->type;
-  cl_device_type named = type_named(selector->name);
-  return (is_any_type(selector->type) || own & selector->type) &&
-         (is_any_type(named) || own & named) && fit_texts(selector, it) != FIT_NONE;
-}
 
 static void append(clobj_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -138,55 +54,46 @@ static clobj_status fail(const clobj_selector *selector, const clobj_description
 clobj_status clobj_match_list(const clobj_selector *selector, const clobj_description *known,
                               size_t count, size_t *matches, size_t *found, clobj_error *error) {
   selector = selector ? selector : &anything;
-  bool alone = true;
-  for (size_t i = 0; i < count; i++)
-    alone &= known[i].simulator;
   *found = 0;
   for (int simulators = 0; simulators <= 1; simulators++)
     for (size_t i = 0; i < count; i++)
-      if (known[i].simulator == simulators && accepts(selector, &known[i], alone))
+      if (known[i].simulator == simulators && accepts(selector, known, count, i))
         matches[(*found)++] = i;
   return *found ? CLOBJ_OK : fail(selector, known, count, error);
 }
 
-static int merit(const clobj_selector *selector, const clobj_description *it) {
-  int kind = it->type & CL_DEVICE_TYPE_GPU ? 3 : it->type & CL_DEVICE_TYPE_CPU ? 2 : 1;
-  return 4 * (int)fit_texts(selector, it) + (it->simulator ? 0 : kind);
-}
-
-static clobj_status choose(const clobj_selector *selector, const clobj_description *known,
-                           size_t count, size_t *match, clobj_error *error) {
+static clobj_status find_indexed(const clobj_selector *selector, const clobj_description *known,
+                                 size_t count, size_t *match, clobj_error *error) {
   size_t found, *matches = clobj_allocate(count, sizeof *matches, error);
   if (!matches)
     return CLOBJ_ERROR_MEMORY;
-  clobj_status status = clobj_match_list(selector, known, count, matches, &found, error);
-  size_t best = selector->indexed ? selector->index : 0;
-  for (size_t i = 1; i < found && !selector->indexed; i++)
-    if (merit(selector, &known[matches[i]]) > merit(selector, &known[matches[best]]))
-      best = i;
-  if (best < found)
-    *match = matches[best];
-  else if (status == CLOBJ_OK)
-    status = fail(selector, known, count, error);
+  clobj_match_list(selector, known, count, matches, &found, NULL);
+  if (selector->index < found)
+    *match = matches[selector->index];
   free(matches);
-  return status;
+  return selector->index < found ? CLOBJ_OK : fail(selector, known, count, error);
 }
 
 clobj_status clobj_match_find(const clobj_selector *selector, const clobj_description *known,
                               size_t count, size_t *match, clobj_error *error) {
   selector = selector ? selector : &anything;
-  clobj_selector preferred = {.name = getenv("OPENCL_DEVICE"),
-                              .type = selector->type ? selector->type : type_named(selector->name)};
-  if (!count || !given(preferred.name) || has_text(selector) || selector->indexed)
-    return choose(selector, known, count, match, error);
-  clobj_status status = choose(&preferred, known, count, match, error);
-  if (status != CLOBJ_ERROR_LOOKUP)
-    return status;
-  /* A type that the caller asks for outranks the variable. */
-  if (!is_any_type(preferred.type))
-    return choose(selector, known, count, match, error);
-  clobj_error_prefix(error, "OPENCL_DEVICE: ");
+  if (selector->indexed)
+    return find_indexed(selector, known, count, match, error);
+  clobj_selector used = with_default(selector, known, count);
+  size_t best = best_match(&used, known, count);
+  if (best < count) {
+    *match = best;
+    return CLOBJ_OK;
+  }
+  clobj_status status = fail(&used, known, count, error);
+  if (count && used.name != selector->name)
+    clobj_error_prefix(error, "OPENCL_DEVICE: ");
   return status;
+}
+
+bool clobj_selector_mentions(const clobj_selector *selector, const char *word) {
+  clobj_selector used = has_text(selector) ? *selector : from_environment(selector);
+  return fit_text(used.name, word) || fit_text(used.platform, word) || fit_text(used.device, word);
 }
 
 clobj_description clobj_device_describe(const clobj_device *device) {

@@ -2,13 +2,13 @@
 #ifndef CLOBJ_REPRODUCER_HOST_H
 #define CLOBJ_REPRODUCER_HOST_H
 
-#include <CL/cl.h>
+#include "object/selection.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -16,15 +16,16 @@ enum { FAILED = 1, BAD_USAGE = 2, NO_DEVICE = 3 };
 
 typedef struct job {
   const char *source, *options;
-  const char *kernel;            /* NULL builds only */
-  const char *platform, *device; /* used where they exist, unless -p or -d is given */
-  long long timeout_us;          /* 0 is for ever */
+  const char *kernel;    /* NULL builds only */
+  clobj_selector wanted; /* used where it exists, unless -p or -d is given */
+  long long timeout_us;  /* 0 is for ever */
   int profiling, debug;
   cl_uint dimensions;
   size_t global_size[3], local_size[3];
 } job;
 
 typedef struct host {
+  cl_platform_id platform;
   cl_device_id device;
   cl_context context;
   cl_program program;
@@ -55,82 +56,80 @@ static void *allocate(size_t count, size_t size) {
   return memory;
 }
 
-/* 2 for the whole name or the number, 1 for a part of the name or the vendor, in any case; or 0. */
-static int fit(const char *name, const char *vendor, unsigned number, const char *text) {
-  if (!text)
-    return 2;
-  if (text[0] >= '0' && text[0] <= '9' && !text[1])
-    return (unsigned)(text[0] - '0') == number ? 2 : 0;
-  return strcasecmp(name, text) == 0 ? 2 : strcasestr(name, text) || strcasestr(vendor, text);
-}
+enum { MOST_DEVICES = 256, MOST_TEXT = 1024 };
 
-/* `anything` names a platform or a device, or both as in 0:1. A GPU is better than a CPU, and a
- * simulator comes last. `list` prints the devices. */
-static cl_device_id find_device(const char *platform, const char *device, const char *anything,
-                                int list) {
-  enum { MOST = 64, TEXT = 1024 };
-  cl_platform_id platforms[MOST];
-  cl_device_id devices[MOST], best = NULL;
-  cl_uint platform_count = 0;
-  int best_merit = 0;
-  clGetPlatformIDs(MOST, platforms, &platform_count);
-  for (cl_uint p = 0; p < platform_count && p < MOST; p++) {
-    char owner[TEXT] = "", maker[TEXT] = "";
-    cl_uint count = 0;
-    clGetPlatformInfo(platforms[p], CL_PLATFORM_NAME, TEXT, owner, NULL);
-    clGetPlatformInfo(platforms[p], CL_PLATFORM_VENDOR, TEXT, maker, NULL);
-    clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST, devices, &count);
-    for (cl_uint d = 0; d < count && d < MOST; d++) {
-      char name[TEXT] = "", vendor[TEXT] = "", address[32];
-      cl_device_type type = 0;
-      clGetDeviceInfo(devices[d], CL_DEVICE_NAME, TEXT, name, NULL);
-      clGetDeviceInfo(devices[d], CL_DEVICE_VENDOR, TEXT, vendor, NULL);
-      clGetDeviceInfo(devices[d], CL_DEVICE_TYPE, sizeof type, &type, NULL);
-      snprintf(address, sizeof address, "%u:%u", p, d);
-      if (list)
-        fprintf(stderr, "  %s  %s (%s)\n", address, name, owner);
-      int kind = strstr(owner, "Oclgrind")   ? 0
-                 : type & CL_DEVICE_TYPE_GPU ? 3
-                 : type & CL_DEVICE_TYPE_CPU ? 2
-                                             : 1;
-      int merit = 4 * fit(owner, maker, p, platform) * fit(name, vendor, d, device);
-      int named = fit(owner, maker, p, anything) || fit(name, vendor, MOST, anything) ||
-                  strcmp(address, anything) == 0 ||
-                  (kind >= 2 && strcasecmp(anything, kind == 3 ? "gpu" : "cpu") == 0);
-      if (merit && named && merit + kind > best_merit) {
-        best_merit = merit + kind;
-        best = devices[d];
-      }
-    }
+typedef struct device_list {
+  size_t count;
+  cl_platform_id platforms[MOST_DEVICES];
+  cl_device_id handles[MOST_DEVICES];
+  clobj_description known[MOST_DEVICES];
+  char texts[MOST_DEVICES][4][MOST_TEXT];
+} device_list;
+
+static void add_devices(device_list *list, cl_platform_id platform, size_t platform_number) {
+  cl_uint count = 0, room = (cl_uint)(MOST_DEVICES - list->count);
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, list->handles + list->count, &count))
+    return;
+  for (size_t number = 0; number < count && number < room; number++, list->count++) {
+    cl_device_id device = list->handles[list->count];
+    char(*text)[MOST_TEXT] = list->texts[list->count];
+    cl_device_type type = 0;
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, MOST_TEXT, text[0], NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_VENDOR, MOST_TEXT, text[1], NULL);
+    clGetDeviceInfo(device, CL_DEVICE_NAME, MOST_TEXT, text[2], NULL);
+    clGetDeviceInfo(device, CL_DEVICE_VENDOR, MOST_TEXT, text[3], NULL);
+    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    bool simulator = strcmp(text[0], "Oclgrind") == 0;
+    list->platforms[list->count] = platform;
+    list->known[list->count] = (clobj_description){text[0],         text[1], text[2], text[3],
+                                                   platform_number, number,  type,    simulator};
   }
-  return best;
 }
 
-static cl_device_id choose_device(const job *job, int argc, char **argv) {
-  const char *platform = NULL, *device = NULL;
+static const device_list *list_devices(void) {
+  static device_list list;
+  cl_platform_id platforms[MOST_DEVICES];
+  cl_uint count = 0;
+  if (clGetPlatformIDs(MOST_DEVICES, platforms, &count) == CL_SUCCESS)
+    for (size_t number = 0; number < count && number < MOST_DEVICES; number++)
+      add_devices(&list, platforms[number], number);
+  return &list;
+}
+
+static size_t find_device(const device_list *list, const clobj_selector *selector) {
+  clobj_selector used = with_default(selector, list->known, list->count);
+  return best_match(&used, list->known, list->count);
+}
+
+static clobj_selector read_flags(int argc, char **argv) {
+  clobj_selector selector = {.name = NULL};
   for (int i = 1; i < argc; i += 2) {
     if (i + 1 < argc && (!strcmp(argv[i], "-p") || !strcmp(argv[i], "--platform"))) {
-      platform = argv[i + 1];
+      selector.platform = argv[i + 1];
     } else if (i + 1 < argc && (!strcmp(argv[i], "-d") || !strcmp(argv[i], "--device"))) {
-      device = argv[i + 1];
+      selector.device = argv[i + 1];
     } else {
       int asked = !strcmp(argv[i], "-h") || !strcmp(argv[i], "--help");
       fprintf(asked ? stdout : stderr, "usage: %s [-p PLATFORM] [-d DEVICE]\n", argv[0]);
       exit(asked ? 0 : BAD_USAGE);
     }
   }
-  cl_device_id found = NULL;
-  if (!platform && !device && (job->platform || job->device) &&
-      !(found = find_device(job->platform, job->device, NULL, 0)))
+  return selector;
+}
+
+static host choose_device(const job *job, clobj_selector flags) {
+  const device_list *list = list_devices();
+  size_t found = find_device(list, has_text(&flags) ? &flags : &job->wanted);
+  if (found == list->count && !has_text(&flags) &&
+      (found = find_device(list, &flags)) < list->count)
     fputs("the device that this was made for is not here, so the default one is used\n", stderr);
-  if (!found)
-    found = find_device(platform, device, platform || device ? NULL : getenv("OPENCL_DEVICE"), 0);
-  if (!found) {
-    fputs("no such OpenCL device; these are known:\n", stderr);
-    find_device(NULL, NULL, NULL, 1);
-    exit(NO_DEVICE);
-  }
-  return found;
+  if (found < list->count)
+    return (host){.platform = list->platforms[found], .device = list->handles[found]};
+  fputs("no such OpenCL device; these are known:\n", stderr);
+  for (const clobj_description *it = list->known; it < list->known + list->count; it++)
+    fprintf(stderr, "  %zu:%zu  %s (%s)\n", it->platform_number, it->number, it->name,
+            it->platform);
+  exit(NO_DEVICE);
 }
 
 static void on_timeout(int signal_number) {
@@ -159,7 +158,7 @@ static void enlarge_stacks(void) {
 
 static void print_log(const host *host) {
   size_t size = 0;
-  char name[1024] = "";
+  char name[MOST_TEXT] = "";
   clGetDeviceInfo(host->device, CL_DEVICE_NAME, sizeof name, name, NULL);
   clGetProgramBuildInfo(host->program, host->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *text = allocate(size + 1, 1);
@@ -170,10 +169,12 @@ static void print_log(const host *host) {
 
 static host build(const job *job, int argc, char **argv) {
   enlarge_stacks();
-  host host = {choose_device(job, argc, argv), NULL, NULL, NULL};
+  host host = choose_device(job, read_flags(argc, argv));
+  cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)host.platform,
+                                        0};
   const char *source = job->source;
   set_timeout(job->timeout_us);
-  CREATE(host.context, clCreateContext, NULL, 1, &host.device, NULL, NULL);
+  CREATE(host.context, clCreateContext, properties, 1, &host.device, NULL, NULL);
   CREATE(host.program, clCreateProgramWithSource, host.context, 1, &source, NULL);
   cl_int built = clBuildProgram(host.program, 1, &host.device, job->options, NULL, NULL);
   if (built != CL_SUCCESS || job->debug)

@@ -38,8 +38,8 @@ typedef struct argument {
 static cl_ulong await(cl_event event) {
   cl_ulong start = 0, end = 0;
   CALL(clWaitForEvents, 1, &event);
-  clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-  clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  CALL(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+  CALL(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
   clReleaseEvent(event);
   return end - start;
 }

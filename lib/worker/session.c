@@ -1,11 +1,11 @@
 #include "worker/session.h"
+#include "object/match.h"
 
 #include <clobj/info.h>
 #include <clobj/match.h>
 #include <clobj/names.h>
 
 #include <stdio.h>
-#include <string.h>
 
 static worker_session *sessions;
 /* Whether the loader has started, and if so whether it was shown Oclgrind alone. */
@@ -82,20 +82,12 @@ clobj_status session_list_devices(worker_job *job, clobj_error *error) {
   return CLOBJ_OK;
 }
 
-static bool names_oclgrind(const char *text) { return text && strcasestr(text, "oclgrind"); }
-
 static clobj_status read_selector(json_object *choice, clobj_selector *selector,
                                   clobj_error *error) {
   *selector = (clobj_selector){.name = clobj_member_text(choice, "name"),
                                .platform = clobj_member_text(choice, "platform"),
                                .device = clobj_member_text(choice, "device")};
-  const char *type = clobj_member_text(choice, "type"), *device = selector->device;
-  if (device && !selector->name &&
-      (strcasecmp(device, "oclgrind") == 0 ||
-       (strchr(device, ':') && strspn(device, "0123456789:") == strlen(device)))) {
-    selector->name = device;
-    selector->device = NULL;
-  }
+  const char *type = clobj_member_text(choice, "type");
   return type ? clobj_name_value(CLOBJ_NAMES_DEVICE_TYPE, type, "a device's type", &selector->type,
                                  error)
               : CLOBJ_OK;
@@ -105,10 +97,7 @@ static clobj_status choose(json_object *request, clobj_device **device, clobj_er
   clobj_selector selector = {.name = "oclgrind"};
   if (!clobj_member_flag(request, "sanitize"))
     CLOBJ_TRY(read_selector(clobj_member(request, "device"), &selector, error));
-  bool oclgrind = selector.name || selector.platform || selector.device
-                      ? names_oclgrind(selector.name) || names_oclgrind(selector.platform) ||
-                            names_oclgrind(selector.device)
-                      : names_oclgrind(getenv("OPENCL_DEVICE"));
+  bool oclgrind = clobj_selector_mentions(&selector, "oclgrind");
   start_loader(oclgrind);
   clobj_status status = clobj_device_find(&selector, device, error);
   if (status == CLOBJ_ERROR_LOOKUP && oclgrind && !started_for_oclgrind)

@@ -1,6 +1,7 @@
 # The C that reproducers carry, as a Lua module.
 
-PASTED := $(addprefix lib/data/,scalar.h notation.h generator.h) $(wildcard lib/reproducer/*.h)
+PASTED := lib/include/clobj/selector.h lib/object/selection.h \
+  $(addprefix lib/data/,scalar.h notation.h generator.h) $(wildcard lib/reproducer/*.h)
 MODULES += $(BUILD)/generated/lua/cldrive/cgen/pasted.lua
 
 $(BUILD)/generated/lua/cldrive/cgen/pasted.lua: scripts/paste.lua $(PASTED)

@@ -32,6 +32,7 @@
 #include <clobj/program.h>
 #include <clobj/queue.h>
 #include <clobj/sampler.h>
+#include <clobj/selector.h>
 #include <clobj/source.h>
 #include <clobj/type.h>
 #include <clobj/unit.h>

@@ -3,19 +3,9 @@
 #define CLOBJ_MATCH_H
 
 #include <clobj/device.h>
+#include <clobj/selector.h>
 
 CLOBJ_BEGIN_API
-
-/* Zero leaves a member out, and so does a NULL selector. Text is a whole name or a part of one, in
- * any case, and may be the vendor's; a single digit is the platform's or the device's number. */
-typedef struct clobj_selector {
-  const char *name; /* "0:1", a type such as "gpu", or text for either the platform or the device */
-  const char *platform;
-  const char *device;
-  cl_device_type type;
-  bool indexed; /* whether to take the match at `index`, rather than the best */
-  size_t index;
-} clobj_selector;
 
 /* Lists the devices that match, simulators last; the caller frees the list. A simulator claims
  * every type, so has one here only when it is named or alone. `index` is not used. Where nothing
@@ -27,14 +17,6 @@ clobj_status clobj_device_list(const clobj_selector *selector, clobj_device ***d
  * selector has no text and no index, OPENCL_DEVICE stands in for its `name`. */
 clobj_status clobj_device_find(const clobj_selector *selector, clobj_device **device,
                                clobj_error *error);
-
-/* All that matching needs to know, so that a process can choose without starting a driver. */
-typedef struct clobj_description {
-  const char *platform, *platform_vendor, *name, *vendor; /* the vendors may be NULL */
-  size_t platform_number, number;
-  cl_device_type type;
-  bool simulator;
-} clobj_description;
 
 clobj_description clobj_device_describe(const clobj_device *device);
 

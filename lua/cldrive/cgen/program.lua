@@ -39,8 +39,9 @@ local function job_members(plan, options)
   local function add_sizes(name, sizes) add(name, "{" .. table.concat(sizes, ", ") .. "}") end
   add_text("options", plan.build_options)
   add_text("kernel", (not options.compile_only or options.create_kernel) and plan.kernel)
-  add_text("platform", options.platform)
-  add_text("device", options.device)
+  add_text("wanted.platform", options.choice.platform)
+  add_text("wanted.device", options.choice.device)
+  add_text("wanted.name", options.choice.type)
   add("timeout_us", (options.timeout or 0) > 0 and math.ceil(math.min(options.timeout, LONGEST_TIMEOUT) * 1e6))
   add("profiling", options.profiling and 1)
   add("debug", options.debug and 1)
@@ -55,8 +56,7 @@ end
 ---@class cldrive.cgen.PlanOptions
 ---@field text string The source, with its includes written in.
 ---@field kernel? cldrive.Kernel Needed unless `compile_only`.
----@field platform? string
----@field device? string
+---@field choice opencl.DeviceChoice The device that the program prefers.
 ---@field timeout? number
 ---@field profiling? boolean
 ---@field debug? boolean
@@ -69,7 +69,8 @@ end
 ---@return string
 return function(plan, options)
   local pasted = require "cldrive.cgen.pasted"
-  local parts = { OPENING:format(core.version, literal.string(options.text, "\n    ")), pasted.host }
+  local parts = { OPENING:format(core.version, literal.string(options.text, "\n    ")),
+    pasted.selector, pasted.selection, pasted.host }
   if not options.compile_only then
     for name in ("scalar generator notation print launch"):gmatch("%S+") do parts[#parts + 1] = pasted[name] end
     parts[#parts + 1] = "/* This launch. */\n\n" .. require("cldrive.cgen.arguments")(plan, options.kernel)

@@ -41,7 +41,7 @@ local function plan_run(program, settings)
   for _, note in ipairs(notes) do core.write("messages", "[cldrive] " .. note .. "\n") end
   -- Unless the user chose a device, the program takes the default one wherever it runs.
   local chosen = next(sessions.choice(settings)) and built.device or {}
-  return plan, failure or { kernel = kernel, platform = chosen.platform, device = chosen.name }
+  return plan, failure or { kernel = kernel, choice = { platform = chosen.platform, device = chosen.name } }
 end
 
 ---@return cldrive.Plan? plan
@@ -54,8 +54,7 @@ local function plan_build(program, settings, with_kernel)
     if parsed.failure then return nil, parsed.failure end
     plan.kernel = programs.kernel(parsed).name
   end
-  return plan, { compile_only = true, create_kernel = with_kernel or false, platform = settings.platform,
-    device = settings.device }
+  return plan, { compile_only = true, create_kernel = with_kernel or false, choice = sessions.choice(settings) }
 end
 
 ---@param program cldrive.Program One that has been read.
