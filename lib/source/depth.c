@@ -87,7 +87,7 @@ clobj_status clobj_depth_check(const char *text, clobj_error *error) {
   clobj_status status = CLOBJ_OK;
   while (status == CLOBJ_OK && clobj_lines_next(&lines))
     if (!line_fits(&self, &lines))
-      status = CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+      status = CLOBJ_FAIL(error, CLOBJ_ERROR_SYNTAX,
                           "a statement may have at most %d tokens and %d open brackets; "
                           "divide the one at '%.40s'",
                           MOST_TOKENS, MOST_BRACKETS, lines.code);

@@ -21,6 +21,20 @@ static clobj_scalar pixel_of_function(const char *name) {
   return *suffix == 'u' ? CLOBJ_UINT : *suffix == 'i' ? CLOBJ_INT : CLOBJ_FLOAT;
 }
 
+static enum CXChildVisitResult take_child(CXCursor cursor, CXCursor parent, CXClientData child) {
+  (void)parent;
+  *(CXCursor *)child = cursor;
+  return CXChildVisit_Break;
+}
+
+/* libclang sees through an implicit cast, but not through the parentheses that macros add. */
+static CXCursor named_by(CXCursor expression) {
+  while ((expression.kind == CXCursor_ParenExpr || expression.kind == CXCursor_UnexposedExpr) &&
+         libclang.visitChildren(expression, take_child, &expression))
+    continue;
+  return libclang.getCursorReferenced(expression);
+}
+
 /* The image is the call's argument at `position`. */
 static void follow_call(const pixel_search *search, CXCursor call, unsigned position) {
   CXCursor helper = libclang.getCursorDefinition(libclang.getCursorReferenced(call));
@@ -41,7 +55,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
   int count = cursor.kind == CXCursor_CallExpr ? libclang.Cursor_getNumArguments(cursor) : 0;
   for (int i = 0; i < count && *search->found == CLOBJ_SCALAR_COUNT; i++) {
     CXCursor argument = libclang.Cursor_getArgument(cursor, (unsigned)i);
-    if (libclang.equalCursors(libclang.getCursorReferenced(argument), search->image))
+    if (libclang.equalCursors(named_by(argument), search->image))
       follow_call(search, cursor, (unsigned)i);
   }
   return *search->found == CLOBJ_SCALAR_COUNT ? CXChildVisit_Recurse : CXChildVisit_Break;

@@ -70,8 +70,13 @@ static clobj_status add_dialect(clobj_words *arguments, const clobj_dialect *dia
 static clobj_status add_arguments(clobj_words *arguments, const clobj_words *options,
                                   const clobj_dialect *dialect, unsigned language,
                                   clobj_error *error) {
-  static const char *const fixed[] = {"-xcl", "-nostdinc", "-w", "-ferror-limit=0",
-                                      "-fno-spell-checking"};
+  static const char *const fixed[] = {"-xcl",
+                                      "-nostdinc",
+                                      "-w",
+                                      "-ferror-limit=0",
+                                      "-fno-spell-checking",
+                                      "-Xclang",
+                                      "-disable-pragma-debug-crash"};
   for (size_t i = 0; i < COUNT_OF(fixed); i++)
     ADD("%s", fixed[i]);
   ADD("-isystem%s", clobj_libclang_include());

@@ -75,6 +75,16 @@ describe("cldrive.args.extract_args", function()
     assert.same({ "pipe", "int2", "read_only" }, { list[4].kind, list[4].type.name, list[4].access })
   end)
 
+  it("tells an image's pixels through the parentheses of a macro", function()
+    local list = args.extract_args [[#define PIXEL(image, at) read_imageui(((image)), (at))
+      kernel void A(read_only image2d_t in, global uint4 *out) { *out = PIXEL(in, (int2)0); }]]
+    assert.equal("uint4", list[1].pixel_type)
+  end)
+
+  it("survives the pragma that asks clang to crash", function()
+    assert.equal("A", args.kernel_name("#pragma clang __debug llvm_fatal_error\nkernel void A() {}"))
+  end)
+
   it("tells an image's pixels from how the kernel or its helpers use it", function()
     local list = args.extract_args [[
       int4 fetch(int x, image2d_t from) { return read_imagei(from, (int2)x); }
@@ -232,15 +242,15 @@ describe("a source that nests deep", function()
     it("is read, and past the limit refused: " .. link, function()
       assert.equal("A", args.kernel_name(kernel(link:rep(count) .. "x;")))
       assert.matches("x;", core.print_source(kernel(link:rep(count) .. "x;")))
-      support.raises("value", function() args.parse(kernel(link:rep(1000000) .. "x;")) end, "50000 tokens")
+      support.raises("syntax", function() args.parse(kernel(link:rep(1000000) .. "x;")) end, "50000 tokens")
     end)
   end
 
   it("is read where macros make it so, and refused in a directive or a macro's arguments", function()
     local doubling = "#define TWICE(x) x x\n" .. kernel(("TWICE("):rep(13) .. "!" .. (")"):rep(13) .. "x;")
     assert.equal("A", args.kernel_name(doubling))
-    support.raises("value", function() args.parse("#if " .. ("!"):rep(1000000) .. "1\n#endif") end, "50000 tokens")
-    support.raises("value", function() args.parse(kernel(("F("):rep(9000) .. (")"):rep(9000))) end, "2000 open")
+    support.raises("syntax", function() args.parse("#if " .. ("!"):rep(1000000) .. "1\n#endif") end, "50000 tokens")
+    support.raises("syntax", function() args.parse(kernel(("F("):rep(9000) .. (")"):rep(9000))) end, "2000 open")
   end)
 
   it("is not mistaken for one with long tables, long strings or many statements", function()
