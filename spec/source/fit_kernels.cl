@@ -134,3 +134,21 @@ kernel void enlarge(read_only image2d_t in, write_only image2d_t out, sampler_t 
   if (at.x >= width || at.y >= height) return;
   for (int i = 0; i < 4; i++) write_imageui(out, 2 * at + (int2)(i & 1, i >> 1), read_imageui(in, sampler, at) + 1);
 }
+
+kernel void bytes(global char *memory, ulong from, ulong to) {
+  global float *in = (global float *)(memory + from), *out = (global float *)(memory + to);
+  out[get_global_id(0)] = in[get_global_id(0)] + 1;
+}
+
+kernel void ancestor(global const int *parents, global int *depths) {
+  int depth = 100;
+  for (int node = get_global_id(0); parents[node] != -1; node = parents[node]) depth++;
+  depths[get_global_id(0)] = depth;
+}
+
+typedef struct { int kind; float radius; } shape;
+
+kernel void tagged(global const shape *shapes, global float *areas) {
+  int id = get_global_id(0);
+  if (shapes[id].kind == 77) areas[id] = M_PI_F * shapes[id].radius * shapes[id].radius;
+}

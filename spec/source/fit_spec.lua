@@ -83,6 +83,27 @@ describe("--fit", function()
     assert.is_true(record.recipes.reach.values[1] > 0)
   end)
 
+  it("gives the work-items room for all that they append", function()
+    assert.equal(65, fit([[kernel void A(global int *count, global float *list, int capacity) {
+      int place = atomic_inc(count);
+      if (place < capacity) list[place] = -1; }]]).changed)
+  end)
+
+  it("does not skip a kernel's only loop", function()
+    local record = fit [[kernel void A(global const float *in, global float *out, int n) {
+      float sum = 0;
+      for (int tile = 0; tile < n / get_local_size(0); tile++) sum += in[tile];
+      out[get_global_id(0)] = sum; }]]
+    assert.is_true(record.recipes.n.values[1] >= record.lsize[1], record.flags)
+  end)
+
+  it("prefers groups whose local memory every device has", function()
+    local record = fit([[kernel void A(global int *out, local uchar *bins) {
+      bins[get_local_id(0) * 256] = 1;
+      out[get_group_id(0) * 256 + get_local_id(0)] = -bins[get_local_id(0) * 256]; }]], "", POCL)
+    assert.is_true(record.recipes.bins.count <= 32768, record.flags)
+  end)
+
   it("sizes local memory, which no guard sees", function()
     local record = fit(KERNELS, "-k scan -g 256 -l 128", POCL)
     assert.equal(256, record.recipes.part.count)

@@ -1,6 +1,7 @@
 -- `--fit`: finds sizes and inputs with which a kernel stays in bounds, ends, and does real work.
 -- The roles of the arguments give a first guess, a survey improves it on a model of the kernel, and
 -- real runs have the last word.
+local Machine = require "cldrive.fit.model.machine"
 local Model = require "cldrive.fit.model"
 local Space = require "cldrive.fit.space"
 local Survey = require "cldrive.fit.survey"
@@ -15,7 +16,7 @@ local fit = {}
 -- no other inputs would mend a kernel that the driver cannot make.
 local BUDGET = 48
 local COSTS = { CRASH = 6, TIMEOUT = 24, PROGRAM_COMPILATION_FAILURE = BUDGET, UNSUPPORTED_ARGUMENTS = BUDGET }
-local SECONDS_PER_RUN = 60
+local SECONDS_PER_RUN, SECONDS_IF_ENDLESS = 60, 10
 
 ---Reads what it can of the kernel's body. Without it the search goes by real runs alone.
 ---@return cldrive.fit.Roles
@@ -35,9 +36,10 @@ local function unseen_fault(candidate) return candidate.prediction and candidate
 local Search = {}
 Search.__index = Search
 
-function Search:try(plan)
+function Search:try(plan, prediction)
   local timeout = self.bench.settings.timeout
-  local trial = self.bench.try(plan, { timeout = timeout and timeout > 0 and timeout or SECONDS_PER_RUN })
+  local usual = prediction and prediction.faults[Machine.ENDLESS] and SECONDS_IF_ENDLESS or SECONDS_PER_RUN
+  local trial = self.bench.try(plan, { timeout = timeout and timeout > 0 and timeout or usual })
   self.spent = self.spent + (COSTS[trial.outcome] or 1)
   return trial
 end
@@ -46,7 +48,8 @@ end
 ---sees, 2 if it is sound but idle, and from 3 to 4 by how much it changes.
 function Search:run(candidate)
   self.tried[candidate.key] = true
-  local plan, trial = sizing.settle(candidate, self.bench, function(sized) return self:try(sized) end)
+  local plan, trial = sizing.settle(candidate, self.bench,
+    function(sized) return self:try(sized, candidate.prediction) end)
   local result = { candidate = candidate, plan = plan, trial = trial, changed = 0, fault = unseen_fault(candidate) }
   for _, arg in ipairs(trial.args) do result.changed = result.changed + (arg.changed or 0) end
   local share = math.min(1, 2 * result.changed / candidate.items)

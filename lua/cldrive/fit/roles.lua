@@ -21,7 +21,7 @@ local types = require "cldrive.fit.model.types"
 -- A flow tells where a value comes from. Its `from` holds paths; `ids` and `locals`, the axes of
 -- global and of local ids. `leads` lists the paths that it is roughly equal to, or the product of.
 -- `pointer` is the argument that it points into, at the start if it is `bare`; `whole`, the path that
--- it is exactly; and a `counter` changes in a loop.
+-- it is exactly; and a `counter` changes in a loop. A `group` is a group's id, perhaps shifted.
 local NOTHING = { from = {}, ids = {}, locals = {}, leads = {} }
 local MOST_NODES = 200000
 
@@ -80,7 +80,9 @@ function Walk:scale(moving, factor)
 end
 
 function Walk:case(flow, other)
-  for _, path in ipairs(other.constant and flow.leads or {}) do
+  local paths = { table.unpack(flow.leads) }
+  for path in pairs(flow.from) do paths[#paths + 1] = self.reads[path] and path or nil end
+  for _, path in ipairs(other.constant and paths or {}) do
     self.cases[path] = self.cases[path] or {}
     table.insert(self.cases[path], other.constant)
   end
@@ -103,10 +105,10 @@ function Walk:combine(operator, a, b)
   elseif operator == "<<" or operator == ">>" then
     self:note(b.leads, "small")
   elseif operator == "+" or operator == "-" then
-    self:note(varies(a) and b.leads or varies(b) and a.leads or {}, "offset")
+    self:note((varies(a) or a.pointer) and b.leads or varies(b) and a.leads or {}, "offset")
     if operator == "+" and b.leads[1] and (self.of[a.leads[1]] or {}).margin then flow.leads = b.leads end
   end
-  return with(flow, { leads = varies(flow) and {} or flow.leads })
+  return with(flow, { leads = varies(flow) and {} or flow.leads, group = operator == "+" and b.constant and a.group })
 end
 
 -- By a node's op. Each gives the flow of the node's value.
@@ -284,6 +286,8 @@ function VISITS:call(node)
   for _, argument in ipairs(flows) do
     if argument.pointer then flow = self:read(with(argument, {}), NOTHING) end
   end
+  -- A counter hands out places as an id does, so what it is compared with needs room for every work-item.
+  if name:find("^atom.*_inc$") or name:find("^atom.*_add") then flow = with(flow, { ids = { true, true, true } }) end
   return with(flow, { leads = varies(flow) and {} or flow.leads })
 end
 
@@ -312,6 +316,10 @@ function roles.find(functions, name)
       or with(NOTHING, { from = { [path] = true }, pointer = path, bare = true })
   end
   walk:enter(kernel, flows)
+  -- Groups with one side given are most often square.
+  if walk.axes[1] and walk.axes[2] and (walk.group[1] or walk.group[2] or 32) <= 16 then
+    walk.group[1], walk.group[2] = walk.group[1] or walk.group[2], walk.group[2] or walk.group[1]
+  end
   -- `local float tile[16][17]` suggests groups of 16 by 16.
   local tile = not next(walk.group) and walk.tile or {}
   for axis = 1, (#tile > 1) == (walk.axes[2] == true) and math.min(#tile, 2) or 0 do

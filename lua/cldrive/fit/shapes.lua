@@ -16,6 +16,8 @@ local LARGEST_IMAGES = {
   image1d = { 8192 }, image1d_buffer = { 65536 }, image1d_array = { 8192, 256 }, image2d = { 8192, 8192 },
   image2d_array = { 8192, 8192, 256 }, image3d = { 2048, 2048, 2048 },
 }
+-- The least local memory that OpenCL promises.
+local PORTABLE_LOCAL_BYTES = 32 << 10
 
 ---The axes that the kernel uses, in order; at least one.
 local function used_axes(roles, plan)
@@ -94,6 +96,15 @@ function shapes.resizable(recipe) return not recipe.fixed and (not recipe.values
 ---@param parameter cldrive.KernelArg
 ---@return integer[]
 function shapes.largest_image(parameter) return LARGEST_IMAGES[parameter.image_type] end
+
+---The most bytes that each open local argument can have on this device and on any other.
+---@param plan cldrive.Plan
+---@param bench cldrive.Bench
+---@return integer
+function shapes.portable_local_share(plan, bench)
+  local modest = { local_mem_size = math.min(bench.device.local_mem_size, PORTABLE_LOCAL_BYTES) }
+  return sizes.local_share(plan, bench.kernel, modest --[[@as opencl.WorkerDevice]], bench.facts)
+end
 
 ---Gives a plan the sizes nearest to these that the device allows. A size that the user fixed stays.
 ---@param plan cldrive.Plan

@@ -10,16 +10,10 @@ local sizing = {}
 local MOST_ROUNDS = 6
 -- A stray read is located only to within a page, of at most this many bytes.
 local PAGE = 1 << 16
--- The least local memory that OpenCL promises.
-local PORTABLE_LOCAL_BYTES = 32 << 10
 
 local function size_local(plan, position, needed, bench)
   local recipe, element = plan.args[position], sizes.element(bench.kernel.args[position])
-  local share = sizes.local_share(plan, bench.kernel, bench.device, bench.facts)
-  local modest = plans.copy(bench.device)
-  modest.local_mem_size = PORTABLE_LOCAL_BYTES
-  local portable = sizes.local_share(plan, bench.kernel, modest, bench.facts)
-  local roomy = math.min(share, portable) // element
+  local roomy = shapes.portable_local_share(plan, bench) // element
   if needed then
     -- No guard sees local memory, so this leaves room for the work-items that were not sampled.
     local rounded = 1 << math.ceil(math.log(math.max(needed, 1), 2))

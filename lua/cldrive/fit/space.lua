@@ -22,7 +22,8 @@ Space.__index = Space
 local MOST_NUMBERS = 48
 -- Of an image, on an axis that the launch does not have.
 local SHORT_SIDE = 8
-local SMALL_GROUP = 16
+local SMALL_GROUP, SMALL_LAUNCH = 16, 64
+local MOST_CONTENTS = 12
 
 -- ---- Scalars. A choice is a number, or a function of the plan's sizes. ----
 
@@ -159,20 +160,30 @@ local function has_integers(type)
   return type.scalar and not is_float(type)
 end
 
-local function contents(parameter, recipe, size)
+local function contents(parameter, recipe, size, cases)
   local type = parameter.type
   if recipe.kind == "image" and recipe.type == "float4" or type and not has_integers(type) then
     return { { "rand" }, { "zeros" }, { "ones" }, { "arange" }, { "rand", 2 }, { "arange", 16 } }
   end
   local list = { { "rand", size }, { "zeros" }, { "ones" }, { "arange", 16 }, { "rand", 4 }, { "rand", 2 },
     { all = 2 }, { all = 8 } }
+  -- Tags and letters that the kernel looks for, where they fit every integer.
+  local known = { [2] = true, [8] = true }
+  for _, case in ipairs(cases) do
+    if math.type(case) == "integer" and case > 1 and case < 128 and not known[case] and #list < MOST_CONTENTS then
+      list[#list + 1], known[case] = { all = case }, true
+    end
+  end
   table.insert(list, 1, type and type.fields and { "rand", 8 } or { "arange" })
+  -- All bits set is what usually ends a list or a path through a tree.
+  local signed = type and type.scalar and not type.scalar:find("^[ub]")
+  list[#list + 1] = signed and { all = -1 } or type and type.scalar == "uint" and { all = 0xffffffff } or nil
   return list
 end
 
 function Space:add_contents(position, parameter)
   local recipe, settings, choices = self.base.args[position], self.bench.settings, {}
-  for _, choice in ipairs(contents(parameter, recipe, settings.size)) do
+  for _, choice in ipairs(contents(parameter, recipe, settings.size, self.roles.cases[tostring(position)] or {})) do
     if not settings.generator or choice[1] == settings.generator then choices[#choices + 1] = choice end
   end
   table.insert(self.knobs, { choices = choices, steers = self.roles.steering[tostring(position)], cost = 0.03,
@@ -231,6 +242,7 @@ function Space:plan(point)
   end
   -- A reduction has more output the smaller its groups are, but then it no longer reduces.
   if point[2] > 1 and sizes.product(plan.lsize) < SMALL_GROUP then cost = cost + 1 end
+  if point[1] > 1 and items(plan) < SMALL_LAUNCH then cost = cost + 0.5 end
   return plan, cost
 end
 

@@ -30,7 +30,7 @@ local function excess_turns(prediction, plan)
   return excess(prediction.turns, math.min(USUAL_TURNS, (1 << 27) / sizes.product(plan.gsize)))
 end
 
----Output counts most. Against it stand long loops, large buffers, and faults by their number and reach.
+---Output counts most. Against it stand long loops, large buffers, flaws, and faults by their number and reach.
 ---@param prediction cldrive.fit.Prediction
 local function merit_of(prediction, plan, items, size)
   local most, kinds, farthest = 0, 0, 0
@@ -40,6 +40,7 @@ local function merit_of(prediction, plan, items, size)
   local output = share > 0 and 1 + share - 0.01 * excess(1, share) or 0
   local usual_elements = math.max(1 << 16, math.min(64 * items, 1 << 22), 4 * items)
   local waste = 0.05 * (excess_turns(prediction, plan) + excess(most, usual_elements))
+    + (prediction.flawed and 0.4 or 0)
   local harm = kinds > 0 and 0.3 + 0.3 * prediction.faulty + 0.1 * kinds + 0.005 * excess(farthest, 1) or 0
   return output + 0.25 * prediction.active - waste - harm
 end
@@ -84,7 +85,8 @@ local function works(candidate, share)
 end
 
 local function ideal(candidate)
-  return works(candidate, GOOD_SHARE) and excess_turns(candidate.prediction, candidate.plan) <= 1
+  local prediction = candidate.prediction
+  return works(candidate, GOOD_SHARE) and not prediction.flawed and excess_turns(prediction, candidate.plan) <= 1
 end
 
 ---Takes the best step by `measure` for as long as there is one.

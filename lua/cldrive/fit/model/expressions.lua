@@ -106,16 +106,13 @@ function PLACES.variable(machine, node)
   return place_of(node.variable.type, function() return region, 0 end)
 end
 
-function PLACES.deref(machine, node)
-  local pointer, type = compile(machine, node[1])
-  return place_of(type.element, function() return memory.follow(machine, pointer()) end)
-end
-
 function PLACES.index(machine, node, only_address)
   local base, type = compile(machine, node[1])
-  local index, step = compile(machine, node[2]), type.element.size
+  local index, step = compile(machine, node[2] or { op = "number", value = 0 }), type.element.size
   if type.kind == "vector" then base = VALUES.address(machine, node) end
-  local count, alignment = not only_address and type.count, type.element.kind == "vector" and step or 1
+  -- An array may be in a packed struct, and a struct's own alignment is not always known.
+  local aligned = type.element.kind == "vector" or type.kind == "pointer" and type.element.format
+  local count, alignment = not only_address and type.count, aligned and step or 1
   return place_of(type.element, function()
     local region, offset = memory.follow(machine, base())
     local position = index()
@@ -127,6 +124,8 @@ function PLACES.index(machine, node, only_address)
     return region, offset + position * step
   end)
 end
+
+PLACES.deref = PLACES.index
 
 local function lanes_place(vector, selector)
   local lanes, element, locate = types.lanes(selector, vector.type.count), vector.type.element, vector.locate

@@ -15,6 +15,7 @@ local sizes = require "cldrive.plan.sizes"
 ---@field active number The share that use a buffer or an image.
 ---@field changed number How many elements change.
 ---@field turns number How often a work-item goes round a loop, on average.
+---@field flawed boolean Whether it skips every loop, or needs more local memory than some devices have.
 ---@field counts table<integer, integer> By position, the elements that each pointer needs.
 ---@field shapes table<integer, integer[]> Likewise, the shape that each image needs.
 
@@ -210,6 +211,7 @@ end
 function Model:predict(plan, thorough)
   local machine, total = self.machine, sizes.product(plan.gsize)
   machine.launch, machine.turn_limit = plan, math.max(1024, math.min(ITEM_TURNS, LAUNCH_TURNS // total))
+  machine.looped = false
   local values, regions = self:arguments(plan)
   local result = { faults = {}, faulty = 0, active = 0, changed = 0, turns = 0, counts = {}, shapes = {} }
   local state, changes = { result = result, values = values, barriers = {}, thorough = thorough }, {}
@@ -217,13 +219,17 @@ function Model:predict(plan, thorough)
     result.active, result.turns = result.active + (machine.active and 1 or 0), result.turns + machine.turns
   end)
   result.active, result.turns = result.active / seen, result.turns / seen
+  result.flawed = machine.looped and result.turns == 0
   for position, region in pairs(regions) do changes[position] = region.changes end
   self:run_items(plan, edge_items(plan, self.suspects, thorough), state)
+  local portable = shapes.portable_local_share(plan, self.bench)
   for position, parameter in ipairs(self.bench.kernel.args) do
     local region, size = regions[position], sizes.element(parameter)
     if region then
       result.counts[position], result.shapes[position] = (region.reach + size - 1) // size, region.needed
       result.changed = result.changed + changed_elements(region, changes[position], total / seen)
+      result.flawed = result.flawed or plan.args[position].kind == "local" and not plan.args[position].fixed
+        and region.reach > portable
     end
   end
   return result

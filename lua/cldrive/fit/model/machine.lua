@@ -8,6 +8,7 @@ local types = require "cldrive.fit.model.types"
 ---@field launch { dimensions: integer, gsize: integer[], lsize: integer[] }
 ---@field id integer[] The work-item's global id.
 ---@field turns integer How often it has gone round a loop.
+---@field looped boolean Whether any work-item has come to a loop.
 ---@field turn_limit integer Beyond this, it raises `Machine.ENDLESS`.
 ---@field effort integer About how many statements all work-items have run so far.
 ---@field barriers integer How many it has passed.
@@ -78,6 +79,7 @@ function STATEMENTS.loop(machine, node)
   local step = expressions.compile(machine, node[3])
   return function()
     local first = node.body_first
+    machine.looped = true
     while (first or test() ~= 0) and machine:turn() do
       local jump = body()
       if jump and jump ~= "continue" then return jump ~= "break" and jump or nil end

@@ -53,17 +53,25 @@ local function scalar_loader(type)
   end
 end
 
+local function vector_loader(type)
+  local element, step, count, convert = type.element, type.element.size, type.count, types.converter(type)
+  local blank = element.kind == "float" and 0.5 or 0
+  return function(region, offset)
+    if not touch(region, offset, count * step) then return convert(blank) end
+    local lanes, cells, initial = {}, region.cells, region.initial
+    for i = 1, count do
+      lanes[i], offset = cells[offset] or initial and initial(offset, element) or blank, offset + step
+    end
+    return element.kind == "float" and lanes or convert(lanes)
+  end
+end
+
 ---@param type cldrive.fit.Type
 ---@return fun(region: cldrive.fit.Region, offset: integer): any
 function memory.loader(type)
   if type.kind == "struct" or type.kind == "array" then return function(...) return { ... } end end
   if type.kind ~= "vector" then return scalar_loader(type) end
-  local load, step, count = scalar_loader(type.element), type.element.size, type.count
-  return function(region, offset)
-    local lanes = {}
-    for i = 1, count do lanes[i] = load(region, offset + (i - 1) * step) end
-    return lanes
-  end
+  return vector_loader(type)
 end
 
 local function scalar_storer(type)
@@ -97,7 +105,12 @@ function memory.storer(type)
   if type.kind ~= "vector" then return scalar_storer(type) end
   local store, step, count = scalar_storer(type.element), type.element.size, type.count
   return function(region, offset, lanes)
-    for i = 1, count do store(region, offset + (i - 1) * step, lanes[i]) end
+    if not touch(region, offset, count * step) then return end
+    local cells = region.cells
+    for i = 1, count do
+      if region.stride then store(region, offset, lanes[i]) else cells[offset] = lanes[i] end
+      offset = offset + step
+    end
   end
 end
 

@@ -12,6 +12,7 @@ local core = require "opencl.core"
 ---@field fields? { name: string?, type: cldrive.fit.Type, offset: integer }[]
 
 local types = {}
+local number_type = math.type
 
 local FLOAT_FORMATS = { half = false, float = "f", double = "d" }
 local ALIASES = {
@@ -105,16 +106,16 @@ end
 local function integer_converter(type)
   local mask, sign = ~(-1 << 8 * type.size), type.unsigned and 0 or 1 << 8 * type.size - 1
   return function(value)
-    if math.type(value) ~= "integer" then
+    if number_type(value) ~= "integer" then
       -- What does not fit becomes the most negative number, as it does on a CPU.
-      value = math.type(value) and (math.tointeger((math.modf(value))) or -0x80000000) or 1
+      value = number_type(value) and (math.tointeger((math.modf(value))) or -0x80000000) or 1
     end
     return ((value + sign) & mask) - sign
   end
 end
 
 local function same(value) return value end
-local function to_float(value) return math.type(value) and value + 0.0 or 0.0 end
+local function to_float(value) return number_type(value) and value + 0.0 or 0.0 end
 local function to_boolean(value) return value ~= 0 and 1 or 0 end
 
 ---A function that makes any value one of `type`. A scalar fills a vector.
@@ -125,7 +126,7 @@ function types.converter(type)
   if type.kind ~= "vector" then return same end
   local convert, count = types.converter(type.element), type.count
   return function(value)
-    local lanes, scalar = {}, math.type(value) and value
+    local lanes, scalar = {}, number_type(value) and value
     for i = 1, count do lanes[i] = convert(scalar or value[i] or 0) end
     return lanes
   end
