@@ -74,6 +74,8 @@ static void prepare_process(void) {
   if (path)
     setenv("PATH", path, 1);
   free(path);
+  /* One queue needs one of NVIDIA's channels, and its default of eight takes 140 ms longer. */
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   enlarge_stacks();
 }
 
