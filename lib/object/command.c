@@ -73,6 +73,13 @@ clobj_status clobj_command_use(clobj_command *command, clobj_array *array, void 
   return CLOBJ_OK;
 }
 
+/* Only where the wait would be a plain sleep. POCL blocks by finishing the whole queue. */
+cl_bool clobj_command_driver_blocks(const clobj_command *command) {
+  const clobj_owner *owner = command->queue->child.context->owner;
+  return command->blocks && command->queue->in_order && !command->wait_count &&
+         !owner->open_gates && !owner->hooks.interrupted;
+}
+
 static clobj_gates record_gates(const clobj_command *command) {
   clobj_queue *queue = command->queue;
   clobj_gates gates = gates_of(command);

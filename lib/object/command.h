@@ -5,7 +5,7 @@
  *   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
  *   return CLOBJ_ENQUEUE(&command, error, clEnqueueReadBuffer, mem, CL_FALSE, offset, size, data);
  *
- * Nothing needs undoing where a check fails in between. The driver is never asked to block:
+ * Nothing needs undoing where a check fails in between. The driver need not be asked to block:
  * clobj_command_end waits, in a way that can be interrupted. */
 #ifndef CLOBJ_OBJECT_COMMAND_H
 #define CLOBJ_OBJECT_COMMAND_H
@@ -49,6 +49,10 @@ static inline clobj_status clobj_command_await(clobj_array *array, const clobj_e
 /* For a map, whose array exists only after the driver's call: this comes before that call, and
  * clobj_command_use after it. */
 clobj_status clobj_command_expect_array(clobj_command *command, clobj_error *error);
+
+/* Whether the command's wait may be left to the driver's own call. NVIDIA's copies pageable memory
+ * faster then. */
+cl_bool clobj_command_driver_blocks(const clobj_command *command);
 
 /* Takes what the driver returned; hands out the event, and waits if the command blocks. */
 clobj_status clobj_command_end(clobj_command *command, cl_int code, const char *routine,

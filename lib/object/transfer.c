@@ -67,10 +67,10 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *buffer, size_t of
   cl_mem handle = clobj_handle(buffer);
   if (size == 0)
     return clobj_command_skip(&command, error);
+  cl_bool blocks = clobj_command_driver_blocks(&command);
   if (reads)
-    return CLOBJ_ENQUEUE(&command, error, clEnqueueReadBuffer, handle, CL_FALSE, offset, size,
-                         data);
-  return CLOBJ_ENQUEUE(&command, error, clEnqueueWriteBuffer, handle, CL_FALSE, offset, size, data);
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueReadBuffer, handle, blocks, offset, size, data);
+  return CLOBJ_ENQUEUE(&command, error, clEnqueueWriteBuffer, handle, blocks, offset, size, data);
 }
 
 clobj_status clobj_queue_read_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
