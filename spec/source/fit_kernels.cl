@@ -152,3 +152,26 @@ kernel void tagged(global const shape *shapes, global float *areas) {
   int id = get_global_id(0);
   if (shapes[id].kind == 77) areas[id] = M_PI_F * shapes[id].radius * shapes[id].radius;
 }
+
+kernel void claim(global int *next, global float *a, int n) {
+  local int first;
+  for (;;) {
+    if (get_local_id(0) == 0) first = atomic_add(next, get_local_size(0));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int mine = first;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (mine >= n) break;
+    a[mine + get_local_id(0)] += 1;
+  }
+}
+
+kernel void converge(global float *a) {
+  local int again;
+  do {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) again = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if ((a[get_global_id(0)] /= 2) > 0.01f) atomic_or(&again, 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  } while (again);
+}

@@ -104,6 +104,15 @@ describe("--fit", function()
     assert.is_true(record.recipes.bins.count <= 32768, record.flags)
   end)
 
+  it("shows a race to --sanitize, and does not hide it with idle inputs", function()
+    local source = "kernel void A(global int *sum, int n) { if (get_global_id(0) < n) *sum += 1; }"
+    assert.equal("DATA_RACE", command.record(source, "--fit --sanitize").outcome)
+  end)
+
+  it("follows work-items that signal through a local scalar", function()
+    for _, name in ipairs { "claim", "converge" } do assert.equal(32, fit(KERNELS, "-k " .. name).lsize[1]) end
+  end)
+
   it("sizes local memory, which no guard sees", function()
     local record = fit(KERNELS, "-k scan -g 256 -l 128", POCL)
     assert.equal(256, record.recipes.part.count)

@@ -54,6 +54,8 @@ function Search:run(candidate)
   for _, arg in ipairs(trial.args) do result.changed = result.changed + (arg.changed or 0) end
   local share = math.min(1, 2 * result.changed / candidate.items)
   result.rank = trial.outcome ~= "PASS" and 0 or result.fault and 1 or share == 0 and 2 or 3 + share
+  -- A race is what --sanitize is there to find, and other inputs would only hide it.
+  if trial.outcome == "DATA_RACE" then result.rank = 4 end
   return result
 end
 
@@ -82,6 +84,7 @@ end
 ---@param bench cldrive.Bench
 ---@return cldrive.Plan? fitted Nil where every plan that was tried failed.
 ---@return string? note What the user should know.
+---@return cldrive.Verdict? failure Where the plan as it came should not be run instead, as it may never end.
 function fit.search(plan, bench)
   local found, model = study(bench)
   local survey = Survey.create(Space.create(plan, bench, found), model)
@@ -92,7 +95,10 @@ function fit.search(plan, bench)
     if not better then break end
     best = better
   end
-  if best.rank == 0 then return nil, "found no inputs that fit; with the likeliest, " .. best.trial.message end
+  if best.rank == 0 then
+    local note = "found no inputs that fit; with the likeliest, " .. best.trial.message
+    return nil, note, best.trial.outcome == "TIMEOUT" and { outcome = "TIMEOUT", message = note } or nil
+  end
   if best.rank == 1 then
     return best.plan, ("the kernel passes, but by its source it %s; check with --sanitize"):format(best.fault)
   end

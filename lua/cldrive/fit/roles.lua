@@ -99,6 +99,8 @@ function Walk:combine(operator, a, b)
     self:scale(a, b)
     self:scale(b, a)
     flow.leads = table.move(b.leads, 1, math.min(#b.leads, 3), #a.leads + 1, { table.unpack(a.leads) })
+  elseif operator == "&" and next(a.ids) then
+    self:note(b.leads, "factor", a.ids)
   elseif operator == "/" or operator == "%" then
     self:steer(b)
     self:note(b.leads, next(a.ids) and "factor" or "small", a.ids)

@@ -58,7 +58,7 @@ local function work_item(machine, _, name)
 end
 
 local function barrier(machine)
-  return function() machine.barriers = machine.barriers + 1 end, types.void
+  return function() machine.barriers = machine.halts and error("halted") or machine.barriers + 1 end, types.void
 end
 
 -- ---- Vectors ----

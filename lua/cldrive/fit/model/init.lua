@@ -160,14 +160,36 @@ local function edge_items(plan, suspects, whole_groups)
   return items
 end
 
----Runs one work-item, and leaves its tally in the machine. One that the model cannot follow ends there.
-function Model:step(plan, id, values, barriers)
+function Model:start(id, values, halts)
   local machine = self.machine
   machine.id, machine.turns, machine.barriers, machine.active, machine.faults = id, 0, 0, false, {}
-  local ok, problem = Model.attempt(self.run, table.unpack(values))
-  local group = table.concat({ id[1] // plan.lsize[1], id[2] // plan.lsize[2], id[3] // plan.lsize[3] }, ",")
-  if ok then barriers[group] = barriers[group] or machine.barriers end
-  if ok and barriers[group] ~= machine.barriers then machine:fault("diverges at a barrier") end
+  machine.halts = halts
+  return Model.attempt(self.run, table.unpack(values))
+end
+
+---What is known of a work-item's group. Its items are the signals that its first work-item has
+---given by the first barrier.
+function Model:group(plan, id, state)
+  local leader = by_axis(function(axis) return id[axis] - id[axis] % plan.lsize[axis] end)
+  local key, signals = table.concat(leader, ","), self.machine.signals
+  if not state.groups[key] then
+    for _, cells in ipairs(signals) do cells[0] = 0 end
+    if signals[1] then self:start(leader, state.values, true) end
+    state.groups[key] = {}
+    for i, cells in ipairs(signals) do state.groups[key][i] = cells[0] end
+  end
+  return state.groups[key]
+end
+
+---Runs one work-item, and leaves its tally in the machine. One that the model cannot follow ends there.
+function Model:step(plan, id, state)
+  local machine, group = self.machine, self:group(plan, id, state)
+  for i, cells in ipairs(machine.signals) do cells[0] = group[i] end
+  local ok, problem = self:start(id, state.values)
+  -- Past the first barrier, signals may keep together work-items that alone would part.
+  local barriers = machine.signals[1] and math.min(machine.barriers, 1) or machine.barriers
+  if ok then group.barriers = group.barriers or barriers end
+  if ok and group.barriers ~= barriers then machine:fault("diverges at a barrier") end
   if problem == Machine.ENDLESS then machine:fault(problem, 0, true) end
 end
 
@@ -195,7 +217,7 @@ function Model:run_items(plan, items, state, each)
   for i, id in ipairs(items) do
     local spent = machine.effort > limit and (i > items.needed or result.faulty > 0)
     if spent or result.faults[Machine.ENDLESS] then break end
-    self:step(plan, id, state.values, state.barriers)
+    self:step(plan, id, state)
     if state.thorough and next(machine.faults) and result.faulty == 0 then table.insert(self.suspects, id) end
     self:note_faults(result, 0.5 / #items)
     if each then each() end
@@ -214,7 +236,7 @@ function Model:predict(plan, thorough)
   machine.looped = false
   local values, regions = self:arguments(plan)
   local result = { faults = {}, faulty = 0, active = 0, changed = 0, turns = 0, counts = {}, shapes = {} }
-  local state, changes = { result = result, values = values, barriers = {}, thorough = thorough }, {}
+  local state, changes = { result = result, values = values, groups = {}, thorough = thorough }, {}
   local seen = self:run_items(plan, scattered_items(plan, thorough and MANY_SCATTERED or SCATTERED), state, function()
     result.active, result.turns = result.active + (machine.active and 1 or 0), result.turns + machine.turns
   end)

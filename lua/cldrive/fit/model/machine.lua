@@ -12,11 +12,16 @@ local types = require "cldrive.fit.model.types"
 ---@field turn_limit integer Beyond this, it raises `Machine.ENDLESS`.
 ---@field effort integer About how many statements all work-items have run so far.
 ---@field barriers integer How many it has passed.
+---@field signals table[] The cells of the `local` scalars, by which work-items tell each other things.
+---@field halts? boolean Whether it stops at a barrier.
 ---@field active boolean Whether it has used a buffer or an image.
 ---@field faults table<string, number> What it did wrong, and by how many bytes or elements.
 ---@field [string] any
 local Machine = { ENDLESS = "never ends" }
 Machine.__index = Machine
+
+-- A loop with a barrier may wait for a signal that no work-item alone gives, so it ends after this.
+local SIGNALLED_ROUNDS = 16
 
 -- By a node's op. A compiled statement returns nothing, or where it jumps to.
 local STATEMENTS = {}
@@ -32,6 +37,7 @@ function STATEMENTS.declare(machine, node)
   local variable = node.variable
   local region = expressions.region(machine, variable)
   local fill = variable.initializer and expressions.initializer(machine, variable.type, variable.initializer)
+  if variable.is_local and variable.type.format then table.insert(machine.signals, region.cells) end
   local wiped = variable.type.kind == "array" or variable.type.kind == "struct"
   return function()
     if wiped then region.cells = {} end
@@ -78,13 +84,14 @@ function STATEMENTS.loop(machine, node)
   local test, body = expressions.compile(machine, node[1]), compile(machine, node[2])
   local step = expressions.compile(machine, node[3])
   return function()
-    local first = node.body_first
+    local rounds, barriers = 0, machine.barriers
     machine.looped = true
-    while (first or test() ~= 0) and machine:turn() do
+    while (rounds == 0 and node.body_first or test() ~= 0) and machine:turn() do
       local jump = body()
       if jump and jump ~= "continue" then return jump ~= "break" and jump or nil end
       step()
-      first = false
+      rounds = rounds + 1
+      if rounds == SIGNALLED_ROUNDS and machine.signals[1] and machine.barriers > barriers then return end
     end
   end
 end
@@ -104,7 +111,8 @@ end
 ---@param functions table<string, cldrive.fit.Function[]>
 ---@return cldrive.fit.Machine
 function Machine.create(functions)
-  local machine = setmetatable({ functions = functions, compiled = {}, faults = {}, shows = {}, effort = 0 }, Machine)
+  local machine = setmetatable({ functions = functions, compiled = {}, faults = {}, shows = {}, signals = {},
+    effort = 0 }, Machine)
   machine.nowhere = memory.region(machine, "a null pointer", 0)
   return machine
 end
