@@ -26,6 +26,17 @@ static int device_number(lua_State *L) {
   return 1;
 }
 
+static int device_type(lua_State *L) {
+  cl_device_type types = clobj_device_facts_of(check_device(L))->type & ~CL_DEVICE_TYPE_DEFAULT;
+  bind_push_enum(L, CLOBJ_NAMES_DEVICE_TYPE, types ? types & -types : CL_DEVICE_TYPE_DEFAULT);
+  return 1;
+}
+
+static int device_types(lua_State *L) {
+  bind_push_flags(L, CLOBJ_NAMES_DEVICE_TYPE, clobj_device_facts_of(check_device(L))->type);
+  return 1;
+}
+
 static int device_is_simulator(lua_State *L) {
   lua_pushboolean(L, clobj_device_facts_of(check_device(L))->simulator);
   return 1;
@@ -140,6 +151,8 @@ void bind_open_device(lua_State *L) {
   static const luaL_Reg fields[] = {{"platform", device_platform},
                                     {"parent_device", device_parent},
                                     {"number", device_number},
+                                    {"type", device_type},
+                                    {"types", device_types},
                                     {"is_simulator", device_is_simulator},
                                     {"version_number", device_version_number},
                                     {NULL, NULL}};

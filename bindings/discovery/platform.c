@@ -14,6 +14,11 @@ static int platform_number(lua_State *L) {
   return 1;
 }
 
+static int platform_version_number(lua_State *L) {
+  lua_pushnumber(L, check_facts(L)->version / 100.0);
+  return 1;
+}
+
 static int platform_devices(lua_State *L) {
   const clobj_platform_facts *facts = check_facts(L);
   lua_createtable(L, (int)facts->device_count, 0);
@@ -44,8 +49,10 @@ static int core_platforms(lua_State *L) {
 
 void bind_open_platform(lua_State *L) {
   static const luaL_Reg methods[] = {{"has_extension", platform_has_extension}, {NULL, NULL}};
-  static const luaL_Reg fields[] = {
-      {"devices", platform_devices}, {"number", platform_number}, {NULL, NULL}};
+  static const luaL_Reg fields[] = {{"devices", platform_devices},
+                                    {"number", platform_number},
+                                    {"version_number", platform_version_number},
+                                    {NULL, NULL}};
   static const bind_class class = {
       .id = CLOBJ_CLASS_PLATFORM, .methods = methods, .fields = fields, .label = platform_label};
   bind_define(L, &class);

@@ -9,7 +9,8 @@ local core = {}
 ---@field platform opencl.Platform
 local Context = {}
 
----Makes a context on a device, on several of one platform, or else on the default device.
+---Makes a context on a device, on several of one platform, or with no argument on the default device.
+---It refuses nil, which a search that has failed returns.
 ---@param devices? opencl.Device|opencl.Device[]
 ---@return opencl.Context
 function core.create_context(devices) end

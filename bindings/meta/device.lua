@@ -3,7 +3,7 @@
 ---@class opencl.core
 local core = {}
 
----A list of flags' names. `flags.gpu` is true where it has that one; it prints as `cpu | default`.
+---A list of flags' names. `flags.fma` is true where it has that one; it prints as `denorm | fma`.
 ---@class opencl.Flags
 ---@field [integer] string
 ---@field [string] true?
@@ -24,6 +24,7 @@ local core = {}
 ---@class opencl.Platform: opencl.Object
 ---@field devices opencl.Device[]
 ---@field number integer Its place among the platforms, from 0, as in OPENCL_DEVICE.
+---@field version_number number Its OpenCL version, such as 1.2.
 local Platform = {}
 
 ---Whether the platform has the extension of that whole name.
@@ -36,6 +37,8 @@ function Platform:has_extension(name) end
 ---@field platform opencl.Platform
 ---@field parent_device? opencl.Device What a sub-device is a part of.
 ---@field number integer Its place among its platform's devices, from 0, as in OPENCL_DEVICE.
+---@field type "cpu"|"gpu"|"accelerator"|"custom" What kind of device it is.
+---@field types opencl.Flags All of CL_DEVICE_TYPE, which may have `default` too. Oclgrind claims several kinds.
 ---@field is_simulator boolean Whether it is Oclgrind.
 ---@field version_number number The OpenCL version that both it and its platform have, such as 1.2.
 local Device = {}

@@ -76,7 +76,7 @@ static int arg_label(lua_State *L) {
 
 static int arg_set(lua_State *L) {
   const clobj_arg *arg = bind_check(L, 1, CLOBJ_CLASS_ARG);
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   size_t size = lua_isnil(L, 3) ? CLOBJ_WHOLE : bind_size(L, 3, "the size");
   bind_set_argument(L, clobj_arg_kernel(arg), clobj_arg_index(arg), 2, size);
   lua_settop(L, 1);

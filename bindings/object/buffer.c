@@ -34,7 +34,7 @@ static int context_create_buffer(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   bool typed = lua_type(L, 2) == LUA_TSTRING || bind_test(L, 2, CLOBJ_CLASS_TYPE);
   int content = typed ? 3 : 2, options = content + 1;
-  lua_settop(L, options);
+  bind_arity(L, options);
   if (!typed && lua_type(L, 2) != LUA_TNUMBER && !bind_test(L, 2, CLOBJ_CLASS_ARRAY))
     bind_expected(L, 2, "what a buffer is made from",
                   "an Array, a type and a count, or a number of bytes");
@@ -59,7 +59,7 @@ static int context_create_buffer(lua_State *L) {
 
 static int buffer_create_sub_buffer(lua_State *L) {
   clobj_memory *parent = bind_check(L, 1, CLOBJ_CLASS_BUFFER);
-  lua_settop(L, 4);
+  bind_arity(L, 4);
   size_t origin = bind_size(L, 2, "the origin");
   size_t size = lua_isnil(L, 3) ? CLOBJ_WHOLE : bind_size(L, 3, "the size");
   bind_options(L, 4, BIND_KEYS("flags"));

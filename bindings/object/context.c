@@ -5,9 +5,16 @@
 
 static int create_context(lua_State *L) {
   size_t count;
-  lua_settop(L, 1);
+  bool given = lua_gettop(L) > 0;
+  /* The nil of a search that has failed does not mean the default device. */
+  if (lua_isnil(L, 1) && lua_type(L, 2) == LUA_TSTRING)
+    bind_fail(L, CLOBJ_ERROR_LOOKUP, "%s", lua_tostring(L, 2));
+  if (lua_isnil(L, 1))
+    bind_expected(L, 1, "what a context is made on", "a Device or a list of them");
+  if (bind_test(L, 2, CLOBJ_CLASS_DEVICE))
+    bind_fail(L, CLOBJ_ERROR_TYPE, "give several devices as a list");
   clobj_device **devices = bind_objects(L, 1, CLOBJ_CLASS_DEVICE, &count, "create_context");
-  if (count == 0 && !lua_isnil(L, 1))
+  if (count == 0 && given)
     bind_fail(L, CLOBJ_ERROR_VALUE, "a context needs at least one device, and the list is empty");
   BIND_TRY(L, clobj_context_create(bind_owner(L), devices, count, bind_new(L, CLOBJ_CLASS_CONTEXT),
                                    &error));
@@ -16,7 +23,7 @@ static int create_context(lua_State *L) {
 }
 
 static int create_context_from_type(lua_State *L) {
-  lua_settop(L, 2);
+  bind_arity(L, 2);
   cl_device_type type = bind_flags(L, 1, CLOBJ_NAMES_DEVICE_TYPE, "the device type");
   bind_options(L, 2, BIND_KEYS("platform"));
   clobj_platform *platform =
@@ -29,7 +36,7 @@ static int create_context_from_type(lua_State *L) {
 
 static int context_create_pinned_array(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   const clobj_type *type = bind_check_type(L, 2);
   clobj_array *values = lua_type(L, 3) == LUA_TNUMBER ? NULL : bind_push_array_from(L, type, 3);
   size_t count = values ? clobj_array_count(values) : bind_size(L, 3, "the count");

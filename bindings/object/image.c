@@ -51,7 +51,7 @@ static cl_mem_object_type implied_type(const clobj_image_shape *shape) {
 }
 
 static int context_create_image(lua_State *L) {
-  lua_settop(L, 4);
+  bind_arity(L, 4);
   bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   bind_list(L, 3, "the image's shape");
   bind_options(L, 3, BIND_KEYS("type", "width", "height", "depth", "array_size", "buffer"));
@@ -66,7 +66,7 @@ static int context_create_image(lua_State *L) {
 }
 
 static int create_plain(lua_State *L, cl_mem_object_type type, int dimensions) {
-  lua_settop(L, 3 + dimensions);
+  bind_arity(L, 3 + dimensions);
   bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   clobj_image_shape shape = {.type = type, .width = bind_size(L, 3, "the width")};
   shape.height = dimensions > 1 ? bind_size(L, 4, "the height") : 0;
@@ -79,7 +79,7 @@ static int context_create_2d(lua_State *L) { return create_plain(L, CL_MEM_OBJEC
 static int context_create_3d(lua_State *L) { return create_plain(L, CL_MEM_OBJECT_IMAGE3D, 3); }
 
 static int context_supported_image_formats(lua_State *L) {
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   cl_ulong type =
       lua_isnil(L, 2) ? CL_MEM_OBJECT_IMAGE2D : bind_enum(L, 2, CLOBJ_NAMES_MEM_TYPE, "the type");

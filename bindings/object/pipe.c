@@ -3,7 +3,7 @@
 #include <clobj/pipe.h>
 
 static int context_create_pipe(lua_State *L) {
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   const clobj_type *type = lua_type(L, 2) == LUA_TNUMBER ? NULL : bind_check_type(L, 2);
   size_t packet_size = type ? 0 : bind_size(L, 2, "the packet's size");

@@ -29,7 +29,7 @@ static int check_contents(lua_State *L, clobj_allocation *it, clobj_array **cont
 }
 
 static int allocate(lua_State *L, clobj_pointer_kind kind, const char *const keys[]) {
-  lua_settop(L, 4);
+  bind_arity(L, 4);
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   clobj_allocation it = {.kind = kind};
   clobj_array *contents = NULL;

@@ -27,7 +27,7 @@ static int set_arg_mem_pointer(lua_State *L) {
 }
 
 static int set_indirect(lua_State *L, cl_kernel_exec_info what) {
-  lua_settop(L, 2);
+  bind_arity(L, 2);
   clobj_kernel *kernel = check_kernel(L);
   size_t count;
   clobj_pointer **pointers = bind_objects(L, 2, CLOBJ_CLASS_POINTER, &count, "the list");

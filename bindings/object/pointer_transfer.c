@@ -16,7 +16,7 @@ typedef struct call {
 
 /* Leaves the first result on top of the stack. */
 static call begin(lua_State *L, int pointer, const char *const keys[]) {
-  lua_settop(L, OPTIONS);
+  bind_arity(L, OPTIONS);
   call it = {.queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE)};
   it.pointer = bind_check(L, pointer, CLOBJ_CLASS_POINTER);
   it.how = bind_enqueue(L, OPTIONS, keys);
@@ -57,8 +57,9 @@ static int copy(lua_State *L) {
   call it = begin(L, source ? 3 : 2, BIND_KEYS("size", BIND_ENQUEUE_KEYS));
   clobj_array *target = bind_test(L, 2, CLOBJ_CLASS_ARRAY);
   if (!source)
-    return write_pointer(L);
-  if (target)
+    BIND_TRY(L, clobj_queue_write_pointer(it.queue, it.pointer, 0, it.size,
+                                          bind_host_data(L, 3, type_of(&it)), &it.how, &error));
+  else if (target)
     BIND_TRY(L, clobj_queue_read_pointer(it.queue, source, 0, it.size, target, &it.how, &error));
   else
     BIND_TRY(L, clobj_queue_copy_pointer(it.queue, source, 0, bind_check(L, 2, CLOBJ_CLASS_POINTER),
@@ -84,6 +85,7 @@ static int map(lua_State *L) {
 }
 
 static int unmap(lua_State *L) {
+  bind_refuse_finalizer(L, "unmap a view");
   call it = begin(L, 2, BIND_KEYS(BIND_ENQUEUE_KEYS));
   BIND_TRY(L, clobj_queue_unmap_pointer(it.queue, it.pointer, bind_check(L, 3, CLOBJ_CLASS_ARRAY),
                                         &it.how, &error));
@@ -91,7 +93,7 @@ static int unmap(lua_State *L) {
 }
 
 static int migrate(lua_State *L) {
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   lua_pushvalue(L, 3);
   call it = begin(L, 2, BIND_KEYS("flags", BIND_ENQUEUE_KEYS));
   cl_bitfield flags = bind_option_flags(L, OPTIONS, "flags", CLOBJ_NAMES_MIGRATION_FLAGS, 0);

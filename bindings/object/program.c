@@ -23,6 +23,8 @@ static void flatten_source(lua_State *L, int index) {
     lua_pushvalue(L, index);
     lua_call(L, 1, 1);
   } else {
+    if (lua_rawlen(L, index) == 0)
+      bind_expected(L, index, "the source", "a string, a list of strings or a kernel's tree");
     luaL_Buffer text;
     luaL_buffinit(L, &text);
     for (size_t i = 1, count = bind_list(L, index, "the source"); i <= count; i++) {
@@ -37,7 +39,7 @@ static void flatten_source(lua_State *L, int index) {
 
 static int context_create_program_with_source(lua_State *L) {
   size_t length;
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   flatten_source(L, 2);
   const char *text = bind_bytes(L, 2, &length, "the source");
   bind_options(L, 3, BIND_KEYS("name"));
@@ -54,17 +56,14 @@ static int context_create_program_with_file(lua_State *L) {
 static int context_create_program_with_binary(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   size_t count;
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   clobj_device **devices = bind_objects(L, 2, CLOBJ_CLASS_DEVICE, &count, "the list of devices");
-  bool list = lua_istable(L, 3);
-  if (count != (list ? lua_rawlen(L, 3) : 1))
+  if (count != bind_push_items(L, 3, "the list of binaries"))
     bind_fail(L, CLOBJ_ERROR_VALUE, "give one binary for each of the %zu devices", count);
   clobj_binary *binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
-  for (size_t i = 0; i < count; i++) {
-    if (list)
-      lua_rawgeti(L, 3, (lua_Integer)i + 1);
-    binaries[i].data = bind_bytes(L, list ? -1 : 3, &binaries[i].size, "a binary");
-    lua_settop(L, 5);
+  for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, -2, (lua_Integer)i + 1);
+    binaries[i].data = bind_bytes(L, -1, &binaries[i].size, "a binary");
   }
   BIND_TRY(L, clobj_program_create_with_binary(context, devices, binaries, count,
                                                bind_new(L, CLOBJ_CLASS_PROGRAM), &error));
@@ -83,7 +82,7 @@ static int context_create_program_with_il(lua_State *L) {
 static int context_create_program_with_built_in_kernels(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   size_t count;
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   clobj_device **devices = bind_objects(L, 2, CLOBJ_CLASS_DEVICE, &count, "the list of devices");
   lua_pushliteral(L, "");
   for (size_t i = 1; lua_istable(L, 3) && i <= lua_rawlen(L, 3); i++) {
@@ -118,7 +117,7 @@ static void read_headers(lua_State *L, clobj_build *build) {
 
 static clobj_build read_build(lua_State *L, int index, const char *const keys[]) {
   clobj_build build = {0};
-  lua_settop(L, index);
+  bind_arity(L, index);
   bind_options(L, index, keys);
   build.options = bind_option_string(L, index, "options", NULL);
   if (bind_option(L, index, "devices"))
@@ -131,6 +130,7 @@ static clobj_build read_build(lua_State *L, int index, const char *const keys[])
 static int run_compiler(lua_State *L,
                         clobj_status (*step)(clobj_program *, const clobj_build *, clobj_error *)) {
   clobj_program *program = bind_check(L, 1, CLOBJ_CLASS_PROGRAM);
+  bind_refuse_finalizer(L, "build a program");
   clobj_build build = read_build(L, 2, BIND_KEYS("options", "devices", "headers"));
   lua_pushnil(L);
   lua_setiuservalue(L, 1, 1);

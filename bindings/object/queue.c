@@ -29,7 +29,7 @@ clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]) {
 static int context_create_command_queue(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   int options = lua_istable(L, 2) && lua_isnoneornil(L, 3) ? 2 : 3;
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   clobj_device *device = options == 3 ? bind_optional(L, 2, CLOBJ_CLASS_DEVICE) : NULL;
   bind_options(L, options, BIND_KEYS("profiling", "out_of_order"));
   cl_command_queue_properties properties = 0;
@@ -59,7 +59,7 @@ typedef clobj_status (*synchronise)(clobj_queue *, const clobj_enqueue *, clobj_
 
 static int with_options(lua_State *L, synchronise command) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
-  lua_settop(L, 2);
+  bind_arity(L, 2);
   clobj_enqueue how = bind_enqueue(L, 2, BIND_KEYS(BIND_ENQUEUE_KEYS));
   BIND_TRY(L, command(queue, &how, &error));
   return 1;
@@ -69,7 +69,7 @@ static int with_options(lua_State *L, synchronise command) {
 static int with_wait_list(lua_State *L, synchronise command) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
   size_t count;
-  lua_settop(L, 3);
+  bind_arity(L, 3);
   clobj_event **events = bind_objects(L, 2, CLOBJ_CLASS_EVENT, &count, "the wait list");
   clobj_enqueue how = bind_enqueue(L, 3, BIND_KEYS("event", "blocking"));
   how.wait_list = events;
@@ -94,7 +94,7 @@ static void call_transfer(lua_State *L, const char *direction, int results) {
                                                  : NULL;
   if (!noun)
     bind_expected(L, 2, "the memory", "a Buffer, an Image or a Pointer");
-  lua_settop(L, 4);
+  bind_arity(L, 4);
   lua_pushfstring(L, "enqueue_%s_%s", direction, noun);
   lua_gettable(L, 1);
   lua_insert(L, 1);

@@ -3,7 +3,7 @@
 #include <clobj/sampler.h>
 
 static int context_create_sampler(lua_State *L) {
-  lua_settop(L, 2);
+  bind_arity(L, 2);
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   bind_options(L, 2, BIND_KEYS("normalized_coords", "addressing_mode", "filter_mode"));
   bool normalized = bind_option_boolean(L, 2, "normalized_coords", true);

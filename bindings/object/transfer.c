@@ -15,7 +15,7 @@ typedef struct ranged {
 } ranged;
 
 static ranged check_ranged(lua_State *L) {
-  lua_settop(L, 4);
+  bind_arity(L, 4);
   ranged call = {bind_check(L, 1, CLOBJ_CLASS_QUEUE), NULL, 0, 0};
   call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);
   call.offset = bind_option_size(L, 4, "offset", 0);
@@ -90,7 +90,8 @@ static int enqueue_unmap_mem_object(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
   clobj_memory *memory = bind_check_memory(L, 2);
   clobj_array *view = bind_check(L, 3, CLOBJ_CLASS_ARRAY);
-  lua_settop(L, 4);
+  bind_refuse_finalizer(L, "unmap a view");
+  bind_arity(L, 4);
   clobj_enqueue how = bind_enqueue(L, 4, BIND_KEYS(BIND_ENQUEUE_KEYS));
   BIND_TRY(L, clobj_queue_unmap(queue, memory, view, &how, &error));
   return 1;
@@ -110,20 +111,14 @@ static int enqueue_copy_buffer(lua_State *L) {
 
 static int enqueue_migrate_mem_objects(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
-  lua_settop(L, 3);
-  bool list = lua_istable(L, 2);
-  size_t count = list ? bind_list(L, 2, "the memory to migrate") : 1;
-  /* A table with holes can claim any length, so the items come before memory for them. */
-  for (size_t i = 1; list && i <= count; i++, lua_pop(L, 1)) {
-    lua_rawgeti(L, 2, (lua_Integer)i);
-    bind_check_memory(L, -1);
-  }
+  bind_arity(L, 3);
+  if (lua_isnil(L, 2))
+    bind_check_memory(L, 2);
+  size_t count = bind_push_items(L, 2, "the memory to migrate");
   clobj_memory **memories = lua_newuserdatauv(L, count * sizeof *memories, 0);
-  for (size_t i = 0; i < count; i++) {
-    if (list)
-      lua_rawgeti(L, 2, (lua_Integer)i + 1);
-    memories[i] = bind_check_memory(L, list ? -1 : 2);
-    lua_settop(L, 4);
+  for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 4, (lua_Integer)i + 1);
+    memories[i] = bind_check_memory(L, -1);
   }
   cl_mem_migration_flags flags = bind_option_flags(L, 3, "flags", CLOBJ_NAMES_MIGRATION_FLAGS, 0);
   clobj_enqueue how = bind_enqueue(L, 3, BIND_KEYS("flags", BIND_ENQUEUE_KEYS));
@@ -141,7 +136,7 @@ typedef struct rectangular {
 
 /* `keys` begins with each place's origin, row pitch and slice pitch. */
 static rectangular check_rectangular(lua_State *L, const char *const keys[]) {
-  lua_settop(L, 5);
+  bind_arity(L, 5);
   rectangular call = {.queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE), .region = {1, 1, 1}};
   call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);
   bind_sizes(L, 4, call.region, "the region");

@@ -16,6 +16,14 @@ void bind_expected(lua_State *L, int index, const char *what, const char *expect
   bind_fail(L, CLOBJ_ERROR_TYPE, "%s must be %s, not %s", what, expected, bind_describe(L, index));
 }
 
+void bind_arity(lua_State *L, int count) {
+  for (int extra = lua_gettop(L); extra > count; extra--)
+    if (!lua_isnil(L, extra))
+      bind_fail(L, CLOBJ_ERROR_VALUE, "too many arguments: this call has no use for %s",
+                bind_describe(L, extra));
+  lua_settop(L, count);
+}
+
 lua_Number bind_number(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TNUMBER)
     bind_expected(L, index, what, "a number");
@@ -121,33 +129,46 @@ unsigned bind_sizes(lua_State *L, int index, size_t sizes[3], const char *what) 
   return (unsigned)count;
 }
 
-void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const char *what) {
+size_t bind_push_items(lua_State *L, int index, const char *what) {
   index = lua_absindex(L, index);
   bool list = lua_istable(L, index);
-  *count = list ? lua_rawlen(L, index) : !lua_isnoneornil(L, index);
+  size_t count = list ? lua_rawlen(L, index) : !lua_isnoneornil(L, index);
   /* A table with holes can claim any length. */
-  if (*count > 1 << 24)
+  if (count > 1 << 24)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s has too many items", what);
-  void **objects = lua_newuserdatauv(L, *count * sizeof *objects, 0);
-  for (size_t i = 0; i < *count; i++) {
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 1; i <= count; i++) {
     if (list)
-      lua_rawgeti(L, index, (lua_Integer)i + 1);
+      lua_rawgeti(L, index, (lua_Integer)i);
     else
       lua_pushvalue(L, index);
+    lua_rawseti(L, -2, (lua_Integer)i);
+  }
+  return count;
+}
+
+void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const char *what) {
+  *count = bind_push_items(L, index, what);
+  void **objects = lua_newuserdatauv(L, *count * sizeof *objects, 1);
+  lua_insert(L, -2);
+  for (size_t i = 0; i < *count; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, -1, (lua_Integer)i + 1);
     objects[i] = bind_test(L, -1, id);
     if (!objects[i])
       bind_fail(L, CLOBJ_ERROR_TYPE, "%s takes objects of class %s, not %s", what,
                 clobj_class_name(id), bind_describe(L, -1));
-    lua_pop(L, 1);
   }
+  lua_setiuservalue(L, -2, 1);
   return objects;
 }
 
-static bool has_options(lua_State *L, int index) {
+static bool has_options(lua_State *L, int index, const char *const keys[]) {
   int type = lua_type(L, index);
-  if (type != LUA_TTABLE && type != LUA_TNIL && type != LUA_TNONE)
-    bind_expected(L, index, "the options", "a table");
-  return type == LUA_TTABLE;
+  if (type == LUA_TTABLE || type == LUA_TNIL || type == LUA_TNONE)
+    return type == LUA_TTABLE;
+  const char *given = bind_describe(L, index);
+  bind_fail(L, CLOBJ_ERROR_TYPE, "the options must be a table, not %s; its keys are: %s", given,
+            push_joined(L, keys));
 }
 
 /* Which of `keys` lua_next has just pushed. */
@@ -167,7 +188,7 @@ static int check_key(lua_State *L, const char *const keys[]) {
 }
 
 void bind_options(lua_State *L, int index, const char *const keys[]) {
-  if (!has_options(L, index))
+  if (!has_options(L, index, keys))
     return;
   index = lua_absindex(L, index);
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
@@ -175,7 +196,7 @@ void bind_options(lua_State *L, int index, const char *const keys[]) {
 }
 
 void bind_take_options(lua_State *L, int index, const char *const keys[], int places[]) {
-  if (!has_options(L, index))
+  if (!has_options(L, index, keys))
     return;
   int top = lua_gettop(L);
   for (lua_pushnil(L); lua_next(L, index); lua_insert(L, -2))

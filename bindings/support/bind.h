@@ -1,8 +1,10 @@
 /* What every binding uses: the state, errors, objects, and arguments.
  *
  * Two rules keep a script from crashing its host. A Lua error skips C clean-up, so a binding
- * allocates its userdata before it acquires anything. And a binding reads tables raw and calls no
- * metamethod, so an object that bind_check has returned stays valid until the binding returns. */
+ * allocates its userdata before it acquires anything. And Lua code that runs in the middle of a
+ * binding takes nothing away from it: tables are read raw, so that such code is only a finalizer or
+ * a callback; what a binding uses stays on its stack; and there a release is put off, and
+ * bind_refuse_finalizer guards the other calls that free memory. */
 #ifndef BIND_H
 #define BIND_H
 
@@ -95,6 +97,9 @@ void *bind_check(lua_State *L, int index, clobj_class id);
 /* NULL for nil or none. */
 void *bind_optional(lua_State *L, int index, clobj_class id);
 
+/* Raises inside a finalizer. `action` completes "a finalizer cannot". */
+void bind_refuse_finalizer(lua_State *L, const char *action);
+
 /* Pushes a holder of memory from malloc, which is freed when the holder is collected, and returns
  * where to store the pointer. */
 void *bind_guard(lua_State *L);
@@ -105,6 +110,9 @@ void *bind_guard(lua_State *L);
 /* For messages: "a string", "a Buffer", "nil". The text lasts until the stack next shrinks. */
 const char *bind_describe(lua_State *L, int index);
 _Noreturn void bind_expected(lua_State *L, int index, const char *what, const char *expected);
+
+/* Leaves `count` arguments, with nil for those left out, and refuses any more. */
+void bind_arity(lua_State *L, int count);
 
 lua_Integer bind_integer(lua_State *L, int index, const char *what);
 lua_Number bind_number(lua_State *L, int index, const char *what);
@@ -123,7 +131,11 @@ int bind_choice(lua_State *L, int index, const char *const choices[], const char
 size_t bind_list(lua_State *L, int index, const char *what);
 /* Reads a number or a list of one to three into `sizes`, leaves the rest, and returns how many. */
 unsigned bind_sizes(lua_State *L, int index, size_t sizes[3], const char *what);
-/* Reads an object or a list of them into an array that it pushes. nil gives none. */
+/* Pushes a list of a list's items, of any other value alone, or of none for nil, and returns their
+ * count. It is a copy, which Lua code cannot change. */
+size_t bind_push_items(lua_State *L, int index, const char *what);
+/* Reads an object or a list of them into an array that it pushes, and which keeps them. nil gives
+ * none. */
 void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const char *what);
 
 /* Accepts nil, none, or a table whose keys are all in a list that ends with NULL. Before anything

@@ -108,26 +108,52 @@ void bind_push(lua_State *L, const void *object) {
   bind_intern(L, -1);
 }
 
+static int drop(box *self) {
+  void *object = self->object;
+  self->object = NULL;
+  self->released = true;
+  clobj_release(object);
+  return 0;
+}
+
+static bool is_held_by_caller(lua_State *L, const box *self) {
+  lua_Debug caller;
+  bool held = false;
+  if (lua_getstack(L, 1, &caller) && lua_getinfo(L, "S", &caller) && caller.what[0] == 'C')
+    for (int slot = 1; !held && lua_getlocal(L, &caller, slot); slot++, lua_pop(L, 1))
+      held = lua_touserdata(L, -1) == self;
+  return held;
+}
+
+/* Another finalizer may have brought the object back, and passed it to the call that the collector
+ * has interrupted. It then waits for the next cycle. Events are too many to look for. */
 static int box_gc(lua_State *L) {
   box *self = to_box(L, 1);
-  if (self) {
-    void *object = self->object;
-    self->object = NULL;
-    self->released = true;
-    clobj_release(object);
-  }
+  if (!self)
+    return 0;
+  if (self->id == CLOBJ_CLASS_EVENT || !self->object || !is_held_by_caller(L, self))
+    return drop(self);
+  self->released = true;
+  lua_getmetatable(L, 1);
+  lua_setmetatable(L, 1);
   return 0;
+}
+
+static bool in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
+
+void bind_refuse_finalizer(lua_State *L, const char *action) {
+  if (in_finalizer(L))
+    bind_fail(L, CLOBJ_ERROR_VALUE,
+              "a finalizer cannot %s, as it may have interrupted a call that is using it", action);
 }
 
 static int box_release(lua_State *L) {
   box *self = to_box(L, 1);
   if (!self)
     bind_expected(L, 1, "what is released", "an OpenCL object");
-  /* A callback or a finalizer may run in the middle of a binding that is using the object. The
-   * collector then drops the reference. */
+  /* In the middle of another call, the collector is left to drop the reference. */
   self->released = true;
-  bool inside = bind_state_of(L)->callback_depth > 0 || lua_gc(L, LUA_GCISRUNNING) < 0;
-  return inside ? 0 : box_gc(L);
+  return bind_state_of(L)->callback_depth > 0 || in_finalizer(L) ? 0 : drop(self);
 }
 
 /* Two objects around one of the driver's are equal. */

@@ -1,6 +1,7 @@
 /* Building, compiling and linking. */
 #include "object/host.h"
 #include "object/program.h"
+#include "source/depth.h"
 #include "source/options.h"
 
 #include <string.h>
@@ -17,12 +18,17 @@ typedef struct compilation {
   char *options;
 } compilation;
 
-/* The first line that reports an error, or else the first line. */
+/* The first line that reports an error, or else the first line; with the next after a colon. */
 static const char *first_error(const char *log, int *length) {
   const char *line = strstr(log, "error");
   for (line = line ? line : log; line > log && line[-1] != '\n';)
     line--;
-  *length = (int)strcspn(line, "\n");
+  size_t end = strcspn(line, "\n"), last = end;
+  while (last > 0 && line[last - 1] == ' ')
+    last--;
+  if (last > 0 && line[last - 1] == ':' && line[end])
+    end += 1 + strcspn(line + end + 1, "\n");
+  *length = (int)end;
   return line;
 }
 
@@ -53,6 +59,8 @@ static clobj_status report(const clobj_program *program, cl_int code, const char
                   : code == CL_LINK_PROGRAM_FAILURE ? "the program does not link"
                                                     : "the program does not build",
                   length ? ": " : "", length, line);
+  for (char *end; (end = strchr(error->message, '\n'));)
+    *end = ' ';
   error->log = log;
   return CLOBJ_ERROR_BUILD;
 }
@@ -135,15 +143,32 @@ static clobj_status run_compile(clobj_program *self, const compilation *job, clo
   return report(self, code, "clCompileProgram", error);
 }
 
-static clobj_status run(clobj_program *self, const clobj_build *build,
-                        clobj_status (*step)(clobj_program *, const compilation *, clobj_error *),
+typedef clobj_status build_step(clobj_program *, const compilation *, clobj_error *);
+
+typedef struct step_call {
+  build_step *step;
+  clobj_program *program;
+  const compilation *job;
+  clobj_error *error;
+  clobj_status status;
+} step_call;
+
+static void *take_step(void *data) {
+  step_call *call = data;
+  clobj_signals_save();
+  call->status = call->step(call->program, call->job, call->error);
+  clobj_signals_restore();
+  return NULL;
+}
+
+static clobj_status run(clobj_program *self, const clobj_build *build, build_step *step,
                         clobj_error *error) {
   compilation job = {.build = build ? build : &plain};
   clobj_status status = prepare(self, &job, error);
   if (status == CLOBJ_OK) {
-    clobj_signals_save();
-    status = step(self, &job, error);
-    clobj_signals_restore();
+    step_call call = {step, self, &job, error, CLOBJ_OK};
+    clobj_on_deep_stack(take_step, &call);
+    status = call.status;
   }
   if (status == CLOBJ_OK)
     status = learn_signatures(self, &job, error);

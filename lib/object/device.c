@@ -52,18 +52,19 @@ static clobj_status load_limits(clobj_device *device, clobj_error *error) {
   return CLOBJ_OK;
 }
 
-/* OpenCL 3.0 made optional what 2.x had required. */
+/* OpenCL 3.0 made optional what 2.x had required. A driver that cannot say lacks the feature. */
 static clobj_status load_abilities(clobj_device *device, clobj_error *error) {
   clobj_device_facts *facts = &device->facts;
-  cl_bool images = CL_FALSE, pipes = facts->version >= 200;
+  cl_device_id id = device->object.handle;
+  cl_bool images = CL_FALSE, pipes = facts->version >= 200 && facts->version < 300;
   cl_uint sub_groups = 0;
   CLOBJ_TRY(ASK(device, CL_DEVICE_IMAGE_SUPPORT, images));
   if (facts->version >= 200)
-    CLOBJ_TRY(ASK(device, CL_DEVICE_SVM_CAPABILITIES, facts->svm));
+    clGetDeviceInfo(id, CL_DEVICE_SVM_CAPABILITIES, sizeof facts->svm, &facts->svm, NULL);
   if (facts->version >= 210)
-    CLOBJ_TRY(ASK(device, CL_DEVICE_MAX_NUM_SUB_GROUPS, sub_groups));
+    clGetDeviceInfo(id, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof sub_groups, &sub_groups, NULL);
   if (facts->version >= 300)
-    CLOBJ_TRY(ASK(device, CL_DEVICE_PIPE_SUPPORT, pipes));
+    clGetDeviceInfo(id, CL_DEVICE_PIPE_SUPPORT, sizeof pipes, &pipes, NULL);
   facts->dialect.images = images;
   facts->pipes = pipes;
   facts->sub_groups = sub_groups > 0;
@@ -174,11 +175,17 @@ bool clobj_device_has_extension(const clobj_device *device, const char *extensio
   return clobj_has_word(device->facts.dialect.extensions, extension);
 }
 
+/* Intel's older drivers have unified shared memory under the name of its preview. */
+static bool offers(const clobj_device *device, const char *extension) {
+  return clobj_device_has_extension(device, extension) ||
+         (strcmp(extension, "cl_intel_unified_shared_memory") == 0 &&
+          clobj_device_has_extension(device, "cl_intel_unified_shared_memory_preview"));
+}
+
 clobj_status clobj_device_require(const clobj_device *device, unsigned version,
                                   const char *extension, const char *feature, clobj_error *error) {
   const clobj_device_facts *facts = &device->facts;
-  if ((version && facts->version >= version) ||
-      (extension && clobj_device_has_extension(device, extension)))
+  if ((version && facts->version >= version) || (extension && offers(device, extension)))
     return CLOBJ_OK;
   if (!version)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "%s needs %s, which device '%s' lacks",

@@ -2,6 +2,8 @@
 #include "object/image.h"
 #include "object/platform.h"
 
+#include <string.h>
+
 /* A region that lies inside its image, and how it lies in host memory. */
 typedef struct part {
   const clobj_pixels *image;
@@ -148,14 +150,49 @@ static cl_int enqueue_with_buffer(clobj_command *command, const part *it, linear
                                     other.offset, CLOBJ_COMMAND_TAIL(command));
 }
 
-static clobj_status copy_with_buffer(clobj_command *command, part it, linear other, bool to_image,
-                                     clobj_error *error) {
-  cl_int code = enqueue_with_buffer(command, &it, other, to_image);
+static cl_int enqueue_between(clobj_command *command, const part *from, const part *to) {
+  return clEnqueueCopyImage(command->handle, from->handle, to->handle, from->origin, to->origin,
+                            from->size, CLOBJ_COMMAND_TAIL(command));
+}
+
+/* Each layer takes two steps through `line`, a 1D image. A step waits for the one before, and the
+ * last has the command's event. */
+static cl_int enqueue_by_layers(const clobj_command *command, const part *it, cl_mem line,
+                                linear other, bool to_image) {
+  const part scratch = {.handle = line, .size = {it->size[0], 1, 1}};
+  clobj_command step = *command;
+  cl_event before = NULL, done = NULL;
+  cl_int code = CL_SUCCESS;
+  for (size_t i = 0, steps = 2 * it->size[1]; i < steps && code == CL_SUCCESS; i++) {
+    part layer = {.handle = it->handle, .origin = {it->origin[0], it->origin[1] + i / 2}};
+    memcpy(layer.size, scratch.size, sizeof layer.size);
+    linear row = {other.buffer, other.offset + i / 2 * (it->span / it->size[1])};
+    step.event = i + 1 < steps ? &done : command->event;
+    if (to_image == (i % 2 == 0))
+      code = enqueue_with_buffer(&step, &scratch, row, to_image);
+    else
+      code = enqueue_between(&step, to_image ? &scratch : &layer, to_image ? &layer : &scratch);
+    if (before)
+      clReleaseEvent(before);
+    before = code == CL_SUCCESS ? done : NULL;
+    step.wait_count = 1;
+    step.wait_list = &before;
+  }
+  return code;
+}
+
+static clobj_status copy_with_buffer(clobj_command *command, const part *it, linear other,
+                                     bool to_image, clobj_error *error) {
+  cl_int code = enqueue_with_buffer(command, it, other, to_image);
   /* NVIDIA's driver refuses any layer but the first, though the arguments are sound. */
-  if (code == CL_INVALID_VALUE && it.image->memory.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY)
-    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, code,
-                           "this driver copies only the first layer of an image1d_array to or from "
-                           "a buffer; read and write the image instead");
+  if (code == CL_INVALID_VALUE && it->image->memory.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = it->size[0]};
+    cl_mem line = clCreateImage(clobj_handle(clobj_context_of(command->queue)), CL_MEM_READ_WRITE,
+                                &it->image->format, &shape, NULL, &code);
+    CLOBJ_TRY(clobj_driver_status(code, "clCreateImage", error));
+    code = enqueue_by_layers(command, it, line, other, to_image);
+    clReleaseMemObject(line);
+  }
   return clobj_command_end(
       command, code, to_image ? "clEnqueueCopyBufferToImage" : "clEnqueueCopyImageToBuffer", error);
 }
@@ -169,9 +206,9 @@ static clobj_status copy(clobj_queue *queue, const part *from, linear source, co
     return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBuffer, source.buffer, target.buffer,
                          source.offset, target.offset, from->span);
   if (source.buffer)
-    return copy_with_buffer(&command, *to, source, true, error);
+    return copy_with_buffer(&command, to, source, true, error);
   if (target.buffer)
-    return copy_with_buffer(&command, *from, target, false, error);
+    return copy_with_buffer(&command, from, target, false, error);
   return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyImage, from->handle, to->handle, from->origin,
                        to->origin, from->size);
 }
@@ -269,14 +306,15 @@ clobj_status clobj_queue_fill_image(clobj_queue *queue, clobj_memory *image,
   cl_uint4 stored;
   for (size_t i = 0; i < 4; i++)
     CLOBJ_TRY(clobj_number_store(color[i], scalar, &stored.s[i], error));
+  /* POCL 3.1 crashes on filling an image that lies in a buffer. */
+  bool by_buffer = it.image->storage && clobj_device_of(queue)->is_old_pocl;
+  if (by_buffer)
+    CLOBJ_TRY(encode(it.image, &stored, error));
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  /* POCL 3.1 crashes on filling an image that lies in a buffer. */
-  if (it.image->storage && clobj_device_of(queue)->is_old_pocl) {
-    CLOBJ_TRY(encode(it.image, &stored, error));
+  if (by_buffer)
     return CLOBJ_ENQUEUE(&command, error, clEnqueueFillBuffer, it.image->storage, &stored,
                          it.image->pixel_size, storage_of(&it).offset, it.span);
-  }
   return CLOBJ_ENQUEUE(&command, error, clEnqueueFillImage, it.handle, &stored, it.origin, it.size);
 }
 

@@ -1,4 +1,5 @@
 /* Runs an info query: its gate, the driver's routine for its class, and the size of its reply. */
+#include <clobj/event.h>
 #include <clobj/info.h>
 #include <clobj/kernel.h>
 
@@ -133,10 +134,7 @@ static clobj_status check_device(const request *it, clobj_error *error) {
 }
 
 static void explain(const clobj_query *query, clobj_error *error) {
-  if (error->code == CL_PROFILING_INFO_NOT_AVAILABLE)
-    clobj_error_prefix(
-        error, "%s needs a queue made with profiling, and a command that has ended: ", query->name);
-  else if (query->constant == CL_KERNEL_GLOBAL_WORK_SIZE && error->code == CL_INVALID_VALUE)
+  if (query->constant == CL_KERNEL_GLOBAL_WORK_SIZE && error->code == CL_INVALID_VALUE)
     clobj_error_prefix(error, "%s is only for built-in kernels and custom devices: ", query->name);
   else
     clobj_error_prefix(error, "%s: ", query->name);
@@ -155,6 +153,11 @@ clobj_status clobj_query_run(const clobj_query *query, const void *object,
     if (!device || !query->per_device)
       it.device = id == CLOBJ_CLASS_DEVICE ? object : clobj_device_of(object);
     CLOBJ_TRY(check_device(&it, error));
+  }
+  /* This waits for the command, before whose end Oclgrind answers 0 and others fail. */
+  if (is_profiling(query)) {
+    cl_ulong duration;
+    CLOBJ_TRY(clobj_event_duration((clobj_event *)object, &duration, error));
   }
   clobj_status status = query->result < CLOBJ_RESULT_TEXT ? ask_fixed(&it, value, error)
                                                           : ask_variable(&it, value, error);

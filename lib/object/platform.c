@@ -4,12 +4,14 @@
 #include "object/host.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct inventory {
   clobj_platform **platforms;
   clobj_device **devices;
   size_t platform_count, device_count, device_capacity;
+  clobj_error fault; /* of the first platform or device that was passed over */
 } inventory;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -68,10 +70,22 @@ static void destroy(void *object) {
   free((char *)facts->extensions);
 }
 
+/* What a driver fails to describe is passed over, and keeps its number. Our own failures, which
+ * have no code, end the search. */
+static clobj_status pass_over(inventory *all, clobj_status status, const char *what,
+                              clobj_error *error) {
+  if (status == CLOBJ_OK || !error->code)
+    return status;
+  if (!all->fault.kind)
+    clobj_error_set(&all->fault, CLOBJ_ERROR_LOOKUP, error->code, "%s is unusable: %s", what,
+                    error->message);
+  return CLOBJ_OK;
+}
+
 static clobj_status load_devices(inventory *all, clobj_platform *platform, clobj_error *error) {
   cl_platform_id id = platform->object.handle;
   cl_uint count = 0;
-  /* A driver whose hardware is absent fails in its own way, and must not hide the others. */
+  /* A driver whose hardware is absent fails in its own way. */
   if (clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS || count == 0)
     return CLOBJ_OK;
   CLOBJ_TRY(clobj_reserve(&all->devices, &all->device_capacity, all->device_count + count,
@@ -82,29 +96,43 @@ static clobj_status load_devices(inventory *all, clobj_platform *platform, clobj
   clobj_status status =
       CLOBJ_CALL(error, clGetDeviceIDs, id, CL_DEVICE_TYPE_ALL, count, handles, NULL);
   for (size_t i = 0; status == CLOBJ_OK && i < count; i++) {
+    char what[128];
+    snprintf(what, sizeof what, "device %zu:%zu of '%.60s'", platform->facts.number, i,
+             platform->facts.name);
     status = clobj_device_load(platform, handles[i], i, &all->devices[all->device_count], error);
     all->device_count += status == CLOBJ_OK;
+    platform->facts.device_count += status == CLOBJ_OK;
+    status = pass_over(all, status, what, error);
   }
-  platform->facts.device_count = count;
   free(handles);
   return status;
 }
 
-static clobj_status load_platform(inventory *all, cl_platform_id id, clobj_error *error) {
+static clobj_status load_facts(clobj_platform *platform, clobj_error *error) {
+  cl_platform_id id = platform->object.handle;
+  clobj_platform_facts *facts = &platform->facts;
+  CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_NAME, &facts->name, NULL, error));
+  CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_VENDOR, &facts->vendor, NULL, error));
+  CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_EXTENSIONS, &facts->extensions, NULL, error));
+  platform->is_pocl = strcmp(facts->name, "Portable Computing Language") == 0;
+  return clobj_ask_version(id, NULL, CL_PLATFORM_VERSION, &facts->version, error);
+}
+
+static clobj_status load_platform(inventory *all, cl_platform_id id, size_t number,
+                                  clobj_error *error) {
   clobj_platform *platform =
       clobj_object_create(CLOBJ_CLASS_PLATFORM, sizeof *platform, destroy, error);
   if (!platform)
     return CLOBJ_ERROR_MEMORY;
-  clobj_platform_facts *facts = &platform->facts;
   platform->object.handle = id;
-  facts->number = all->platform_count;
-  all->platforms[all->platform_count++] = platform;
-  CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_NAME, &facts->name, NULL, error));
-  CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_VENDOR, &facts->vendor, NULL, error));
-  CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_EXTENSIONS, &facts->extensions, NULL, error));
-  CLOBJ_TRY(clobj_ask_version(id, NULL, CL_PLATFORM_VERSION, &facts->version, error));
-  platform->is_pocl = strcmp(facts->name, "Portable Computing Language") == 0;
-  return load_devices(all, platform, error);
+  platform->facts.number = number;
+  clobj_status status = clobj_object_finish(load_facts(platform, error), platform,
+                                            &all->platforms[all->platform_count]);
+  if (status == CLOBJ_OK)
+    status = load_devices(all, all->platforms[all->platform_count++], error);
+  char what[32];
+  snprintf(what, sizeof what, "platform %zu", number);
+  return pass_over(all, status, what, error);
 }
 
 static clobj_status fail_without_platform(clobj_error *error) {
@@ -129,9 +157,12 @@ static clobj_status load_platforms(inventory *all, clobj_error *error) {
     return CLOBJ_ERROR_MEMORY;
   clobj_status status = CLOBJ_CALL(error, clGetPlatformIDs, count, ids, NULL);
   for (size_t i = 0; status == CLOBJ_OK && i < count; i++)
-    status = load_platform(all, ids[i], error);
+    status = load_platform(all, ids[i], i, error);
   free(ids);
-  return status;
+  if (status != CLOBJ_OK || all->device_count || !all->fault.kind)
+    return status;
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_LOOKUP, all->fault.code,
+                         "no OpenCL device was found; %s", all->fault.message);
 }
 
 static void discard(inventory *all) {
@@ -162,8 +193,9 @@ static clobj_status load(clobj_error *error) {
   pthread_mutex_lock(&lock);
   if (!known.platforms) {
     inventory all = {0};
+    clobj_error own;
     clobj_signals_save();
-    status = load_platforms(&all, error);
+    status = load_platforms(&all, error ? error : &own);
     clobj_signals_restore();
     if (status == CLOBJ_OK)
       keep_for_ever(&all);
@@ -187,6 +219,8 @@ clobj_status clobj_devices(clobj_device *const **devices, size_t *count, clobj_e
   *count = known.device_count;
   return CLOBJ_OK;
 }
+
+const char *clobj_discovery_fault(void) { return known.fault.kind ? known.fault.message : NULL; }
 
 const clobj_platform_facts *clobj_platform_facts_of(const clobj_platform *platform) {
   return &platform->facts;

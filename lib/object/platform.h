@@ -20,6 +20,9 @@ struct clobj_device {
   bool is_old_pocl; /* before 7, which has mended the faults that this marks */
 };
 
+/* After clobj_devices: why a platform or a device was passed over, or NULL. */
+const char *clobj_discovery_fault(void);
+
 /* Makes the counted object for a root device. */
 clobj_status clobj_device_load(clobj_platform *platform, cl_device_id handle, size_t number,
                                clobj_device **device, clobj_error *error);

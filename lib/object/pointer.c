@@ -45,8 +45,6 @@ clobj_status clobj_require_svm(const clobj_device *device, cl_device_svm_capabil
 
 clobj_status clobj_require_usm(const clobj_device *device, const char *feature,
                                clobj_error *error) {
-  if (clobj_device_has_extension(device, "cl_intel_unified_shared_memory_preview"))
-    return CLOBJ_OK;
   return clobj_device_require(device, 0, "cl_intel_unified_shared_memory", feature, error);
 }
 
@@ -178,7 +176,11 @@ static clobj_status initialise_on(cl_command_queue queue, clobj_pointer *self, c
   cl_int code =
       self->routines.fill(queue, clobj_handle(self), &zeros, step, self->size, 0, NULL, NULL);
   CLOBJ_TRY(clobj_driver_status(code, self->routines.fill_name, error));
-  return CLOBJ_CALL(error, clFinish, queue);
+  clobj_status status = CLOBJ_CALL(error, clFinish, queue);
+  /* The memory is about to be freed, which must not overtake the fill. */
+  if (status != CLOBJ_OK)
+    clFinish(queue);
+  return status;
 }
 
 /* Only its own device can reach device memory, and the service queue is the first device's. */

@@ -85,7 +85,7 @@ local function device_table(devices)
   for _, device in ipairs(devices) do
     rows[#rows + 1] = {
       ("%d:%d"):format(device.platform.number, device.number),
-      device.is_simulator and "simulator" or device.type[1],
+      device.is_simulator and "simulator" or device.type,
       style.paint("name", device.name),
       ("%.1f"):format(device.version_number),
       tostring(device.max_compute_units),

@@ -24,7 +24,7 @@ end
 -- The report's lines: a label, a field, and a format or a function that shows its value.
 local device_lines = {
   { "Device name", "name" },
-  { "Device type", "type", type_names },
+  { "Device type", "types", type_names },
   { "Device available", "available", function(yes) return yes and "Yes" or "No" end },
   { "Device maximum clock frequency", "max_clock_frequency", "%d MHz" },
   { "Device default address space", "address_bits", "%d bit" },
@@ -101,7 +101,9 @@ end
 
 ---Prints the main properties of devices and their platforms.
 ---@param which? opencl.Device|opencl.Device[] Every device by default. `{ devices = ... }` will do too.
-function clinfo.info(which)
+---@param message? string Raised after nil, as in `info(gpus())` where there is no GPU.
+function clinfo.info(which, message)
+  if which == nil and message then check.fail("lookup", "%s", message) end
   core.write("output", clinfo.report(which))
 end
 
@@ -153,7 +155,7 @@ end
 ---@param device opencl.Device
 ---@return table<string, any>
 function clinfo.device_info(device)
-  local info = { platform = check.type(device, "Device", "the device").platform }
+  local info = { platform = check.type(device, "Device", "the device").platform, type = device.type }
   for _, query in ipairs(core.queries()) do
     if query.class == "Device" then
       local ok, value = pcall(core.fields.Device[query.name], device)

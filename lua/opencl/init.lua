@@ -35,10 +35,11 @@ cl.load_png = core.load_png
 cl.local_memory = core.local_memory
 cl.sized = core.sized
 
----Makes a context on the default device.
+---Makes a context on the device that `cl.device(selector)` finds, and raises where there is none.
+---@param selector? string|opencl.Selector
 ---@return opencl.Context
-function cl.create_some_context()
-  return core.create_context()
+function cl.create_some_context(selector)
+  return core.create_context(core.find_device(selector))
 end
 
 local MODULES = { clinfo = true, ir = true, writer = true, elementwise = true, reduce = true }

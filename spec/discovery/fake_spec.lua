@@ -1,5 +1,6 @@
 -- What no driver at hand offers, on the fake one.
 local drivers = require "spec.support.drivers"
+local support = require "spec.support"
 
 local function on_fake(source)
   return drivers.output(drivers.fake, [[
@@ -41,6 +42,22 @@ describe("on the fake driver", function()
         kind(kernel.set_arg, kernel, 1, context:create_buffer(16)))]])
   end)
 
+  it("a 1D array's layers are copied to and from a buffer, though the driver refuses that", function()
+    assert.equal("[0 5 6 8 9]\n[5 6 0 8 9 0 0 0 0]\n", on_fake [[
+      local queue, buffer = context:create_command_queue(), context:create_buffer("int", 5)
+      local function image(data)
+        return context:create_image({ "r", "signed_int32" }, { width = 3, array_size = 3 }, { data = data })
+      end
+      local gate, target = context:create_user_event(), image()
+      local event = queue:enqueue_copy_image_to_buffer(image { 1, 2, 3, 4, 5, 6, 7, 8, 9 }, buffer,
+        { src_origin = { 1, 1 }, dst_offset = 4, event_wait_list = gate })
+      queue:enqueue_copy_buffer_to_image(buffer, target, { src_offset = 4, region = { 2, 2 }, event = false })
+      gate:set_status()
+      event:wait()
+      print(queue:read(buffer))
+      print(queue:read(target))]])
+  end)
+
   it("a built-in kernel runs", function()
     assert.equal("[-1 2]\n", on_fake [[
       local program = context:create_program_with_built_in_kernels(cl.device(), cl.device().built_in_kernels)
@@ -58,6 +75,31 @@ describe("on the fake driver", function()
 end)
 
 describe("a failing driver", function()
+  local function breaking(query)
+    return drivers.with(drivers.fake, { FAKE_ICD_BROKEN = require("opencl")[query] })
+  end
+
+  it("loses only the device that fails a query, and the others keep their numbers", function()
+    assert.equal("3\t1\tFake GeForce Ti\n", drivers.output(breaking "DEVICE_LOCAL_MEM_SIZE",
+      "print(#cl.platforms()[1].devices, cl.device().number, cl.device().name)"))
+  end)
+
+  it("keeps a device that only cannot say whether it has a feature", function()
+    assert.equal("Fake Iris\n", drivers.output(breaking "DEVICE_MAX_NUM_SUB_GROUPS", "print(cl.device().name)"))
+  end)
+
+  it("loses only the platform that fails one, and names it where there is no other", function()
+    local env = breaking "PLATFORM_VENDOR"
+    assert.matches("^nil\t.*platform 0 is unusable: clGetPlatformInfo", drivers.output(env, "print(cl.device())"))
+    local folder <close> = support.folder()
+    for _, name in ipairs { "fake", "pocl" } do
+      folder:write(name .. ".icd", support.read(("%s/icd/%s/%s.icd"):format(support.build, name, name)))
+    end
+    env.OCL_ICD_VENDORS = folder.path
+    assert.equal("1\tPortable Computing Language\n",
+      drivers.output(env, "print(#cl.platforms(), cl.device().platform.name)"))
+  end)
+
   it("gives an error and leaks nothing, whichever call about a device or an image fails", function()
     local output = drivers.output(drivers.watched, [[
       local fake = require "fake_icd"
@@ -88,7 +130,7 @@ describe("a failing driver", function()
           errors = errors + (ok and 0 or 1)
         end
       end
-      print(sweep(cl.device) >= 10, sweep(work) >= 10)]])
+      print(sweep(function() cl.create_some_context() end) >= 10, sweep(work) >= 10)]])
     assert.equal("true\ttrue\n", output)
   end)
 end)

@@ -3,6 +3,7 @@
  */
 #include "fake.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { INTEL, NVIDIA, AMD, CPU, DEVICE_COUNT, EVERY };
@@ -80,8 +81,15 @@ static size_t find_answer(cl_device_id device, cl_uint query) {
   return i;
 }
 
+static bool is_broken(cl_uint query) {
+  const char *broken = getenv("FAKE_ICD_BROKEN");
+  return broken && strtoul(broken, NULL, 10) == query;
+}
+
 static cl_int platform_info(cl_platform_id platform, cl_uint query, size_t room, void *value,
                             size_t *size) {
+  if (is_broken(query))
+    return CL_OUT_OF_HOST_MEMORY;
   size_t i = find_answer(NULL, query);
   return i < COUNT_OF(answers) ? reply(answers[i].value, answers[i].size, room, value, size)
                                : real.clGetPlatformInfo(platform, query, room, value, size);
@@ -89,6 +97,8 @@ static cl_int platform_info(cl_platform_id platform, cl_uint query, size_t room,
 
 static cl_int device_info(cl_device_id device, cl_uint query, size_t room, void *value,
                           size_t *size) {
+  if (device == devices[INTEL] && is_broken(query))
+    return CL_OUT_OF_RESOURCES;
   size_t i = find_answer(device, query);
   return i < COUNT_OF(answers) ? reply(answers[i].value, answers[i].size, room, value, size)
                                : real.clGetDeviceInfo(devices[INTEL], query, room, value, size);
@@ -200,6 +210,31 @@ static cl_program create_built_in(cl_context context, cl_uint count, const cl_de
   return program;
 }
 
+/* As NVIDIA's driver does, these two refuse the later layers of a 1D array. */
+static bool passes_first_layer(cl_mem image, const size_t *origin, const size_t *region) {
+  cl_mem_object_type type;
+  real.clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
+  return type == CL_MEM_OBJECT_IMAGE1D_ARRAY && origin[1] + region[1] > 1;
+}
+
+static cl_int image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
+                              const size_t *origin, const size_t *region, size_t offset,
+                              cl_uint count, const cl_event *list, cl_event *event) {
+  return passes_first_layer(image, origin, region)
+             ? CL_INVALID_VALUE
+             : real.clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset, count,
+                                               list, event);
+}
+
+static cl_int buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                              const size_t *origin, const size_t *region, cl_uint count,
+                              const cl_event *list, cl_event *event) {
+  return passes_first_layer(image, origin, region)
+             ? CL_INVALID_VALUE
+             : real.clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, count,
+                                               list, event);
+}
+
 void fake_disguise(cl_icd_dispatch *table, cl_platform_id platform) {
   real = *table;
   real.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &devices[INTEL], NULL);
@@ -214,6 +249,8 @@ void fake_disguise(cl_icd_dispatch *table, cl_platform_id platform) {
   table->clGetDeviceAndHostTimer = both_timers;
   table->clCreatePipe = create_pipe;
   table->clCreateProgramWithBuiltInKernels = create_built_in;
+  table->clEnqueueCopyImageToBuffer = image_to_buffer;
+  table->clEnqueueCopyBufferToImage = buffer_to_image;
   table->clGetPipeInfo = pipe_info;
   table->clGetMemObjectInfo = memory_info;
   table->clGetKernelInfo = kernel_info;

@@ -1,7 +1,9 @@
-/* A driver for the tests. It is Oclgrind with a changed dispatch table, so kernels really run.
+/* A driver for the tests. It is the one that FAKE_ICD_DRIVER names with a changed dispatch table,
+ * so kernels really run.
  *
- * disguise.c adds what no driver at hand offers, unless FAKE_ICD_PLAIN is set. faults.c fails a
- * chosen call and counts references; control.c offers that to Lua. */
+ * disguise.c gives Oclgrind what no driver at hand offers, unless FAKE_ICD_PLAIN is set. There the
+ * platform and its first device fail the query whose constant is in FAKE_ICD_BROKEN. faults.c fails
+ * a chosen call and counts references; control.c offers that to Lua. */
 #ifndef FAKE_ICD_H
 #define FAKE_ICD_H
 
@@ -17,7 +19,7 @@ void fake_watch(cl_icd_dispatch *table);
 CLOBJ_BEGIN_API
 
 /* Makes the nth call from now fail with CL_OUT_OF_RESOURCES; 0 for none. Releases and
- * clRetainEvent never fail. FAKE_ICD_FAIL does the same from the start of a process. */
+ * clRetainEvent never fail. */
 void fake_icd_fail(long nth);
 /* The routine that has failed since then, or NULL. */
 const char *fake_icd_failed(void);

@@ -2,11 +2,11 @@
 #include "fake.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A routine, the references that it gives, and the positions (from 1, or 0 for none) of the
- * parameters through which it stores its code and its event. */
+ * parameters through which it stores its code and its event. clSVMAlloc has no code at all. */
+enum { NO_CODE = 14 };
 /* clang-format off */
 #define ROUTINES(X) \
   X(clCreateProgramWithBuiltInKernels, 1, 5, 0) \
@@ -36,7 +36,17 @@
   X(clRetainKernel, 1, 0, 0) X(clRetainMemObject, 1, 0, 0) X(clRetainProgram, 1, 0, 0) \
   X(clRetainSampler, 1, 0, 0) X(clReleaseCommandQueue, -1, 0, 0) X(clReleaseContext, -1, 0, 0) \
   X(clReleaseEvent, -1, 0, 0) X(clReleaseKernel, -1, 0, 0) X(clReleaseMemObject, -1, 0, 0) \
-  X(clReleaseProgram, -1, 0, 0) X(clReleaseSampler, -1, 0, 0)
+  X(clReleaseProgram, -1, 0, 0) X(clReleaseSampler, -1, 0, 0) \
+  X(clSVMAlloc, 1, NO_CODE, 0) X(clSVMFree, -1, 0, 0) X(clEnqueueSVMMemcpy, 0, 0, 8) \
+  X(clEnqueueSVMMemFill, 0, 0, 8) X(clEnqueueSVMMap, 0, 0, 8) X(clEnqueueSVMUnmap, 0, 0, 5) \
+  X(clEnqueueSVMMigrateMem, 0, 0, 8) X(clSetKernelArgSVMPointer, 0, 0, 0) \
+  X(clSetKernelExecInfo, 0, 0, 0) X(clCloneKernel, 1, 2, 0)
+/* Those that are found by name. */
+#define EXTENSIONS(X) \
+  X(clHostMemAllocINTEL, 1, 5, 0) X(clDeviceMemAllocINTEL, 1, 6, 0) X(clMemFreeINTEL, -1, 0, 0) \
+  X(clSharedMemAllocINTEL, 1, 6, 0) X(clEnqueueMemcpyINTEL, 0, 0, 8) \
+  X(clEnqueueMemFillINTEL, 0, 0, 8) X(clEnqueueMigrateMemINTEL, 0, 0, 7) \
+  X(clSetKernelArgMemPointerINTEL, 0, 0, 0)
 /* clang-format on */
 
 /* Every parameter of these routines is an integer or a pointer, and none has more than fourteen, so
@@ -64,7 +74,7 @@ static bool can_fail(const routine *it) {
 }
 
 static intptr_t forward(const routine *it, void **arguments) {
-  cl_int *code = it->code_at ? arguments[it->code_at - 1] : NULL;
+  cl_int *code = it->code_at && it->code_at != NO_CODE ? arguments[it->code_at - 1] : NULL;
   if (can_fail(it) && ++calls == fail_at) {
     failed = it->name;
     if (code)
@@ -72,7 +82,7 @@ static intptr_t forward(const routine *it, void **arguments) {
     return it->code_at ? 0 : CL_OUT_OF_RESOURCES;
   }
   intptr_t result = it->real(EACH(ITEM));
-  if (it->code_at ? result != 0 : (cl_int)result == CL_SUCCESS)
+  if (it->references < 0 || (it->code_at ? result != 0 : (cl_int)result == CL_SUCCESS))
     references += it->references + (it->event_at && arguments[it->event_at - 1]);
   return result;
 }
@@ -83,6 +93,21 @@ static intptr_t forward(const routine *it, void **arguments) {
     return forward(&name##_row, (void *[]){EACH(NAME)});                                           \
   }
 ROUTINES(DEFINE)
+EXTENSIONS(DEFINE)
+
+static void *(*real_lookup)(cl_platform_id platform, const char *name);
+
+#define SUBSTITUTE(name, ...)                                                                      \
+  if (address && strcmp(wanted, #name) == 0) {                                                     \
+    name##_row.real = (any_routine)address;                                                        \
+    return (void *)name##_watched;                                                                 \
+  }
+
+static void *look_up(cl_platform_id platform, const char *wanted) {
+  void *address = real_lookup(platform, wanted);
+  EXTENSIONS(SUBSTITUTE)
+  return address;
+}
 
 #define INSTALL(name, ...)                                                                         \
   name##_row.real = (any_routine)(void (*)(void))table->name;                                      \
@@ -90,9 +115,8 @@ ROUTINES(DEFINE)
 
 void fake_watch(cl_icd_dispatch *table) {
   ROUTINES(INSTALL)
-  const char *nth = getenv("FAKE_ICD_FAIL");
-  if (nth)
-    fake_icd_fail(strtol(nth, NULL, 10));
+  real_lookup = table->clGetExtensionFunctionAddressForPlatform;
+  table->clGetExtensionFunctionAddressForPlatform = look_up;
 }
 
 void fake_icd_fail(long nth) {

@@ -12,8 +12,8 @@ static cl_platform_id platform;
 static cl_icd_dispatch *table(void) { return *(cl_icd_dispatch **)platform; }
 
 static void start(void) {
-  const char *oclgrind = getenv("FAKE_ICD_OCLGRIND");
-  void *library = oclgrind ? dlopen(oclgrind, RTLD_NOW | RTLD_LOCAL) : NULL;
+  const char *driver = getenv("FAKE_ICD_DRIVER");
+  void *library = driver ? dlopen(driver, RTLD_NOW | RTLD_LOCAL) : NULL;
   lookup_function lookup =
       library ? (lookup_function)dlsym(library, "clGetExtensionFunctionAddress") : NULL;
   clIcdGetPlatformIDsKHR_fn list =

@@ -180,7 +180,7 @@ describe("a buffer", function()
     for i = 1, 60 do items[#items + 1] = ("[%d] = b"):format(i) end
     local list = load("local b = ...; return {" .. table.concat(items, ", ") .. "}")(ints(1))
     assert.is_true(#list > 1 << 60)
-    raises("type", function() queue:enqueue_migrate_mem_objects(list) end, "not nil")
+    raises("value", function() queue:enqueue_migrate_mem_objects(list) end, "too many")
   end)
 
   it("keeps its content when it migrates", function()

@@ -69,11 +69,6 @@ for _, case in ipairs(cases) do
 
     it("is copied to a buffer and back", function()
       local buffer, image = context:create_buffer("int", #inside + 1), make()
-      if kind == "image1d_array" and context.platform.name == "NVIDIA CUDA" then
-        return support.raises("unsupported", function()
-          queue:enqueue_copy_image_to_buffer(image, buffer, { src_origin = part.origin, region = part.region })
-        end, "first layer")
-      end
       queue:enqueue_copy_image_to_buffer(make(counting(12)), buffer,
         { src_origin = part.origin, region = part.region, dst_offset = 4 })
       assert.same({ 0, table.unpack(inside) }, queue:read(buffer):totable())

@@ -67,6 +67,8 @@ describe("device and platform queries", function()
         compared = compared + 1
       end
     end
+    assert.is_true(same_names(device.types, answers.CL_DEVICE_TYPE))
+    assert.equal(device.types[1] == "default" and device.types[2] or device.types[1], device.type)
     assert.is_true(compared >= 70, compared)
   end)
 
@@ -152,7 +154,13 @@ describe("the other classes' queries", function()
   it("say that times need profiling", function()
     if device.is_simulator then return pending("Oclgrind times every queue") end
     local plain = context:create_command_queue():enqueue_write_buffer(buffer, { 1, 2, 3, 4 })
-    support.raises("opencl", function() return plain.profiling_command_end end, "a queue made with profiling")
+    support.raises("value", function() return plain.profiling_command_end end, "made with profiling")
+  end)
+
+  it("wait for the command whose times they give", function()
+    local launch = kernel(queue, 4, buffer)
+    assert.is_true(launch.profiling_command_end > 0)
+    assert.equal("complete", launch.status)
   end)
 end)
 

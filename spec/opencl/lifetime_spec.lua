@@ -48,13 +48,21 @@ end)
 describe("a context", function()
   it("is made from a device, a list, a type or nothing", function()
     local device = fixture.device
-    local kind = device.type.gpu and "gpu" or "cpu"
-    for _, context in ipairs { cl.create_context { device, device }, cl.create_context_from_type(kind) } do
+    for _, context in ipairs { cl.create_context { device, device }, cl.create_context_from_type(device.type) } do
       assert.equal(device, context.devices[1])
       assert.equal(device.platform, context.platform)
     end
+    assert.equal(device, cl.create_some_context(device.name).devices[1])
     raises("value", function() cl.create_context {} end, "empty")
     raises("lookup", function() cl.create_context_from_type("custom") end)
+  end)
+
+  it("is not made on the default device when the one asked for is missing", function()
+    raises("lookup", function() cl.create_context(cl.device "no such") end, "matches 'no such'")
+    raises("lookup", function() cl.create_some_context "no such" end, "matches 'no such'")
+    raises("lookup", function() cl.clinfo.info(cl.clinfo.gpus { platform = "no such" }) end, "'no such'")
+    raises("type", function() cl.create_context(nil) end, "not nil")
+    raises("type", function() cl.create_context(fixture.device, fixture.device) end, "list")
   end)
 
   it("shares programs and buffers between two devices", function()

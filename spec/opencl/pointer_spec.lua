@@ -133,3 +133,13 @@ describe("a kernel's access to shared memory", function()
     if not usm then support.raises("unsupported", function() kernel:set_arg_mem_pointer_intel(1, cl.null) end) end
   end)
 end)
+
+describe("shared memory", function()
+  for _, injector in ipairs { "fake_icd", "failing_allocator" } do
+    it("gives a clear error and leaves nothing behind, whichever step " .. injector .. " fails", function()
+      if not support.driver:find("^pocl") then return pending("only POCL has it and can be watched") end
+      local failures = require("spec.support.drivers").fail_each(support.driver, injector, "optional")
+      assert.is_true(failures > (usm and 25 or 10), failures)
+    end)
+  end
+end)

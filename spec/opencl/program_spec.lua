@@ -101,3 +101,23 @@ describe("a program", function()
     assert.same({ 2, 4 }, read(sum))
   end)
 end)
+
+describe("a build", function()
+  it("survives a source that is nested thousands deep", function()
+    local result = support.script([[
+      local source = "kernel void A(global int *a, int x) { *a = " .. ("- "):rep(6000) .. "x; }"
+      print(require("opencl").create_some_context():create_program_with_source(source):build())]])
+    assert.same({ 0, "#<OpenCL::Program: A>\n" }, { result.status, result.stdout }, result.stderr)
+  end)
+
+  it("that fails to link names the missing function", function()
+    if support.driver ~= "pocl" then return pending("other drivers word it otherwise, or find out at a launch") end
+    support.raises("build", function() fixture.build "void absent(void); kernel void A() { absent(); }" end, "absent")
+  end)
+
+  it("says which keys its options have, and refuses arguments beyond them", function()
+    local program = fixture.context:create_program_with_source("")
+    support.raises("type", function() program:build("-DN=1") end, "its keys are: options")
+    support.raises("value", function() program:build(nil, "-DN=1") end, "too many arguments")
+  end)
+end)

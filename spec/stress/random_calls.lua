@@ -100,8 +100,18 @@ end
 
 local made, succeeded, foreign, user_events = 0, 0, {}, {}
 
+local function end_user_events()
+  while #user_events > 0 do pcall(cl.Event.set_status, table.remove(user_events)) end
+end
+
 local function call(name, action, arguments)
   made = made + 1
+  -- POCL may order two queues that share memory, so a wait on one hangs on the other's user event.
+  for i = 1, arguments.n do
+    if getmetatable(arguments[i]) == "CommandQueue" and not rawequal(arguments[i], results.queue) then
+      end_user_events()
+    end
+  end
   if trace then
     local shown = {}
     for i = 1, arguments.n do
@@ -149,7 +159,7 @@ local steps = 0
 while made < calls do
   calm = true
   -- Behind more than 64 open user events a wait is not watched, and hangs as in plain OpenCL.
-  while #user_events > 0 do pcall(cl.Event.set_status, table.remove(user_events)) end
+  end_user_events()
   collectgarbage()
   cl.poll()
   results = scene.play()

@@ -85,7 +85,15 @@ scene.calls = {
   { "read", "$queue", "read", "$pointer", optional = true },
   { "view", "$queue", "enqueue_svm_map", "$pointer", "read", optional = true },
   { "event", "$queue", "enqueue_svm_unmap", "$pointer", "$view", optional = true },
+  { "event", "$queue", "enqueue_svm_migrate_mem", "$pointer", optional = true },
+  { "nothing", "$kernel", "set_svm_ptrs", { "$pointer" }, optional = true },
   { "event", "$kernel", "enqueue_with_args", "$queue", 1, "$pointer", 1, optional = true },
+  { "near", "$context", "host_mem_alloc_intel", "float", { 1, 2 }, optional = true },
+  { "far", "$context", "device_mem_alloc_intel", "float", 2, optional = true },
+  { "both", "$context", "shared_mem_alloc_intel", 8, optional = true },
+  { "event", "$queue", "enqueue_memcpy_intel", "$far", "$near", optional = true },
+  { "event", "$queue", "enqueue_migrate_mem_intel", "$both", optional = true },
+  { "kernel", "$kernel", "set_arg", 1, "$far", optional = true },
   { "event", "$queue", "enqueue_barrier_with_wait_list", { "$event" } },
   { "event", "$loose", "enqueue_marker", { blocking = true } },
   { "size", "$kernel", "work_group_size", "$device" },
@@ -109,7 +117,7 @@ function scene.prepare(row, results)
   return cl[getmetatable(object)][row[3]], table.pack(object, table.unpack(arguments, 1, arguments.n))
 end
 
--- Makes one row's call. A device that lacks something optional lacks its results too.
+-- Makes one row's call. Returns true, unless the device lacks something optional, and so its results.
 function scene.perform(row, results)
   local action, arguments = scene.prepare(row, results)
   for i = 1, arguments.n do
@@ -118,6 +126,7 @@ function scene.perform(row, results)
   local ok, first, second = pcall(action, table.unpack(arguments, 1, arguments.n))
   if ok then
     results[row[1]] = getmetatable(first) == "Event" and second or first
+    return true
   elseif row.optional and first.kind == "unsupported" then
     results.view = nil
   else

@@ -15,20 +15,9 @@ describe("no script crashes the host:", function()
     end)
   end
 
-  local function survives(injector, env, least)
-    local result = support.run({ build .. "/bin/clsh", "spec/stress/faults.lua", injector }, { env = env })
-    assert.equal(0, result.status, result.stderr:sub(-3000))
-    local failures, left = result.stdout:match("(%d+) failures, (%S+) references left")
-    assert.equal("0", left)
-    assert.is_true(tonumber(failures) > least, result.stdout)
+  for injector, least in pairs { fake_icd = 200, failing_allocator = 300 } do
+    it("each step that " .. injector .. " fails gives a clear error and leaves nothing behind", function()
+      assert.is_true(drivers.fail_each("oclgrind", injector) > least)
+    end)
   end
-
-  it("each driver call may fail, with a clear error and nothing left behind", function()
-    survives("fake_icd", drivers.watched, 200)
-  end)
-
-  it("each allocation may fail, likewise", function()
-    local env = drivers.with(drivers.watched, { LD_PRELOAD = build .. "/spec/stress/failing_allocator.so" })
-    survives("failing_allocator", env, 300)
-  end)
 end)
