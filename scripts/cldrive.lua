@@ -26,7 +26,6 @@ end
 local streams = {
   write = function(text) checked(io.stdout:write(text)) end,
   flush = function() checked(io.stdout:flush()) end,
-  read = function() return io.stdin:read("a") or "" end,
 }
 
 local function epilog()

@@ -38,7 +38,7 @@ function File:close() end
 ---@return opencl.core.File
 function core.open_file(path, mode) end
 
----@param path string
+---@param path string? Nil is standard input.
 ---@param limit? integer A longer file raises kind "value". The default is 2 GiB.
 ---@return string
 function core.read_file(path, limit) end

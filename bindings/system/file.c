@@ -2,10 +2,12 @@
 #include "system/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FILE_TYPE "OpenCL::File"
@@ -31,12 +33,17 @@ static open_file *check_file(lua_State *L) {
   return file;
 }
 
-static open_file *push_file(lua_State *L, const char *path, const char *mode) {
+static open_file *push_closed(lua_State *L, const char *path) {
   size_t size = strlen(path) + 1;
   open_file *file = lua_newuserdatauv(L, sizeof *file + size, 0);
   *file = (open_file){0};
   memcpy(file->path, path, size);
   luaL_setmetatable(L, FILE_TYPE);
+  return file;
+}
+
+static open_file *push_file(lua_State *L, const char *path, const char *mode) {
+  open_file *file = push_closed(L, path);
   file->stream = fopen(path, mode);
   if (!file->stream)
     bind_fail_system(L, mode[0] == 'r' ? "read" : "write", path, errno);
@@ -151,14 +158,30 @@ static int core_open_file(lua_State *L) {
   return 1;
 }
 
+/* A stream of our own, which leaves the host's standard input open. */
+static open_file *push_input(lua_State *L) {
+  open_file *file = push_closed(L, "standard input");
+  int descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0 || !(file->stream = fdopen(descriptor, "r"))) {
+    int number = errno;
+    close(descriptor);
+    bind_fail_system(L, "read", file->path, number);
+  }
+  return file;
+}
+
 static int core_read_file(lua_State *L) {
-  const char *path = bind_string(L, 1, "the path");
-  size_t limit = lua_isnoneornil(L, 2) ? (size_t)1 << 31 : bind_size(L, 2, "the limit");
-  open_file *file = push_file(L, path, "re");
-  size_t length = push_bytes(L, file, limit + 1);
+  lua_settop(L, 2);
+  size_t limit = lua_isnil(L, 2) ? (size_t)1 << 31 : bind_size(L, 2, "the limit");
+  open_file *file =
+      lua_isnil(L, 1) ? push_input(L) : push_file(L, bind_string(L, 1, "the path"), "re");
+  struct stat info;
+  /* A pipe has no size to ask for, so it is read as far as the limit. */
+  bool fits = fstat(fileno(file->stream), &info) != 0 || (size_t)info.st_size <= limit;
+  fits = fits && push_bytes(L, file, limit + 1) <= limit;
   shut(file);
-  if (length > limit)
-    bind_fail(L, CLOBJ_ERROR_VALUE, "%s is larger than the limit of %zu bytes", path, limit);
+  if (!fits)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "%s is larger than the limit of %zu bytes", file->path, limit);
   return 1;
 }
 

@@ -171,3 +171,31 @@ describe("replay", function()
     assert.is_true(ran > 0)
   end)
 end)
+
+describe("a replay of several records", function()
+  local batch = require "spec.support.batch"
+  local TWO = batch.kernel("first", "a[i] += 1;") .. batch.kernel("second", "a[i] += 2;")
+
+  it("takes them spread over lines, and saves each one's outputs apart", function()
+    local folder <close> = batch.folder { ["k.cl"] = TWO }
+    local spread = folder:output("batch k.cl --sizes 1"):gsub(',"', ',\r\n  "'):gsub("}\n", "\r\n}\r\n")
+    local stdout, stderr = folder:output("replay - --save out", { stdin = spread })
+    assert.equal("a: [1]\na: [2]\n", stdout)
+    assert.equal("[cldrive] record 1: k.cl, first\n[cldrive] record 2: k.cl, second\n", stderr)
+    for number = 1, 2 do assert.equal(number, core.load_array(("%s/out/%d/a.npy"):format(folder.path, number))[1]) end
+  end)
+
+  it("goes on past one whose kernel has gone", function()
+    local folder <close> = batch.folder { ["k.cl"] = TWO }
+    local records = folder:output("batch k.cl --sizes 1")
+    folder:write("k.cl", (TWO:gsub("first", "other")))
+    local result = folder:run("replay -", { stdin = records })
+    assert.same({ 2, "a: [2]\n" }, { result.status, result.stdout })
+    assert.matches("no kernel named 'first'", result.stderr)
+  end)
+
+  it("says that CSV will not do", function()
+    local folder <close> = batch.folder { ["k.cl"] = TWO }
+    fails(2, folder:run("replay -", { stdin = (folder:output("batch k.cl --format csv")) }), "CSV")
+  end)
+end)

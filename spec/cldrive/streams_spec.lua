@@ -64,6 +64,37 @@ describe("the command's streams", function()
   end)
 end)
 
+describe("what the command reads", function()
+  it("is refused past its limit", function()
+    local folder <close> = support.folder()
+    fails(2, shell(("truncate -s 3G %s/r; cldrive replay - <%s/r"):format(folder.path, folder.path)), "limit")
+    fails(2, shell("cldrive batch --from - </dev/zero"), "standard input", "limit")
+    fails(2, shell("cldrive batch examples/saxpy.cl --arg x=@/dev/zero"), "a pipe or a device")
+  end)
+
+  it("is not taken for empty when it cannot be read", function()
+    fails(2, shell("cldrive replay - <&-"), "cannot read standard input")
+    fails(2, shell("cldrive batch --from - </"), "cannot read standard input")
+  end)
+end)
+
+describe("a driver's own count of errors", function()
+  -- The parser accepts this, so it is the driver that refuses it.
+  local SOURCE = "#if __clang_major__ == 14 || defined POCL_DEVICE_ADDRESS_BITS\n#error refused\n#endif\n" .. CLEAN
+
+  for _, driver in ipairs { "oclgrind", "pocl" } do
+    it("stays out of the messages on " .. driver, function()
+      local folder <close> = support.folder()
+      local file = folder:write("k.cl", SOURCE)
+      for _, words in ipairs { { file }, { "batch", file } } do
+        local result = run("", words, { driver = driver })
+        assert.matches("does not build[^\n]*refused", result.stdout .. result.stderr)
+        assert.not_matches("generated", result.stderr)
+      end
+    end)
+  end
+end)
+
 describe("an endless run", function()
   -- With job control, since a shell otherwise starts background jobs with SIGINT ignored.
   local SCRIPT = [[

@@ -5,16 +5,18 @@ local fingerprint = require "cldrive.resume.fingerprint"
 
 local files = {}
 
+local LONGEST_LIST = 256 << 20
+
 ---@class cldrive.BatchFile
 ---@field path string
 ---@field instance integer Its place among the files of all the shards, from 0.
 ---@field key string A digest of the path.
 
 ---The paths in a list, one on each line.
----@param text string
----@param name string What messages call the list.
+---@param list string? Its own path; nil is stdin.
 ---@return string[]
-function files.of_list(text, name)
+function files.of_list(list)
+  local text, name = core.read_file(list, LONGEST_LIST), list or "standard input"
   if text:find("\0", 1, true) then
     check.fail("value", "%s holds a NUL byte; a list is UTF-8 text with a path on each line", name)
   end
@@ -33,16 +35,17 @@ end
 ---Adds a file, or the sources under a folder. Links cannot make anything count twice.
 local function add(found, seen, path, named)
   local info = core.file_info(path)
-  local is_folder = info and info.kind == "folder"
-  if not (is_folder or named or path:lower():find("%.cl$")) then return end
+  if not (info and info.kind == "folder" or named or path:lower():find("%.cl$")) then return end
   local real = core.real_path(path) or path
   if seen[real] then return end
   seen[real] = true
-  if not is_folder then
+  local listed, names = pcall(core.list_folder, path)
+  if not listed and not core.is_error(names) then error(names, 0) end
+  -- A folder that is closed to us has the record of a file that cannot be read.
+  if not listed then
     found[#found + 1] = path
     return
   end
-  local names = core.list_folder(path)
   table.sort(names, in_byte_order)
   for _, name in ipairs(names) do
     if not name:find("^%.") then add(found, seen, path:gsub("/*$", "/", 1) .. name) end
@@ -54,7 +57,7 @@ end
 ---@return cldrive.BatchFile[]
 function files.find(settings)
   local found, seen, list, shard = {}, {}, {}, settings.shard or { 1, 1 }
-  local listed = settings.from and files.of_list(core.read_file(settings.from), settings.from)
+  local listed = settings.from and files.of_list(settings.from)
   if not settings.paths and not listed then check.fail("value", "name some files or folders, or a list with --from") end
   for _, paths in ipairs { settings.paths or {}, listed } do
     for _, path in ipairs(paths --[[@as string[] ]]) do add(found, seen, path, true) end

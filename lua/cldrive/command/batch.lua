@@ -5,9 +5,9 @@ local options = require "cldrive.batch.options"
 local progress = require "cldrive.pool.progress"
 local report = require "cldrive.record.report"
 
-local function take_paths(given, streams)
+local function take_paths(given)
   if given.from == "-" then
-    local listed = files.of_list(streams.read(), "the list on stdin")
+    local listed = files.of_list(nil)
     table.move(listed, 1, #listed, #given.paths + 1, given.paths)
     given.from = nil
   elseif not given.paths[1] then
@@ -22,7 +22,7 @@ return {
   operand = { name = "paths", value = "PATH...", count = "*", help = "files, and folders to search for *.cl" },
   options = options.rows,
   main = function(given, streams)
-    take_paths(given, streams)
+    take_paths(given)
     if given.output == "-" then given.output = nil end
     local format = options.format(given)
     local header = not given.output and format.header or ""
@@ -33,7 +33,8 @@ return {
     end or nil
     local result = batch.run(given)
     streams.write(header)
-    report.messages { outcome = "PASS", message = "", notes = result.notes }
+    streams.flush()
+    report.notes(result.notes)
     core.write("messages", progress.tally("record", result.written + result.resumed, result.resumed, result.counts))
     return 0
   end,

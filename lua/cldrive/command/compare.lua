@@ -13,7 +13,7 @@ local function print_messages(result)
     local failed = result.failed and position == #result.records
     report.messages(setmetatable({ message = failed and result.message or nil }, { __index = record }))
   end
-  report.messages { outcome = "PASS", message = "", notes = result.notes }
+  report.notes(result.notes)
 end
 
 ---@param result cldrive.Comparison

@@ -12,7 +12,6 @@
 ---@class cldrive.Streams
 ---@field write fun(text: string) To stdout.
 ---@field flush fun()
----@field read fun(): string All of stdin.
 
 ---@type { name: string, summary: string }[]
 return {

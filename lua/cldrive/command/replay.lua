@@ -1,7 +1,24 @@
 local core = require "opencl.core"
 local options = require "cldrive.options"
 local output = require "cldrive.command.output"
+local reader = require "cldrive.record.reader"
 local replay = require "cldrive.record.replay"
+local report = require "cldrive.record.report"
+
+local BAD_INPUT = 2
+
+---Replays one of several records, which says what it is and saves to a folder of its own. One whose
+---kernel is no longer there does not stop the others.
+local function replay_among_many(session, record, number, given)
+  local plan = record.plan
+  report.notes { ("record %d: %s%s"):format(number, plan.file or "<stdin>", plan.kernel and ", " .. plan.kernel or "") }
+  local own = options.merge(given, { save = given.save and given.save .. "/" .. number })
+  local ok, result = pcall(replay.run, session, record, own)
+  if ok then return result end
+  local err = result --[[@as opencl.Error]]
+  if not core.is_error(err) or err.kind ~= "lookup" or err.no_device then error(err, 0) end
+  report.failure(err)
+end
 
 ---@type cldrive.Command
 return {
@@ -10,12 +27,14 @@ return {
   operand = { name = "file", value = "FILE", count = 1, help = "what --format json or a batch wrote; - is stdin" },
   options = options.join(replay.options, output.options),
   main = function(given, streams)
-    local show, file = output.take(given, streams), given.file
+    local show, path = output.take(given, streams), given.file ~= "-" and given.file or nil
     given.file = nil
     local session <close> = require("cldrive.engine.session").open(given)
-    local text, status = file == "-" and streams.read() or core.read_file(file), 0
-    for _, record in ipairs(require("cldrive.record.reader").read(text, file == "-" and "<stdin>" or file)) do
-      status = math.max(status, show(replay.run(session, record, given)))
+    local records, status = reader.read(core.read_file(path), path or "<stdin>"), 0
+    if #records == 1 then return show(replay.run(session, records[1], given)) end
+    for number, record in ipairs(records) do
+      local again = replay_among_many(session, record, number, given)
+      status = math.max(status, again and show(again) or BAD_INPUT)
     end
     return status
   end,

@@ -17,8 +17,8 @@ local function summarize(result)
       log = reference.log }
     return outcome.status(reference.outcome)
   end
-  report.messages { outcome = "PASS", message = "", notes = reference and reference.notes }
-  report.messages { outcome = "PASS", message = "", notes = result.notes }
+  report.notes(reference and reference.notes)
+  report.notes(result.notes)
   core.write("messages", progress.tally("variant", count, result.resumed, result.counts))
   return result.best and 0 or 1
 end

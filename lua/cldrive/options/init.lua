@@ -143,6 +143,19 @@ options.run = options.join(
       help = "write each output there as .npy, and 2-D images as PNG too" },
   }))
 
+---A copy of some settings or of a row, with changes.
+---@generic T: table
+---@param settings T
+---@param ... table
+---@return T
+function options.merge(settings, ...)
+  local copy = {}
+  for _, layer in ipairs { settings, ... } do
+    for name, value in pairs(layer) do copy[name] = value end
+  end
+  return copy
+end
+
 ---Checks options and returns a copy with the defaults filled in. Unknown keys are refused.
 ---@param rows cldrive.Option[]
 ---@param given table?

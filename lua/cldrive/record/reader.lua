@@ -81,18 +81,20 @@ local function decode(text, where)
   check.fail("value", "%s: %s", where, record.message)
 end
 
----Reads one record, however it is laid out, or one on each line.
+---Reads records that each begin a line, however they are laid out: jq spreads one over many.
 ---@param text string
 ---@param name string What messages call it.
 ---@return cldrive.Record[]
 function reader.read(text, name)
   text = text:gsub("^\239\187\191", "")
   if not text:find("%S") then check.fail("value", "%s is empty", name) end
-  if not text:find("}%s-\n{") then return { decode(text, name) } end
-  local list, number = {}, 0
-  for line in text:gmatch("([^\n]*)\n?") do
-    number = number + 1
-    if line:find("%S") then list[#list + 1] = decode(line, name .. ":" .. number) end
+  if text:find("^instance,") then check.fail("value", "%s is CSV, which has no plans; a replay needs JSON", name) end
+  local list, start, line = {}, 1, 1
+  while start <= #text do
+    local stop = text:find("\n{", text:find("%S", start), true) or #text
+    local piece = text:sub(start, stop)
+    list[#list + 1] = decode(piece, start == 1 and stop == #text and name or name .. ":" .. line)
+    start, line = stop + 1, line + select(2, piece:gsub("\n", ""))
   end
   return list
 end

@@ -29,11 +29,17 @@ function report.failure(failure)
   if log:find("%S") then say(log) end
 end
 
+---Prints lines that are no failure.
+---@param notes string[]?
+function report.notes(notes)
+  for _, note in ipairs(notes or {}) do say("[cldrive] " .. note) end
+end
+
 ---Prints all that goes to stderr: what the kernel printed, the notes, and why it failed.
 ---@param record cldrive.Record|{ outcome: cldrive.Outcome, message: string, log?: string }
 function report.messages(record)
   if record.printf then say(record.printf) end
-  for _, note in ipairs(record.notes or {}) do say("[cldrive] " .. note) end
+  report.notes(record.notes)
   if record.outcome == "PASS" then return end
   report.failure { message = record.outcome .. ": " .. record.message, log = record.log }
   for _, finding in ipairs(record.findings or {}) do

@@ -13,6 +13,9 @@ local DECISIVE = "kernel generator scalar_val seed fit timeout runs guard check 
 function fingerprint.of(value) return core.digest(core.json_encode(value)):sub(1, 16) end
 
 local function of_file(path)
+  if (core.file_info(path) or {}).kind == "other" then
+    check.fail("io", "cannot read %s: it is a pipe or a device; save it to a file", path)
+  end
   local file <close>, digest = core.open_file(path, "r"), ""
   for block in function() return file:read(BLOCK) end do digest = core.digest(digest .. core.digest(block)) end
   return digest
