@@ -49,7 +49,7 @@ clobj_array *bind_push_array_from(lua_State *L, const clobj_type *type, int inde
 }
 
 static int core_array(lua_State *L) {
-  lua_settop(L, 2);
+  bind_arity(L, 2);
   bind_push_array_from(L, bind_check_type(L, 1), 2);
   return 1;
 }

@@ -289,7 +289,7 @@ static int value_equal(lua_State *L) {
 }
 
 static int core_value(lua_State *L) {
-  lua_settop(L, 2);
+  bind_arity(L, 2);
   const clobj_type *type = bind_check_type(L, 1);
   clobj_array **array = bind_new(L, CLOBJ_CLASS_ARRAY);
   BIND_TRY(L, clobj_array_create(type, 1, array, &error));
