@@ -64,8 +64,8 @@ function core.wait_workers(workers, timeout) end
 ---@field gsize? integer[] One to three sizes.
 ---@field lsize? integer[] As many; left out, the driver chooses.
 ---@field args? opencl.WorkerArgument[] One for each parameter.
----@field runs? integer How many timed runs, each from the same inputs: 1 by default.
----@field warmup? boolean Run once more beforehand, untimed.
+---@field runs? integer How many timed runs, each from the same inputs: 1 by default. With it,
+---they first wait until no other worker is timing on the device, which the timeout does not count.
 ---@field guard? boolean false stops looking for overruns and division by zero.
 ---@field margins? boolean Guard a CPU as other devices are: with margins that show stray writes.
 
@@ -107,8 +107,8 @@ function core.wait_workers(workers, timeout) end
 ---What the driver says of a built kernel, before it has arguments.
 ---@class opencl.WorkerKernel
 ---@field work_group_size integer
----@field local_mem_size integer
----@field private_mem_size integer
+---@field local_mem_size? integer These two are missing where the driver will not say.
+---@field private_mem_size? integer
 
 ---An argument that the kernel left, at one end or both. Positions count the parameter's elements
 ---(bytes, for `void*`) from 0, and are negative before the start.
@@ -136,7 +136,7 @@ function core.wait_workers(workers, timeout) end
 ---`device` if one was chosen.
 ---@field output string What the kernel printed in its first run, up to 16 MiB.
 ---@field diagnostics string What the driver wrote to stderr, up to 64 KiB.
----@field stage? "starting"|"building"|"running" With an error: what the worker was doing.
+---@field stage? "starting"|"building"|"waiting"|"running" With an error: what the worker was doing.
 ---@field truncated? boolean The output was longer.
 ---@field devices? opencl.WorkerDevice[] From "devices": all of them, in order.
 ---@field device? opencl.WorkerDevice From the other actions.

@@ -2,6 +2,7 @@
 
 #include <clobj/json.h>
 
+#include <errno.h>
 #include <json.h>
 #include <limits.h>
 #include <string.h>
@@ -29,8 +30,12 @@ clobj_status clobj_json_parse(const char *text, size_t length, json_object **val
                     fault ? json_tokener_error_desc(fault) : "unexpected character", end);
 }
 
+/* json-c leaves out what it has no room for, and only errno shows that. */
 const char *clobj_json_text(json_object *value, size_t *length) {
-  return json_object_to_json_string_length(value, JSON_C_TO_STRING_NOSLASHESCAPE, length);
+  errno = 0;
+  const char *text =
+      json_object_to_json_string_length(value, JSON_C_TO_STRING_NOSLASHESCAPE, length);
+  return errno == ENOMEM ? NULL : text;
 }
 
 static bool is_stand_in(const unsigned char *text, size_t left) {

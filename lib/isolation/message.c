@@ -23,9 +23,7 @@ static void drop(clobj_bytes *spool, size_t length) {
 clobj_status clobj_frame_put(clobj_bytes *spool, clobj_frame_kind kind, json_object *body,
                              clobj_error *error) {
   size_t length = 2;
-  const char *text =
-      body ? json_object_to_json_string_length(body, JSON_C_TO_STRING_NOSLASHESCAPE, &length)
-           : "{}";
+  const char *text = body ? clobj_json_text(body, &length) : "{}";
   if (!text || length > CLOBJ_MAX_FRAME_BYTES)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "no room for a message to or from the worker");
   clobj_frame_header header = {kind, (uint32_t)length};

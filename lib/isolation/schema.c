@@ -46,21 +46,14 @@ static const rule argument_rules[] = {VALUE("bytes", NEVER, SIZE),
                                       VALUE("filter_mode", NEVER, TEXT),
                                       END};
 
-static const rule request_rules[] = {VALUE("action", ALWAYS, TEXT),
-                                     {"device", NEVER, RECORD, ONE, choice_rules},
-                                     VALUE("sanitize", NEVER, FLAG),
-                                     VALUE("source", BUILD | RUN, TEXT),
-                                     VALUE("name", NEVER, TEXT),
-                                     VALUE("options", NEVER, TEXT),
-                                     VALUE("kernel", RUN, TEXT),
-                                     {"gsize", RUN, SIZE, LIST, NULL},
-                                     {"lsize", NEVER, SIZE, LIST, NULL},
-                                     {"args", NEVER, RECORD, LIST, argument_rules},
-                                     VALUE("runs", NEVER, SIZE),
-                                     VALUE("warmup", NEVER, FLAG),
-                                     VALUE("guard", NEVER, FLAG),
-                                     VALUE("margins", NEVER, FLAG),
-                                     END};
+static const rule request_rules[] = {
+    VALUE("action", ALWAYS, TEXT),      {"device", NEVER, RECORD, ONE, choice_rules},
+    VALUE("sanitize", NEVER, FLAG),     VALUE("source", BUILD | RUN, TEXT),
+    VALUE("name", NEVER, TEXT),         VALUE("options", NEVER, TEXT),
+    VALUE("kernel", RUN, TEXT),         {"gsize", RUN, SIZE, LIST, NULL},
+    {"lsize", NEVER, SIZE, LIST, NULL}, {"args", NEVER, RECORD, LIST, argument_rules},
+    VALUE("runs", NEVER, SIZE),         VALUE("guard", NEVER, FLAG),
+    VALUE("margins", NEVER, FLAG),      END};
 
 static const rule device_rules[] = {VALUE("id", ALWAYS, TEXT),
                                     VALUE("platform_index", ALWAYS, SIZE),
@@ -88,8 +81,8 @@ static const rule error_rules[] = {VALUE("kind", ALWAYS, SIZE), VALUE("code", AL
                                    VALUE("message", ALWAYS, TEXT), VALUE("log", NEVER, TEXT), END};
 
 static const rule kernel_rules[] = {VALUE("work_group_size", ALWAYS, SIZE),
-                                    VALUE("local_mem_size", ALWAYS, SIZE),
-                                    VALUE("private_mem_size", ALWAYS, SIZE), END};
+                                    VALUE("local_mem_size", NEVER, SIZE),
+                                    VALUE("private_mem_size", NEVER, SIZE), END};
 
 static const rule include_rules[] = {VALUE("path", ALWAYS, TEXT), VALUE("digest", ALWAYS, TEXT),
                                      END};

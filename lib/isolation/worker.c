@@ -234,12 +234,15 @@ static clobj_status restart(clobj_worker *worker, json_object *body, clobj_error
 
 static clobj_status take_progress(clobj_job *job, json_object *body, clobj_error *error) {
   CLOBJ_TRY(clobj_schema_progress(body, error));
-  if (++job->stages > MAX_STAGES)
+  /* Each timed run may have to wait for the device. */
+  if (++job->stages > MAX_STAGES + 2 * (clobj_member_size(job->request, "runs") + 1))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it tells of progress without end");
   json_object_put(job->progress);
   job->progress = json_object_get(body);
-  start_clock(job, job->action != CLOBJ_ACTION_RUN ||
-                       strcmp(clobj_member_text(body, "stage"), "running") == 0);
+  const char *stage = clobj_member_text(body, "stage");
+  start_clock(job, job->action != CLOBJ_ACTION_RUN || strcmp(stage, "running") == 0);
+  if (strcmp(stage, "waiting") == 0 && clobj_member(job->request, "runs"))
+    job->deadline = INFINITY;
   return CLOBJ_OK;
 }
 

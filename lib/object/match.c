@@ -48,6 +48,8 @@ static clobj_status fail(const clobj_selector *selector, const clobj_description
   for (const clobj_description *it = known; it < known + count; it++)
     append(error, "\n  %zu:%zu  %s (%s, %s)", it->platform_number, it->number, it->name,
            it->simulator ? "simulator" : type_name(it->type), it->platform);
+  if (clobj_discovery_fault())
+    append(error, "\n  %s", clobj_discovery_fault());
   return CLOBJ_ERROR_LOOKUP;
 }
 

@@ -12,8 +12,8 @@
 /* POCL compiles every kernel of a program once more to make its binary. */
 enum { KEPT_BUILDS = 8, MAX_KERNELS_IN_CPU_BINARY = 4 };
 
-/* POCL keeps a little of every program, so a process makes only so many. */
-enum { BUILDS_PER_PROCESS = 1000 };
+/* A driver keeps a little of every program, so a process makes only so many. */
+enum { BUILDS_PER_PROCESS = 250 };
 
 /* The one that was used last comes first. */
 static worker_build *builds[KEPT_BUILDS];
@@ -209,17 +209,17 @@ clobj_status build_kernel(const worker_build *self, const char *name, clobj_kern
 /* A kernel that the driver refuses fails when it is run, and does not take the others with it. */
 static void describe_kernel(const worker_build *self, const char *name, json_object *record) {
   size_t group = self->session->facts->max_group_size;
-  cl_ulong local = 0, private = 0;
+  cl_ulong bytes;
   clobj_kernel *kernel;
   if (clobj_kernel_create(self->program, name, &kernel, NULL) == CLOBJ_OK) {
     clobj_kernel_get_work_group_size(kernel, NULL, &group, NULL);
-    clobj_kernel_get_local_mem_size(kernel, NULL, &local, NULL);
-    clobj_kernel_get_private_mem_size(kernel, NULL, &private, NULL);
+    if (clobj_kernel_get_local_mem_size(kernel, NULL, &bytes, NULL) == CLOBJ_OK)
+      PUT_SIZE(record, "local_mem_size", bytes);
+    if (clobj_kernel_get_private_mem_size(kernel, NULL, &bytes, NULL) == CLOBJ_OK)
+      PUT_SIZE(record, "private_mem_size", bytes);
     clobj_release(kernel);
   }
   PUT_SIZE(record, "work_group_size", group);
-  PUT_SIZE(record, "local_mem_size", local);
-  PUT_SIZE(record, "private_mem_size", private);
 }
 
 static void describe_includes(const clobj_unit *unit, json_object *list) {

@@ -3,6 +3,8 @@
 #include "worker/cache.h"
 #include "worker/folders.h"
 
+#include <clobj/json.h>
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,8 +76,7 @@ static bool encode(const char *key, const cache_entry *entry, clobj_bytes *file)
   bool whole =
       clobj_source_to_json(entry->source, &source, NULL) == CLOBJ_OK &&
       clobj_put_text(head, "source", source) && clobj_put_text(head, "key", key) &&
-      clobj_put_text(head, "log", entry->log) &&
-      (text = json_object_to_json_string_ext(head, JSON_C_TO_STRING_PLAIN)) &&
+      clobj_put_text(head, "log", entry->log) && (text = clobj_json_text(head, NULL)) &&
       !clobj_bytes_add(file, checksum, CHECKSUM, NULL) &&
       !clobj_bytes_add(file, text, strlen(text), NULL) && !clobj_bytes_add(file, "\n", 1, NULL) &&
       !(entry->binary.size && clobj_bytes_add(file, entry->binary.data, entry->binary.size, NULL));

@@ -2,6 +2,7 @@
 #include "core/object.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@
 
 /* POCL spreads its programs over 256 folders. */
 enum { PROGRAMS_PER_FOLDER = 8, OPEN_FOLDERS = 16 };
+/* More than the files of a large program take. */
+enum { ROOM_BYTES = 4 << 20 };
 
 /* Each is empty where there is no such folder. */
 static char scratch[PATH_MAX], cache[PATH_MAX], driver[PATH_MAX];
@@ -79,6 +82,36 @@ void folders_open(bool wants_cache) {
     setenv("POCL_CACHE_DIR", *cache ? driver : scratch, 1);
   if (!wants_cache)
     setenv("CUDA_CACHE_DISABLE", "1", 1);
+}
+
+/* Only writing shows a quota, and on a network file system only closing. Returns an errno value. */
+static int try_writing(const char *folder) {
+  static char zeros[ROOM_BYTES];
+  char path[PATH_MAX];
+  int fd = folders_join(path, folder, "tempfile_XXXXXX") ? mkostemp(path, O_CLOEXEC) : -1;
+  if (fd < 0)
+    return errno;
+  unlink(path);
+  ssize_t written = 0;
+  for (size_t left = sizeof zeros; left > 0 && (written = write(fd, zeros, left)) > 0;)
+    left -= (size_t)written;
+  int code = written < 0 ? errno : 0;
+  return close(fd) != 0 && !code ? errno : code;
+}
+
+bool folders_are_full(clobj_error *error) {
+  const char *folder = getenv("POCL_CACHE_DIR");
+  int code = folder ? try_writing(folder) : 0;
+  if (code != ENOSPC && code != EDQUOT)
+    return false;
+  clobj_error_clear(error);
+  clobj_error_set(error, CLOBJ_ERROR_IO, 0,
+                  "the driver cannot write to %s: %s; make room there, or name another place in %s",
+                  folder, strerror(code),
+                  strcmp(folder, driver) == 0    ? "XDG_CACHE_HOME"
+                  : strcmp(folder, scratch) == 0 ? "TMPDIR"
+                                                 : "POCL_CACHE_DIR");
+  return true;
 }
 
 typedef struct entry {

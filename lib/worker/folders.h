@@ -2,6 +2,8 @@
 #ifndef CLOBJ_WORKER_FOLDERS_H
 #define CLOBJ_WORKER_FOLDERS_H
 
+#include <clobj/error.h>
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,6 +15,10 @@
 void folders_open(bool cache);
 /* Removes the scratch folder. The last worker to leave the cache tidies that too. */
 void folders_close(void);
+
+/* A driver that has no room for its files fails or aborts as if the kernel were at fault. If that
+ * is so, this puts the true cause in `error`, which is filled or all zeros. */
+bool folders_are_full(clobj_error *error);
 
 /* NULL where there is no cache. */
 const char *folders_cache(void);

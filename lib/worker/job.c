@@ -81,6 +81,12 @@ void job_end(worker_job *self, const clobj_error *error) {
   json_object_put(self->envelope);
 }
 
+void job_fail(const clobj_error *error) {
+  json_object *reply = failure_reply(error, true);
+  send_frame(CLOBJ_FRAME_REPLY, reply);
+  json_object_put(reply);
+}
+
 void job_progress(const char *stage, json_object *device) {
   json_object *progress = job_need(json_object_new_object());
   PUT(progress, "stage", string, stage);

@@ -14,6 +14,8 @@ typedef struct worker_job {
 void job_begin(worker_job *self);
 /* Sends the reply, or in its place `error`, unless that is NULL. */
 void job_end(worker_job *self, const clobj_error *error);
+/* Replies in place of a worker that has ended. */
+void job_fail(const clobj_error *error);
 
 /* Says what the worker is about to do, which starts the parent's clock again. */
 void job_progress(const char *stage, json_object *device);

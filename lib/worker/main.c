@@ -1,6 +1,7 @@
 /* The worker: serves one request after another, until its host ends it. */
 #include "isolation/schema.h"
 #include "worker/build.h"
+#include "worker/folders.h"
 #include "worker/run.h"
 #include "worker/supervisor.h"
 
@@ -42,7 +43,10 @@ static void *serve(void *unused) {
     worker_job job;
     clobj_error error = {0};
     job_begin(&job);
-    job_end(&job, answer(&job, &error) == CLOBJ_OK ? NULL : &error);
+    clobj_status status = answer(&job, &error);
+    if (status == CLOBJ_ERROR_BUILD || status == CLOBJ_ERROR_OPENCL)
+      folders_are_full(&error);
+    job_end(&job, status == CLOBJ_OK ? NULL : &error);
     clobj_error_clear(&error);
   }
   return unused;
@@ -66,7 +70,6 @@ static void enlarge_stacks(void) {
 static void prepare_process(void) {
   fcntl(CLOBJ_MESSAGE_FD, F_SETFD, FD_CLOEXEC);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  signal(SIGXFSZ, SIG_IGN);
   setvbuf(stdout, NULL, _IOLBF, 0);
   /* POCL needs to find the linker. */
   char *path = clobj_format_text(NULL, "%s%s/usr/bin:/bin", getenv("PATH") ? getenv("PATH") : "",
@@ -86,6 +89,7 @@ int main(int count, char **words) {
   }
   /* A file of the host's that it did not mark close-on-exec must not stay open here. */
   closefrom(CLOBJ_LIFELINE_FD + 1);
+  signal(SIGXFSZ, SIG_IGN);
   supervise(strcmp(words[2], "cache") == 0);
   prepare_process();
   /* Some drivers run kernels on the calling thread, which therefore needs the large stack too. */

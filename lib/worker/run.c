@@ -4,6 +4,7 @@
 #include "object/driver.h"
 #include "worker/margins.h"
 #include "worker/pages.h"
+#include "worker/timing.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -98,7 +99,7 @@ static size_t end_offset(const run *self, const worker_argument *it) {
   return slack - slack % self->alignment;
 }
 
-static void reset_shared_inputs(run *self) {
+static clobj_status reset_shared_inputs(run *self, clobj_error *error) {
   bool refill = false;
   EACH_MEMORY(self) {
     argument_rewind(it);
@@ -106,8 +107,12 @@ static void reset_shared_inputs(run *self) {
       memcpy(it->pages, it->pristine, it->nbytes);
     refill |= !it->pristine;
   }
-  if (refill)
-    job_refill();
+  if (!refill)
+    return CLOBJ_OK;
+  /* Others must not wait for our parent, which may have been stopped. */
+  bool timed = timing_end();
+  job_refill();
+  return timed ? timing_begin(self->session, error) : CLOBJ_OK;
 }
 
 static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
@@ -115,7 +120,7 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
     silence(self);
   if (self->placement == PLACE_SHARED) {
     if (self->launches > 0)
-      reset_shared_inputs(self);
+      CLOBJ_TRY(reset_shared_inputs(self, error));
     EACH_MEMORY(self) { argument_move(it, at_end ? end_offset(self, it) : 0); }
   }
   self->at_end = at_end;
@@ -184,10 +189,12 @@ static clobj_status look_again(run *self, clobj_error *error) {
 static clobj_status launch_all(run *self, clobj_error *error) {
   json_object *request = self->job->request, *times = PUT_LIST(self->job->reply, "kernel_ns");
   size_t runs = clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
-  if (needs_both_ends(self) || clobj_member_flag(request, "warmup")) {
-    CLOBJ_TRY(launch(self, needs_both_ends(self), NULL, error));
+  if (needs_both_ends(self)) {
+    CLOBJ_TRY(launch(self, true, NULL, error));
     job_progress("running", self->session->description);
   }
+  if (clobj_member(request, "runs"))
+    CLOBJ_TRY(timing_begin(self->session, error));
   for (size_t i = 0; i < runs && !has_overrun(self); i++) {
     CLOBJ_TRY(launch(self, false, NULL, error));
     PUT_SIZE(times, NULL, self->kernel_ns);
@@ -231,9 +238,7 @@ static clobj_status open_arguments(run *self, clobj_error *error) {
 }
 
 static void prepare_shared(run *self) {
-  json_object *request = self->job->request;
-  bool again = needs_both_ends(self) || clobj_member_size(request, "runs") > 1 ||
-               clobj_member_flag(request, "warmup");
+  bool again = needs_both_ends(self) || clobj_member_size(self->job->request, "runs") > 1;
   EACH_MEMORY(self) {
     if (!self->guard)
       pages_pad(it);
@@ -303,6 +308,7 @@ clobj_status run_kernel(worker_job *job, worker_build *build, clobj_error *error
   /* A GPU's context is of no more use once a kernel has failed in it. */
   if (clobj_queue_finish(self.session->queue, NULL) != CLOBJ_OK || status == CLOBJ_ERROR_OPENCL)
     PUT(job->reply, "damaged", boolean, true);
+  timing_end();
   if (self.stdout_copy > 0) {
     dup2(self.stdout_copy, STDOUT_FILENO);
     close(self.stdout_copy);

@@ -1,8 +1,8 @@
 /* PR_SET_PDEATHSIG alone would not do: it fires when the host's spawning thread ends, reaches none
  * of the driver's children, and removes no file. */
 #include "worker/supervisor.h"
-#include "isolation/message.h"
 #include "worker/folders.h"
+#include "worker/job.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -53,6 +53,11 @@ static int end_group(pid_t worker) {
   return status;
 }
 
+/* As LLVM does where it cannot write, and POCL where the linker cannot. */
+static bool gave_up(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) != 0 : WTERMSIG(status) == SIGABRT;
+}
+
 void supervise(bool cache) {
   pid_t host = getppid(), supervisor = getpid();
   catch_signals(on_signal, SIG_BLOCK);
@@ -76,7 +81,11 @@ void supervise(bool cache) {
     wait_for_the_end(worker, host);
     status = end_group(worker);
   }
+  clobj_error error = {0};
+  bool full = gave_up(status) && folders_are_full(&error);
   folders_close();
+  if (full)
+    job_fail(&error);
   send(CLOBJ_LIFELINE_FD, &status, sizeof status, MSG_NOSIGNAL);
   exit(EXIT_SUCCESS);
 }

@@ -110,9 +110,12 @@ describe("a search", function()
       ["--param A=1,2 -l B"] = "no parameter 'B'", ["--param A=x,y -l A"] = "whole numbers",
       ["--param A=1 -l A+"] = "not the end", ["--param A=1 --constraint A>1"] = "no variant satisfies",
       ["--param A=1..9999 --param B=1..9999"] = "--budget", ["--param A=1 -k none"] = "no kernel named 'none'",
+      ["--param A=1,2 --build-options -DA=1"] = "defines it too", ["--param A=1,2 -D A=3"] = "defines it too",
     } do
       command.fails(2, folder:run("tune right.cl " .. flags), message)
     end
+    local fixed = "#define A 1\n" .. FILES["right.cl"]
+    command.fails(2, folder:run("tune - --param A=1,2", { stdin = fixed }), "#ifndef A")
     command.fails(2, folder:run("tune none.cl --param A=1"), "cannot read none.cl")
   end)
 

@@ -143,7 +143,7 @@ describe("the parent", function()
       frame(1, "{}"),
       frame(3, '{"stage": null}'),
       frame(6, '{"error": {"kind": 0, "code": 0, "message": "fine"}}'),
-      frame(3, '{"stage": "running"}'):rep(5),
+      frame(3, '{"stage": "running"}'):rep(7),
       frame(5, "{}"),
       reply { outputs = { 1 } },
       reply { outputs = { 2 } },

@@ -70,7 +70,7 @@ describe("a worker", function()
     it(("starts each timed run from the same %d inputs"):format(size), function()
       local input = array("int", size)
       input[1], input[4], input[size] = 3, 5, 7
-      local reply = good(run("twice", 4, { input }, { runs = 3, warmup = true }))
+      local reply = good(run("twice", 4, { input }, { runs = 3 }))
       local output = reply.outputs[1]
       assert.equal(3, #reply.kernel_ns)
       assert.same({ 6, 10, 7, 2 }, { output[1], output[4], output[size], input:changed(output) })

@@ -4,6 +4,7 @@ local engine = require "cldrive.engine"
 local files = require "cldrive.batch.files"
 local fingerprint = require "cldrive.resume.fingerprint"
 local job = require "cldrive.pool.job"
+local merge = require("cldrive.options").merge
 local journal = require "cldrive.resume.journal"
 local ledger = require "cldrive.batch.ledger"
 local options = require "cldrive.batch.options"
@@ -61,9 +62,9 @@ end
 
 ---The settings of a single run on a device.
 function Batch:settings_for(device, size)
-  local settings = job.settings(self.settings, { device = device.id })
+  local settings = merge(self.settings, { device = device.id })
   settings.platform, settings.devtype, settings.gsize, settings.lsize = nil, nil, nil, nil
-  return job.settings(settings, size.settings)
+  return merge(settings, size.settings)
 end
 
 ---The kernels to run, or why there are none.

@@ -6,7 +6,7 @@
 -- a digest of all else that decided it. It is about the PART-th of its file's PARTS kernels.
 local core = require "opencl.core"
 local fingerprint = require "cldrive.resume.fingerprint"
-local job = require "cldrive.pool.job"
+local merge = require("cldrive.options").merge
 local programs = require "cldrive.engine.program"
 
 local ledger = {}
@@ -41,7 +41,7 @@ function Ledger:read(file)
   local info = core.file_info(file.path)
   -- A pipe might never end, and could not be read again for another device.
   local odd = info and info.kind == "other"
-  local read = programs.read(job.settings(self.settings, { file = odd and "" or file.path }))
+  local read = programs.read(merge(self.settings, { file = odd and "" or file.path }))
   if odd then read.failure.message = file.path .. " is no regular file" end
   read.origin.file = file.path
   return read, fingerprint.source(read)

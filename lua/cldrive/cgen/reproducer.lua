@@ -1,10 +1,10 @@
 -- `--emit-c`: finds the plan that the command would run, and hands it to the C writer.
-local core = require "opencl.core"
 local check = require "opencl.check"
 local call = require "cldrive.driver.call"
 local engine = require "cldrive.engine"
 local options = require "cldrive.options"
 local programs = require "cldrive.engine.program"
+local report = require "cldrive.record.report"
 local sessions = require "cldrive.engine.session"
 
 local reproducer = {}
@@ -20,12 +20,11 @@ local function build_or_parse(program, session, settings)
   if not built.failure then return built end
   local parsed = programs.parse(program)
   if parsed.failure then return parsed end
-  core.write("messages", ("[cldrive] %s: %s\n"):format(built.failure.outcome, built.failure.message))
+  report.notes { built.failure.outcome .. ": " .. built.failure.message }
   settings.fit = nil
   parsed.device, parsed.facts = built.device or session:device(settings), {}
   for _, kernel in ipairs(parsed.kernels) do
-    parsed.facts[kernel.name] = { work_group_size = parsed.device.max_work_group_size, local_mem_size = 0,
-      private_mem_size = 0 }
+    parsed.facts[kernel.name] = { work_group_size = parsed.device.max_work_group_size }
   end
   return parsed
 end
@@ -38,7 +37,7 @@ local function plan_run(program, settings)
   if built.failure then return nil, built.failure end
   local kernel = programs.kernel(built, settings.kernel)
   local plan, failure, notes = engine.plan(built, kernel, settings)
-  for _, note in ipairs(notes) do core.write("messages", "[cldrive] " .. note .. "\n") end
+  report.notes(notes)
   -- Unless the user chose a device, the program takes the default one wherever it runs.
   local chosen = next(sessions.choice(settings)) and built.device or {}
   return plan, failure or { kernel = kernel, choice = { platform = chosen.platform, device = chosen.name } }

@@ -1,7 +1,7 @@
 -- Two kernels, or one on two devices or with two sets of build options, on identical inputs.
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
-local job = require "cldrive.pool.job"
+local fingerprint = require "cldrive.resume.fingerprint"
 local options = require "cldrive.options"
 local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
@@ -50,7 +50,7 @@ local function split(settings)
   end
   local steps, sides = several.in_step(lists), {}
   for side = 1, 2 do
-    sides[side] = job.settings(settings, steps[side] or steps[1])
+    sides[side] = options.merge(settings, steps[side] or steps[1])
     sides[side].save = settings.save and ("%s/%d"):format(settings.save, side)
   end
   return sides, #steps == 2
@@ -70,12 +70,21 @@ local function failure(result, side)
   return result
 end
 
-local function judge(result, base, built, settings)
-  result.mismatches = twin.mismatches(base, built, result.records[2], settings, LABELS)
+---As when two names mean one device, or `sanitize` has taken the place of both.
+local function are_one(builds, first, second)
+  return builds[1].device.id == builds[2].device.id and fingerprint.source(builds[1]) == fingerprint.source(builds[2])
+    and fingerprint.of { first.kernel, first.gsize, first.lsize }
+      == fingerprint.of { second.kernel, second.gsize, second.lsize }
+end
+
+local function judge(result, base, builds, settings)
+  result.mismatches = twin.mismatches(base, builds[2], result.records[2], settings, LABELS)
   if result.mismatches[1] then
     result.outcome, result.message = "MISMATCH", result.mismatches[1].message
   elseif twin.is_idle(result.records[1]) and twin.is_idle(result.records[2]) then
     result.notes = { "neither changed any argument, so their agreeing says little; try --fit or other inputs" }
+  elseif are_one(builds, table.unpack(result.records)) then
+    result.notes = { "both sides are the same launch on " .. builds[1].device.name }
   end
   return result
 end
@@ -103,7 +112,7 @@ function compare.run(given)
   if base.record.outcome ~= "PASS" then return failure(result, 1) end
   result.records[2] = engine.deliver(twin.run(base, builds[2], second, sides[2]), sides[2])
   if result.records[2].outcome ~= "PASS" then return failure(result, 2) end
-  return judge(result, base, builds[2], settings)
+  return judge(result, base, builds, settings)
 end
 
 return compare

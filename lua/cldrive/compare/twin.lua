@@ -2,7 +2,7 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
-local job = require "cldrive.pool.job"
+local merge = require("cldrive.options").merge
 local outcome = require "cldrive.record.outcome"
 local planner = require "cldrive.plan.planner"
 local plans = require "cldrive.plan"
@@ -208,7 +208,7 @@ end
 ---@return cldrive.Baseline
 function twin.baseline(built, name, settings, lenient)
   local kernel = programs.kernel(built, name)
-  if lenient then settings = job.settings(settings, { args = planner.inputs_of(kernel, settings.args) }) end
+  if lenient then settings = merge(settings, { args = planner.inputs_of(kernel, settings.args) }) end
   return { kernel = kernel, record = engine.run(built, kernel.name, settings) }
 end
 

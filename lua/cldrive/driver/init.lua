@@ -21,8 +21,8 @@ local function detach_inputs(record)
 end
 
 ---Builds and runs a kernel as the command does, and returns the record whatever the kernel does.
----Raises only for a bad option, where there is no such device, and where the source has several
----kernels and `kernel` names none of them.
+---Raises only for a bad option, for a missing device or other trouble with the machine, and where the
+---source has several kernels and `kernel` names none of them.
 ---@param given cldrive.RunOptions
 ---@return cldrive.Record
 function driver.run(given)

@@ -14,7 +14,7 @@ local records = require "cldrive.record"
 
 local engine = {}
 
----Reads and builds the source that the settings name. Raises only where there is no device.
+---Reads and builds the source that the settings name. Raises only for trouble with the machine.
 ---@param session cldrive.Session
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
@@ -32,7 +32,8 @@ function engine.plan(built, kernel, settings)
   if not ok then return nil, outcome.of_error(plan), {} end
   if not settings.fit then return plan, nil, {} end
   local bench = require("cldrive.fit.trials").create(built, kernel, settings)
-  local fitted, note = require("cldrive.fit").search(plan, bench)
+  local fitted, note, failure = require("cldrive.fit").search(plan, bench)
+  if failure then return nil, failure, {} end
   local notes = { note }
   if fitted then notes[#notes + 1] = "fitted: " .. planner.flags(fitted) end
   return fitted or plan, nil, notes

@@ -76,7 +76,7 @@ function launch.run(built, plan, settings)
   if settings.runs and result.outcome == "PASS" then
     for _, array in pairs(result.reply.outputs) do array:release() end
     request.runs = settings.runs
-    result = built.session:alone(built.device, function() return attempt(built, plan, settings, request) end)
+    result = attempt(built, plan, settings, request)
   end
   if result.outcome == "PASS" then
     result.plan, result.inputs, result.outputs = plan, inputs, {}

@@ -14,6 +14,7 @@ local sessions = require "cldrive.engine.session"
 ---@field device opencl.WorkerDevice
 ---@field kernels cldrive.Kernel[]
 ---@field facts table<string, opencl.WorkerKernel>
+---@field log string The compiler's warnings.
 ---@field build_ns integer
 ---@field seconds number What the build has used of the timeout.
 ---@field failure? cldrive.Verdict Why there is nothing to run.
@@ -21,7 +22,7 @@ local sessions = require "cldrive.engine.session"
 local program = {}
 
 local FAILED = "PROGRAM_COMPILATION_FAILURE"
-local WHILE_BUILDING = { value = FAILED, type = FAILED, io = "CL_ERROR", memory = "CL_ERROR", unsupported = "CL_ERROR" }
+local WHILE_BUILDING = { value = FAILED, type = FAILED, memory = "CL_ERROR" }
 
 ---@param settings cldrive.RunOptions
 ---@return string
@@ -106,8 +107,8 @@ function program.request(self, action)
     source = self.unit.text, name = program.name(self), options = self.unit.options }
 end
 
----Builds a program that has been read, on the device that the settings choose. Raises only where there
----is no such device. The original is left as it was, so it can be built for another device too.
+---Builds a program that has been read, on the device that the settings choose. Raises only for trouble
+---with the machine. The original is left as it was, so it can be built for another device too.
 ---@param original cldrive.Program
 ---@param session cldrive.Session
 ---@param settings cldrive.RunOptions
@@ -124,15 +125,13 @@ function program.build(original, session, settings)
   local err = reply.error
   self.device, self.build_ns, self.seconds = reply.device, reply.build_ns, (reply.build_ns or 0) / 1e9
   if self.device then session:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
-  session:note("build options: %s", self.unit.options)
+  session:note("build options: %s", self.origin.build_options)
   if not err then
-    self.facts = reply.kernels
+    self.facts, self.log = reply.kernels, reply.log
     take_kernels(self, reply.source)
     if reply.log:find("%S") then session:note("build log:\n%s", reply.log) end
   elseif err.kind == "timeout" then
     self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), settings.timeout))
-  elseif not self.device and err.kind ~= "crash" and err.kind ~= "value" then
-    sessions.fail_for_device(err)
   else
     self.failure = outcome.of_error(err, WHILE_BUILDING)
   end

@@ -1,14 +1,10 @@
--- A session is the engine's hold on one worker. It blocks while the worker works, unless its hooks
--- let something else run, as a batch's coroutines do.
+-- A session is the engine's hold on one worker. It blocks while the worker works, unless its `wait`
+-- lets something else run, as a batch's coroutines do.
 local core = require "opencl.core"
-
----@class cldrive.SessionHooks
----@field wait? fun(worker: opencl.Worker) Called after a request is sent; may yield until the reply is ready.
----@field alone? fun(device: opencl.WorkerDevice, action: function): any Runs timed work, and returns its result.
 
 ---@class cldrive.Session
 ---@field worker opencl.Worker
----@field hooks cldrive.SessionHooks
+---@field wait? fun(worker: opencl.Worker)
 ---@field debug? boolean
 local Session = {}
 Session.__index = Session
@@ -17,38 +13,42 @@ local sessions = {}
 
 ---Starts a worker, which ends when the session is closed.
 ---@param settings { cache?: boolean, debug?: boolean }
----@param hooks? cldrive.SessionHooks
+---@param wait? fun(worker: opencl.Worker) Called after a request is sent; may yield until the reply is ready.
 ---@return cldrive.Session
-function sessions.open(settings, hooks)
+function sessions.open(settings, wait)
   local worker = core.create_worker { cache = settings.cache }
   worker:start()
-  return setmetatable({ worker = worker, hooks = hooks or {}, debug = settings.debug }, Session)
+  return setmetatable({ worker = worker, wait = wait, debug = settings.debug }, Session)
 end
 
 function Session:close() self.worker:release() end
 Session.__close = Session.close
 
+---@class opencl.Error
+---@field no_device? boolean From `cldrive`: there is no device to use, which the command tells by its exit status.
+
+---Raises for trouble with the machine. It would befall any kernel, so no record may blame one for it.
+---@param reply opencl.WorkerReply
+local function check_machine(reply)
+  local err = reply.error
+  if not err or err.kind == "timeout" then return end
+  err.no_device = reply.stage == "starting" and err.kind ~= "io" or nil
+  if err.no_device or err.kind == "io" then error(err) end
+end
+
+---The reply has an error only where the request itself failed.
 ---@param request opencl.WorkerRequest
 ---@param timeout? number
 ---@return opencl.WorkerReply
 function Session:ask(request, timeout)
   self.worker:send(request, timeout)
-  if self.hooks.wait then self.hooks.wait(self.worker) end
+  if self.wait then self.wait(self.worker) end
   -- The stock interpreter acts on Ctrl-C only while Lua code runs.
   while not core.wait_workers({ self.worker }, 0.1) do end
   local reply = self.worker:receive()
   if reply.diagnostics ~= "" then self:note("driver: %s", reply.diagnostics) end
+  check_machine(reply)
   return reply
-end
-
----Runs `action` while nothing else is being timed on the device.
----@generic T
----@param device opencl.WorkerDevice
----@param action fun(): T
----@return T
-function Session:alone(device, action)
-  if self.hooks.alone then return self.hooks.alone(device, action) end
-  return action()
 end
 
 ---Prints a line if the user asked for `debug`.
@@ -65,30 +65,18 @@ function sessions.choice(settings)
   return { platform = settings.platform, device = settings.device, type = devtype }
 end
 
----@class opencl.Error
----@field no_device? boolean From `cldrive`: there is no device to use.
-
----Raises an error that means there is no device to use, which the command tells by its exit status.
----@param err opencl.Error
-function sessions.fail_for_device(err)
-  err.no_device = true
-  error(err)
-end
-
 ---The device that the settings choose. Raises where there is none.
 ---@param settings cldrive.RunOptions
 ---@return opencl.WorkerDevice
 function Session:device(settings)
-  local reply = self:ask { action = "choose", device = sessions.choice(settings), sanitize = settings.sanitize }
-  if reply.error then sessions.fail_for_device(reply.error) end
-  return reply.device
+  return self:ask { action = "choose", device = sessions.choice(settings), sanitize = settings.sanitize }.device
 end
 
 ---@return opencl.WorkerDevice[]
 function Session:devices()
-  local reply = self:ask { action = "devices" }
-  if reply.error and reply.error.kind ~= "lookup" then sessions.fail_for_device(reply.error) end
-  return reply.devices or {}
+  local ok, reply = pcall(self.ask, self, { action = "devices" })
+  if ok then return reply.devices end
+  return (reply --[[@as opencl.Error]]).kind == "lookup" and {} or error(reply, 0)
 end
 
 return sessions

@@ -1,6 +1,5 @@
 -- Options of a single run that a batch, a comparison or a search takes more than once.
 local check = require "opencl.check"
-local job = require "cldrive.pool.job"
 local options = require "cldrive.options"
 
 local several = {}
@@ -12,7 +11,7 @@ local several = {}
 function several.rows(names, help)
   local rows = {}
   for position, row in ipairs(options.select(options.run, names)) do
-    rows[position] = job.settings(row, { kind = "several", of = row.kind, help = row.help and row.help .. help })
+    rows[position] = options.merge(row, { kind = "several", of = row.kind, help = row.help and row.help .. help })
   end
   return rows
 end

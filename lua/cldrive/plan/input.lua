@@ -261,7 +261,7 @@ local function list_text(recipe, element)
   if type(values) ~= "table" then return array_text(values) end
   if element and not constant then return array_text(core.parse_array(element, values)) end
   -- A number that was not the user's wraps, which `--arg` would refuse.
-  if element and type(constant) == "number" and (element.scalar or not pcall(recipes.element, element, constant)) then
+  if element and type(constant) == "number" and (element.scalar or not recipes.fits(element, constant)) then
     return array_text(core.array(element.scalar or element, 1):generate("constant", { value = constant }))
   end
   local words = {}

@@ -21,7 +21,9 @@ local PIXELS = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int3
 local function kind_of(parameter)
   local kind = parameter.kind --[[@as string]]
   if kind == "pointer" then kind = parameter.address_space == "local" and "local" or "buffer" end
-  if kind == "pipe" or kind == "other" or (kind == "value" and not parameter.type) then
+  -- Depth and multisample images cannot have the RGBA pixels that all others get.
+  local special = kind == "image" and (parameter.type_name:find("_depth_t$") or parameter.type_name:find("_msaa_t$"))
+  if kind == "pipe" or kind == "other" or special or (kind == "value" and not parameter.type) then
     check.fail("unsupported", "no input can be made for '%s'", parameter.declaration)
   elseif parameter.type and parameter.type.size == 0 then
     check.fail("unsupported", "no input can be made for '%s', as its type has no bytes", parameter.declaration)
@@ -114,6 +116,16 @@ function recipes.element(type, number)
   error(err, 0)
 end
 
+---Whether a number fits every lane and field.
+---@param type opencl.Type
+---@param number number|string
+---@return boolean
+function recipes.fits(type, number)
+  local ok, err = pcall(recipes.element, type, number)
+  if not ok and (not core.is_error(err) or (err --[[@as opencl.Error]]).kind == "memory") then error(err, 0) end
+  return ok
+end
+
 ---Runs an action, and names the argument in any error of ours that it raises.
 ---@generic T
 ---@param name string
@@ -130,7 +142,7 @@ end
 local function wrapped(type, size)
   local element = core.array(type, 1):generate("constant", { value = size })
   if type.scalar then return { element:as(type.scalar)[1] } end
-  return pcall(recipes.element, type, size) and { size } or element
+  return recipes.fits(type, size) and { size } or element
 end
 
 ---What a parameter gets unless the user says otherwise. Raises `unsupported` where nothing will do.

@@ -60,7 +60,7 @@ end
 ---@return integer
 function sizes.local_share(plan, kernel, device, facts)
   local function blocks(bytes) return (bytes + LOCAL_ALIGNMENT - 1) // LOCAL_ALIGNMENT end
-  local free, open = device.local_mem_size // LOCAL_ALIGNMENT - blocks(facts.local_mem_size), 0
+  local free, open = device.local_mem_size // LOCAL_ALIGNMENT - blocks(facts.local_mem_size or 0), 0
   for position, recipe in ipairs(plan.args) do
     if recipe.kind == "local" and recipe.fixed then
       free = free - blocks(recipe.count * sizes.element(kernel.args[position]))

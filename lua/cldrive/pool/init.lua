@@ -26,28 +26,12 @@ function Pool:__close()
   for _, lane in ipairs(self.lanes) do coroutine.close(lane) end
 end
 
----Runs `action` once all who asked for the device earlier have had their turn.
-function Pool:alone(device, action)
-  local queue = self.queues[device.id] or {}
-  self.queues[device.id] = queue
-  queue[#queue + 1] = coroutine.running()
-  if #queue > 1 then coroutine.yield() end
-  local _ <close> = setmetatable({}, { __close = function()
-    table.remove(queue, 1)
-    self.runnable[#self.runnable + 1] = queue[1]
-  end })
-  return action()
-end
-
 ---Adds a lane, if there is a task for it. That lane adds the next, so no worker starts in vain.
 function Pool:grow()
   local first = #self.lanes < self.jobs and self.next_task()
   if not first then return end
   local lane = coroutine.create(function()
-    local session <close> = sessions.open(self.settings, {
-      wait = coroutine.yield,
-      alone = function(device, action) return self:alone(device, action) end,
-    })
+    local session <close> = sessions.open(self.settings, coroutine.yield)
     self.sessions[session] = true
     self:grow()
     first(session)
@@ -85,7 +69,7 @@ function pool.run(settings, next_task, tick)
   local self <close> = setmetatable({
     settings = settings, next_task = next_task,
     jobs = settings.jobs or math.min(core.processors(), MOST_JOBS_BY_DEFAULT),
-    lanes = {}, sessions = {}, runnable = {}, busy = {}, waiting = {}, queues = {},
+    lanes = {}, sessions = {}, runnable = {}, busy = {}, waiting = {},
   }, Pool)
   self:grow()
   while self.runnable[1] or self.busy[1] do

@@ -5,12 +5,9 @@ local records = require "cldrive.record"
 
 local job = {}
 
--- Drivers keep some memory for each program that they have built.
-local BUILDS_PER_PROCESS = 250
 local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
 
 ---@class cldrive.Session
----@field builds? integer How many jobs it has had.
 ---@field stalled? boolean The pool left a request of its unattended.
 ---@field used? integer The last of its processes that has run a kernel, counted as `Worker.starts` does.
 
@@ -70,8 +67,6 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Job
 function job.start(session, read, settings)
-  session.builds = (session.builds or 0) + 1
-  if session.builds % BUILDS_PER_PROCESS == 0 then session.worker:stop() end
   local self = setmetatable({ session = session, read = read, settings = settings }, Job)
   self:build()
   return self
@@ -86,19 +81,6 @@ function job.strip(record)
     arg.values = nil
   end
   return record
-end
-
----A copy of some settings, with changes.
----@generic T: table
----@param settings T
----@param ... table
----@return T
-function job.settings(settings, ...)
-  local copy = {}
-  for _, layer in ipairs { settings, ... } do
-    for name, value in pairs(layer) do copy[name] = value end
-  end
-  return copy
 end
 
 return job

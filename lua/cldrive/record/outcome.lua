@@ -64,6 +64,7 @@ function outcome.status(name) return name == "PASS" and 0 or USAGE[name] and 2 o
 ---@return cldrive.Verdict
 function outcome.of_error(err, instead)
   if not core.is_error(err) or err.kind == "interrupted" or err.no_device then error(err, 0) end
+  if err.name == "COMPILER_NOT_AVAILABLE" then error(err, 0) end
   local name = instead and instead[err.kind] or OF_KIND[err.kind] or "CL_ERROR"
   return { outcome = name, message = err.message, error = err }
 end
@@ -122,7 +123,7 @@ function outcome.of_reply(reply, plan, settings)
     return { outcome = "CRASH", message = ("kernel %s divided an integer by zero"):format(plan.kernel) }
   end
   if found then return found end
-  return reply.error and outcome.of_error(reply.error, { io = "CL_ERROR" }) or { outcome = "PASS", message = "" }
+  return reply.error and outcome.of_error(reply.error) or { outcome = "PASS", message = "" }
 end
 
 return outcome

@@ -4,6 +4,7 @@ local check = require "opencl.check"
 local engine = require "cldrive.engine"
 local fingerprint = require "cldrive.resume.fingerprint"
 local job = require "cldrive.pool.job"
+local merge = require("cldrive.options").merge
 local journal = require "cldrive.resume.journal"
 local leaders = require "cldrive.tune.leaders"
 local median = require "cldrive.record.median"
@@ -104,10 +105,10 @@ function Search:identify(read, device)
   local settings, reference, outputs = self.settings, self.base and self.base.record or { args = {}, plan = {} }, {}
   for position, arg in ipairs(reference.args) do outputs[position] = arg.digest or "" end
   self.results = fingerprint.of(outputs)
-  self.judge = fingerprint.of(job.settings(reference.plan, { args = false }))
+  self.judge = fingerprint.of(merge(reference.plan, { args = false }))
   self.place = fingerprint.of { settings.file or "", settings.kernel or "", fingerprint.device(device) }
   self.content = fingerprint.of { source = fingerprint.source(read), driver = device.driver_version,
-    options = fingerprint.options(job.settings(settings, { save = false })),
+    options = fingerprint.options(merge(settings, { save = false })),
     size = settings.size, ulp = settings.ulp, rtol = settings.rtol, atol = settings.atol }
 end
 

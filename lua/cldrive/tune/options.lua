@@ -1,6 +1,5 @@
 -- The options of a search.
 local check = require "opencl.check"
-local job = require "cldrive.pool.job"
 local journal = require "cldrive.resume.journal"
 local options = require "cldrive.options"
 local pool = require "cldrive.pool"
@@ -35,7 +34,7 @@ local tune = {}
 -- Variants often add in another order.
 local USUAL_RTOL = 1e-5
 
-local function changed(name, changes) return job.settings(options.select(options.run, name)[1], changes) end
+local function changed(name, changes) return options.merge(options.select(options.run, name)[1], changes) end
 
 ---@type cldrive.Option[]
 tune.rows = options.join({

@@ -2,6 +2,7 @@
 local check = require "opencl.check"
 local expression = require "cldrive.tune.expression"
 local job = require "cldrive.pool.job"
+local merge = require("cldrive.options").merge
 local outcome = require "cldrive.record.outcome"
 local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
@@ -27,7 +28,7 @@ local LABELS = { "the reference", "this variant" }
 ---@param shared cldrive.TuneOptions
 ---@return cldrive.Candidate
 function variant.prepare(space, point, shared)
-  local settings = job.settings(shared, { defines = { table.unpack(shared.defines or {}) } })
+  local settings = merge(shared, { defines = { table.unpack(shared.defines or {}) } })
   for _, axis in ipairs(space.axes) do table.insert(settings.defines, axis.name .. "=" .. point.params[axis.name]) end
   settings.gsize, settings.lsize, settings.save = nil, nil, nil
   local read = programs.read(settings)
@@ -40,7 +41,7 @@ end
 
 ---The size of local memory may be an expression of the parameters too.
 local function settings_for(candidate, kernel)
-  local args = job.settings(candidate.settings.args or {})
+  local args = merge(candidate.settings.args or {})
   for _, parameter in ipairs(kernel.args) do
     local text = parameter.address_space == "local" and args[parameter.name]
     if type(text) == "string" then
@@ -48,7 +49,18 @@ local function settings_for(candidate, kernel)
       args[parameter.name] = evaluate(candidate.point.params)[1]
     end
   end
-  return job.settings(candidate.settings, { args = args })
+  return merge(candidate.settings, { args = args })
+end
+
+---A later definition outranks a parameter, so that all the variants would be one and the same.
+local function check_macros(built, space)
+  for _, axis in ipairs(space.axes) do
+    local _, options = built.origin.build_options:gsub("%-D%s*" .. axis.name .. "%f[^%w_]", "")
+    if options > 1 or built.log:find("'" .. axis.name .. "' macro redefined", 1, true) then
+      check.fail("value", "%s is a parameter, but the source or an option defines it too; remove that definition, "
+        .. "or put it inside #ifndef %s", axis.name, axis.name)
+    end
+  end
 end
 
 ---Builds a candidate, unless `work` has it, and gives `action` the kernel and its settings.
@@ -62,7 +74,7 @@ local function run(session, candidate, work, action)
     if not evaluated then return records.of_failure(built, name, settings, outcome.of_error(own)) end
     return action(built, kernel, own)
   end)
-  record.params = setmetatable(job.settings(candidate.point.params), { __jsontype = "object" })
+  record.params = setmetatable(merge(candidate.point.params), { __jsontype = "object" })
   return record, work
 end
 
@@ -93,6 +105,7 @@ end
 ---@return cldrive.Job
 function variant.run(session, candidate, base, work)
   return run(session, candidate, work, function(built, kernel, settings)
+    check_macros(built, candidate.space)
     local record = twin.run(base, built, kernel, settings)
     local mismatches = record.outcome == "PASS" and twin.mismatches(base, built, record, settings, LABELS) or {}
     if mismatches[1] then
@@ -110,11 +123,11 @@ end
 function variant.reference(space, point, shared)
   local gsize, lsize, params = shared.reference_gsize, shared.reference_lsize, shared.reference_params
   if not (shared.reference or shared.reference_kernel or params or gsize or lsize) then return nil end
-  local settings = job.settings(shared, { kernel = shared.reference_kernel })
+  local settings = merge(shared, { kernel = shared.reference_kernel })
   if shared.reference then
     settings.file, settings.source, settings.kernel = shared.reference, nil, shared.reference_kernel
   end
-  point = { index = point.index, params = job.settings(point.params), sizes = job.settings(point.sizes) }
+  point = { index = point.index, params = merge(point.params), sizes = merge(point.sizes) }
   for name, value in pairs(params or {}) do
     if space.names[name] == nil then check.fail("value", "there is no parameter '%s' for the reference", name) end
     point.params[name] = not space.names[name] and tostring(value) or math.tointeger(tonumber(value))

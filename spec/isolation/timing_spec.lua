@@ -1,0 +1,28 @@
+local core = require "opencl.core"
+local helper = require "spec.support.worker"
+
+local SOURCE = "kernel void spin(global volatile int *a) { while (a[0] == 0) {} }"
+
+local function request(value, runs)
+  return helper.request(SOURCE, "spin", 1, { core.array("int", { value }) },
+    { runs = runs, device = helper.oclgrind.device })
+end
+
+describe("timed runs", function()
+  it("wait for another process's on the device, without that counting against them, until it ends", function()
+    local endless <close> = core.create_worker()
+    local waiter <close> = core.create_worker()
+    local untimed <close> = core.create_worker()
+    for _, worker in ipairs { endless, waiter } do helper.good(helper.ask(worker, request(1, 1))) end
+    endless:send(request(0, 1))
+    -- Until the endless run has the device, the other's come through.
+    local TIMEOUT, deadline = 2, core.clock() + 120
+    repeat
+      assert.is_true(core.clock() < deadline, "a timed run never had to wait")
+      waiter:send(request(1, 3), TIMEOUT)
+    until not (core.wait_workers({ waiter }, 1.5 * TIMEOUT) and waiter:receive())
+    helper.good(helper.ask(untimed, request(1)))
+    endless:stop()
+    assert.equal(3, #helper.good(waiter:receive()).kernel_ns)
+  end)
+end)
