@@ -18,3 +18,9 @@ LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,ALL -o $@
 $(WORKER): $(BUILD)/obj/lib/worker/main.o $(BUILD)/obj/worker.a
 	$(call announce,LINK,$@)
 	@$(LINK_WORKER)
+
+# Like the allocator that it includes, it is never instrumented.
+test-programs: $(BUILD)/spec/stress/failing_process.so
+$(BUILD)/spec/stress/failing_process.so: spec/stress/failing_process.c spec/stress/failing_allocator.c
+	$(call announce,CC,$<)
+	@$(CC) $(C_DIALECT) $(LUA_CFLAGS) -O2 -fPIC -shared $< -ldl -Wl,-z,lazy -o $@

@@ -5,10 +5,14 @@ local counts, peaks, killed = require "spec.support.ordeal" {
 }
 
 io.write(require("cldrive.pool.progress").tally("record", count, 0, counts))
-print(("Each is right and there once, after %d kills. Since the last, the command had at most:"):format(killed))
-for third, peak in ipairs(peaks) do
-  print(("  in third %d: %.1f MiB and %d descriptors"):format(third, peak.kib / 1024, peak.descriptors))
+print(("Each is right and there once, after %d kills. The peaks in each third of what came after:"):format(killed))
+-- A sample may or may not catch each request in flight, and a worker's memory depends on its age.
+for _, row in ipairs { { "command", 1.1, 2 * jobs }, { "worker", 1.25, 4 } } do
+  local who, growth, spare = table.unpack(row)
+  for third, peak in ipairs(peaks) do
+    print(("  %-7s %d: %.1f MiB and %d descriptors"):format(who, third, peak[who].kib / 1024, peak[who].descriptors))
+  end
+  local first, last = peaks[1][who], peaks[3][who]
+  assert(first.kib > 0 and last.kib <= first.kib * growth + 1024, "the memory of the " .. who .. " grows")
+  assert(last.descriptors <= first.descriptors + spare, "the descriptors of the " .. who .. " grow")
 end
-assert(peaks[3].kib <= peaks[1].kib * 1.1 + 1024, "its memory grows")
--- A sample may or may not catch each worker with a request in flight.
-assert(peaks[3].descriptors <= peaks[1].descriptors + 2 * jobs, "its descriptors grow")

@@ -34,12 +34,34 @@ local function count_lines(path)
   return file and select(2, file:read("a"):gsub("\n", "")) or 0
 end
 
--- Nil once the process has ended.
+local function proc(pid, name)
+  local ok, text = pcall(support.read, ("/proc/%s/%s"):format(pid, name))
+  return ok and text or ""
+end
+
+local function children(pid) return proc(pid, ("task/%s/children"):format(pid)):gmatch("%d+") end
+
+-- Raises a peak to what a process has now. False once that has ended.
+local function measure(peak, pid)
+  local kib = tonumber(proc(pid, "status"):match("VmRSS:%s*(%d+)"))
+  local listed, descriptors = pcall(core.list_folder, ("/proc/%s/fd"):format(pid))
+  if not (kib and listed) then return false end
+  peak.kib, peak.descriptors = math.max(peak.kib, kib), math.max(peak.descriptors, #descriptors)
+  return true
+end
+
+local function nothing()
+  return { command = { kib = 0, descriptors = 0 }, worker = { kib = 0, descriptors = 0 } }
+end
+
+-- Of the command and of its largest worker, which is the child of a supervisor. Nil once the command has ended.
 local function sample(pid, path)
-  local ok, status = pcall(support.read, ("/proc/%d/status"):format(pid))
-  local listed, descriptors = pcall(core.list_folder, ("/proc/%d/fd"):format(pid))
-  local kib = ok and listed and tonumber(status:match("VmRSS:%s*(%d+)"))
-  return kib and { records = count_lines(path), kib = kib, descriptors = #descriptors } or nil
+  local now = nothing()
+  for supervisor in children(pid) do
+    for worker in children(supervisor) do measure(now.worker, worker) end
+  end
+  now.records = count_lines(path)
+  return measure(now.command, pid) and now or nil
 end
 
 -- Runs the command until it ends, or kills it at `limit` records. Returns its samples.
@@ -77,13 +99,15 @@ local function verify(folder, count)
   return counts
 end
 
--- The most memory and descriptors that the command had in each third of the records of its last life.
+-- The most memory and descriptors in each third of the records of the command's last life.
 local function thirds(samples, count)
   local peaks, first = {}, samples[1].records
   for _, it in ipairs(samples) do
     local third = math.min(3, 3 * (it.records - first) // math.max(1, count - first) + 1)
-    local peak = peaks[third] or { kib = 0, descriptors = 0 }
-    peaks[third] = { kib = math.max(peak.kib, it.kib), descriptors = math.max(peak.descriptors, it.descriptors) }
+    peaks[third] = peaks[third] or nothing()
+    for who, peak in pairs(peaks[third]) do
+      for what, most in pairs(peak) do peak[what] = math.max(most, it[who][what]) end
+    end
   end
   return peaks
 end
