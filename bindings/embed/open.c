@@ -54,5 +54,14 @@ static int open_module(lua_State *L, const char *name) {
   return 1;
 }
 
+/* Any of these may be the first that a script requires. */
 int luaopen_opencl(lua_State *L) { return open_module(L, "opencl"); }
+int luaopen_opencl_clinfo(lua_State *L) { return open_module(L, "opencl.clinfo"); }
+int luaopen_opencl_ir(lua_State *L) { return open_module(L, "opencl.ir"); }
+int luaopen_opencl_writer(lua_State *L) { return open_module(L, "opencl.writer"); }
 int luaopen_cldrive(lua_State *L) { return open_module(L, "cldrive"); }
+int luaopen_cldrive_args(lua_State *L) { return open_module(L, "cldrive.args"); }
+int luaopen_cldrive_cgen(lua_State *L) { return open_module(L, "cldrive.cgen"); }
+int luaopen_cldrive_data(lua_State *L) { return open_module(L, "cldrive.data"); }
+int luaopen_cldrive_driver(lua_State *L) { return open_module(L, "cldrive.driver"); }
+int luaopen_cldrive_env(lua_State *L) { return open_module(L, "cldrive.env"); }

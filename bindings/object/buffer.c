@@ -86,6 +86,13 @@ static int buffer_length(lua_State *L) {
   return 1;
 }
 
+static int buffer_index(lua_State *L) {
+  if (lua_type(L, 2) == LUA_TNUMBER)
+    bind_fail(L, CLOBJ_ERROR_TYPE,
+              "a Buffer's elements are on the device; queue:read(buffer) gives an array of them");
+  return 0;
+}
+
 static int buffer_label(lua_State *L) {
   const clobj_memory *buffer = bind_check(L, 1, CLOBJ_CLASS_BUFFER);
   const clobj_type *type = clobj_memory_type(buffer);
@@ -132,7 +139,7 @@ void bind_open_buffer(lua_State *L) {
   static const luaL_Reg metamethods[] = {{"__len", buffer_length}, {NULL, NULL}};
   static const luaL_Reg makers[] = {{"create_buffer", context_create_buffer}, {NULL, NULL}};
   static const bind_class class = {CLOBJ_CLASS_BUFFER, methods, .metamethods = metamethods,
-                                   .label = buffer_label};
+                                   .label = buffer_label, .index = buffer_index};
   bind_define(L, &class);
   bind_add_memory_fields(L, CLOBJ_CLASS_BUFFER);
   bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);

@@ -57,13 +57,15 @@ clobj_array *bind_fill_pattern(lua_State *L, int index, const clobj_type *type) 
   if (!type)
     bind_fail(L, CLOBJ_ERROR_TYPE,
               "raw memory does not say what type the pattern has; give value(type, number)");
-  if (lua_type(L, index) == LUA_TNUMBER && clobj_type_layout(type)->kind == CLOBJ_TYPE_VECTOR)
-    type = clobj_type_layout(type)->element;
+  const clobj_layout *layout = clobj_type_layout(type);
+  bool spread = lua_type(L, index) == LUA_TNUMBER && layout->kind == CLOBJ_TYPE_VECTOR;
+  const clobj_type *part = spread ? layout->element : type;
   clobj_array **pattern = bind_new(L, CLOBJ_CLASS_ARRAY);
   void *data;
   BIND_TRY(L, clobj_array_create(type, 1, pattern, &error));
   BIND_TRY(L, clobj_array_data(*pattern, &data, &error));
-  BIND_TRY(L, bind_store(L, index, type, data, &error));
+  for (size_t at = 0; at < layout->size; at += clobj_type_size(part))
+    BIND_TRY(L, bind_store(L, index, part, (char *)data + at, &error));
   return *pattern;
 }
 

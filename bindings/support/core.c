@@ -1,5 +1,7 @@
 #include "support/core.h"
 
+#include <lualib.h>
+
 static const char core_key;
 
 static int core_write(lua_State *L) {
@@ -20,6 +22,8 @@ int bind_push_core(lua_State *L) {
   lua_setfield(L, -2, "version");
   lua_pushcfunction(L, core_write);
   lua_setfield(L, -2, "write");
+  luaopen_debug(L);
+  lua_setfield(L, -2, "debug");
   bind_open_error(L);
   bind_open_data(L);
   bind_open_source(L);

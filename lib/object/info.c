@@ -3,8 +3,8 @@
 #include <clobj/info.h>
 #include <clobj/kernel.h>
 
-#include "object/context.h"
 #include "object/platform.h"
+#include "object/program.h"
 
 #include <string.h>
 
@@ -161,6 +161,9 @@ clobj_status clobj_query_run(const clobj_query *query, const void *object,
   }
   clobj_status status = query->result < CLOBJ_RESULT_TEXT ? ask_fixed(&it, value, error)
                                                           : ask_variable(&it, value, error);
+  const clobj_program *program = object;
+  if (status == CLOBJ_OK && query->constant == CL_PROGRAM_BUILD_LOG && program->unit_text)
+    clobj_log_relocate(value, program->unit_text);
   if (status != CLOBJ_OK && error)
     explain(query, error);
   return status;

@@ -105,10 +105,26 @@ clobj_status clobj_check_range(size_t offset, size_t *size, size_t total, const 
   return CLOBJ_OK;
 }
 
+static bool has_gap(const clobj_type *type) {
+  const clobj_layout *layout = clobj_type_layout(type);
+  return layout->kind == CLOBJ_TYPE_VECTOR && layout->count == 3;
+}
+
+bool clobj_elements_match(const clobj_type *a, const clobj_type *b) {
+  return clobj_type_serves(a, b) &&
+         (clobj_type_size(a) == clobj_type_size(b) || !(has_gap(a) || has_gap(b)));
+}
+
 clobj_status clobj_check_elements(const clobj_type *held, const clobj_type *given,
                                   clobj_error *error) {
-  if (!held || !given || clobj_type_serves(given, held))
+  if (!held || !given || clobj_elements_match(given, held))
     return CLOBJ_OK;
+  if (clobj_type_serves(given, held))
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_TYPE,
+        "data of type %s does not go with memory of type %s, as a vector of three takes the room "
+        "of four; convert with array(\"%s\", data), or reinterpret with as",
+        clobj_type_name(given), clobj_type_name(held), clobj_type_name(held));
   return CLOBJ_FAIL(
       error, CLOBJ_ERROR_TYPE,
       "data of type %s does not go with memory of type %s; to reinterpret, use as(\"%s\")",

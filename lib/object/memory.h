@@ -48,6 +48,9 @@ clobj_status clobj_check_range(size_t offset, size_t *size, size_t total, const 
 /* Fails unless data of type `given` may go into, or come from, memory of type `held`. */
 clobj_status clobj_check_elements(const clobj_type *held, const clobj_type *given,
                                   clobj_error *error);
+/* As clobj_type_serves, but a vector of three goes only with one of three or four: packed numbers
+ * would land in its gap. */
+bool clobj_elements_match(const clobj_type *a, const clobj_type *b);
 /* Stores how many elements of `type`, or of uchar for NULL, the range holds; none may be split. */
 clobj_status clobj_count_elements(const clobj_type **type, size_t offset, size_t size,
                                   size_t *count, clobj_error *error);

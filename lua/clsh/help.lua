@@ -85,7 +85,7 @@ end
 local function add_choices(lines, param)
   for _, name in ipairs(api.mentions(param)) do
     local topic = api.topics()[name]
-    if topic and topic.type then
+    if topic and topic.type and topic.type ~= "any" then
       lines[#lines + 1] = style.wrap(("%s is %s"):format(name, topic.type), "      ")
     elseif topic and is_plain_table(topic) then
       for _, field in ipairs(api.members(topic)) do

@@ -19,8 +19,8 @@ local HEAT = { 16, 17, 18, 54, 55, 91, 127, 126, 161, 160, 196, 202, 208, 214, 2
 ---@param data any
 ---@return clsh.Numbers
 local function numbers_of(data)
-  check.type(data, "Array|Buffer|table", "the data")
-  if check.class_of(data) == "Buffer" then data = session.queue_in(data.context):read(data) end
+  local class = check.class_of(check.type(data, "Array|Buffer|Image|Pointer|table", "the data"))
+  if type(data) ~= "table" and class ~= "Array" then data = session.queue_in(data.context):read(data) end
   if #data == 0 then check.fail("value", "there are no numbers to show") end
   if type(data) == "table" then
     for index = 1, #data do check.type(data[index], "number", "each item of the data") end
@@ -159,6 +159,7 @@ end
 ---@return string
 return function(data, width)
   width = check.type(width, "integer?", "the width")
+    or check.class_of(data) == "Image" and data.type and data.height > 0 and data.width
   local numbers = numbers_of(data)
   return width and heat_map(numbers, width) or sparkline(numbers)
 end

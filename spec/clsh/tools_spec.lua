@@ -137,6 +137,8 @@ describe("show", function()
 
   it("draws a heat map, given a width", function()
     prints("··░░▒▒\n▓▓██··\n3 x 2, 0 ·░▒▓█ 4", "show({ 0, 1, 2, 3, 4, 0 }, 3)")
+    prints("··░░▒▒\n▓▓██··\n3 x 2, 0 ·░▒▓█ 4",
+      'show(context:create_image_2d({ "r", "float" }, 3, 2, { data = { 0, 1, 2, 3, 4, 0 } }))')
   end)
 
   it("fits data of any shape to the terminal", function()

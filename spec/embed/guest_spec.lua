@@ -27,6 +27,16 @@ describe("the library, as a guest in a host without io or os,", function()
       assert(cldrive.cgen)]], { OCL_ICD_VENDORS = "/nonexistent" })
   end)
 
+  it("sees a kernel's Lua variables without the debug library", function()
+    passes [[
+      local queue, factor = cl.create_some_context():create_command_queue(), 2
+      local buffer, scale = queue.context:create_buffer("int", { 1 }), cl.elementwise(function(x) return x * factor end)
+      scale(queue, buffer, buffer)
+      factor = 10
+      scale(queue, buffer, buffer)
+      equal("[20]", queue:read(buffer))]]
+  end)
+
   it("leaves the signal handlers in place, but for POCL's SIGFPE", function()
     local script = [[
       equal("[2 4]", scale_here({ 1, 2 }, 2))

@@ -44,6 +44,13 @@ describe("an installation", function()
       print(record.outcome, getmetatable(require "opencl".array("int", record.args[1].values)))']])
   end)
 
+  it("lets the stock interpreter require any public module first", function()
+    if embed.instrument:find("sanitize") then return pending("lua5.4 is not built with the sanitizer") end
+    assert.equal(("table\n"):rep(8), shell [[
+      for m in opencl.clinfo opencl.ir opencl.writer cldrive.args cldrive.cgen cldrive.data cldrive.driver cldrive.env
+      do LUA_CPATH="$P/lib/lua/5.4/?.so" lua5.4 -e "print(type((require '$m')))"; done]])
+  end)
+
   it("has versioned libraries that export the headers' functions and nothing else", function()
     local declared, exported = {}, {}
     local headers = shell [[cd "$P/include"; cc -E -P -I. $(pkg-config --cflags lua5.4) clobj/clobj.h clobj/lua.h]]

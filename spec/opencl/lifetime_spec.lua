@@ -32,6 +32,7 @@ describe("an object", function()
     raises("type", function() fixture.queue:enqueue_read_buffer(fixture.context) end, "Buffer", "Context")
     raises("type", function() fixture.queue.finish() end, "colon")
     raises("lookup", function() return fixture.queue.finnish end, "finnish")
+    raises("type", function() return fixture.context:create_buffer(4)[1] end, "queue:read")
     raises("type", function() fixture.queue.device = 1 end, "cannot be set")
   end)
 

@@ -115,6 +115,11 @@ describe("a build", function()
     support.raises("build", function() fixture.build "void absent(void); kernel void A() { absent(); }" end, "absent")
   end)
 
+  it("keeps its warnings, with the user's file and line", function()
+    local source = "kernel void k() {}\n#warning mind\n"
+    assert.matches("mine.cl:2:", context:create_program_with_source(source, { name = "mine.cl" }):build():build_log())
+  end)
+
   it("says which keys its options have, and refuses arguments beyond them", function()
     local program = fixture.context:create_program_with_source("")
     support.raises("type", function() program:build("-DN=1") end, "its keys are: options")

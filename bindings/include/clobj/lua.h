@@ -31,7 +31,15 @@ void clobj_lua_set_worker(lua_State *L, const char *path);
 
 /* For the stock interpreter's `require`. Unless there is a print hook, they set the one above. */
 int luaopen_opencl(lua_State *L);
+int luaopen_opencl_clinfo(lua_State *L);
+int luaopen_opencl_ir(lua_State *L);
+int luaopen_opencl_writer(lua_State *L);
 int luaopen_cldrive(lua_State *L);
+int luaopen_cldrive_args(lua_State *L);
+int luaopen_cldrive_cgen(lua_State *L);
+int luaopen_cldrive_data(lua_State *L);
+int luaopen_cldrive_driver(lua_State *L);
+int luaopen_cldrive_env(lua_State *L);
 
 /* ---- From the host to a script ----
  * Each retains the handle and leaves the host's reference alone. NULL is pushed as nil. A `type` is

@@ -1,12 +1,12 @@
--- Finds mistakes in a user's functions that recording alone would pass over. It needs the debug
--- library, which a host may leave out.
+-- Finds mistakes in a user's functions that recording alone would pass over.
 local check = require "opencl.check"
+local debug = require("opencl.core").debug
 local values = require "opencl.ir.values"
 
 local closures = {}
 
 local MAX_SLOTS, MAX_FIELDS = 2000, 500 -- These keep a branch cheap beside large tables.
-local OURS = debug and debug.getinfo(1, "S").source:match("^(.*/)ir/closures%.lua$")
+local OURS = debug.getinfo(1, "S").source:match("^(.*/)ir/closures%.lua$")
 
 local function is_users(f)
   local info = debug.getinfo(f, "S")
@@ -40,7 +40,7 @@ end
 ---Notes the variables that functions can reach, nearest first: their upvalues, the fields of the tables
 ---in those, and so on. Globals are such fields.
 function closures.snapshot(...)
-  local snapshot, holders, seen, budget = {}, debug and { ... } or {}, {}, MAX_SLOTS
+  local snapshot, holders, seen, budget = {}, { ... }, {}, MAX_SLOTS
   for _, name in ipairs(LIBRARIES) do seen[package.loaded[name] or LIBRARIES] = true end
   for _, holder in ipairs(holders) do
     local slots, count = slots_of(holder)
@@ -103,7 +103,7 @@ end
 function closures.check_parameters(body, symtab)
   local all, names = symtab:all(), {}
   for i, symbol in ipairs(all) do names[i] = symbol.name end
-  for i = 1, debug and debug.getinfo(body, "u").nparams or 0 do
+  for i = 1, debug.getinfo(body, "u").nparams do
     local name = debug.getlocal(body, i)
     if symtab:lookup(name) and name ~= names[i] then
       check.fail("value", "the parameter '%s' would get %s; the function is called with (%s)", name,
@@ -114,8 +114,8 @@ end
 
 ---Raises unless `f` has a parameter for each operand, and no more.
 function closures.check_count(f, count, what)
-  local info = debug and debug.getinfo(f, "u")
-  if info and not info.isvararg and info.nparams ~= count then
+  local info = debug.getinfo(f, "u")
+  if not info.isvararg and info.nparams ~= count then
     check.fail("value", "%s takes %d operand%s, but was given %d", what, info.nparams, info.nparams == 1 and "" or "s",
       count)
   end
