@@ -30,16 +30,20 @@ local function excess_turns(prediction, plan)
   return excess(prediction.turns, math.min(USUAL_TURNS, (1 << 27) / sizes.product(plan.gsize)))
 end
 
+local function excess_elements(prediction, items)
+  local most = 0
+  for _, count in pairs(prediction.counts) do most = math.max(most, count) end
+  return excess(most, math.max(1 << 16, math.min(64 * items, 1 << 22), 4 * items))
+end
+
 ---Output counts most. Against it stand long loops, large buffers, flaws, and faults by their number and reach.
 ---@param prediction cldrive.fit.Prediction
 local function merit_of(prediction, plan, items, size)
-  local most, kinds, farthest = 0, 0, 0
-  for _, count in pairs(prediction.counts) do most = math.max(most, count) end
+  local kinds, farthest = 0, 0
   for _, distance in pairs(prediction.faults) do kinds, farthest = kinds + 1, math.max(farthest, distance) end
   local share = math.min(1, prediction.changed / (GOOD_SHARE * math.max(items, math.min(size, 64))))
   local output = share > 0 and 1 + share - 0.01 * excess(1, share) or 0
-  local usual_elements = math.max(1 << 16, math.min(64 * items, 1 << 22), 4 * items)
-  local waste = 0.05 * (excess_turns(prediction, plan) + excess(most, usual_elements))
+  local waste = 0.05 * (excess_turns(prediction, plan) + excess_elements(prediction, items))
     + (prediction.flawed and 0.4 or 0)
   local harm = kinds > 0 and 0.3 + 0.3 * prediction.faulty + 0.1 * kinds + 0.005 * excess(farthest, 1) or 0
   return output + 0.25 * prediction.active - waste - harm
@@ -87,6 +91,7 @@ end
 local function ideal(candidate)
   local prediction = candidate.prediction
   return works(candidate, GOOD_SHARE) and not prediction.flawed and excess_turns(prediction, candidate.plan) <= 1
+    and excess_elements(prediction, candidate.items) <= 1
 end
 
 ---Takes the best step by `measure` for as long as there is one.
