@@ -135,6 +135,14 @@ describe("--fit", function()
     end
   end)
 
+  it("fills the widest image where -g is wider, and says that a dimension is missing", function()
+    local record = fit([[kernel void A(write_only image2d_t out, int width, int height) {
+      int2 at = (int2)(get_global_id(0), get_global_id(1));
+      if (at.x < width && at.y < height) write_imagef(out, at, 2); }]], "-g 65536", POCL)
+    assert.equal(8192, record.changed)
+    assert.matches("uses 2 dimensions, but -g gives 1", record.stderr, 1, true)
+  end)
+
   it("goes by real runs alone where it cannot follow the source", function()
     local record = fit("kernel void A(global int *a, int n) { a[({ get_global_id(0) * 3; }) + n - 1] = -1; }")
     assert.equal(64, record.changed)

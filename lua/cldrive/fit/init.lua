@@ -79,6 +79,15 @@ function Search:improve(best)
   end
 end
 
+---What to say of a plan that passes but changes little.
+local function shortfall(best, found)
+  local axes = found.axes[3] and 3 or found.axes[2] and 2 or 1
+  local hint = best.plan.fixed.gsize and axes > best.plan.dimensions
+    and ("the kernel uses %d dimensions, but -g gives %d"):format(axes, best.plan.dimensions) or nil
+  if best.rank > 2 then return hint end
+  return "found no inputs with which the kernel changes an output" .. (hint and "; " .. hint or "")
+end
+
 ---Changes what the user left open in a plan.
 ---@param plan cldrive.Plan
 ---@param bench cldrive.Bench
@@ -102,7 +111,7 @@ function fit.search(plan, bench)
   if best.rank == 1 then
     return best.plan, ("the kernel passes, but by its source it %s; check with --sanitize"):format(best.fault)
   end
-  return best.plan, best.rank == 2 and "found no inputs with which the kernel changes an output" or nil
+  return best.plan, best.rank < 4 and shortfall(best, found) or nil
 end
 
 return fit

@@ -97,6 +97,18 @@ function shapes.resizable(recipe) return not recipe.fixed and (not recipe.values
 ---@return integer[]
 function shapes.largest_image(parameter) return LARGEST_IMAGES[parameter.image_type] end
 
+---The work-items along an axis that can have work: no more than a 2-D image has pixels there.
+---@param plan cldrive.Plan
+---@param axis integer
+---@return integer
+function shapes.extent(plan, axis)
+  for _, recipe in ipairs(plan.args) do
+    local open = recipe.kind == "image" and not recipe.fixed and #recipe.shape == 2
+    if open then return math.min(plan.gsize[axis], LARGEST_IMAGES.image2d[1]) end
+  end
+  return plan.gsize[axis]
+end
+
 ---The most bytes that each open local argument can have on this device and on any other.
 ---@param plan cldrive.Plan
 ---@param bench cldrive.Bench

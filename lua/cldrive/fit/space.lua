@@ -51,7 +51,7 @@ end
 local GUESSES = {
   { "extent", function(plan, role, lane)
     local axis = only_axis(role.axes) or lane and role.axes[lane] and lane
-    local count = axis and plan.gsize[axis] or items(plan)
+    local count = axis and shapes.extent(plan, axis) or items(plan)
     return role.among > 1 and root(count, role.among) or count
   end },
   { "margin", function() return 0 end },
