@@ -19,17 +19,46 @@ $(CORPUS)/piglit:
 	@scripts/unpack-deb.sh piglit 'usr/lib/*/piglit/tests/cl/program/execute' $@
 	@rm -f $@/pyrit-wpa-psk.cl
 
+# Further sets, for --fit alone.
+FIT_SETS := ufo darktable gegl bullet silx pyfai ffmpeg
+
+# These two leave out a header that only their editor reads.
+$(CORPUS)/silx:
+	@scripts/unpack-deb.sh python3-silx usr/lib/python3/dist-packages/silx/resources/opencl $@
+	@touch $@/for_eclipse.h
+
+$(CORPUS)/pyfai:
+	@scripts/unpack-deb.sh python3-pyfai usr/lib/python3/dist-packages/pyFAI/resources/openCL $@
+	@touch $@/for_eclipse.h
+
+# usage: $(call unpack_strings,PACKAGE,LIBRARIES), for sources that are strings inside shared libraries.
+define unpack_strings
+@rm -rf $@.lib $@.new && scripts/unpack-deb.sh $(1) 'usr/lib/*-linux-*' $@.lib && mkdir $@.new
+@grep -hazE 'kernel +void' $(addprefix $@.lib/,$(2)) | \
+  split -t '\0' -l 1 -d --filter='tr -d "\0" >$$FILE.cl' - $@.new/
+@rm -r $@.lib && mv $@.new $@
+endef
+
+$(CORPUS)/gegl:
+	$(call unpack_strings,libgegl-0.4-0,libgegl-0.4.so.0 gegl-0.4/gegl-common.so gegl-0.4/gegl-common-gpl3.so)
+
+$(CORPUS)/bullet:
+	$(call unpack_strings,libbullet3.24,libBullet3OpenCL_clew.so.3.24)
+
+$(CORPUS)/ffmpeg:
+	$(call unpack_strings,libavfilter8,libavfilter.so.8)
+
 corpus-test: corpus
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@CLOBJ_CORPUS=$(abspath $(CORPUS)) $(MAKE) spec SPEC=spec/corpus
 
 # How well --fit does. Each file's result is kept until the product changes, so a run can be resumed,
 # shared out with -j, or narrowed: make -j8 fit-table FIT_FILES='ufo/fft darktable/b*'
-FIT_FILES ?= ufo/* darktable/*
+FIT_FILES ?= $(FIT_SETS:%=%/*)
 FIT_RESULTS = $(patsubst $(CORPUS)/%.cl,$(BUILD)/fit/%.jsonl,$(wildcard $(FIT_FILES:%=$(CORPUS)/%.cl)))
 
 .PHONY: fit-table fit-results
-fit-table: corpus
+fit-table: $(FIT_SETS:%=$(CORPUS)/%)
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) test-programs
 	@$(MAKE) fit-results
