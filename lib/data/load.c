@@ -163,6 +163,11 @@ static bool ends_with(const char *path, const char *ending) {
   return dot && strcasecmp(dot, ending) == 0;
 }
 
+static bool names_text(const char *path) {
+  return ends_with(path, ".csv") || ends_with(path, ".tsv") || ends_with(path, ".txt") ||
+         ends_with(path, ".json");
+}
+
 static clobj_status read_any(reader *self, const char *path, const clobj_type *type) {
   char magic[NPY_MAGIC_LENGTH];
   const clobj_type *raw = type ? type : clobj_type_builtin(CLOBJ_UCHAR, 1);
@@ -176,6 +181,11 @@ static clobj_status read_any(reader *self, const char *path, const clobj_type *t
   if (ends_with(path, ".npy") || ends_with(path, ".npz"))
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "it is not in the .npy format; write it with numpy.save");
+  if (size > 1 && names_text(path))
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
+                      "its name says text, but it would be read as the raw bytes of %s; "
+                      "convert it with numpy.save, or rename it",
+                      clobj_type_name(raw));
   if (self->left % size != 0)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "its %zu bytes do not make whole elements of %s, which has %zu", self->left,

@@ -174,3 +174,14 @@ describe("a pickle", function()
       "a[0]['at'][1].tolist(), a[0]['n']['i'][1], (a[1] == np.arange(600000)).all()"))
   end)
 end)
+
+describe("a text file of numbers", function()
+  it("is not taken for raw numbers, but serves as characters", function()
+    local folder <close> = support.folder()
+    for _, name in ipairs { "a.csv", "a.TXT", "a.tsv", "a.json" } do
+      local path = folder:write(name, "1,2\n")
+      support.raises("value", function() core.load_array(path, "int") end, "text", "numpy.save")
+      assert.equal(4, #core.load_array(path, "char"))
+    end
+  end)
+end)
