@@ -71,7 +71,7 @@ describe("the output file", function()
     local folder <close> = batch.folder(FILES)
     local record = folder:output("batch k/b.cl")
     for _, text in ipairs { "my notes", '{"mine": 1}', "1,2\n", '{"format":1}\n',
-      record:sub(1, 30) .. "\n" .. record } do
+      record:sub(1, 30) .. "\n" .. record, (record:rep(2):gsub("\n", "\r")) } do
       folder:write("out", text)
       command.fails(2, folder:run("batch k -o out"), "out exists", "--resume")
       command.fails(2, folder:run("batch k -o out --resume"), "cannot resume out: line 1")

@@ -68,6 +68,8 @@ local function is_torn(line, number, format)
   -- A machine that loses power may leave zeros in place of the last bytes.
   local text = line:match("^[^%z\r\n]*")
   if text == "" then return not line:find("[^%z\r\n]") end
+  -- With carriage returns alone for line ends, it is a whole file.
+  if line:find("\r[^\n%z]") then return false end
   if format.header and number == 1 then return format.header:sub(1, #text) == text end
   return text:find(format.start) and (format.header or text:sub(1, 11) == ('{"format":1'):sub(1, #text))
     and (line:sub(-1) ~= "\n" or not format.header and not pcall(core.json_decode, line))
