@@ -145,8 +145,9 @@ function control.pragma(text, body)
   entry.build = function()
     local statements, count = recording:lower_block(block), 0
     for _, each in ipairs(block) do count = count + (each.expression and 0 or 1) end
-    if count ~= 1 then return { nodes.regiondirective(text, nil, statements) } end
-    -- The temporaries of a lone statement go first: `unroll` must be followed by its loop.
+    local unrolls = count > 0 and (text:find("^unroll") or text:find("^nounroll"))
+    if count ~= 1 and not unrolls then return { nodes.regiondirective(text, nil, statements) } end
+    -- What prepares the last statement goes first: `unroll` must be followed by its loop.
     statements[#statements] = nodes.regiondirective(text, nil, { statements[#statements] })
     return statements
   end
