@@ -2,6 +2,7 @@
 #include "fake.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A routine, the references that it gives, and the positions (from 1, or 0 for none) of the
@@ -117,6 +118,9 @@ void fake_watch(cl_icd_dispatch *table) {
   ROUTINES(INSTALL)
   real_lookup = table->clGetExtensionFunctionAddressForPlatform;
   table->clGetExtensionFunctionAddressForPlatform = look_up;
+  const char *nth = getenv("FAKE_ICD_FAIL");
+  if (nth)
+    fake_icd_fail(strtol(nth, NULL, 10));
 }
 
 void fake_icd_fail(long nth) {
