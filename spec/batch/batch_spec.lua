@@ -77,6 +77,7 @@ describe("a batch", function()
     assert.same({ "far PASS", "idle PASS", "scale PASS" }, lines(batch.decode(stdout), "kernel outcome"))
     assert.same({ 3, 5 }, { #scale.kernel_ns, core.load_array(folder.path .. "/" .. scale.saved .. "/b.npy")[2] })
     assert.matches("no kernel has an argument 'typo'", stderr)
+    assert.matches(",saved/0%-scale%-%x+,", (folder:output("batch a.cl -D N=1 -k scale --save saved --format csv")))
   end)
 
   it("reads lists as people save them", function()

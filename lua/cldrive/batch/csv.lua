@@ -42,6 +42,7 @@ local COLUMNS = {
   { "kernel_ns", joined("kernel_ns", " ") },
   { "digests", digests },
   { "notes", joined("notes", "; ") },
+  { "saved" },
   { "platform" },
   { "device_id" },
   { "driver" },
