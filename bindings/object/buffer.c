@@ -8,6 +8,11 @@ cl_mem_flags bind_memory_flags(lua_State *L, int options) {
   return bind_option_flags(L, options, "flags", CLOBJ_NAMES_MEM_FLAGS, 0);
 }
 
+cl_map_flags bind_map_flags(lua_State *L, int index) {
+  return lua_isnil(L, index) ? CL_MAP_READ | CL_MAP_WRITE
+                             : bind_flags(L, index, CLOBJ_NAMES_MAP_FLAGS, "the map flags");
+}
+
 clobj_array *bind_host_data(lua_State *L, int index, const clobj_type *type) {
   clobj_array *array = bind_test(L, index, CLOBJ_CLASS_ARRAY);
   if (array)

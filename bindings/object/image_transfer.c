@@ -135,8 +135,7 @@ static int fill_image(lua_State *L) {
 static int map_image(lua_State *L) {
   call it = begin(L, REGION_KEYS, "origin");
   clobj_memory *image = bind_check(L, 2, CLOBJ_CLASS_IMAGE);
-  cl_map_flags flags = lua_isnil(L, 3) ? CL_MAP_READ | CL_MAP_WRITE
-                                       : bind_flags(L, 3, CLOBJ_NAMES_MAP_FLAGS, "the map's flags");
+  cl_map_flags flags = bind_map_flags(L, 3);
   clobj_pitch pitch;
   finish(L, &it);
   BIND_TRY(L, clobj_queue_map_image(it.queue, image, &it.region, flags,

@@ -21,6 +21,8 @@ clobj_memory *bind_check_memory(lua_State *L, int index);
 
 /* The `flags` option as memory flags. */
 cl_mem_flags bind_memory_flags(lua_State *L, int options);
+/* Reading and writing, for nil. */
+cl_map_flags bind_map_flags(lua_State *L, int index);
 
 /* Replaces a table or byte string at `index` with an array of `type` (uchar for NULL). */
 clobj_array *bind_host_data(lua_State *L, int index, const clobj_type *type);

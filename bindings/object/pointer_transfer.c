@@ -77,8 +77,7 @@ static int fill(lua_State *L) {
 
 static int map(lua_State *L) {
   call it = begin(L, 2, RANGE_KEYS);
-  cl_map_flags flags = lua_isnil(L, 3) ? CL_MAP_READ | CL_MAP_WRITE
-                                       : bind_flags(L, 3, CLOBJ_NAMES_MAP_FLAGS, "the map's flags");
+  cl_map_flags flags = bind_map_flags(L, 3);
   BIND_TRY(L, clobj_queue_map_pointer(it.queue, it.pointer, it.offset, it.size, flags,
                                       bind_new(L, CLOBJ_CLASS_ARRAY), &it.how, &error));
   return 2;

@@ -80,8 +80,7 @@ static int enqueue_fill_buffer(lua_State *L) {
 
 static int enqueue_map_buffer(lua_State *L) {
   ranged call = check_ranged(L);
-  cl_map_flags flags = lua_isnil(L, 3) ? CL_MAP_READ | CL_MAP_WRITE
-                                       : bind_flags(L, 3, CLOBJ_NAMES_MAP_FLAGS, "the map flags");
+  cl_map_flags flags = bind_map_flags(L, 3);
   clobj_enqueue how = bind_enqueue(L, 4, RANGE_KEYS);
   BIND_TRY(L, clobj_queue_map_buffer(call.queue, call.buffer, call.offset, call.size, flags,
                                      bind_new(L, CLOBJ_CLASS_ARRAY), &how, &error));

@@ -71,10 +71,9 @@ typedef struct bind_class {
 /* Defines a class, with release, <close> and equality. The module table is on top of the stack, and
  * gets the table of methods as classes[NAME] and that of fields as fields[NAME]. */
 void bind_define(lua_State *L, const bind_class *class);
-/* Add to a class from another file. The last pops the function, which may be a closure. */
+/* Add to a class from another file. */
 void bind_add_methods(lua_State *L, clobj_class id, const luaL_Reg *methods);
 void bind_add_fields(lua_State *L, clobj_class id, const luaL_Reg *fields);
-void bind_add_field(lua_State *L, clobj_class id, const char *name);
 
 /* Pushes an empty userdata, and returns where a constructor should store its reference:
  *   BIND_TRY(L, clobj_kernel_create(program, name, bind_new(L, CLOBJ_CLASS_KERNEL), &error)); */

@@ -300,17 +300,12 @@ void bind_define(lua_State *L, const bind_class *class) {
   bind_add_fields(L, class->id, class->fields);
 }
 
-static void push_members(lua_State *L, clobj_class id, const char *key) {
+static void add_members(lua_State *L, clobj_class id, const char *key, const luaL_Reg *members) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state_of(L)->metatables[id]);
   lua_rawgetp(L, -1, key);
-  lua_remove(L, -2);
-}
-
-static void add_members(lua_State *L, clobj_class id, const char *key, const luaL_Reg *members) {
-  push_members(L, id, key);
   if (members)
     luaL_setfuncs(L, members, 0);
-  lua_pop(L, 1);
+  lua_pop(L, 2);
 }
 
 void bind_add_methods(lua_State *L, clobj_class id, const luaL_Reg *methods) {
@@ -319,13 +314,6 @@ void bind_add_methods(lua_State *L, clobj_class id, const luaL_Reg *methods) {
 
 void bind_add_fields(lua_State *L, clobj_class id, const luaL_Reg *fields) {
   add_members(L, id, &fields_key, fields);
-}
-
-void bind_add_field(lua_State *L, clobj_class id, const char *name) {
-  push_members(L, id, &fields_key);
-  lua_insert(L, -2);
-  lua_setfield(L, -2, name);
-  lua_pop(L, 1);
 }
 
 static int guard_gc(lua_State *L) {

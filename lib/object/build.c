@@ -44,14 +44,12 @@ static clobj_status report(const clobj_program *program, cl_int code, const char
   char *log = NULL;
   for (size_t i = 0; clobj_handle(program) && i < program->device_count; i++) {
     char *text;
-    if (clobj_program_string(program, program->devices[i], CL_PROGRAM_BUILD_LOG, &text, NULL))
+    if (clobj_program_get_build_log(program, program->devices[i], &text, NULL))
       continue;
     bool better = !log || (!strstr(log, "error") && strlen(text) > strlen(log));
     free(better ? log : text);
     log = better ? text : log;
   }
-  if (log && program->unit_text)
-    clobj_log_relocate(&log, program->unit_text);
   int length;
   const char *line = first_error(log ? log : "", &length);
   clobj_error_set(error, CLOBJ_ERROR_BUILD, code, "%s%s%.*s",

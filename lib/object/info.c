@@ -120,10 +120,8 @@ static clobj_status check_platform(const clobj_query *query, const clobj_platfor
 
 static clobj_status check_device(const request *it, clobj_error *error) {
   const clobj_query *query = it->query;
-  if (query->per_device &&
-      !clobj_context_find_device(clobj_context_of(it->object), clobj_handle(it->device)))
-    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_DEVICE,
-                           "device '%s' is not in this context", it->device->facts.name);
+  if (query->per_device)
+    CLOBJ_TRY(clobj_context_check_device(clobj_context_of(it->object), it->device, error));
   /* Oclgrind answers with stray bytes. */
   if (query->constant == CL_KERNEL_ATTRIBUTES && it->device->facts.simulator)
     return clobj_device_require(it->device, 0, "the kernel attributes of OpenCL 1.2", query->name,

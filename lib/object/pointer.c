@@ -115,12 +115,12 @@ static clobj_status describe(clobj_pointer *self, clobj_error *error) {
   if (__builtin_mul_overflow(it->count, clobj_type_size(clobj_pointer_element(self)), &self->size))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "%zu elements are more than any memory holds",
                       it->count);
-  if (it->device)
+  if (it->device) {
+    CLOBJ_TRY(clobj_context_check_device(self->child.context, it->device, error));
     self->child.device = clobj_context_find_device(self->child.context, clobj_handle(it->device));
+  }
   it->device = it->kind >= CLOBJ_POINTER_DEVICE ? self->child.device : NULL;
-  return self->child.device ? CLOBJ_OK
-                            : CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_DEVICE,
-                                              "that device is not in this context");
+  return CLOBJ_OK;
 }
 
 static clobj_status begin(clobj_context *context, const clobj_allocation *allocation, void *address,

@@ -207,8 +207,7 @@ static clobj_status learn_built(clobj_program *self, clobj_error *error) {
   if (!needs || !self->text)
     return CLOBJ_OK;
   char *options;
-  CLOBJ_TRY(
-      clobj_program_string(self, self->child.device, CL_PROGRAM_BUILD_OPTIONS, &options, error));
+  CLOBJ_TRY(clobj_program_get_build_options(self, NULL, &options, error));
   clobj_status status = clobj_program_read_source(self, self->text, options, error);
   free(options);
   return status;
@@ -217,7 +216,7 @@ static clobj_status learn_built(clobj_program *self, clobj_error *error) {
 static clobj_status adopt(clobj_program *self, cl_program handle, clobj_error *error) {
   CLOBJ_TRY(CLOBJ_CALL(error, clRetainProgram, handle));
   self->child.object.handle = handle;
-  CLOBJ_TRY(clobj_program_string(self, NULL, CL_PROGRAM_SOURCE, &self->text, error));
+  CLOBJ_TRY(clobj_program_get_source(self, &self->text, error));
   if (!self->text[0]) {
     free(self->text);
     self->text = NULL;
@@ -270,30 +269,6 @@ clobj_status clobj_program_choose_device(const clobj_program *program, const clo
                          clobj_device_facts_of(*device)->name);
 }
 
-static cl_int query_string(const clobj_program *program, const clobj_device *device, cl_uint query,
-                           size_t size, char *text, size_t *needed) {
-  cl_program handle = clobj_handle(program);
-  return device ? clGetProgramBuildInfo(handle, clobj_handle(device), query, size, text, needed)
-                : clGetProgramInfo(handle, query, size, text, needed);
-}
-
-clobj_status clobj_program_string(const clobj_program *program, const clobj_device *device,
-                                  cl_uint query, char **text, clobj_error *error) {
-  const char *routine = device ? "clGetProgramBuildInfo" : "clGetProgramInfo";
-  size_t size = 0;
-  CLOBJ_TRY(
-      clobj_driver_status(query_string(program, device, query, 0, NULL, &size), routine, error));
-  char *result = clobj_allocate(size + 1, 1, error);
-  if (!result)
-    return CLOBJ_ERROR_MEMORY;
-  cl_int code = size ? query_string(program, device, query, size, result, NULL) : CL_SUCCESS;
-  if (code == CL_SUCCESS)
-    *text = result;
-  else
-    free(result);
-  return clobj_driver_status(code, routine, error);
-}
-
 clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *error) {
   size_t count;
   CLOBJ_TRY(
@@ -302,8 +277,7 @@ clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *err
   program->built = count == 0;
   if (count == 0)
     return CLOBJ_OK;
-  CLOBJ_TRY(
-      clobj_program_string(program, NULL, CL_PROGRAM_KERNEL_NAMES, &program->kernel_names, error));
+  CLOBJ_TRY(clobj_program_get_kernel_names(program, &program->kernel_names, error));
   char *rest = program->kernel_names;
   program->kernels = clobj_allocate(strlen(rest) / 2 + 1, sizeof *program->kernels, error);
   if (!program->kernels)

@@ -2,6 +2,7 @@
 #ifndef CLOBJ_OBJECT_PROGRAM_H
 #define CLOBJ_OBJECT_PROGRAM_H
 
+#include <clobj/info.h>
 #include <clobj/program.h>
 
 #include "object/context.h"
@@ -28,9 +29,6 @@ clobj_status clobj_program_begin(clobj_context *context, clobj_device *const *de
                                  clobj_program **program, clobj_error *error);
 /* Drops all that the last build found out. */
 void clobj_program_forget(clobj_program *program);
-/* Stores one of the program's string queries, for free(): a build query where `device` is given. */
-clobj_status clobj_program_string(const clobj_program *program, const clobj_device *device,
-                                  cl_uint query, char **text, clobj_error *error);
 /* Learns the kernels of a program that has just been built. */
 clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *error);
 /* Replaces NULL with the program's first device, and fails for one that is not the program's. */

@@ -49,7 +49,7 @@ end)
 
 describe("with two devices", function()
   it("a query refuses the one that is not in the context", function()
-    assert.matches("^value\tdevice '.*' is not in this context", drivers.output({ POCL_DEVICES = "pthread basic" }, [[
+    assert.matches("^value\t.* not one of this context's devices", drivers.output({ POCL_DEVICES = "pthread basic" }, [[
       local first, second = table.unpack(cl.devices())
       local program = cl.create_context(first):create_program_with_source("kernel void k() {}")
       local _, err = pcall(program.build_log, program, second)
