@@ -125,9 +125,9 @@ static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange 
   return CLOBJ_OK;
 }
 
-clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
-                                const clobj_ndrange *range, const clobj_enqueue *how,
-                                clobj_error *error) {
+/* Stores the driver's code where it gets as far as the driver. */
+static clobj_status launch(clobj_queue *queue, clobj_kernel *kernel, const clobj_ndrange *range,
+                           const clobj_enqueue *how, cl_int *code, clobj_error *error) {
   const clobj_child *where = (const clobj_child *)queue;
   const clobj_device_facts *facts = clobj_device_facts_of(where->device);
   CLOBJ_TRY(clobj_child_check(where->context, kernel, CLOBJ_CLASS_KERNEL, error));
@@ -145,17 +145,25 @@ clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   const size_t *offset =
       range->offset[0] || range->offset[1] || range->offset[2] ? range->offset : NULL;
-  /* A GPU takes a buffer's memory at its first use, so this is where it can run out. */
-  cl_int code;
-  int tries = 0;
-  do
-    code = CLOBJ_IN_TURN(queue->simulated,
-                         clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle,
-                                                range->dimensions, offset, range->global, local,
-                                                CLOBJ_COMMAND_TAIL(&command)));
-  while (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && tries++ == 0 &&
-         clobj_context_reclaim(where->context, code));
-  if (local && (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES))
+  *code = CLOBJ_IN_TURN(queue->simulated,
+                        clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle,
+                                               range->dimensions, offset, range->global, local,
+                                               CLOBJ_COMMAND_TAIL(&command)));
+  if (local && (*code == CL_INVALID_WORK_GROUP_SIZE || *code == CL_OUT_OF_RESOURCES))
     CLOBJ_TRY(check_group(kernel, group_items(range, local), kernel->max_group_size, error));
-  return clobj_command_end(&command, code, "clEnqueueNDRangeKernel", error);
+  return clobj_command_end(&command, *code, "clEnqueueNDRangeKernel", error);
+}
+
+/* A GPU takes a buffer's memory at its first use, so this is where it can run out. Reclaiming runs
+ * the host's code, which may use the queue, so the second try starts afresh. */
+clobj_status clobj_queue_launch(clobj_queue *queue, clobj_kernel *kernel,
+                                const clobj_ndrange *range, const clobj_enqueue *how,
+                                clobj_error *error) {
+  for (bool retried = false;; retried = true) {
+    cl_int code = CL_SUCCESS;
+    clobj_status status = launch(queue, kernel, range, how, &code, error);
+    if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE || retried)
+      return status;
+    clobj_context_reclaim(queue->child.context, code);
+  }
 }

@@ -18,8 +18,9 @@ void fake_watch(cl_icd_dispatch *table);
 
 CLOBJ_BEGIN_API
 
-/* Makes the nth call from now fail with CL_OUT_OF_RESOURCES; 0 for none. Releases and
- * clRetainEvent never fail. FAKE_ICD_FAIL does the same from the start of a process. */
+/* Makes the nth call from now fail with FAKE_ICD_CODE, or else CL_OUT_OF_RESOURCES; 0 for none.
+ * Releases and clRetainEvent never fail. FAKE_ICD_FAIL does the same from the start of a process.
+ */
 void fake_icd_fail(long nth);
 /* The routine that has failed since then, or NULL. */
 const char *fake_icd_failed(void);

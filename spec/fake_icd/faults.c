@@ -68,6 +68,7 @@ typedef struct routine {
 
 static atomic_long calls, references, fail_at;
 static _Atomic(const char *) failed;
+static cl_int failure = CL_OUT_OF_RESOURCES;
 
 /* The library takes it that counting a reference to a live event always works. */
 static bool can_fail(const routine *it) {
@@ -79,8 +80,8 @@ static intptr_t forward(const routine *it, void **arguments) {
   if (can_fail(it) && ++calls == fail_at) {
     failed = it->name;
     if (code)
-      *code = CL_OUT_OF_RESOURCES;
-    return it->code_at ? 0 : CL_OUT_OF_RESOURCES;
+      *code = failure;
+    return it->code_at ? 0 : failure;
   }
   intptr_t result = it->real(EACH(ITEM));
   if (it->references < 0 || (it->code_at ? result != 0 : (cl_int)result == CL_SUCCESS))
@@ -118,7 +119,9 @@ void fake_watch(cl_icd_dispatch *table) {
   ROUTINES(INSTALL)
   real_lookup = table->clGetExtensionFunctionAddressForPlatform;
   table->clGetExtensionFunctionAddressForPlatform = look_up;
-  const char *nth = getenv("FAKE_ICD_FAIL");
+  const char *nth = getenv("FAKE_ICD_FAIL"), *code = getenv("FAKE_ICD_CODE");
+  if (code)
+    failure = (cl_int)strtol(code, NULL, 10);
   if (nth)
     fake_icd_fail(strtol(nth, NULL, 10));
 }

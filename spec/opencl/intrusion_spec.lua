@@ -1,4 +1,5 @@
 -- Lua code that runs in the middle of one of our calls. A sanitizer sees what these would break.
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 -- `during(call, intruder)` runs the intruder as a finalizer wherever the call lets the collector work.
@@ -64,6 +65,21 @@ describe("a finalizer", function()
       repeat collectgarbage("step", 0) until revived
       collectgarbage("restart")
       print(#queue:read(revived), revived)]])
+  end)
+
+  it("may use the queue while a launch collects to find device memory", function()
+    if support.driver ~= "oclgrind" then return pending("the fake driver stands on Oclgrind") end
+    local out_of_memory = drivers.with(drivers.watched, { FAKE_ICD_CODE = -4 })
+    assert.equal("clEnqueueNDRangeKernel\ttrue\t[2 2]\n", drivers.output(out_of_memory, PRELUDE .. [[
+      local driver, finalized = require "fake_icd", false
+      local kernel = context:create_program_with_source "kernel void k(global int *a) { a[0]++; }":build().k
+      kernel(queue, 1, buffer)
+      queue:write(buffer, { 1, 2 })
+      collectgarbage("stop")
+      setmetatable({}, { __gc = function() finalized = queue:enqueue_marker() ~= nil end })
+      driver.fail(1)
+      kernel(queue, 1, buffer):wait()
+      print(driver.failed(), finalized, queue:read(buffer))]]))
   end)
 end)
 
