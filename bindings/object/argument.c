@@ -16,9 +16,14 @@ static int push_sized(lua_State *L, int value, size_t size) {
 }
 
 static int local_memory(lua_State *L) {
+  bind_arity(L, 1);
   return push_sized(L, 0, bind_size(L, 1, "the bytes of local memory"));
 }
-static int sized(lua_State *L) { return push_sized(L, 1, bind_size(L, 2, "the size")); }
+
+static int sized(lua_State *L) {
+  bind_arity(L, 2);
+  return push_sized(L, 1, bind_size(L, 2, "the size"));
+}
 
 static _Noreturn void fail_argument(lua_State *L, const clobj_kernel *kernel, size_t index,
                                     clobj_error *error) {
@@ -154,7 +159,7 @@ size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index)
 
 static int kernel_set_arg(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
-  lua_settop(L, 4);
+  bind_arity(L, 4);
   size_t index = bind_check_parameter(L, kernel, 2);
   bind_set_argument(L, kernel, index, 3,
                     lua_isnil(L, 4) ? CLOBJ_WHOLE : bind_size(L, 4, "the size"));

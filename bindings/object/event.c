@@ -17,17 +17,12 @@ static int event_wait(lua_State *L) {
   return 1;
 }
 
-/* A callback may change the list, so each event is held while it is waited for. */
 static int wait_for_events(lua_State *L) {
   size_t count;
-  lua_settop(L, 1);
-  bind_objects(L, 1, CLOBJ_CLASS_EVENT, &count, "wait_for_events");
-  for (size_t i = 1; i <= count; i++) {
-    lua_settop(L, 1);
-    if (lua_istable(L, 1))
-      lua_rawgeti(L, 1, (lua_Integer)i);
-    BIND_TRY(L, clobj_event_wait(bind_check(L, -1, CLOBJ_CLASS_EVENT), &error));
-  }
+  bind_arity(L, 1);
+  clobj_event **events = bind_objects(L, 1, CLOBJ_CLASS_EVENT, &count, "wait_for_events");
+  for (size_t i = 0; i < count; i++)
+    BIND_TRY(L, clobj_event_wait(events[i], &error));
   return 0;
 }
 

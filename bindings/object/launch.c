@@ -50,14 +50,16 @@ static int queue_enqueue_ndrange_kernel(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
   clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
   clobj_ndrange range = check_range(L, 3);
-  return launch(L, queue, kernel, &range, lua_isnoneornil(L, 4) ? 0 : 4);
+  bind_arity(L, 4);
+  return launch(L, queue, kernel, &range, lua_isnil(L, 4) ? 0 : 4);
 }
 
 static int queue_enqueue_task(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
   clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
   clobj_ndrange range = {.dimensions = 1, .global = {1}, .local = {1}};
-  return launch(L, queue, kernel, &range, lua_isnoneornil(L, 3) ? 0 : 3);
+  bind_arity(L, 3);
+  return launch(L, queue, kernel, &range, lua_isnil(L, 3) ? 0 : 3);
 }
 
 void bind_open_launch(lua_State *L) {

@@ -183,9 +183,12 @@ clobj_status clobj_kernel_check_pointer(const clobj_kernel *kernel, size_t index
   CLOBJ_TRY(clobj_kernel_check_index(kernel, index, error));
   const clobj_parameter *parameter = parameter_at(kernel, index);
   bool global = parameter->kind == CLOBJ_PARAMETER_POINTER && parameter->space != CLOBJ_SPACE_LOCAL;
-  if (is_unknown(parameter) ||
-      (global && (!type || !parameter->type || clobj_type_serves(type, parameter->type))))
+  if (is_unknown(parameter) || (global && (!type || !parameter->type)))
     return CLOBJ_OK;
+  /* Of types that serve, this refuses packed x, y and z, with which a kernel overruns its buffer.
+   */
+  if (global && clobj_type_serves(type, parameter->type))
+    return blamed(kernel, index, clobj_check_elements(parameter->type, type, error), error);
   char given[64];
   snprintf(given, sizeof given, "a %s", noun);
   return refuse(kernel, index, given, type, error);
@@ -205,21 +208,6 @@ static clobj_status check_image(const clobj_kernel *kernel, size_t index, const 
   return clobj_image_check_kernel(image, clobj_kernel_signature(kernel), error);
 }
 
-/* Packed x, y and z are a common mistake, with which a kernel overruns its buffer. */
-static clobj_status check_padding(const clobj_kernel *kernel, size_t index,
-                                  const clobj_memory *buffer, clobj_error *error) {
-  const clobj_type *type = parameter_at(kernel, index)->type;
-  const clobj_layout *layout = type ? clobj_type_layout(type) : NULL;
-  if (!layout || !buffer->type || layout->kind != CLOBJ_TYPE_VECTOR || layout->count != 3 ||
-      buffer->size % layout->size == 0)
-    return CLOBJ_OK;
-  clobj_error_set(error, CLOBJ_ERROR_TYPE, CL_INVALID_ARG_VALUE,
-                  "a %s takes the room of four numbers, so %zu bytes are not whole ones; make the "
-                  "buffer of type %s",
-                  layout->name, buffer->size, layout->name);
-  return blamed(kernel, index, CLOBJ_ERROR_TYPE, error);
-}
-
 static clobj_status check_object(const clobj_kernel *kernel, size_t index, const void *object,
                                  clobj_error *error) {
   const clobj_parameter *parameter = parameter_at(kernel, index);
@@ -231,7 +219,6 @@ static clobj_status check_object(const clobj_kernel *kernel, size_t index, const
                                                           : CLOBJ_PARAMETER_OTHER;
   if (id == CLOBJ_CLASS_BUFFER) {
     CLOBJ_TRY(clobj_kernel_check_pointer(kernel, index, memory->type, "buffer", error));
-    CLOBJ_TRY(check_padding(kernel, index, memory, error));
   } else if (kind == CLOBJ_PARAMETER_OTHER || (kind != parameter->kind && !is_unknown(parameter))) {
     char given[64];
     snprintf(given, sizeof given, "an object of class %s", clobj_class_name(id));

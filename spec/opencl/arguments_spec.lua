@@ -34,11 +34,13 @@ describe("an argument", function()
     round_trip(cases)
   end)
 
-  it("is refused where its size shows packed vectors of three, or a count for bytes", function()
+  it("is refused where it may be packed vectors of three, or a count for bytes", function()
     local kernel = fixture.build("kernel void k(global float3 *at, local int *scratch) {}").k
-    raises("type", function() kernel:set_arg("at", context:create_buffer("float", 6)) end, "room of four")
+    raises("type", function() kernel:set_arg("at", context:create_buffer("float", 12)) end, "room of four")
     raises("value", function() kernel:set_arg("scratch", cl.local_memory(3)) end, "can have 4 to")
-    kernel:set_args(context:create_buffer("float", 8), cl.local_memory(4))
+    raises("value", function() cl.local_memory(16, "float") end, "too many arguments")
+    kernel:set_args(context:create_buffer("float", 8):as("float3"), cl.local_memory(4))
+    kernel:set_arg("at", context:create_buffer("float4", 2))
   end)
 
   local program = fixture.build([[

@@ -79,6 +79,7 @@ describe("an event", function()
     loose:enqueue_barrier()
     assert.same({ 3, 3 }, loose:read(copy):totable())
     cl.wait_for_events { fill, loose:enqueue_wait_for_events { fill } }
+    support.raises("value", function() cl.wait_for_events(fill, fill) end, "too many arguments")
   end)
 
   describe("has callbacks, which", function()
