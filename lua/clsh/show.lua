@@ -159,7 +159,7 @@ end
 ---@return string
 return function(data, width)
   width = check.type(width, "integer?", "the width")
-    or check.class_of(data) == "Image" and data.type and data.height > 0 and data.width
+  if not width and check.class_of(data) == "Image" and data.type and data.height > 0 then width = data.width end
   local numbers = numbers_of(data)
   return width and heat_map(numbers, width) or sparkline(numbers)
 end
