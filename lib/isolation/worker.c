@@ -30,7 +30,7 @@ static void clear_traffic(clobj_job *job) {
   json_object_put(job->progress);
   job->progress = NULL;
   job->stages = 0;
-  job->truncated = false;
+  job->truncated = job->out_of_memory = false;
 }
 
 static void clear_job(clobj_job *job) {
@@ -41,14 +41,15 @@ static void clear_job(clobj_job *job) {
   *job = (clobj_job){0};
 }
 
-/* Returns whether anything was dropped. */
-static bool capture(int fd, clobj_bytes *spool, size_t limit) {
+/* Returns whether anything was past the limit. */
+static bool capture(clobj_job *job, int fd, clobj_bytes *spool, size_t limit) {
   char text[16 << 10];
   bool dropped = false;
   ssize_t length;
   for (int i = 0; i < READS_PER_STEP && (length = read(fd, text, sizeof text)) > 0; i++) {
     size_t room = limit - spool->length, kept = (size_t)length < room ? (size_t)length : room;
-    dropped |= clobj_bytes_add(spool, text, kept, NULL) != CLOBJ_OK || kept < (size_t)length;
+    job->out_of_memory |= clobj_bytes_add(spool, text, kept, NULL) != CLOBJ_OK;
+    dropped |= kept < (size_t)length;
   }
   return dropped;
 }
@@ -56,8 +57,8 @@ static bool capture(int fd, clobj_bytes *spool, size_t limit) {
 static void capture_streams(clobj_worker *worker) {
   clobj_job *job = &worker->job;
   const int *fds = worker->process.fds;
-  job->truncated |= capture(fds[CLOBJ_CHANNEL_OUTPUT], &job->output, CLOBJ_MAX_OUTPUT_BYTES);
-  capture(fds[CLOBJ_CHANNEL_DIAGNOSTICS], &job->diagnostics, CLOBJ_MAX_DIAGNOSTIC_BYTES);
+  job->truncated |= capture(job, fds[CLOBJ_CHANNEL_OUTPUT], &job->output, CLOBJ_MAX_OUTPUT_BYTES);
+  capture(job, fds[CLOBJ_CHANNEL_DIAGNOSTICS], &job->diagnostics, CLOBJ_MAX_DIAGNOSTIC_BYTES);
 }
 
 static int end_process(clobj_worker *worker) {
@@ -203,7 +204,7 @@ static void finish(clobj_worker *worker) {
     const char *stage = clobj_member_text(job->progress, "stage");
     clobj_put_text(fields, "stage", stage ? stage : "starting");
     clobj_put(fields, "device", json_object_get(clobj_member(job->progress, "device")));
-  } else if (!whole) {
+  } else if (!whole || job->out_of_memory) {
     clobj_error_set(&reply->error, CLOBJ_ERROR_MEMORY, 0, "out of memory");
   }
   clear_job(job);

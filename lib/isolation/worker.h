@@ -19,7 +19,7 @@ typedef struct clobj_job {
   unsigned restarts, stages;
   int unsent_fd;
   clobj_bytes outgoing, incoming, output, diagnostics;
-  bool truncated;
+  bool truncated, out_of_memory; /* in capturing those */
 } clobj_job;
 
 struct clobj_worker {
