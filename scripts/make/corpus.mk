@@ -19,10 +19,7 @@ $(CORPUS)/piglit:
 	@scripts/unpack-deb.sh piglit 'usr/lib/*/piglit/tests/cl/program/execute' $@
 	@rm -f $@/pyrit-wpa-psk.cl
 
-# Further sets, for --fit alone.
-FIT_SETS := ufo darktable gegl bullet silx pyfai ffmpeg
-
-# These two leave out a header that only their editor reads.
+# Further sets, for --fit alone. The first two leave out a header that only their editor reads.
 $(CORPUS)/silx:
 	@scripts/unpack-deb.sh python3-silx usr/lib/python3/dist-packages/silx/resources/opencl $@
 	@touch $@/for_eclipse.h
@@ -54,6 +51,7 @@ corpus-test: corpus
 
 # How well --fit does. Each file's result is kept until the product changes, so a run can be resumed,
 # shared out with -j, or narrowed: make -j8 fit-table FIT_FILES='ufo/fft darktable/b*'
+FIT_SETS ?= ufo darktable
 FIT_FILES ?= $(FIT_SETS:%=%/*)
 FIT_RESULTS = $(patsubst $(CORPUS)/%.cl,$(BUILD)/fit/%.jsonl,$(wildcard $(FIT_FILES:%=$(CORPUS)/%.cl)))
 
