@@ -3,7 +3,9 @@
 local core = require "opencl.core"
 
 local MB, GB = 1000000, 1000000000
-local ITEMS, LAUNCHES, TRANSFER_BYTES, RANDOM_FLOATS = 64, 30000, 256 << 20, 1 << 26
+local ITEMS, LAUNCHES, TRANSFER_BYTES, RANDOM_FLOATS = 64, 20000, 256 << 20, 1 << 26
+-- A launch's time varies by more from one process to the next than the target allows.
+local LAUNCH_ROUNDS = 61
 local RIGHT_RESULT = "y: %[0 65 130 [%d ]* 4095%]"
 
 return function(arena, jobs)
@@ -55,7 +57,7 @@ return function(arena, jobs)
 
   return {
     {
-      name = "launch", title = "A launch with 4 arguments, one changing", unit = "us", rounds = 15,
+      name = "launch", title = "A launch with 4 arguments, one changing", unit = "us", rounds = LAUNCH_ROUNDS,
       { "ours", reported(product, "launch", "event", LAUNCHES, kernel) },
       { "C", reported(plain, "launch", "event", LAUNCHES, kernel), most = 1.1 },
       { "C, setting only that one", reported(plain, "launch", "one-arg", LAUNCHES, kernel) },
@@ -63,7 +65,7 @@ return function(arena, jobs)
       { "PyOpenCL as usual", reported(peer, "launch", "usual", LAUNCHES // 10, kernel) },
     },
     {
-      name = "no-event", title = "The same without an event", unit = "us", rounds = 15,
+      name = "no-event", title = "The same without an event", unit = "us", rounds = LAUNCH_ROUNDS,
       { "ours", reported(product, "launch", "no-event", LAUNCHES, kernel) },
       { "C", reported(plain, "launch", "no-event", LAUNCHES, kernel), most = 1.1 },
     },
