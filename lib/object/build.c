@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define ARG_INFO "-cl-kernel-arg-info"
+
 static const clobj_build plain;
 
 /* One call to the compiler. */
@@ -107,8 +109,7 @@ static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *
   self->ragged_groups &= !strstr(options, "-cl-uniform-work-group-size");
   /* Without it, no driver tells the parameters' names and types. It goes first, so that an option
    * that lacks its value cannot swallow it. */
-  job->options =
-      clobj_format_text(error, "-cl-kernel-arg-info%s%s", options[0] ? " " : "", options);
+  job->options = clobj_format_text(error, ARG_INFO "%s%s", options[0] ? " " : "", options);
   return job->options ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }
 
@@ -126,9 +127,25 @@ static clobj_status learn_signatures(clobj_program *self, const compilation *job
                : CLOBJ_OK;
 }
 
+/* For a kernel without parameters, NVIDIA writes argument info that its own assembler refuses. */
+static bool failed_on_arg_info(const clobj_program *self, const compilation *job) {
+  char *log;
+  if (clobj_program_get_build_log(self, job->first, &log, NULL) != CLOBJ_OK)
+    return false;
+  bool did = strstr(log, "Parsing error near '}'");
+  free(log);
+  return did;
+}
+
+static cl_int build_with(clobj_program *self, const compilation *job, const char *options) {
+  return clBuildProgram(clobj_handle(self), (cl_uint)job->device_count, job->devices, options, NULL,
+                        NULL);
+}
+
 static clobj_status run_build(clobj_program *self, const compilation *job, clobj_error *error) {
-  cl_int code = clBuildProgram(clobj_handle(self), (cl_uint)job->device_count, job->devices,
-                               job->options, NULL, NULL);
+  cl_int code = build_with(self, job, job->options);
+  if (code != CL_SUCCESS && failed_on_arg_info(self, job))
+    code = build_with(self, job, job->options + strlen(ARG_INFO));
   CLOBJ_TRY(report(self, code, "clBuildProgram", error));
   return clobj_program_list_kernels(self, error);
 }

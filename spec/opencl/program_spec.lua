@@ -12,6 +12,13 @@ describe("a program", function()
     return read(out)[1]
   end
 
+  it("may have a kernel without parameters, and still knows the others'", function()
+    local program = fixture.build("kernel void idle() {} " .. STORE, { options = "-DN=4" })
+    program.idle(queue, 1)
+    assert.same({ "idle()", "store(global int * out)" }, { program.idle.signature, program.store.signature })
+    assert.equal(4, result_of(program.store))
+  end)
+
   it("builds with options, and again with others while its old kernels live on", function()
     local program = fixture.build(STORE, { options = "-DN=4" })
     local old = program.store
