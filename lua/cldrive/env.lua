@@ -70,13 +70,7 @@ function env.has_gpu() return env.all_envs { devtype = "gpu" }[1] ~= nil end
 
 local TYPE_NAMES = { cpu = "CPU", gpu = "GPU", accelerator = "Accelerator", custom = "Custom" }
 
-local function type_name(types, simulator)
-  if simulator then return "Emulator" end
-  for _, name in ipairs(types) do
-    if TYPE_NAMES[name] then return TYPE_NAMES[name] end
-  end
-  return "Unknown"
-end
+local function type_name(kind, simulator) return simulator and "Emulator" or TYPE_NAMES[kind] or "Unknown" end
 
 ---A device's type: "CPU", "GPU", "Accelerator", "Custom" or, for Oclgrind, "Emulator".
 ---@param device opencl.Device
@@ -115,7 +109,7 @@ local function describe(list)
         version_number(device.platform_version) or "?")
     end
     lines[#lines + 1] = ("    Device %d: %s (Type: %s, Driver: %s)"):format(device.device_index, device.name,
-      type_name({ device.type }, device.simulator), device.driver_version)
+      type_name(device.type, device.simulator), device.driver_version)
   end
   return table.concat(lines, "\n") .. "\n"
 end
