@@ -33,8 +33,9 @@ stress: test-programs
 
 COVERED := BUILD=$(BUILD)/covered CFLAGS='-O0 -g' CXXFLAGS='-O0 -g' \
   INSTRUMENT='--coverage -fprofile-update=atomic'
+# gcov's own code crashes where an allocation fails as it writes its counts.
 coverage:
 	@scripts/setup.sh $(TEST_PACKAGES) gcovr
 	@find $(BUILD)/covered -name '*.gcda' -delete 2>/dev/null || true
-	@$(MAKE) $(COVERED) test test-pocl7 -j1
+	@$(MAKE) $(COVERED) test test-pocl7 -j1 SPEC='--exclude-tags=allocations spec'
 	@gcovr --root . --filter lib/ --filter bindings/ --fail-under-line 90 $(BUILD)/covered/obj

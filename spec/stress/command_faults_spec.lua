@@ -55,7 +55,7 @@ describe("the command gives the right record or a clear failure, and leaves noth
   end)
 
   for _, case in ipairs { { "cldrive" }, { "worker" }, { "worker", "--no-cache" } } do
-    it(("whichever allocation fails in %s"):format(table.concat(case, " ")), function()
+    it(("whichever allocation fails in %s #allocations"):format(table.concat(case, " ")), function()
       assert.is_true(sweep(FLAGS .. (case[2] or ""), 17, function(nth)
         return { LD_PRELOAD = ALLOCATOR, FAILING_PROCESS = case[1] .. ":" .. nth }
       end) > 3)
