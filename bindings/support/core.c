@@ -12,6 +12,18 @@ static int core_write(lua_State *L) {
   return 0;
 }
 
+/* A host may have left out the debug library on purpose, so this is only the part that reads. */
+static void push_inspection(lua_State *L) {
+  static const char *const names[] = {"getinfo", "getlocal", "getupvalue", NULL};
+  lua_newtable(L);
+  luaopen_debug(L);
+  for (const char *const *name = names; *name; name++) {
+    lua_getfield(L, -1, *name);
+    lua_setfield(L, -3, *name);
+  }
+  lua_pop(L, 1);
+}
+
 int bind_push_core(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &core_key) == LUA_TTABLE)
     return 1;
@@ -22,7 +34,7 @@ int bind_push_core(lua_State *L) {
   lua_setfield(L, -2, "version");
   lua_pushcfunction(L, core_write);
   lua_setfield(L, -2, "write");
-  luaopen_debug(L);
+  push_inspection(L);
   lua_setfield(L, -2, "debug");
   bind_open_error(L);
   bind_open_data(L);
