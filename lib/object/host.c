@@ -15,8 +15,11 @@ enum { STANDARD_SIGNALS = 32 };
 static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction saved[STANDARD_SIGNALS];
 static unsigned savers;
+/* LLVM also replaces the calling thread's stack for handlers. */
+static _Thread_local stack_t saved_stack;
 
 void clobj_signals_save(void) {
+  sigaltstack(NULL, &saved_stack);
   pthread_mutex_lock(&signals_lock);
   if (savers++ == 0)
     for (int number = 1; number < STANDARD_SIGNALS; number++)
@@ -32,6 +35,7 @@ static bool driver_keeps(int number) {
 }
 
 void clobj_signals_restore(void) {
+  sigaltstack(&saved_stack, NULL);
   pthread_mutex_lock(&signals_lock);
   savers--;
   for (int number = 1; number < STANDARD_SIGNALS; number++) {
