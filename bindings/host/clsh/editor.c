@@ -88,6 +88,8 @@ static int host_read_line(lua_State *L) {
   reader = L;
   fflush(stdout);
   el_resize(editor);
+  /* libedit would show the prompt first, and keys pressed just then would be echoed twice. */
+  el_set(editor, EL_PREP_TERM, 1);
   int count;
   const char *line = el_gets(editor, &count);
   if (!line) {
