@@ -14,6 +14,7 @@ local core = require "opencl.core"
 ---| "OUT_OF_BOUNDS"
 ---| "DATA_RACE"
 ---| "BARRIER_DIVERGENCE"
+---| "UNINITIALIZED" # The kernel used a value that it never set.
 ---| "NO_ARGUMENTS"
 ---| "NO_MUTABLE_ARGUMENTS"
 ---| "NO_OUTPUT"
@@ -43,11 +44,12 @@ local OF_KIND = {
   crash = "CRASH",
 }
 
--- Worst first: a stray access or a divergent barrier often causes races too.
+-- Worst first: a stray access or a divergent barrier often causes races and uninitialized values too.
 local OF_FINDING = {
   { "invalid_access", "OUT_OF_BOUNDS" },
   { "barrier_divergence", "BARRIER_DIVERGENCE" },
   { "data_race", "DATA_RACE" },
+  { "uninitialized", "UNINITIALIZED" },
   { "other", "CL_ERROR" },
 }
 
