@@ -1,8 +1,13 @@
 #!/bin/sh
-# usage: unpack-deb.sh PACKAGE FOLDER TARGET
-# Downloads a Debian package and makes TARGET of one FOLDER in it, which may be a pattern. It
-# installs nothing and needs no root.
+# usage: unpack-deb.sh [--install-dependencies] PACKAGE FOLDER TARGET
+# Downloads a Debian package and makes TARGET of one FOLDER in it, which may be a pattern. Without
+# the option it installs nothing and needs no root.
 set -eu
+install_dependencies=false
+if [ "$1" = --install-dependencies ]; then
+  install_dependencies=true
+  shift
+fi
 package=$1 folder=$2 target=$3
 
 command -v apt-get >/dev/null || {
@@ -25,6 +30,10 @@ if ! apt download "$package" 2>/dev/null; then
   set -- -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work/cache"
   apt "$@" update
   apt "$@" download "$package"
+fi
+
+if $install_dependencies; then
+  "$(dirname "$0")/setup.sh" $(dpkg-deb --field "$work"/*.deb Depends | tr , '\n' | awk '{ print $1 }')
 fi
 
 mkdir "$work/root"

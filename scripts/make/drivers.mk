@@ -1,9 +1,14 @@
-# Drivers beyond Debian's two: POCL 7.1, where sub-groups, SPIR-V and unified shared memory run, and
-# a fake one for what no driver at hand offers.
+# Drivers beyond POCL and Oclgrind. None of them is registered with the system.
+#   make test-pocl7     POCL 7.1, where sub-groups, SPIR-V and unified shared memory run
+#   make test-intel     Intel's CPU runtime
+#   make test-rusticl   Mesa's rusticl, on its software device
+# A fake driver stands in for what none of them offers.
 
 POCL7 := $(DOWNLOADS)/pocl7
+INTEL := $(DOWNLOADS)/intel
+RUSTICL := $(DOWNLOADS)/rusticl
 
-.PHONY: test-pocl7
+.PHONY: test-pocl7 test-intel test-rusticl
 test-pocl7:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) spec DRIVER=pocl7 SPEC='$(DRIVER_SPECS)'
@@ -13,6 +18,23 @@ $(POCL7)/etc/OpenCL/vendors/pocl.icd:
 
 $(BUILD)/icd/pocl7: $(POCL7)/etc/OpenCL/vendors/pocl.icd
 	@mkdir -p $@ && cp $< $@/
+
+test-intel test-rusticl: test-%:
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(MAKE) spec DRIVER=$* SPEC='$(DRIVER_SPECS) spec/cldrive'
+
+$(INTEL)/etc/OpenCL/vendors/intel-ocl-cpu.icd:
+	@scripts/conda.sh $(abspath $(INTEL)) intel-opencl-rt
+
+$(BUILD)/icd/intel: $(INTEL)/etc/OpenCL/vendors/intel-ocl-cpu.icd
+	@mkdir -p $@ && cp $< $@/intel.icd
+
+# Installing the package would add two platforms to every OpenCL program on this machine.
+$(RUSTICL):
+	@scripts/unpack-deb.sh --install-dependencies mesa-opencl-icd 'usr/lib/*-linux-*' $@
+
+$(BUILD)/icd/rusticl: | $(RUSTICL)
+	@mkdir -p $@ && echo $(abspath $(RUSTICL))/libRusticlOpenCL.so.1 >$@/rusticl.icd
 
 FAKE_ICD := $(BUILD)/spec/fake_icd
 test-programs: $(BUILD)/icd/fake $(FAKE_ICD)/fake_icd.so

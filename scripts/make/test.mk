@@ -3,16 +3,19 @@
 
 # Rule files add to these two.
 TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
-.PHONY: test test-programs spec
+.PHONY: test test-programs spec $(BUILD)/icd/oclgrind
 test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
 DRIVER ?= pocl
 SPEC ?= spec
 DRIVER_SPECS := $(wildcard spec/opencl spec/writer)
+OCLGRIND = $(firstword $(wildcard $(addsuffix /liboclgrind-rt-icd.so, \
+  $(foreach folder,/usr/lib* /usr/local/lib*,$(folder) $(folder)/oclgrind $(folder)/*/oclgrind))))
 
 # usage: $(call on_driver,NAME) COMMAND, where $(BUILD)/icd/NAME is a folder of .icd files.
 on_driver = env -u OPENCL_DEVICE CLOBJ_BUILD=$(abspath $(BUILD)) CLOBJ_DRIVER=$(1) \
-  OCL_ICD_VENDORS=$(abspath $(BUILD))/icd/$(1) XDG_CACHE_HOME=$(abspath $(BUILD))/cache
+  OCL_ICD_VENDORS=$(abspath $(BUILD))/icd/$(1) XDG_CACHE_HOME=$(abspath $(BUILD))/cache \
+  RUSTICL_ENABLE=llvmpipe
 BUSTED = $(BUILD)/bin/clsh $(shell command -v busted)
 
 test:
@@ -27,8 +30,9 @@ spec: test-programs $(BUILD)/icd/$(DRIVER)
 $(BUILD)/icd/pocl:
 	@mkdir -p $@ && cp /etc/OpenCL/vendors/pocl*.icd $@/
 
+# The folder is empty where Oclgrind is not installed, which is how the specs know.
 $(BUILD)/icd/oclgrind:
-	@mkdir -p $@ && find /usr/lib* /usr/local/lib -maxdepth 3 -name liboclgrind-rt-icd.so | head -n 1 >$@/oclgrind.icd
+	@mkdir -p $@ && $(if $(OCLGRIND),echo $(OCLGRIND) >$@/oclgrind.icd,rm -f $@/oclgrind.icd)
 
 $(BUILD)/icd/nvidia:
 	@mkdir -p $@ && echo libnvidia-opencl.so.1 >$@/nvidia.icd

@@ -1,7 +1,7 @@
--- Running the cldrive command from specs. Oclgrind builds a hundred times faster than POCL, so it is
--- the device unless a spec is about guard pages or a real driver.
+-- Running the cldrive command from specs. It runs on `drivers.quick`, unless a spec names a driver.
 local assert = require "luassert"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local command = {
@@ -21,7 +21,7 @@ end
 function command.run(source, flags, options)
   options = options or {}
   local env = options.env or {}
-  env.OCL_ICD_VENDORS = env.OCL_ICD_VENDORS or support.build .. "/icd/" .. (options.driver or "oclgrind")
+  env.OCL_ICD_VENDORS = env.OCL_ICD_VENDORS or support.build .. "/icd/" .. (options.driver or drivers.quick)
   return support.run({ command.path, table.unpack(split(flags or "")) },
     { stdin = source, env = env, cwd = options.cwd, timeout = options.timeout })
 end

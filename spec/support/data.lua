@@ -1,6 +1,7 @@
 -- What the specs of arrays, files and reproducers share.
 local assert = require "luassert"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local data = {}
@@ -24,15 +25,14 @@ function data.python(folder, code)
     { cwd = folder.path }))
 end
 
--- The environment in which a driver is the only platform.
-function data.on(driver) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. driver } end
+data.on = drivers.on
 
--- Runs the command on a source, with flags given as one string. Oclgrind builds fastest.
+-- Runs the command on a source, with flags given as one string.
 function data.command(source, flags, options)
   options = options or {}
   local words = { support.build .. "/bin/cldrive" }
   for word in flags:gmatch("%S+") do words[#words + 1] = word end
-  return support.run(words, { stdin = source, cwd = options.cwd, env = data.on(options.driver or "oclgrind") })
+  return support.run(words, { stdin = source, cwd = options.cwd, env = data.on(options.driver or drivers.quick) })
 end
 
 function data.output(source, flags, options) return succeed(data.command(source, flags, options)) end

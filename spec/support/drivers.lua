@@ -3,17 +3,44 @@ local support = require "spec.support"
 
 local FAKE = support.build .. "/icd/fake"
 
+-- For each driver, a part of its platform's name.
+local PLATFORMS = { oclgrind = "oclgrind", pocl = "portable", pocl7 = "portable", intel = "intel",
+  rusticl = "rusticl", nvidia = "nvidia" }
+
+-- A driver's library, or nil if it is not installed.
 local function library(name)
-  return support.read(("%s/icd/%s/%s.icd"):format(support.build, name, name:match("%a+"))):match("[^\n]*")
+  local file <close> = io.open(("%s/icd/%s/%s.icd"):format(support.build, name, name:match("%a+")))
+  return file and file:read("l")
 end
 
-local drivers = { fake = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library("oclgrind") } }
+local drivers = {}
+
+-- Some systems have no Oclgrind. A test that needs it, or the fake driver's disguise, begins with:
+--   if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+drivers.has_oclgrind = library("oclgrind") ~= nil
+drivers.NO_OCLGRIND = "Oclgrind is not installed"
+
+-- The driver for tests that need compiled code: guard pages, signals or a second compiler.
+drivers.real = support.driver
+if support.driver == "oclgrind" then drivers.real = "pocl" end
+
+-- The driver for tests that any driver can run. Oclgrind stands in for POCL where it can, since it
+-- builds a hundred times faster. `quick_platform` is what -p takes to select it.
+drivers.quick = drivers.real
+if drivers.real == "pocl" and drivers.has_oclgrind then drivers.quick = "oclgrind" end
+drivers.quick_platform = PLATFORMS[drivers.quick]
+drivers.real_platform = PLATFORMS[drivers.real]
+
+-- The environment in which a driver is the only platform.
+function drivers.on(name) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. name } end
+
+drivers.fake = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library("oclgrind") }
 
 -- A driver as it is, but for the failures and counts of the module `fake_icd`.
 function drivers.watch(name)
   return { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library(name), FAKE_ICD_PLAIN = 1 }
 end
-drivers.watched = drivers.watch("oclgrind")
+drivers.watched = drivers.watch(drivers.has_oclgrind and "oclgrind" or "pocl")
 
 -- A copy of one of those, with more variables.
 function drivers.with(env, more)
