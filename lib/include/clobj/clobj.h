@@ -15,6 +15,7 @@
 #include <clobj/device.h>
 #include <clobj/error.h>
 #include <clobj/event.h>
+#include <clobj/extensions.h>
 #include <clobj/file.h>
 #include <clobj/format.h>
 #include <clobj/generate.h>

@@ -12,17 +12,8 @@
 #ifndef CLOBJ_INFO_H
 #define CLOBJ_INFO_H
 
+#include <clobj/extensions.h>
 #include <clobj/names.h>
-
-#include <CL/cl_ext.h>
-
-/* NVIDIA's driver answers these, which Khronos's header lacks. */
-#ifndef CL_DEVICE_PCI_DOMAIN_ID_NV
-#define CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV 0x4007
-#define CL_DEVICE_PCI_BUS_ID_NV 0x4008
-#define CL_DEVICE_PCI_SLOT_ID_NV 0x4009
-#define CL_DEVICE_PCI_DOMAIN_ID_NV 0x400A
-#endif
 
 CLOBJ_BEGIN_API
 
