@@ -11,7 +11,7 @@ RUSTICL := $(DOWNLOADS)/rusticl
 .PHONY: test-pocl7 test-intel test-rusticl
 test-pocl7:
 	@scripts/setup.sh $(TEST_PACKAGES)
-	@$(MAKE) spec DRIVER=pocl7 SPEC='$(DRIVER_SPECS)'
+	@$(MAKE) parallel-spec DRIVER=pocl7 SPEC='$(DRIVER_SPECS)'
 
 $(POCL7)/etc/OpenCL/vendors/pocl.icd:
 	@scripts/conda.sh $(abspath $(POCL7)) pocl-cpu=7.1
@@ -21,7 +21,7 @@ $(BUILD)/icd/pocl7: $(POCL7)/etc/OpenCL/vendors/pocl.icd
 
 test-intel test-rusticl: test-%:
 	@scripts/setup.sh $(TEST_PACKAGES)
-	@$(MAKE) spec DRIVER=$* SPEC='$(DRIVER_SPECS) spec/cldrive'
+	@$(MAKE) parallel-spec DRIVER=$* SPEC='$(DRIVER_SPECS) spec/cldrive'
 
 $(INTEL)/etc/OpenCL/vendors/intel-ocl-cpu.icd:
 	@scripts/conda.sh $(abspath $(INTEL)) intel-opencl-rt

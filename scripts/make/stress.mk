@@ -20,9 +20,10 @@ asan = ASAN_OPTIONS=detect_leaks=$(1):new_delete_type_mismatch=0:allocator_may_r
 test-sanitized:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(call asan,0) $(MAKE) $(SANITIZED) test-programs
-	@$(call asan,1) $(MAKE) $(SANITIZED) spec DRIVER=oclgrind \
-	  SPEC='--exclude-tags=pocl $(DRIVER_SPECS) spec/stress'
-	@$(call asan,0) CLOBJ_PRELOAD=$$($(CC) -print-file-name=libasan.so) $(MAKE) $(SANITIZED) spec DRIVER=pocl
+	@$(call asan,1) $(MAKE) $(SANITIZED) spec-on-oclgrind \
+	  OCLGRIND_SPECS='--exclude-tags=pocl $(DRIVER_SPECS) spec/stress'
+	@$(call asan,0) CLOBJ_PRELOAD=$$($(CC) -print-file-name=libasan.so) $(MAKE) $(SANITIZED) \
+	  parallel-spec DRIVER=pocl
 
 CALLS ?= 1000000
 SEED ?= 1

@@ -3,12 +3,13 @@
 
 # Rule files add to these two.
 TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
-.PHONY: test test-programs spec $(BUILD)/icd/oclgrind
+.PHONY: test test-programs spec spec-on-oclgrind parallel-spec spec-logs $(BUILD)/icd/oclgrind
 test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
 DRIVER ?= pocl
 SPEC ?= spec
 DRIVER_SPECS := $(wildcard spec/opencl spec/writer)
+OCLGRIND_SPECS ?= $(DRIVER_SPECS)
 OCLGRIND = $(firstword $(wildcard $(addsuffix /liboclgrind-rt-icd.so, \
   $(foreach folder,/usr/lib* /usr/local/lib*,$(folder) $(folder)/oclgrind $(folder)/*/oclgrind))))
 
@@ -20,12 +21,35 @@ BUSTED = $(BUILD)/bin/clsh $(shell command -v busted)
 
 test:
 	@scripts/setup.sh $(TEST_PACKAGES)
-	@$(MAKE) spec DRIVER=oclgrind SPEC='$(DRIVER_SPECS)'
-	@$(MAKE) spec DRIVER=pocl
+	@$(MAKE) spec-on-oclgrind
+	@$(MAKE) parallel-spec DRIVER=pocl
+
+spec-on-oclgrind:
+	@$(if $(OCLGRIND),$(MAKE) parallel-spec DRIVER=oclgrind SPEC='$(OCLGRIND_SPECS)',\
+	  echo 'Skipping the specs on Oclgrind, which is not installed')
 
 spec: test-programs $(BUILD)/icd/$(DRIVER)
 	@echo 'Specs on $(DRIVER)'
 	@$(call on_driver,$(DRIVER)) $(BUSTED) $(SPEC)
+
+# As `spec`, but each file is a job with a log of its own. Flags in SPEC must be written --NAME=VALUE.
+# Without -j it takes every core.
+SPEC_FILES = $(foreach path,$(filter-out -%,$(SPEC)),$(sort $(shell find $(path) -name '*_spec.lua')))
+SPEC_LOGS = $(SPEC_FILES:%.lua=$(BUILD)/logs/$(DRIVER)/%.log)
+
+parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)
+	@echo 'Specs on $(DRIVER)'
+	@rm -rf $(BUILD)/logs/$(DRIVER)
+	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) spec-logs
+	@$(LUA) spec/support/summary.lua $(SPEC_LOGS)
+
+spec-logs: $$(SPEC_LOGS)
+
+# A failure stops no other file. The summary reports it.
+$(BUILD)/logs/$(DRIVER)/%.log:
+	$(call announce,SPEC,$*.lua)
+	@$(call on_driver,$(DRIVER)) $(BUSTED) $(filter -%,$(SPEC)) $*.lua >$@ 2>&1 </dev/null; \
+	  echo "exit status $$?" >>$@
 
 $(BUILD)/icd/pocl:
 	@mkdir -p $@ && cp /etc/OpenCL/vendors/pocl*.icd $@/
