@@ -18,7 +18,7 @@ local function digests(record)
   return table.concat(words, " ")
 end
 
--- The first twelve are those that scripts written for the C++ cldrive read. `tag` must stay last.
+-- The first twelve are those that scripts written for the C++ cldrive read. New columns go at the end.
 local COLUMNS = {
   { "instance" },
   { "device" },
@@ -48,8 +48,12 @@ local COLUMNS = {
   { "driver" },
   { "format" },
   { "tag" },
+  { "stage" },
+  { "refused_by" },
 }
-local OUTCOME = 9
+
+local POSITION = {}
+for position, column in ipairs(COLUMNS) do POSITION[column[1]] = position end
 
 local function as_utf8(text)
   local pieces, start = {}, 1
@@ -71,23 +75,51 @@ local function cell(value)
   return text:find('[",;]') and '"' .. text:gsub('"', '""') .. '"' or text
 end
 
-local function row(value_of)
+---The cells of a line, as far as resuming needs them: quotes are dropped, and a comma in a cell becomes a semicolon.
+---@param line string
+---@return string[]
+local function split(line)
+  local function hide_commas(quoted) return (quoted:sub(2, -2):gsub(",", ";")) end
   local cells = {}
-  for position, column in ipairs(COLUMNS) do cells[position] = cell(value_of(column[1], column[2])) end
-  return table.concat(cells, ",") .. "\n"
+  local plain = line:gsub("\r?\n$", ""):gsub('%b""', hide_commas)
+  for text in (plain .. ","):gmatch("([^,]*),") do cells[#cells + 1] = text end
+  return cells
 end
 
-local function decode(line)
-  local cells = {}
-  for text in line:gsub('%b""', ""):gmatch("([^,\r\n]*)[,\r\n]\n?") do cells[#cells + 1] = text end
-  return #cells == #COLUMNS and line:find("^%d") and { outcome = cells[OUTCOME], tag = cells[#cells] } or nil
+---The format that has the first `count` columns.
+---@param count integer
+---@return cldrive.LineFormat
+local function with_columns(count)
+  local function row(value_of)
+    local cells = {}
+    for position = 1, count do cells[position] = cell(value_of(COLUMNS[position][1], COLUMNS[position][2])) end
+    return table.concat(cells, ",") .. "\n"
+  end
+
+  local function decode(line)
+    local cells = split(line)
+    if #cells ~= count or not line:find("^%d") then return nil end
+
+    local record = { outcome = cells[POSITION.outcome], tag = cells[POSITION.tag], args = {} }
+    if cells[POSITION.saved] ~= "" then record.saved = cells[POSITION.saved] end
+    for name, digest in cells[POSITION.digests]:gmatch("(%S+):(%x+)") do
+      table.insert(record.args, { name = name, digest = digest })
+    end
+    return record
+  end
+
+  return {
+    name = "CSV",
+    start = "^%d",
+    header = row(function(name) return name end),
+    encode = function(record) return row(function(name, get) return (get or field(name))(record) end) end,
+    decode = decode,
+  }
 end
 
----@type cldrive.LineFormat
-return {
-  name = "CSV",
-  start = "^%d",
-  header = row(function(name) return name end),
-  encode = function(record) return row(function(name, get) return (get or field(name))(record) end) end,
-  decode = decode,
-}
+local csv = with_columns(#COLUMNS)
+
+-- The files of release 0.1.0 end at `tag`.
+csv.earlier = with_columns(POSITION.tag)
+
+return csv

@@ -11,6 +11,9 @@ local sizes = require "cldrive.plan.sizes"
 ---@field inputs? table<integer, opencl.Array> Likewise, by position; local memory and samplers have none.
 ---@field outputs? table<integer, opencl.Array> Likewise. A value's is a copy of its input.
 
+---@class opencl.Error
+---@field in_compiler? boolean From `cldrive`: a launch failed in the driver's compiler, before the kernel ran.
+
 local launch = {}
 
 ---@param built cldrive.Program
@@ -35,12 +38,22 @@ end
 ---@param timeout number?
 ---@return opencl.WorkerReply
 local function ask(built, request, timeout)
-  if not timeout or timeout == 0 then return built.session:ask(request) end
-  -- The timeout covers the build and one execution.
-  local reply = built.session:ask(request, math.max(timeout - built.seconds, 1e-3) * ((request.runs or 0) + 1))
-  if reply.error and reply.error.kind == "timeout" then
-    reply.error = outcome.timeout("kernel " .. request.kernel, timeout)
+  local seconds
+  if timeout and timeout ~= 0 then
+    -- The timeout covers the build and one execution.
+    seconds = math.max(timeout - built.seconds, 1e-3) * ((request.runs or 0) + 1)
   end
+
+  local reply = built.session:ask(request, seconds)
+  if not reply.error then return reply end
+
+  -- A new worker builds the program again, and POCL runs its compiler once more at the first launch.
+  local in_compiler = reply.stage == "building" or reply.stage == "compiling"
+  if timeout and reply.error.kind == "timeout" then
+    local who = in_compiler and "the driver's compiler, at work on kernel %s," or "kernel %s"
+    reply.error = outcome.timeout(who:format(request.kernel), timeout)
+  end
+  reply.error.in_compiler = in_compiler or nil
   return reply
 end
 

@@ -14,6 +14,8 @@ local sizes = require "cldrive.plan.sizes"
 ---@field driver? string The driver's version.
 ---@field outcome cldrive.Outcome
 ---@field message string Empty where the kernel passed.
+---@field stage? "build"|"run" Where a `CRASH` or a `TIMEOUT` happened.
+---@field refused_by? "driver"|"libclang"|"cldrive" Who refused a source that does not build.
 ---@field log? string The compiler's output, where the build failed.
 ---@field status? integer How a crashed worker ended: its exit status, or minus the signal.
 ---@field seed integer
@@ -50,8 +52,9 @@ local records = { FORMAT = 1 }
 records.RUN_OPTIONS = "timeout runs guard check sanitize"
 records.PLAN_OPTIONS = "size generator scalar_val args gsize lsize fit"
 
-local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "driver", "outcome", "message", "seed",
-  "gsize", "lsize", "build_ns", "kernel_ns", "kind", "type", "space", "count", "shape", "changed", "digest" }
+local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "driver", "outcome", "message", "stage",
+  "refused_by", "seed", "gsize", "lsize", "build_ns", "kernel_ns", "kind", "type", "space", "count", "shape", "changed",
+  "digest" }
 
 ---A record as `core.json_encode` should see it.
 ---@param record cldrive.Record
@@ -78,6 +81,17 @@ local function with_text_keys(map)
   return copy
 end
 
+---Where a crash or a timeout happened. Other outcomes have no stage.
+---@param built cldrive.Program
+---@param verdict cldrive.Verdict
+---@return ("build"|"run")?
+local function stage_of(built, verdict)
+  if verdict.outcome ~= "CRASH" and verdict.outcome ~= "TIMEOUT" then return nil end
+  if verdict == built.failure then return "build" end
+  if verdict.error and verdict.error.in_compiler then return "build" end
+  return "run"
+end
+
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
@@ -96,6 +110,7 @@ local function create(built, plan, settings, verdict)
     format = records.FORMAT, file = plan.file, kernel = plan.kernel,
     device = device.name, platform = device.platform, driver = device.driver_version,
     outcome = verdict.outcome, message = verdict.message, log = err.log, status = err.status,
+    stage = stage_of(built, verdict), refused_by = verdict.refused_by,
     seed = plan.seed, gsize = sizes.three(gsize), lsize = lsize and sizes.three(lsize),
     build_ns = built.build_ns or 0, kernel_ns = {},
     local_mem_size = facts.local_mem_size, private_mem_size = facts.private_mem_size,

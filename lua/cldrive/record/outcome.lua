@@ -27,6 +27,7 @@ local core = require "opencl.core"
 ---@field outcome cldrive.Outcome
 ---@field message string
 ---@field error? opencl.Error The error behind it, where there was one.
+---@field refused_by? "driver"|"libclang"|"cldrive" Who refused a source that does not build.
 
 local outcome = {}
 

@@ -11,6 +11,7 @@ local journal = {}
 ---@field encode fun(record: cldrive.Record): string With its newline.
 ---@field decode fun(line: string): table? At least `tag` and `outcome`; nil unless it is a whole record.
 ---@field start string How each record begins, as a pattern.
+---@field earlier? cldrive.LineFormat That of an earlier release, in which a file with its header is continued.
 
 ---@type cldrive.LineFormat
 journal.json = {
@@ -114,7 +115,16 @@ function Journal:retire(outdated)
   previous:close()
 end
 
+---A file keeps the columns that it began with, so that every row matches its header.
+function Journal:adopt_format()
+  local file <close> = core.open_file(self.path, "r")
+  local header = (file:line() or ""):gsub("\r\n", "\n")
+  local earlier = self.format.earlier
+  if earlier and header == earlier.header then self.format = earlier end
+end
+
 function Journal:resume(keep)
+  self:adopt_format()
   local length, outdated = self:scan(keep)
   self.file:truncate(length)
   if self.retired > 0 then self:retire(outdated) end
@@ -146,7 +156,7 @@ function journal.open(settings, format, keep)
   local ok, err = pcall(function()
     if not info or info.kind == "file" then lock(file, path) end
     local length = settings.resume and self:resume(keep) or 0
-    if length == 0 and format.header then self.file:write(format.header) end
+    if length == 0 and format.header then self.file:write(self.format.header) end
   end)
   if ok then return self end
   local _ <close> = self
