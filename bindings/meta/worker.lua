@@ -68,6 +68,10 @@ function core.wait_workers(workers, timeout) end
 ---they first wait until no other worker is timing on the device, which the timeout does not count.
 ---@field guard? boolean false stops looking for overruns and division by zero.
 ---@field margins? boolean Guard a CPU as other devices are: with margins that show stray writes.
+---@field fill? integer With `sanitize`: the byte that new private and local memory holds, in place of 0.
+---@field serial? boolean With `sanitize`: run one work-group after another.
+---@field trace? boolean With `sanitize`: also find where uninitialized values are used. That has false findings
+---and may crash.
 
 ---What a parameter is given. A global or constant pointer takes `array`, or nothing for NULL; a value
 ---takes an `array` of one element; a local pointer takes `bytes`; an image takes `array` and its
@@ -103,6 +107,8 @@ function core.wait_workers(workers, timeout) end
 ---@field global_mem_size integer
 ---@field max_mem_alloc_size integer
 ---@field max_constant_buffer_size integer
+---@field build_environment? string The environment variables that change a build, as sorted lines of NAME=VALUE.
+---@field note? string Where the request's choice fits other devices as well: which, and how to choose.
 
 ---What the driver says of a built kernel, before it has arguments.
 ---@class opencl.WorkerKernel
@@ -123,7 +129,7 @@ function core.wait_workers(workers, timeout) end
 ---@field message string "kernel blur wrote out[64], but out has 64 elements"
 
 ---@class opencl.Finding
----@field kind "invalid_access"|"data_race"|"barrier_divergence"|"other"
+---@field kind "invalid_access"|"data_race"|"barrier_divergence"|"uninitialized"|"other"
 ---@field message string One line, with the file and line in it where they are known.
 ---@field file? string
 ---@field line? integer
@@ -136,9 +142,12 @@ function core.wait_workers(workers, timeout) end
 ---`device` if one was chosen.
 ---@field output string What the kernel printed in its first run, up to 16 MiB.
 ---@field diagnostics string What the driver wrote to stderr, up to 64 KiB.
----@field stage? "starting"|"building"|"waiting"|"running" With an error: what the worker was doing.
+---@field stage? "starting"|"building"|"waiting"|"compiling"|"running" With an error: what the worker was doing.
+---It is "compiling" while POCL makes a kernel's code, at the first launch.
+---@field suspended_ns? integer How long this process or the worker was suspended, which the timeout does not count.
 ---@field truncated? boolean The output was longer.
 ---@field devices? opencl.WorkerDevice[] From "devices": all of them, in order.
+---@field problems? string[] From "devices": why each installed driver that gives no device gives none.
 ---@field device? opencl.WorkerDevice From the other actions.
 ---@field source? opencl.Source From "build": the signatures, as this device's compiler sees them.
 ---@field kernels? table<string, opencl.WorkerKernel> From "build", by name.
@@ -155,6 +164,7 @@ function core.wait_workers(workers, timeout) end
 ---@field transferred_bytes? integer From "run": both ways, for one run.
 ---@field overruns? opencl.Overrun[] From "run", where there are any; in the order of the arguments.
 ---@field division_by_zero? boolean From "run": the kernel divided an integer by zero.
+---@field division_overflow? boolean From "run": it divided the smallest `int` or `long` by -1.
 ---@field findings? opencl.Finding[] From "run" on Oclgrind, where there are any; without repeats.
 ---@field damaged? boolean The process was ended, as its memory could no longer be trusted. Any
 ---`overruns` may then be incomplete.

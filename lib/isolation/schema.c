@@ -46,14 +46,23 @@ static const rule argument_rules[] = {VALUE("bytes", NEVER, SIZE),
                                       VALUE("filter_mode", NEVER, TEXT),
                                       END};
 
-static const rule request_rules[] = {
-    VALUE("action", ALWAYS, TEXT),      {"device", NEVER, RECORD, ONE, choice_rules},
-    VALUE("sanitize", NEVER, FLAG),     VALUE("source", BUILD | RUN, TEXT),
-    VALUE("name", NEVER, TEXT),         VALUE("options", NEVER, TEXT),
-    VALUE("kernel", RUN, TEXT),         {"gsize", RUN, SIZE, LIST, NULL},
-    {"lsize", NEVER, SIZE, LIST, NULL}, {"args", NEVER, RECORD, LIST, argument_rules},
-    VALUE("runs", NEVER, SIZE),         VALUE("guard", NEVER, FLAG),
-    VALUE("margins", NEVER, FLAG),      END};
+static const rule request_rules[] = {VALUE("action", ALWAYS, TEXT),
+                                     {"device", NEVER, RECORD, ONE, choice_rules},
+                                     VALUE("sanitize", NEVER, FLAG),
+                                     VALUE("source", BUILD | RUN, TEXT),
+                                     VALUE("name", NEVER, TEXT),
+                                     VALUE("options", NEVER, TEXT),
+                                     VALUE("kernel", RUN, TEXT),
+                                     {"gsize", RUN, SIZE, LIST, NULL},
+                                     {"lsize", NEVER, SIZE, LIST, NULL},
+                                     {"args", NEVER, RECORD, LIST, argument_rules},
+                                     VALUE("runs", NEVER, SIZE),
+                                     VALUE("guard", NEVER, FLAG),
+                                     VALUE("margins", NEVER, FLAG),
+                                     VALUE("fill", NEVER, SIZE),
+                                     VALUE("serial", NEVER, FLAG),
+                                     VALUE("trace", NEVER, FLAG),
+                                     END};
 
 static const rule device_rules[] = {VALUE("id", ALWAYS, TEXT),
                                     VALUE("platform_index", ALWAYS, SIZE),
@@ -72,10 +81,14 @@ static const rule device_rules[] = {VALUE("id", ALWAYS, TEXT),
                                     VALUE("global_mem_size", ALWAYS, SIZE),
                                     VALUE("max_mem_alloc_size", ALWAYS, SIZE),
                                     VALUE("max_constant_buffer_size", ALWAYS, SIZE),
+                                    VALUE("build_environment", NEVER, TEXT),
+                                    VALUE("note", NEVER, TEXT),
                                     END};
 
-static const rule progress_rules[] = {
-    VALUE("stage", ALWAYS, TEXT), {"device", NEVER, RECORD, ONE, device_rules}, END};
+static const rule progress_rules[] = {VALUE("stage", ALWAYS, TEXT),
+                                      VALUE("pid", NEVER, SIZE),
+                                      {"device", NEVER, RECORD, ONE, device_rules},
+                                      END};
 
 static const rule error_rules[] = {VALUE("kind", ALWAYS, SIZE), VALUE("code", ALWAYS, INTEGER),
                                    VALUE("message", ALWAYS, TEXT), VALUE("log", NEVER, TEXT), END};
@@ -104,6 +117,7 @@ static const rule finding_rules[] = {VALUE("kind", ALWAYS, TEXT), VALUE("message
 static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
                                    {"devices", DEVICES, RECORD, LIST, device_rules},
                                    {"device", CHOOSE | BUILD | RUN, RECORD, ONE, device_rules},
+                                   {"problems", NEVER, TEXT, LIST, NULL},
                                    VALUE("source", BUILD, TEXT),
                                    {"kernels", BUILD, RECORD, MAP, kernel_rules},
                                    {"includes", BUILD, RECORD, LIST, include_rules},
@@ -118,6 +132,7 @@ static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
                                    VALUE("transferred_bytes", RUN, SIZE),
                                    {"overruns", NEVER, RECORD, LIST, overrun_rules},
                                    VALUE("division_by_zero", NEVER, FLAG),
+                                   VALUE("division_overflow", NEVER, FLAG),
                                    {"findings", NEVER, RECORD, LIST, finding_rules},
                                    VALUE("damaged", NEVER, FLAG),
                                    END};

@@ -1,6 +1,7 @@
 /* The worker: serves one request after another, until its host ends it. */
 #include "isolation/schema.h"
 #include "worker/build.h"
+#include "worker/environment.h"
 #include "worker/folders.h"
 #include "worker/run.h"
 #include "worker/supervisor.h"
@@ -68,6 +69,7 @@ static void enlarge_stacks(void) {
 }
 
 static void prepare_process(void) {
+  environment_read();
   fcntl(CLOBJ_MESSAGE_FD, F_SETFD, FD_CLOEXEC);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   setvbuf(stdout, NULL, _IOLBF, 0);

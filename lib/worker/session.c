@@ -1,5 +1,6 @@
 #include "worker/session.h"
 #include "object/match.h"
+#include "worker/environment.h"
 
 #include <clobj/info.h>
 #include <clobj/match.h>
@@ -65,6 +66,8 @@ static clobj_status describe(const clobj_device *device, json_object *descriptio
   PUT_SIZE(description, "local_mem_size", facts->local_memory);
   PUT_SIZE(description, "max_mem_alloc_size", facts->max_allocation);
   PUT_SIZE(description, "max_constant_buffer_size", facts->max_constant_size);
+  if (environment_text())
+    PUT(description, "build_environment", string, environment_text());
   cl_ulong memory;
   CLOBJ_TRY(clobj_device_get_global_mem_size(device, &memory, error));
   PUT_SIZE(description, "global_mem_size", memory);
