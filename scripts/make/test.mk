@@ -3,7 +3,7 @@
 
 # Rule files add to these two.
 TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
-.PHONY: test test-programs spec spec-on-oclgrind parallel-spec spec-logs $(BUILD)/icd/oclgrind
+.PHONY: test test-programs spec spec-on-oclgrind parallel-spec $(BUILD)/icd/oclgrind
 test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
 DRIVER ?= pocl
@@ -40,10 +40,8 @@ SPEC_LOGS = $(SPEC_FILES:%.lua=$(BUILD)/logs/$(DRIVER)/%.log)
 parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)
 	@echo 'Specs on $(DRIVER)'
 	@rm -rf $(BUILD)/logs/$(DRIVER)
-	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) spec-logs
+	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(or $(SPEC_LOGS),$(error SPEC names no spec file))
 	@$(LUA) spec/support/summary.lua $(SPEC_LOGS)
-
-spec-logs: $$(SPEC_LOGS)
 
 # A failure stops no other file. The summary reports it.
 $(BUILD)/logs/$(DRIVER)/%.log:

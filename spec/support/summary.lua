@@ -29,6 +29,5 @@ for _, path in ipairs(arg) do
 end
 
 io.write(table.concat(skips), table.concat(failures))
-if #arg == 0 then print("No spec file was found.") end
 print(("%d passed, %d failed, %d skipped"):format(total.passed, total.failed, total.skipped))
-os.exit(#arg > 0 and total.failed == 0)
+os.exit(total.failed == 0)
