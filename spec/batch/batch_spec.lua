@@ -2,6 +2,7 @@ local batch = require "spec.support.batch"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 local terminal = require "spec.support.terminal"
 
@@ -59,10 +60,16 @@ describe("a batch", function()
     local two = { driver = "pocl", env = { POCL_DEVICES = "pthread basic" } }
     assert.same({ "- UNREADABLE", "0:0 PASS", "0:1 PASS" },
       lines(folder:records("batch a.cl none.cl --all-devices -t 200", two), "device_id outcome"))
-    assert.same({ "0:1 PASS", "oclgrind PASS" },
-      lines(folder:records("batch a.cl -d 0:1 -d oclgrind -d 0:1 -j 1 -t 200", two), "device_id outcome"))
     command.fails(3, folder:run("batch a.cl -d nothing -o out"), "nothing")
     assert.is_nil(core.file_info(folder.path .. "/out"))
+  end)
+
+  it("runs on Oclgrind beside a registered device, and once on a device that is named twice", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    local folder <close> = batch.folder { ["a.cl"] = DOUBLE }
+    local two = { driver = "pocl", env = { POCL_DEVICES = "pthread basic" } }
+    assert.same({ "0:1 PASS", "oclgrind PASS" },
+      lines(folder:records("batch a.cl -d 0:1 -d oclgrind -d 0:1 -j 1 -t 200", two), "device_id outcome"))
   end)
 
   it("takes the flags of a single run", function()
@@ -106,7 +113,8 @@ describe("a batch", function()
 
   it("draws its progress on a terminal", function()
     local folder <close> = batch.folder { ["a.cl"] = DOUBLE, ["b.cl"] = kernel("hang", "while (!*a) {}") }
-    local screen <close> = terminal { command.path, "batch", folder.path, "-p", "oclgrind", "-j1", "-t2", "-o", "out" }
+    local screen <close> = terminal { command.path, "batch", folder.path, "-p", drivers.quick_platform,
+      "-j1", "-t2", "-o", "out" }
     screen:expect("%[#+%.+%] 1/2 files, %d+:%d%d left")
     screen:expect("2 records")
     assert.equal(0, screen:status())
@@ -115,12 +123,13 @@ describe("a batch", function()
   it("is a function too", function()
     local folder <close> = batch.folder { ["a.cl"] = DOUBLE .. TRIPLE }
     local mine = core.array("int", { 1, 2 })
-    local result = cldrive.batch { paths = folder.path, platform = "oclgrind", gsize = { { 1 }, { 2 } },
+    local result = cldrive.batch { paths = folder.path, platform = drivers.quick_platform, gsize = { { 1 }, { 2 } },
       args = { a = mine } }
     assert.same({ { PASS = 4 }, 4, { 1, 2 } }, { result.counts, #result.records, mine:totable() })
     assert.equal(core.array("int", { 3, 6 }):digest(), result.records[4].args[1].digest)
     assert.error_matches(function()
-      cldrive.batch { paths = folder.path, platform = "oclgrind", on_record = function() error("enough") end }
+      cldrive.batch { paths = folder.path, platform = drivers.quick_platform,
+        on_record = function() error("enough") end }
     end, "enough")
     support.raises("value", function() cldrive.batch { path = "a.cl" } end, "unknown option 'path'")
   end)
@@ -157,7 +166,7 @@ end)
 describe("a timeout", function()
   it("counts at once in a new process, and only the second time after another kernel or a stall", function()
     local settings = require("cldrive.options").settle(require("cldrive.options").run,
-      { source = DOUBLE, platform = "oclgrind" })
+      { source = DOUBLE, platform = drivers.quick_platform })
     local host <close> = require("cldrive.engine.session").open(settings)
     local work = require("cldrive.pool.job").start(host, require("cldrive.engine.program").read(settings), settings)
     -- Stands in for a kernel that has these outcomes in turn; a timeout ends the process.
@@ -186,7 +195,7 @@ describe("the pool", function()
       return taken <= 12 and function(session)
         active = active + 1
         most = math.max(most, active)
-        session:device { platform = "oclgrind" }
+        session:device { platform = drivers.quick_platform }
         active = active - 1
       end or nil
     end, function() end)

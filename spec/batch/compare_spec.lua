@@ -2,6 +2,7 @@ local batch = require "spec.support.batch"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local SOURCE = [[
@@ -77,14 +78,11 @@ describe("a comparison", function()
     command.fails(2, run("-k twice -k integers"), "'global int * a' cannot take the input of 'global float * a'")
   end)
 
-  it("takes two sets of build options, two devices, two files, or a file of two kernels", function()
+  it("takes two sets of build options, two files, or a file of two kernels", function()
     assert.matches("^MISMATCH: a%[1%] is 2 in the first and 3",
       run("-k twice --build-options -w --build-options -DBY=3").stdout)
     local folder <close> = batch.folder { ["a.cl"] = batch.kernel("a", "a[i] *= 2;"),
       ["b.cl"] = batch.kernel("b", "a[i] <<= 1;") }
-    local json = folder:records("compare a.cl -p portable -p oclgrind --format json", { driver = "pocl" })[1]
-    assert.same({ "PASS", "Oclgrind" }, { json.outcome, json.records[2].platform })
-    assert.not_equal("Oclgrind", json.records[1].platform)
     folder:output("compare a.cl b.cl --save out")
     assert.equal(2, core.load_array(folder.path .. "/out/2/a.npy")[2])
     folder:output("compare", { stdin = folder:read("a.cl") .. folder:read("b.cl") })
@@ -94,22 +92,32 @@ describe("a comparison", function()
     command.fails(2, folder:run("compare a.cl b.cl --arg z=1"), "no argument 'z'")
   end)
 
+  it("takes two platforms", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    local folder <close> = batch.folder { ["a.cl"] = batch.kernel("a", "a[i] *= 2;") }
+    local json = folder:records("compare a.cl -p portable -p oclgrind --format json", { driver = "pocl" })[1]
+    assert.same({ "PASS", "Oclgrind" }, { json.outcome, json.records[2].platform })
+    assert.not_equal("Oclgrind", json.records[1].platform)
+  end)
+
   it("says when neither kernel did anything", function()
     assert.matches("neither changed any argument", run("-k idle -k idle").stderr)
   end)
 
   it("is a function too", function()
-    local result = cldrive.compare { source = SOURCE, kernel = { "twice", "wrong" }, platform = "oclgrind", atol = 2 }
+    local result = cldrive.compare { source = SOURCE, kernel = { "twice", "wrong" },
+      platform = drivers.quick_platform, atol = 2 }
     assert.same({ "MISMATCH", 9, 22 },
       { result.outcome, result.mismatches[1].index, result.records[2].args[1].values[10] })
     support.raises("lookup", function()
-      cldrive.compare { source = SOURCE, kernel = { "twice", "thrice" }, platform = "oclgrind" }
+      cldrive.compare { source = SOURCE, kernel = { "twice", "thrice" }, platform = drivers.quick_platform }
     end, "thrice")
   end)
 end)
 
 describe("a comparison whose two sides come to the same", function()
   it("says so", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     assert.matches("both sides are the same launch", run("-k twice -d first -d second --sanitize").stderr)
     assert.equal("", run("-k twice -l 1 -l 2").stderr)
   end)

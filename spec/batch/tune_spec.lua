@@ -2,6 +2,7 @@ local batch = require "spec.support.batch"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local expression = require "cldrive.tune.expression"
 local leaders = require "cldrive.tune.leaders"
 local support = require "spec.support"
@@ -120,7 +121,8 @@ describe("a search", function()
   end)
 
   it("is a function too, and tunes the matrix product", function()
-    local result = cldrive.tune { file = "examples/matmul.cl", platform = "oclgrind", params = { TILE = { 2, 4 } },
+    local result = cldrive.tune { file = "examples/matmul.cl", platform = drivers.quick_platform,
+      params = { TILE = { 2, 4 } },
       gsize = "round_up(6, TILE), round_up(6, TILE)", lsize = "TILE, TILE", size = 36, generator = "rand",
       args = { n = { rows = 6, inner = 6, columns = 6 } }, runs = 1 }
     assert.same({ { PASS = 2 }, 7 }, { result.counts, #result.best.rounds_ns })

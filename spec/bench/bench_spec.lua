@@ -1,9 +1,10 @@
 -- That the benchmark runs and reports. No figure is judged here.
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local function bench(...)
   return support.run({ support.build .. "/bin/clsh", "spec/bench/run.lua", "--rounds", 1, "--python", "false", ... },
-    { env = { OCL_ICD_VENDORS = support.build .. "/icd/oclgrind" } })
+    { env = drivers.on(drivers.quick) })
 end
 
 describe("the benchmark", function()

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 static const char REQUEST[] =
-    "{\"action\": \"run\", \"device\": {\"name\": \"oclgrind\"}, \"kernel\": \"k\", \"gsize\": [1],"
+    "{\"action\": \"run\", \"kernel\": \"k\", \"gsize\": [1],"
     "\"source\": \"kernel void k(global volatile int *a) { while (*a == 0) {} *a += 1; }\","
     "\"args\": [{}]}";
 

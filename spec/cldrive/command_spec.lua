@@ -1,9 +1,11 @@
 local command = require "spec.support.command"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local DOUBLE, run, output, record, fails = command.DOUBLE, command.run, command.output, command.record, command.fails
-local POCL = { driver = "pocl" }
+local REAL = { driver = drivers.real }
+local ENV = require("cldrive").make_env { platform = drivers.quick_platform }
 local SIZES = [[kernel void A(global int* a) {
   if (get_global_id(0) + get_global_id(1) + get_global_id(2) > 0) return;
   a[0] = get_work_dim();
@@ -12,13 +14,13 @@ local SIZES = [[kernel void A(global int* a) {
 
 describe("the cldrive command", function()
   it("runs a kernel from stdin", function()
-    assert.same({ "a: [0 2 4 6]\n", "" }, { output(DOUBLE, "-s 4 -g 4,1,1 -l 1,1,1", POCL) })
+    assert.same({ "a: [0 2 4 6]\n", "" }, { output(DOUBLE, "-s 4 -g 4,1,1 -l 1,1,1", REAL) })
   end)
 
   it("runs under the stock interpreter, from any folder, with nothing set", function()
     if support.build ~= core.real_path("build") then return pending("the script looks in build/") end
-    local result = support.run({ "env", "-i", "PATH=" .. os.getenv("PATH"), "lua5.4",
-      core.real_path("scripts/cldrive.lua"), "-p", "oclgrind", "-s", "2", "-g", "2" }, { stdin = DOUBLE, cwd = "/" })
+    local result = support.run({ "env", "-i", "PATH=" .. os.getenv("PATH"), support.lua,
+      core.real_path("scripts/cldrive.lua"), "-s", "2", "-g", "2" }, { stdin = DOUBLE, cwd = "/" })
     assert.same({ status = 0, stdout = "a: [0 2]\n", stderr = "" }, result)
   end)
 
@@ -116,7 +118,9 @@ describe("the cldrive command", function()
     assert.equal("a: [0]\n", text)
     assert.equal("[cldrive] Host -> Device transfers time: T ms\n" .. ("[cldrive] Kernel execution time: T ms\n"):rep(2)
       .. "[cldrive] Device -> Host transfers time: T ms\n", (messages:gsub("%d+%.%d%d%d%d%d%d", "T")))
-    assert.matches("Oclgrind.*running A with %-g 1 %-l 1", (select(2, output(DOUBLE, "-s 1 -g 1 --debug"))))
+    local _, details = output(DOUBLE, "-s 1 -g 1 --debug")
+    assert.matches(ENV.device, details, 1, true)
+    assert.matches("running A with -g 1 -l 1", details, 1, true)
   end)
 
   it("starts each timed run from the same inputs", function()
@@ -142,8 +146,9 @@ describe("the cldrive command", function()
   end)
 
   it("chooses a device by any part of its name, in any case", function()
-    assert.equal("Oclgrind Simulator", record(DOUBLE, "-p OCLG -d simul").device)
-    assert.equal("Portable Computing Language", record(DOUBLE, "-s 4 -g 4,1,1 -l 1 --devtype cpu", POCL).platform)
+    local flags = { "-p", ENV.platform:sub(2, 5):upper(), "-d", ENV.device:sub(2, 7):lower() }
+    assert.equal(ENV.device, record(DOUBLE, flags).device)
+    assert.matches(drivers.real_platform, record(DOUBLE, "-s 4 -g 4,1,1 -l 1 --devtype cpu", REAL).platform:lower())
   end)
 
   it("prints signatures with no device", function()
@@ -155,8 +160,10 @@ describe("the cldrive command", function()
     assert.equal("cldrive " .. core.version .. "\n", (output("", "--version")))
     assert.matches("\n +%-s, %-%-size N .*cldrive replay", (output("", "--help")))
     assert.matches("^Usage: cldrive replay", (output("", "replay -h")))
-    assert.matches("^Host: Linux [^\n]* 64bit\nPlatform 0: Oclgrind %(OpenCL 1%.2%)\n"
-      .. " +Device 0: Oclgrind Simulator %(Type: Emulator, Driver: [^\n]+%)\n$", (output("", "--clinfo")))
+    local platform, device, kind = output("", "--clinfo"):match("^Host: Linux [^\n]* 64bit\n"
+      .. "Platform 0: ([^\n]+) %(OpenCL %d%.%d%)\n +Device 0: ([^\n]+) %(Type: (%a+), Driver: [^\n]+%)\n$")
+    assert.same({ ENV.platform, ENV.device, drivers.quick == "oclgrind" and "Emulator" or "CPU" },
+      { platform, device, kind })
   end)
 
   it("emits C for a source that does not build, and for one that does", function()
@@ -164,7 +171,7 @@ describe("the cldrive command", function()
     local folder <close> = support.folder()
     folder:write("k.c", output(DOUBLE, "-s 3 -g 3 --emit-c"))
     assert.equal("a: [0 2 4]\n", support.run({ "sh", "-c", "cc k.c -lOpenCL && ./a.out" },
-      { cwd = folder.path, env = { OCL_ICD_VENDORS = support.build .. "/icd/oclgrind" } }).stdout)
+      { cwd = folder.path, env = drivers.on(drivers.quick) }).stdout)
   end)
 
   it("prints what --fit chose as flags that repeat the run", function()
@@ -179,7 +186,7 @@ describe("the cldrive command, given bad input,", function()
     local folder <close> = support.folder()
     local file = folder:write("bad.cl", "kernel void A(global int* a) {\n  a[0] = ;\n}\n")
     fails(1, run("", { file }), "PROGRAM_COMPILATION_FAILURE", "bad.cl:2:")
-    fails(1, run("", { file }, POCL), "bad.cl:2:")
+    fails(1, run("", { file }, REAL), "bad.cl:2:")
     fails(1, run("", { file, "--signature" }), "bad.cl:2:")
     assert.equal(1, select(2, run("", { file }).stderr:gsub("expected expression", "")))
     fails(1, run("\n\nkernel void A(global unknown* a) {}"), "<stdin>:3:")
@@ -194,8 +201,8 @@ describe("the cldrive command, given bad input,", function()
   end)
 
   it("lists the devices, or says what to install", function()
-    fails(3, run(DOUBLE, "-d nonesuch"), "nonesuch", "Oclgrind Simulator")
-    fails(3, run(DOUBLE, "--devtype gpu", POCL), "Portable Computing Language")
+    fails(3, run(DOUBLE, "-d nonesuch"), "nonesuch", ENV.device)
+    fails(3, run(DOUBLE, "--devtype gpu", { driver = "pocl" }), "Portable Computing Language")
     fails(3, run(DOUBLE, "", { driver = "none" }), "pocl-opencl-icd")
     assert.equal(3, run("", "--clinfo", { driver = "none" }).status)
   end)

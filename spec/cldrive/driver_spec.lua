@@ -1,6 +1,7 @@
 local cl = require "opencl"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local DOUBLE, NDRange, raises = command.DOUBLE, cldrive.NDRange, support.raises
@@ -83,7 +84,7 @@ end)
 
 describe("drive", function()
   local env
-  setup(function() env = cldrive.make_env { platform = "oclgrind" } end)
+  setup(function() env = cldrive.make_env { platform = drivers.quick_platform } end)
 
   it("doubles its inputs, as the manual shows", function()
     local outputs = cldrive.drive(cldrive.make_env(), DOUBLE, { { 1, 2, 3, 4, 5 } }, { 5, 1, 1 }, { 1, 1, 1 })
@@ -125,15 +126,15 @@ end)
 
 describe("run", function()
   it("takes the command's options, and returns the record", function()
-    local record = cldrive.run { file = "examples/saxpy.cl", platform = "oclgrind", size = 3, gsize = 3,
+    local record = cldrive.run { file = "examples/saxpy.cl", platform = drivers.quick_platform, size = 3, gsize = 3,
       args = { a = 0.5, x = cl.array("float", { 2, 4, 8 }) } }
     assert.same({ "PASS", "saxpy", 3 }, { record.outcome, record.kernel, record.args[1].changed })
     assert.same({ 1, 3, 6 }, record.args[1].values:totable())
   end)
 
   it("takes defines as a table", function()
-    local record = cldrive.run { source = "kernel void A(global float* a) { *a = X + ON; }", platform = "oclgrind",
-      gsize = 1, defines = { X = 1.5, ON = true, OFF = false } }
+    local record = cldrive.run { source = "kernel void A(global float* a) { *a = X + ON; }",
+      platform = drivers.quick_platform, gsize = 1, defines = { X = 1.5, ON = true, OFF = false } }
     assert.same({ "-DON -DX=1.5", 2.5 }, { record.plan.build_options, record.args[1].values[1] })
   end)
 
@@ -145,7 +146,7 @@ describe("run", function()
       INVALID_DYNAMIC_PARAMS = { source = DOUBLE, gsize = 3, lsize = 2 },
       OUT_OF_BOUNDS = { source = DOUBLE, size = 1 },
     } do
-      options.platform = "oclgrind"
+      options.platform = drivers.quick_platform
       local record = cldrive.run(options)
       assert.equal(outcome, record.outcome)
       assert.not_equal("", record.message)

@@ -1,6 +1,7 @@
 local cl = require "opencl"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local DOUBLE, run, output, fails = command.DOUBLE, command.run, command.output, command.fails
@@ -35,7 +36,7 @@ describe("an argument", function()
   end)
 
   it("given by position is in the record of a run that failed", function()
-    local record = cldrive.run { source = "kernel void A(int m, int n) {}", platform = "oclgrind",
+    local record = cldrive.run { source = "kernel void A(int m, int n) {}", platform = drivers.quick_platform,
       args = { [2] = 2.5 } }
     assert.matches("argument n", record.message)
     assert.equal(record.message, cldrive.replay(cldrive.to_json(record)).message)
@@ -43,7 +44,7 @@ describe("an argument", function()
 
   it("stays in the record as it was when the kernel ran", function()
     local array = cl.array("int", { 1, 2 })
-    local record = cldrive.run { source = DOUBLE, platform = "oclgrind", args = { a = array }, gsize = 2 }
+    local record = cldrive.run { source = DOUBLE, platform = drivers.quick_platform, args = { a = array }, gsize = 2 }
     array[1] = 9
     assert.same({ 2, 4 }, cldrive.replay(record).args[1].values:totable())
   end)
@@ -74,7 +75,7 @@ end)
 
 describe("a newcomer's slip", function()
   it("of -s without -g is answered with the -g that works", function()
-    for _, driver in ipairs { "oclgrind", "pocl" } do
+    for _, driver in ipairs { drivers.quick, drivers.real } do
       fails(1, run(DOUBLE, "-s 4", { driver = driver }), " or -g 4\n")
     end
     assert.not_matches("%-g", run(DOUBLE, "-s 4 -g 64").stderr:match("[^\n]*"))

@@ -1,8 +1,9 @@
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
+local drivers = require "spec.support.drivers"
 
 local run, fails = command.run, command.fails
-local POCL = { driver = "pocl" }
+local REAL = { driver = drivers.real }
 
 local FAULTS = [[
 kernel void blur(global int* out) { out[get_global_id(0) + 1] = 1; }
@@ -14,13 +15,13 @@ kernel void wild(global ulong* a) { *(volatile global int*)(a[1] * 16) = 1; }
 
 describe("a kernel that goes wrong", function()
   it("is told which element it overran, with a fix that works", function()
-    fails(1, run(FAULTS, "-k blur", POCL), "OUT_OF_BOUNDS",
+    fails(1, run(FAULTS, "-k blur", REAL), "OUT_OF_BOUNDS",
       "kernel blur wrote out[64], but out has 64 elements; try --fit or --arg out=zeros:128")
-    command.output(FAULTS, "-k blur --arg out=zeros:128", POCL)
+    command.output(FAULTS, "-k blur --arg out=zeros:128", REAL)
   end)
 
   it("is not told that a longer buffer would mend a negative index", function()
-    local result = run(FAULTS, "-k peek -g 1", POCL)
+    local result = run(FAULTS, "-k peek -g 1", REAL)
     fails(1, result, "OUT_OF_BOUNDS", "in[-1]")
     assert.not_matches("%-%-arg", result.stderr)
   end)
@@ -31,7 +32,7 @@ describe("a kernel that goes wrong", function()
   end)
 
   it("is reported for dividing by zero", function()
-    fails(1, run(FAULTS, "-k divide -g 1", POCL), "CRASH", "divided an integer by zero")
+    fails(1, run(FAULTS, "-k divide -g 1", REAL), "CRASH", "divided an integer by zero")
   end)
 
   it("is stopped at a fractional timeout", function()
@@ -39,7 +40,7 @@ describe("a kernel that goes wrong", function()
   end)
 
   it("is reported with the signal that ended it", function()
-    local record, result = command.record(FAULTS, "-k wild -g 1", POCL)
+    local record, result = command.record(FAULTS, "-k wild -g 1", REAL)
     assert.same({ 1, "CRASH", -11 }, { result.status, record.outcome, record.status })
     assert.matches("SIGSEGV", result.stderr)
   end)
@@ -56,16 +57,17 @@ kernel void diverge(global int* a) {
 kernel void fine(global int* a) { a[get_global_id(0)]++; }]=]
 
   it("names the fault and its line, whatever the default device is", function()
-    fails(1, run(SOURCE, "--sanitize -k stray -g 1", POCL), "OUT_OF_BOUNDS", "<stdin>:2")
-    fails(1, run(SOURCE, "--sanitize -k race", POCL), "DATA_RACE", "<stdin>:4", "a[0] = get_global_id(0);")
-    fails(1, run(SOURCE, "--sanitize -k diverge", POCL), "BARRIER_DIVERGENCE", "<stdin>:6")
-    assert.equal("a: [1 2]\n", (command.output(SOURCE, "--sanitize -k fine -s 2 -g 2", POCL)))
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    fails(1, run(SOURCE, "--sanitize -k stray -g 1", REAL), "OUT_OF_BOUNDS", "<stdin>:2")
+    fails(1, run(SOURCE, "--sanitize -k race", REAL), "DATA_RACE", "<stdin>:4", "a[0] = get_global_id(0);")
+    fails(1, run(SOURCE, "--sanitize -k diverge", REAL), "BARRIER_DIVERGENCE", "<stdin>:6")
+    assert.equal("a: [1 2]\n", (command.output(SOURCE, "--sanitize -k fine -s 2 -g 2", REAL)))
   end)
 end)
 
 describe("--check", function()
   local function judge(parameters, body, options)
-    options = options or { platform = "oclgrind" }
+    options = options or { platform = drivers.quick_platform }
     options.check = true
     options.source = ("kernel void A(%s) { size_t i = get_global_id(0); %s }"):format(parameters, body)
     options.source = "typedef struct { int x, y; } pair;" .. options.source
@@ -102,7 +104,7 @@ describe("--check", function()
 
   it("finds NONDETERMINISTIC in a kernel that reads the processor's clock", function()
     assert.equal("NONDETERMINISTIC",
-      judge("global ulong* a", "a[i] += __builtin_readcyclecounter();", { platform = "portable" }))
+      judge("global ulong* a", "a[i] += __builtin_readcyclecounter();", { platform = drivers.real_platform }))
   end)
 
   it("gives the command status 1", function()

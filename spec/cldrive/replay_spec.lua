@@ -2,9 +2,11 @@ local cl = require "opencl"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local DOUBLE, run, output, record, fails = command.DOUBLE, command.run, command.output, command.record, command.fails
+local DEVICE = cldrive.make_env { platform = drivers.quick_platform }.device
 local STORED = "spec/cldrive/format1.jsonl"
 
 local function timeless(run_record)
@@ -16,7 +18,7 @@ describe("a record", function()
   it("holds the run, on one line", function()
     local made, result = record("kernel void A(global int* a, local int* l) { a[get_global_id(0)] *= 2; }", "-s 2 -g 2")
     assert.matches('^{"format": ?1,', result.stdout)
-    assert.same({ "A", "Oclgrind Simulator", "PASS", "", 0, { 2, 1, 1 }, { 2, 1, 1 }, 1, "integer" },
+    assert.same({ "A", DEVICE, "PASS", "", 0, { 2, 1, 1 }, { 2, 1, 1 }, 1, "integer" },
       { made.kernel, made.device, made.outcome, made.message, made.seed, made.gsize, made.lsize, #made.kernel_ns,
         math.type(made.build_ns) })
     assert.same({
@@ -28,7 +30,7 @@ describe("a record", function()
   end)
 
   it("has null for what a failed run never learned", function()
-    assert.matches('^{"format":1,"file":null,"kernel":null,"device":"Oclgrind.*"lsize":null',
+    assert.matches('^{"format":1,"file":null,"kernel":null,"device":"%a.*"lsize":null',
       run("nonsense", "--format json").stdout)
   end)
 
@@ -92,13 +94,13 @@ describe("replay", function()
 
   it("keeps to the recorded device unless told otherwise", function()
     local _, result = record(DOUBLE, "-s 2 -g 2")
-    local moved = result.stdout:gsub("Oclgrind Simulator", "Another Device")
+    local moved = result.stdout:gsub(DEVICE:gsub("%p", "%%%0"), "Another Device")
     fails(3, run(moved, "replay -"), "Another Device", "with -d")
-    assert.equal("a: [0 2]\n", (output(moved, "replay - -d oclgrind")))
+    assert.equal("a: [0 2]\n", (output(moved, "replay - -d " .. drivers.quick_platform)))
   end)
 
   it("is a function too, of a record or its JSON", function()
-    local first = cldrive.run { source = DOUBLE, platform = "oclgrind", gsize = 2,
+    local first = cldrive.run { source = DOUBLE, platform = drivers.quick_platform, gsize = 2,
       args = { a = cl.array("int", { 4, 5 }) } }
     assert.same({ 8, 10 }, cldrive.replay(first).args[1].values:totable())
     assert.same({ 8, 10 }, cldrive.replay(cldrive.to_json(first)).args[1].values:totable())
@@ -106,7 +108,8 @@ describe("replay", function()
 
   -- Never write this file anew: records that users have kept must go on working.
   it("gives the recorded results of stored format 1 records", function()
-    local again, count = run("", { "replay", STORED, "--format", "json" }).stdout:gmatch("[^\n]+"), 0
+    local replayed = run("", { "replay", STORED, "--format", "json", "-d", drivers.quick_platform })
+    local again, count = replayed.stdout:gmatch("[^\n]+"), 0
     for line in io.lines(STORED) do
       local was, now = core.json_decode(line), core.json_decode(again())
       assert.same({ was.outcome, was.args }, { now.outcome, now.args })

@@ -1,14 +1,15 @@
 local command = require "spec.support.command"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local run, output, fails = command.run, command.output, command.fails
 local CLEAN = "#define TWICE(x) \\\n  (2 * (x))\n// doubles\nkernel void A(global int* a) { a[1] = TWICE(a[1]); }\n"
 
--- Runs a shell script in which `cldrive` is the command, on Oclgrind.
+-- Runs a shell script in which `cldrive` is the command.
 local function shell(script, stdin)
-  return support.run({ "bash", "-c", script }, { stdin = stdin, timeout = 30, env = {
-    PATH = support.build .. "/bin:" .. os.getenv("PATH"), OCL_ICD_VENDORS = support.build .. "/icd/oclgrind" } })
+  local env = drivers.with(drivers.on(drivers.quick), { PATH = support.build .. "/bin:" .. os.getenv("PATH") })
+  return support.run({ "bash", "-c", script }, { stdin = stdin, timeout = 30, env = env })
 end
 
 describe("a kernel file as people save it", function()
@@ -31,8 +32,8 @@ describe("a kernel file as people save it", function()
     core.make_folder(folder.path .. "/" .. odd)
     folder:write(odd .. "/é h.h", CLEAN)
     local file = folder:write(odd .. "/-k \\.cl", '#include "é h.h"\n')
-    local json = output("", { "-s2", "-g1", "--format=json", "--", file }, { driver = "pocl" })
-    assert.same({ "a: [0 2]\n", "" }, { output(json, "replay -", { driver = "pocl" }) })
+    local json = output("", { "-s2", "-g1", "--format=json", "--", file }, { driver = drivers.real })
+    assert.same({ "a: [0 2]\n", "" }, { output(json, "replay -", { driver = drivers.real }) })
   end)
 
   it("is refused with the cause where it is no source", function()
@@ -84,6 +85,7 @@ describe("a driver's own count of errors", function()
 
   for _, driver in ipairs { "oclgrind", "pocl" } do
     it("stays out of the messages on " .. driver, function()
+      if driver == "oclgrind" and not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
       local folder <close> = support.folder()
       local file = folder:write("k.cl", SOURCE)
       for _, words in ipairs { { file }, { "batch", file } } do
@@ -106,7 +108,7 @@ describe("an endless run", function()
     rmdir "$TMPDIR"]]
 
   for _, case in ipairs { { "cldrive", "INT", 130 }, { "cldrive", "KILL", 137 },
-    { "lua5.4 scripts/cldrive.lua", "INT", 130 } } do
+    { support.lua .. " scripts/cldrive.lua", "INT", 130 } } do
     it(("of %s leaves no process or file after SIG%s"):format(table.unpack(case)), function()
       if case[1] ~= "cldrive" and support.build ~= core.real_path("build") then
         return pending("the script looks in build/")
@@ -127,11 +129,12 @@ describe("a host whose locale writes decimal commas", function()
     local result = support.script([[
       assert(os.setlocale("de_DE") and tostring(0.5) == "0,5")
       local cldrive = require "cldrive"
+      local platform = os.getenv("PLATFORM")
       local record = cldrive.run { source = "kernel void A(global float* a, float x) { *a += x * F; }", gsize = 1,
-        platform = "oclgrind", defines = { F = 0.5 }, scalar_val = 2.5, args = { a = "0.25,1.5" }, profiling = true }
+        platform = platform, defines = { F = 0.5 }, scalar_val = 2.5, args = { a = "0.25,1.5" }, profiling = true }
       print(cldrive.replay(cldrive.to_json(record)).args[1].values)
-      print(cldrive.run { source = "kernel void A(volatile global int* a) { while (!*a) {} }", platform = "oclgrind",
-        timeout = 0.25 }.message)]], { env = { LOCPATH = folder.path } })
+      print(cldrive.run { source = "kernel void A(volatile global int* a) { while (!*a) {} }", platform = platform,
+        timeout = 0.25 }.message)]], { env = { LOCPATH = folder.path, PLATFORM = drivers.quick_platform } })
     assert.matches("^%[1%.5 1%.5%]\n.* after 0%.25 s\n$", result.stdout, nil, nil, result.stderr)
     assert.matches("Kernel execution time: %d+%.%d+ ms", result.stderr)
   end)

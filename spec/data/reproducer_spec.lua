@@ -1,10 +1,11 @@
 local cldrive = require "cldrive"
 local core = require "opencl.core"
 local data = require "spec.support.data"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local function run(program, driver, ...)
-  return support.run({ program, ... }, { env = data.on(driver or "oclgrind") })
+  return support.run({ program, ... }, { env = data.on(driver or drivers.quick) })
 end
 
 -- Asserts that the emitted program prints what the command prints, and returns that.
@@ -98,6 +99,7 @@ np.save("d.npy", np.concatenate([np.frombuffer(random.bytes(40000), np.float64),
   end)
 
   it("takes -p and -d", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     local folder <close> = support.folder()
     local program = data.compile(folder, data.output(DOUBLE, "-s 2 -g 2 --emit-c"))
     assert.equal("a: [0 2]\n", run(program, "oclgrind", "-p", "OCLGRIND", "-d", "simul").stdout)
@@ -142,7 +144,7 @@ describe("emit_c", function()
     local folder <close> = support.folder()
     local program = data.compile(folder, cldrive.emit_c(cldrive.make_env(), DOUBLE, { { 1, 2, 3 } }, 3, 1))
     assert.same({ status = 0, stdout = "a: [2 4 6]\n", stderr = "" }, run(program, "pocl"))
-    assert.equal("a: [2 4 6]\n", run(program, "oclgrind").stdout)
+    assert.equal("a: [2 4 6]\n", run(program, drivers.quick).stdout)
   end)
 
   it("needs no inputs to only build, and creates the kernel unless told not to", function()

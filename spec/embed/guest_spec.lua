@@ -1,3 +1,4 @@
+local drivers = require "spec.support.drivers"
 local embed = require "spec.support.embed"
 local support = require "spec.support"
 
@@ -19,7 +20,7 @@ local PRELUDE = [==[
   end
 ]==]
 
-local function passes(script, env) embed.passes("guest", PRELUDE .. script, env or embed.on("oclgrind")) end
+local function passes(script, env) embed.passes("guest", PRELUDE .. script, env or drivers.on(drivers.quick)) end
 
 describe("the library, as a guest in a host without io or os,", function()
   it("loads every public module with no file on disk, and starts no driver to do so", function()
@@ -42,8 +43,8 @@ describe("the library, as a guest in a host without io or os,", function()
       equal("[2 4]", scale_here({ 1, 2 }, 2))
       equal("[3 6]", scale_in_worker({ 1, 2 }, 3))
       equal(%q, table.concat(host.lost_signals(), " "))]]
-    passes(script:format(""))
-    passes(script:format("FPE"), embed.on("pocl"))
+    if drivers.has_oclgrind then passes(script:format(""), drivers.on("oclgrind")) end
+    passes(script:format("FPE"), drivers.on("pocl"))
     passes(script:format(""), { POCL_SIGFPE_HANDLER = 0 })
   end)
 
@@ -59,7 +60,7 @@ describe("the library, as a guest in a host without io or os,", function()
       talk()
       host.listen()
       talk()
-      assert(host.listen():find("driven\n") and host.listen():find("Oclgrind"), host.listen())]]
+      assert(host.listen():find("driven\n") and host.listen():find("Platform 0: "), host.listen())]]
   end)
 
   it("outlives a worker's crash and its compiler's errors, in silence", function()
@@ -67,7 +68,7 @@ describe("the library, as a guest in a host without io or os,", function()
       equal("PROGRAM_COMPILATION_FAILURE", cldrive.run { source = "kernel void k() { oops; }" }.outcome)
       local _, err = pcall(cldrive.drive, cldrive.make_env(), "kernel void k(global int *a) { a[1 << 28] = 1; }",
         { { 1 } }, 1, 1)
-      equal("crash", err.kind)]], embed.on("pocl"))
+      equal("crash", err.kind)]], drivers.on("pocl"))
   end)
 
   it("adds nothing to the one line that POCL's own compiler writes about a failed build", function()
@@ -124,7 +125,7 @@ describe("the library, as a guest in a host without io or os,", function()
   it("reads and writes decimal points where the host's locale has commas", function()
     local locales <close> = support.folder()
     embed.output { "localedef", "--inputfile=de_DE", "--charmap=ISO-8859-1", locales.path .. "/de_DE" }
-    local env = embed.on("oclgrind")
+    local env = drivers.on(drivers.quick)
     env.LOCPATH, env.LC_ALL = locales.path, "de_DE"
     passes([[
       equal("0,5", ("%.1f"):format(0.5))

@@ -1,3 +1,4 @@
+local drivers = require "spec.support.drivers"
 local embed = require "spec.support.embed"
 local support = require "spec.support"
 local version = require "opencl".version
@@ -22,7 +23,7 @@ describe("an installation", function()
   teardown(function() local _ <close> = folder end)
 
   local function shell(line)
-    local env = embed.on("oclgrind")
+    local env = drivers.on(drivers.quick)
     env.P, env.PKG_CONFIG_PATH = prefix, prefix .. "/lib/pkgconfig"
     env.PATH = prefix .. "/bin:" .. os.getenv("PATH")
     return embed.shell(line, { cwd = folder.path, env = env })

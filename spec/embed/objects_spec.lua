@@ -17,6 +17,7 @@ describe("a host", function()
   end
 
   it("would be caught leaking one buffer", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     assert.matches("LeakSanitizer: detected memory leaks", embed.host("objects", "leak", embed.leak_checked()).stderr)
   end)
 

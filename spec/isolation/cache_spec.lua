@@ -1,3 +1,4 @@
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local SCRIPT = [[
@@ -26,7 +27,7 @@ describe("the cache", function()
   local function visit(settings, env)
     settings, env = settings or {}, env or {}
     settings.name = folder.path .. "/k.cl"
-    settings.device = { name = settings.device or "oclgrind" }
+    settings.device = { name = settings.device or drivers.quick_platform }
     env.SETTINGS, env.XDG_CACHE_HOME = core.json_encode(settings), env.XDG_CACHE_HOME or folder.path
     local result = support.script(SCRIPT, { env = env })
     assert.equal(0, result.status, result.stderr)
@@ -48,7 +49,7 @@ describe("the cache", function()
     local path = entries()[1]
     support.write(path, support.read(path):sub(1, -1000))
     assert.equal("1 new", on_pocl())
-    assert.equal("1 new", visit())
+    if drivers.has_oclgrind then assert.equal("1 new", visit { device = "oclgrind" }) end
     assert.equal("3 new", on_pocl { POCL_EXTRA_BUILD_FLAGS = "-DN=3" })
   end)
 

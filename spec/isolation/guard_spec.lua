@@ -1,4 +1,5 @@
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local helper = require "spec.support.worker"
 
 local array, good = core.array, helper.good
@@ -125,6 +126,7 @@ end)
 
 describe("Oclgrind", function()
   it("names overruns as the guard pages do", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     local run, _ <close> = helper.runner(SOURCE, helper.oclgrind)
     local copy = copier(run)
     assert.equal("", summary(copy(4, 4, 4)))

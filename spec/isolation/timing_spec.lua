@@ -5,7 +5,7 @@ local SOURCE = "kernel void spin(global volatile int *a) { while (a[0] == 0) {} 
 
 local function request(value, runs)
   return helper.request(SOURCE, "spin", 1, { core.array("int", { value }) },
-    { runs = runs, device = helper.oclgrind.device })
+    { runs = runs, device = helper.quick.device })
 end
 
 describe("timed runs", function()

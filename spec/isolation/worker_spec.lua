@@ -43,7 +43,7 @@ describe("a worker", function()
   it("tells a program's signatures, limits and includes", function()
     local folder <close> = support.folder()
     local header = folder:write("real.h", "typedef short real;\n")
-    local reply = good(ask(worker, { action = "build", name = folder.path .. "/k.cl", device = helper.oclgrind.device,
+    local reply = good(ask(worker, { action = "build", name = folder.path .. "/k.cl", device = helper.quick.device,
       source = '#include "real.h"\nkernel void k(global real *a) { local int t[8]; t[*a] = 1; *a = t[2]; }' }))
     assert.equal("short", tostring(reply.source.kernels[1].args[1].type))
     assert.equal(32, reply.kernels.k.local_mem_size)
@@ -137,7 +137,7 @@ describe("a worker", function()
     local program = folder:write("late", ('#!/bin/sh\nsleep 3\nexec %s/lib/clobj/worker "$@"\n'):format(support.build))
     os.execute("chmod +x " .. program)
     local late <close> = core.create_worker { program = program }
-    good(ask(late, helper.request("kernel void k() {}", "k", 1, {}, helper.oclgrind), 2.5))
+    good(ask(late, helper.request("kernel void k() {}", "k", 1, {}, helper.quick), 2.5))
   end)
 
   it("names the signal of a crash, once a fresh process has had it too", function()

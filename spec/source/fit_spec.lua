@@ -1,4 +1,5 @@
 local command = require "spec.support.command"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local KERNELS = support.read("spec/source/fit_kernels.cl")
@@ -18,7 +19,7 @@ end
 
 describe("--fit", function()
   for name in KERNELS:gmatch("kernel void (%w+)") do
-    it("makes a kernel work in bounds on Oclgrind: " .. name, function()
+    it("makes a kernel work in bounds: " .. name, function()
       local record = fit(KERNELS, "-k " .. name)
       assert.is_true(record.items >= 64, record.flags)
       assert.is_true(2 * record.changed >= record.items, record.flags)
@@ -105,6 +106,7 @@ describe("--fit", function()
   end)
 
   it("shows a race to --sanitize, and does not hide it with idle inputs", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     local source = "kernel void A(global int *sum, int n) { if (get_global_id(0) < n) *sum += 1; }"
     assert.equal("DATA_RACE", command.record(source, "--fit --sanitize").outcome)
   end)

@@ -7,6 +7,7 @@ local build = core.real_path(support.build)
 describe("no script crashes the host:", function()
   for driver, calls in pairs { oclgrind = 20000, pocl = 4000 } do
     it(("%d random calls on %s raise only errors #%s"):format(calls, driver, driver), function()
+      if driver == "oclgrind" and not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
       local folder <close> = support.folder()
       local result = support.run({ build .. "/bin/clsh", core.real_path("spec/stress/random_calls.lua"), 1, calls },
         { cwd = folder.path, env = { OCL_ICD_VENDORS = build .. "/icd/" .. driver } })
@@ -17,7 +18,7 @@ describe("no script crashes the host:", function()
 
   for injector, least in pairs { fake_icd = 200, failing_allocator = 300 } do
     it("each step that " .. injector .. " fails gives a clear error and leaves nothing behind", function()
-      assert.is_true(drivers.fail_each("oclgrind", injector) > least)
+      assert.is_true(drivers.fail_each(drivers.quick, injector) > least)
     end)
   end
 end)

@@ -15,7 +15,7 @@ end
 
 local drivers = {}
 
--- Some systems have no Oclgrind. A test that needs it, or the fake driver's disguise, begins with:
+-- Some systems have no Oclgrind. A test that needs it begins with:
 --   if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
 drivers.has_oclgrind = library("oclgrind") ~= nil
 drivers.NO_OCLGRIND = "Oclgrind is not installed"
@@ -34,13 +34,17 @@ drivers.real_platform = PLATFORMS[drivers.real]
 -- The environment in which a driver is the only platform.
 function drivers.on(name) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. name } end
 
-drivers.fake = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library("oclgrind") }
+-- The driver that the fake one stands on.
+local base = "pocl"
+if drivers.has_oclgrind then base = "oclgrind" end
+
+drivers.fake = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library(base) }
 
 -- A driver as it is, but for the failures and counts of the module `fake_icd`.
 function drivers.watch(name)
   return { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library(name), FAKE_ICD_PLAIN = 1 }
 end
-drivers.watched = drivers.watch(drivers.has_oclgrind and "oclgrind" or "pocl")
+drivers.watched = drivers.watch(base)
 
 -- A copy of one of those, with more variables.
 function drivers.with(env, more)

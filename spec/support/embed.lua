@@ -1,5 +1,6 @@
 -- Running the embedding tests' C hosts.
 local assert = require "luassert"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local embed = {}
@@ -17,10 +18,13 @@ end
 -- The same for a line of shell.
 function embed.shell(line, options) return embed.output({ "sh", "-ec", line }, options) end
 
-function embed.on(driver) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. driver } end
+embed.on = drivers.on
 
 -- Oclgrind, under LeakSanitizer: the suppressions that POCL needs would hide a leaked cl_mem.
+-- Without Oclgrind it is POCL and leaks go unchecked, so a test that is only about leaks must skip.
 function embed.leak_checked()
+  if not drivers.has_oclgrind then return drivers.on("pocl") end
+
   local env = embed.on("oclgrind")
   env.OCLGRIND_NUM_THREADS = "1" -- LeakSanitizer can crash where one thread starts while another runs
   env.LSAN_OPTIONS = "detect_leaks=1"

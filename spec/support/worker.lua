@@ -1,5 +1,6 @@
 -- Talking to a worker directly.
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 
 local helper = {}
 
@@ -38,5 +39,6 @@ function helper.good(reply)
 end
 
 helper.oclgrind = { device = { name = "oclgrind" } }
+helper.quick = { device = { name = drivers.quick_platform } }
 
 return helper
