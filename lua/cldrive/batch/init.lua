@@ -154,7 +154,7 @@ function batch.run(given)
     records = not settings.output and not settings.on_record and {} or nil }
   local self = setmetatable({ settings = settings, result = result, used = {},
     sizes = options.sizes(settings), files = files.find(settings) }, Batch)
-  self.devices = options.devices(settings)
+  self.devices = options.devices(settings, result.notes)
   self.ledger = ledger.create(settings, self.files, self.devices, self.sizes)
   local output <close> = settings.output
     and journal.open(settings --[[@as any]], options.format(settings), function(record) return self:recall(record) end)

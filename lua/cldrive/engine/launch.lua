@@ -79,12 +79,14 @@ end
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions Of which `timeout`, `guard`, `sanitize` and `runs` count.
+---@param extra? table More fields for the request.
 ---@return cldrive.Launch
-function launch.run(built, plan, settings)
+function launch.run(built, plan, settings, extra)
   local inputs = {}
   local made, request = pcall(make_request, built, plan, inputs)
   if not made then return outcome.of_error(request) --[[@as cldrive.Launch]] end
   request.guard = settings.guard
+  for key, value in pairs(extra or {}) do request[key] = value end
   local result = attempt(built, plan, settings, request)
   if settings.runs and result.outcome == "PASS" then
     for _, array in pairs(result.reply.outputs) do array:release() end
