@@ -49,6 +49,13 @@ clobj_array *bind_push_array_from(lua_State *L, const clobj_type *type, int inde
 }
 
 static int core_array(lua_State *L) {
+  bind_drop_shape(L);
+  const clobj_array *original = lua_gettop(L) == 1 ? bind_test(L, 1, CLOBJ_CLASS_ARRAY) : NULL;
+  if (original) {
+    bind_push_array_from(L, clobj_array_type(original), 1);
+    return 1;
+  }
+
   bind_arity(L, 2);
   bind_push_array_from(L, bind_check_type(L, 1), 2);
   return 1;

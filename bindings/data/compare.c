@@ -43,6 +43,7 @@ static void set_text(lua_State *L, const char *key, clobj_number number, clobj_s
 }
 
 static int array_compare(lua_State *L) {
+  bind_drop_shape(L);
   lua_settop(L, 3);
   clobj_array *a = bind_check_array(L, 1), *b = bind_check_array(L, 2);
   bind_options(L, 3, BIND_KEYS("ulp", "relative", "absolute"));

@@ -33,9 +33,12 @@ clobj_array *bind_push_array_from(lua_State *L, const clobj_type *type, int inde
 /* Pushes a number. A ulong wraps, as with string.unpack. */
 void bind_push_number(lua_State *L, clobj_number number);
 
+/* Pops the shape that follows an array as the last arguments of a call such as
+ * `queue:write(buffer, cl.load_array(path))`, or the width and height that follow a PNG's pixels.
+ * Call it before anything is pushed. */
+void bind_drop_shape(lua_State *L);
+
 struct json_object;
-/* Converts a value with no array in it, as core.json_encode does, and pushes the result's owner. */
-struct json_object *bind_to_json(lua_State *L, int index);
 /* Pushes the Lua value for lent JSON, as core.json_decode does. */
 void bind_push_json(lua_State *L, struct json_object *value);
 /* Parses JSON and pushes its Lua value; raises if it is not valid. */

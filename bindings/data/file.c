@@ -2,6 +2,43 @@
 
 #include <clobj/file.h>
 
+/* The metatable that tells a loaded array's shape from a table of options. */
+#define SHAPE_METATABLE "clobj.shape"
+
+static bool is_shape(lua_State *L, int index) {
+  if (!lua_istable(L, index) || !lua_getmetatable(L, index))
+    return false;
+  luaL_getmetatable(L, SHAPE_METATABLE);
+  bool marked = lua_rawequal(L, -1, -2);
+  lua_pop(L, 2);
+  return marked;
+}
+
+/* Whether the three values from `index` on are pixels, with their width and height. */
+static bool is_picture(lua_State *L, int index) {
+  if (!lua_isinteger(L, index + 1) || !lua_isinteger(L, index + 2))
+    return false;
+  const clobj_array *pixels = bind_test(L, index, CLOBJ_CLASS_ARRAY);
+  size_t count;
+  return pixels && clobj_type_numbers(clobj_array_type(pixels)) == 4 &&
+         !__builtin_mul_overflow(lua_tointeger(L, index + 1), lua_tointeger(L, index + 2),
+                                 &count) &&
+         count == clobj_array_count(pixels);
+}
+
+void bind_drop_shape(lua_State *L) {
+  int top = lua_gettop(L);
+  if (top >= 2 && is_shape(L, top) && bind_test(L, top - 1, CLOBJ_CLASS_ARRAY))
+    lua_pop(L, 1);
+  else if (top >= 3 && is_picture(L, top - 2))
+    lua_pop(L, 2);
+}
+
+static int core_without_shape(lua_State *L) {
+  bind_drop_shape(L);
+  return lua_gettop(L);
+}
+
 static int core_load_array(lua_State *L) {
   const char *path = bind_string(L, 1, "the path");
   const clobj_type *type = lua_isnoneornil(L, 2) ? NULL : bind_check_type(L, 2);
@@ -15,6 +52,7 @@ static int core_load_array(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)shape.lengths[axis]);
     lua_rawseti(L, -2, (lua_Integer)axis + 1);
   }
+  luaL_setmetatable(L, SHAPE_METATABLE);
   return 2;
 }
 
@@ -56,8 +94,14 @@ static int array_save_png(lua_State *L) {
 void bind_open_array_files(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"save", array_save}, {"save_png", array_save_png}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"load_array", core_load_array}, {"load_png", core_load_png}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"load_array", core_load_array},
+                                       {"load_png", core_load_png},
+                                       {"without_shape", core_without_shape},
+                                       {NULL, NULL}};
+  /* Not luaL_newmetatable, whose __name would show in messages about what is a plain list. */
+  lua_newtable(L);
+  lua_setfield(L, LUA_REGISTRYINDEX, SHAPE_METATABLE);
+
   bind_add_methods(L, CLOBJ_CLASS_ARRAY, methods);
   luaL_setfuncs(L, functions, 0);
 }

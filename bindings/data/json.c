@@ -199,10 +199,6 @@ static json_object *encode_root(const encoder *self, int index) {
   return json_object_array_get_idx(*holder, 0);
 }
 
-json_object *bind_to_json(lua_State *L, int index) {
-  return encode_root(&(encoder){.L = L}, lua_absindex(L, index));
-}
-
 static int core_json_encode(lua_State *L) {
   lua_settop(L, 2);
   bind_options(L, 2, BIND_KEYS("order", "write"));

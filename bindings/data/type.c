@@ -63,6 +63,16 @@ static int type_main_member(lua_State *L) {
   return 0;
 }
 
+static int type_has_pointers(lua_State *L) {
+  lua_pushboolean(L, clobj_type_has_pointers(self(L)));
+  return 1;
+}
+
+static int type_is_opaque(lua_State *L) {
+  lua_pushboolean(L, clobj_type_is_opaque(self(L)));
+  return 1;
+}
+
 static int type_element(lua_State *L) {
   bind_push(L, layout_of(L)->element);
   return 1;
@@ -183,6 +193,8 @@ void bind_open_type(lua_State *L) {
                                     {"numbers", type_numbers},
                                     {"dtype", type_dtype},
                                     {"main_member", type_main_member},
+                                    {"has_pointers", type_has_pointers},
+                                    {"is_opaque", type_is_opaque},
                                     {NULL, NULL}};
   static const luaL_Reg methods[] = {{"serves", type_serves}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {

@@ -1,5 +1,5 @@
-/* bind_to_json will not do for a request: it takes no arrays, and would change the bytes of a
- * source or a path that is not UTF-8. */
+/* A worker's request, from Lua. The general JSON encoder will not do: a request holds arrays, and
+ * the bytes of a source or a path that is not UTF-8 must stay as they are. */
 #include "isolation/request.h"
 #include "data/data.h"
 

@@ -14,10 +14,12 @@ local core = {}
 local Array = {}
 
 ---Makes an array: zeroed from a count, or filled from a list or a string of bytes. Vectors and
----structs may be listed nested or flat. Another array is converted, unless a value would change.
+---structs may be listed nested or flat. Another array is converted, unless a value would change;
+---given alone, it is copied.
 ---@param type opencl.TypeLike
 ---@param content integer|table|string|opencl.Array
 ---@return opencl.Array
+---@overload fun(array: opencl.Array): opencl.Array
 function core.array(type, content) end
 
 ---As `array` with a list, whose numbers may also be text: "nan", "18446744073709551615". So it
@@ -122,7 +124,7 @@ function Array:compare(other, tolerance) end
 ---@return string
 function core.format_number(number) end
 
----Reads "12", "0xff", "1e-3", "nan" or "-inf", whatever the locale.
+---Reads "12", "0xff", "1e-3", "1.0f", "10u", "nan" or "-inf", whatever the locale.
 ---@param text string
 ---@return number?
 function core.parse_number(text) end
@@ -134,6 +136,11 @@ function core.parse_number(text) end
 ---@return opencl.Array array In C's order.
 ---@return integer[]? shape That of a .npy file, the slowest axis first.
 function core.load_array(path, type) end
+
+---Its arguments, less what `load_array` or `load_png` returned after an array at their end.
+---@param ... any
+---@return any ...
+function core.without_shape(...) end
 
 ---Writes a .npy file. Vectors are flat, structs get a structured dtype, and a union is its main member.
 ---@param path string

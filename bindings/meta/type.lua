@@ -15,6 +15,8 @@ local core = {}
 ---@field count integer Lanes, fields or items; 1 for a scalar.
 ---@field numbers integer How many numbers fill one element; a union counts its main member.
 ---@field main_member? integer The position of the first of a union's largest members.
+---@field has_pointers boolean Whether it is a pointer ("pointer32" or "pointer64"), or has one among its members.
+---@field is_opaque boolean Whether it has pointers, or "byte" in place of a type that the host lacks.
 ---@field element? opencl.Type Of a vector or a fixed array.
 ---@field fields? opencl.Field[] Of a struct or a union.
 ---@operator concat(any): string

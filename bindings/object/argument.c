@@ -159,6 +159,7 @@ size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index)
 
 static int kernel_set_arg(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
+  bind_drop_shape(L);
   bind_arity(L, 4);
   size_t index = bind_check_parameter(L, kernel, 2);
   bind_set_argument(L, kernel, index, 3,
@@ -178,6 +179,8 @@ void bind_fail_argument_count(lua_State *L, const clobj_kernel *kernel, int give
 
 static int kernel_set_args(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
+  if ((size_t)lua_gettop(L) - 1 > clobj_kernel_signature(kernel)->count)
+    bind_drop_shape(L);
   int given = lua_gettop(L) - 1;
   if ((size_t)given != clobj_kernel_signature(kernel)->count)
     bind_fail_argument_count(L, kernel, given);

@@ -39,6 +39,7 @@ static int context_create_buffer(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   bool typed = lua_type(L, 2) == LUA_TSTRING || bind_test(L, 2, CLOBJ_CLASS_TYPE);
   int content = typed ? 3 : 2, options = content + 1;
+  bind_drop_shape(L);
   bind_arity(L, options);
   if (!typed && lua_type(L, 2) != LUA_TNUMBER && !bind_test(L, 2, CLOBJ_CLASS_ARRAY))
     bind_expected(L, 2, "what a buffer is made from",

@@ -24,6 +24,7 @@ static unsigned option_sizes(lua_State *L, const char *key, size_t sizes[3]) {
 }
 
 static call begin(lua_State *L, const char *const keys[], const char *origin) {
+  bind_drop_shape(L);
   bind_arity(L, OPTIONS);
   call it = {.queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE)};
   it.how = bind_enqueue(L, OPTIONS, keys);

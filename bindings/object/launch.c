@@ -38,7 +38,10 @@ int bind_enqueue_with_args(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
   clobj_queue *queue = bind_check(L, 2, CLOBJ_CLASS_QUEUE);
   clobj_ndrange range = check_range(L, 3);
-  int top = lua_gettop(L), given = top - 3, count = (int)clobj_kernel_signature(kernel)->count;
+  int count = (int)clobj_kernel_signature(kernel)->count;
+  if (lua_gettop(L) - 3 > count)
+    bind_drop_shape(L);
+  int top = lua_gettop(L), given = top - 3;
   int after = given == count + 1 ? lua_type(L, top) : LUA_TNONE;
   if (given != count && after != LUA_TTABLE && after != LUA_TNIL)
     bind_fail_argument_count(L, kernel, given);

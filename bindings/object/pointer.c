@@ -29,6 +29,7 @@ static int check_contents(lua_State *L, clobj_allocation *it, clobj_array **cont
 }
 
 static int allocate(lua_State *L, clobj_pointer_kind kind, const char *const keys[]) {
+  bind_drop_shape(L);
   bind_arity(L, 4);
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   clobj_allocation it = {.kind = kind};

@@ -16,6 +16,7 @@ typedef struct call {
 
 /* Leaves the first result on top of the stack. */
 static call begin(lua_State *L, int pointer, const char *const keys[]) {
+  bind_drop_shape(L);
   bind_arity(L, OPTIONS);
   call it = {.queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE)};
   it.pointer = bind_check(L, pointer, CLOBJ_CLASS_POINTER);

@@ -94,6 +94,7 @@ static void call_transfer(lua_State *L, const char *direction, int results) {
                                                  : NULL;
   if (!noun)
     bind_expected(L, 2, "the memory", "a Buffer, an Image or a Pointer");
+  bind_drop_shape(L);
   bind_arity(L, 4);
   lua_pushfstring(L, "enqueue_%s_%s", direction, noun);
   lua_gettable(L, 1);

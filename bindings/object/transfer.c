@@ -15,6 +15,7 @@ typedef struct ranged {
 } ranged;
 
 static ranged check_ranged(lua_State *L) {
+  bind_drop_shape(L);
   bind_arity(L, 4);
   ranged call = {bind_check(L, 1, CLOBJ_CLASS_QUEUE), NULL, 0, 0};
   call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);

@@ -139,13 +139,30 @@ static bool disagree(int scalar, const char *a, const char *b, const clobj_toler
   return true;
 }
 
-static void compare_element(const clobj_runs *runs, const char *a, const char *b, size_t index,
-                            const clobj_tolerance *tolerance, clobj_difference *difference) {
+/* Addresses differ from run to run, so pointers disagree only where just one of them is null. */
+static bool pointers_disagree(int scalar, const char *a, const char *b) {
+  return (get_integer(scalar, a) == 0) != (get_integer(scalar, b) == 0);
+}
+
+typedef struct comparison {
+  clobj_runs values, pointers;
+  const clobj_tolerance *tolerance;
+  clobj_difference *difference;
+} comparison;
+
+/* Whether two elements disagree in the numbers that `runs` lists. The first disagreement of the
+ * whole comparison is recorded. */
+static bool runs_disagree(const comparison *self, const clobj_runs *runs, const char *a,
+                          const char *b, size_t index) {
+  clobj_difference *difference = self->difference;
   bool differs = false;
-  for (const scalar_run *run = runs->items; run < runs->items + runs->count; run++)
+  for (size_t r = 0; r < runs->count; r++) {
+    const scalar_run *run = &runs->items[r];
     for (size_t i = 0; i < run->count; i++) {
       size_t offset = run->offset + i * scalar_rows[run->scalar].size;
-      if (!disagree(run->scalar, a + offset, b + offset, tolerance, difference))
+      if (runs == &self->pointers && !pointers_disagree(run->scalar, a + offset, b + offset))
+        continue;
+      if (!disagree(run->scalar, a + offset, b + offset, self->tolerance, difference))
         continue;
       if (!differs && difference->count == 0) {
         difference->index = index;
@@ -156,23 +173,38 @@ static void compare_element(const clobj_runs *runs, const char *a, const char *b
       }
       differs = true;
     }
-  difference->count += differs;
+  }
+  return differs;
+}
+
+static void compare_elements(const comparison *self, const char *a, const char *b, size_t size,
+                             size_t count) {
+  if (count == 0 || memcmp(a, b, count * size) == 0)
+    return;
+  for (size_t i = 0; i < count; i++, a += size, b += size) {
+    if (memcmp(a, b, size) == 0)
+      continue;
+    if (runs_disagree(self, &self->values, a, b, i) ||
+        runs_disagree(self, &self->pointers, a, b, i))
+      self->difference->count++;
+  }
 }
 
 clobj_status clobj_array_compare(clobj_array *a, clobj_array *b, const clobj_tolerance *tolerance,
                                  clobj_difference *difference, clobj_error *error) {
   static const clobj_tolerance exact = {0};
+  const clobj_type *type = clobj_array_type(a);
+  comparison self = {.tolerance = tolerance ? tolerance : &exact, .difference = difference};
   void *data[2];
-  clobj_runs runs;
   CLOBJ_TRY(open_pair(a, b, data, error));
-  CLOBJ_TRY(clobj_type_runs(clobj_array_type(a), true, &runs, error));
-  size_t size = clobj_type_size(clobj_array_type(a)), count = clobj_array_count(a);
-  const char *x = data[0], *y = data[1];
+  CLOBJ_TRY(clobj_type_runs(type, SELECT_VALUES, &self.values, error));
+
+  clobj_status status = clobj_type_runs(type, SELECT_POINTERS, &self.pointers, error);
   *difference = (clobj_difference){0};
-  if (runs.count > 0 && count > 0 && memcmp(x, y, count * size) != 0)
-    for (size_t i = 0; i < count; i++, x += size, y += size)
-      if (memcmp(x, y, size) != 0)
-        compare_element(&runs, x, y, i, tolerance ? tolerance : &exact, difference);
-  free(runs.items);
-  return CLOBJ_OK;
+  if (status == CLOBJ_OK)
+    compare_elements(&self, data[0], data[1], clobj_type_size(type), clobj_array_count(a));
+
+  free(self.values.items);
+  free(self.pointers.items);
+  return status;
 }

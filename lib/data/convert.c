@@ -63,7 +63,7 @@ clobj_status clobj_array_from_numbers(const clobj_type *type, const clobj_number
   clobj_array *made;
   clobj_runs runs;
   CLOBJ_TRY(create_for(type, count, &made, error));
-  clobj_status status = clobj_type_runs(type, false, &runs, error);
+  clobj_status status = clobj_type_runs(type, SELECT_LISTED, &runs, error);
   if (status == CLOBJ_OK)
     status = store_numbers(made, &runs, numbers, count, error);
   free(runs.items);
@@ -115,7 +115,7 @@ static clobj_status match(const clobj_type *held, const clobj_type *wanted, size
                           clobj_runs *runs, clobj_error *error) {
   const clobj_layout *from = clobj_type_layout(held), *to = clobj_type_layout(wanted);
   if (!has_fields(held) || !has_fields(wanted))
-    return clobj_runs_append(runs, wanted, offset, false, error);
+    return clobj_runs_append(runs, wanted, offset, SELECT_LISTED, error);
   if (!from->fields != !to->fields || (!from->fields && from->count != to->count))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "%s does not match %s", from->name, to->name);
   for (size_t i = 0; from->size && i < from->count; i++) {
@@ -138,7 +138,7 @@ static clobj_status convert(clobj_array *array, const clobj_type *type, clobj_ru
                             clobj_array **made, clobj_error *error) {
   const clobj_type *held = clobj_array_type(array);
   size_t each = clobj_type_numbers(held), count = clobj_array_count(array) * each;
-  CLOBJ_TRY(clobj_type_runs(held, false, &runs[0], error));
+  CLOBJ_TRY(clobj_type_runs(held, SELECT_LISTED, &runs[0], error));
   CLOBJ_TRY(match(held, type, 0, &runs[1], error));
   size_t matched = 0;
   for (size_t i = 0; i < runs[1].count; i++)

@@ -13,7 +13,8 @@ char *clobj_double_digits(char *text, double value) {
   return std::to_chars(text, text + room, value, scientific).ptr;
 }
 
-bool clobj_read_double(const char *text, const char *end, double *value) {
-  std::from_chars_result result = std::from_chars(text, end, *value);
+bool clobj_read_double(const char *text, const char *end, bool hexadecimal, double *value) {
+  auto format = hexadecimal ? std::chars_format::hex : std::chars_format::general;
+  std::from_chars_result result = std::from_chars(text, end, *value, format);
   return result.ec == std::errc() && result.ptr == end;
 }

@@ -14,7 +14,7 @@ char *clobj_float_digits(char *text, float value);
 char *clobj_double_digits(char *text, double value);
 
 /* Whether all the text is one number that a double can hold. */
-bool clobj_read_double(const char *text, const char *end, double *value);
+bool clobj_read_double(const char *text, const char *end, bool hexadecimal, double *value);
 
 #ifdef __cplusplus
 }

@@ -50,7 +50,7 @@ clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *ge
   void *data;
   clobj_runs runs;
   CLOBJ_TRY(clobj_array_data(array, &data, error));
-  CLOBJ_TRY(clobj_type_runs(type, false, &runs, error));
+  CLOBJ_TRY(clobj_type_runs(type, SELECT_GENERATED, &runs, error));
   if (count > 0)
     FASTEST_GENERATE(how, runs.items, runs.count, clobj_type_size(type), count, data);
   free(runs.items);

@@ -123,7 +123,8 @@ static inline void generate(generator how, const scalar_run *runs, size_t run_co
   if (how.kind == GENERATOR_ONES)
     how = (generator){.kind = GENERATOR_CONSTANT, .whole = 1, .real = 1};
   for (size_t i = 0; how.kind != GENERATOR_ZEROS && i < (dense ? 1 : count); i++)
-    for (const scalar_run *run = runs; run < runs + run_count; run++) {
+    for (size_t r = 0; r < run_count; r++) {
+      const scalar_run *run = &runs[r];
       size_t numbers = dense ? run->count * count : run->count;
       char *target = (char *)data + i * size + run->offset;
       switch (run->scalar) {

@@ -73,7 +73,7 @@ static void reverse(char *bytes, size_t size) {
 
 static clobj_status swap_bytes(const reader *self, size_t count) {
   clobj_runs runs;
-  CLOBJ_TRY(clobj_type_runs(self->header.swapped, false, &runs, self->error));
+  CLOBJ_TRY(clobj_type_runs(self->header.swapped, SELECT_LISTED, &runs, self->error));
   size_t stride = clobj_type_size(self->header.type);
   for (size_t r = 0; r < runs.count; r++) {
     scalar_run run = runs.items[r];

@@ -73,40 +73,90 @@ clobj_number clobj_number_load(clobj_scalar scalar, const void *source) {
                         {.as_unsigned = get_integer(scalar, source)}};
 }
 
-static bool parse_digits(const char *text, const char *end, uint64_t *value) {
-  bool hexadecimal = end - text > 2 && text[0] == '0' && (text[1] | 32) == 'x';
-  unsigned base = hexadecimal ? 16 : 10;
+/* The value of a digit in any base up to 16, or 16 for any other character. */
+static unsigned digit_value(char character) {
+  if (character >= '0' && character <= '9')
+    return (unsigned)(character - '0');
+  if (character >= 'a' && character <= 'f')
+    return (unsigned)(character - 'a' + 10);
+  if (character >= 'A' && character <= 'F')
+    return (unsigned)(character - 'A' + 10);
+  return 16;
+}
+
+static bool is_one_of(char character, const char *set) {
+  return character != '\0' && strchr(set, character);
+}
+
+static unsigned base_of(const char *text, const char *end) {
+  if (end - text <= 2 || text[0] != '0')
+    return 10;
+  if (is_one_of(text[1], "xX"))
+    return 16;
+  return is_one_of(text[1], "bB") ? 2 : 10;
+}
+
+/* Reads an integer with no sign. It may have _ between its digits, and end in C's u, l or ull. */
+static bool parse_integer(const char *text, const char *end, uint64_t *value) {
+  enum { LONGEST_SUFFIX = 3 };
+  for (int i = 0; i < LONGEST_SUFFIX && end > text && is_one_of(end[-1], "uUlL"); i++)
+    end--;
+  unsigned base = base_of(text, end);
+  const char *first = base == 10 ? text : text + 2;
+
   *value = 0;
-  for (const char *at = text + (hexadecimal ? 2 : 0); at < end; at++) {
-    unsigned digit = (unsigned)(*at - '0');
-    if (digit > 9)
-      digit = *at >= 'A' && (*at | 32) >= 'a' ? (unsigned)((*at | 32) - 'a' + 10) : base;
+  for (const char *at = first; at < end; at++) {
+    if (*at == '_' && at > first && at + 1 < end)
+      continue;
+    unsigned digit = digit_value(*at);
     if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
         __builtin_add_overflow(*value, digit, value))
       return false;
   }
-  return text < end;
+  return first < end;
+}
+
+/* Reads a floating-point number with no sign. It may end in OpenCL C's f or h. */
+static bool parse_real(const char *text, const char *end, double *value) {
+  if (end - text > 1 && is_one_of(end[-1], "fFhH") && is_one_of(end[-2], "0123456789."))
+    end--;
+  if (base_of(text, end) != 16)
+    return text < end && *text != '-' && clobj_read_double(text, end, false, value);
+
+  /* As in C, a hexadecimal one needs its exponent. */
+  size_t length = (size_t)(end - text);
+  bool has_exponent = memchr(text, 'p', length) || memchr(text, 'P', length);
+  return has_exponent && text[2] != '-' && clobj_read_double(text + 2, end, true, value);
 }
 
 clobj_status clobj_number_parse(const char *text, size_t length, clobj_number *number,
                                 clobj_error *error) {
-  const char *end = text + length;
-  bool negative = length > 0 && text[0] == '-';
-  const char *digits = text + (negative || (length > 0 && text[0] == '+'));
+  enum { LONGEST_QUOTED = 60 };
+  const char *digits = text, *end = text + length;
+  while (digits < end && is_one_of(*digits, " \t\r\n"))
+    digits++;
+  while (end > digits && is_one_of(end[-1], " \t\r\n"))
+    end--;
+  bool negative = digits < end && *digits == '-';
+  if (digits < end && is_one_of(*digits, "+-"))
+    digits++;
+
   uint64_t whole;
-  double real;
-  /* Only a real number can be -0. */
-  if (parse_digits(digits, end, &whole) && (!negative || whole - 1 <= INT64_MAX)) {
+  bool is_integer = parse_integer(digits, end, &whole);
+  /* Only a floating-point number can be -0. */
+  if (is_integer && (!negative || (whole > 0 && whole - 1 <= INT64_MAX))) {
     bool large = !negative && whole > INT64_MAX;
     *number = (clobj_number){large ? CLOBJ_NUMBER_UNSIGNED : CLOBJ_NUMBER_SIGNED,
                              {.as_unsigned = negative ? -whole : whole}};
-  } else if (digits < end && *digits != '-' && clobj_read_double(digits, end, &real) &&
-             !(real == 0x1p63 && negative && parse_digits(digits, end, &whole))) {
-    *number = clobj_real(negative ? -real : real);
-  } else {
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'%.*s' is not a number that any type holds",
-                      length > 60 ? 60 : (int)length, text);
+    return CLOBJ_OK;
   }
+
+  /* An integer just below the least long would round to that long, and so seem to fit. */
+  double real = (double)whole;
+  if (is_integer ? real == 0x1p63 : !parse_real(digits, end, &real))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'%.*s' is not a number that any type holds",
+                      length > LONGEST_QUOTED ? LONGEST_QUOTED : (int)length, text);
+  *number = clobj_real(negative ? -real : real);
   return CLOBJ_OK;
 }
 

@@ -12,23 +12,37 @@ static clobj_status add_run(clobj_runs *runs, scalar_run run, clobj_error *error
   return CLOBJ_OK;
 }
 
+static bool is_left_out(const clobj_type *type, clobj_selection selection) {
+  if (!clobj_type_has_pointers(type))
+    return selection == SELECT_POINTERS;
+
+  clobj_type_kind kind = clobj_type_layout(type)->kind;
+  if (kind == CLOBJ_TYPE_SCALAR)
+    return selection == SELECT_GENERATED || selection == SELECT_VALUES;
+  return kind == CLOBJ_TYPE_UNION && selection == SELECT_GENERATED;
+}
+
 clobj_status clobj_runs_append(clobj_runs *runs, const clobj_type *type, size_t offset,
-                               bool whole_unions, clobj_error *error) {
+                               clobj_selection selection, clobj_error *error) {
   const clobj_layout *layout = clobj_type_layout(type);
+  if (layout->size == 0 || is_left_out(type, selection))
+    return CLOBJ_OK;
   if (layout->kind <= CLOBJ_TYPE_VECTOR)
     return add_run(runs, (scalar_run){offset, layout->scalar, layout->count}, error);
-  for (size_t i = 0; layout->size && i < layout->count; i++) {
+
+  bool main_members_only = selection == SELECT_LISTED || selection == SELECT_GENERATED;
+  for (size_t i = 0; i < layout->count; i++) {
     clobj_field member = clobj_type_member(type, i);
-    if (whole_unions || clobj_type_fills(type, i))
-      CLOBJ_TRY(clobj_runs_append(runs, member.type, offset + member.offset, whole_unions, error));
+    if (!main_members_only || clobj_type_fills(type, i))
+      CLOBJ_TRY(clobj_runs_append(runs, member.type, offset + member.offset, selection, error));
   }
   return CLOBJ_OK;
 }
 
-clobj_status clobj_type_runs(const clobj_type *type, bool whole_unions, clobj_runs *runs,
+clobj_status clobj_type_runs(const clobj_type *type, clobj_selection selection, clobj_runs *runs,
                              clobj_error *error) {
   *runs = (clobj_runs){0};
-  clobj_status status = clobj_runs_append(runs, type, 0, whole_unions, error);
+  clobj_status status = clobj_runs_append(runs, type, 0, selection, error);
   if (status != CLOBJ_OK) {
     free(runs->items);
     *runs = (clobj_runs){0};
@@ -39,7 +53,7 @@ clobj_status clobj_type_runs(const clobj_type *type, bool whole_unions, clobj_ru
 clobj_status clobj_type_mask(const clobj_type *type, unsigned char **mask, clobj_error *error) {
   clobj_runs runs;
   size_t size = clobj_type_size(type);
-  CLOBJ_TRY(clobj_type_runs(type, true, &runs, error));
+  CLOBJ_TRY(clobj_type_runs(type, SELECT_ALL, &runs, error));
   *mask = clobj_allocate(size, 1, error);
   for (size_t i = 0; *mask && i < runs.count; i++) {
     const scalar_run *run = &runs.items[i];

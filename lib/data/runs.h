@@ -12,20 +12,22 @@ typedef struct clobj_runs {
   size_t count, capacity;
 } clobj_runs;
 
-/* Lists the numbers of one element in order. A union gives those of its main member, unless
- * `whole_unions` asks for every member's. */
-clobj_status clobj_type_runs(const clobj_type *type, bool whole_unions, clobj_runs *runs,
+/* Which of an element's numbers a list of runs holds. */
+typedef enum clobj_selection {
+  SELECT_LISTED,    /* those of a flat list: all, but of a union only its main member's */
+  SELECT_GENERATED, /* the same, without pointers and without unions that have one */
+  SELECT_ALL,       /* those of every member of a union too */
+  SELECT_VALUES,    /* all but pointers */
+  SELECT_POINTERS
+} clobj_selection;
+
+/* Lists the selected numbers of one element, in order. */
+clobj_status clobj_type_runs(const clobj_type *type, clobj_selection selection, clobj_runs *runs,
                              clobj_error *error);
 
 /* Adds to such a list the numbers of a member at `offset`. */
 clobj_status clobj_runs_append(clobj_runs *runs, const clobj_type *type, size_t offset,
-                               bool whole_unions, clobj_error *error);
-
-/* Whether the numbers are of one type and leave no padding, so that an array is one long run. */
-static inline bool clobj_runs_dense(const clobj_runs *runs, const clobj_type *type) {
-  return runs->count == 1 &&
-         runs->items->count * scalar_rows[runs->items->scalar].size == clobj_type_size(type);
-}
+                               clobj_selection selection, clobj_error *error);
 
 /* Gives a byte for each of an element's, for free(): 0 for padding and 0xff for the rest. Gives
  * NULL where there is no padding. */

@@ -10,6 +10,7 @@ struct clobj_type {
   clobj_layout layout;
   size_t depth, field_total, numbers;
   size_t main_member; /* of a union */
+  bool has_pointers, is_opaque;
 };
 
 enum { WIDTH_COUNT = 6 };
@@ -39,6 +40,29 @@ SCALARS(X)
    BUILTIN(CLOBJ_##id, #name "8", type, 8, 8), BUILTIN(CLOBJ_##id, #name "16", type, 16, 16)},
 static const clobj_type builtins[CLOBJ_SCALAR_COUNT][WIDTH_COUNT] = {SCALARS(X)};
 #undef X
+
+/* These are stored as unsigned integers, but equal no type other than themselves. */
+#define OPAQUE(text, constant, type, is_pointer)                                                   \
+  {                                                                                                \
+    .object = {.id = CLOBJ_CLASS_TYPE},                                                            \
+    .layout = {CLOBJ_TYPE_SCALAR, text, sizeof(type), sizeof(type), constant, 1, NULL, NULL},      \
+    .has_pointers = (is_pointer), .is_opaque = true                                                \
+  }
+enum { BYTE, POINTER32, POINTER64 };
+static const clobj_type opaque_types[] = {
+    [BYTE] = OPAQUE("byte", CLOBJ_UCHAR, uint8_t, false),
+    [POINTER32] = OPAQUE("pointer32", CLOBJ_UINT, uint32_t, true),
+    [POINTER64] = OPAQUE("pointer64", CLOBJ_ULONG, uint64_t, true)};
+
+const clobj_type *clobj_type_pointer(size_t size) {
+  if (size == sizeof(uint32_t))
+    return &opaque_types[POINTER32];
+  return size == sizeof(uint64_t) ? &opaque_types[POINTER64] : NULL;
+}
+
+const clobj_type *clobj_type_byte(void) { return &opaque_types[BYTE]; }
+bool clobj_type_has_pointers(const clobj_type *type) { return type->has_pointers; }
+bool clobj_type_is_opaque(const clobj_type *type) { return type->is_opaque; }
 
 const clobj_layout *clobj_type_layout(const clobj_type *type) { return &type->layout; }
 const char *clobj_type_name(const clobj_type *type) { return type->layout.name; }
@@ -83,6 +107,9 @@ const clobj_type *clobj_type_named(const char *name) {
   for (size_t i = 0; i < COUNT_OF(spellings); i++)
     if (strcmp(name, spellings[i].name) == 0)
       return builtins[spellings[i].scalar];
+  for (size_t i = 0; i < COUNT_OF(opaque_types); i++)
+    if (strcmp(name, opaque_types[i].layout.name) == 0)
+      return &opaque_types[i];
   return NULL;
 }
 
@@ -107,8 +134,8 @@ static void destroy(void *object) {
   clobj_release(layout->element);
 }
 
-/* Counts a member towards the limits. */
-static clobj_status admit(clobj_type *self, const clobj_type *member, clobj_error *error) {
+/* Adds a member's depth and fields to those of the type, and checks both against the limits. */
+static clobj_status count_member(clobj_type *self, const clobj_type *member, clobj_error *error) {
   if (!member)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "a member has no type");
   if (member->depth >= CLOBJ_MAX_TYPE_DEPTH)
@@ -116,6 +143,8 @@ static clobj_status admit(clobj_type *self, const clobj_type *member, clobj_erro
                       CLOBJ_MAX_TYPE_DEPTH);
   if (member->depth >= self->depth)
     self->depth = member->depth + 1;
+  self->has_pointers |= member->has_pointers;
+  self->is_opaque |= member->is_opaque;
   self->field_total += member->field_total + 1;
   if (self->field_total > CLOBJ_MAX_TYPE_FIELDS)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "a type may have at most %d fields",
@@ -130,7 +159,7 @@ static clobj_status too_large(clobj_error *error) {
 
 static clobj_status make_fixed_array(clobj_type *self, const clobj_layout *from,
                                      clobj_error *error) {
-  CLOBJ_TRY(admit(self, from->element, error));
+  CLOBJ_TRY(count_member(self, from->element, error));
   const clobj_layout *item = &from->element->layout;
   clobj_layout *layout = &self->layout;
   if (from->count > CLOBJ_MAX_TYPE_SIZE / (item->size ? item->size : 1))
@@ -152,7 +181,7 @@ static clobj_status make_record(clobj_type *self, const clobj_layout *from, clob
   if (from->size > CLOBJ_MAX_TYPE_SIZE)
     return too_large(error);
   for (size_t i = 0; i < from->count; i++)
-    CLOBJ_TRY(admit(self, from->fields[i].type, error));
+    CLOBJ_TRY(count_member(self, from->fields[i].type, error));
   layout->size = from->size;
   layout->alignment = from->alignment ? from->alignment : 1;
   const char *unnamed = from->kind == CLOBJ_TYPE_UNION ? "union" : "struct";

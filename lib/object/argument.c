@@ -13,6 +13,11 @@ static const clobj_parameter *parameter_at(const clobj_kernel *kernel, size_t in
 
 static bool is_unknown(const clobj_parameter *parameter) { return !parameter->type_name[0]; }
 
+/* Whether the type of the data that a parameter is given can be checked against its own. */
+static bool has_exact_type(const clobj_parameter *parameter) {
+  return parameter->type && !clobj_type_is_opaque(parameter->type);
+}
+
 /* An ordinal reads the same to those who count from 0 and from 1. */
 void clobj_kernel_blame(const clobj_kernel *kernel, size_t index, clobj_error *error) {
   const clobj_parameter *parameter = parameter_at(kernel, index);
@@ -151,7 +156,7 @@ static clobj_status set_sized(clobj_kernel *kernel, size_t index, const char *gi
   const clobj_parameter *parameter = parameter_at(kernel, index);
   if (parameter->kind != CLOBJ_PARAMETER_VALUE && !is_unknown(parameter))
     return refuse(kernel, index, given, type, error);
-  if (type && parameter->type && !clobj_type_equal(type, parameter->type))
+  if (type && has_exact_type(parameter) && !clobj_type_equal(type, parameter->type))
     return refuse(kernel, index, given, type, error);
   size_t wanted = parameter->type ? clobj_type_size(parameter->type) : size ? size : 1;
   if (size != wanted)
@@ -183,7 +188,7 @@ clobj_status clobj_kernel_check_pointer(const clobj_kernel *kernel, size_t index
   CLOBJ_TRY(clobj_kernel_check_index(kernel, index, error));
   const clobj_parameter *parameter = parameter_at(kernel, index);
   bool global = parameter->kind == CLOBJ_PARAMETER_POINTER && parameter->space != CLOBJ_SPACE_LOCAL;
-  if (is_unknown(parameter) || (global && (!type || !parameter->type)))
+  if (is_unknown(parameter) || (global && (!type || !has_exact_type(parameter))))
     return CLOBJ_OK;
   /* Of types that serve, this refuses packed x, y and z, with which a kernel overruns its buffer.
    */
@@ -225,7 +230,7 @@ static clobj_status check_object(const clobj_kernel *kernel, size_t index, const
     return refuse(kernel, index, given, NULL, error);
   } else if (parameter->kind == CLOBJ_PARAMETER_IMAGE) {
     CLOBJ_TRY(check_image(kernel, index, memory, error));
-  } else if (parameter->kind == CLOBJ_PARAMETER_PIPE && parameter->type && memory->type &&
+  } else if (parameter->kind == CLOBJ_PARAMETER_PIPE && has_exact_type(parameter) && memory->type &&
              !clobj_type_equal(parameter->type, memory->type)) {
     return refuse(kernel, index, "a pipe", memory->type, error);
   }

@@ -15,7 +15,7 @@ typedef struct element {
 
 typedef struct argument {
   const char *name; /* NULL ends the list */
-  enum { VALUE, BUFFER, LOCAL, IMAGE, SAMPLER } kind;
+  enum { VALUE, BUFFER, LOCAL, IMAGE, SAMPLER, NULL_POINTER } kind;
   const element *type;
   size_t count;
   const void *values; /* NULL where they are generated */
@@ -62,6 +62,10 @@ static cl_ulong transfer(cl_command_queue queue, const argument *it, int upload)
 }
 
 static void set_argument(const host *host, cl_uint index, argument *it) {
+  if (it->kind == NULL_POINTER) {
+    CALL(clSetKernelArg, host->kernel, index, sizeof(cl_mem), &it->memory);
+    return;
+  }
   if (it->kind == SAMPLER) {
     CREATE(it->sampler.handle, clCreateSampler, host->context, it->sampler.normalized,
            it->sampler.addressing, it->sampler.filter);
@@ -95,7 +99,7 @@ static void print_and_release(argument *it) {
   if (it->kind == SAMPLER) {
     printf("%s: [%s]\n", it->name, it->sampler.text);
     clReleaseSampler(it->sampler.handle);
-  } else if (it->kind != LOCAL) {
+  } else if (it->kind != LOCAL && it->kind != NULL_POINTER) {
     printf("%s: [", it->name);
     print_each(it->type->print, it->type->size, it->count, it->data);
     puts("]");

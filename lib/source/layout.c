@@ -25,7 +25,9 @@ typedef struct field_list {
   size_t count, capacity;
   clobj_words names;
   clobj_status status;
-  bool unholdable;
+  bool is_union;
+  size_t end;          /* of the fields so far */
+  bool has_bit_fields; /* or any other field whose place cannot be given in bytes */
 } field_list;
 
 static clobj_status convert(converter *self, CXType type, const clobj_type **result);
@@ -125,7 +127,13 @@ static clobj_status add_field(field_list *list, CXCursor cursor) {
   long long bits = libclang.Cursor_getOffsetOfField(cursor);
   field.offset = (size_t)bits / 8;
   list->items[list->count++] = field;
-  list->unholdable |= !field.type || bits < 0;
+
+  /* A bit-field has the type of its declaration, so it overlaps its neighbours or the struct's end.
+   */
+  if (!field.type || bits < 0 || bits % 8 != 0 || (!list->is_union && field.offset < list->end))
+    list->has_bit_fields = true;
+  else if (field.offset + clobj_type_size(field.type) > list->end)
+    list->end = field.offset + clobj_type_size(field.type);
   return CLOBJ_OK;
 }
 
@@ -149,10 +157,11 @@ static clobj_status convert_fields(converter *self, CXType type, clobj_type_kind
   if (count > CLOBJ_MAX_TYPE_FIELDS)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_UNSUPPORTED, "its type has more than %d fields",
                       CLOBJ_MAX_TYPE_FIELDS);
-  field_list list = {.converter = self};
+  field_list list = {.converter = self, .is_union = kind == CLOBJ_TYPE_UNION};
   libclang.Type_visitFields(type, visit_field, &list);
   clobj_layout layout = {.kind = kind, .count = list.count, .fields = list.items};
-  if (list.status == CLOBJ_OK && list.count && !list.unholdable)
+  list.has_bit_fields |= list.end > (size_t)libclang.Type_getSizeOf(type);
+  if (list.status == CLOBJ_OK && list.count && !list.has_bit_fields)
     list.status = create(self, type, layout, result);
   for (size_t i = 0; i < list.count; i++)
     clobj_release(list.items[i].type);
@@ -192,10 +201,12 @@ static clobj_status convert_composite(converter *self, CXType type, const clobj_
   return (type.kind == CXType_Record ? convert_record : convert_array)(&inner, type, result);
 }
 
-static clobj_status convert(converter *self, CXType type, const clobj_type **result) {
-  *result = NULL;
-  type = libclang.getCanonicalType(type);
+/* Leaves `result` NULL where the host has no matching type. */
+static clobj_status convert_exactly(converter *self, CXType type, const clobj_type **result) {
   switch (type.kind) {
+  case CXType_Pointer:
+    *result = clobj_type_pointer((size_t)libclang.Type_getSizeOf(type));
+    return CLOBJ_OK;
   case CXType_Record:
   case CXType_ConstantArray:
     return convert_composite(self, type, result);
@@ -212,6 +223,30 @@ static clobj_status convert(converter *self, CXType type, const clobj_type **res
     *result = builtin(type, 1);
     return CLOBJ_OK;
   }
+}
+
+/* Images, samplers, events and the like are handles, which only the driver can make. */
+static bool is_handle(CXType type) {
+  return type.kind == CXType_Pipe ||
+         (type.kind >= CXType_OCLImage1dRO && type.kind <= CXType_OCLReserveID);
+}
+
+/* A type that the host has no match for still needs its room, so it becomes an array of bytes. Only
+ * a type with no size, such as void or a struct that is never defined, gives NULL. */
+static clobj_status convert(converter *self, CXType type, const clobj_type **result) {
+  *result = NULL;
+  type = libclang.getCanonicalType(type);
+  CLOBJ_TRY(convert_exactly(self, type, result));
+  if (*result || type.kind == CXType_Void || type.kind == CXType_Invalid)
+    return CLOBJ_OK;
+
+  long long size = libclang.Type_getSizeOf(type);
+  bool is_member = self->depth > 0;
+  if (size <= 0 || (is_handle(type) && !is_member))
+    return CLOBJ_OK;
+  clobj_layout bytes = {
+      .kind = CLOBJ_TYPE_ARRAY, .element = clobj_type_byte(), .count = (size_t)size};
+  return clobj_type_create(&bytes, result, self->error);
 }
 
 clobj_status clobj_tree_type(clobj_records *records, CXType type, const clobj_type **result,

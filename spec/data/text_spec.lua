@@ -37,7 +37,7 @@ print([(a, b) for a, b in pairs if a != b and Decimal(a) != Decimal(b)][:5])]]))
   it("reads numbers exactly, and nothing else", function()
     assert.equal("[-9223372036854775808 255 1000]",
       core.parse_array("long", { "-9223372036854775808", "0xFf", "+1e3" }):format())
-    for _, text in ipairs { "", "-", "--1", "1 ", "0x", "1e999", "1f",
+    for _, text in ipairs { "", "-", "--1", "1 1", "0x", "1e999", "1g",
       "-9223372036854775809", "9223372036854775808" } do
       support.raises("value", function() core.parse_array("long", { text }) end)
     end

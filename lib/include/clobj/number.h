@@ -41,7 +41,7 @@ clobj_status clobj_number_store(clobj_number number, clobj_scalar scalar, void *
 clobj_number clobj_number_load(clobj_scalar scalar, const void *source);
 
 /* Reads a whole text such as "-3", "0xff", "1e-3" or "nan", whatever the locale. 64-bit integers
- * are exact. */
+ * are exact. Spaces around it, C's suffixes ("1.0f", "10u") and _ between digits are ignored. */
 clobj_status clobj_number_parse(const char *text, size_t length, clobj_number *number,
                                 clobj_error *error);
 

@@ -63,6 +63,19 @@ const clobj_type *clobj_type_builtin(clobj_scalar scalar, size_t width);
 /* Takes "float4", "uint", and C's spellings such as "unsigned int". NULL for any other name. */
 const clobj_type *clobj_type_named(const char *name);
 
+/* A pointer of 4 or 8 bytes, as a struct's member or as what another pointer points to: "pointer32"
+ * or "pointer64". It holds an unsigned integer, which generators leave null. NULL for another size.
+ */
+const clobj_type *clobj_type_pointer(size_t size);
+/* Whether the type is a pointer, or has one among its members at any depth. */
+bool clobj_type_has_pointers(const clobj_type *type);
+/* "byte": an array of these stands for a type that the host has no match for, such as `long long`.
+ */
+const clobj_type *clobj_type_byte(void);
+/* Whether the type has pointers or such bytes. A caller may describe those in any way, so a
+ * kernel's parameter of this type takes data of any type. */
+bool clobj_type_is_opaque(const clobj_type *type);
+
 /* What numpy calls a scalar: "float32", "uint8", "bool". */
 const char *clobj_scalar_dtype(clobj_scalar scalar);
 

@@ -12,6 +12,14 @@ local LONGEST_LIST = 256 << 20
 ---@field instance integer Its place among the files of all the shards, from 0.
 ---@field key string A digest of the path.
 
+---A line's path. Spaces and quotes around it are dropped, unless a file has them in its name.
+local function path_on(line)
+  local trimmed = line:match("^%s*(.*%S)")
+  local _, quoted = trimmed:match("^([\"'])(.+)%1$")
+  if line == trimmed and not quoted or core.file_info(line) then return line end
+  return quoted or trimmed
+end
+
 ---The paths in a list, one on each line.
 ---@param list string? Its own path; nil is stdin.
 ---@return string[]
@@ -21,7 +29,9 @@ function files.of_list(list)
     check.fail("value", "%s holds a NUL byte; a list is UTF-8 text with a path on each line", name)
   end
   local paths = {}
-  for line in text:gsub("^\239\187\191", ""):gmatch("[^\r\n]+") do paths[#paths + 1] = line:find("%S") and line end
+  for line in text:gsub("^\239\187\191", ""):gmatch("[^\r\n]+") do
+    if line:find("%S") then paths[#paths + 1] = path_on(line) end
+  end
   return paths
 end
 

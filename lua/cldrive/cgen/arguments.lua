@@ -73,8 +73,10 @@ end
 ---@return string
 function Writer:element(type)
   local runs = {}
-  for position, run in ipairs(recipes.runs(type)) do
-    runs[position] = ("    {%d, %s, %d},\n"):format(run.offset, scalar_constant(run.scalar), run.count)
+  for _, run in ipairs(recipes.runs(type)) do
+    if not run.null then
+      runs[#runs + 1] = ("    {%d, %s, %d},\n"):format(run.offset, scalar_constant(run.scalar), run.count)
+    end
   end
   return self:define("type_", type, ("static const element @ = {%d, %s, %d, (const scalar_run[]){\n%s}};\n")
     :format(type.size, self:printer(type), #runs, runs[1] and table.concat(runs) or "    {0, 0, 0},\n"))
@@ -119,6 +121,9 @@ local function sampler_member(recipe)
 end
 
 function Writer:row(recipe, parameter, seed, position)
+  if recipe.kind == "null" then
+    return ("    {.name = %s, .kind = NULL_POINTER},\n"):format(literal.string(recipe.name, " "))
+  end
   local lines = { (".name = %s, .kind = %s"):format(literal.string(recipe.name, " "), recipe.kind:upper()) }
   if recipe.kind == "sampler" then
     lines[2] = sampler_member(recipe)

@@ -78,6 +78,10 @@ end
 local function same_input(base, from, parameter, to, blank)
   local plan, theirs = base.record.plan, base.kernel.args[from]
   local recipe, type = plans.copy(plan.args[from]), theirs.type
+  if recipe.kind == "null" and blank.kind == "buffer" then
+    recipe.name, recipe.type = blank.name, blank.type
+    return recipe
+  end
   local retyped = type ~= parameter.type
   -- float* and float4* can hold the same numbers.
   local regrouped = retyped and recipe.kind == "buffer" and type and parameter.type and type.scalar

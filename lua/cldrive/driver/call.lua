@@ -37,13 +37,19 @@ function call.add_launch(settings, kernel, inputs, gsize, lsize)
       names[#names + 1], positions[#positions + 1] = parameter.name, position
     end
   end
-  if #check.type(inputs, "table", "the inputs") ~= #names then
+  -- In `{ cl.load_array(path) }`, the array's shape follows it.
+  if #check.type(inputs, "table", "the inputs") > #names and #inputs <= #names + 2 then
+    inputs = { core.without_shape(table.unpack(inputs)) }
+  end
+  if #inputs ~= #names then
     check.fail("value", "kernel %s takes %d input%s (%s), but got %d", kernel.name, #names, #names == 1 and "" or "s",
       table.concat(names, ", "), #inputs)
   end
   settings.args = {}
   for index, position in ipairs(positions) do
-    settings.args[position] = check.type(inputs[index], "number|table|Array|Value", "the input for " .. names[index])
+    local input = inputs[index]
+    if input ~= core.null then check.type(input, "number|table|Array|Value", "the input for " .. names[index]) end
+    settings.args[position] = input
   end
 end
 

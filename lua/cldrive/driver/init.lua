@@ -51,11 +51,11 @@ local DRIVE_OPTIONS = options.join(call.options, options.select(options.run, "gu
 ---`crash`, which an access out of bounds is too.
 ---@param env cldrive.Env
 ---@param src string|table OpenCL C, or a tree from `opencl.ir`.
----@param inputs (opencl.Array|table|number)[] One for each argument but local memory and samplers.
+---@param inputs (opencl.Array|table|number|lightuserdata)[] One for each argument but local memory and samplers.
 ---@param gsize cldrive.NDRange|integer[]|integer
 ---@param lsize cldrive.NDRange|integer[]|integer
 ---@param given? cldrive.DriveOptions
----@return opencl.Array[] outputs What each input holds afterwards.
+---@return opencl.Array[] outputs What each input holds afterwards; `cl.null` stays as it is.
 function driver.drive(env, src, inputs, gsize, lsize, given)
   local settings = call.settings(env, src, options.settle(DRIVE_OPTIONS, given))
   local session <close> = sessions.open(settings)
@@ -63,12 +63,15 @@ function driver.drive(env, src, inputs, gsize, lsize, given)
   call.raise(built.failure)
   local kernel = programs.kernel(built, settings.kernel)
   call.add_launch(settings, kernel, inputs, gsize, lsize)
-  local result = launch.run(built, planner.make(built, kernel, settings), settings)
+  local plan = planner.make(built, kernel, settings)
+  local result = launch.run(built, plan, settings)
   if result.reply then core.write("messages", result.reply.output) end
   if not result.outputs then call.raise(result, result.reply and result.reply.overruns) end
   if settings.profiling then require("cldrive.record.report").times(result.reply) end
   local outputs = {}
-  for position = 1, #kernel.args do outputs[#outputs + 1] = result.outputs[position] end
+  for position, recipe in ipairs(plan.args) do
+    outputs[#outputs + 1] = recipe.kind == "null" and core.null or result.outputs[position]
+  end
   return outputs
 end
 

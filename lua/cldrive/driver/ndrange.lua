@@ -1,4 +1,5 @@
 local check = require "opencl.check"
+local spelling = require "cldrive.options.spelling"
 
 ---Three sizes, which are also at positions 1 to 3. `a > b` when a's product is larger and none of its
 ---components is smaller.
@@ -41,14 +42,15 @@ end
 ---@overload fun(x: integer, y: integer, z: integer): cldrive.NDRange
 local NDRange = setmetatable({}, { __call = create }) --[[@as cldrive.NDRangeClass]]
 
----Reads "x,y,z".
+---Reads three sizes: "8,8,1", "8x8x1" or, as an NDRange prints, "[8, 8, 1]".
 ---@param text string
 ---@return cldrive.NDRange
 function NDRange.from_str(text)
-  local sizes = { check.type(text, "string", "the text"):match("^%s*(%-?%d+)%s*,%s*(%-?%d+)%s*,%s*(%-?%d+)%s*$") }
+  local sizes = spelling.sizes(check.type(text, "string", "the text")) or {}
   for axis = 1, 3 do
-    sizes[axis] = sizes[axis] and math.tointeger(tonumber(sizes[axis]))
-    if not sizes[axis] then check.fail("value", "'%s' is not three integers with commas between", text) end
+    if #sizes ~= 3 or math.type(sizes[axis]) ~= "integer" then
+      check.fail("value", "'%s' is not three integers with commas between", text)
+    end
   end
   return NDRange(table.unpack(sizes))
 end

@@ -11,6 +11,7 @@ local outcome = require "cldrive.record.outcome"
 local planner = require "cldrive.plan.planner"
 local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
+local sizes = require "cldrive.plan.sizes"
 
 local engine = {}
 
@@ -28,13 +29,13 @@ function engine.build(session, settings) return programs.build(programs.read(set
 ---@return cldrive.Verdict? failure Why there is no plan.
 ---@return string[] notes What the user should be told of it.
 function engine.plan(built, kernel, settings)
-  local ok, plan = pcall(planner.make, built, kernel, settings)
+  local ok, plan, notes = pcall(planner.make, built, kernel, settings)
   if not ok then return nil, outcome.of_error(plan), {} end
-  if not settings.fit then return plan, nil, {} end
+  if not settings.fit then return plan, nil, notes end
   local bench = require("cldrive.fit.trials").create(built, kernel, settings)
   local fitted, note, failure = require("cldrive.fit").search(plan, bench)
-  if failure then return nil, failure, {} end
-  local notes = { note }
+  if failure then return nil, failure, notes end
+  notes[#notes + 1] = note
   if fitted then notes[#notes + 1] = "fitted: " .. planner.flags(fitted) end
   return fitted or plan, nil, notes
 end
@@ -52,6 +53,9 @@ function engine.execute(built, plan, settings)
   local result = launch.run(built, plan, settings)
   local failure = settings.check and result.outputs
     and require("cldrive.engine.worth").of_runs(built, plan, settings, result, core.clock() - started)
+  local overruns = result.reply and result.reply.overruns
+  local guess = overruns and sizes.wrong_guess(plan, programs.kernel(built, plan.kernel), overruns)
+  if guess then failure = { outcome = "UNSUPPORTED_ARGUMENTS", message = guess } end
   return records.of_launch(built, plan, settings, result, failure or result)
 end
 

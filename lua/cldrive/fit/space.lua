@@ -82,9 +82,9 @@ end
 
 local function is_float(type) return type.scalar == "half" or type.scalar == "float" or type.scalar == "double" end
 
----Lists the numbers of a type in the order of a recipe's values. Returns nil for one with a union.
+---Lists the numbers of a type in the order of a recipe's values. Returns nil for one with a union or a pointer.
 local function numbers_of(type, path, list)
-  if type.kind == "union" then return nil end
+  if type.kind == "union" or type.has_pointers then return nil end
   if type.kind == "scalar" then list[#list + 1] = { type = type, path = path } end
   for i = 1, type.kind == "scalar" and 0 or type.count do
     local field = type.fields and type.fields[i]

@@ -3,6 +3,7 @@
 -- option's row and the name that messages should use for it.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local spelling = require "cldrive.options.spelling"
 
 local MAX_WORK_ITEMS = 1 << 40
 
@@ -41,19 +42,40 @@ local function check_integer(value, label, row)
   return math.tointeger(value)
 end
 
+-- For an option that goes into no single record, where its note could go.
+local function print_note(note)
+  if note then core.write("messages", "[cldrive] " .. note .. "\n") end
+end
+
+---Says how a text such as "1,024" was read, if it looks like one number.
+local function thousands_note(text, label, meaning)
+  local joined = spelling.as_thousands(text)
+  return joined and ("%s %s means %s; for %s, leave out the separator"):format(label, text, meaning, joined)
+end
+
 local function parse_sizes(text, label)
-  local sizes = {}
-  for word in (text .. ","):gmatch("([^,]*),") do
-    sizes[#sizes + 1] = tonumber(word:match("^%s*(%-?%d+)%s*$") or "")
-      or check.fail("value", "%s takes one to three numbers with commas between, not '%s'", label, text)
+  local sizes = spelling.sizes(text)
+  if not sizes then
+    check.fail("value", "%s takes one to three numbers with commas between, such as 64,64 or 64x64, not '%s'",
+      label, text)
   end
-  return sizes
+
+  local note = thousands_note(text, label, table.concat(sizes, " x "))
+  for _, size in ipairs(sizes) do
+    if note and size == 0 then check.fail("value", "%s", note) end
+  end
+  return spelling.with_note(sizes, note)
 end
 
 local function check_sizes(value, label)
-  check.type(value, "number|table|string", label)
-  local given = type(value) == "string" and parse_sizes(value, label) or type(value) == "number" and { value } or value
+  local given = check.type(value, "number|table|string", label)
+  if type(value) == "string" then
+    given = parse_sizes(value, label)
+  elseif type(value) == "number" then
+    given = { value }
+  end
   if #given < 1 or #given > 3 then check.fail("value", "%s takes one to three numbers, not %d", label, #given) end
+
   local sizes, product = {}, 1.0
   for axis = 1, #given do
     sizes[axis] = check_integer(given[axis], label, { min = 1, max = MAX_WORK_ITEMS })
@@ -62,7 +84,15 @@ local function check_sizes(value, label)
   if product > MAX_WORK_ITEMS then
     check.fail("value", "%s asks for more work-items than the limit of %d", label, MAX_WORK_ITEMS)
   end
-  return sizes
+  return spelling.with_note(sizes, spelling.note_of(given))
+end
+
+-- A size as the text of expressions. Plain numbers may be written as for a single run.
+local function check_formula(value, label)
+  if type(value) == "string" and not spelling.sizes(value) then return check_text(value, label) end
+  local sizes = check_sizes(value, label)
+  print_note(spelling.note_of(sizes))
+  return table.concat(sizes, ",")
 end
 
 local function check_texts(value, label)
@@ -97,22 +127,36 @@ end
 local function parse_assignments(texts, label)
   local map = {}
   for _, text in ipairs(texts) do
-    local name, value = text:match("^([^=]+)=(.*)$")
-    if not name then check.fail("value", "%s takes NAME=VALUE, not '%s'", label, text) end
+    local name, value = text:match("^%s*([^=]-)%s*=%s*(.*)$")
+    if not name or name == "" then check.fail("value", "%s takes NAME=VALUE, not '%s'", label, text) end
     if map[name] then check.fail("value", "%s gives '%s' twice", label, name) end
     map[name] = value
   end
   return map
 end
 
+-- A record keeps these options as JSON, which could not tell a null pointer from a missing input.
+local function check_assignments(value, label)
+  local map = {}
+  for name, input in pairs(check.type(value, "table", label)) do map[name] = input == core.null and "null" or input end
+  return map
+end
+
 local function check_shard(value, label)
   local part, parts = table.unpack(type(check.type(value, "string|table", label)) == "table" and value
-    or { value:match("^(%d+)/(%d+)$") })
+    or { value:match("^%s*(%d+)%s*/%s*(%d+)%s*$") })
   part, parts = math.tointeger(tonumber(part or "")), math.tointeger(tonumber(parts or ""))
   if not (part and parts and part >= 1 and part <= parts) then
     check.fail("value", "%s takes K/N with K from 1 to N, such as 1/4", label)
   end
   return { part, parts }
+end
+
+local function parse_integers(text, label)
+  local numbers = {}
+  for word in (text .. ","):gmatch("([^,]*),") do numbers[#numbers + 1] = parse_number(word, label) end
+  print_note(thousands_note(text, label, table.concat(numbers, " and ")))
+  return numbers
 end
 
 local kinds
@@ -123,7 +167,8 @@ local function check_several(value, label, row)
   local list = {}
   for _, item in ipairs(single and { value } or value) do
     if row.of == "integer" and type(item) == "string" then
-      for word in (item .. ","):gmatch("([^,]*),") do list[#list + 1] = parse_number(word, label) end
+      local numbers = parse_integers(item, label)
+      table.move(numbers, 1, #numbers, #list + 1, list)
     else
       list[#list + 1] = item
     end
@@ -138,12 +183,7 @@ kinds = {
   several = { check = check_several, many = true },
   shard = { check = check_shard },
   parameters = { check = of_type "table", many = true },
-  -- A size, as the text of expressions.
-  formula = {
-    check = function(value, label)
-      return type(value) == "string" and check_text(value, label) or table.concat(check_sizes(value, label), ",")
-    end,
-  },
+  formula = { check = check_formula },
   amount = {
     parse = parse_number,
     check = function(value, label)
@@ -156,7 +196,7 @@ kinds = {
   text = { check = check_text },
   texts = { check = check_texts, many = true },
   defines = { check = check_defines, many = true },
-  assignments = { check = of_type "table", parse = parse_assignments, many = true },
+  assignments = { check = check_assignments, parse = parse_assignments, many = true },
   integer = { check = check_integer, parse = parse_number },
   number = { check = check_number },
   sizes = { check = check_sizes },

@@ -20,12 +20,12 @@
 ---@field digest string
 
 ---How to make one argument. A value, a buffer or an image has just one of `generator`, `values` and
----`file`; local memory and a sampler have none.
+---`file`; local memory, a sampler and a null pointer have none.
 ---@class cldrive.Recipe
 ---@field name string
----@field kind "value"|"buffer"|"local"|"image"|"sampler"
+---@field kind "value"|"buffer"|"local"|"image"|"sampler"|"null"
 ---@field type? string The element's type: "uchar" for void, "float4", "int4" or "uint4" for a pixel.
----@field count? integer Elements of that type: 1 for a value, the pixels of an image.
+---@field count? integer Elements of that type: 1 for a value, the pixels of an image, 0 for a null pointer.
 ---@field generator? "arange"|"zeros"|"ones"|"rand"
 ---@field limit? integer Generated numbers stay below it: arange starts again, rand draws integers.
 ---@field values? (number|string)[]|opencl.Array Flat. A single number fills every lane and field.

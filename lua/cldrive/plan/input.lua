@@ -10,10 +10,11 @@ local GENERATORS = { arange = true, zeros = true, ones = true, rand = true }
 -- A .npy file may hold each char as an int64.
 local MOST_NPY_SHRINKAGE, LONGEST_NPY_HEADER = 8, 16 << 20
 local FLOATS = { half = true, float = true, double = true }
+local NULL_WORDS = { null = true, NULL = true, nullptr = true }
 local SHAPES = { "W", "WxH", "WxHxD" }
 local FORMS = {
   value = "a number, a list such as 1,2,3, or @FILE",
-  buffer = "a list such as 1,2,3, GENERATOR:COUNT with arange, zeros, ones or rand, or @FILE",
+  buffer = "a list such as 1,2,3, GENERATOR:COUNT with arange, zeros, ones or rand, @FILE, or null",
   image = "GENERATOR:WxH with arange, zeros, ones or rand, or @FILE",
 }
 -- What each word sets in a sampler.
@@ -189,7 +190,7 @@ end
 
 local function adopt(array, element, parameter)
   if array.type == element then return array end
-  if not parameter.type and parameter.kind == "pointer" then return array:as(element) end
+  if not parameter.type and parameter.kind == "pointer" or element.is_opaque then return array:as(element) end
   if not array.type:serves(element) then
     check.fail("type", "'%s' cannot take an array of %s", parameter.declaration, array.type.name)
   end
@@ -222,20 +223,30 @@ local function read_data(recipe, parameter, data)
   set_count(recipe, parameter, #recipe.values, sized)
 end
 
+local function read_null(recipe, parameter)
+  if recipe.kind ~= "buffer" then
+    check.fail("value", "only a global or constant pointer can be null, and this is '%s'", parameter.declaration)
+  end
+  recipe.kind, recipe.count = "null", 0
+end
+
 ---Fills a blank recipe.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@param given any
 ---@param settings cldrive.RecipeSettings
+---@return string? note What the user should know about how it was read.
 function input.read(recipe, parameter, given, settings)
-  if recipe.kind == "sampler" then
+  if given == core.null or type(given) == "string" and NULL_WORDS[given:match("^%s*(%a+)%s*$")] then
+    read_null(recipe, parameter)
+  elseif recipe.kind == "sampler" then
     read_sampler(recipe, given)
   elseif recipe.kind == "local" then
     local text = tostring(check.type(given, "string|integer", "the size of local memory"))
     recipe.count = read_count(text:match("^zeros:(.*)") or text, "local memory has no content, so its count")
     core.measure_array(recipes.type(recipe, parameter), recipe.count)
   elseif type(given) == "string" then
-    read_text(recipe, parameter, given, settings)
+    return read_text(recipe, parameter, given, settings)
   else
     read_data(recipe, parameter, given)
   end
@@ -276,6 +287,7 @@ end
 ---@param parameter? cldrive.KernelArg
 ---@return string
 function input.text(recipe, parameter)
+  if recipe.kind == "null" then return "null" end
   local sampler = recipe.sampler
   if sampler then
     return ("%snormalized,%s,%s"):format(sampler.normalized and "" or "un", sampler.addressing, sampler.filter)
@@ -288,7 +300,7 @@ function input.text(recipe, parameter)
     return pixel .. recipe.generator .. ":" .. extent .. (recipe.limit and (":%d"):format(recipe.limit) or "")
   end
   local sized = recipe.shape or (recipes.constant(recipe) and recipe.count > 1)
-  return pixel .. list_text(recipe, parameter and parameter.type or core.find_type(recipe.type))
+  return pixel .. list_text(recipe, parameter and recipes.type(recipe, parameter) or core.find_type(recipe.type))
     .. (sized and ":" .. extent or "")
 end
 

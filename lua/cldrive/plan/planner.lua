@@ -3,6 +3,7 @@ local check = require "opencl.check"
 local plans = require "cldrive.plan"
 local recipes = require "cldrive.plan.recipe"
 local sizes = require "cldrive.plan.sizes"
+local spelling = require "cldrive.options.spelling"
 
 local planner = {}
 
@@ -53,7 +54,10 @@ local function size_local_arguments(plan, kernel, built)
   local share = sizes.local_share(plan, kernel, built.device, built.facts[kernel.name])
   for position, recipe in ipairs(plan.args) do
     if recipe.kind == "local" and not recipe.fixed then
-      recipe.count = math.max(1, math.min(wanted, share // sizes.element(kernel.args[position])))
+      local parameter = kernel.args[position]
+      local most = share // sizes.element(parameter)
+      -- No guard watches local memory, so elements of an unknown size get all the room that there is.
+      recipe.count = math.max(1, sizes.is_unknown(parameter) and most or math.min(wanted, most))
     end
   end
 end
@@ -63,6 +67,7 @@ end
 ---@param kernel cldrive.Kernel
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Plan
+---@return string[] notes What the user should know about how the sizes and inputs were read.
 function planner.make(built, kernel, settings)
   local plan = plans.copy(built.origin)
   plan.kernel, plan.seed, plan.args = kernel.name, settings.seed, {}
@@ -70,12 +75,21 @@ function planner.make(built, kernel, settings)
   local inputs = by_position(kernel, settings.args)
   local usual = { size = settings.size, generator = settings.generator, scalar_val = settings.scalar_val,
     largest_buffer = built.device.max_mem_alloc_size }
+  local notes = {}
+  notes[#notes + 1] = spelling.note_of(settings.gsize)
+  notes[#notes + 1] = spelling.note_of(settings.lsize)
+
   for position, parameter in ipairs(kernel.args) do
-    local input = inputs[position]
-    plan.args[position] = input ~= nil and recipes.parse(parameter, input, usual) or recipes.default(parameter, usual)
+    if inputs[position] == nil then
+      plan.args[position] = recipes.default(parameter, usual)
+    else
+      local recipe, own_notes = recipes.parse(parameter, inputs[position], usual)
+      plan.args[position] = recipe
+      table.move(own_notes, 1, #own_notes, #notes + 1, notes)
+    end
   end
   size_local_arguments(plan, kernel, built)
-  return plan
+  return plan, notes
 end
 
 ---@param word string

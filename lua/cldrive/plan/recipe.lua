@@ -34,35 +34,64 @@ local function kind_of(parameter)
   return kind
 end
 
+---Whether a recipe gives plain bytes to a parameter that has a type. Records of format 1 may do that
+---for an opaque one.
+local function gives_bytes(recipe, parameter)
+  return recipe.type == "uchar" and parameter.type ~= nil and parameter.type.is_opaque
+end
+
 ---The type of a recipe's elements.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@return opencl.Type
 function recipes.type(recipe, parameter)
-  if recipe.kind ~= "image" then return parameter.type or core.type("uchar") end
-  if not PIXELS[recipe.type] then
-    check.fail("type", "an image's pixels are float4, int4 or uint4, not %s", tostring(recipe.type))
+  if recipe.kind == "image" then
+    if not PIXELS[recipe.type] then
+      check.fail("type", "an image's pixels are float4, int4 or uint4, not %s", tostring(recipe.type))
+    end
+    return core.type(recipe.type)
   end
-  return core.type(recipe.type)
+  if not parameter.type or gives_bytes(recipe, parameter) then return core.type("uchar") end
+  return parameter.type
 end
 
-local function add_runs(runs, type, offset)
+---Whether a recipe, as from a record, can be used for a parameter.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@return boolean
+function recipes.suits(recipe, parameter)
+  local blank = recipes.blank(parameter, 1)
+  if recipe.kind == "null" then return blank.kind == "buffer" end
+  if recipe.kind ~= blank.kind then return false end
+  return recipe.kind == "image" or recipe.type == blank.type or gives_bytes(recipe, parameter)
+end
+
+---@class cldrive.Run
+---@field offset integer In bytes, from the start of an element.
+---@field scalar string
+---@field count integer
+---@field null boolean Generators leave these numbers zero: they are pointers, or share a union with one.
+
+local function add_runs(runs, type, offset, null)
+  if type.size == 0 then return runs end
   local item, fields = type.element or type, type.fields
   if item.kind == "scalar" then
-    runs[#runs + 1] = { offset = offset, scalar = item.scalar, count = type.count }
-    return runs
-  end
-  for position = type.main_member or 1, type.size > 0 and (type.main_member or type.count) or 0 do
-    local member = fields and fields[position] or { type = item, offset = (position - 1) * item.size }
-    add_runs(runs, member.type, offset + member.offset)
+    runs[#runs + 1] = { offset = offset, scalar = item.scalar, count = type.count, null = null or item.has_pointers }
+  elseif type.kind == "union" then
+    local member = fields[type.main_member]
+    add_runs(runs, member.type, offset + member.offset, null or type.has_pointers)
+  elseif fields then
+    for _, field in ipairs(fields) do add_runs(runs, field.type, offset + field.offset, null) end
+  else
+    for index = 0, type.count - 1 do add_runs(runs, item, offset + index * item.size, null) end
   end
   return runs
 end
 
 ---Where an element's numbers lie, in the order in which generators and flat lists fill them.
 ---@param type opencl.Type
----@return { offset: integer, scalar: string, count: integer }[]
-function recipes.runs(type) return add_runs({}, type, 0) end
+---@return cldrive.Run[]
+function recipes.runs(type) return add_runs({}, type, 0, false) end
 
 ---How many numbers an image's shape has.
 ---@param parameter cldrive.KernelArg
@@ -101,13 +130,16 @@ function recipes.blank(parameter, size)
   return recipe
 end
 
----One element with this number in every lane and field. Raises unless it fits them all.
+---One element with this number in every lane and field but pointers. Raises unless it fits them all.
 ---@param type opencl.Type
 ---@param number number|string
 ---@return opencl.Array
 function recipes.element(type, number)
   local numbers = {}
-  for position = 1, type.numbers do numbers[position] = number end
+  for _, run in ipairs(recipes.runs(type)) do
+    for _ = 1, run.count do numbers[#numbers + 1] = run.null and 0 or number end
+  end
+
   local ok, element = pcall(core.parse_array, type, numbers)
   if ok then return element end
   -- The user gave one number, and no list of elements.
@@ -168,13 +200,14 @@ end
 ---@param input any
 ---@param settings cldrive.RecipeSettings
 ---@return cldrive.Recipe
+---@return string[] notes What the user should know about how the input was read.
 function recipes.parse(parameter, input, settings)
   local recipe = recipes.blank(parameter, settings.size)
   recipe.fixed = true
-  return recipes.about(recipe.name, function()
-    require("cldrive.plan.input").read(recipe, parameter, input, settings)
-    return recipe
+  local note = recipes.about(recipe.name, function()
+    return require("cldrive.plan.input").read(recipe, parameter, input, settings)
   end)
+  return recipe, { note and ("argument %s: %s"):format(recipe.name, note) }
 end
 
 ---A recipe as the VALUE of `--arg`.
@@ -215,8 +248,8 @@ local function make_array(recipe, parameter, seed, position, create)
   return core.parse_array(element, values)
 end
 
----Makes a recipe's array; local memory and a sampler have none. It may be the user's own, so it
----must be left as it is.
+---Makes a recipe's array; local memory, a sampler and a null pointer have none. It may be the user's
+---own, so it must be left as it is.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@param seed integer
@@ -224,7 +257,7 @@ end
 ---@param create? fun(type: opencl.Type, count: integer): opencl.Array Makes the memory to generate into.
 ---@return opencl.Array?
 function recipes.array(recipe, parameter, seed, position, create)
-  if recipe.kind == "local" or recipe.kind == "sampler" then return nil end
+  if recipe.kind == "local" or recipe.kind == "sampler" or recipe.kind == "null" then return nil end
   return recipes.about(recipe.name, function()
     local array = make_array(recipe, parameter, seed, position, create or core.array)
     if #array ~= recipe.count then check.fail("value", "it has %d elements, not %d", #array, recipe.count) end

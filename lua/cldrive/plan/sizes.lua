@@ -52,6 +52,28 @@ function sizes.element(parameter)
   return parameter.kind == "image" and 16 or parameter.type and parameter.type.size or 1
 end
 
+---Whether a parameter points to a type whose size is not known, such as a struct that is never defined.
+---@param parameter cldrive.KernelArg
+---@return boolean
+function sizes.is_unknown(parameter)
+  return parameter.kind == "pointer" and not parameter.type and parameter.type_name ~= "void"
+end
+
+---Explains an overrun of a buffer whose size was a guess of ours, which is no fault of the kernel.
+---@param plan cldrive.Plan
+---@param kernel cldrive.Kernel
+---@param overruns opencl.Overrun[]?
+---@return string?
+function sizes.wrong_guess(plan, kernel, overruns)
+  for _, overrun in ipairs(overruns or {}) do
+    local parameter, recipe = kernel.args[overrun.argument], plan.args[overrun.argument]
+    if sizes.is_unknown(parameter) and not recipe.fixed and overrun.lowest >= 0 then
+      return ("the size of %s is not known, and %s needs more than the %d bytes that it was given; "
+        .. "try --fit or --arg %s=zeros:BYTES"):format(parameter.type_name, recipe.name, recipe.count, recipe.name)
+    end
+  end
+end
+
 ---The most bytes that each local argument whose size the user left open may have.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel

@@ -59,8 +59,7 @@ local function refresh_inputs(plan, kernel, settings, changed)
   if #plan.args ~= #kernel.args then refuse() end
   for position, recipe in ipairs(plan.args) do
     local parameter = kernel.args[position]
-    local usual = recipes.default(parameter, settings)
-    if usual.kind ~= recipe.kind or (recipe.kind ~= "image" and usual.type ~= recipe.type) then refuse() end
+    if not recipes.suits(recipe, parameter) then refuse() end
     if recipe.file then
       plan.args[position] = recipes.parse(parameter, recipes.text(recipe), settings)
       if plan.args[position].digest ~= recipe.digest then changed[#changed + 1] = recipe.file end

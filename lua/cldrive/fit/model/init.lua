@@ -107,7 +107,7 @@ end
 function Model:arguments(plan)
   local values, regions = {}, {}
   for position, recipe in ipairs(plan.args) do
-    if recipe.kind == "sampler" then
+    if recipe.kind == "sampler" or recipe.kind == "null" then
       values[position] = 0
     elseif recipe.kind == "value" then
       values[position] = memory.loader(self.parameters[position].type)(self:region(plan, position), 0)
