@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define CLOBJ_VERSION "0.1.0"
+#define CLOBJ_VERSION "0.2.0"
 
 /* The libraries export what stands between these two, and nothing else. */
 #ifdef __cplusplus

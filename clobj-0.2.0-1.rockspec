@@ -1,9 +1,9 @@
 rockspec_format = "3.0"
 package = "clobj"
-version = "0.1.0-1"
+version = "0.2.0-1"
 
 -- What `make dist` writes. In a checkout, `luarocks make` needs no tarball.
-source = { url = "file://clobj-0.1.0.tar.gz" }
+source = { url = "file://clobj-0.2.0.tar.gz" }
 
 description = {
   summary = "Run any OpenCL kernel from Lua, a prompt or a shell command",

@@ -1,0 +1,96 @@
+-- Programs that were written for a release work with today's build.
+local core = require "opencl.core"
+local releases = require "spec.compat.releases"
+local support = require "spec.support"
+
+local LIBRARIES = { "libclobj.so", "libclobj-lua.so" }
+
+-- The release's own specs that run its manual's samples, its examples and its C programs.
+local RELEASE_SPECS = {
+  "spec/docs_spec.lua", "spec/opencl/examples_spec.lua", "spec/embed/examples_spec.lua", "spec/embed/guest_spec.lua",
+  "spec/embed/objects_spec.lua", "spec/embed/states_spec.lua", "spec/discovery/host_spec.lua",
+}
+
+-- A build folder with today's commands and libraries, and the release's compiled C programs. Those
+-- look for the libraries in ../lib, so they are copied and not linked.
+local function mixed_build(release)
+  local folder = support.folder()
+  releases.output({ "sh", "-ec", [[
+    ln -s "$0/bin" "$0/lib" "$1/icd" .
+    cp -R "$1/examples" "$1/spec" .
+  ]], releases.today, release.build }, { cwd = folder.path })
+  return folder
+end
+
+-- The names in a reference: "SECTION NAME" for each field and function.
+local function documented_names(path)
+  local names, section = {}, ""
+  for line in io.lines(path) do
+    section = line:match("^## (.*)") or section
+    local name = line:match("^| `([^`]+)`") or line:match("^### `([^`(]+)")
+    if name then names[section .. " " .. name] = true end
+  end
+  return names
+end
+
+local function flags_in_help(program, ...)
+  local flags = {}
+  for flag in releases.output { program, ... }:gmatch("[%s,](%-%-?%a[%w-]*)") do flags[flag] = true end
+  return flags
+end
+
+local function assert_all_kept(old, new)
+  assert.is_not_nil(next(old))
+  local lost = {}
+  for name in pairs(old) do
+    if not new[name] then lost[#lost + 1] = name end
+  end
+  assert.same({}, lost)
+end
+
+releases.describe(describe, "the programs", function(release)
+  it("load today's libraries, in the checks that follow", function()
+    local build <close> = mixed_build(release)
+    local path = releases.output { "ldd", build.path .. "/examples/saxpy" }:match("libclobj%.so%.%d+ => (%S+)")
+    assert.equal(core.real_path(releases.today .. "/lib/libclobj.so"), core.real_path(path))
+  end)
+
+  for _, spec in ipairs(RELEASE_SPECS) do
+    it("still pass its " .. spec, function()
+      local build <close> = mixed_build(release)
+      local busted = releases.output { "sh", "-c", "command -v busted" }:match("[^\n]*")
+      local report = releases.output({ releases.today .. "/bin/clsh", busted, spec },
+        { cwd = release.root, env = { CLOBJ_BUILD = build.path }, timeout = 900 })
+      assert.matches("\n[1-9]%d* passed, 0 failed, 0 skipped", report)
+    end)
+  end
+
+  for _, library in ipairs(LIBRARIES) do
+    it("find every function and layout of " .. library .. " unchanged", function()
+      local words = { "abidiff", "--no-added-syms", "--fail-no-debug-info", "--drop-private-types" }
+      for _, headers in ipairs { "/lib/include/clobj", "/bindings/include/clobj" } do
+        table.move({ "--hd1", release.root .. headers, "--hd2", "." .. headers }, 1, 4, #words + 1, words)
+      end
+      words[#words + 1] = release.build .. "/lib/" .. library
+      words[#words + 1] = releases.today .. "/lib/" .. library
+      releases.output(words)
+    end)
+  end
+
+  it("find every Lua function and field", function()
+    local folder <close> = support.folder()
+    local reference = releases.output { releases.today .. "/bin/clsh", "scripts/reference.lua", "manual" }
+    assert_all_kept(documented_names(release.root .. "/docs/reference.md"),
+      documented_names(folder:write("reference.md", reference)))
+  end)
+
+  for _, command in ipairs { { "clsh" }, { "cldrive" }, { "cldrive", "batch" }, { "cldrive", "compare" },
+    { "cldrive", "tune" }, { "cldrive", "replay" } } do
+    it("find every flag of " .. table.concat(command, " "), function()
+      local words = { table.unpack(command, 2) }
+      words[#words + 1] = "--help"
+      assert_all_kept(flags_in_help(release.build .. "/bin/" .. command[1], table.unpack(words)),
+        flags_in_help(releases.today .. "/bin/" .. command[1], table.unpack(words)))
+    end)
+  end
+end)
