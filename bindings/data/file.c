@@ -56,6 +56,13 @@ static int core_load_array(lua_State *L) {
   return 2;
 }
 
+static int core_file_format(lua_State *L) {
+  const char *format;
+  BIND_TRY(L, clobj_file_format(bind_string(L, 1, "the path"), &format, &error));
+  lua_pushstring(L, format);
+  return 1;
+}
+
 static int array_save(lua_State *L) {
   clobj_array *array = bind_check_array(L, 1);
   const char *path = bind_string(L, 2, "the path");
@@ -96,6 +103,7 @@ void bind_open_array_files(lua_State *L) {
       {"save", array_save}, {"save_png", array_save_png}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"load_array", core_load_array},
                                        {"load_png", core_load_png},
+                                       {"file_format", core_file_format},
                                        {"without_shape", core_without_shape},
                                        {NULL, NULL}};
   /* Not luaL_newmetatable, whose __name would show in messages about what is a plain list. */

@@ -137,12 +137,19 @@ function core.parse_number(text) end
 ---@return integer[]? shape That of a .npy file, the slowest axis first.
 function core.load_array(path, type) end
 
+---What a file's first bytes look like: "npy", "PNG", "numbers" for text that is mostly numbers, "text",
+---the name of a format that cannot be read, such as "JPEG", or else "raw".
+---@param path string
+---@return string
+function core.file_format(path) end
+
 ---Its arguments, less what `load_array` or `load_png` returned after an array at their end.
 ---@param ... any
 ---@return any ...
 function core.without_shape(...) end
 
 ---Writes a .npy file. Vectors are flat, structs get a structured dtype, and a union is its main member.
+---A path that ends in .bin, .raw or .dat gets raw bytes, and one that names another format is refused.
 ---@param path string
 ---@param shape? integer[] As numpy should see it, counting lanes; one axis by default.
 function Array:save(path, shape) end

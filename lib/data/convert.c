@@ -1,4 +1,4 @@
-#include "data/runs.h"
+#include "data/pairing.h"
 
 #include <clobj/convert.h>
 
@@ -100,55 +100,38 @@ static clobj_status move_numbers(cursor from, cursor to, size_t count, clobj_err
   return CLOBJ_OK;
 }
 
-static const clobj_type *innermost(const clobj_type *type) {
-  while (clobj_type_layout(type)->kind == CLOBJ_TYPE_ARRAY)
-    type = clobj_type_layout(type)->element;
-  return type;
-}
+/* Fails unless the numbers that a conversion leaves out are all 0. */
+static clobj_status check_unused(clobj_array *array, const clobj_runs *unused, clobj_error *error) {
+  size_t count = clobj_array_count(array) * clobj_runs_numbers(unused);
+  cursor at;
+  CLOBJ_TRY(start(array, unused, &at, error));
 
-static bool has_fields(const clobj_type *type) {
-  return clobj_type_layout(innermost(type))->fields;
-}
-
-/* Appends the runs of `wanted`, in the order of the fields of `held` that have their names. */
-static clobj_status match(const clobj_type *held, const clobj_type *wanted, size_t offset,
-                          clobj_runs *runs, clobj_error *error) {
-  const clobj_layout *from = clobj_type_layout(held), *to = clobj_type_layout(wanted);
-  if (!has_fields(held) || !has_fields(wanted))
-    return clobj_runs_append(runs, wanted, offset, SELECT_LISTED, error);
-  if (!from->fields != !to->fields || (!from->fields && from->count != to->count))
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "%s does not match %s", from->name, to->name);
-  for (size_t i = 0; from->size && i < from->count; i++) {
-    clobj_field member = clobj_type_member(held, i), twin = {"", wanted, 0};
-    if (!clobj_type_fills(held, i))
+  for (size_t i = 0; i < count; i++) {
+    clobj_scalar scalar;
+    const char *place = advance(&at, &scalar);
+    clobj_number number = clobj_number_load(scalar, place);
+    if (number.kind == CLOBJ_NUMBER_REAL ? number.as_real == 0 : number.as_unsigned == 0)
       continue;
-    if (!from->fields)
-      twin = clobj_type_member(wanted, i);
-    else if (member.name[0] && !clobj_type_find_field(wanted, member.name, &twin))
-      return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "%s has no field '%s'", to->name, member.name);
-    if (twin.type != wanted && clobj_type_numbers(member.type) != clobj_type_numbers(twin.type))
-      return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "field '%s' is %s in one and %s in the other",
-                        member.name, clobj_type_name(member.type), clobj_type_name(twin.type));
-    CLOBJ_TRY(match(member.type, twin.type, offset + twin.offset, runs, error));
+    char text[CLOBJ_NUMBER_TEXT];
+    clobj_scalar_format(scalar, place, text);
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE,
+                      "a vector of three would lose the fourth number, %s; set it to 0, or drop it "
+                      "as with numpy's x[..., :3]",
+                      text);
   }
   return CLOBJ_OK;
 }
 
-static clobj_status convert(clobj_array *array, const clobj_type *type, clobj_runs runs[2],
+static clobj_status convert(clobj_array *array, const clobj_type *type, clobj_pairing *pairing,
                             clobj_array **made, clobj_error *error) {
-  const clobj_type *held = clobj_array_type(array);
-  size_t each = clobj_type_numbers(held), count = clobj_array_count(array) * each;
-  CLOBJ_TRY(clobj_type_runs(held, SELECT_LISTED, &runs[0], error));
-  CLOBJ_TRY(match(held, type, 0, &runs[1], error));
-  size_t matched = 0;
-  for (size_t i = 0; i < runs[1].count; i++)
-    matched += runs[1].items[i].count;
-  if (has_fields(held) && has_fields(type) && (matched != each || each != clobj_type_numbers(type)))
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "their fields differ");
+  CLOBJ_TRY(clobj_pair_types(clobj_array_type(array), type, pairing, error));
+  CLOBJ_TRY(check_unused(array, &pairing->unused, error));
+
+  size_t count = clobj_array_count(array) * clobj_runs_numbers(&pairing->from);
   cursor from, to;
   CLOBJ_TRY(create_for(type, count, made, error));
-  CLOBJ_TRY(start(array, &runs[0], &from, error));
-  CLOBJ_TRY(start(*made, &runs[1], &to, error));
+  CLOBJ_TRY(start(array, &pairing->from, &from, error));
+  CLOBJ_TRY(start(*made, &pairing->to, &to, error));
   return move_numbers(from, to, count, error);
 }
 
@@ -156,11 +139,11 @@ clobj_status clobj_array_convert(clobj_array *array, const clobj_type *type, clo
                                  clobj_error *error) {
   if (clobj_array_type(array) == type)
     return clobj_array_copy(array, result, error);
-  clobj_runs runs[2] = {0};
+
+  clobj_pairing pairing = {0};
   clobj_array *made = NULL;
-  clobj_status status = convert(array, type, runs, &made, error);
-  free(runs[0].items);
-  free(runs[1].items);
+  clobj_status status = convert(array, type, &pairing, &made, error);
+  clobj_pairing_clear(&pairing);
   if (status == CLOBJ_ERROR_TYPE)
     clobj_error_prefix(error, "cannot convert %s to %s: ", clobj_type_name(clobj_array_type(array)),
                        clobj_type_name(type));

@@ -1,6 +1,7 @@
 /* Reading .npy files and raw bytes. */
+#include "data/file_format.h"
 #include "data/npy.h"
-#include "data/runs.h"
+#include "data/pairing.h"
 #include "data/stream.h"
 
 #include <clobj/convert.h>
@@ -116,17 +117,59 @@ static clobj_status transpose(reader *self, size_t count) {
   return CLOBJ_OK;
 }
 
+/* The length of the last axis, where that seems to list the numbers of one element but does not
+ * suit `type`; otherwise 0. A longer axis may be a matrix's row, which vectors run across. */
+static size_t unsuitable_axis(const npy_header *header, const clobj_type *type) {
+  enum { LONGEST_POINT = 4 };
+  if (header->shape.rank < 2 || clobj_type_layout(header->type)->kind != CLOBJ_TYPE_SCALAR)
+    return 0;
+  size_t length = header->shape.lengths[header->shape.rank - 1];
+  if (clobj_groups_align(length, clobj_type_numbers(type)))
+    return 0;
+  return length <= LONGEST_POINT || clobj_type_layout(type)->fields ? length : 0;
+}
+
+/* Makes each `length` numbers one element, so that converting them cannot regroup them. */
+static clobj_status group_rows(reader *self, size_t length) {
+  clobj_layout layout = {.kind = CLOBJ_TYPE_ARRAY, .element = self->header.type, .count = length};
+  const clobj_type *row;
+  clobj_array *rows;
+  CLOBJ_TRY(clobj_type_create(&layout, &row, self->error));
+  clobj_status status = clobj_array_view(
+      self->array, row, 0, clobj_array_count(self->array) / length, &rows, self->error);
+  clobj_release(row);
+  if (status == CLOBJ_OK)
+    replace_array(self, rows);
+  return status;
+}
+
+/* Whether the array's memory is right for `type` as it is. */
+static bool needs_no_copy(const clobj_array *array, const clobj_type *type) {
+  const clobj_layout *wanted = clobj_type_layout(type);
+  bool padded = wanted->kind == CLOBJ_TYPE_VECTOR && wanted->count == 3;
+  return !padded && clobj_type_serves(clobj_array_type(array), type) &&
+         clobj_array_nbytes(array) % wanted->size == 0;
+}
+
 static clobj_status convert(reader *self, const clobj_type *type) {
-  const clobj_layout *held = clobj_type_layout(self->header.type);
-  size_t nbytes = clobj_array_nbytes(self->array), size = clobj_type_size(type);
+  size_t axis = unsuitable_axis(&self->header, type);
+  if (axis > 0)
+    CLOBJ_TRY(group_rows(self, axis));
+
   clobj_array *result;
-  bool same_bytes = clobj_type_serves(self->header.type, type) && nbytes % size == 0 &&
-                    (held->fields || clobj_type_layout(type)->count != 3);
-  clobj_status status =
-      same_bytes ? clobj_array_view(self->array, type, 0, nbytes / size, &result, self->error)
-                 : clobj_array_convert(self->array, type, &result, self->error);
+  clobj_status status;
+  if (needs_no_copy(self->array, type)) {
+    size_t count = clobj_array_nbytes(self->array) / clobj_type_size(type);
+    status = clobj_array_view(self->array, type, 0, count, &result, self->error);
+  } else {
+    status = clobj_array_convert(self->array, type, &result, self->error);
+  }
+
+  const clobj_layout *held = clobj_type_layout(self->header.type);
   if (status == CLOBJ_OK)
     replace_array(self, result);
+  else if (status == CLOBJ_ERROR_TYPE && axis > 0)
+    clobj_error_prefix(self->error, "its last axis has length %zu; ", axis);
   else if (status == CLOBJ_ERROR_TYPE && held->kind == CLOBJ_TYPE_SCALAR)
     clobj_error_prefix(self->error, "its dtype is %s; ", clobj_scalar_dtype(held->scalar));
   return status;
@@ -158,38 +201,41 @@ static clobj_status read_npy(reader *self, const clobj_type *type) {
   return type ? convert(self, type) : CLOBJ_OK;
 }
 
-static bool ends_with(const char *path, const char *ending) {
-  const char *dot = strrchr(path, '.');
-  return dot && strcasecmp(dot, ending) == 0;
-}
+static bool is(const char *format, const char *wanted) { return strcmp(format, wanted) == 0; }
 
-static bool names_text(const char *path) {
-  return ends_with(path, ".csv") || ends_with(path, ".tsv") || ends_with(path, ".txt") ||
-         ends_with(path, ".json");
+static clobj_status refuse_size(const reader *self, const clobj_type *type, const char *format) {
+  clobj_error_set(self->error, CLOBJ_ERROR_VALUE, 0,
+                  "its %zu bytes do not make whole elements of %s, which has %zu", self->left,
+                  clobj_type_name(type), clobj_type_size(type));
+  if (is(format, FORMAT_TEXT) || is(format, FORMAT_NUMBERS))
+    clobj_error_prefix(self->error, "it looks like text, so convert it with numpy.loadtxt and "
+                                    "numpy.save; read as raw data, ");
+  else if (!is(format, FORMAT_RAW))
+    clobj_error_prefix(self->error,
+                       "it looks like a %s file, so convert it with numpy.save; read as raw data, ",
+                       format);
+  return CLOBJ_ERROR_VALUE;
 }
 
 static clobj_status read_any(reader *self, const char *path, const clobj_type *type) {
-  char magic[NPY_MAGIC_LENGTH];
   const clobj_type *raw = type ? type : clobj_type_builtin(CLOBJ_UCHAR, 1);
   size_t size;
   CLOBJ_TRY(clobj_array_measure(raw, 1, &size, self->error));
-  bool marked = fread(magic, 1, sizeof magic, self->file) == sizeof magic &&
-                memcmp(magic, NPY_MAGIC, sizeof magic) == 0;
-  rewind(self->file);
-  if (marked)
+  const char *content = clobj_format_of_content(self->file), *named = clobj_format_of_name(path);
+  if (is(content, FORMAT_NPY))
     return read_npy(self, type);
-  if (ends_with(path, ".npy") || ends_with(path, ".npz"))
+
+  const char *extension = strrchr(path, '.');
+  if (is(named, FORMAT_NPY) || (extension && strcasecmp(extension, ".npz") == 0))
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "it is not in the .npy format; write it with numpy.save");
-  if (size > 1 && names_text(path))
+  if (size > 1 && is(named, FORMAT_TEXT))
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "its name says text, but it would be read as the raw bytes of %s; "
                       "convert it with numpy.save, or rename it",
                       clobj_type_name(raw));
   if (self->left % size != 0)
-    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
-                      "its %zu bytes do not make whole elements of %s, which has %zu", self->left,
-                      clobj_type_name(raw), size);
+    return refuse_size(self, raw, content);
   return take_elements(self, raw, self->left / size);
 }
 

@@ -1,6 +1,6 @@
 #include "core/object.h"
 #include "data/npy.h"
-#include "data/scalar.h"
+#include "data/pairing.h"
 
 typedef struct parser {
   const char *at;
@@ -144,7 +144,8 @@ static clobj_status read_field(parser *self, field_list *fields, dtype *member) 
   }
   size_t offset = fields->size;
   fields->size += member->size;
-  if (!member->type && length > 0 && !self->swapped_only)
+  bool is_padding = length == 0 || clobj_names_padding(name, length);
+  if (!member->type && !is_padding && !self->swapped_only)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_TYPE, "its field '%.*s' holds bytes of no type",
                       (int)length, name);
   if (!member->type)

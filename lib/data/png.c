@@ -1,4 +1,5 @@
 #include "core/object.h"
+#include "data/file_format.h"
 #include "data/scalar.h"
 #include "data/stream.h"
 
@@ -6,6 +7,7 @@
 #include <clobj/file.h>
 #include <clobj/number.h>
 
+#include <limits.h>
 #include <png.h>
 
 enum { CHANNELS = 4 };
@@ -25,6 +27,7 @@ typedef struct reader {
   png_structp png;
   png_infop info;
   size_t width, file_size;
+  int grey_depth; /* the bits of a sample, in a grey file; otherwise 0 */
   clobj_array *samples;
   clobj_error *error;
 } reader;
@@ -49,6 +52,9 @@ static clobj_status read_samples(reader *self) {
   if (self->width * height / MOST_PIXELS_PER_BYTE > self->file_size)
     png_error(png, "too short for its size");
   bool wide = png_get_bit_depth(png, self->info) == 16;
+  if (png_get_color_type(png, self->info) == PNG_COLOR_TYPE_GRAY)
+    self->grey_depth = png_get_bit_depth(png, self->info);
+
   png_set_expand(png);
   png_set_gray_to_rgb(png);
   png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
@@ -78,12 +84,26 @@ static clobj_status read_file(reader *self, FILE *file) {
   return read_samples(self);
 }
 
-static clobj_status scale(clobj_array *samples, const clobj_type *type, clobj_array **array,
-                          clobj_error *error) {
+/* libpng stretches grey samples of 1, 2 or 4 bits over 0 to 255. This gives back the file's own. */
+static void restore_samples(clobj_array *samples, int depth) {
+  unsigned factor = UINT8_MAX / ((1u << depth) - 1);
+  png_byte *data;
+  clobj_array_data(samples, (void **)&data, NULL);
+  for (size_t i = 0; i < clobj_array_nbytes(samples); i++)
+    data[i] /= factor;
+}
+
+static clobj_status convert_samples(const reader *self, const clobj_type *type, clobj_array **array,
+                                    clobj_error *error) {
+  clobj_array *samples = self->samples;
   clobj_scalar held = clobj_type_layout(clobj_array_type(samples))->scalar;
   clobj_scalar wanted = clobj_type_layout(type)->scalar;
-  if (scalar_rows[wanted].family != 'f')
+  if (scalar_rows[wanted].family != 'f') {
+    if (self->grey_depth > 0 && self->grey_depth < CHAR_BIT)
+      restore_samples(samples, self->grey_depth);
     return clobj_array_convert(samples, type, array, error);
+  }
+
   void *from, *to;
   CLOBJ_TRY(clobj_array_create(type, clobj_array_count(samples), array, error));
   clobj_array_data(samples, &from, NULL);
@@ -106,7 +126,7 @@ clobj_status clobj_array_load_png(const char *path, const clobj_type *type, clob
   png_destroy_read_struct(&self.png, &self.info, NULL);
   fclose(file);
   if (status == CLOBJ_OK)
-    status = scale(self.samples, type, array, error);
+    status = convert_samples(&self, type, array, error);
   if (status != CLOBJ_OK)
     clobj_error_prefix(error, "%s: ", path);
   clobj_release(self.samples);
@@ -135,6 +155,10 @@ clobj_status clobj_array_save_png(clobj_array *array, const char *path, size_t w
                                   clobj_error *error) {
   size_t count = clobj_array_count(array);
   void *data;
+  const char *format = clobj_format_of_name(path);
+  if (format[0] != '\0' && strcmp(format, FORMAT_PNG) != 0)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "%s: that extension stands for another format than PNG; name it .png", path);
   CLOBJ_TRY(check_pixel(clobj_array_type(array), error));
   if (width == 0 || count == 0 || count % width != 0 || width > CLOBJ_MAX_PNG_SIDE ||
       count / width > CLOBJ_MAX_PNG_SIDE)

@@ -50,6 +50,13 @@ clobj_status clobj_type_runs(const clobj_type *type, clobj_selection selection, 
   return status;
 }
 
+size_t clobj_runs_numbers(const clobj_runs *runs) {
+  size_t count = 0;
+  for (size_t i = 0; i < runs->count; i++)
+    count += runs->items[i].count;
+  return count;
+}
+
 clobj_status clobj_type_mask(const clobj_type *type, unsigned char **mask, clobj_error *error) {
   clobj_runs runs;
   size_t size = clobj_type_size(type);

@@ -29,6 +29,9 @@ clobj_status clobj_type_runs(const clobj_type *type, clobj_selection selection, 
 clobj_status clobj_runs_append(clobj_runs *runs, const clobj_type *type, size_t offset,
                                clobj_selection selection, clobj_error *error);
 
+/* How many numbers the runs hold in all. */
+size_t clobj_runs_numbers(const clobj_runs *runs);
+
 /* Gives a byte for each of an element's, for free(): 0 for padding and 0xff for the rest. Gives
  * NULL where there is no padding. */
 clobj_status clobj_type_mask(const clobj_type *type, unsigned char **mask, clobj_error *error);

@@ -1,5 +1,6 @@
-/* Writing .npy files. */
+/* Writing .npy files and raw bytes. */
 #include "core/object.h"
+#include "data/file_format.h"
 #include "data/npy.h"
 #include "data/scalar.h"
 #include "data/stream.h"
@@ -117,8 +118,8 @@ static clobj_status check_shape(const clobj_shape *shape, size_t count, clobj_er
   return CLOBJ_OK;
 }
 
-clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_shape *shape,
-                              clobj_error *error) {
+static clobj_status save_npy(clobj_array *array, const char *path, const clobj_shape *shape,
+                             clobj_error *error) {
   const clobj_type *item = clobj_array_type(array);
   size_t count = clobj_array_count(array), each = 1;
   for (; clobj_type_layout(item)->kind == CLOBJ_TYPE_ARRAY; item = clobj_type_layout(item)->element)
@@ -139,4 +140,33 @@ clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_
   for (size_t i = 0; status == CLOBJ_OK && i < count && !ferror(file); i += together)
     fwrite((char *)data + i * stride, used, together, file);
   return clobj_close_output(file, path, status, error);
+}
+
+static clobj_status save_raw(clobj_array *array, const char *path, clobj_error *error) {
+  void *data;
+  FILE *file;
+  CLOBJ_TRY(clobj_array_data(array, &data, error));
+  CLOBJ_TRY(clobj_open_output(path, &file, error));
+  if (clobj_array_nbytes(array) > 0)
+    fwrite(data, 1, clobj_array_nbytes(array), file);
+  return clobj_close_output(file, path, CLOBJ_OK, error);
+}
+
+clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_shape *shape,
+                              clobj_error *error) {
+  const char *format = clobj_format_of_name(path);
+  if (format[0] == '\0' || strcmp(format, FORMAT_NPY) == 0)
+    return save_npy(array, path, shape, error);
+
+  if (strcmp(format, FORMAT_PNG) == 0)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%s: a PNG is written by save_png", path);
+  if (strcmp(format, FORMAT_RAW) != 0)
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_VALUE,
+        "%s: an array cannot be saved as a %s file; name it .npy, or .bin for raw bytes", path,
+        format);
+  if (shape)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "%s: raw bytes have no shape; name it .npy, or leave the shape out", path);
+  return save_raw(array, path, error);
 }

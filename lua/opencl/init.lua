@@ -30,10 +30,25 @@ cl.poll = core.poll
 cl.type = core.type
 cl.array = core.array
 cl.value = core.value
-cl.load_array = core.load_array
 cl.load_png = core.load_png
 cl.local_memory = core.local_memory
 cl.sized = core.sized
+
+---Reads a .npy file of any version, byte order and memory order, or any other file as raw bytes. Where
+---those look like text or another format, and the type is wider than a byte, it prints a note.
+---@param path string
+---@param type? opencl.TypeLike A dtype is converted to it, unless a value would change. Without it
+---the dtype is kept, and raw bytes are uchar.
+---@return opencl.Array array In C's order.
+---@return integer[]? shape That of a .npy file, the slowest axis first.
+function cl.load_array(path, type)
+  local array, shape = core.load_array(path, type)
+  if shape then return array, shape end
+
+  local note = array.type.size > 1 and require("opencl.files").note(path, array)
+  if note then core.write("messages", "[opencl] " .. note .. "\n") end
+  return array
+end
 
 ---Makes a context on the device that `cl.device(selector)` finds, and raises where there is none.
 ---@param selector? string|opencl.Selector

@@ -12,7 +12,9 @@ clobj_status clobj_array_from_numbers(const clobj_type *type, const clobj_number
                                       size_t count, clobj_array **array, clobj_error *error);
 
 /* Makes an array of another type with the same numbers, and fails with CLOBJ_ERROR_TYPE if one of
- * them would change. Between structs, fields are matched by name; all else is taken flat. */
+ * them would change. Between structs, fields are matched by name, and so are a vector's lanes with
+ * fields such as x or s0; a field such as "padding0" is left out. A vector of three takes four
+ * numbers if the last is 0. All else is taken flat, unless an element would straddle two others. */
 clobj_status clobj_array_convert(clobj_array *array, const clobj_type *type, clobj_array **result,
                                  clobj_error *error);
 

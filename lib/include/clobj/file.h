@@ -17,6 +17,11 @@ typedef struct clobj_shape {
   size_t lengths[CLOBJ_MAX_AXES];
 } clobj_shape;
 
+/* What a file's first bytes look like, as a static string: "npy", "PNG", "numbers" for text that is
+ * mostly numbers, "text", the name of a format that cannot be read, such as "JPEG", or else "raw".
+ */
+clobj_status clobj_file_format(const char *path, const char **format, clobj_error *error);
+
 /* Reads a .npy file of any version, byte order and memory order, or else raw bytes. A file's dtype
  * is converted to `type` as by clobj_array_convert; with NULL it is kept, and raw bytes are uchar.
  * `shape`, unless NULL, gets the file's, or a rank of 0 for raw bytes. */
@@ -24,12 +29,13 @@ clobj_status clobj_array_load(const char *path, const clobj_type *type, clobj_ar
                               clobj_shape *shape, clobj_error *error);
 
 /* Writes a .npy file. Vectors are flat and without padding, and a union is its main member. The
- * shape counts lanes and structs; NULL means one axis. */
+ * shape counts lanes and structs; NULL means one axis. A path that ends in .bin, .raw or .dat gets
+ * raw bytes instead, and one with the extension of another format, such as .csv, is refused. */
 clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_shape *shape,
                               clobj_error *error);
 
 /* Reads any PNG as vectors of red, green, blue and alpha, row by row. A floating type gets 0 to 1,
- * and an integer type the samples, of 8 or 16 bits. There is no gamma correction. */
+ * and an integer type the samples, of 1 to 16 bits. There is no gamma correction. */
 clobj_status clobj_array_load_png(const char *path, const clobj_type *type, clobj_array **array,
                                   size_t *width, clobj_error *error);
 

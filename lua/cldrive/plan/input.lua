@@ -1,14 +1,14 @@
 -- The user's own inputs: the VALUE of `--arg`, and what a script gives in its place.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local files = require "cldrive.plan.files"
 local kinds = require "cldrive.options.kinds"
 local recipes = require "cldrive.plan.recipe"
+local spelling = require "cldrive.options.spelling"
 
 local input = {}
 
 local GENERATORS = { arange = true, zeros = true, ones = true, rand = true }
--- A .npy file may hold each char as an int64.
-local MOST_NPY_SHRINKAGE, LONGEST_NPY_HEADER = 8, 16 << 20
 local FLOATS = { half = true, float = true, double = true }
 local NULL_WORDS = { null = true, NULL = true, nullptr = true }
 local SHAPES = { "W", "WxH", "WxHxD" }
@@ -49,8 +49,14 @@ local function set_shape(recipe, parameter, sides)
   recipes.reshape(recipe, shape)
 end
 
+---Whether a text is an image's size, such as 64x32, and not a list of numbers such as "1 0x20".
+local function is_shape(text)
+  local decimal = text:gsub("%f[%w]0[xX]", "")
+  return (decimal:find("[xX]") or decimal:find("\u{d7}")) and spelling.sizes(text) ~= nil
+end
+
 local function set_extent(recipe, parameter, text)
-  if recipe.kind == "image" then return set_shape(recipe, parameter, split(text:lower(), "x")) end
+  if recipe.kind == "image" then return set_shape(recipe, parameter, spelling.sizes(text) or { text }) end
   recipe.count = read_count(text, "the count")
 end
 
@@ -87,7 +93,7 @@ end
 
 local function read_numbers(recipe, parameter, text, sized)
   -- A list may be pasted from the command's own output, which has brackets and no commas.
-  local list = text:match("^%[(.*)%]$") or text
+  local list = text:match("^[%[({](.*)[%])}]$") or text
   local type = recipes.type(recipe, parameter)
   local words = split(list:find(",") and list or list:gsub("%s+", ","):gsub("^,", ""), ",")
   if #words > 1 and words[#words] == "" then words[#words] = nil end
@@ -100,66 +106,25 @@ local function read_numbers(recipe, parameter, text, sized)
   end
   recipe.values = {}
   for position, word in ipairs(words) do recipe.values[position] = kinds.number.check(word, "a list") end
-end
 
----Spreads 1 to 3 channels over four, as a PNG's are: grey, grey and alpha, or colour.
-local function widen(numbers, channels, type)
-  local pixels = core.array(type.scalar, #numbers // channels * 4)
-  local sources = ({ { 1, 1, 1 }, { 1, 1, 1, 2 }, { 1, 2, 3 } })[channels]
-  for pixel = 0, #numbers // channels - 1 do
-    for lane = 1, 4 do pixels[4 * pixel + lane] = sources[lane] and numbers[channels * pixel + sources[lane]] or 1 end
-  end
-  return pixels:as(type)
-end
-
----numpy lists an image's axes from the slowest to the channels.
-local function load_image(path, type, rank)
-  local numbers, axes = core.load_array(path, type.scalar)
-  if not axes or #axes < rank or (#axes == 1 and rank == 1) then return core.array(type, numbers) end
-  local channels, shape = axes[rank + 1] or 1, {}
-  if #axes > rank + 1 or channels < 1 or channels > 4 then
-    check.fail("value", "%s has the shape (%s), but this image takes (%s, 4)", path, table.concat(axes, ", "),
-      table.concat({ "D", "H", "W" }, ", ", 4 - rank))
-  end
-  for axis = 1, rank do shape[axis] = axes[rank + 1 - axis] end
-  return channels == 4 and numbers:as(type) or widen(numbers, channels, type), shape
-end
-
----Reads a recipe's file.
----@param recipe cldrive.Recipe
----@param parameter cldrive.KernelArg
----@return opencl.Array
----@return integer[]? shape An image's, where the file has one.
-function input.load(recipe, parameter)
-  local path, type = recipe.file --[[@as string]], recipes.type(recipe, parameter)
-  local rank = recipe.kind == "image" and recipes.rank(parameter)
-  if path:lower():find("%.png$") and (rank or type.size > 1) then
-    local pixels, width, height = core.load_png(path, type)
-    return pixels, rank == 1 and { #pixels } or rank and table.move({ width, height, 1 }, 1, rank, 1, {}) or nil
-  end
-  if rank then return load_image(path, type, rank) end
-  -- What void points to has no type, so it takes a .npy file's bytes whatever their dtype.
-  if not parameter.type and path:lower():find("%.npy$") then return core.load_array(path):as(type) end
-  return (core.load_array(path, type))
-end
-
----Refuses a file that is too large for the device whatever it holds, without reading it.
-local function check_file_size(path, largest_buffer)
-  local info = core.file_info(path)
-  local shrinkage = path:lower():find("%.npy$") and MOST_NPY_SHRINKAGE or 1
-  if info and largest_buffer and info.size // shrinkage > largest_buffer + LONGEST_NPY_HEADER then
-    check.fail("value", "%s has %d bytes, but the device's largest buffer has %d", path, info.size, largest_buffer)
-  end
+  -- Short lists often have this form, but seldom a number with a leading zero.
+  local joined = text:find(",0%d%d") and spelling.as_thousands(text)
+  return joined and ("%s is a list of %d numbers; for %s, leave out the separator"):format(text, #words, joined)
 end
 
 local function read_file(recipe, parameter, path, sized, settings)
   if path == "" then check.fail("value", "a file's name must follow the @") end
-  check_file_size(path, settings.largest_buffer)
+  files.check_size(path, settings.largest_buffer)
   recipe.file = path
-  local array <close>, shape = input.load(recipe, parameter)
+  local element = recipes.type(recipe, parameter)
+  local array <close>, shape, note = files.load(path, element, parameter, recipes.rank(parameter))
   if shape and not sized then recipes.reshape(recipe, shape) end
-  set_count(recipe, parameter, #array, sized or shape or recipe.kind == "value")
+
+  local ok, err = pcall(set_count, recipe, parameter, #array, sized or shape or recipe.kind == "value")
+  if not ok and note and core.is_error(err) then check.fail("value", "%s (%s)", err.message, note) end
+  if not ok then error(err, 0) end
   recipe.digest = array:digest()
+  return note
 end
 
 ---[PIXEL:]CONTENT[:EXTENT[:LIMIT]], or [PIXEL:][EXTENT:]@FILE.
@@ -167,7 +132,7 @@ local function read_text(recipe, parameter, text, settings)
   local head, path = text:match("^([^@]*)@(.*)$")
   local parts = split(path and head:gsub(":$", "") or text, ":")
   if recipe.kind == "image" and core.find_type(parts[1]) then recipe.type = table.remove(parts, 1) end
-  if not path and recipe.kind == "image" and #parts <= 1 and (parts[1] or "1x1"):find("^%d+x[%dx]+$") then
+  if not path and recipe.kind == "image" and #parts <= 1 and (not parts[1] or is_shape(parts[1])) then
     table.insert(parts, 1, settings.generator or "arange")
   end
   local content = not path and (table.remove(parts, 1) or "") or nil

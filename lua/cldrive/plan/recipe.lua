@@ -243,7 +243,9 @@ local function make_array(recipe, parameter, seed, position, create)
   if recipes.constant(recipe) then
     return create(element, recipe.count):fill(recipes.element(element, values[1])[1])
   end
-  if recipe.file then return (require("cldrive.plan.input").load(recipe, parameter)) end
+  if recipe.file then
+    return (require("cldrive.plan.files").load(recipe.file, element, parameter, recipes.rank(parameter)))
+  end
   if check.class_of(values) == "Array" then return values.type == element and values or core.array(element, values) end
   return core.parse_array(element, values)
 end
