@@ -89,7 +89,7 @@ static int array_index(lua_State *L) {
   else if (bind_ends_ipairs(L, count))
     lua_pushnil(L);
   else
-    bind_position(L, 2, count, "the index");
+    bind_position(L, 2, count, "the index"); /* raises the error */
   return 1;
 }
 

@@ -6,8 +6,11 @@
 
 #define BYTES_TYPE "OpenCL::Bytes"
 
-/* A writer gets pieces of about this size. tostring shows this many numbers, or else the ends. */
-enum { PIECE = 1 << 16, SHOWN_NUMBERS = 1000, SHOWN_ENDS = 3 };
+enum {
+  PIECE = 1 << 16,      /* a writer gets pieces of about this many bytes */
+  SHOWN_NUMBERS = 1000, /* tostring shows an array whole up to this many numbers */
+  SHOWN_ENDS = 3        /* and of a longer one, this many elements at each end */
+};
 
 static int bytes_gc(lua_State *L) {
   clobj_bytes_clear(luaL_checkudata(L, 1, BYTES_TYPE));
@@ -33,7 +36,8 @@ bind_output bind_open_output(lua_State *L, int index) {
   return (bind_output){bind_new_bytes(L), writer};
 }
 
-static void pass_on(lua_State *L, bind_output output, size_t least) {
+/* Gives the writer what is pending, once that is at least `least` bytes. */
+static void flush(lua_State *L, bind_output output, size_t least) {
   if (!output.writer || output.pending->length < least)
     return;
   lua_pushvalue(L, output.writer);
@@ -44,11 +48,11 @@ static void pass_on(lua_State *L, bind_output output, size_t least) {
 
 void bind_output_add(lua_State *L, bind_output output, const char *text, size_t length) {
   BIND_TRY(L, clobj_bytes_add(output.pending, text, length, &error));
-  pass_on(L, output, PIECE);
+  flush(L, output, PIECE);
 }
 
 int bind_close_output(lua_State *L, bind_output output) {
-  pass_on(L, output, 1);
+  flush(L, output, 1);
   bind_push_bytes(L, output.pending);
   return output.writer ? 0 : 1;
 }
@@ -64,7 +68,8 @@ static void add_range(lua_State *L, bind_output output, int index, size_t first,
     const char *data = bind_array_data(L, array) + next * size;
     BIND_TRY(L, clobj_format_elements(type, data, count, style, output.pending, &error));
     next += count;
-    bind_output_add(L, output, style == CLOBJ_STYLE_JSON ? "," : " ", next < end);
+    size_t separator_length = next < end ? 1 : 0;
+    bind_output_add(L, output, style == CLOBJ_STYLE_JSON ? "," : " ", separator_length);
   }
 }
 

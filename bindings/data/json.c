@@ -10,13 +10,14 @@
 
 #define OWNER_TYPE "OpenCL::JSON"
 #define OBJECT_TYPE "OpenCL::JSON::Object"
-/* Stands for an array until the text is written out. JSON itself escapes this character. */
+/* A placeholder for an Array, whose numbers are written in its place at the end. It cannot occur
+ * elsewhere in the text, since JSON escapes this character in strings. */
 #define ARRAY_MARK "\1"
 
 typedef struct encoder {
   lua_State *L;
   int order;  /* the stack index of the keys that go first, or 0 */
-  int arrays; /* that of the list of arrays met so far, or 0 where there may be none */
+  int arrays; /* the stack index of the list of Arrays met so far */
 } encoder;
 
 /* Where a new value goes: under a key of an object, or with no key at the end of a list. */
@@ -33,6 +34,8 @@ static int owner_gc(lua_State *L) {
   return 0;
 }
 
+/* Pushes a userdata that releases a JSON value when it is collected, and returns where to store it.
+ */
 static json_object **push_owner(lua_State *L) {
   json_object **value = lua_newuserdatauv(L, sizeof *value, 0);
   *value = NULL;
@@ -46,11 +49,16 @@ static _Noreturn void out_of_memory(lua_State *L) {
 
 /* Each value joins the tree before it is filled, so that an error leaks nothing. */
 static json_object *attach(lua_State *L, slot place, json_object *value, bool null) {
-  if ((value || null) && (place.key ? json_object_object_add(place.parent, place.key, value)
-                                    : json_object_array_add(place.parent, value)) == 0)
-    return value;
-  json_object_put(value);
-  out_of_memory(L);
+  if (!value && !null)
+    out_of_memory(L);
+
+  int failed = place.key ? json_object_object_add(place.parent, place.key, value)
+                         : json_object_array_add(place.parent, value);
+  if (failed) {
+    json_object_put(value);
+    out_of_memory(L);
+  }
+  return value;
 }
 
 /* A float keeps a point or an exponent, so that it comes back as a float. */
@@ -108,7 +116,9 @@ static void encode_object(const encoder *self, int index, size_t count, slot pla
     encode_fields(self, index, lua_gettop(L), place);
   if (self->order)
     encode_fields(self, index, self->order, place);
-  /* A finalizer may change the table at any allocation, so a list keeps the keys alive. */
+
+  /* The other keys follow in sorted order. A finalizer may change the table at any allocation, so a
+   * list keeps the keys alive. */
   const char **keys = lua_newuserdatauv(L, count * sizeof *keys, 0);
   lua_createtable(L, (int)count, 0);
   size_t found = 0;
@@ -136,12 +146,15 @@ static void encode_table(const encoder *self, int index, slot place) {
   size_t count = 0;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
     count++;
-  bool list = count == lua_rawlen(L, index) && !is_marked_object(L, index);
-  slot inside = {attach(L, place, list ? json_object_new_array() : json_object_new_object(), false),
-                 NULL, place.depth + 1};
-  if (!list)
+
+  bool is_list = count == lua_rawlen(L, index) && !is_marked_object(L, index);
+  json_object *container = is_list ? json_object_new_array() : json_object_new_object();
+  slot inside = {attach(L, place, container, false), NULL, place.depth + 1};
+  if (!is_list) {
     encode_object(self, index, count, inside);
-  for (size_t i = 1; list && i <= count; i++) {
+    return;
+  }
+  for (size_t i = 1; i <= count; i++) {
     lua_rawgeti(L, index, (lua_Integer)i);
     encode(self, lua_gettop(L), inside);
     lua_pop(L, 1);
@@ -156,7 +169,7 @@ static json_object *new_from_userdata(const encoder *self, int index) {
   const clobj_type *type = bind_test(L, index, CLOBJ_CLASS_TYPE);
   if (type)
     return clobj_json_string(clobj_type_name(type), strlen(clobj_type_name(type)));
-  if (self->arrays && bind_test(L, index, CLOBJ_CLASS_ARRAY)) {
+  if (bind_test(L, index, CLOBJ_CLASS_ARRAY)) {
     lua_pushvalue(L, index);
     lua_rawseti(L, self->arrays, (lua_Integer)lua_rawlen(L, self->arrays) + 1);
     return new_verbatim(ARRAY_MARK);
@@ -215,6 +228,7 @@ static int core_json_encode(lua_State *L) {
   const char *text = clobj_json_text(encode_root(&self, 1), NULL);
   if (!text)
     out_of_memory(L);
+
   for (lua_Integer i = 1;; i++) {
     size_t length = strcspn(text, ARRAY_MARK);
     bind_output_add(L, output, text, length);
@@ -225,6 +239,8 @@ static int core_json_encode(lua_State *L) {
     bind_output_array(L, output, lua_gettop(L), CLOBJ_STYLE_JSON);
     lua_pop(L, 1);
   }
+
+  /* The tree may be large, so it is freed without waiting for the collector. */
   lua_pushcfunction(L, owner_gc);
   lua_pushvalue(L, -2);
   lua_call(L, 1, 0);
@@ -262,6 +278,7 @@ static void push_list(lua_State *L, json_object *value) {
   }
 }
 
+/* A ulong from 2^63 on wraps to a negative integer, where json-c would clamp it. */
 static lua_Integer to_integer(json_object *value) {
   int64_t clamped = json_object_get_int64(value);
   return clamped == INT64_MAX ? (lua_Integer)json_object_get_uint64(value) : clamped;

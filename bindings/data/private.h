@@ -24,15 +24,16 @@ static inline char *bind_array_data(lua_State *L, clobj_array *array) {
   return data;
 }
 
-/* Ends the making of the array on top of the stack, and returns 1. */
+/* Registers the new array on top of the stack, tells the collector its size, and returns 1. */
 int bind_finish_array(lua_State *L);
 
 /* The place of the Value at `index`, or NULL. */
 const bind_place *bind_test_place(lua_State *L, int index);
 /* Pushes a number for a scalar, and otherwise a Value that writes through. */
 void bind_push_place(lua_State *L, bind_place place);
-/* Gives the view of a place, which the value at `replacement` is about to replace, a copy of its
- * own. So `a[i], a[j] = a[j], a[i]` swaps, as it does in a list of tables. */
+/* Called before the value at `replacement` is stored in a place. A Value that points to the place
+ * gets a copy of the old content, so `a[i], a[j] = a[j], a[i]` swaps, as it does in a list of
+ * tables. */
 void bind_detach_view(lua_State *L, bind_place place, int replacement);
 /* Pushes a copy as plain numbers and tables. */
 void bind_push_plain(lua_State *L, bind_place place);
@@ -43,12 +44,11 @@ bool bind_ends_ipairs(lua_State *L, size_t count);
 /* __pairs for anything that has a length and positions. */
 int bind_pairs(lua_State *L);
 
-/* Pushes an array made from a list. `spelled` also takes numbers as text, such as "nan". */
-void bind_push_list(lua_State *L, const clobj_type *type, int index, bool spelled);
+/* Pushes an array made from a list. With `allow_text`, numbers may be text, such as "nan". */
+void bind_push_list(lua_State *L, const clobj_type *type, int index, bool allow_text);
 
 /* Pushes the owner of empty bytes, which frees them when it is collected. */
 clobj_bytes *bind_new_bytes(lua_State *L);
-/* Frees them without waiting for the collector. */
 /* Pushes those bytes as a string, and frees them. */
 void bind_push_bytes(lua_State *L, clobj_bytes *bytes);
 
@@ -62,7 +62,8 @@ typedef struct bind_output {
 bind_output bind_open_output(lua_State *L, int index);
 void bind_output_add(lua_State *L, bind_output output, const char *text, size_t length);
 void bind_output_array(lua_State *L, bind_output output, int index, clobj_style style);
-/* Passes on the rest, or pushes the whole text; returns how many values it has pushed. */
+/* Gives the writer the rest, or without one pushes the whole text. Returns the number of results.
+ */
 int bind_close_output(lua_State *L, bind_output output);
 
 int bind_array_tostring(lua_State *L);

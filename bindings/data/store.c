@@ -6,17 +6,18 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct storing {
+typedef struct store_options {
   lua_State *L;
   clobj_error *error;
-  bool spelled;   /* numbers may be given as text */
-  bool overlaid;  /* inside a union, where another member may have been stored already */
-  bool verifying; /* a second pass over a union, which checks that its members agree */
-} storing;
+  bool allow_text; /* numbers may be given as text */
+  bool in_union;   /* so another member may have been stored already */
+  bool verifying;  /* a second pass over a union, which checks that its members agree */
+} store_options;
 
-static clobj_status store(storing how, int index, const clobj_type *type, char *target);
+static clobj_status store(store_options how, int index, const clobj_type *type, char *target);
 
-static clobj_status mismatch(storing how, int index, const clobj_type *type, const char *needs) {
+static clobj_status mismatch(store_options how, int index, const clobj_type *type,
+                             const char *needs) {
   int top = lua_gettop(how.L);
   clobj_error_set(how.error, CLOBJ_ERROR_TYPE, 0, "%s takes %s, not %s", clobj_type_name(type),
                   needs, bind_describe(how.L, index));
@@ -24,10 +25,10 @@ static clobj_status mismatch(storing how, int index, const clobj_type *type, con
   return CLOBJ_ERROR_TYPE;
 }
 
-static clobj_status read_number(storing how, int index, const clobj_type *type,
+static clobj_status read_number(store_options how, int index, const clobj_type *type,
                                 clobj_number *number) {
   int kind = lua_type(how.L, index);
-  if (kind == LUA_TSTRING && how.spelled) {
+  if (kind == LUA_TSTRING && how.allow_text) {
     size_t length;
     const char *text = lua_tolstring(how.L, index, &length);
     return clobj_number_parse(text, length, number, how.error);
@@ -45,7 +46,7 @@ static bool is_nan(clobj_number number) {
   return number.kind == CLOBJ_NUMBER_REAL && isnan(number.as_real);
 }
 
-static clobj_status put(storing how, const void *bytes, size_t size, char *target) {
+static clobj_status put(store_options how, const void *bytes, size_t size, char *target) {
   if (how.verifying && memcmp(target, bytes, size) != 0)
     return CLOBJ_FAIL(how.error, CLOBJ_ERROR_VALUE,
                       "it disagrees with another member of the union; give only one");
@@ -53,20 +54,22 @@ static clobj_status put(storing how, const void *bytes, size_t size, char *targe
   return CLOBJ_OK;
 }
 
-static clobj_status store_scalar(storing how, int index, const clobj_type *type, char *target) {
+static clobj_status store_scalar(store_options how, int index, const clobj_type *type,
+                                 char *target) {
   const clobj_layout *layout = clobj_type_layout(type);
   clobj_number number;
   char bytes[sizeof(double)];
   CLOBJ_TRY(read_number(how, index, type, &number));
-  /* A NaN has many patterns, and the union's other members know which. */
-  if (how.overlaid && is_nan(number) && is_nan(clobj_number_load(layout->scalar, target)))
+  /* A Lua NaN has lost its bits. If another member of the union has stored a NaN, those are kept.
+   */
+  if (how.in_union && is_nan(number) && is_nan(clobj_number_load(layout->scalar, target)))
     return CLOBJ_OK;
   CLOBJ_TRY(clobj_number_store(number, layout->scalar, bytes, how.error));
   return put(how, bytes, layout->size, target);
 }
 
 /* Stores the value on top of the stack, and pops it. */
-static clobj_status store_top(storing how, clobj_field member, char *target) {
+static clobj_status store_top(store_options how, clobj_field member, char *target) {
   clobj_status status = store(how, lua_gettop(how.L), member.type, target + member.offset);
   lua_pop(how.L, 1);
   return status;
@@ -79,8 +82,10 @@ static size_t count_keys(lua_State *L, int index) {
   return count;
 }
 
-/* A fixed array of vectors may be flat, as it prints. */
-static clobj_status store_items(storing how, int index, const clobj_type *type, char *target) {
+/* Stores a list of lanes, items or fields. For a fixed array of vectors it may be flat, as it
+ * prints. */
+static clobj_status store_items(store_options how, int index, const clobj_type *type,
+                                char *target) {
   const clobj_layout *layout = clobj_type_layout(type);
   size_t length = lua_rawlen(how.L, index), lanes = 1;
   if (layout->kind == CLOBJ_TYPE_ARRAY && length == clobj_type_numbers(type) &&
@@ -89,13 +94,15 @@ static clobj_status store_items(storing how, int index, const clobj_type *type, 
   if (length != layout->count * lanes)
     return CLOBJ_FAIL(how.error, CLOBJ_ERROR_VALUE, "%s takes a list of %zu, not of %zu",
                       layout->name, layout->count, length);
+
   for (size_t i = 0; i < length; i++) {
     clobj_field member = clobj_type_member(type, i / lanes);
-    char *item = target + member.offset;
-    member =
-        lanes > 1 ? clobj_type_member(member.type, i % lanes) : (clobj_field){"", member.type, 0};
+    if (lanes > 1) {
+      clobj_field lane = clobj_type_member(member.type, i % lanes);
+      member = (clobj_field){"", lane.type, member.offset + lane.offset};
+    }
     lua_rawgeti(how.L, index, (lua_Integer)i + 1);
-    clobj_status status = store_top(how, member, item);
+    clobj_status status = store_top(how, member, target);
     if (status != CLOBJ_OK) {
       clobj_error_prefix(how.error, "item %zu of %s: ", i + 1, layout->name);
       return status;
@@ -119,9 +126,11 @@ static bool is_given(lua_State *L, int index, const clobj_field *field) {
   return false;
 }
 
-static clobj_status store_fields(storing how, int index, const clobj_type *type, char *target);
+static clobj_status store_fields(store_options how, int index, const clobj_type *type,
+                                 char *target);
 
-static clobj_status store_field(storing how, int index, const clobj_field *field, char *target) {
+static clobj_status store_field(store_options how, int index, const clobj_field *field,
+                                char *target) {
   if (!field->name[0])
     return store_fields(how, index, field->type, target + field->offset);
   lua_pushstring(how.L, field->name);
@@ -135,11 +144,12 @@ static clobj_status store_field(storing how, int index, const clobj_field *field
   return status;
 }
 
-static clobj_status store_fields(storing how, int index, const clobj_type *type, char *target) {
+static clobj_status store_fields(store_options how, int index, const clobj_type *type,
+                                 char *target) {
   const clobj_layout *layout = clobj_type_layout(type);
   bool is_union = layout->kind == CLOBJ_TYPE_UNION;
   size_t stored = 0;
-  how.overlaid |= is_union;
+  how.in_union |= is_union;
   for (size_t i = 0; layout->fields && i < layout->count; i++)
     if (!is_union || is_given(how.L, index, &layout->fields[i])) {
       CLOBJ_TRY(store_field(how, index, &layout->fields[i], target));
@@ -148,13 +158,15 @@ static clobj_status store_fields(storing how, int index, const clobj_type *type,
   if (is_union && stored == 0 && layout->fields && layout->count > 0)
     return CLOBJ_FAIL(how.error, CLOBJ_ERROR_VALUE, "%s needs one of its members, such as '%s'",
                       layout->name, layout->fields[0].name);
+
+  /* Several members of a union were given, so a second pass checks that none overwrote another. */
   if (!is_union || stored < 2 || how.verifying)
     return CLOBJ_OK;
   how.verifying = true;
   return store_fields(how, index, type, target);
 }
 
-static clobj_status check_names(storing how, int index, const clobj_type *type) {
+static clobj_status check_names(store_options how, int index, const clobj_type *type) {
   lua_State *L = how.L;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
     clobj_field field;
@@ -172,19 +184,22 @@ static clobj_status check_names(storing how, int index, const clobj_type *type) 
   return CLOBJ_OK;
 }
 
-static clobj_status store_table(storing how, int index, const clobj_type *type, char *target) {
+static clobj_status store_table(store_options how, int index, const clobj_type *type,
+                                char *target) {
   const clobj_layout *layout = clobj_type_layout(type);
   if (!lua_checkstack(how.L, LUA_MINSTACK / 2))
     return CLOBJ_FAIL(how.error, CLOBJ_ERROR_MEMORY, "the Lua stack is full");
-  if (!layout->fields ||
-      (layout->kind == CLOBJ_TYPE_STRUCT && lua_rawlen(how.L, index) == layout->count &&
-       count_keys(how.L, index) == layout->count))
+
+  bool lists_fields = layout->kind == CLOBJ_TYPE_STRUCT &&
+                      lua_rawlen(how.L, index) == layout->count &&
+                      count_keys(how.L, index) == layout->count;
+  if (!layout->fields || lists_fields)
     return store_items(how, index, type, target);
   CLOBJ_TRY(check_names(how, index, type));
   return store_fields(how, index, type, target);
 }
 
-static clobj_status store(storing how, int index, const clobj_type *type, char *target) {
+static clobj_status store(store_options how, int index, const clobj_type *type, char *target) {
   const clobj_layout *layout = clobj_type_layout(type);
   const bind_place *place = bind_test_place(how.L, index);
   if (place) {
@@ -208,7 +223,7 @@ clobj_status bind_store(lua_State *L, int index, const clobj_type *type, void *t
   if (layout->kind == CLOBJ_TYPE_SCALAR && lua_type(L, index) == LUA_TNUMBER)
     return clobj_number_store(bind_to_number(L, index), layout->scalar, target, error);
   memset(target, 0, layout->size);
-  return store((storing){.L = L, .error = error}, lua_absindex(L, index), type, target);
+  return store((store_options){.L = L, .error = error}, lua_absindex(L, index), type, target);
 }
 
 void bind_assign(lua_State *L, bind_place place, int index) {
@@ -218,6 +233,8 @@ void bind_assign(lua_State *L, bind_place place, int index) {
     BIND_TRY(L, clobj_number_store(bind_to_number(L, index), layout->scalar, target, &error));
     return;
   }
+
+  /* The element is put together elsewhere, so that a failure leaves the array as it was. */
   char small[256];
   char *element = layout->size <= sizeof small ? small : lua_newuserdatauv(L, layout->size, 0);
   BIND_TRY(L, bind_store(L, index, place.type, element, &error));
@@ -230,7 +247,7 @@ static _Noreturn void raise_at(lua_State *L, clobj_error *error, const char *nou
   bind_raise(L, error);
 }
 
-static void push_flat(storing how, const clobj_type *type, int index, size_t count) {
+static void push_flat(store_options how, const clobj_type *type, int index, size_t count) {
   lua_State *L = how.L;
   /* A table with holes can claim any length, so the numbers take memory only as they are found. */
   clobj_bytes *numbers = bind_new_bytes(L);
@@ -248,16 +265,17 @@ static void push_flat(storing how, const clobj_type *type, int index, size_t cou
   lua_remove(L, -2);
 }
 
-void bind_push_list(lua_State *L, const clobj_type *type, int index, bool spelled) {
+void bind_push_list(lua_State *L, const clobj_type *type, int index, bool allow_text) {
   clobj_error failure;
-  storing how = {.L = L, .error = &failure, .spelled = spelled};
+  store_options how = {.L = L, .error = &failure, .allow_text = allow_text};
   size_t count = bind_list(L, index, "the elements"), size = clobj_type_size(type);
   if (count == 0 && count_keys(L, index) > 0)
     bind_fail(L, CLOBJ_ERROR_TYPE, "an array is made from a list; put this table inside one");
+
   int first = lua_rawgeti(L, index, 1);
   lua_pop(L, 1);
-  if (clobj_type_layout(type)->kind != CLOBJ_TYPE_SCALAR &&
-      (first == LUA_TNUMBER || (first == LUA_TSTRING && spelled))) {
+  bool starts_with_number = first == LUA_TNUMBER || (first == LUA_TSTRING && allow_text);
+  if (starts_with_number && clobj_type_layout(type)->kind != CLOBJ_TYPE_SCALAR) {
     push_flat(how, type, index, count);
     return;
   }

@@ -140,27 +140,29 @@ static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / un
 /* Lays out a list of fields as a compiler would. */
 static int define_record(lua_State *L) {
   bind_options(L, 2, BIND_KEYS("name", "union", "packed"));
-  bool overlaid = bind_option_boolean(L, 2, "union", false);
+  bool is_union = bind_option_boolean(L, 2, "union", false);
   bool packed = bind_option_boolean(L, 2, "packed", false);
-  clobj_layout layout = {.kind = overlaid ? CLOBJ_TYPE_UNION : CLOBJ_TYPE_STRUCT,
+  clobj_layout layout = {.kind = is_union ? CLOBJ_TYPE_UNION : CLOBJ_TYPE_STRUCT,
                          .name = bind_option_string(L, 2, "name", NULL),
                          .alignment = 1,
                          .count = lua_rawlen(L, 1)};
   if (layout.count < 1 || layout.count > CLOBJ_MAX_TYPE_FIELDS)
     bind_fail(L, CLOBJ_ERROR_VALUE, "a struct is a list of 1 to %d fields, each { name, type }",
               CLOBJ_MAX_TYPE_FIELDS);
+
   clobj_field *fields = lua_newuserdatauv(L, layout.count * sizeof *fields, 0);
   for (size_t i = 0; i < layout.count; i++) {
     lua_rawgeti(L, 1, (lua_Integer)i + 1);
     fields[i] = read_field(L);
     const clobj_layout *member = clobj_type_layout(fields[i].type);
     size_t alignment = packed ? 1 : member->alignment;
-    fields[i].offset = overlaid ? 0 : round_up(layout.size, alignment);
+    fields[i].offset = is_union ? 0 : round_up(layout.size, alignment);
     if (fields[i].offset + member->size > layout.size)
       layout.size = fields[i].offset + member->size;
     if (alignment > layout.alignment)
       layout.alignment = alignment;
   }
+
   layout.size = round_up(layout.size, layout.alignment);
   layout.fields = fields;
   push_created(L, &layout);

@@ -65,13 +65,16 @@ static int value_gc(lua_State *L) {
   return 0;
 }
 
+/* A hash of a place, which is its key in the table of views. */
 static lua_Integer view_key(bind_place place) {
-  uint64_t mixed = ((uintptr_t)place.array * 0x9E3779B97F4A7C15U) ^ (uintptr_t)place.type;
-  mixed = mixed * 0x9E3779B97F4A7C15U + place.offset;
+  const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
+  uint64_t mixed = ((uintptr_t)place.array * golden_ratio) ^ (uintptr_t)place.type;
+  mixed = mixed * golden_ratio + place.offset;
   return (lua_Integer)mixed;
 }
 
-/* Pushes the weak table of views, and then the place's one view or another value. */
+/* A place has at most one view, which a weak table remembers. This pushes that table and its entry
+ * for the place, and returns the view, or NULL where the entry is nil or another place's. */
 static value *find_view(lua_State *L, bind_place place) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &value_mark);
   lua_rawgeti(L, -1, view_key(place));
@@ -114,7 +117,7 @@ void bind_push_place(lua_State *L, bind_place place) {
     push_view(L, place);
 }
 
-static bind_place enter(bind_place place, clobj_field member) {
+static bind_place member_place(bind_place place, clobj_field member) {
   return (bind_place){place.array, member.type, place.offset + member.offset};
 }
 
@@ -123,13 +126,13 @@ static void set_plain_members(lua_State *L, bind_place place) {
   for (size_t i = 0; layout->size && i < layout->count; i++) {
     clobj_field member = clobj_type_member(place.type, i);
     if (!layout->fields) {
-      bind_push_plain(L, enter(place, member));
+      bind_push_plain(L, member_place(place, member));
       lua_rawseti(L, -2, (lua_Integer)i + 1);
     } else if (member.name[0]) {
-      bind_push_plain(L, enter(place, member));
+      bind_push_plain(L, member_place(place, member));
       lua_setfield(L, -2, member.name);
     } else if (clobj_type_layout(member.type)->fields) {
-      set_plain_members(L, enter(place, member));
+      set_plain_members(L, member_place(place, member));
     }
   }
 }
@@ -175,7 +178,7 @@ static bool find_member(lua_State *L, bind_place *place) {
   } else if (!named || !clobj_type_find_field(place->type, lua_tostring(L, 2), &member)) {
     return false;
   }
-  *place = enter(*place, member);
+  *place = member_place(*place, member);
   return true;
 }
 
@@ -184,7 +187,8 @@ static _Noreturn void no_member(lua_State *L, bind_place place) {
             lua_isstring(L, 2) ? lua_tostring(L, 2) : luaL_typename(L, 2));
 }
 
-/* ipairs stops only at nil, yet a script that reads past the end must hear of it. */
+/* Reading past the end is an error, but ipairs needs nil there. It is told from a script by being a
+ * C function. */
 bool bind_ends_ipairs(lua_State *L, size_t count) {
   lua_Debug caller;
   return lua_isinteger(L, 2) && (size_t)lua_tointeger(L, 2) == count + 1 &&
@@ -277,7 +281,7 @@ static int value_tostring(lua_State *L) {
   return 1;
 }
 
-/* The text tells all numbers apart, and leaves out padding. */
+/* Values are compared as text, which differs for any two numbers and leaves out padding. */
 static int value_equal(lua_State *L) {
   const bind_place *a = bind_test_place(L, 1), *b = bind_test_place(L, 2);
   if (!a || !b || !clobj_type_equal(a->type, b->type))
@@ -310,17 +314,22 @@ void bind_open_value(lua_State *L) {
                                          {NULL, NULL}};
   static const luaL_Reg methods[] = {
       {"totable", value_totable}, {"bytes", value_bytes}, {NULL, NULL}};
+
+  /* The table of views, whose values are weak. */
   lua_newtable(L);
   lua_createtable(L, 0, 1);
   lua_pushliteral(L, "v");
   lua_setfield(L, -2, "__mode");
   lua_setmetatable(L, -2);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &value_mark);
+
   luaL_newmetatable(L, VALUE_TYPE);
   lua_pushliteral(L, "Value");
   lua_setfield(L, -2, "__name");
   lua_pushliteral(L, "Value");
   lua_setfield(L, -2, "__metatable");
+
+  /* The methods are both classes.Value and the upvalue of the metamethods. */
   lua_newtable(L);
   luaL_setfuncs(L, methods, 0);
   luaL_getsubtable(L, -3, "classes");
@@ -329,6 +338,7 @@ void bind_open_value(lua_State *L) {
   lua_pop(L, 1);
   luaL_setfuncs(L, metamethods, 1);
   lua_pop(L, 1);
+
   lua_pushcfunction(L, core_value);
   lua_setfield(L, -2, "value");
 }

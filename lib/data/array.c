@@ -5,23 +5,26 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* That of long16, the widest type. */
+/* The alignment of long16, the widest type. */
 #define ALIGNMENT ((size_t)128)
-/* From here on memory is mapped. Below it, reuse by malloc saves more than lazy zeroing does. */
+/* An array of this size or more gets its memory from mmap, whose pages are zeroed only when they
+ * are first touched. A smaller one is faster with malloc, which reuses memory. */
 #define HUGE_PAGE ((size_t)2 << 20)
+/* How much of an array stays in the processor's first cache. */
+#define CACHED_BYTES ((size_t)16 << 10)
 
 struct clobj_array {
   clobj_object object;
   const clobj_type *type;
   size_t count, nbytes;
   char *data;
-  clobj_array *root; /* owns the memory and the fences: this array, unless it is a view */
-  const char *revoked;
+  clobj_array *root;   /* owns the memory and the fences: this array, unless it is a view */
+  const char *revoked; /* why the memory may no longer be used, or NULL */
   bool revocable;
   void (*release)(void *context);
   void *context;
-  size_t mapped; /* the length of the mapping at `context`, where there is one */
-  clobj_fence **fences;
+  size_t mapped;        /* the length of the mapping at `context`, where there is one */
+  clobj_fence **fences; /* one for each transfer that may still be using the memory */
   size_t fence_count, fence_capacity;
 };
 
@@ -60,6 +63,7 @@ clobj_status clobj_array_wrap(const clobj_type *type, size_t count, void *data,
   clobj_array *self = clobj_object_create(CLOBJ_CLASS_ARRAY, sizeof *self, destroy, error);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
+
   self->type = clobj_retain(type);
   self->count = count;
   self->nbytes = nbytes;
@@ -75,13 +79,14 @@ static char *align(void *memory, size_t alignment) {
   return (char *)memory + (-(uintptr_t)memory & (alignment - 1));
 }
 
-static clobj_status take_memory(clobj_array *self, clobj_error *error) {
+static clobj_status allocate_memory(clobj_array *self, clobj_error *error) {
   if (self->nbytes < HUGE_PAGE) {
     self->context = clobj_allocate(1, self->nbytes + ALIGNMENT, error);
     self->release = free;
     self->data = align(self->context, ALIGNMENT);
     return self->context ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
   }
+
   size_t length = self->nbytes + HUGE_PAGE;
   void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
@@ -98,7 +103,7 @@ clobj_status clobj_array_create(const clobj_type *type, size_t count, clobj_arra
                                 clobj_error *error) {
   clobj_array *self;
   CLOBJ_TRY(clobj_array_wrap(type, count, NULL, NULL, NULL, &self, error));
-  return clobj_object_finish(take_memory(self, error), self, array);
+  return clobj_object_finish(allocate_memory(self, error), self, array);
 }
 
 static clobj_status check_usable(const clobj_array *self, clobj_error *error) {
@@ -133,14 +138,15 @@ clobj_status clobj_array_fill(clobj_array *array, const void *element, clobj_err
   CLOBJ_TRY(clobj_array_data(array, &data, error));
   if (array->count == 0)
     return CLOBJ_OK;
-  /* The copied piece doubles until it would no longer stay in the cache. */
+
+  /* The start of the array is copied over the rest, in pieces that double up to CACHED_BYTES. */
   size_t piece = clobj_type_size(array->type);
   memcpy(data, element, piece);
   for (size_t done = piece; done < array->nbytes;) {
     size_t length = piece < array->nbytes - done ? piece : array->nbytes - done;
     memcpy(array->data + done, data, length);
     done += length;
-    if (piece < 16384)
+    if (piece < CACHED_BYTES)
       piece = done;
   }
   return CLOBJ_OK;
@@ -151,7 +157,7 @@ size_t clobj_array_count(const clobj_array *array) { return array->count; }
 size_t clobj_array_nbytes(const clobj_array *array) { return array->nbytes; }
 
 /* Takes a fence off the list, if it is still on it. */
-static void forget(clobj_array *root, clobj_fence *fence) {
+static void remove_fence(clobj_array *root, clobj_fence *fence) {
   for (size_t i = root->fence_count; i-- > 0;)
     if (root->fences[i] == fence) {
       root->fences[i] = root->fences[--root->fence_count];
@@ -167,7 +173,7 @@ clobj_status clobj_array_data(clobj_array *array, void **data, clobj_error *erro
     clobj_fence *fence = clobj_retain(root->fences[root->fence_count - 1]);
     clobj_status status = fence->wait(fence, error);
     if (status == CLOBJ_OK)
-      forget(root, fence);
+      remove_fence(root, fence);
     clobj_release(fence);
     CLOBJ_TRY(status);
   }
@@ -182,7 +188,8 @@ clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *er
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
                       "this array's memory is only on loan, so nothing can be made over it; leave "
                       "out use_host_ptr");
-  /* A CPU's aligned instructions would fault on it. */
+
+  /* A kernel on a CPU uses aligned instructions, which would fault on a misaligned slice. */
   size_t offset = (size_t)(array->data - array->root->data);
   if (offset % ALIGNMENT)
     return CLOBJ_FAIL(
@@ -200,6 +207,8 @@ clobj_status clobj_array_lend(clobj_array *array, void **data, clobj_error *erro
   *data = array->data;
   if (root->fence_count < root->fence_capacity)
     return CLOBJ_OK;
+
+  /* The list is full, so the fences of finished transfers are removed from it. */
   size_t kept = 0;
   for (size_t i = 0; i < root->fence_count; i++) {
     clobj_fence *fence = root->fences[i];
@@ -209,7 +218,8 @@ clobj_status clobj_array_lend(clobj_array *array, void **data, clobj_error *erro
       root->fences[kept++] = fence;
   }
   root->fence_count = kept;
-  /* Twice the room keeps sweeps rare, however many transfers are in flight. */
+
+  /* With twice the room, that is rarely needed, however many transfers are in flight. */
   return clobj_reserve(&root->fences, &root->fence_capacity, 2 * kept + 1, sizeof *root->fences,
                        error);
 }

@@ -1,3 +1,4 @@
+#include "data/number.h"
 #include "data/runs.h"
 
 #include <clobj/compare.h>
@@ -51,6 +52,7 @@ clobj_status clobj_array_digest(clobj_array *array, char text[CLOBJ_DIGEST_TEXT]
   return status;
 }
 
+/* Checks that two arrays have one type and length, and gives their memory. */
 static clobj_status open_pair(clobj_array *a, clobj_array *b, void *data[2], clobj_error *error) {
   const clobj_type *x = clobj_array_type(a), *y = clobj_array_type(b);
   if (!clobj_type_equal(x, y))
@@ -59,7 +61,8 @@ static clobj_status open_pair(clobj_array *a, clobj_array *b, void *data[2], clo
   if (clobj_array_count(a) != clobj_array_count(b))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%zu elements cannot be compared with %zu",
                       clobj_array_count(a), clobj_array_count(b));
-  /* A callback that runs while one is waited for may revoke the other. */
+
+  /* A callback that runs during the wait for `b` may revoke `a`, so `a` is checked again. */
   CLOBJ_TRY(clobj_array_data(a, &data[0], error));
   CLOBJ_TRY(clobj_array_data(b, &data[1], error));
   return clobj_array_data(a, &data[0], error);
@@ -70,6 +73,22 @@ static inline size_t count_changed(const char *a, const char *b, size_t size, si
   for (size_t i = 0; i < count; i++)
     changed += memcmp(a + i * size, b + i * size, size) != 0;
   return changed;
+}
+
+/* With a constant size, the compiler replaces memcmp by one instruction. */
+static size_t count_unmasked(const char *a, const char *b, size_t size, size_t count) {
+  switch (size) {
+  case 1:
+    return count_changed(a, b, 1, count);
+  case 2:
+    return count_changed(a, b, 2, count);
+  case 4:
+    return count_changed(a, b, 4, count);
+  case 8:
+    return count_changed(a, b, 8, count);
+  default:
+    return count_changed(a, b, size, count);
+  }
 }
 
 static size_t count_masked(const char *a, const char *b, size_t size, size_t count,
@@ -91,51 +110,59 @@ clobj_status clobj_array_changed(clobj_array *before, clobj_array *after, size_t
   CLOBJ_TRY(open_pair(before, after, data, error));
   CLOBJ_TRY(clobj_type_mask(clobj_array_type(before), &mask, error));
   size_t size = clobj_type_size(clobj_array_type(before)), total = clobj_array_count(before);
-  /* With a constant size, the compiler replaces memcmp by one instruction. */
-  *count = total == 0 || memcmp(data[0], data[1], total * size) == 0 ? 0
-           : mask      ? count_masked(data[0], data[1], size, total, mask)
-           : size == 1 ? count_changed(data[0], data[1], 1, total)
-           : size == 2 ? count_changed(data[0], data[1], 2, total)
-           : size == 4 ? count_changed(data[0], data[1], 4, total)
-           : size == 8 ? count_changed(data[0], data[1], 8, total)
-                       : count_changed(data[0], data[1], size, total);
+
+  if (total == 0 || memcmp(data[0], data[1], total * size) == 0)
+    *count = 0;
+  else if (mask)
+    *count = count_masked(data[0], data[1], size, total, mask);
+  else
+    *count = count_unmasked(data[0], data[1], size, total);
   free(mask);
   return CLOBJ_OK;
 }
 
-/* A number's place among all those of its type, as an unsigned integer. Both zeros have one. */
-static uint64_t rank(int scalar, const char *number) {
-  const scalar_row *row = &scalar_rows[scalar];
-  uint64_t middle = (uint64_t)1 << 63;
-  if (row->family != 'f')
-    return get_integer(scalar, number) + (row->family == 'i' ? middle : 0);
-  int twin = row->size == 2 ? SCALAR_USHORT : row->size == 4 ? SCALAR_UINT : SCALAR_ULONG;
-  uint64_t bits = get_integer(twin, number), sign = (uint64_t)1 << (8 * row->size - 1);
-  return bits & sign ? middle - (bits ^ sign) : middle + bits;
+static int unsigned_of_size(size_t size) {
+  if (size == sizeof(uint16_t))
+    return SCALAR_USHORT;
+  return size == sizeof(uint32_t) ? SCALAR_UINT : SCALAR_ULONG;
 }
 
-static double to_real(clobj_number number) {
-  return number.kind == CLOBJ_NUMBER_REAL       ? number.as_real
-         : number.kind == CLOBJ_NUMBER_UNSIGNED ? (double)number.as_unsigned
-                                                : (double)number.as_signed;
+/* A number's position among all the values of its type in ascending order, so that two positions
+ * differ by the distance in ULP. 0 and -0 have the same position. */
+static uint64_t position_of(int scalar, const char *number) {
+  const scalar_row *row = &scalar_rows[scalar];
+  uint64_t zero = (uint64_t)1 << 63;
+  if (row->family != 'f')
+    return get_integer(scalar, number) + (row->family == 'i' ? zero : 0);
+
+  uint64_t bits = get_integer(unsigned_of_size(row->size), number);
+  uint64_t sign = (uint64_t)1 << (8 * row->size - 1);
+  return bits & sign ? zero - (bits ^ sign) : zero + bits;
 }
 
 /* Whether two numbers disagree; if so, their errors count towards the largest. */
 static bool disagree(int scalar, const char *a, const char *b, const clobj_tolerance *tolerance,
                      clobj_difference *difference) {
-  uint64_t p = rank(scalar, a), q = rank(scalar, b), ulp = p > q ? p - q : q - p;
-  double x = to_real(clobj_number_load(scalar, a)), y = to_real(clobj_number_load(scalar, b));
+  uint64_t p = position_of(scalar, a), q = position_of(scalar, b), ulp = p > q ? p - q : q - p;
+  double x = clobj_number_as_double(clobj_number_load(scalar, a));
+  double y = clobj_number_as_double(clobj_number_load(scalar, b));
   if (ulp == 0 || (isnan(x) && isnan(y)))
     return false;
-  bool real = scalar_rows[scalar].family == 'f', finite = isfinite(x) && isfinite(y);
-  double absolute = !finite ? INFINITY : real ? fabs(x - y) : (double)ulp;
-  double relative = finite ? absolute / fmax(fabs(x), fabs(y)) : INFINITY;
-  if (real && finite &&
+  if (!isfinite(x) || !isfinite(y)) {
+    difference->absolute = difference->relative = difference->ulp = INFINITY;
+    return true;
+  }
+
+  bool real = scalar_rows[scalar].family == 'f';
+  double absolute = real ? fabs(x - y) : (double)ulp;
+  double relative = absolute / fmax(fabs(x), fabs(y));
+  if (real &&
       (ulp <= tolerance->ulp || absolute <= tolerance->absolute || relative <= tolerance->relative))
     return false;
+
   difference->absolute = fmax(difference->absolute, absolute);
   difference->relative = fmax(difference->relative, relative);
-  difference->ulp = fmax(difference->ulp, finite ? (double)ulp : INFINITY);
+  difference->ulp = fmax(difference->ulp, (double)ulp);
   return true;
 }
 

@@ -9,6 +9,7 @@ typedef struct cursor {
   size_t stride, run, number;
 } cursor;
 
+/* Returns where the next number is, and stores its type. */
 static inline char *advance(cursor *self, clobj_scalar *scalar) {
   const scalar_run *run = &self->runs->items[self->run];
   char *place = self->element + run->offset + self->number * scalar_rows[run->scalar].size;
@@ -23,6 +24,7 @@ static inline char *advance(cursor *self, clobj_scalar *scalar) {
   return place;
 }
 
+/* Makes the array that so many numbers fill. */
 static clobj_status create_for(const clobj_type *type, size_t numbers, clobj_array **array,
                                clobj_error *error) {
   size_t each = clobj_type_numbers(type);
@@ -70,6 +72,7 @@ clobj_status clobj_array_from_numbers(const clobj_type *type, const clobj_number
   return clobj_object_finish(status, made, array);
 }
 
+/* Whether `b`, which is `a` after it was stored in another type, still has the same value. */
 static bool same_number(clobj_number a, clobj_number b) {
   if (a.kind == CLOBJ_NUMBER_REAL && b.kind == CLOBJ_NUMBER_REAL)
     return a.as_real == b.as_real || isnan(a.as_real);

@@ -46,23 +46,25 @@ static bool starts_with(const unsigned char *bytes, size_t length, const char *p
   return length >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
-/* Looks at every `step`-th byte. Text has no control characters and is mostly ASCII. A table of
- * numbers may have a heading. */
+/* Looks at every `step`-th byte. Text has no control characters, and either is mostly ASCII or has
+ * several lines. A table of numbers may have a heading. */
 static const char *classify_text(const unsigned char *bytes, size_t length, size_t step) {
-  size_t total = 0, ascii = 0, digits = 0, numeric = 0;
+  size_t total = 0, ascii = 0, lines = 0, digits = 0, numeric = 0;
   for (size_t i = 0; i < length; i += step) {
     unsigned char byte = bytes[i];
     if (byte < ' ' && byte != '\t' && byte != '\r' && byte != '\n')
       return FORMAT_RAW;
     total++;
     ascii += byte <= '~';
+    lines += byte == '\n';
     digits += byte >= '0' && byte <= '9';
     numeric += strchr("0123456789+-.eE,;[] \t\r\n", byte) != NULL;
   }
 
-  if (total == 0 || ascii * 8 < total * 7)
+  bool mostly_ascii = 4 * ascii >= 3 * total, mostly_numeric = 4 * numeric >= 3 * total;
+  if (total == 0 || (!mostly_ascii && lines < 2))
     return FORMAT_RAW;
-  return digits > 0 && numeric * 4 >= total * 3 ? FORMAT_NUMBERS : FORMAT_TEXT;
+  return digits > 0 && mostly_numeric ? FORMAT_NUMBERS : FORMAT_TEXT;
 }
 
 const char *clobj_format_of_content(FILE *file) {

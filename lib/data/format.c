@@ -32,9 +32,11 @@ static clobj_status add(const printer *self, const char *text) {
   return clobj_bytes_add(self->text, text, strlen(text), self->error);
 }
 
-/* JSON has no numbers that are not finite, and its readers take -0 for the integer. */
+/* JSON has no nan or inf, so those are quoted. Its readers take -0 for the integer 0, so that
+ * becomes -0.0. Returns the new length. */
 static size_t adapt_to_json(char *text, size_t length) {
-  if (text[length - 1] > '9') {
+  bool ends_in_letter = text[length - 1] > '9';
+  if (ends_in_letter) {
     memmove(text + 1, text, length);
     text[0] = text[length + 1] = '"';
     return length + 2;
@@ -70,6 +72,8 @@ static clobj_status add_name(const printer *self, const char *name) {
     CLOBJ_TRY(add(self, name));
     return add(self, self->json ? "\":" : ": ");
   }
+
+  /* Any other name may need escapes. */
   json_object *string = clobj_json_string(name, strlen(name));
   const char *quoted = string ? clobj_json_text(string, NULL) : NULL;
   clobj_status status = quoted ? add(self, quoted)
@@ -89,7 +93,8 @@ static clobj_status add_fields(const printer *self, const clobj_layout *layout, 
       CLOBJ_TRY(add_fields(self, clobj_type_layout(field->type), data + field->offset, first));
       continue;
     }
-    CLOBJ_TRY(add(self, *first ? "" : self->json ? "," : ", "));
+    if (!*first)
+      CLOBJ_TRY(add(self, self->json ? "," : ", "));
     *first = false;
     CLOBJ_TRY(add_name(self, field->name));
     CLOBJ_TRY(add_value(self, field->type, data + field->offset));
@@ -106,7 +111,8 @@ static clobj_status add_elements(const printer *self, const clobj_type *type, co
     if (layout->kind == CLOBJ_TYPE_VECTOR) {
       CLOBJ_TRY(add_numbers(self, layout->scalar, data, layout->count, i == 0));
     } else {
-      CLOBJ_TRY(add(self, i == 0 ? "" : self->json ? "," : " "));
+      if (i > 0)
+        CLOBJ_TRY(add(self, self->json ? "," : " "));
       CLOBJ_TRY(add_value(self, type, data));
     }
   }
@@ -115,13 +121,19 @@ static clobj_status add_elements(const printer *self, const clobj_type *type, co
 
 static clobj_status add_value(const printer *self, const clobj_type *type, const char *data) {
   const clobj_layout *layout = clobj_type_layout(type);
-  bool first = true;
   if (layout->kind == CLOBJ_TYPE_SCALAR)
     return add_elements(self, type, data, 1);
-  CLOBJ_TRY(add(self, layout->fields ? "{" : "["));
-  CLOBJ_TRY(layout->fields ? add_fields(self, layout, data, &first)
-                           : add_elements(self, layout->element, data, layout->count));
-  return add(self, layout->fields ? "}" : "]");
+
+  if (layout->fields) {
+    bool first = true;
+    CLOBJ_TRY(add(self, "{"));
+    CLOBJ_TRY(add_fields(self, layout, data, &first));
+    return add(self, "}");
+  }
+
+  CLOBJ_TRY(add(self, "["));
+  CLOBJ_TRY(add_elements(self, layout->element, data, layout->count));
+  return add(self, "]");
 }
 
 clobj_status clobj_format_elements(const clobj_type *type, const void *data, size_t count,

@@ -1,30 +1,32 @@
 #include "data/generator.h"
+#include "data/number.h"
 #include "data/runs.h"
 
 #include <clobj/generate.h>
 
-_Static_assert((int)CLOBJ_GENERATOR_CONSTANT == (int)GENERATOR_CONSTANT, "both have one order");
+_Static_assert((int)CLOBJ_GENERATOR_CONSTANT == (int)GENERATOR_CONSTANT,
+               "both enums must have the same order");
 
 const char *clobj_generator_name(clobj_generator id) {
   static const char *const names[] = {"arange", "zeros", "ones", "rand", "constant"};
   return (size_t)id < COUNT_OF(names) ? names[id] : NULL;
 }
 
+/* Integer types get the constant's whole part, modulo 2^64. */
 static void set_constant(generator *how, clobj_number value) {
+  how->real = clobj_number_as_double(value);
   if (value.kind != CLOBJ_NUMBER_REAL) {
     how->whole = value.as_unsigned;
-    how->real =
-        value.kind == CLOBJ_NUMBER_UNSIGNED ? (double)value.as_unsigned : (double)value.as_signed;
     return;
   }
-  how->real = value.as_real;
+
   how->whole = isfinite(how->real) ? (uint64_t)fmod(fabs(how->real), 0x1p64) : 0;
   if (how->real < 0)
     how->whole = -how->whole;
 }
 
 #ifdef __x86_64__
-/* The same code again, for vectors twice as wide that can multiply 32-bit integers. */
+/* The same code, compiled for AVX2: its vectors are twice as wide, and multiply 32-bit integers. */
 __attribute__((target("avx2"), flatten)) static void generate_avx2(generator how,
                                                                    const scalar_run *runs,
                                                                    size_t run_count, size_t size,
@@ -45,6 +47,7 @@ clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *ge
                    .stream = generation->stream,
                    .limit = generation->limit};
   set_constant(&how, generation->value);
+
   const clobj_type *type = clobj_array_type(array);
   size_t count = clobj_array_count(array);
   void *data;

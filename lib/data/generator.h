@@ -26,7 +26,8 @@ static inline uint64_t draw64(uint64_t key, uint64_t index) {
   return bits ^ bits >> 31;
 }
 
-/* In 32-bit arithmetic, which every processor has in its vector unit. */
+/* A float in [0, 1), from MurmurHash3's finalizer. That needs only 32-bit arithmetic, which every
+ * processor has in its vector unit. */
 static inline float draw_float(uint64_t key, uint32_t index) {
   uint32_t bits = (uint32_t)key + index * 0x9e3779b9u;
   bits = (bits ^ bits >> 16) * 0x85ebca6bu ^ (uint32_t)(key >> 32);
@@ -34,6 +35,7 @@ static inline float draw_float(uint64_t key, uint32_t index) {
   return (float)(int32_t)((bits ^ bits >> 16) >> 8) * 0x1p-24f;
 }
 
+/* A whole number below `bound`. A small bound needs no division: it scales the bits instead. */
 static inline uint64_t draw_below(uint64_t key, uint64_t index, uint64_t bound) {
   uint64_t bits = draw64(key, index);
   return bound >> 32 ? bits % bound
@@ -59,16 +61,18 @@ static inline void draw_floats(uint64_t key, uint64_t index, size_t count, char 
   }
 }
 
-/* A half wraps where it would become infinite. */
+/* Stores `whole` in an integer type and `real` in any other. A half starts again from 0 where it
+ * would become infinite. */
 static inline void put_wrapped(int scalar, uint64_t whole, double real, char *target) {
   if (scalar_rows[scalar].family != 'f')
     put_integer(scalar, whole, target);
+  else if (scalar == SCALAR_HALF && real >= HALF_OVERFLOW && whole)
+    put_real(scalar, (double)(whole % HALF_OVERFLOW), target);
   else
-    put_real(scalar,
-             scalar == SCALAR_HALF && real >= 65520 && whole ? (double)(whole % 65520) : real,
-             target);
+    put_real(scalar, real, target);
 }
 
+/* Writes GENERATOR_BLOCK consecutive numbers. */
 __attribute__((always_inline)) static inline void count_block(int scalar, int32_t first,
                                                               char *target) {
   for (int32_t i = 0; i < GENERATOR_BLOCK; i++)
@@ -86,6 +90,7 @@ __attribute__((always_inline)) static inline void generate_numbers(generator how
   uint64_t bound = how.limit ? how.limit : elements;
   if (row.family != 'f' && bound > row.greatest)
     bound = row.greatest + 1;
+
   if (how.kind == GENERATOR_ARANGE) {
     size_t i = 0;
     for (; !how.limit && i + GENERATOR_BLOCK <= count && index + i + GENERATOR_BLOCK <= INT32_MAX;
@@ -116,13 +121,17 @@ __attribute__((always_inline)) static inline void generate_numbers(generator how
 /* Fills `count` elements of `size` bytes, whose numbers `runs` lists, and zeroes their padding. */
 static inline void generate(generator how, const scalar_run *runs, size_t run_count, size_t size,
                             size_t count, void *data) {
+  /* Numbers of one type with no padding between them make one long run through all the elements. */
   int dense = run_count == 1 && runs->count * scalar_rows[runs->scalar].size == size;
-  uint64_t key = draw64(draw64(how.seed, 0), how.stream), index = 0;
   if (!dense || how.kind == GENERATOR_ZEROS)
     memset(data, 0, count * size);
+  if (how.kind == GENERATOR_ZEROS)
+    return;
   if (how.kind == GENERATOR_ONES)
     how = (generator){.kind = GENERATOR_CONSTANT, .whole = 1, .real = 1};
-  for (size_t i = 0; how.kind != GENERATOR_ZEROS && i < (dense ? 1 : count); i++)
+
+  uint64_t key = draw64(draw64(how.seed, 0), how.stream), index = 0;
+  for (size_t i = 0; i < (dense ? 1 : count); i++)
     for (size_t r = 0; r < run_count; r++) {
       const scalar_run *run = &runs[r];
       size_t numbers = dense ? run->count * count : run->count;

@@ -14,6 +14,7 @@ clobj_status clobj_json_parse(const char *text, size_t length, json_object **val
   json_tokener *tokener = json_tokener_new_ex(CLOBJ_MAX_JSON_DEPTH);
   if (!tokener)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+
   json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
   *value = json_tokener_parse_ex(tokener, text, (int)length);
   size_t end = json_tokener_get_parse_end(tokener);
@@ -22,6 +23,7 @@ clobj_status clobj_json_parse(const char *text, size_t length, json_object **val
     *value = json_tokener_parse_ex(tokener, "", 1);
   enum json_tokener_error fault = json_tokener_get_error(tokener);
   json_tokener_free(tokener);
+
   if (fault == json_tokener_success && end == length)
     return CLOBJ_OK;
   json_object_put(*value);
@@ -30,7 +32,7 @@ clobj_status clobj_json_parse(const char *text, size_t length, json_object **val
                     fault ? json_tokener_error_desc(fault) : "unexpected character", end);
 }
 
-/* json-c leaves out what it has no room for, and only errno shows that. */
+/* When memory runs out, json-c leaves out part of the text, and only errno shows that. */
 const char *clobj_json_text(json_object *value, size_t *length) {
   errno = 0;
   const char *text =
@@ -38,23 +40,39 @@ const char *clobj_json_text(json_object *value, size_t *length) {
   return errno == ENOMEM ? NULL : text;
 }
 
-static bool is_stand_in(const unsigned char *text, size_t left) {
+/* A byte that is not valid UTF-8 is escaped as one of the private characters U+EF80 to U+EFFF. */
+static bool is_escape(const unsigned char *text, size_t left) {
   return left >= 3 && text[0] == 0xee && (text[1] & 0xfe) == 0xbe && (text[2] & 0xc0) == 0x80;
 }
 
-/* The length of the character at `text`, or 0 where its first byte needs a stand-in. So does that
- * of a stand-in which was there already, or it would not come back. */
+/* The well-formed sequences of UTF-8, from the Unicode standard: the range of the first byte, the
+ * length, and the range of the second byte. Any further bytes are 0x80 to 0xbf. */
+static const struct {
+  unsigned char first_low, first_high, length, second_low, second_high;
+} sequences[] = {{0xc2, 0xdf, 2, 0x80, 0xbf}, {0xe0, 0xe0, 3, 0xa0, 0xbf},
+                 {0xe1, 0xec, 3, 0x80, 0xbf}, {0xed, 0xed, 3, 0x80, 0x9f},
+                 {0xee, 0xef, 3, 0x80, 0xbf}, {0xf0, 0xf0, 4, 0x90, 0xbf},
+                 {0xf1, 0xf3, 4, 0x80, 0xbf}, {0xf4, 0xf4, 4, 0x80, 0x8f}};
+
+/* The length of the character at `text`, or 0 where its first byte must be escaped. That includes a
+ * character that looks like an escape, which clobj_json_restore would otherwise change. */
 static size_t character_length(const unsigned char *text, size_t left) {
-  unsigned lead = text[0];
-  if (lead < 0x80)
+  if (text[0] < 0x80)
     return 1;
-  size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (lead < 0xc2 || lead > 0xf4 || length > left || is_stand_in(text, left))
+
+  size_t row = 0;
+  while (row < COUNT_OF(sequences) && text[0] > sequences[row].first_high)
+    row++;
+  if (row == COUNT_OF(sequences) || text[0] < sequences[row].first_low)
     return 0;
-  unsigned least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  unsigned greatest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  for (size_t i = 1; i < length; i++, least = 0x80, greatest = 0xbf)
-    if (text[i] < least || text[i] > greatest)
+
+  size_t length = sequences[row].length;
+  if (length > left || is_escape(text, left))
+    return 0;
+  if (text[1] < sequences[row].second_low || text[1] > sequences[row].second_high)
+    return 0;
+  for (size_t i = 2; i < length; i++)
+    if (text[i] < 0x80 || text[i] > 0xbf)
       return 0;
   return length;
 }
@@ -83,7 +101,7 @@ size_t clobj_json_restore(char *text, size_t length) {
   unsigned char *bytes = (unsigned char *)text;
   size_t kept = 0;
   for (size_t i = 0; i < length; i++) {
-    if (is_stand_in(bytes + i, length - i)) {
+    if (is_escape(bytes + i, length - i)) {
       bytes[kept++] = (unsigned char)(bytes[i + 1] << 6 | (bytes[i + 2] & 0x3f));
       i += 2;
     } else {

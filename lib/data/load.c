@@ -13,7 +13,7 @@
 
 typedef struct reader {
   FILE *file;
-  size_t left; /* bytes */
+  size_t left; /* the bytes that have not been read yet */
   npy_header header;
   clobj_array *array;
   char *data;
@@ -27,7 +27,7 @@ static clobj_status check_left(const reader *self, size_t length) {
                     length - self->left);
 }
 
-static clobj_status take(reader *self, void *target, size_t length) {
+static clobj_status read_bytes(reader *self, void *target, size_t length) {
   CLOBJ_TRY(check_left(self, length));
   self->left -= length;
   if (fread(target, 1, length, self->file) != length)
@@ -36,28 +36,31 @@ static clobj_status take(reader *self, void *target, size_t length) {
 }
 
 /* The file must hold the elements before memory is taken for them. */
-static clobj_status take_elements(reader *self, const clobj_type *type, size_t count) {
+static clobj_status read_elements(reader *self, const clobj_type *type, size_t count) {
   size_t nbytes;
   CLOBJ_TRY(clobj_array_measure(type, count, &nbytes, self->error));
   CLOBJ_TRY(check_left(self, nbytes));
   CLOBJ_TRY(clobj_array_create(type, count, &self->array, self->error));
   CLOBJ_TRY(clobj_array_data(self->array, (void **)&self->data, self->error));
-  return take(self, self->data, nbytes);
+  return read_bytes(self, self->data, nbytes);
 }
 
 static clobj_status read_header(reader *self) {
   unsigned char start[NPY_MAGIC_LENGTH + 2], size[4] = {0};
-  CLOBJ_TRY(take(self, start, sizeof start));
+  CLOBJ_TRY(read_bytes(self, start, sizeof start));
   unsigned version = start[NPY_MAGIC_LENGTH];
   if (version < 1 || version > 3)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "it is of .npy version %u, and only 1 to 3 are known", version);
-  CLOBJ_TRY(take(self, size, version == 1 ? 2 : 4));
+
+  /* The header's length is little-endian, in two bytes or, from version 2 on, in four. */
+  CLOBJ_TRY(read_bytes(self, size, version == 1 ? 2 : 4));
   size_t length = size[0] | size[1] << 8 | size[2] << 16 | (size_t)size[3] << 24;
   if (length > MAX_HEADER)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its .npy header is longer than 16 MiB");
+
   char *text = clobj_allocate(length + 1, 1, self->error);
-  clobj_status status = text ? take(self, text, length) : CLOBJ_ERROR_MEMORY;
+  clobj_status status = text ? read_bytes(self, text, length) : CLOBJ_ERROR_MEMORY;
   if (status == CLOBJ_OK)
     status = clobj_npy_parse(text, &self->header, self->error);
   free(text);
@@ -99,10 +102,13 @@ static clobj_status transpose(reader *self, size_t count) {
   size_t strides[CLOBJ_MAX_AXES], from = 0;
   for (size_t axis = 0; axis < shape->rank; axis++)
     strides[axis] = axis ? strides[axis - 1] * shape->lengths[axis - 1] : size;
+
   clobj_array *ordered;
   void *target;
   CLOBJ_TRY(clobj_array_create(self->header.type, count, &ordered, self->error));
   clobj_array_data(ordered, &target, NULL);
+
+  /* `place` counts through the indices in C's order, and `from` follows it in the file's. */
   for (size_t i = 0; i < count; i++) {
     memcpy((char *)target + i * size, self->data + from, size);
     for (size_t axis = shape->rank; axis-- > 0;) {
@@ -175,9 +181,9 @@ static clobj_status convert(reader *self, const clobj_type *type) {
   return status;
 }
 
-static clobj_status empty(reader *self, const clobj_type *type) {
+static clobj_status make_empty(reader *self, const clobj_type *type) {
   replace_array(self, NULL);
-  return take_elements(self, type, 0);
+  return read_elements(self, type, 0);
 }
 
 static clobj_status read_npy(reader *self, const clobj_type *type) {
@@ -190,10 +196,11 @@ static clobj_status read_npy(reader *self, const clobj_type *type) {
       return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its shape is too large");
   if (header->shape.rank == 0)
     header->shape = (clobj_shape){1, {1}};
-  CLOBJ_TRY(take_elements(self, header->type, count));
-  /* Listing an element's numbers costs memory, and an empty file may claim any size for it. */
+
+  CLOBJ_TRY(read_elements(self, header->type, count));
+  /* The steps below take memory in proportion to one element, which an empty file may make huge. */
   if (count == 0)
-    return type ? empty(self, type) : CLOBJ_OK;
+    return type ? make_empty(self, type) : CLOBJ_OK;
   if (header->swapped)
     CLOBJ_TRY(swap_bytes(self, count));
   if (header->fortran_order && header->shape.rank > 1)
@@ -201,16 +208,18 @@ static clobj_status read_npy(reader *self, const clobj_type *type) {
   return type ? convert(self, type) : CLOBJ_OK;
 }
 
-static bool is(const char *format, const char *wanted) { return strcmp(format, wanted) == 0; }
+static bool same_format(const char *format, const char *wanted) {
+  return strcmp(format, wanted) == 0;
+}
 
 static clobj_status refuse_size(const reader *self, const clobj_type *type, const char *format) {
   clobj_error_set(self->error, CLOBJ_ERROR_VALUE, 0,
                   "its %zu bytes do not make whole elements of %s, which has %zu", self->left,
                   clobj_type_name(type), clobj_type_size(type));
-  if (is(format, FORMAT_TEXT) || is(format, FORMAT_NUMBERS))
+  if (same_format(format, FORMAT_TEXT) || same_format(format, FORMAT_NUMBERS))
     clobj_error_prefix(self->error, "it looks like text, so convert it with numpy.loadtxt and "
                                     "numpy.save; read as raw data, ");
-  else if (!is(format, FORMAT_RAW))
+  else if (!same_format(format, FORMAT_RAW))
     clobj_error_prefix(self->error,
                        "it looks like a %s file, so convert it with numpy.save; read as raw data, ",
                        format);
@@ -222,21 +231,21 @@ static clobj_status read_any(reader *self, const char *path, const clobj_type *t
   size_t size;
   CLOBJ_TRY(clobj_array_measure(raw, 1, &size, self->error));
   const char *content = clobj_format_of_content(self->file), *named = clobj_format_of_name(path);
-  if (is(content, FORMAT_NPY))
+  if (same_format(content, FORMAT_NPY))
     return read_npy(self, type);
 
   const char *extension = strrchr(path, '.');
-  if (is(named, FORMAT_NPY) || (extension && strcasecmp(extension, ".npz") == 0))
+  if (same_format(named, FORMAT_NPY) || (extension && strcasecmp(extension, ".npz") == 0))
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "it is not in the .npy format; write it with numpy.save");
-  if (size > 1 && is(named, FORMAT_TEXT))
+  if (size > 1 && same_format(named, FORMAT_TEXT))
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
                       "its name says text, but it would be read as the raw bytes of %s; "
                       "convert it with numpy.save, or rename it",
                       clobj_type_name(raw));
   if (self->left % size != 0)
     return refuse_size(self, raw, content);
-  return take_elements(self, raw, self->left / size);
+  return read_elements(self, raw, self->left / size);
 }
 
 clobj_status clobj_array_load(const char *path, const clobj_type *type, clobj_array **array,

@@ -1,10 +1,12 @@
+/* Parsing the header of a .npy file. */
 #include "core/object.h"
 #include "data/npy.h"
 #include "data/pairing.h"
 
 typedef struct parser {
   const char *at;
-  bool swapped_only; /* take what is in this machine's byte order for padding */
+  /* Fields in this machine's byte order count as padding, which leaves those to be swapped. */
+  bool swapped_only;
   unsigned depth;
   clobj_error *error;
 } parser;
@@ -24,11 +26,13 @@ static clobj_status damaged(const parser *self) {
   return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its .npy header is damaged");
 }
 
+/* Skips spaces, and then the token if it comes next. */
 static bool accept(parser *self, const char *token) {
   self->at += strspn(self->at, " \t\r\n");
-  bool found = strncmp(self->at, token, strlen(token)) == 0;
-  self->at += found ? strlen(token) : 0;
-  return found;
+  if (strncmp(self->at, token, strlen(token)) != 0)
+    return false;
+  self->at += strlen(token);
+  return true;
 }
 
 static clobj_status expect(parser *self, const char *token) {
@@ -81,7 +85,7 @@ static const clobj_type *find_builtin(char family, size_t size) {
   return NULL;
 }
 
-/* Reads one such as '<f4'. */
+/* Reads a dtype such as '<f4': a byte order, a family and a size. The family V is padding. */
 static clobj_status read_code(parser *self, dtype *result) {
   const char *text;
   size_t length;
@@ -99,7 +103,7 @@ static clobj_status read_code(parser *self, dtype *result) {
   return CLOBJ_OK;
 }
 
-/* Makes a field's dtype that of a fixed array. */
+/* Reads the shape that follows a field's dtype, and turns that dtype into a fixed array. */
 static clobj_status read_lengths(parser *self, dtype *result) {
   clobj_shape shape;
   CLOBJ_TRY(read_shape(self, &shape));
@@ -142,6 +146,7 @@ static clobj_status read_field(parser *self, field_list *fields, dtype *member) 
     CLOBJ_TRY(read_lengths(self, member));
     CLOBJ_TRY(expect(self, ")"));
   }
+
   size_t offset = fields->size;
   fields->size += member->size;
   bool is_padding = length == 0 || clobj_names_padding(name, length);
@@ -150,6 +155,7 @@ static clobj_status read_field(parser *self, field_list *fields, dtype *member) 
                       (int)length, name);
   if (!member->type)
     return CLOBJ_OK;
+
   CLOBJ_TRY(clobj_reserve(&fields->items, &fields->capacity, fields->count + 1,
                           sizeof *fields->items, self->error));
   char *copy = clobj_format_text(self->error, "%.*s", (int)length, name);
@@ -190,6 +196,7 @@ static clobj_status read_dtype(parser *self, dtype *result) {
   return status;
 }
 
+/* The dtype is read twice: whole, and for the fields whose bytes must be swapped. */
 static clobj_status read_descr(parser *self, npy_header *header) {
   parser again = {.at = self->at, .swapped_only = true, .error = self->error};
   dtype whole = {0}, swapped = {0};

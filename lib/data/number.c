@@ -1,7 +1,6 @@
+#include "data/number.h"
 #include "data/digits.h"
 #include "data/notation.h"
-
-#include <clobj/number.h>
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,20 +21,23 @@ __attribute__((cold, noinline)) static clobj_status refuse(clobj_number number, 
                     name, row->least, row->greatest);
 }
 
+/* The least magnitude that a floating-point type rounds to infinity. */
+static inline double overflow_of(clobj_scalar scalar) {
+  if (scalar == CLOBJ_FLOAT)
+    return 0x1.ffffffp127;
+  return scalar == CLOBJ_HALF ? (double)HALF_OVERFLOW : (double)INFINITY;
+}
+
 static inline bool store_real(clobj_number number, clobj_scalar scalar, void *target) {
-  bool real = number.kind == CLOBJ_NUMBER_REAL, positive = number.kind == CLOBJ_NUMBER_UNSIGNED;
   /* By way of a double, an integer would be rounded twice. */
-  if (!real && scalar == CLOBJ_FLOAT) {
-    SCALAR_PUT(float, positive ? (float)number.as_unsigned : (float)number.as_signed);
+  if (number.kind != CLOBJ_NUMBER_REAL && scalar == CLOBJ_FLOAT) {
+    bool is_unsigned = number.kind == CLOBJ_NUMBER_UNSIGNED;
+    SCALAR_PUT(float, is_unsigned ? (float)number.as_unsigned : (float)number.as_signed);
     return true;
   }
-  double value = real       ? number.as_real
-                 : positive ? (double)number.as_unsigned
-                            : (double)number.as_signed;
-  double overflow = scalar == CLOBJ_FLOAT  ? 0x1.ffffffp127
-                    : scalar == CLOBJ_HALF ? 65520
-                                           : INFINITY;
-  if (fabs(value) >= overflow && isfinite(value))
+
+  double value = clobj_number_as_double(number);
+  if (fabs(value) >= overflow_of(scalar) && isfinite(value))
     return false;
   put_real(scalar, value, target);
   return true;
@@ -179,13 +181,17 @@ static char *write_integer(char *text, uint64_t bits, bool is_signed) {
  */
 static double shortest_half(double value) {
   uint16_t half = half_from_double(value);
-  /* In units of 10000 at first, and with every step exact until the last division. */
+  bool is_power_of_two = (half & HALF_FRACTION_MASK) == 0;
+
+  /* Each round keeps one more digit, from the ten thousands on. Only the last division rounds. */
   for (uint64_t scale = 1;; scale *= 10) {
-    double digits = value * (double)scale / 1e4, nearest = rint(digits) * 1e4 / (double)scale;
+    double digits = value * (double)scale / 1e4;
+    double nearest = rint(digits) * 1e4 / (double)scale;
     if (half_from_double(nearest) == half)
       return nearest;
-    double above = (half & 1023) == 0 ? rint(digits * (1 + 0x1p-12)) * 1e4 / (double)scale : 0;
-    if (half_from_double(above) == half)
+
+    double above = rint(digits * (1 + 0x1p-12)) * 1e4 / (double)scale;
+    if (is_power_of_two && half_from_double(above) == half)
       return above;
   }
 }
@@ -197,10 +203,12 @@ static char *write_real(char *text, clobj_scalar scalar, double value) {
   /* Small whole numbers are common, and their own digits are the shortest. */
   if (fabs(value) <= (scalar == CLOBJ_HALF ? 0x1p11 : 0x1p24) && value == (double)(int)value)
     return write_integer(text, (uint64_t)(int64_t)value, true);
-  return drop_exponent(text, scalar == CLOBJ_FLOAT ? clobj_float_digits(text, (float)value)
-                             : scalar == CLOBJ_DOUBLE
-                                 ? clobj_double_digits(text, value)
-                                 : clobj_double_digits(text, shortest_half(value)));
+
+  if (scalar == CLOBJ_FLOAT)
+    end = clobj_float_digits(text, (float)value);
+  else
+    end = clobj_double_digits(text, scalar == CLOBJ_HALF ? shortest_half(value) : value);
+  return drop_exponent(text, end);
 }
 
 size_t clobj_scalar_format(clobj_scalar scalar, const void *source, char text[CLOBJ_NUMBER_TEXT]) {
@@ -212,8 +220,10 @@ size_t clobj_scalar_format(clobj_scalar scalar, const void *source, char text[CL
 }
 
 size_t clobj_number_format(clobj_number number, char text[CLOBJ_NUMBER_TEXT]) {
-  clobj_scalar scalar = number.kind == CLOBJ_NUMBER_REAL       ? CLOBJ_DOUBLE
-                        : number.kind == CLOBJ_NUMBER_UNSIGNED ? CLOBJ_ULONG
-                                                               : CLOBJ_LONG;
+  clobj_scalar scalar = CLOBJ_LONG;
+  if (number.kind == CLOBJ_NUMBER_REAL)
+    scalar = CLOBJ_DOUBLE;
+  else if (number.kind == CLOBJ_NUMBER_UNSIGNED)
+    scalar = CLOBJ_ULONG;
   return clobj_scalar_format(scalar, &number.as_unsigned, text);
 }

@@ -1,11 +1,12 @@
+/* Reading and writing PNG files, through libpng. */
 #include "core/object.h"
 #include "data/file_format.h"
+#include "data/number.h"
 #include "data/scalar.h"
 #include "data/stream.h"
 
 #include <clobj/convert.h>
 #include <clobj/file.h>
-#include <clobj/number.h>
 
 #include <limits.h>
 #include <png.h>
@@ -42,7 +43,7 @@ static void on_warning(png_structp png, png_const_charp message) {
   (void)message;
 }
 
-/* libpng's simplified reader corrects gamma, which would change the samples. */
+/* This avoids libpng's simplified reader, which corrects gamma and so changes the samples. */
 static clobj_status read_samples(reader *self) {
   png_structp png = self->png;
   png_set_user_limits(png, CLOBJ_MAX_PNG_SIDE, CLOBJ_MAX_PNG_SIDE);
@@ -51,6 +52,7 @@ static clobj_status read_samples(reader *self) {
   size_t height = png_get_image_height(png, self->info);
   if (self->width * height / MOST_PIXELS_PER_BYTE > self->file_size)
     png_error(png, "too short for its size");
+
   bool wide = png_get_bit_depth(png, self->info) == 16;
   if (png_get_color_type(png, self->info) == PNG_COLOR_TYPE_GRAY)
     self->grey_depth = png_get_bit_depth(png, self->info);
@@ -62,6 +64,7 @@ static clobj_status read_samples(reader *self) {
     png_set_swap(png);
   int passes = png_set_interlace_handling(png);
   png_read_update_info(png, self->info);
+
   const clobj_type *pixel = clobj_type_builtin(wide ? CLOBJ_USHORT : CLOBJ_UCHAR, CHANNELS);
   void *data;
   CLOBJ_TRY(clobj_array_create(pixel, self->width * height, &self->samples, self->error));
@@ -135,10 +138,13 @@ clobj_status clobj_array_load_png(const char *path, const clobj_type *type, clob
 }
 
 static png_byte to_sample(clobj_number number) {
-  double value = number.kind == CLOBJ_NUMBER_REAL       ? number.as_real * UINT8_MAX + 0.5
-                 : number.kind == CLOBJ_NUMBER_UNSIGNED ? (double)number.as_unsigned
-                                                        : (double)number.as_signed;
-  return value >= UINT8_MAX ? UINT8_MAX : value > 0 ? (png_byte)value : 0;
+  double value = clobj_number_as_double(number);
+  if (number.kind == CLOBJ_NUMBER_REAL)
+    value = value * UINT8_MAX + 0.5;
+
+  if (value >= UINT8_MAX)
+    return UINT8_MAX;
+  return value > 0 ? (png_byte)value : 0; /* NaN gives 0 too */
 }
 
 static clobj_status write_samples(png_image *image, const png_byte *samples, const char *path,
@@ -165,6 +171,7 @@ clobj_status clobj_array_save_png(clobj_array *array, const char *path, size_t w
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
                       "%zu pixels do not make a PNG of width %zu, with sides from 1 to %d", count,
                       width, CLOBJ_MAX_PNG_SIDE);
+
   CLOBJ_TRY(clobj_array_data(array, &data, error));
   png_byte *samples = clobj_allocate(count, CHANNELS, error);
   if (!samples)
@@ -172,6 +179,7 @@ clobj_status clobj_array_save_png(clobj_array *array, const char *path, size_t w
   clobj_scalar scalar = clobj_type_layout(clobj_array_type(array))->scalar;
   for (size_t i = 0; i < count * CHANNELS; i++)
     samples[i] = to_sample(clobj_number_load(scalar, (char *)data + i * scalar_rows[scalar].size));
+
   png_image image = {.version = PNG_IMAGE_VERSION,
                      .width = (png_uint_32)width,
                      .height = (png_uint_32)(count / width),

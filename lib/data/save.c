@@ -5,6 +5,11 @@
 #include "data/scalar.h"
 #include "data/stream.h"
 
+#include <limits.h>
+
+/* In a .npy file, the data starts at a multiple of this many bytes. */
+enum { DATA_ALIGNMENT = 64 };
+
 static void write_code(FILE *out, clobj_scalar scalar) {
   const scalar_row *row = &scalar_rows[scalar];
   fprintf(out, "'%c%c%zu'", row->size == 1 ? '|' : NPY_NATIVE, row->family, row->size);
@@ -25,22 +30,29 @@ static void write_name(FILE *out, const char *name) {
 
 static void write_record(FILE *out, const clobj_type *type);
 
+static bool is_vector_of_three(const clobj_layout *layout) {
+  return layout->kind == CLOBJ_TYPE_VECTOR && layout->count == 3;
+}
+
 /* Writes a field's dtype and shape, and returns the bytes that they cover. */
 static size_t write_member(FILE *out, const clobj_type *type) {
   const clobj_layout *outer = clobj_type_layout(type), *inner = outer;
   for (; inner->kind == CLOBJ_TYPE_ARRAY; inner = clobj_type_layout(type))
     type = inner->element;
-  bool padded = inner->kind == CLOBJ_TYPE_VECTOR && inner->count == 3;
-  /* The items of a numpy field lie side by side, so those with padding need a struct each. */
-  bool wrapped = padded && inner != outer;
+
+  /* The items of a numpy field lie side by side. So in a fixed array, each vector of three is
+   * wrapped in a struct that has its padding. */
+  bool wrapped = is_vector_of_three(inner) && inner != outer;
   if (inner->fields) {
     write_record(out, type);
-  } else {
-    fputs(wrapped ? "[('xyz', " : "", out);
+  } else if (wrapped) {
+    fputs("[('xyz', ", out);
     write_code(out, inner->scalar);
-    if (wrapped)
-      fprintf(out, ", (3,)), ('', '|V%zu')]", inner->size / 4);
+    fprintf(out, ", (3,)), ('', '|V%zu')]", scalar_rows[inner->scalar].size);
+  } else {
+    write_code(out, inner->scalar);
   }
+
   if (outer->element) {
     fputs(", (", out);
     for (const clobj_layout *axis = outer; axis->element && !(wrapped && axis == inner);
@@ -48,9 +60,10 @@ static size_t write_member(FILE *out, const clobj_type *type) {
       fprintf(out, "%zu,", axis->count);
     fputs(")", out);
   }
-  return padded && !wrapped ? outer->size / 4 * 3 : outer->size;
+  return is_vector_of_three(outer) ? 3 * scalar_rows[outer->scalar].size : outer->size;
 }
 
+/* `done` is how many bytes of the element the fields so far cover. */
 static void write_fields(FILE *out, const clobj_type *type, size_t offset, size_t *done) {
   const clobj_layout *layout = clobj_type_layout(type);
   for (size_t i = 0; layout->fields && i < layout->count; i++) {
@@ -76,6 +89,26 @@ static void write_record(FILE *out, const clobj_type *type) {
   fputs("]", out);
 }
 
+/* Version 2 allows a longer header, and version 3 names in UTF-8. */
+static int version_for(const char *header, size_t length) {
+  for (size_t i = 0; i < length; i++)
+    if ((unsigned char)header[i] > SCHAR_MAX)
+      return 3;
+  return length > UINT16_MAX - DATA_ALIGNMENT ? 2 : 1;
+}
+
+/* Writes the magic, the version and the length, and then the header, padded with spaces. */
+static void write_framed(FILE *file, const char *header, size_t length) {
+  int version = version_for(header, length);
+  size_t length_bytes = version == 1 ? 2 : 4, start = NPY_MAGIC_LENGTH + 2 + length_bytes;
+  size_t padded = ((start + length) / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT - start;
+
+  fprintf(file, NPY_MAGIC "%c%c", version, 0);
+  for (size_t i = 0; i < length_bytes; i++)
+    fputc((int)(padded >> 8 * i & 0xff), file);
+  fprintf(file, "%-*s\n", (int)padded - 1, header);
+}
+
 static clobj_status write_header(FILE *file, const clobj_type *item, const clobj_shape *shape,
                                  clobj_error *error) {
   char *text = NULL;
@@ -94,16 +127,8 @@ static clobj_status write_header(FILE *file, const clobj_type *item, const clobj
     free(text);
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
   }
-  /* Version 2 allows a longer header, and 3 names in UTF-8. The data starts at a multiple of 64. */
-  int version = length > UINT16_MAX - 64 ? 2 : 1;
-  for (size_t i = 0; i < length; i++)
-    version = text[i] & 0x80 ? 3 : version;
-  size_t width = version == 1 ? 2 : 4, start = NPY_MAGIC_LENGTH + 2 + width;
-  size_t total = (start + length + 64) / 64 * 64 - start;
-  fprintf(file, NPY_MAGIC "%c%c", version, 0);
-  for (size_t i = 0; i < width; i++)
-    fputc((int)(total >> 8 * i & 0xff), file);
-  fprintf(file, "%-*s\n", (int)total - 1, text);
+
+  write_framed(file, text, length);
   free(text);
   return CLOBJ_OK;
 }
@@ -120,25 +145,31 @@ static clobj_status check_shape(const clobj_shape *shape, size_t count, clobj_er
 
 static clobj_status save_npy(clobj_array *array, const char *path, const clobj_shape *shape,
                              clobj_error *error) {
+  /* numpy gets scalars or structs, so fixed arrays and vectors are flattened. */
   const clobj_type *item = clobj_array_type(array);
-  size_t count = clobj_array_count(array), each = 1;
+  size_t count = clobj_array_count(array), lanes = 1;
   for (; clobj_type_layout(item)->kind == CLOBJ_TYPE_ARRAY; item = clobj_type_layout(item)->element)
     count *= clobj_type_layout(item)->count;
   size_t stride = clobj_type_size(item);
   if (clobj_type_layout(item)->kind == CLOBJ_TYPE_VECTOR) {
-    each = clobj_type_layout(item)->count;
+    lanes = clobj_type_layout(item)->count;
     item = clobj_type_layout(item)->element;
   }
-  const clobj_shape flat = {1, {count * each}};
+
+  const clobj_shape flat = {1, {count * lanes}};
+  if (!shape)
+    shape = &flat;
   void *data;
   FILE *file;
-  CLOBJ_TRY(check_shape(shape ? shape : &flat, count * each, error));
+  CLOBJ_TRY(check_shape(shape, count * lanes, error));
   CLOBJ_TRY(clobj_array_data(array, &data, error));
   CLOBJ_TRY(clobj_open_output(path, &file, error));
-  clobj_status status = write_header(file, item, shape ? shape : &flat, error);
-  size_t used = each * clobj_type_size(item), together = used == stride ? count : 1;
-  for (size_t i = 0; status == CLOBJ_OK && i < count && !ferror(file); i += together)
-    fwrite((char *)data + i * stride, used, together, file);
+  clobj_status status = write_header(file, item, shape, error);
+
+  /* Vectors of three are written one by one, to leave out their padding. */
+  size_t used = lanes * clobj_type_size(item), per_write = used == stride ? count : 1;
+  for (size_t i = 0; status == CLOBJ_OK && i < count && !ferror(file); i += per_write)
+    fwrite((char *)data + i * stride, used, per_write, file);
   return clobj_close_output(file, path, status, error);
 }
 

@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The type table: constant, name, C type, family (as numpy's letter), least and greatest value. */
+/* The type table: constant, name, C type, family, least and greatest value. The family is
+ * numpy's letter: 'i' for signed, 'u' for unsigned, 'f' for floating point and 'b' for bool. */
 #define SCALARS(X)                                                                                 \
   X(CHAR, char, int8_t, 'i', INT8_MIN, INT8_MAX)                                                   \
   X(UCHAR, uchar, uint8_t, 'u', 0, UINT8_MAX)                                                      \
@@ -36,29 +37,44 @@ typedef struct scalar_row {
 static const scalar_row scalar_rows[] = {SCALARS(X)};
 #undef X
 
+/* A half has a sign, 5 bits of exponent and 10 of fraction; a double has 1, 11 and 52. */
+enum {
+  HALF_SIGN = 0x8000,
+  HALF_INFINITY = 0x7c00,
+  HALF_NAN = 0x7e00,
+  HALF_FRACTION_MASK = 0x3ff,
+  HALF_OVERFLOW = 65520 /* the least number that rounds to infinity */
+};
+
 /* Rounds to the nearest half, ties to even. */
 static inline uint16_t half_from_double(double value) {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
-  unsigned sign = (unsigned)(bits >> 48) & 0x8000;
+  unsigned sign = (unsigned)(bits >> 48) & HALF_SIGN;
   int exponent = (int)(bits >> 52 & 0x7ff) - 1023;
   if (exponent > 15)
-    return (uint16_t)(sign | (isnan(value) ? 0x7e00 : 0x7c00));
+    return (uint16_t)(sign | (isnan(value) ? HALF_NAN : HALF_INFINITY));
   if (exponent < -25)
     return (uint16_t)sign;
-  int shift = exponent < -14 ? 28 - exponent : 42;
+
+  /* The significand keeps its leading 1, which the sum at the end carries into the exponent. */
+  int subnormal = exponent < -14;
+  int shift = subnormal ? 28 - exponent : 42;
   uint64_t digits = (bits & 0xfffffffffffff) | (uint64_t)1 << 52;
   digits = (digits + ((uint64_t)1 << (shift - 1)) - 1 + (digits >> shift & 1)) >> shift;
-  return (uint16_t)(sign | (digits + (exponent < -14 ? 0 : (unsigned)(exponent + 14) << 10)));
+  return (uint16_t)(sign | (digits + (subnormal ? 0 : (unsigned)(exponent + 14) << 10)));
 }
 
 static inline double half_to_double(uint16_t bits) {
-  int exponent = bits >> 10 & 31, digits = bits & 1023;
-  double value = exponent == 0   ? digits * 0x1p-24
-                 : exponent < 31 ? (digits + 1024) * 0x1p-25 * (double)(1L << exponent)
-                 : digits        ? NAN
-                                 : INFINITY;
-  return bits >> 15 ? -value : value;
+  int exponent = (bits & HALF_INFINITY) >> 10, fraction = bits & HALF_FRACTION_MASK;
+  double value;
+  if (exponent == 0)
+    value = fraction * 0x1p-24;
+  else if ((bits & HALF_INFINITY) != HALF_INFINITY)
+    value = (fraction + 1024) * 0x1p-25 * (double)(1L << exponent);
+  else
+    value = fraction ? NAN : INFINITY;
+  return bits & HALF_SIGN ? -value : value;
 }
 
 #define SCALAR_PUT(type, value) memcpy(target, &(type){(type)(value)}, sizeof(type))
@@ -109,15 +125,15 @@ static inline double get_real(int scalar, const void *source) {
   union {
     uint16_t half;
     float single;
-    double twice;
+    double wide;
   } value;
   if (scalar == SCALAR_FLOAT) {
     memcpy(&value.single, source, sizeof value.single);
     return value.single;
   }
   if (scalar == SCALAR_DOUBLE) {
-    memcpy(&value.twice, source, sizeof value.twice);
-    return value.twice;
+    memcpy(&value.wide, source, sizeof value.wide);
+    return value.wide;
   }
   memcpy(&value.half, source, sizeof value.half);
   return half_to_double(value.half);

@@ -11,7 +11,7 @@ static clobj_status fail(const char *verb, const char *path, clobj_error *error)
 }
 
 clobj_status clobj_open_input(const char *path, FILE **file, size_t *size, clobj_error *error) {
-  /* Opening a pipe could wait for ever, so the look comes first. */
+  /* Opening a pipe could wait for ever, so the kind of file is checked first. */
   struct stat facts;
   if (stat(path, &facts) != 0)
     return fail("read", path, error);

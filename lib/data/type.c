@@ -8,7 +8,9 @@
 struct clobj_type {
   clobj_object object;
   clobj_layout layout;
-  size_t depth, field_total, numbers;
+  size_t depth;       /* of nesting */
+  size_t field_total; /* with those of nested types */
+  size_t numbers;     /* that fill one element; not set for a built-in type */
   size_t main_member; /* of a union */
   bool has_pointers, is_opaque;
 };
@@ -16,7 +18,7 @@ struct clobj_type {
 enum { WIDTH_COUNT = 6 };
 static const size_t widths[WIDTH_COUNT] = {1, 2, 3, 4, 8, 16};
 
-#define X(id, ...) _Static_assert((int)CLOBJ_##id == (int)SCALAR_##id, "both lists have one order");
+#define X(id, ...) _Static_assert((int)CLOBJ_##id == (int)SCALAR_##id, "the same order is needed");
 SCALARS(X)
 #undef X
 
@@ -114,11 +116,12 @@ const clobj_type *clobj_type_named(const char *name) {
 }
 
 const char *clobj_scalar_dtype(clobj_scalar scalar) {
+  /* By family, and then by size: 1, 2, 4 or 8 bytes. */
+  static const char families[] = "iufb";
   static const char *const names[][4] = {{"int8", "int16", "int32", "int64"},
                                          {"uint8", "uint16", "uint32", "uint64"},
                                          {NULL, "float16", "float32", "float64"},
                                          {"bool"}};
-  static const char families[] = "iufb";
   const scalar_row *row = &scalar_rows[scalar];
   return names[strchr(families, row->family) - families][__builtin_ctzl(row->size)];
 }
@@ -182,6 +185,7 @@ static clobj_status make_record(clobj_type *self, const clobj_layout *from, clob
     return too_large(error);
   for (size_t i = 0; i < from->count; i++)
     CLOBJ_TRY(count_member(self, from->fields[i].type, error));
+
   layout->size = from->size;
   layout->alignment = from->alignment ? from->alignment : 1;
   const char *unnamed = from->kind == CLOBJ_TYPE_UNION ? "union" : "struct";
@@ -190,6 +194,7 @@ static clobj_status make_record(clobj_type *self, const clobj_layout *from, clob
   layout->fields = fields;
   if (!layout->name || !fields)
     return CLOBJ_ERROR_MEMORY;
+
   for (size_t i = 0; i < from->count; i++) {
     const clobj_field *field = &from->fields[i];
     const char *name = field->name ? field->name : "";
@@ -202,6 +207,7 @@ static clobj_status make_record(clobj_type *self, const clobj_layout *from, clob
     if (field->type->layout.size > fields[self->main_member].type->layout.size)
       self->main_member = i;
   }
+
   for (size_t i = 0; i < from->count; i++)
     if (clobj_type_fills(self, i))
       self->numbers += clobj_type_numbers(fields[i].type);
@@ -219,10 +225,12 @@ clobj_status clobj_type_create(const clobj_layout *layout, const clobj_type **ty
   clobj_type *self = clobj_object_create(CLOBJ_CLASS_TYPE, sizeof *self, destroy, error);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
+
   self->layout.kind = layout->kind;
   self->depth = 1;
-  return clobj_object_finish((fixed ? make_fixed_array : make_record)(self, layout, error), self,
-                             type);
+  clobj_status status =
+      fixed ? make_fixed_array(self, layout, error) : make_record(self, layout, error);
+  return clobj_object_finish(status, self, type);
 }
 
 bool clobj_type_find_field(const clobj_type *type, const char *name, clobj_field *field) {

@@ -7,9 +7,11 @@
 #include <json.h>
 #include <string.h>
 
+/* Where the fields begin in the list for a struct or a union. */
 enum { FIRST_FIELD = 4 };
 
-/* Takes over both, and gives the list; NULL once anything has failed. */
+/* Adds an item to a list, which it returns. If either is NULL or memory runs out, it releases both
+ * and returns NULL, so that calls can be nested. */
 static json_object *append(json_object *list, json_object *item) {
   if (list && item && json_object_array_add(list, item) == 0)
     return list;
@@ -113,8 +115,8 @@ clobj_status clobj_json_to_type(json_object *value, const clobj_type **type, clo
 clobj_status clobj_type_to_json(const clobj_type *type, char **text, clobj_error *error) {
   json_object *value;
   CLOBJ_TRY(clobj_json_from_type(type, &value, error));
-  const char *lent = clobj_json_text(value, NULL);
-  *text = lent ? strdup(lent) : NULL;
+  const char *written = clobj_json_text(value, NULL);
+  *text = written ? strdup(written) : NULL;
   json_object_put(value);
   return *text ? CLOBJ_OK : CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
 }

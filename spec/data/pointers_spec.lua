@@ -39,7 +39,11 @@ describe("a struct with a pointer", function()
   end)
 
   it("is fitted, and is not blamed for the addresses that a kernel stores in it", function()
-    assert.matches("{next: 0, value: ", command.output(ADD, "--fit"), 1, true)
+    local _, messages = command.output(NODE .. [[kernel void A(global node *list, global int *sums) {
+      for (global node *at = list + get_global_id(0); at; at = at->next) sums[get_global_id(0)] += at->value;
+    }]], "--fit")
+    assert.matches("^%[cldrive%] fitted: [^\n]*\n$", messages)
+
     local a = cl.array(cl.type { { "next", "pointer64" }, { "value", "int" } }, { { 4096, 1 }, { 0, 2 } })
     local b = cl.array(a.type, { { 8192, 1 }, { 0, 2 } })
     assert.is_nil(a:compare(b))

@@ -28,6 +28,11 @@ describe("a number", function()
     end
   end)
 
+  it("may stand in a vector literal", function()
+    assert.equal("u: [1 2.5]\nv: [3 3]\n", (command.output("kernel void A(float2 u, float2 v) {}",
+      { "--arg", "u=(float2)(1.0f, 2.5f)", "--arg", "v=(float2)(3)" })))
+  end)
+
   it("is taken by every flag", function()
     assert.equal("a: [1 2.5]\nf: [1]\nn: [10]\n", (command.output("kernel void A(global float *a, float f, uint n) {}",
       { "-s", "0x2", "-g", "1e0", "--seed", "3u", "-t", "60.0f", "--scalar-val", " 10u", "--arg", "f = 1.0f",
@@ -45,6 +50,7 @@ describe("a size", function()
       assert.same(sizes, kinds.sizes.check(text, "-g"), text)
       assert.same(sizes, kinds.sizes.check(kinds.formula.check(text, "-g"), "-g"), text)
     end
+    assert.equal("8 +2", kinds.formula.check("8 +2", "-g"))
     assert.equal("8,8", kinds.formula.check("8x8", "-g"))
     assert.equal(cldrive.NDRange(8, 4, 1), cldrive.NDRange.from_str("8x4x1"))
     assert.equal("a: [8 4]\n", (command.output(SIZES, "-s 2 -g 8x4 -l 2x2")))
@@ -59,7 +65,7 @@ describe("a size", function()
 
   it("gets a note where it looks like one number with a thousands separator", function()
     local record, result = command.record(SIZES, "-s 2 -g 1,024")
-    assert.same({ "--gsize 1,024 means 1 x 24; for 1024, leave out the separator" }, record.notes)
+    assert.same({ "1,024 in --gsize means 1 x 24; for 1024, leave out the separator" }, record.notes)
     assert.matches(record.notes[1], result.stderr, 1, true)
     assert.same({ 1, 24, 1 }, record.gsize)
 

@@ -50,7 +50,7 @@ end
 ---Says how a text such as "1,024" was read, if it looks like one number.
 local function thousands_note(text, label, meaning)
   local joined = spelling.as_thousands(text)
-  return joined and ("%s %s means %s; for %s, leave out the separator"):format(label, text, meaning, joined)
+  return joined and ("%s in %s means %s; for %s, leave out the separator"):format(text, label, meaning, joined)
 end
 
 local function parse_sizes(text, label)
@@ -89,7 +89,10 @@ end
 
 -- A size as the text of expressions. Plain numbers may be written as for a single run.
 local function check_formula(value, label)
-  if type(value) == "string" and not spelling.sizes(value) then return check_text(value, label) end
+  -- "8 +2" could be a list of two numbers too.
+  if type(value) == "string" and (value:find("%s[+-]") or not spelling.sizes(value)) then
+    return check_text(value, label)
+  end
   local sizes = check_sizes(value, label)
   print_note(spelling.note_of(sizes))
   return table.concat(sizes, ",")

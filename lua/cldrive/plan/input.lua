@@ -91,15 +91,25 @@ local function read_sampler(recipe, text)
   end
 end
 
-local function read_numbers(recipe, parameter, text, sized)
-  -- A list may be pasted from the command's own output, which has brackets and no commas.
-  local list = text:match("^[%[({](.*)[%])}]$") or text
-  local type = recipes.type(recipe, parameter)
-  local words = split(list:find(",") and list or list:gsub("%s+", ","):gsub("^,", ""), ",")
+---The numbers of a list. It may be pasted from the command's own output, which has brackets and no
+---commas, or from a kernel, which writes `(float2)(1, 2)`.
+local function list_words(text)
+  local list = text:match("^%(%l+%d+%)%s*%((.*)%)$") or text:match("^[%[({](.*)[%])}]$") or text
+  if not list:find(",") then list = list:gsub("%s+", ","):gsub("^,", "") end
+
+  local words = split(list, ",")
   if #words > 1 and words[#words] == "" then words[#words] = nil end
+  return words
+end
+
+---@return string? note
+local function read_numbers(recipe, parameter, text, sized)
+  local type, words = recipes.type(recipe, parameter), list_words(text)
   if not core.parse_number(words[1]) and not words[1]:find("^[-+.%d]") then
     check.fail("value", "'%s' is not understood; give %s", text, FORMS[recipe.kind])
   end
+
+  -- One number fills every element, so it sets the count only where nothing else does.
   local array <close> = #words == 1 and recipes.element(type, words[1]) or core.parse_array(type, words)
   if #words > 1 or not (sized or recipe.kind == "image") then
     set_count(recipe, parameter, #array, sized or recipe.kind == "value")
@@ -107,11 +117,12 @@ local function read_numbers(recipe, parameter, text, sized)
   recipe.values = {}
   for position, word in ipairs(words) do recipe.values[position] = kinds.number.check(word, "a list") end
 
-  -- Short lists often have this form, but seldom a number with a leading zero.
+  -- Many a list has the form of one large number, but few have a leading zero.
   local joined = text:find(",0%d%d") and spelling.as_thousands(text)
   return joined and ("%s is a list of %d numbers; for %s, leave out the separator"):format(text, #words, joined)
 end
 
+---@return string? note
 local function read_file(recipe, parameter, path, sized, settings)
   if path == "" then check.fail("value", "a file's name must follow the @") end
   files.check_size(path, settings.largest_buffer)
@@ -127,35 +138,60 @@ local function read_file(recipe, parameter, path, sized, settings)
   return note
 end
 
----[PIXEL:]CONTENT[:EXTENT[:LIMIT]], or [PIXEL:][EXTENT:]@FILE.
-local function read_text(recipe, parameter, text, settings)
+---The parts of [PIXEL:]CONTENT[:EXTENT[:LIMIT]], or of [PIXEL:][EXTENT:]@FILE.
+---@return { pixel?: string, content?: string, extent?: string, limit?: string, path?: string }
+local function split_text(text, kind, generator)
   local head, path = text:match("^([^@]*)@(.*)$")
-  local parts = split(path and head:gsub(":$", "") or text, ":")
-  if recipe.kind == "image" and core.find_type(parts[1]) then recipe.type = table.remove(parts, 1) end
-  if not path and recipe.kind == "image" and #parts <= 1 and (not parts[1] or is_shape(parts[1])) then
-    table.insert(parts, 1, settings.generator or "arange")
+  local words, parts = split(path and head:gsub(":$", "") or text, ":"), { path = path }
+  if kind == "image" and core.find_type(words[1]) then parts.pixel = table.remove(words, 1) end
+
+  if path then
+    if words[1] ~= "" then parts.extent = words[1] end
+  elseif kind == "image" and #words <= 1 and (not words[1] or is_shape(words[1])) then
+    parts.content, parts.extent = generator or "arange", words[1]
+  else
+    parts.content = table.remove(words, 1)
+    parts.extent = words[1]
   end
-  local content = not path and (table.remove(parts, 1) or "") or nil
-  local extent, limit = (content or parts[1] ~= "") and parts[1] or nil, parts[2]
-  if parts[3] or (limit and content ~= "arange" and content ~= "rand") then
-    check.fail("value", "'%s' is not understood; give %s", text, FORMS[recipe.kind])
+
+  parts.limit = words[2]
+  if words[3] or (parts.limit and parts.content ~= "arange" and parts.content ~= "rand") then
+    check.fail("value", "'%s' is not understood; give %s", text, FORMS[kind])
   end
-  if extent then set_extent(recipe, parameter, extent) end
+  return parts
+end
+
+local function read_generator(recipe, parameter, parts, settings)
+  recipe.generator = parts.content
+  if parts.limit then
+    recipe.limit = read_count(parts.limit, "the limit")
+  elseif recipe.kind == "value" and recipe.generator == "rand" then
+    -- Random integers stay below the count of elements, which for a value would leave only 0.
+    local scalar = parameter.type.scalar
+    if scalar and not FLOATS[scalar] then recipe.limit = settings.size end
+  end
+end
+
+---@return string? note
+local function read_text(recipe, parameter, text, settings)
+  local parts = split_text(text, recipe.kind, settings.generator)
+  recipe.type = parts.pixel or recipe.type
+  if parts.extent then set_extent(recipe, parameter, parts.extent) end
   if recipe.kind == "value" and recipe.count ~= 1 then
     check.fail("value", "it is passed by value, so it has one element, not %d", recipe.count)
   end
-  core.measure_array(recipes.type(recipe, parameter), extent and recipe.count or 1)
-  if path then return read_file(recipe, parameter, path, extent, settings) end
-  if not GENERATORS[content] then return read_numbers(recipe, parameter, content, extent) end
-  recipe.generator, recipe.limit = content, limit and read_count(limit, "the limit")
-  -- Random integers stay below the count of elements, which for a scalar would leave only 0.
-  local scalar = recipe.kind == "value" and parameter.type.scalar
-  if content == "rand" and not limit and scalar and not FLOATS[scalar] then recipe.limit = settings.size end
+  core.measure_array(recipes.type(recipe, parameter), parts.extent and recipe.count or 1)
+
+  if parts.path then return read_file(recipe, parameter, parts.path, parts.extent, settings) end
+  if not GENERATORS[parts.content] then return read_numbers(recipe, parameter, parts.content, parts.extent) end
+  read_generator(recipe, parameter, parts, settings)
 end
 
-local function adopt(array, element, parameter)
+---A script's array as elements of the parameter's type.
+local function as_elements(array, element, parameter)
   if array.type == element then return array end
-  if not parameter.type and parameter.kind == "pointer" or element.is_opaque then return array:as(element) end
+  local takes_any_type = parameter.kind == "pointer" and not parameter.type or element.is_opaque
+  if takes_any_type then return array:as(element) end
   if not array.type:serves(element) then
     check.fail("type", "'%s' cannot take an array of %s", parameter.declaration, array.type.name)
   end
@@ -173,7 +209,7 @@ local function read_data(recipe, parameter, data)
   if recipe.kind == "image" and class == "Array" then recipe.type = (data.type.scalar or "struct") .. "4" end
   local element = recipes.type(recipe, parameter)
   if class == "Array" then
-    recipe.values = adopt(data, element, parameter)
+    recipe.values = as_elements(data, element, parameter)
   elseif type(data) == "table" and (recipe.kind ~= "value" or #data == 1) then
     recipe.values = core.array(element, data)
   elseif recipe.kind ~= "value" then
@@ -215,58 +251,6 @@ function input.read(recipe, parameter, given, settings)
   else
     read_data(recipe, parameter, given)
   end
-end
-
-local function commas(array) return (array:format():sub(2, -2):gsub(" ", ",")) end
-
-local function array_text(array)
-  if array.type.scalar then return commas(array) end
-  local words, bytes, runs = {}, array:as("uchar"), recipes.runs(array.type)
-  for start = 0, #bytes - 1, array.type.size do
-    for _, run in ipairs(runs) do
-      local first = start + run.offset
-      words[#words + 1] = run.count > 0
-        and commas(bytes:slice(first + 1, first + run.count * core.type(run.scalar).size):as(run.scalar)) or nil
-    end
-  end
-  return table.concat(words, ",")
-end
-
-local function list_text(recipe, element)
-  local values, constant = recipe.values, recipes.constant(recipe)
-  if type(values) ~= "table" then return array_text(values) end
-  if element and not constant then return array_text(core.parse_array(element, values)) end
-  -- A number that was not the user's wraps, which `--arg` would refuse.
-  if element and type(constant) == "number" and (element.scalar or not recipes.fits(element, constant)) then
-    return array_text(core.array(element.scalar or element, 1):generate("constant", { value = constant }))
-  end
-  local words = {}
-  for position, value in ipairs(values) do
-    words[position] = type(value) == "number" and core.format_number(value) or tostring(value)
-  end
-  return table.concat(words, ",")
-end
-
----The text from which `input.read` makes this recipe.
----@param recipe cldrive.Recipe
----@param parameter? cldrive.KernelArg
----@return string
-function input.text(recipe, parameter)
-  if recipe.kind == "null" then return "null" end
-  local sampler = recipe.sampler
-  if sampler then
-    return ("%snormalized,%s,%s"):format(sampler.normalized and "" or "un", sampler.addressing, sampler.filter)
-  end
-  local extent = recipe.shape and table.concat(recipe.shape, "x") or ("%d"):format(recipe.count)
-  if recipe.kind == "local" then return extent end
-  local pixel = recipe.kind == "image" and recipe.type ~= "float4" and recipe.type .. ":" or ""
-  if recipe.file then return pixel .. (recipe.shape and extent .. ":" or "") .. "@" .. recipe.file end
-  if recipe.generator then
-    return pixel .. recipe.generator .. ":" .. extent .. (recipe.limit and (":%d"):format(recipe.limit) or "")
-  end
-  local sized = recipe.shape or (recipes.constant(recipe) and recipe.count > 1)
-  return pixel .. list_text(recipe, parameter and recipes.type(recipe, parameter) or core.find_type(recipe.type))
-    .. (sized and ":" .. extent or "")
 end
 
 return input

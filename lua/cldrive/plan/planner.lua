@@ -95,7 +95,7 @@ end
 ---Whether a record's note is one of `make`'s, which are the same for every kernel of a batch.
 ---@param note string
 ---@return boolean
-function planner.is_about_input(note) return note:find("^argument ") ~= nil or note:find("^%-*[gl]size ") ~= nil end
+function planner.is_about_input(note) return note:find("^argument ") ~= nil or note:find(" in %-*[gl]size ") ~= nil end
 
 ---@param word string
 ---@return string

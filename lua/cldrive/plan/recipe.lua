@@ -214,7 +214,7 @@ end
 ---@param recipe cldrive.Recipe
 ---@param parameter? cldrive.KernelArg With it, a number wraps to each field of a struct.
 ---@return string
-function recipes.text(recipe, parameter) return require("cldrive.plan.input").text(recipe, parameter) end
+function recipes.text(recipe, parameter) return require("cldrive.plan.text")(recipe, parameter) end
 
 ---The number that fills all of a recipe, if there is one.
 ---@param recipe cldrive.Recipe

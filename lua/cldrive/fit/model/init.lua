@@ -72,6 +72,7 @@ function Model:reader(plan, position)
   if not input or input.key ~= key then input = { key = key, asked = 0 } end
   self.inputs[position] = input
   return function(offset, type)
+    if type.kind == "pointer" then return 0 end
     if offset + type.size > input.asked and input.asked < KNOWN_BYTES then
       input.asked = recipe.fixed and KNOWN_BYTES or math.min(2 * offset + 4096, KNOWN_BYTES)
       input.bytes = first_bytes(recipe, self.bench.kernel.args[position], plan.seed, position, input.asked)
