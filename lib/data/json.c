@@ -7,29 +7,66 @@
 #include <limits.h>
 #include <string.h>
 
-clobj_status clobj_json_parse(const char *text, size_t length, json_object **value,
-                              clobj_error *error) {
-  if (length >= INT_MAX)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "JSON text may have at most 2 GiB");
+enum { FIRST_NON_ASCII = 0x80 };
+
+/* Sets `*stop` to the offset at which json-c stopped reading. */
+static clobj_status parse_with_flags(const char *text, size_t length, int flags,
+                                     json_object **value, size_t *stop, clobj_error *error) {
   json_tokener *tokener = json_tokener_new_ex(CLOBJ_MAX_JSON_DEPTH);
   if (!tokener)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
-
-  json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+  json_tokener_set_flags(tokener, flags);
   *value = json_tokener_parse_ex(tokener, text, (int)length);
-  size_t end = json_tokener_get_parse_end(tokener);
+  *stop = json_tokener_get_parse_end(tokener);
+
   /* Only a NUL tells json-c that the text is over. */
   if (json_tokener_get_error(tokener) == json_tokener_continue)
     *value = json_tokener_parse_ex(tokener, "", 1);
   enum json_tokener_error fault = json_tokener_get_error(tokener);
   json_tokener_free(tokener);
-
-  if (fault == json_tokener_success && end == length)
+  if (fault == json_tokener_success && *stop == length)
     return CLOBJ_OK;
+
   json_object_put(*value);
   *value = NULL;
   return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "not valid JSON: %s at byte %zu",
-                    fault ? json_tokener_error_desc(fault) : "unexpected character", end);
+                    fault ? json_tokener_error_desc(fault) : "unexpected character", *stop);
+}
+
+/* In strict mode json-c 0.18 takes every byte beyond ASCII for a control character, and refuses it.
+ * So strict mode checks a copy without such bytes, and lenient mode reads the text itself. */
+static clobj_status parse_non_ascii(const char *text, size_t length, json_object **value,
+                                    clobj_error *error) {
+  char *ascii = malloc(length);
+  if (!ascii)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+  for (size_t i = 0; i < length; i++)
+    ascii[i] = (char)((unsigned char)text[i] < FIRST_NON_ASCII ? text[i] : '?');
+
+  size_t stop;
+  json_object *checked;
+  clobj_status status =
+      parse_with_flags(ascii, length, JSON_TOKENER_STRICT, &checked, &stop, error);
+  free(ascii);
+  CLOBJ_TRY(status);
+  json_object_put(checked);
+
+  return parse_with_flags(text, length, 0, value, &stop, error);
+}
+
+clobj_status clobj_json_parse(const char *text, size_t length, json_object **value,
+                              clobj_error *error) {
+  if (length >= INT_MAX)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "JSON text may have at most 2 GiB");
+
+  size_t stop = 0;
+  clobj_status status = parse_with_flags(text, length, JSON_TOKENER_STRICT, value, &stop, error);
+  if (status == CLOBJ_ERROR_VALUE && stop < length &&
+      (unsigned char)text[stop] >= FIRST_NON_ASCII) {
+    clobj_error_clear(error);
+    return parse_non_ascii(text, length, value, error);
+  }
+  return status;
 }
 
 /* When memory runs out, json-c leaves out part of the text, and only errno shows that. */
