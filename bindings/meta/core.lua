@@ -3,7 +3,7 @@
 ---The private module that the C bindings make. Other files in this folder add to it.
 ---@class opencl.core
 ---@field version string
----@field debug debuglib getinfo, getlocal and getupvalue of Lua's debug library, which a host may not have opened.
+---@field debug debuglib The functions of Lua's debug library that only read. A host may not have opened the library.
 ---@field classes table<string, table<string, any>> The methods of each class, by the class's name.
 ---@field fields table<string, table<string, function>> The getters of each class's fields.
 local core = {}

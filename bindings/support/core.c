@@ -1,5 +1,7 @@
 #include "support/core.h"
 
+#include "trace/trace.h"
+
 #include <lualib.h>
 
 static const char core_key;
@@ -14,7 +16,7 @@ static int core_write(lua_State *L) {
 
 /* A host may have left out the debug library on purpose, so this is only the part that reads. */
 static void push_inspection(lua_State *L) {
-  static const char *const names[] = {"getinfo", "getlocal", "getupvalue", NULL};
+  static const char *const names[] = {"getinfo", "getlocal", "getupvalue", "upvalueid", NULL};
   lua_newtable(L);
   luaopen_debug(L);
   for (const char *const *name = names; *name; name++) {
@@ -44,6 +46,7 @@ int bind_push_core(lua_State *L) {
   bind_open_info(L);
   bind_open_isolation(L);
   bind_open_system(L);
+  bind_open_trace(L);
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &core_key);
   return 1;

@@ -20,6 +20,16 @@ function check.class_of(value)
   return type(metatable) == "table" and rawget(metatable, "__name") or type(value)
 end
 
+-- For each `expected` of check.type, the set of the names in it.
+local name_sets = setmetatable({}, {
+  __index = function(sets, expected)
+    local names = {}
+    for name in expected:gmatch("[^|?]+") do names[name] = true end
+    sets[expected] = names
+    return names
+  end,
+})
+
 ---Raises unless `value` is one of `expected`: Lua types, "integer" or class names, with `|` between
 ---and a final `?` where nil will do.
 ---@generic T
@@ -29,13 +39,12 @@ end
 ---@return T
 function check.type(value, expected, what)
   if value == nil and expected:sub(-1) == "?" then return value end
+  local names = name_sets[expected]
+  if names[type(value)] or names.any then return value end
   local class = check.class_of(value)
-  for name in expected:gmatch("[^|?]+") do
-    if name == class or name == type(value) or name == "any" then return value end
-    if name == "integer" and type(value) == "number" and math.tointeger(value) then
-      return math.tointeger(value)
-    end
-  end
+  if names[class] then return value end
+  if names.integer and type(value) == "number" and math.tointeger(value) then return math.tointeger(value) end
+
   local wanted = expected:gsub("%?$", ""):gsub("|", " or ")
   check.fail("type", "%s must be of type %s, not %s", what, wanted, class)
   return value

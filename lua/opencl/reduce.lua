@@ -1,49 +1,76 @@
--- Each pass has every work-item fold a few elements into one, until one is left. That needs no
--- neutral element, barrier or local size, and rounding errors grow with the logarithm of the length.
+-- A reduction runs in passes. In each, every work-item combines a few elements into one, until one
+-- is left. That needs no neutral element, barrier or local size, and rounding errors grow only with
+-- the logarithm of the length.
 local check = require "opencl.check"
-local closures = require "opencl.ir.closures"
 local core = require "opencl.core"
+local element = require "opencl.ir.element"
 local ir = require "opencl.ir"
-local operands = require "opencl.ir.operands"
+local kernel_cache = require "opencl.runtime.kernel_cache"
+local operands = require "opencl.runtime.operands"
+local parameters = require "opencl.ir.parameters"
+local recorder = require "opencl.ir.recorder"
 local types = require "opencl.ir.types"
+local values = require "opencl.ir.values"
+local widening = require "opencl.ir.widening"
 
-local FAN_IN = 64
+local ELEMENTS_PER_WORK_ITEM = 64
 
-local function identity(value, extra)
-  if type(extra) ~= "nil" then check.fail("value", "a reduction of several operands needs the option map") end
-  return value
-end
+-- The type in which items are combined by default. Integers are widened, so that sums do not overflow sooner
+-- than Lua's.
+local function default_type(item)
+  if type(item) == "boolean" or ir.type_of(item):find("^bool") then
+    check.fail("type", "map must return a number; count with ir.cast('int', condition)")
+  end
 
--- The type of what `map` returns. Integers are widened, so that sums do not overflow sooner than Lua's.
-local function result_type(map, arguments)
-  local name
-  ir.kernel("probe", { ir.scalar("n", "long"), table.unpack(arguments) }, {}, function(n, ...)
-    name = ir.type_of(map(operands.at(n, ...)))
-  end)
-  if name:find("^bool") then check.fail("type", "map must return a number; count with ir.cast('int', condition)") end
-  local found = types.get(name)
+  local found = types.get(ir.type_of(item))
   if found.class ~= "integer" or found.bits == 64 then return found end
   return types.with_lanes(types.long, found.lanes)
 end
 
-local function record(combine, map, type, arguments)
+-- Records one pass. Work-item i combines the elements i * spacing, i * spacing + stride and so on.
+local function record(combine, map, stated_type, arguments, index_type)
+  if map then
+    parameters.check_count(map, #arguments, "map")
+  elseif #arguments > 1 then
+    check.fail("value", "a reduction of several operands needs the option map")
+  end
+
   local function long(name) return ir.scalar(name, "long") end
-  local partial = ir.array("partial", type, { "groups" })
-  return ir.kernel("reduce",
-    { partial, long "n", long "groups", long "spacing", long "stride", table.unpack(arguments) },
-    { long "i" }, function(partials, n, groups, spacing, stride, ...)
-      local inputs = table.pack(...)
-      local i = table.remove(inputs)
-      ir.if_(ir.lt(i, groups), function()
-        local function item(k) return ir.var("item", type, map(operands.at(k, table.unpack(inputs)))).value end
-        local first = i * spacing
-        local total = ir.var("total", type, item(first))
-        ir.loop(first + stride, ir.min(first + stride * (FAN_IN - 1), n - 1), stride, function(k)
-          total.value = combine(total.value, item(k))
+  local all_arguments = { long "n", long "groups", long "spacing", long "stride", table.unpack(arguments) }
+
+  return ir.kernel("reduce", all_arguments, { long "i" }, function(n, groups, spacing, stride, ...)
+    local inputs = { ... }
+    local i = table.remove(inputs)
+
+    local function item_at(k)
+      if not map then return inputs[1][k] end
+      local scope = { what = "map", index = k, count = n, index_type = index_type,
+        goal = widening.goal_for(stated_type) }
+      return element.call(scope, map, operands.at(k, table.unpack(inputs)))
+    end
+
+    ir.if_(ir.lt(i, groups), function()
+      local first = i * spacing
+      local last = ir.min(first + stride * (ELEMENTS_PER_WORK_ITEM - 1), n - 1)
+      local type, total
+
+      -- The loop serves the first element too, so that `map` is called only once. The total and the
+      -- output are declared as soon as `map` has shown their type.
+      ir.loop(first, last, stride, function(k)
+        local mapped = item_at(k)
+        type = stated_type or default_type(mapped)
+        local item = ir.var("item", type, mapped)
+        total = values.kernel_variable("total", type)
+
+        ir.if_(ir.eq(k, first), function() total.value = item.value end, function()
+          total.value = element.call({ what = "the combining function" }, combine, total.value, item.value)
         end)
-        partials[i] = total.value
       end)
+
+      local output = recorder.current().symtab:add(ir.array("partial", type, { "groups" }), "arguments")
+      values.of_symbol(output)[i] = total.value
     end)
+  end)
 end
 
 ---Makes a function `(queue, ...)` that combines all the elements of a typed buffer, and returns the result as a
@@ -54,31 +81,37 @@ end
 ---@return fun(queue: opencl.CommandQueue, ...: any): any
 local function reduce(combine, options)
   check.type(combine, "function", "the combining function")
-  closures.check_count(combine, 2, "the combining function")
+  parameters.check_count(combine, 2, "the combining function")
   options = check.options(options, { map = "function", type = "string" })
-  local find, stated = operands.kernel_cache(combine, options.map), options.type and types.get(options.type)
+  local find, stated_type = kernel_cache.new(), options.type and types.get(options.type)
 
-  local function pass(queue, map, type, ...)
+  -- Runs one pass, and returns a buffer with a result for each work-item.
+  local function run_pass(queue, map, type, ...)
     local arguments, count, key = operands.describe(table.pack(...), nil, type)
     if count == 0 then check.fail("value", "there are no elements to reduce") end
-    local kernel, tree = find(queue, (map == identity and "" or "map ") .. key, function()
-      if map ~= identity then closures.check_count(map, #arguments, "map") end
-      return record(combine, map, type or result_type(map, arguments), arguments)
+    local kernel, tree = find(queue, (map and "map, " or "") .. key, function()
+      return record(combine, map, type, arguments, operands.index_type(count))
     end)
-    local groups = (count + FAN_IN - 1) // FAN_IN
-    local partials = queue.context:create_buffer(core.type(tree.symbol_table:lookup("partial").type.name), groups)
-    -- A CPU's cache likes a work-item to read neighbours; a GPU likes neighbouring work-items to.
+
+    -- A CPU's cache works best when a work-item reads neighbouring elements, and a GPU's when neighbouring
+    -- work-items do.
+    local groups = (count + ELEMENTS_PER_WORK_ITEM - 1) // ELEMENTS_PER_WORK_ITEM
     local spacing, stride = 1, groups
-    if queue.device.type == "cpu" then spacing, stride = FAN_IN, 1 end
-    kernel(queue, operands.global_size(groups), partials, count, groups, spacing, stride, ...)
+    if queue.device.type == "cpu" then spacing, stride = ELEMENTS_PER_WORK_ITEM, 1 end
+
+    local outputs = tree.symbol_table.arguments
+    local partials = queue.context:create_buffer(core.type(outputs[#outputs].type.name), groups)
+    local launch_arguments = { count, groups, spacing, stride, ... }
+    table.insert(launch_arguments, partials)
+    kernel(queue, operands.global_size(groups), table.unpack(launch_arguments))
     queue:enqueue_barrier { event = false } -- The queue may be out of order.
     return partials
   end
 
   return function(queue, ...)
     check.type(queue, "CommandQueue", "the queue")
-    local partials = pass(queue, options.map or identity, stated, ...)
-    while #partials > 1 do partials = pass(queue, identity, types.get(partials.type.name), partials) end
+    local partials = run_pass(queue, options.map, stated_type, ...)
+    while #partials > 1 do partials = run_pass(queue, nil, types.get(partials.type.name), partials) end
     return queue:read(partials):totable()[1]
   end
 end

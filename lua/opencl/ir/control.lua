@@ -1,15 +1,17 @@
 -- Records branches, loops and the other statements that have a body.
+local assignments = require "opencl.ir.assignments"
 local check = require "opencl.check"
-local closures = require "opencl.ir.closures"
 local expressions = require "opencl.ir.expressions"
+local names = require "opencl.ir.names"
 local nodes = require "opencl.ir.nodes"
 local recorder = require "opencl.ir.recorder"
 local types = require "opencl.ir.types"
 local values = require "opencl.ir.values"
+local widening = require "opencl.ir.widening"
 
 local control = {}
 
-local call_once = closures.call_once
+local call_once = assignments.call_once
 
 function control.refuse_result(result)
   if values.is_computed(result) then
@@ -44,24 +46,32 @@ end
 
 local function arm(value)
   if type(value) == "function" then value = call_once(value) end
-  return values.unwrap(value)
+  return values.unwrap(value), values.wide_form(value)
 end
 
 function control.select(condition, if_true, if_false)
-  condition = values.unwrap(condition)
   if type(if_true) ~= "function" and type(if_false) ~= "function" then
-    return values.wrap(expressions.conditional(condition, arm(if_true), arm(if_false)))
+    return values.compute("select", expressions.conditional, condition, if_true, if_false)
   end
+
+  condition = expressions.condition(values.unwrap(condition))
   local recording = recorder.current()
-  local entry = recording:statement { expressions.condition(condition) }
-  local block, a = recording:within({}, function() return arm(if_true) end)
-  local else_block, b = recording:within({}, function() return arm(if_false) end)
-  local result = expressions.reference(recording:declare("t", expressions.conditional(condition, a, b).type))
-  local function assign(value) recording:write(result, { expressions.coerce(value, result.type) }, nodes.assignment) end
-  recording:within(block, function() assign(a) end)
-  recording:within(else_block, function() assign(b) end)
+  local entry = recording:statement { condition }
+  local block, a, wide_a = recording:within({}, function() return arm(if_true) end)
+  local else_block, b, wide_b = recording:within({}, function() return arm(if_false) end)
   entry.build = function() return branch(condition, block, else_block) end
-  return values.wrap(result)
+
+  -- Each branch ends by storing its side of the choice in a temporary.
+  local function store_in_temporary(choice)
+    local result = expressions.reference(recording:declare("t", choice.type))
+    recording:within(block, function() recording:write(result, { choice.if_true }, nodes.assignment) end)
+    recording:within(else_block, function() recording:write(result, { choice.if_false }, nodes.assignment) end)
+    return result
+  end
+
+  local choice, wide = widening.apply(recording.widening, "select", expressions.conditional, { condition, a, b },
+    { nil, wide_a, wide_b })
+  return values.wrap_both(store_in_temporary(choice), wide and store_in_temporary(wide))
 end
 
 ---Joins conditions with && or ||. One that is a function is evaluated only where it is needed.
@@ -70,7 +80,7 @@ function control.logic(operator, result, ...)
   for i = 1, select("#", ...) do
     local other = select(i, ...)
     if type(other) == "function" then
-      local function checked() return values.wrap(expressions.condition(arm(other))) end
+      local function checked() return values.wrap(expressions.condition((arm(other)))) end
       local decided = values.wrap(expressions.literal(operator == "||"))
       result = operator == "&&" and control.select(result, checked, decided) or control.select(result, decided, checked)
     else
@@ -121,7 +131,7 @@ function control.while_(test, body)
   local recording = recorder.current()
   local entry, condition, exit = recording:statement {}, nil, nil
   local block = recording:within(new_loop(), function()
-    condition = expressions.condition(arm(test))
+    condition = expressions.condition((arm(test)))
     recording:statement({ condition }).build = function()
       exit = nodes.ifblock(expressions.unaryoperation("!", recording:lower(condition)), { nodes.break_() })
       return { exit }
@@ -140,15 +150,25 @@ end
 function control.pragma(text, body)
   local directive, recording = nodes.standalonedirective(text), recorder.current()
   if body == nil then return control.plain(directive) end
+
   local entry = recording:statement {}
   local block = record_block(body)
+  local function governing(statements)
+    local region = nodes.regiondirective(text, nil, statements)
+    region.where = directive.where
+    return region
+  end
+
   entry.build = function()
-    local statements, count = recording:lower_block(block), 0
-    for _, each in ipairs(block) do count = count + (each.expression and 0 or 1) end
-    local unrolls = count > 0 and (text:find("^unroll") or text:find("^nounroll"))
-    if count ~= 1 and not unrolls then return { nodes.regiondirective(text, nil, statements) } end
-    -- What prepares the last statement goes first: `unroll` must be followed by its loop.
-    statements[#statements] = nodes.regiondirective(text, nil, { statements[#statements] })
+    local statements, recorded = recording:lower_block(block), 0
+    for _, each in ipairs(block) do
+      if not each.expression then recorded = recorded + 1 end
+    end
+    local governs_last = recorded == 1 or recorded > 1 and names.is_loop_pragma(text)
+    if not governs_last then return { governing(statements) } end
+
+    -- The temporaries that the last statement needs come before the pragma.
+    statements[#statements] = governing { statements[#statements] }
     return statements
   end
 end

@@ -18,9 +18,8 @@ local function literal_value(value, datatype)
     if integer and (datatype.bits == 64 or types.holds(datatype, integer)) then return integer end
   elseif datatype.bits == 64 then
     return value * 1.0
-  else
-    local rounded = string.unpack("f", string.pack("f", value))
-    if math.abs(rounded) ~= math.huge and rounded ~= 0 or rounded == value then return rounded end
+  elseif types.to_float(value) then
+    return types.to_float(value)
   end
   return check.fail("value", "%s does not fit in %s", value, datatype)
 end
@@ -185,6 +184,7 @@ function expressions.member(base, name, index)
     member = append(base.member, node.new("member", { name = name, indices = indices })),
     type = field.type,
     repeats = base.repeats or field.repeats,
+    is_lane = base.type.lanes > 1,
   })
 end
 
@@ -336,6 +336,9 @@ function FAMILIES.atomic(name, arguments)
     check.fail("type", "%s needs an int, uint, long or ulong, not %s; cl.reduce combines any type", name, datatype)
   elseif space ~= "global" and space ~= "local" then
     check.fail("type", "%s needs an element of a global or local array", name)
+  elseif target.is_lane then
+    check.fail("type", "%s cannot change a lane of a vector, which has no address; declare '%s' with scalars instead",
+      name, target.symbol.name)
   end
   local converted = { target }
   for i = 2, #arguments do converted[i] = expressions.coerce(arguments[i], datatype) end
@@ -351,7 +354,7 @@ function expressions.intrinsiccall(name, arguments)
   end
   for i = 1, builtin.arity do check.type(arguments[i], "number|boolean|table", "an argument of " .. name) end
   local converted, datatype = FAMILIES[builtin.family](name, arguments)
-  return node.new("intrinsiccall", { name = name, arguments = converted, type = datatype })
+  return node.new("intrinsiccall", { name = name, builtin = builtin, arguments = converted, type = datatype })
 end
 
 return expressions

@@ -1,17 +1,20 @@
 local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
-local closures = require "opencl.ir.closures"
 local control = require "opencl.ir.control"
+local dependencies = require "opencl.ir.dependencies"
+local element = require "opencl.ir.element"
 local expressions = require "opencl.ir.expressions"
 local nodes = require "opencl.ir.nodes"
+local parameters = require "opencl.ir.parameters"
 local recorder = require "opencl.ir.recorder"
 local symbols = require "opencl.ir.symbols"
+local traps = require "opencl.ir.traps"
 local types = require "opencl.ir.types"
 local validate = require "opencl.ir.validate"
 local values = require "opencl.ir.values"
 
 ---What a kernel's function computes with: a recorded expression, or a Lua number. Lua's arithmetic
----and bitwise operators work on it; `e == 0` and `if e` do not, and cannot be trapped.
+---and bitwise operators work on it. Its comparisons raise, and name the function to use, such as `ir.eq`.
 ---@alias opencl.ir.Value any
 
 ---Kernels written in Lua. Besides what is listed, it has OpenCL C's mathematical, geometric and
@@ -73,17 +76,18 @@ function ir.kernel(name, arguments, ids, body)
   for _, id in ipairs(check.type(ids, "table", "the ids")) do
     symtab:add(type(id) == "string" and symbols.scalar(id, "int") or id --[[@as opencl.ir.Symbol]], "indices")
   end
-  closures.check_parameters(check.type(body, "function", "the body"), symtab)
+  parameters.check_names(check.type(body, "function", "the body"), symtab)
   local kernel = nodes.kernelschedule(name, symtab, {})
   local recording
   kernel.body = recorder.record(symtab, function()
     recording = recorder.current()
-    local parameters = {}
-    for i, symbol in ipairs(symtab:all()) do parameters[i] = values.of_symbol(symbol) end
-    control.refuse_result(body(table.unpack(parameters)))
+    local inputs = {}
+    for i, symbol in ipairs(symtab:all()) do inputs[i] = values.of_symbol(symbol) end
+    local _ <close> = traps.start()
+    control.refuse_result(body(table.unpack(inputs)))
   end)
   validate(kernel)
-  values.check_conditions(recording)
+  values.check_uses(recording)
   return kernel
 end
 
@@ -102,21 +106,28 @@ end
 ---@overload fun(name: string, initial: opencl.ir.Value): {value: opencl.ir.Value}
 function ir.var(name, type, initial)
   local class = check.class_of(type)
-  if class ~= "string" and class ~= "ir.Type" and rawequal(initial, nil) then
-    return ir.var(name, class == "boolean" and "bool" or expressions.operand(values.unwrap(type)).type, type)
+  local is_stated = class == "string" or class == "ir.Type" or initial ~= nil
+  if not is_stated then
+    initial = type
+    type = class == "boolean" and types.bool or expressions.operand(values.unwrap(initial)).type
   end
-  if rawequal(initial, nil) then check.fail("value", "the variable '%s' needs an initial value", tostring(name)) end
-  local variable = values.variable(name, types.get(class == "ir.Type" and type.weak and type.name or type))
+  if initial == nil then check.fail("value", "the variable '%s' needs an initial value", tostring(name)) end
+
+  local datatype = types.get(type)
+  if datatype.weak then datatype = types.get(datatype.name) end
+  local variable = values.variable(name, datatype, is_stated)
   variable.value = initial
   return variable
 end
 
 local function scratch(space, name, type, extents)
   local recording = recorder.current()
+  dependencies.read_all(extents)
   extents = math.type(extents) and { extents } or extents
   local symbol = symbols.array(recording:fresh_name(name), type, check.type(extents, "table", "the extents"),
     { space = space })
-  for _, bounds in ipairs(symbol.shape) do
+  for dimension, bounds in ipairs(symbol.shape) do
+    dependencies.read_all(extents[dimension])
     check.type(bounds.upper, "integer", "an extent of a " .. space .. " array")
   end
   return values.of_symbol(recording.symtab:add(symbol))
@@ -128,6 +139,7 @@ end
 ---@param extents integer|integer[]
 ---@return opencl.ir.Value
 function ir.local_array(name, type, extents)
+  if element.is_active() then return scratch("private", name, type, extents) end
   return scratch("local", name, type, extents)
 end
 
@@ -145,7 +157,7 @@ end
 ---@param value opencl.ir.Value
 ---@return opencl.ir.Value
 function ir.cast(type, value)
-  return values.wrap(expressions.cast(type, values.unwrap(value)))
+  return values.wrap(values.convert(value, type, function(operand) return expressions.cast(type, operand) end))
 end
 
 ---A vector of scalars and shorter vectors, or of one scalar in every lane.
@@ -153,7 +165,7 @@ end
 ---@param ... opencl.ir.Value
 ---@return opencl.ir.Value
 function ir.vector(type, ...)
-  return values.wrap(expressions.vector(type, values.unwrap_all(...)))
+  return values.wrap(values.vector(type, ...))
 end
 
 ---The name of a value's type, for functions that serve several.
@@ -221,19 +233,24 @@ end
 
 ---Leaves the innermost loop.
 function ir.break_()
-  if not recorder.current().block.loop then check.fail("value", "ir.break_ must be inside ir.loop or ir.while_") end
+  local loop = recorder.current().block.loop
+  if not loop or element.is_outer_loop(loop) then
+    check.fail("value", "ir.break_ must be inside ir.loop or ir.while_")
+  end
   control.plain(nodes.break_())
 end
 
 ---Ends the work-item.
 function ir.return_()
+  element.check_return()
   control.plain(nodes.return_())
 end
 
 ---Waits for the whole work-group.
 ---@param memory? "local"|"global" The memory whose writes it publishes; by default both.
 function ir.barrier(memory)
-  control.plain(nodes.barrier(memory))
+  local barrier = nodes.barrier(memory)
+  if not element.is_active() then control.plain(barrier) end
 end
 
 ---Writes `#pragma text`, alone or governing what `body` records.
@@ -244,9 +261,8 @@ function ir.pragma(text, body)
 end
 
 for name, operator in pairs { lt = "<", le = "<=", gt = ">", ge = ">=", eq = "==", ne = "!=" } do
-  ir[name] = function(a, b)
-    return values.wrap(expressions.binaryoperation(operator, values.unwrap(a), values.unwrap(b)))
-  end
+  local function build(a, b) return expressions.binaryoperation(operator, a, b) end
+  ir[name] = function(a, b) return values.compute(name, build, a, b) end
 end
 
 -- Lua would drop the rest, so that `ir.lt(0, x, 2)` and a third branch passed in silence.
@@ -262,10 +278,18 @@ for name, count in pairs { lt = 2, le = 2, gt = 2, ge = 2, eq = 2, ne = 2, not_ 
 end
 
 for name, builtin in pairs(builtins) do
+  local function build(...) return expressions.intrinsiccall(name, { ... }) end
   ir[name] = function(...)
     if builtin.family == "atomic" then return control.atomic(name, ...) end
-    return values.wrap(expressions.intrinsiccall(name, values.unwrap_all(...)))
+    if builtin.family == "work_item" and element.is_active() then return element.work_item(name, ...) end
+    return values.compute(name, build, ...)
   end
+end
+
+-- These read tables of the user's without telling opencl.ir.dependencies. All the others do tell it.
+local READS_UNSEEN = { array = true, struct = true, symbol_table = true, kernel = true, file = true }
+for name, member in pairs(ir) do
+  if not READS_UNSEEN[name] then dependencies.trust(member) end
 end
 
 return ir

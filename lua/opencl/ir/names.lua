@@ -26,9 +26,11 @@ local is_reserved = word_list [=[
   u?char%d* u?short%d* u?int%d* u?long%d* half%d* float%d* double%d*
   NULL NAN INFINITY MAXFLOAT HUGE_VALF? M_E M_E_F M_PI.* M_[12]_.* M_LN.* M_LOG.* M_SQRT.*
   FLT_.* DBL_.* FP_.* [SU]?CHAR_%u+ U?SHRT_%u+ U?INT_M%u+ U?LONG_M%u+ CLK?_.* cl_.* _[_%u].*
+  HALF_DIG HALF_EPSILON HALF_MANT_DIG HALF_MAX HALF_MIN HALF_M[AI][XN]_[%d_]*EXP HALF_RADIX M_E_H ATOMIC_FLAG_INIT
+  MAX_WORK_DIM CLANG_MAJOR CLANG_HAS_RW_IMAGES IMG_[RW][OW]_AQ INTTYPE LLVM_%d+_0 POCL_[%u_]+
 ]=]
 
--- OpenCL C's functions. A variable may hide one, but a kernel cannot redefine it.
+-- OpenCL C's functions and other declared names. A variable may hide one, but a kernel cannot redefine it.
 names.is_function = word_list [=[
   main printf a?cosh? a?sinh? a?tanh? a?cospi a?sinpi a?tanpi atan2 atan2pi sincos cbrt ceil copysign erfc? exp
   exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod fract frexp hypot ilogb ldexp lgamma lgamma_r log log2 log10
@@ -40,7 +42,10 @@ names.is_function = word_list [=[
   write_mem_fence prefetch wait_group_events async_work_group_.* get_work_dim get_global_.* get_local_.*
   get_group_id get_num_groups get_image_.* read_image.* write_image.* vload.* vstore.* atomic_.* atom_%l+
   native_%w+ half_a?sin half_cos half_tan half_exp%d* half_log%d* half_powr half_r?sqrt half_recip half_divide
-  convert_%l+%d* as_%l+%d* work_group_.* sub_group_.*
+  convert_%l+%d* convert_%l+%d*_sat convert_%l+%d*_rt[enpz] convert_%l+%d*_sat_rt[enpz] as_%l+%d*
+  work_group_.* sub_group_.* get_sub_group_.* get_max_sub_group_size get_num_sub_groups get_enqueued_.* get_fence
+  to_global to_local to_private enqueue_kernel enqueue_marker read_pipe write_pipe
+  memory_order memory_order_%l+ memory_scope memory_scope_.* queue_t clk_event_t ndrange_t reserve_id_t
 ]=]
 
 ---Raises unless `name` is an identifier that OpenCL C leaves free.
@@ -69,12 +74,11 @@ function names.pragma_text(text, what)
   return text
 end
 
----The name of the variable that holds one of an array's extents.
----@param array string
----@param dimension integer From 1.
----@return string
-function names.length(array, dimension)
-  return array .. "LEN" .. dimension
+---Whether a #pragma with this text must be followed by a loop.
+---@param text string
+---@return boolean
+function names.is_loop_pragma(text)
+  return (text:find("^ *unroll%f[^%w_]") or text:find("^ *nounroll%f[^%w_]") or text:find("^ *clang +loop ")) ~= nil
 end
 
 return names

@@ -1,5 +1,7 @@
 -- What every node of a tree can do.
 local check = require "opencl.check"
+local validate = require "opencl.ir.validate"
+local writer = require "opencl.writer"
 
 local node = {}
 
@@ -78,8 +80,11 @@ end
 ---@param options? opencl.WriterOptions
 ---@return string
 function Node:to_source(options)
-  return require("opencl.writer").new(options)(self)
+  return writer.new(options)(self)
 end
+
+-- The writer calls this for its option check_global_constraints.
+Node.validate = validate
 
 function Node:__tostring()
   local lines = {}

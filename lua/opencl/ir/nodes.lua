@@ -1,4 +1,5 @@
 local check = require "opencl.check"
+local core = require "opencl.core"
 local expressions = require "opencl.ir.expressions"
 local names = require "opencl.ir.names"
 local node = require "opencl.ir.node"
@@ -159,8 +160,17 @@ end
 ---@param clauses? opencl.ir.Node[]
 ---@return opencl.ir.Node
 function nodes.standalonedirective(name, clauses)
-  return node.new("standalonedirective", { name = names.pragma_text(name, "a directive"),
+  local directive = node.new("standalonedirective", { name = names.pragma_text(name, "a directive"),
     clauses = list_of(clauses or {}, "the clauses", "clause") })
+
+  local count = tonumber(name:match("^ *unroll[ (]+(%-?[%d.]+)[ )]*$"))
+  if count and (count < 1 or math.type(count) == "float") then
+    check.fail("value", "the count of #pragma unroll must be a positive integer, not %s", count)
+  end
+
+  -- Its place is known only in the whole tree, so a mistake is reported later, but at this line.
+  directive.where = core.make_error({}).where
+  return directive
 end
 
 ---A `#pragma` and the statements that it governs.
@@ -186,7 +196,7 @@ end
 ---@param body? opencl.ir.Node[]
 ---@return opencl.ir.Node
 function nodes.custom(kind, body)
-  return node.new(check.type(kind, "string", "the kind"), { body = list_of(body or {}, "a body") })
+  return node.new(check.type(kind, "string", "the kind"), { body = list_of(body or {}, "a body"), is_custom = true })
 end
 
 ---A kernel.

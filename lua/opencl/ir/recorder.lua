@@ -27,18 +27,20 @@ function recorder.current()
   return active
 end
 
-local function on_close(action)
+---Returns a value for a `<close>` variable, which calls `action` at the end of its scope, also after an error.
+function recorder.on_close(action)
   return setmetatable({}, { __close = action })
 end
 
 ---Records `body` and returns its statements. Locals are added to `symtab`.
 function recorder.record(symtab, body)
   local outer = active
-  local _ <close> = on_close(function() active = outer end)
+  local _ <close> = recorder.on_close(function() active = outer end)
   active = setmetatable({ symtab = symtab, time = 0, timeline = {}, entries = {}, mutable = {}, suffixes = {},
-    assigned = {}, conditions = {} }, Recorder)
+    assigned = {}, must_be_used = {} }, Recorder)
   local self = active
-  local block = self:within({}, body)
+  self.outermost_block = {}
+  local block = self:within(self.outermost_block, body)
   self:place_temporaries()
   return self:lower_block(block)
 end
@@ -46,7 +48,11 @@ end
 ---Records `body` at the end of a block, and returns the block and what `body` returned.
 function Recorder:within(block, body)
   local outer = self.block
-  local _ <close> = on_close(function() self.block, self.time, block.open = outer, self.time + 1, false end)
+  local _ <close> = recorder.on_close(function()
+    block.open = false
+    self.block, self.time = outer, self.time + 1
+  end)
+
   block.open, block.loop = true, block.loop or outer and outer.loop
   self.block, self.time = block, self.time + 1
   return block, body()
@@ -179,15 +185,26 @@ function Recorder:lower(expression)
   return entry and entry.temporary and expressions.reference(entry.temporary) or self:lower_operands(expression)
 end
 
+-- A loop's pragma moves down past the assignments that prepare the loop.
+local function add_statement(statements, statement)
+  local last = statements[#statements]
+  local follows_pragma = last and last.kind == "standalonedirective" and names.is_loop_pragma(last.name)
+  if follows_pragma and statement.kind == "assignment" then
+    table.insert(statements, #statements, statement)
+  else
+    table.insert(statements, statement)
+  end
+end
+
+---The statements of a block.
 function Recorder:lower_block(block)
   local statements = {}
   for _, entry in ipairs(block) do
     if entry.temporary then
-      statements[#statements + 1] = nodes.assignment(entry.temporary, self:lower_operands(entry.expression))
+      add_statement(statements, nodes.assignment(entry.temporary, self:lower_operands(entry.expression)))
     elseif not entry.expression then
       if not entry.build then check.fail("value", "an error left a branch or a loop of this kernel unfinished") end
-      local built = entry.build()
-      table.move(built, 1, #built, #statements + 1, statements)
+      for _, statement in ipairs(entry.build()) do add_statement(statements, statement) end
     end
   end
   return statements

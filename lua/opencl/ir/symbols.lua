@@ -39,6 +39,18 @@ end
 local MAX_RANK = 16
 local SPACES = { global = true, constant = true, ["local"] = true, private = true }
 
+-- An array that is declared in the kernel has its size computed as an int.
+local function check_size(array)
+  local count = 1.0
+  for _, bounds in ipairs(array.shape) do
+    if math.type(bounds.upper) then count = count * bounds.upper end
+  end
+  if count >= 2 ^ 31 then
+    check.fail("value", "the %s array '%s' is too large, with %.0f elements; pass a global array instead",
+      array.space, array.name, count)
+  end
+end
+
 function symbols.array(name, type, shape, options)
   local symbol = symbols.scalar(name, type)
   options = check.options(options, { space = "string", const = "boolean", restrict = "boolean" })
@@ -53,6 +65,8 @@ function symbols.array(name, type, shape, options)
   if not SPACES[symbol.space] then
     check.fail("value", "the space must be one of %s, not '%s'", table.concat(check.keys(SPACES), ", "), symbol.space)
   end
+  if symbol.space == "local" or symbol.space == "private" then check_size(symbol) end
+
   symbol.const = options.const or symbol.space == "constant"
   symbol.restrict = options.restrict ~= false
   return symbol
@@ -122,11 +136,11 @@ function symbols.table(lists)
   return symtab
 end
 
----The type of an array's extent: int, or long where what states it may not fit one.
-function symbols.extent_type(array, dimension, symtab)
+-- The type of an array's extent: int, or long if the constant or argument that gives it may not fit an int.
+function SymbolTable:extent_type(array, dimension)
   local upper = array.shape[dimension].upper
   if type(upper) ~= "string" then return types.of_number(upper or 0) end
-  local scalar, role = symtab:lookup(upper)
+  local scalar, role = self:lookup(upper)
   if role ~= "arguments" or scalar.shape or scalar.type.class ~= "integer" or scalar.type.lanes > 1 then
     check.fail("lookup", "the extent '%s' of '%s' must name an integer argument", upper, array.name)
   end
@@ -135,7 +149,7 @@ end
 
 ---A node for the variable that holds an array's extent.
 function symbols.extent(array, dimension, symtab)
-  local type = symbols.extent_type(array, dimension, symtab)
+  local type = symtab:extent_type(array, dimension)
   return node.new("extent", { symbol = array, dimension = dimension, type = type })
 end
 

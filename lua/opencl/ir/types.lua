@@ -61,7 +61,7 @@ end
 types.bool = known.bool
 types.int = types.get("int")
 types.long = types.get("long")
-types.weak = copy(types.get("double"), { weak = true })
+types.weak_double = copy(types.get("double"), { weak = true })
 types.weak_long = copy(types.long, { weak = true })
 
 ---A struct type from a list of `{ name, type }` or, for a member array, `{ name, type, count }`.
@@ -91,7 +91,9 @@ end
 ---The type with the same lanes' type and another count of them.
 function types.with_lanes(type, lanes)
   if lanes == type.lanes then return type end
-  return types.get(lanes == 1 and type.scalar or type.scalar .. lanes)
+  if not type.scalar then check.fail("type", "there is no vector of %s", type) end
+  if lanes == 1 then return types.get(type.scalar) end
+  return types.get(type.scalar .. lanes)
 end
 
 ---The type of a condition on operands of `type`. For vectors it is a mask with lanes as wide.
@@ -110,7 +112,7 @@ end
 
 ---The type in which real functions take values of `type`.
 function types.real(type)
-  return type.class == "real" and type or types.with_lanes(types.weak, type.lanes)
+  return type.class == "real" and type or types.with_lanes(types.weak_double, type.lanes)
 end
 
 ---Whether an integer type holds a Lua integer.
@@ -119,11 +121,20 @@ function types.holds(type, value)
   return type.bits == 64 or (value >= -(1 << type.bits - 1) and value < 1 << type.bits - 1)
 end
 
+---A Lua number rounded to a float, or nil if it is too large or too small for one.
+function types.to_float(value)
+  if value ~= value then return value end
+  local rounded = string.unpack("f", string.pack("f", value))
+  local is_lost = math.abs(rounded) == math.huge or rounded == 0
+  if is_lost and rounded ~= value then return nil end
+  return rounded
+end
+
 ---The type that a Lua number takes, alone or beside a value of another type.
 function types.of_number(value, beside)
   beside = beside and types.is_number(beside) and types.with_lanes(beside, 1)
   if beside and beside.class == "real" then return beside end
-  if math.type(value) == "float" then return types.weak end
+  if math.type(value) == "float" then return types.weak_double end
   if beside and types.holds(beside, value) then return beside end
   return types.holds(types.int, value) and types.int or types.long
 end

@@ -2,6 +2,7 @@
 -- that every operator and subscript on it reaches a metamethod; its state is kept beside it.
 local check = require "opencl.check"
 local core = require "opencl.core"
+local dependencies = require "opencl.ir.dependencies"
 local expressions = require "opencl.ir.expressions"
 local node = require "opencl.ir.node"
 local nodes = require "opencl.ir.nodes"
@@ -9,15 +10,17 @@ local operators = require "opencl.ir.operators"
 local recorder = require "opencl.ir.recorder"
 local symbols = require "opencl.ir.symbols"
 local types = require "opencl.ir.types"
+local widening = require "opencl.ir.widening"
 
 local values = {}
 
 local states = setmetatable({}, { __mode = "k" })
+values.states = states
 
 local function new_class(name)
   local class = { __name = name, __metatable = name }
   for event, operator in pairs(operators) do
-    class["__" .. event] = function(a, b) return values.wrap(operator(values.unwrap(a), values.unwrap(b))) end
+    class["__" .. event] = function(a, b) return values.compute(event, operator, a, b) end
   end
   for event, message in pairs {
     __lt = "< and > cannot be recorded, as Lua makes their result a boolean; use ir.lt or ir.gt",
@@ -26,6 +29,7 @@ local function new_class(name)
   } do
     class[event] = function() check.fail("type", "%s", message) end
   end
+  class.__pairs = function() check.fail("type", "pairs cannot go through a recorded value; use ir.loop") end
   class.__tostring = function(self) return ("#<%s: %s>"):format(name, states[self].type) end
   return class
 end
@@ -47,6 +51,7 @@ local function state_of(value)
   if not state.block.open then
     check.fail("value", "this value was made in a branch or a loop that has ended; carry it out in an ir.var")
   end
+  state.was_used = true
   return state
 end
 
@@ -100,17 +105,29 @@ function values.wrap(expression, place, parent)
   local recording = recorder.current()
   local state = { node = recording:note(expression), type = expression.type, place = place, parent = parent }
   if state.type.class == "boolean" then
-    state.unused = core.make_error { kind = "value", message = "this condition is never used: Lua's if, while, and, "
-      .. "or and not take it for true; use ir.if_, ir.while_, ir.and_, ir.or_, ir.not_ or ir.select" }
-    table.insert(recording.conditions, state)
+    values.require_use(state, "this condition is never used: Lua's if, while, and, or and not take it for true; "
+      .. "use ir.if_, ir.while_, ir.and_, ir.or_, ir.not_ or ir.select")
   end
   return new(Expression, state)
 end
 
----Lua's own tests cannot be trapped, but they leave their condition unused.
-function values.check_conditions(recording)
-  for _, state in ipairs(recording.conditions) do
-    if state.unused then error(state.unused) end
+---An expression that also has a wide form, which may be nil. See opencl.ir.widening.
+function values.wrap_both(expression, wide, place, parent)
+  local value = values.wrap(expression, place, parent)
+  if wide then states[value].wide = recorder.current():note(wide) end
+  return value
+end
+
+---Prepares an error at the user's present line. It is raised at the end, unless the value is used before then.
+function values.require_use(state, message)
+  state.was_used, state.error_if_unused = false, core.make_error { kind = "value", message = message }
+  table.insert(recorder.current().must_be_used, state)
+end
+
+---Raises the first error of `require_use` whose value is still unused.
+function values.check_uses(recording)
+  for _, state in ipairs(recording.must_be_used) do
+    if not state.was_used then error(state.error_if_unused) end
   end
 end
 
@@ -127,7 +144,6 @@ function values.unwrap(value)
   elseif state.class ~= Expression then
     check.fail("type", "the array '%s' needs a subscript", state.name)
   end
-  state.unused = nil
   return node_of(state)
 end
 
@@ -135,6 +151,41 @@ function values.unwrap_all(...)
   local list = {}
   for i = 1, select("#", ...) do list[i] = values.unwrap((select(i, ...))) end
   return list
+end
+
+---The node of a value's wide form, or nil.
+function values.wide_form(value)
+  return states[value] and states[value].wide
+end
+
+---Records an operator or a built-in function. `build` makes its node from the nodes of the operands.
+function values.compute(name, build, ...)
+  local operands, goal = values.unwrap_all(...), recorder.current().widening
+  if not goal then return values.wrap(build(table.unpack(operands))) end
+
+  local wide_forms = {}
+  for i = 1, #operands do wide_forms[i] = values.wide_form((select(i, ...))) end
+  return values.wrap_both(widening.apply(goal, name, build, operands, wide_forms))
+end
+
+---The node of a value converted to `type` by `convert`, which checks the value's own type.
+function values.convert(value, type, convert)
+  local own, wide = values.unwrap(value), values.wide_form(value)
+  local converted = convert(own, type)
+  if wide and not widening.wraps(recorder.current().widening, own.type) then return expressions.cast(type, wide) end
+  return converted
+end
+
+---The node of a vector that is made of the given values.
+function values.vector(type, ...)
+  local parts = values.unwrap_all(...)
+  for i, part in ipairs(parts) do
+    local value = select(i, ...)
+    if values.wide_form(value) and types.is_number(types.get(type)) then
+      parts[i] = values.convert(value, types.with_lanes(types.get(type), part.type.lanes), expressions.coerce)
+    end
+  end
+  return expressions.vector(type, parts)
 end
 
 -- The reference that a write through an expression goes to. What was read there is now out of date.
@@ -163,26 +214,28 @@ local function store_fields(target, fields)
     if field.count and (check.class_of(value) ~= "table" or #value ~= field.count) then
       check.fail("value", "the member '%s' needs a list of %d values", field.name, field.count)
     end
-    for i = 1, field.count or 1 do
-      if field.count then
-        store(expressions.member(target, field.name, i - 1), value[i])
-      else
-        store(expressions.member(target, field.name), value)
-      end
+
+    if field.count then
+      dependencies.read_all(value)
+      for i = 1, field.count do store(expressions.member(target, field.name, i - 1), value[i]) end
+    else
+      store(expressions.member(target, field.name), value)
     end
   end
 end
 
 ---Records an assignment. A list gives a vector, and a table by name a struct.
 function store(target, value)
-  local recording, plain = recorder.current(), check.class_of(value) == "table"
-  local time = recording.time
-  if expressions.target(target).type.fields and plain then
+  local recording = recorder.current()
+  local time, type = recording.time, expressions.target(target).type
+  dependencies.read_all(value)
+
+  if check.class_of(value) ~= "table" then
+    recording:write(target, { values.convert(value, type, expressions.coerce) }, nodes.assignment)
+  elseif type.fields then
     store_fields(target, value)
   else
-    local source = plain and expressions.vector(target.type, values.unwrap_all(table.unpack(value)))
-      or expressions.coerce(values.unwrap(value), target.type)
-    recording:write(target, { source }, nodes.assignment)
+    recording:write(target, { values.vector(type, table.unpack(value)) }, nodes.assignment)
   end
   recording.assigned[path_of(target)] = time
 end
@@ -198,7 +251,8 @@ local function read_member(state, name, index)
   local base = node_of(state)
   if not (expressions.is_reference(base) and state.recorder:is_fresh(base)) then base = state.recorder:pin(base) end
   local place = state.place and expressions.member(state.place, name, index)
-  return values.wrap(expressions.member(base, name, index), place, state)
+  local wide = state.wide and expressions.member(state.recorder:pin(state.wide), name)
+  return values.wrap_both(expressions.member(base, name, index), wide, place, state)
 end
 
 function Expression:__index(key)
@@ -235,8 +289,9 @@ function MemberArray:__len()
 end
 
 local function element(array, key)
-  local indices = check.class_of(key) == "table" and values.unwrap_all(table.unpack(key)) or values.unwrap_all(key)
-  return expressions.arrayreference(state_of(array).symbol, indices)
+  local subscripts = check.class_of(key) == "table" and key or { key }
+  dependencies.read_all(key)
+  return expressions.arrayreference(state_of(array).symbol, values.unwrap_all(table.unpack(subscripts)))
 end
 
 -- An extent that is a constant is a Lua number.
@@ -274,12 +329,14 @@ local function variable_reference(variable, key)
 end
 
 function Variable:__index(key)
-  local reference = variable_reference(self, key)
-  return values.wrap(reference, reference)
+  local reference, wide_symbol = variable_reference(self, key), states[self].wide_symbol
+  return values.wrap_both(reference, wide_symbol and expressions.reference(wide_symbol), reference)
 end
 
 function Variable:__newindex(key, value)
   store(variable_reference(self, key), value)
+  local wide_symbol = states[self].wide_symbol
+  if wide_symbol then store(expressions.reference(wide_symbol), value) end
 end
 
 ---What stands for an argument, an id, a loop's counter or a local array.
@@ -288,11 +345,30 @@ function values.of_symbol(symbol)
   return new(Array, { symbol = symbol, name = symbol.name, type = symbol.type })
 end
 
-function values.variable(name, type)
+local function declare_mutable(name, type)
   local recording = recorder.current()
   local symbol = recording:declare(name, type)
   recording.mutable[symbol] = true
-  return new(Variable, { symbol = symbol, type = type })
+  return symbol
+end
+
+---A new variable. If the user did not state its type, a second one keeps the wide form of its value.
+function values.variable(name, type, is_stated)
+  local state = { symbol = declare_mutable(name, type), type = type }
+
+  local goal = recorder.current().widening
+  if goal and not is_stated and type.lanes == 1 and not widening.wraps(goal, type) then
+    local wide_type = widening.type_for(goal, type)
+    if wide_type ~= type then state.wide_symbol = declare_mutable(name, wide_type) end
+  end
+  return new(Variable, state)
+end
+
+---A new variable without a value, which stays usable after the present block has ended.
+function values.kernel_variable(name, type)
+  local variable = values.variable(name, type, true)
+  states[variable].block = recorder.current().outermost_block
+  return variable
 end
 
 return values

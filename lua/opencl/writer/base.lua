@@ -1,6 +1,5 @@
 -- The writer's class, and the visit that calls a method for each kind of node.
 local check = require "opencl.check"
-local validate = require "opencl.ir.validate"
 
 ---Turns a tree into OpenCL C 1.2 when called with it. A node of kind KIND is written by the method
 ---`KIND_node(node)`; assign to one on a writer to override it.
@@ -19,7 +18,7 @@ Writer.__index = Writer
 
 function Writer:__call(tree)
   check.type(tree, "ir.Node", "the tree")
-  if self.check_global_constraints then validate(tree) end
+  if self.check_global_constraints then tree:validate() end
   -- A copy takes what changes on the way, so that an error leaves this writer as it was.
   local visitor = {}
   for key, value in pairs(self) do visitor[key] = value end
@@ -49,6 +48,11 @@ function Writer:visit_all(nodes, separator)
   local texts = {}
   for i, node in ipairs(nodes) do texts[i] = self:visit(node) end
   return table.concat(texts, separator)
+end
+
+-- The name of the variable that holds one of an array's extents. Dimensions count from 1.
+function Writer.length_name(array_name, dimension)
+  return array_name .. "LEN" .. dimension
 end
 
 ---Indents a line of text, and ends it.

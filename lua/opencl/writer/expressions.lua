@@ -1,7 +1,5 @@
 -- How expressions are written.
-local builtins = require "opencl.ir.builtins"
 local core = require "opencl.core"
-local names = require "opencl.ir.names"
 
 ---@class opencl.Writer
 local Writer = require "opencl.writer.base"
@@ -36,7 +34,7 @@ function Writer.reference_node(_, node)
 end
 
 function Writer.extent_node(_, node)
-  return names.length(node.symbol.name, node.dimension)
+  return Writer.length_name(node.symbol.name, node.dimension)
 end
 
 local UNARY, PRODUCT, SUM, OTHER = 4, 3, 2, 1
@@ -60,7 +58,7 @@ function Writer:gen_indices(indices, var_name)
   local terms, stride = {}, ""
   for i, index in ipairs(indices) do
     terms[i] = operand(self, index, i == 1 and SUM or PRODUCT) .. stride
-    stride = stride .. " * " .. names.length(var_name, i)
+    stride = stride .. " * " .. Writer.length_name(var_name, i)
   end
   return { table.concat(terms, " + ") }
 end
@@ -119,7 +117,7 @@ function Writer:vector_node(node)
 end
 
 function Writer:intrinsiccall_node(node)
-  local builtin, type = builtins[node.name], node.type
+  local builtin, type = node.builtin, node.type
   local name = type.class == "real" and builtin.for_reals or node.name
   local arguments = self:visit_all(node.arguments, ", ")
   if builtin.family == "atomic" then

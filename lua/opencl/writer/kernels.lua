@@ -1,8 +1,5 @@
 -- How kernels, their declarations and what precedes them are written.
-local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
-local names = require "opencl.ir.names"
-local symbols = require "opencl.ir.symbols"
 
 ---@class opencl.Writer
 local Writer = require "opencl.writer.base"
@@ -69,13 +66,13 @@ function Writer:gen_array_length_variables(symbol, symtab)
   check.type(symtab, "ir.SymbolTable?", "the symbol table")
   local lines = {}
   for dimension, bounds in ipairs(symbol.shape or {}) do
-    local name = names.length(symbol.name, dimension)
+    local name = Writer.length_name(symbol.name, dimension)
     if symtab and symtab:lookup(name) then
       check.fail("value", "cannot declare '%s' for the length of '%s': a symbol has that name", name, symbol.name)
     elseif not bounds.upper and dimension > DIMENSIONS then
       check.fail("value", "'%s' has more dimensions than the global size; state its extents", symbol.name)
     end
-    local type = symtab and symbols.extent_type(symbol, dimension, symtab).name or "int"
+    local type = symtab and symtab:extent_type(symbol, dimension).name or "int"
     lines[dimension] = self:line(("%s %s = %s;"):format(type, name,
       bounds.upper or ("get_global_size(%d)"):format(dimension - 1)))
   end
@@ -150,7 +147,7 @@ function Writer:gen_preamble(tree)
       require_type(self, symbol.type, needs)
     end
     if node.type then require_type(self, node.type, needs) end
-    if node.kind == "intrinsiccall" and builtins[node.name].family == "atomic" and node.type.bits == 64 then
+    if node.kind == "intrinsiccall" and node.builtin.family == "atomic" and node.type.bits == 64 then
       needs.extensions.cl_khr_int64_base_atomics, needs.extensions.cl_khr_int64_extended_atomics = true, true
     end
   end

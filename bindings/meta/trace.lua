@@ -1,0 +1,23 @@
+---@meta
+
+---@class opencl.core
+local core = {}
+
+---Follows the user's Lua code, in this coroutine and those that it creates, until the result is closed. It calls
+---those of these handlers that exist, just before the code does each thing:
+---
+---- `compare(a, b)`: `==` or `~=` on a watched value. A constant number is given as 0, and a constant boolean as false.
+---- `test(value, skips_call)`: `if`, `while`, `and`, `or` or `not` on a watched value. `skips_call` is true for
+---  `value or f(...)`, unless the value is a parameter, a field, or the `b` of `a and b or f(...)`.
+---- `subscript(holder, key)`: a watched value is the key of something that is not watched.
+---- `loop(value)`: a watched value is a bound of `for`.
+---- `call(f, ...)`: a tracked C function is called.
+---- `read(holder, key)`, `length(holder)`: something that is not watched is indexed, or given to `#`.
+---- `read_upvalue(f, index, key)`: an upvalue is read; or, if there is a `key`, that field of it.
+---- `write(holder)`: a field of a table or userdata, or an upvalue of a function, is assigned.
+---- `create(table)`: a table constructor has just begun.
+---@param handlers table<string, function>
+---@param watched table Its keys are the watched values.
+---@param tracked table Its keys are the tracked C functions.
+---@return userdata
+function core.trace(handlers, watched, tracked) end

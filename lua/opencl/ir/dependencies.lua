@@ -1,0 +1,183 @@
+-- Lists the Lua variables and fields that the user's code reads while it is recorded. As long as
+-- they keep their values, recording it again would give the same kernel.
+--
+-- The list is complete or it is not used. When the code touches something whose state cannot be
+-- seen, such as a buffer, a metatable or an unknown C function, the list is marked as incomplete.
+local check = require "opencl.check"
+local debug = require("opencl.core").debug
+local inspect = require "opencl.ir.inspect"
+
+local dependencies = {}
+
+-- Checking more reads than this would cost about as much as recording again.
+local MAX_READS = 2000
+
+-- The C functions and those of ours whose result depends on their arguments alone.
+local trusted = {}
+
+---Lua's functions that read all of the table that is their first argument.
+dependencies.TABLE_READERS = { ipairs, pairs, next, table.unpack, table.insert }
+
+---Declares that a function has no state, and reads no table without calling `read_all`.
+function dependencies.trust(f)
+  trusted[f] = true
+end
+
+for _, f in ipairs(dependencies.TABLE_READERS) do dependencies.trust(f) end
+for _, f in ipairs { assert, error, select, tonumber, type, table.pack } do dependencies.trust(f) end
+for name in ("abs acos asin atan ceil cos deg exp floor fmod log max min modf rad sin sqrt tan tointeger type ult")
+  :gmatch("%S+") do
+  if math[name] and debug.getinfo(math[name], "S").what == "C" then dependencies.trust(math[name]) end
+end
+
+---@class opencl.ir.Dependencies
+---@field package is_complete boolean
+---@field package count integer
+---@field package keys table For each table or function, the set of its keys or upvalue numbers that were read.
+---@field package sizes table The number of fields of each table that was read as a whole.
+---@field package metatables table The metatable of each table that was met, or false.
+---@field package reads table[] After the recording: `{ holder, key, value }` for each read.
+local Dependencies = {}
+Dependencies.__index = Dependencies
+
+---The list that is being collected, while it is complete.
+---@type opencl.ir.Dependencies?
+local active
+
+local function give_up()
+  if active then active.is_complete = false end
+  active = nil
+end
+
+local function is_recorded_value(value)
+  local metatable = getmetatable(value)
+  return type(metatable) == "string" and metatable:sub(1, #"ir.") == "ir."
+end
+
+-- A cl.array is the one userdata that can be watched, as reading an element has no effect.
+local function is_array(value)
+  return type(value) == "userdata" and check.class_of(value) == "Array"
+end
+
+local function current_value(holder, key)
+  if is_array(holder) then return select(2, pcall(function() return holder[key] end)) end -- It may have been released.
+  return inspect.read(holder, key)
+end
+
+-- The metatable of the module `opencl` only looks up constants and loads other modules.
+local function has_metamethods(holder)
+  return getmetatable(holder) ~= nil and not rawequal(holder, package.loaded.opencl)
+end
+
+---Notes that the user's code holds a value, and so may call it or use its metamethods.
+function dependencies.obtain(value)
+  local kind = type(value)
+  if not active or is_recorded_value(value) or is_array(value) then return end
+
+  if kind == "userdata" or kind == "thread" or kind == "table" and has_metamethods(value) then
+    give_up()
+  elseif kind == "table" then
+    active.metatables[value] = getmetatable(value) or false
+  elseif kind == "function" and not trusted[value] and not inspect.is_users(value) then
+    give_up()
+  end
+end
+
+local function add(holder, key)
+  if not active or key == nil or key ~= key then return end
+  local keys = active.keys[holder] or {}
+  if keys[key] then return end
+
+  active.keys[holder], keys[key] = keys, true
+  active.count = active.count + 1
+  if active.count > MAX_READS then give_up() end
+end
+
+---Notes the read of `holder[key]`.
+function dependencies.read(holder, key)
+  if not active or is_recorded_value(holder) then return end
+  if is_array(holder) and math.type(key) then return add(holder, key) end
+  if type(holder) ~= "table" then return give_up() end
+
+  local value = rawget(holder, key)
+  if value == nil then dependencies.obtain(holder) end -- Only now would Lua ask the metatable.
+  add(holder, key)
+  dependencies.obtain(value)
+end
+
+---Notes the read of an upvalue, or of the field `key` of that upvalue.
+function dependencies.read_upvalue(f, index, key)
+  add(f, index)
+  if key then
+    dependencies.read(inspect.read(f, index), key)
+  else
+    dependencies.obtain(inspect.read(f, index))
+  end
+end
+
+---Notes that all the fields of a value are read, if it is a table.
+function dependencies.read_all(value)
+  if type(value) == "userdata" then return give_up() end
+  if not active or type(value) ~= "table" or is_recorded_value(value) or active.sizes[value] then return end
+  active.sizes[value] = 0
+  for key in next, value do
+    dependencies.obtain(key)
+    dependencies.read(value, key)
+    if not active then return end
+  end
+end
+
+local function count_fields(holder)
+  local count = 0
+  for _ in next, holder do count = count + 1 end
+  return count
+end
+
+-- The values are taken after the recording, so that a table which the code fills on first need counts as unchanged.
+function Dependencies:take_values()
+  for holder in next, self.sizes do
+    self.sizes[holder] = count_fields(holder)
+    self.keys[holder] = inspect.copy(holder)
+  end
+  for holder, keys in next, self.keys do
+    for key in next, keys do table.insert(self.reads, { holder, key, current_value(holder, key) }) end
+  end
+end
+
+---Whether everything that was read still has the same value.
+function Dependencies:are_unchanged()
+  for _, read in ipairs(self.reads) do
+    if not inspect.is_same(read[3], current_value(read[1], read[2])) then return false end
+  end
+  for holder, size in next, self.sizes do
+    if count_fields(holder) ~= size then return false end
+  end
+  for holder, metatable in next, self.metatables do
+    if not rawequal(getmetatable(holder) or false, metatable) then return false end
+  end
+  return true
+end
+
+---Whether reads are being collected.
+function dependencies.are_wanted()
+  return active ~= nil
+end
+
+---Calls `record`. Returns its result, and what it depends on unless that is not known in full.
+---@return any
+---@return opencl.ir.Dependencies?
+function dependencies.collect(record)
+  give_up() -- An outer recording would miss the reads of this one.
+  local list = setmetatable({ is_complete = true, count = 0, keys = {}, sizes = {}, metatables = {}, reads = {} },
+    Dependencies)
+  local _ <close> = setmetatable({}, { __close = function() active = nil end })
+
+  active = list
+  local result = record()
+  if not list.is_complete then return result end
+
+  list:take_values()
+  return result, list
+end
+
+return dependencies
