@@ -1,6 +1,7 @@
 -- Runs the samples of the manual: each ```lua and ```sh block, and each ```c block with a main().
 -- A ```text block right after one is its exact output.
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 local root, build = core.real_path("."), core.real_path(support.build)
@@ -43,7 +44,7 @@ local runners = {
   sh = { "sh", "-e", "sample.sh" },
   c = { "sh", "-ec", [[
     cc -std=c11 -Wall -Werror $INSTRUMENT -Ilib/include -Ibindings/include sample.c -o sample -L"$0" -Wl,-rpath,"$0" \
-      -lclobj-lua -lclobj $(pkg-config --cflags --libs lua5.4 OpenCL) -lm
+      -lclobj-lua -lclobj $(pkg-config --cflags --libs ${LUA_PACKAGE:-lua5.4} OpenCL) -lm
     ./sample]], build .. "/lib" },
 }
 
@@ -64,7 +65,11 @@ for _, page in ipairs(pages) do
   describe(page, function()
     for _, block in ipairs(blocks_of(page)) do
       if runners[block.language] and (block.language ~= "c" or block.text:find("int main(", 1, true)) then
-        it(("has a working sample at line %d"):format(block.line), function() run(block) end)
+        it(("has a working sample at line %d"):format(block.line), function()
+          local needs_oclgrind = block.text:find("%-%-sanitize") or block.text:lower():find("oclgrind")
+          if needs_oclgrind and not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+          run(block)
+        end)
       end
     end
 

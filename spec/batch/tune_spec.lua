@@ -7,10 +7,13 @@ local expression = require "cldrive.tune.expression"
 local leaders = require "cldrive.tune.leaders"
 local support = require "spec.support"
 
+-- Oclgrind checks pointers but not a vector's lanes. A compiler may mask the lane, but not the pointer.
+local CRASH = "*(volatile global int *)(ulong)(a[1] * 16) = 1;"
+if drivers.quick == "oclgrind" then CRASH = "int4 v = (int4)(a[0], a[1], a[2], a[3]); a[0] = v[a[1] * 2000000000];" end
+
 -- MODE 1 is right. The others do not build, crash, hang, overrun, and are wrong.
 local FILES = {
-  ["modes.cl"] = "#if MODE == 2\n#error no\n#endif\n" .. batch.kernel("k", [[
-    if (MODE == 3) { int4 v = (int4)(a[0], a[1], a[2], a[3]); a[0] = v[a[1] * 2000000000]; }
+  ["modes.cl"] = "#if MODE == 2\n#error no\n#endif\n" .. batch.kernel("k", "if (MODE == 3) { " .. CRASH .. " }" .. [[
     if (MODE == 4) while (!*a) {}
     a[i + (MODE == 5)] += MODE == 6 ? 2 : 1;]]),
   ["steps.cl"] = [[kernel void k(global int *a) { for (int n = 0; n < STEP; n++) a[get_global_id(0) * STEP + n] += 1; }
@@ -61,12 +64,16 @@ describe("a search", function()
     command.fails(2, folder:run("tune modes.cl --param MODE=1 --reference none.cl"), "cannot read none.cl")
   end)
 
-  it("takes constraints, sizes and local memory as expressions", function()
+  it("takes constraints and sizes as expressions", function()
     assert.same({ "1 PASS", "128 INVALID_DYNAMIC_PARAMS", "4 PASS" },
       (search(folder, "steps.cl -k k --param STEP=1..4,128 --constraint 128%STEP==0&&STEP!=2 -g 64/STEP", "STEP")))
+    assert.same({ "16 PASS", "8 PASS" }, (search(folder, "right.cl -g 64 -l 8 -l 16")))
+  end)
+
+  it("takes local memory as an expression", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     assert.same({ "2 PASS", "4 PASS", "8 OUT_OF_BOUNDS" },
       (search(folder, "stage.cl --param L=2..8*2 -l L --arg stage=min(L,4) -i rand --reference right.cl", "L")))
-    assert.same({ "16 PASS", "8 PASS" }, (search(folder, "right.cl -g 64 -l 8 -l 16")))
   end)
 
   it("draws at random within a budget, the same for a seed", function()

@@ -96,6 +96,13 @@ describe("the cldrive command", function()
     end
   end)
 
+  it("reads and writes an image1d_buffer on a device that works in the host's memory", function()
+    local source = [[kernel void A(read_only image1d_buffer_t in, write_only image1d_buffer_t out, global int* a) {
+      write_imagef(out, 0, 2 * read_imagef(in, 1)); }]]
+    assert.equal("in: [0 1 2 3 4 5 6 7]\nout: [8 10 12 14]\na: [0]\n",
+      (output(source, "-s 1 -g 1 --arg in=arange:2 --arg out=zeros:1", REAL)))
+  end)
+
   it("calls a parameter that has no name by its position", function()
     assert.equal("_1: [0]\n_2: [5]\n", (output("kernel void A(global int*, int) {}", "-s 1 -g 1 --arg _2=5")))
   end)
@@ -104,8 +111,10 @@ describe("the cldrive command", function()
     local source = "kernel void A(global int* a, local int* l, local float4* m) {}"
     assert.equal(100, record(source, "-s 100").args[2].count)
     assert.equal(128, record(source, "-s 100 -g 128").args[2].count)
-    local capped = record(source, "-s 100000")
-    assert.same({ "PASS", 4096, 1024 }, { capped.outcome, capped.args[2].count, capped.args[3].count })
+    local bytes = drivers.query(drivers.quick, "local_mem_size")
+    local capped = record(source, "-s " .. bytes)
+    assert.same({ "PASS", bytes // 2 // 4, bytes // 2 // 16 },
+      { capped.outcome, capped.args[2].count, capped.args[3].count })
   end)
 
   it("sends what a kernel prints to stderr", function()
@@ -227,7 +236,8 @@ describe("the cldrive command, given bad input,", function()
     fails(2, run(DOUBLE, "--arg a=@missing.npy"), "missing.npy")
     fails(2, run(DOUBLE, "-g 100 -l 8"), "INVALID_DYNAMIC_PARAMS", "use 104")
     fails(2, run(DOUBLE, "-g 65536 -l 65536"), "65536")
-    fails(2, run("kernel void A(constant int* c) {}", "-s 20000"), "constant memory", "--arg c=arange:16384")
+    local most = drivers.query(drivers.quick, "max_constant_buffer_size") // 4
+    fails(2, run("kernel void A(constant int* c) {}", "-s " .. most + 1), "constant memory", "--arg c=arange:" .. most)
   end)
 
   it("refuses sizes past a limit before it takes memory, or even looks for a device", function()

@@ -68,7 +68,8 @@ describe("an environment", function()
       local cldrive = require "cldrive"
       for env in cldrive.all_envs() do print(env.id) end
       print(#cldrive.all_envs { devtype = "gpu" }, cldrive.has_cpu(), cldrive.has_gpu())
-      cldrive.clinfo { file = io.stderr }]], { env = { POCL_DEVICES = "pthread basic" } })
+      cldrive.clinfo { file = io.stderr }]],
+      { env = drivers.with(drivers.on("pocl"), { POCL_DEVICES = "pthread basic" }) })
     assert.equal("0:0\n0:1\n0\ttrue\tfalse\n", result.stdout)
     assert.matches("^Host: .*\nPlatform 0: Portable.*Device 0: .*Device 1: .*Type: CPU", result.stderr)
   end)
@@ -119,7 +120,7 @@ describe("drive", function()
     raises("lookup", drive("", {}), "no kernel")
     raises("lookup", drive(DOUBLE .. "kernel void B() {}", {}), "A, B")
     assert.not_matches("%-%-fit", raises("crash", drive(DOUBLE, { { 1 } }, 2), "wrote a[1]").message)
-    raises("timeout", drive(command.ENDLESS, { { 0 } }, 1, { timeout = 0.25 }))
+    if drivers.can_hang then raises("timeout", drive(command.ENDLESS, { { 0 } }, 1, { timeout = 0.25 })) end
     raises("lookup", function() cldrive.drive({ platform = "x", device = "y" }, DOUBLE, { { 1 } }, 1, 1) end)
   end)
 end)

@@ -56,7 +56,7 @@ end)
 
 describe("an input beyond a limit", function()
   it("is refused where it is passed by value", function()
-    fails(1, run("typedef struct { int v[50000000]; } T; kernel void A(T t) {}"), "UNSUPPORTED_ARGUMENTS", "1 MiB")
+    fails(1, run("typedef struct { int v[300000]; } T; kernel void A(T t) {}"), "UNSUPPORTED_ARGUMENTS", "1 MiB")
   end)
 
   it("is refused unread where it is a file", function()

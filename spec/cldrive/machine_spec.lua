@@ -1,6 +1,7 @@
 -- Trouble with the machine is an error. As an outcome it would blame a kernel, and --resume would keep it.
 local batch = require "spec.support.batch"
 local command = require "spec.support.command"
+local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
 describe("no record is made", function()
@@ -34,7 +35,6 @@ end)
 
 describe("a device that was passed over for failing a query", function()
   it("is explained to whoever asks for it", function()
-    local drivers = require "spec.support.drivers"
     local env = drivers.with(drivers.fake, { FAKE_ICD_BROKEN = require("opencl").DEVICE_LOCAL_MEM_SIZE })
     command.fails(3, command.run(command.DOUBLE, "-d iris", { env = env }), "Fake GeForce Ti", "clGetDeviceInfo")
   end)
@@ -50,6 +50,9 @@ describe("a limit on a parameter's type", function()
   it("covers depth images, which cannot have RGBA pixels", function()
     local source = "kernel void A(read_only image2d_depth_t i) {}"
     local record = command.record(source, "--build-options -cl-std=CL2.0", { driver = "pocl" })
+    if record.message:find("doesn't support that OpenCL C version") then
+      return pending("this POCL has no OpenCL C 2.0")
+    end
     assert.equal("UNSUPPORTED_ARGUMENTS", record.outcome)
   end)
 end)
@@ -60,7 +63,8 @@ describe("a folder that a batch cannot list", function()
     -- Root would list it anyway.
     local result = support.run({ "sh", "-c", [[chmod 0 k/closed
       [ "$(id -u)" != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search "$@"
-      "$@"; chmod 700 k/closed]], "sh", command.path, "batch", "k", "-p", "oclgrind" }, { cwd = folder.path })
+      "$@"; chmod 700 k/closed]], "sh", command.path, "batch", "k", "-p", drivers.quick_platform },
+      { cwd = folder.path })
     assert.same({ "k/a.cl PASS", "k/closed UNREADABLE" }, batch.lines(batch.decode(result.stdout), "file outcome"))
   end)
 end)

@@ -31,11 +31,12 @@ describe("a kernel that goes wrong", function()
     command.output(FAULTS, "-k blur --no-guard")
   end)
 
-  it("is reported for dividing by zero", function()
-    fails(1, run(FAULTS, "-k divide -g 1", REAL), "CRASH", "divided an integer by zero")
+  it("is reported for dividing by zero, where POCL lets that be seen", function()
+    fails(1, run(FAULTS, "-k divide -g 1", { driver = "pocl" }), "CRASH", "divided an integer by zero")
   end)
 
   it("is stopped at a fractional timeout", function()
+    if not drivers.can_hang then return pending(drivers.NO_HANG) end
     fails(1, run(FAULTS, "-k spin -t 0.5"), "TIMEOUT", "timed out after 0.5 s")
   end)
 
@@ -66,9 +67,8 @@ kernel void fine(global int* a) { a[get_global_id(0)]++; }]=]
 end)
 
 describe("--check", function()
-  local function judge(parameters, body, options)
-    options = options or { platform = drivers.quick_platform }
-    options.check = true
+  local function judge(parameters, body)
+    local options = { platform = drivers.quick_platform, check = true }
     options.source = ("kernel void A(%s) { size_t i = get_global_id(0); %s }"):format(parameters, body)
     options.source = "typedef struct { int x, y; } pair;" .. options.source
     return cldrive.run(options).outcome
@@ -103,8 +103,10 @@ describe("--check", function()
   end
 
   it("finds NONDETERMINISTIC in a kernel that reads the processor's clock", function()
-    assert.equal("NONDETERMINISTIC",
-      judge("global ulong* a", "a[i] += __builtin_readcyclecounter();", { platform = drivers.real_platform }))
+    local source = "kernel void A(global ulong* a) { a[get_global_id(0)] += __builtin_readcyclecounter(); }"
+    local plain = command.record(source, "", REAL)
+    if plain.outcome ~= "PASS" then return pending("this driver's compiler has no clock: " .. plain.message) end
+    assert.equal("NONDETERMINISTIC", command.record(source, "--check", REAL).outcome)
   end)
 
   it("gives the command status 1", function()
@@ -114,7 +116,10 @@ end)
 
 describe("--fit, where every trial times out", function()
   it("says so, and does not go on to run the kernel", function()
-    local record = command.record("kernel void A(global volatile int *a) { for (;;) a[0]++; }", "--fit -t 2")
+    if not drivers.can_hang then return pending(drivers.NO_HANG) end
+    -- The timeout holds for the build too, which only Oclgrind is sure to finish in two seconds.
+    local seconds = drivers.quick == "oclgrind" and 2 or 6
+    local record = command.record("kernel void A(global volatile int *a) { for (;;) a[0]++; }", "--fit -t " .. seconds)
     assert.equal("TIMEOUT", record.outcome)
     assert.matches("found no inputs that fit", record.message)
   end)

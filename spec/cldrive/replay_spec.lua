@@ -61,7 +61,7 @@ describe("replay", function()
       PROGRAM_COMPILATION_FAILURE = { "nonsense" },
       NO_OUTPUT = { DOUBLE:gsub("2", "1"), "--check" },
       NO_ARGUMENTS = { "kernel void A() {}", "--check" },
-      TIMEOUT = { command.ENDLESS, "-t 0.3" },
+      TIMEOUT = drivers.can_hang and { command.ENDLESS, "-t 0.3" } or nil,
     } do
       local _, result = record(case[1], case[2])
       fails(1, run(result.stdout, "replay -"), outcome)
@@ -96,7 +96,7 @@ describe("replay", function()
     local _, result = record(DOUBLE, "-s 2 -g 2")
     local moved = result.stdout:gsub(DEVICE:gsub("%p", "%%%0"), "Another Device")
     fails(3, run(moved, "replay -"), "Another Device", "with -d")
-    assert.equal("a: [0 2]\n", (output(moved, "replay - -d " .. drivers.quick_platform)))
+    assert.equal("a: [0 2]\n", (output(moved, { "replay", "-", "-d", DEVICE })))
   end)
 
   it("is a function too, of a record or its JSON", function()
@@ -108,7 +108,7 @@ describe("replay", function()
 
   -- Never write this file anew: records that users have kept must go on working.
   it("gives the recorded results of stored format 1 records", function()
-    local replayed = run("", { "replay", STORED, "--format", "json", "-d", drivers.quick_platform })
+    local replayed = run("", { "replay", STORED, "--format", "json", "-p", drivers.quick_platform })
     local again, count = replayed.stdout:gmatch("[^\n]+"), 0
     for line in io.lines(STORED) do
       local was, now = core.json_decode(line), core.json_decode(again())
@@ -149,6 +149,8 @@ describe("replay", function()
     end
     local lines = {}
     for line in io.lines(STORED) do lines[#lines + 1] = line end
+    local given = { timeout = 2 }
+    if drivers.quick ~= "oclgrind" then given.platform = drivers.quick_platform end
     local host <close> = require("cldrive.engine.session").open {}
     local ran = 0
     math.randomseed(tonumber(os.getenv("FUZZ_SEED")) or 1)
@@ -166,7 +168,7 @@ describe("replay", function()
       local text = core.json_encode(damaged)
       if math.random(10) == 1 then text = text:sub(1, math.random(#text)) .. text:sub(math.random(#text)) end
       local ok, result = pcall(function()
-        return cldrive.to_json(replay.run(host, stored.read(text, "damaged")[1], { timeout = 2 }))
+        return cldrive.to_json(replay.run(host, stored.read(text, "damaged")[1], given))
       end)
       assert(ok or core.is_error(result), tostring(result) .. " from " .. text)
       ran = ran + (ok and 1 or 0)

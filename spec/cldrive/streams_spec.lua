@@ -110,6 +110,7 @@ describe("an endless run", function()
   for _, case in ipairs { { "cldrive", "INT", 130 }, { "cldrive", "KILL", 137 },
     { support.lua .. " scripts/cldrive.lua", "INT", 130 } } do
     it(("of %s leaves no process or file after SIG%s"):format(table.unpack(case)), function()
+      if not drivers.can_hang then return pending(drivers.NO_HANG) end
       if case[1] ~= "cldrive" and support.build ~= core.real_path("build") then
         return pending("the script looks in build/")
       end
@@ -122,6 +123,7 @@ end)
 
 describe("a host whose locale writes decimal commas", function()
   it("gets the same defines, values, times and messages", function()
+    if not drivers.can_hang then return pending(drivers.NO_HANG) end
     local folder <close> = support.folder()
     if support.run({ "localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder.path .. "/de_DE" }).status ~= 0 then
       return pending("localedef cannot make de_DE; install locales")

@@ -93,7 +93,7 @@ describe("clsh's flags", function()
     assert.equal("1\n", support.run({ clsh, "-d", "0:1", "-e", "device.number" }, { env = env }).stdout)
     local result = support.run({ clsh, "-d", "absent", "-e", "1" }, { env = env })
     assert.equal(3, result.status)
-    assert.matches("pthread", result.stderr)
+    assert.matches("\n  0:1 .*Portable Computing Language", result.stderr)
   end)
 
   it("--help and --version print and leave", function()

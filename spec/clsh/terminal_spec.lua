@@ -147,7 +147,7 @@ end)
 
 describe("the stock interpreter in a terminal", function()
   it("has the modules and the prompt's tools", function()
-    local shell <close> = terminal({ "lua5.4", "-i" }, {
+    local shell <close> = terminal({ support.lua, "-i" }, {
       LUA_CPATH = support.build .. "/lib/lua/5.4/?.so",
       LD_PRELOAD = os.getenv("CLOBJ_PRELOAD"),
     })

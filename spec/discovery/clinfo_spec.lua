@@ -12,10 +12,15 @@ describe("opencl.clinfo", function()
     local report = on_fake "clinfo.info()"
     assert.matches("^=+\nPlatform name: Fake Platform\nPlatform profile: FULL_PROFILE\n", report)
     assert.matches("\n%-+\nDevice name: Fake Iris\nDevice type: ALL | GPU\nDevice available: Yes\n", report)
-    assert.matches("\nDevice global memory: 128 MB\n.*\nDevice constant memory: 64.0 kB\n", report)
-    assert.matches("of the work group: [1024, 1024, 1024]\n", report, 1, true)
     assert.matches("extensions:\n    cl_amd_device_attribute_query\n", report)
     assert.same({ 1, 4 }, { count(report, "Platform name"), count(report, "Device name") })
+  end)
+
+  it("gives sizes in their units", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    local report = on_fake "clinfo.info()"
+    assert.matches("\nDevice global memory: 128 MB\n.*\nDevice constant memory: 64.0 kB\n", report)
+    assert.matches("of the work group: [1024, 1024, 1024]\n", report, 1, true)
   end)
 
   it("reports only the devices that it is given", function()

@@ -40,7 +40,7 @@ describe("an installation", function()
 
   it("has both modules for the stock interpreter", function()
     if embed.instrument:find("sanitize") then return pending("lua5.4 is not built with the sanitizer") end
-    assert.equal("PASS\tArray\n", shell [[LUA_CPATH="$P/lib/lua/5.4/?.so" lua5.4 -e '
+    assert.equal("PASS\tArray\n", shell [[LUA_CPATH="$P/lib/lua/5.4/?.so" ${LUA:-lua5.4} -e '
       local record = require "cldrive".run { source = "kernel void k(global int *a) {}" }
       print(record.outcome, getmetatable(require "opencl".array("int", record.args[1].values)))']])
   end)
@@ -49,12 +49,13 @@ describe("an installation", function()
     if embed.instrument:find("sanitize") then return pending("lua5.4 is not built with the sanitizer") end
     assert.equal(("table\n"):rep(8), shell [[
       for m in opencl.clinfo opencl.ir opencl.writer cldrive.args cldrive.cgen cldrive.data cldrive.driver cldrive.env
-      do LUA_CPATH="$P/lib/lua/5.4/?.so" lua5.4 -e "print(type((require '$m')))"; done]])
+      do LUA_CPATH="$P/lib/lua/5.4/?.so" ${LUA:-lua5.4} -e "print(type((require '$m')))"; done]])
   end)
 
   it("has versioned libraries that export the headers' functions and nothing else", function()
     local declared, exported = {}, {}
-    local headers = shell [[cd "$P/include"; cc -E -P -I. $(pkg-config --cflags lua5.4) clobj/clobj.h clobj/lua.h]]
+    local headers = shell [[cd "$P/include"; cc -E -P -I. $(pkg-config --cflags ${LUA_PACKAGE:-lua5.4}) \
+      clobj/clobj.h clobj/lua.h]]
     for _, prefixed in ipairs { "clobj_", "luaopen_" } do
       for name in headers:gmatch("[ *](" .. prefixed .. "[%w_]+)%([^*]") do declared[name] = true end
     end
@@ -131,6 +132,8 @@ describe("an installation", function()
   end)
 
   it("serves a host whose Lua is compiled as C++, and so throws its errors", function()
+    local symbols = shell [[nm -D "$(c++ -print-file-name=liblua5.4-c++.so)" || true]]
+    if not symbols:find(" lua_newstate") then return pending("this system has no C++ build of Lua with C names") end
     folder:write("host.txt", HOST:gsub("local cldrive", "assert(not pcall(require('opencl').array)) %0"))
     compile [[c++ -x c++ host.txt -o host -I'$P/include' -L'$P/lib' -Wl,-rpath,'$P/lib' -lclobj-lua -lclobj \
       $(pkg-config --cflags --libs lua5.4-c++)]]

@@ -3,9 +3,10 @@ local helper = require "spec.support.worker"
 
 local SOURCE = "kernel void spin(global volatile int *a) { while (a[0] == 0) {} }"
 
+-- With guards, an untimed launch may come first, and an endless kernel would never be timed.
 local function request(value, runs)
   return helper.request(SOURCE, "spin", 1, { core.array("int", { value }) },
-    { runs = runs, device = helper.quick.device })
+    { runs = runs, guard = false, device = helper.quick.device })
 end
 
 describe("timed runs", function()

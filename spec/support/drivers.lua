@@ -31,6 +31,10 @@ if drivers.real == "pocl" and drivers.has_oclgrind then drivers.quick = "oclgrin
 drivers.quick_platform = PLATFORMS[drivers.quick]
 drivers.real_platform = PLATFORMS[drivers.real]
 
+-- rusticl's software device leaves a loop after 65,535 iterations, so no kernel hangs there.
+drivers.can_hang = drivers.quick ~= "rusticl"
+drivers.NO_HANG = "rusticl ends every loop after 65,535 iterations"
+
 -- The environment in which a driver is the only platform.
 function drivers.on(name) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. name } end
 
@@ -60,6 +64,11 @@ function drivers.output(env, source)
   local result = support.script(PRELUDE .. source, { env = env })
   assert(result.status == 0, ("status %d: %s"):format(result.status, result.stderr))
   return result.stdout
+end
+
+-- The answer of a driver's device to a query whose value is a number, such as "local_mem_size".
+function drivers.query(name, query)
+  return math.tointeger(tonumber(drivers.output(drivers.on(name), ("print(cl.device().%s)"):format(query))))
 end
 
 -- Runs spec/stress/faults.lua on a driver, and returns how many steps it failed.

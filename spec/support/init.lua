@@ -5,9 +5,7 @@ local core = require "opencl.core"
 local support = {
   build = os.getenv("CLOBJ_BUILD") or "build",
   driver = os.getenv("CLOBJ_DRIVER") or "pocl",
-  -- The stock interpreter and its pkg-config name, as given to make.
-  lua = os.getenv("LUA") or "lua5.4",
-  lua_package = os.getenv("LUA_PACKAGE") or "lua5.4",
+  lua = os.getenv("LUA") or "lua5.4", -- the stock interpreter, as given to make
 }
 
 -- Asserts that `action` raises our error of that kind, whose message holds each fragment.

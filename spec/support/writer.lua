@@ -3,6 +3,11 @@ local fixture = require "spec.support.opencl"
 
 local helpers = {}
 
+-- A test that computes with doubles begins with:
+--   if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
+helpers.has_doubles = fixture.device:has_extension("cl_khr_fp64")
+helpers.NO_DOUBLES = "the device has no cl_khr_fp64"
+
 -- Runs a kernel, given as a tree or with its text. A list among the arguments becomes a buffer of the
 -- parameter's type; the buffers are returned as lists, in order.
 function helpers.run(source, size, ...)
