@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -124,9 +125,11 @@ clobj_status clobj_process_start(clobj_process *process, const char *program, bo
 /* The status comes down the lifeline, because a host that ignores SIGCHLD gets none from waitpid.
  * False if the time ran out before the other end was closed. */
 static bool read_status(int lifeline, int *status) {
-  double deadline = clobj_seconds() + END_SECONDS;
-  while (clobj_seconds() < deadline) {
+  for (double waited = 0; waited < END_SECONDS;) {
+    double before = clobj_seconds();
     poll(&(struct pollfd){lifeline, POLLIN, 0}, 1, 1000);
+    /* Any more than that second is time for which this process was suspended. */
+    waited += fmin(1, clobj_seconds() - before);
     int word;
     ssize_t length = recv(lifeline, &word, sizeof word, 0);
     if (length == sizeof word)
@@ -154,5 +157,20 @@ int clobj_process_end(clobj_process *process) {
 void clobj_process_close(clobj_process *process) {
   for (int i = 0; i < CLOBJ_CHANNEL_COUNT; i++)
     close(process->fds[i]);
-  process->pid = 0;
+  process->pid = process->worker = 0;
+}
+
+bool clobj_process_is_stopped(const clobj_process *process) {
+  char text[64];
+  snprintf(text, sizeof text, "/proc/%d/stat", (int)process->worker);
+  int fd = open(text, O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return false;
+  ssize_t length = read(fd, text, sizeof text - 1);
+  close(fd);
+
+  /* The file begins "PID (NAME) STATE". */
+  text[length > 0 ? length : 0] = '\0';
+  const char *name_end = strrchr(text, ')');
+  return name_end && name_end[1] == ' ' && (name_end[2] == 'T' || name_end[2] == 't');
 }

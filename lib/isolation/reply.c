@@ -74,19 +74,14 @@ static void blame(clobj_error *error, json_object *request, json_object *progres
   const char *kernel = clobj_member_text(request, "kernel");
   if (kernel && is_at(progress, "running"))
     clobj_error_prefix(error, "kernel %s ", kernel);
+  else if (kernel && is_at(progress, "compiling"))
+    clobj_error_prefix(error, "the driver's compiler, at work on kernel %s, ", kernel);
   else
     clobj_error_prefix(error, "%s ", is_at(progress, "building") ? "the build" : "the worker");
 }
 
 static const char *signal_meaning(int number) {
-  switch (number) {
-  case SIGFPE:
-    return "Integer division by zero";
-  case SIGKILL:
-    return "Killed, perhaps for want of memory";
-  default:
-    return sigdescr_np(number);
-  }
+  return number == SIGFPE ? "Integer division by zero, or overflow" : sigdescr_np(number);
 }
 
 /* A driver that gives up usually says why, last of all. */

@@ -13,8 +13,9 @@ enum { MAPPED_BYTES = 1 << 20 };
 
 static clobj_status cannot_share(int code, clobj_error *error) {
   char reason[128];
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "cannot share the arguments with the worker: %s",
-                    strerror_r(code, reason, sizeof reason));
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "cannot share the arguments with the worker: %s%s",
+                    strerror_r(code, reason, sizeof reason),
+                    code == EFBIG ? "; raise the limit with ulimit -f" : "");
 }
 
 static clobj_status describe(const clobj_block *block, json_object *places, clobj_error *error) {

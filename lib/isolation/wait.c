@@ -21,6 +21,24 @@ static bool needs_step(const clobj_worker *worker, const struct pollfd fds[CLOBJ
   return worker->job.request && (stirred || clobj_seconds() >= worker->job.deadline);
 }
 
+/* Moves a job's deadline by the time for which its worker, or this process, has been suspended.
+ * `overslept` is how much longer than intended the last sleep took. */
+static void discount_suspension(clobj_worker *worker, double now, double overslept) {
+  clobj_job *job = &worker->job;
+  double seconds = 0;
+  if (overslept > NAP_SECONDS) {
+    seconds = overslept;
+    job->state_checked = now;
+  } else if (now - job->state_checked >= NAP_SECONDS) {
+    if (clobj_process_is_stopped(&worker->process))
+      seconds = now - job->state_checked;
+    job->state_checked = now;
+  }
+
+  job->deadline += seconds;
+  job->suspended += seconds;
+}
+
 /* Sleeps until `wake` at the latest, then steps each worker that has something to do. */
 static void step_all(clobj_worker *const *workers, size_t count, struct pollfd *fds, double wake) {
   for (size_t i = 0; i < count; i++) {
@@ -30,8 +48,15 @@ static void step_all(clobj_worker *const *workers, size_t count, struct pollfd *
     if (workers[i]->ready)
       wake = 0;
   }
-  double nap = fmax(0, fmin(NAP_SECONDS, wake - clobj_seconds()));
+
+  double before = clobj_seconds(), nap = fmax(0, fmin(NAP_SECONDS, wake - before));
   poll(fds, count * CLOBJ_CHANNEL_COUNT, (int)ceil(nap * 1e3));
+  double now = clobj_seconds();
+
+  /* All are done before any is stepped, since ending one worker may take a while. */
+  for (size_t i = 0; i < count; i++)
+    if (workers[i]->job.request)
+      discount_suspension(workers[i], now, now - before - nap);
   for (size_t i = 0; i < count; i++)
     if (needs_step(workers[i], fds + i * CLOBJ_CHANNEL_COUNT))
       clobj_worker_step(workers[i]);

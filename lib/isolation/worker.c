@@ -1,5 +1,6 @@
 /* The parent's side of a request, from sending it to having its reply. */
 #include "isolation/worker.h"
+#include "isolation/machine.h"
 #include "isolation/reply.h"
 #include "isolation/schema.h"
 #include "object/owner.h"
@@ -12,14 +13,15 @@
 #include <unistd.h>
 
 /* A worker that never stops talking must not keep a wait from its deadline. */
-enum { READS_PER_STEP = 64, MAX_RESTARTS = 6, MAX_STAGES = 4 };
+enum { READS_PER_STEP = 64, MAX_RESTARTS = 6, MAX_STAGES = 8 };
 
 /* Allowed beyond the timeout for work that is not the request's own, such as starting a process and
  * building again after another kernel's crash. */
 static const double OVERHEAD_SECONDS = 30;
 
 static void start_clock(clobj_job *job, bool own_work) {
-  job->deadline = clobj_seconds() + job->timeout + (own_work ? 0 : OVERHEAD_SECONDS);
+  job->state_checked = clobj_seconds();
+  job->deadline = job->state_checked + job->timeout + (own_work ? 0 : OVERHEAD_SECONDS);
 }
 
 static void clear_traffic(clobj_job *job) {
@@ -30,7 +32,7 @@ static void clear_traffic(clobj_job *job) {
   json_object_put(job->progress);
   job->progress = NULL;
   job->stages = 0;
-  job->truncated = job->out_of_memory = false;
+  job->launched = job->truncated = job->out_of_memory = false;
 }
 
 static void clear_job(clobj_job *job) {
@@ -61,12 +63,30 @@ static void capture_streams(clobj_worker *worker) {
   capture(job, fds[CLOBJ_CHANNEL_DIAGNOSTICS], &job->diagnostics, CLOBJ_MAX_DIAGNOSTIC_BYTES);
 }
 
+static clobj_status take_progress(clobj_worker *worker, json_object *body, clobj_error *error);
+
+/* A worker that is told to end may have one more thing to say about its stage. */
+static void take_last_progress(clobj_worker *worker) {
+  clobj_job *job = &worker->job;
+  clobj_socket_receive(&job->incoming, worker->process.fds[CLOBJ_CHANNEL_MESSAGES], NULL);
+
+  clobj_frame_kind kind;
+  json_object *body;
+  while (clobj_frame_take(&job->incoming, &kind, &body, NULL) == CLOBJ_OK && body) {
+    if (kind == CLOBJ_FRAME_PROGRESS)
+      take_progress(worker, body, NULL);
+    json_object_put(body);
+  }
+}
+
 static int end_process(clobj_worker *worker) {
   if (!worker->process.pid)
     return 0;
   int status = clobj_process_end(&worker->process);
-  if (worker->job.request)
+  if (worker->job.request) {
     capture_streams(worker);
+    take_last_progress(worker);
+  }
   clobj_process_close(&worker->process);
   worker->answered = worker->has_run = false;
   return status;
@@ -131,8 +151,9 @@ static clobj_status dispatch(clobj_worker *worker, clobj_error *error) {
   clear_traffic(job);
   CLOBJ_TRY(clobj_worker_start(worker, error));
   job->unsent_fd = job->share.fd > 0 ? job->share.fd : -1;
+  CLOBJ_TRY(transmit(worker, CLOBJ_FRAME_REQUEST, job->envelope, error));
   start_clock(job, job->action < CLOBJ_ACTION_BUILD);
-  return transmit(worker, CLOBJ_FRAME_REQUEST, job->envelope, error);
+  return CLOBJ_OK;
 }
 
 static clobj_status pack(clobj_job *job, clobj_array *const *arrays, size_t count,
@@ -200,9 +221,13 @@ static void finish(clobj_worker *worker) {
   bool whole = put_captured(fields, "output", &job->output) &&
                put_captured(fields, "diagnostics", &job->diagnostics) &&
                (!job->truncated || clobj_put_flag(fields, "truncated", true));
+  if (job->suspended > 0)
+    clobj_put_integer(fields, "suspended_ns", (int64_t)(job->suspended * 1e9));
+
   if (reply->error.kind != CLOBJ_OK) {
-    const char *stage = clobj_member_text(job->progress, "stage");
-    clobj_put_text(fields, "stage", stage ? stage : "starting");
+    const char *stage = job->progress ? clobj_member_text(job->progress, "stage") : "starting";
+    clobj_machine_explain(&reply->error, stage, &job->diagnostics);
+    clobj_put_text(fields, "stage", stage);
     clobj_put(fields, "device", json_object_get(clobj_member(job->progress, "device")));
   } else if (!whole || job->out_of_memory) {
     clobj_error_set(&reply->error, CLOBJ_ERROR_MEMORY, 0, "out of memory");
@@ -233,15 +258,25 @@ static clobj_status restart(clobj_worker *worker, json_object *body, clobj_error
   return dispatch(worker, error);
 }
 
-static clobj_status take_progress(clobj_job *job, json_object *body, clobj_error *error) {
+static clobj_status take_progress(clobj_worker *worker, json_object *body, clobj_error *error) {
+  clobj_job *job = &worker->job;
   CLOBJ_TRY(clobj_schema_progress(body, error));
   /* Each timed run may have to wait for the device. */
   if (++job->stages > MAX_STAGES + 2 * (clobj_member_size(job->request, "runs") + 1))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it tells of progress without end");
+
+  /* A worker that is dying tells only its stage. */
+  if (clobj_member(body, "pid"))
+    worker->process.worker = json_object_get_int(clobj_member(body, "pid"));
+  if (!clobj_member(body, "device"))
+    clobj_put(body, "device", json_object_get(clobj_member(job->progress, "device")));
   json_object_put(job->progress);
   job->progress = json_object_get(body);
+
   const char *stage = clobj_member_text(body, "stage");
-  start_clock(job, job->action != CLOBJ_ACTION_RUN || strcmp(stage, "running") == 0);
+  bool running = strcmp(stage, "running") == 0;
+  job->launched |= running;
+  start_clock(job, job->action != CLOBJ_ACTION_RUN || running);
   if (strcmp(stage, "waiting") == 0 && clobj_member(job->request, "runs"))
     job->deadline = INFINITY;
   return CLOBJ_OK;
@@ -251,7 +286,7 @@ static clobj_status act_on(clobj_worker *worker, clobj_frame_kind kind, json_obj
                            clobj_error *error) {
   clobj_job *job = &worker->job;
   if (kind == CLOBJ_FRAME_PROGRESS)
-    return take_progress(job, body, error);
+    return take_progress(worker, body, error);
   /* The worker waits after any other frame, and sends none before it has read ours. */
   if (kind < CLOBJ_FRAME_PROGRESS || job->incoming.length > 0 || job->outgoing.length > 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it came out of turn");
@@ -274,8 +309,25 @@ static clobj_status act_on_frames(clobj_worker *worker, clobj_error *error) {
   }
 }
 
+/* After a good run the worker may make a binary for the cache, for which POCL compiles every kernel
+ * of the program. A failure there is not this kernel's. */
+static bool is_making_binary(const clobj_job *job) {
+  return job->launched && strcmp(clobj_member_text(job->progress, "stage"), "building") == 0 &&
+         !clobj_member(job->envelope, "skip_binary");
+}
+
+static clobj_status repeat_without_binary(clobj_worker *worker, clobj_error *error) {
+  if (!clobj_put_flag(worker->job.envelope, "skip_binary", true))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
+  end_process(worker);
+  return dispatch(worker, error);
+}
+
 static clobj_status take_crash(clobj_worker *worker, clobj_error *error) {
   clobj_job *job = &worker->job;
+  if (is_making_binary(job))
+    return repeat_without_binary(worker, error);
+
   /* An earlier kernel may have done the damage, or the process been killed while it was idle. Only
    * a crash in a process that has run nothing else is surely this request's. */
   bool in_doubt = worker->has_run || (worker->answered && !job->progress);
@@ -305,18 +357,29 @@ static clobj_status advance(clobj_worker *worker, clobj_error *error) {
   return CLOBJ_OK;
 }
 
+static clobj_status take_timeout(clobj_worker *worker, clobj_error *error) {
+  clobj_job *job = &worker->job;
+  if (is_making_binary(job))
+    return repeat_without_binary(worker, error);
+
+  end_process(worker);
+  clobj_reply_timeout(&worker->reply.error, job->request, job->progress, job->timeout);
+  finish(worker);
+  return CLOBJ_OK;
+}
+
 void clobj_worker_step(clobj_worker *worker) {
   clobj_job *job = &worker->job;
   clobj_error error;
-  if (advance(worker, &error) != CLOBJ_OK) {
-    if (error.kind != CLOBJ_ERROR_MEMORY && error.kind != CLOBJ_ERROR_IO) {
-      error.kind = CLOBJ_ERROR_CRASH;
-      clobj_error_prefix(&error, "the worker sent a damaged message: ");
-    }
-  } else if (job->request && clobj_seconds() >= job->deadline) {
-    clobj_reply_timeout(&error, job->request, job->progress, job->timeout);
-  } else {
+  clobj_status status = advance(worker, &error);
+  if (status == CLOBJ_OK && job->request && clobj_seconds() >= job->deadline)
+    status = take_timeout(worker, &error);
+  if (status == CLOBJ_OK)
     return;
+
+  if (error.kind != CLOBJ_ERROR_MEMORY && error.kind != CLOBJ_ERROR_IO) {
+    error.kind = CLOBJ_ERROR_CRASH;
+    clobj_error_prefix(&error, "the worker sent a damaged message: ");
   }
   end_process(worker);
   worker->reply.error = error;

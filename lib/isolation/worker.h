@@ -16,7 +16,10 @@ typedef struct clobj_job {
   clobj_share share;
   clobj_action action;
   double timeout, deadline; /* both may be infinite */
+  double suspended;         /* seconds by which a suspension has moved the deadline */
+  double state_checked;     /* when the worker was last found running or stopped */
   unsigned restarts, stages;
+  bool launched; /* whether the worker has got as far as running the kernel */
   int unsent_fd;
   clobj_bytes outgoing, incoming, output, diagnostics;
   bool truncated, out_of_memory; /* in capturing those */

@@ -90,6 +90,7 @@ void job_fail(const clobj_error *error) {
 void job_progress(const char *stage, json_object *device) {
   json_object *progress = job_need(json_object_new_object());
   PUT(progress, "stage", string, stage);
+  PUT(progress, "pid", int, getpid());
   clobj_put(progress, "device", json_object_get(device));
   send_frame(CLOBJ_FRAME_PROGRESS, progress);
   json_object_put(progress);

@@ -2,9 +2,11 @@
 #include "isolation/schema.h"
 #include "worker/build.h"
 #include "worker/environment.h"
+#include "worker/fatal.h"
 #include "worker/folders.h"
 #include "worker/run.h"
 #include "worker/supervisor.h"
+#include "worker/threads.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -13,9 +15,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-/* On a CPU, the private arrays of a whole work-group are on one thread's stack. */
-static const size_t STACK_BYTES = (size_t)256 << 20;
 
 static clobj_status answer(worker_job *job, clobj_error *error) {
   clobj_action action;
@@ -31,6 +30,8 @@ static clobj_status answer(worker_job *job, clobj_error *error) {
   if (action == CLOBJ_ACTION_BUILD)
     return build_describe(build, job->reply, error);
   clobj_status status = run_kernel(job, build, error);
+  if (clobj_member_flag(job->envelope, "skip_binary"))
+    build->wants_binary = false;
   if (status == CLOBJ_OK && !clobj_member_flag(job->reply, "damaged"))
     build_store_binary(build);
   /* Only a new process is sure to have the variables as they began. */
@@ -47,25 +48,20 @@ static void *serve(void *unused) {
     clobj_status status = answer(&job, &error);
     if (status == CLOBJ_ERROR_BUILD || status == CLOBJ_ERROR_OPENCL)
       folders_are_full(&error);
+    if (status == CLOBJ_ERROR_OPENCL)
+      fatal_report_limits();
     job_end(&job, status == CLOBJ_OK ? NULL : &error);
     clobj_error_clear(&error);
   }
   return unused;
 }
 
-/* For every thread, the driver's too. The guard is as large, so that no frame steps over it. */
-static void enlarge_stacks(void) {
-  struct rlimit limit;
-  pthread_attr_t attributes;
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY ||
-      pthread_getattr_default_np(&attributes) != 0)
-    return;
-  size_t size = 0;
-  pthread_attr_getstacksize(&attributes, &size);
-  pthread_attr_setstacksize(&attributes, size > STACK_BYTES ? size : STACK_BYTES);
-  pthread_attr_setguardsize(&attributes, STACK_BYTES);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
+/* Takes the place of the C library's function, for the driver too. It is in this file because the
+ * linker hides the symbols of the worker's other files. */
+__attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
+                                                          const pthread_attr_t *attributes,
+                                                          void *(*work)(void *), void *data) {
+  return threads_create(thread, attributes, work, data);
 }
 
 static void prepare_process(void) {
@@ -81,7 +77,8 @@ static void prepare_process(void) {
   free(path);
   /* One queue needs one of NVIDIA's channels, and its default of eight takes 140 ms longer. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  enlarge_stacks();
+  threads_enlarge_stacks();
+  fatal_prepare();
 }
 
 int main(int count, char **words) {

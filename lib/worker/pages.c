@@ -1,4 +1,5 @@
 #include "worker/pages.h"
+#include "worker/fatal.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -18,6 +19,11 @@ typedef struct scratch {
   size_t slot;
 } scratch;
 
+typedef struct page_timer {
+  timer_t id;
+  bool exists;
+} page_timer;
+
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE};
 
 /* The handlers run inside a kernel's code, which holds no lock, so they may take this one. */
@@ -27,8 +33,7 @@ static unsigned launches;
 static scratch scratches[MAX_SCRATCH], *slots[SLOTS];
 static size_t scratch_count, page_size;
 static struct sigaction earlier[COUNT_OF(SIGNALS)];
-static timer_t timer;
-static bool has_timer;
+static page_timer grace_timer, processor_timer;
 
 void pages_pad(const worker_argument *argument) {
   mprotect(argument->pages - PADDING, PADDING, PROT_READ | PROT_WRITE);
@@ -79,17 +84,17 @@ static void collect_all(void) {
       collect(&watched->arguments[i]);
 }
 
-static void set_timer(double seconds) {
+static void set_timer(const page_timer *timer, double seconds) {
   time_t whole = (time_t)seconds;
   struct itimerspec when = {.it_value = {whole, (long)((seconds - (double)whole) * 1e9)}};
-  if (has_timer)
-    timer_settime(timer, 0, &when, NULL);
+  if (timer->exists)
+    timer_settime(timer->id, 0, &when, NULL);
 }
 
 static void on_timer(union sigval unused) {
   (void)unused;
   pthread_mutex_lock(&lock);
-  if (watched && scratch_count > 0) {
+  if (watched && (scratch_count > 0 || watched->processor_limit > 0)) {
     collect_all();
     watched->give_up(watched, false);
   }
@@ -104,7 +109,7 @@ static scratch *scratch_for(worker_argument *argument, char *address) {
   if (slots[slot] || scratch_count == MAX_SCRATCH || mprotect(page, page_size, PROT_READ) != 0)
     return slots[slot];
   if (scratch_count == 0)
-    set_timer(watched->grace);
+    set_timer(&grace_timer, watched->grace);
   scratches[scratch_count] = (scratch){argument, page, address, NULL, slot};
   return slots[slot] = &scratches[scratch_count++];
 }
@@ -129,7 +134,6 @@ static bool recover(char *address) {
 }
 
 static void on_fault(int number, siginfo_t *fault, void *context) {
-  (void)context;
   int saved = errno;
   pthread_mutex_lock(&lock);
   if (!(watched && number == SIGSEGV && fault->si_code == SEGV_ACCERR && recover(fault->si_addr))) {
@@ -138,32 +142,31 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
       /* x86 gives no address for an aligned instruction on memory that is not. */
       watched->give_up(watched, fault->si_code == (number == SIGBUS ? BUS_ADRALN : SI_KERNEL));
     }
-    signal(number, SIG_DFL);
-    raise(number);
+    fatal_signal(number, fault, context);
   }
   pthread_mutex_unlock(&lock);
   errno = saved;
 }
 
-/* POCL's own handler steps over the division, so the process stays warm. */
 static void on_division(int number, siginfo_t *fault, void *context) {
-  const struct sigaction *driver = &earlier[COUNT_OF(SIGNALS) - 1];
-  if (!(driver->sa_flags & SA_SIGINFO)) {
-    on_fault(number, fault, context);
-    return;
-  }
   pthread_mutex_lock(&lock);
-  if (watched)
-    watched->divided_by_zero = true;
+  bool skipped = watched && fault->si_code == FPE_INTDIV && !fatal_is_compiling(false) &&
+                 division_skip(&watched->division, context);
   pthread_mutex_unlock(&lock);
-  driver->sa_sigaction(number, fault, context);
+  if (!skipped)
+    on_fault(number, fault, context);
+}
+
+static void create_timer(page_timer *timer, clockid_t clock) {
+  struct sigevent expiry = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = on_timer};
+  timer->exists = timer_create(clock, &expiry, &timer->id) == 0;
 }
 
 void pages_watch(page_watch *watch) {
   if (!page_size) {
     page_size = clobj_pages(1);
-    struct sigevent expiry = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = on_timer};
-    has_timer = timer_create(CLOCK_MONOTONIC, &expiry, &timer) == 0;
+    create_timer(&grace_timer, CLOCK_MONOTONIC);
+    create_timer(&processor_timer, CLOCK_PROCESS_CPUTIME_ID);
   }
   for (worker_argument *it = watch->arguments; it < watch->arguments + watch->count; it++)
     if (argument_is_memory(it))
@@ -171,10 +174,12 @@ void pages_watch(page_watch *watch) {
   pthread_mutex_lock(&lock);
   watched = watch;
   launches++;
+  if (watch->processor_limit > 0)
+    set_timer(&processor_timer, watch->processor_limit);
   pthread_mutex_unlock(&lock);
   for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
     struct sigaction action = {.sa_sigaction = SIGNALS[i] == SIGFPE ? on_division : on_fault,
-                               .sa_flags = SA_SIGINFO};
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigaction(SIGNALS[i], &action, &earlier[i]);
   }
 }
@@ -195,7 +200,9 @@ void pages_unwatch(void) {
       wipe(it->pages + clobj_pages(it->nbytes), it->reserve);
     }
   if (scratch_count > 0)
-    set_timer(0);
+    set_timer(&grace_timer, 0);
+  if (watched->processor_limit > 0)
+    set_timer(&processor_timer, 0);
   while (scratch_count > 0)
     slots[scratches[--scratch_count].slot] = NULL;
   watched = NULL;

@@ -5,6 +5,7 @@
 #define CLOBJ_WORKER_PAGES_H
 
 #include "worker/argument.h"
+#include "worker/division.h"
 
 typedef struct page_watch {
   worker_argument *arguments;
@@ -15,7 +16,9 @@ typedef struct page_watch {
    * `misaligned` for a fault that may come of where the data is. It returns only to let it crash.
    */
   void (*give_up)(struct page_watch *self, bool misaligned);
-  bool divided_by_zero;
+  division_watch division;
+  /* Unless it is 0, the seconds of processor time after which `give_up` is called in any case. */
+  double processor_limit;
 } page_watch;
 
 /* Put one launch between these two. The second adds to each argument's overrun. */

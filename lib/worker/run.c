@@ -2,9 +2,12 @@
  * CPU the kernel first runs with its buffers at the end of their pages, and then at the start. */
 #include "worker/run.h"
 #include "object/driver.h"
+#include "worker/fatal.h"
 #include "worker/margins.h"
 #include "worker/pages.h"
 #include "worker/timing.h"
+
+#include <clobj/info.h>
 
 #include <fcntl.h>
 #include <math.h>
@@ -22,6 +25,12 @@ enum {
   MAX_SERIAL_NS = 100 * 1000 * 1000
 };
 static const double GRACE_SECONDS = 2;
+
+/* The results that trapped divisions are given in turn. The first two differ in every bit, and the
+ * last is large at every width. */
+static const int64_t SUBSTITUTES[] = {1, ~1, 0x7f7f7f7f7f7f7f7f};
+/* A launch that takes this many times longer with one of them is taken to depend on it. */
+static const double MAX_SLOWDOWN = 4;
 
 typedef struct run {
   page_watch watch; /* first, so that its callback can find the rest */
@@ -65,18 +74,27 @@ static void describe(run *self) {
       overrun_describe(it, self->signature->name, list);
   }
   /* After an overrun, the zero may be the guard's own. */
-  if (self->watch.divided_by_zero && !failed)
+  if (self->watch.division.by_zero && !failed)
     PUT(reply, "division_by_zero", boolean, true);
+  if (self->watch.division.overflow && !failed)
+    PUT(reply, "division_overflow", boolean, true);
   PUT_SIZE(reply, "upload_ns", self->upload_ns);
   PUT_SIZE(reply, "download_ns", self->download_ns);
   PUT_SIZE(reply, "transferred_bytes", (failed ? 1 : 2) * self->bytes);
+}
+
+static void forget_overruns(run *self) {
+  EACH_MEMORY(self) { it->overrun = (overrun){0}; }
 }
 
 static void give_up(page_watch *watch, bool misaligned) {
   run *self = (run *)watch;
   if (misaligned && self->at_end && self->alignment < MAX_ALIGNMENT)
     job_restart(self->alignment < USUAL_ALIGNMENT ? USUAL_ALIGNMENT : MAX_ALIGNMENT);
-  if (!has_overrun(self))
+  /* Whatever goes wrong with a substitute shows that the division's result is used. */
+  if (watch->division.substitute != 0)
+    forget_overruns(self);
+  else if (!has_overrun(self))
     return;
   describe(self);
   PUT(self->job->reply, "damaged", boolean, true);
@@ -135,8 +153,11 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
 
 static clobj_status launch_timed(run *self, clobj_error *error) {
   clobj_event *event;
-  CLOBJ_TRY(clobj_queue_launch(self->session->queue, self->kernel, &self->range,
-                               &(clobj_enqueue){.event = &event}, error));
+  if (self->launches == 0)
+    CLOBJ_TRY(fatal_first_launch(self->session, self->kernel, &self->range, &event, error));
+  else
+    CLOBJ_TRY(clobj_queue_launch(self->session->queue, self->kernel, &self->range,
+                                 &(clobj_enqueue){.event = &event}, error));
   clobj_status status = clobj_event_duration(event, &self->kernel_ns, error);
   clobj_release(event);
   if (status != CLOBJ_OK)
@@ -180,10 +201,59 @@ static bool needs_both_ends(const run *self) {
 static clobj_status look_again(run *self, clobj_error *error) {
   if (self->kernel_ns > MAX_SERIAL_NS)
     return CLOBJ_OK;
-  cl_command_queue serial = session_serial_queue(self->session);
+
+  /* rusticl has no sub-devices, and crashes when it is asked for one. */
+  cl_uint parts = 0;
+  clobj_device_get_partition_max_sub_devices(self->session->device, &parts, NULL);
+  cl_command_queue serial = parts > 0 ? session_serial_queue(self->session) : NULL;
+
   if (needs_both_ends(self))
     CLOBJ_TRY(launch(self, true, serial, error));
   return launch(self, false, serial, error);
+}
+
+/* One digest of all the buffers and images, in which padding does not count. */
+static clobj_status digest_outputs(run *self, char digest[CLOBJ_DIGEST_TEXT], clobj_error *error) {
+  memset(digest, 0, CLOBJ_DIGEST_TEXT);
+  EACH_MEMORY(self) {
+    char both[2][CLOBJ_DIGEST_TEXT];
+    cl_ulong unused = 0;
+    CLOBJ_TRY(argument_transfer(it, self->session, false, &unused, error));
+    CLOBJ_TRY(clobj_array_digest(it->array, both[0], error));
+    memcpy(both[1], digest, CLOBJ_DIGEST_TEXT);
+    clobj_digest(both, sizeof both, digest);
+  }
+  return CLOBJ_OK;
+}
+
+/* A CPU divides every lane of a vector, also those that the kernel goes on to discard, as in
+ * `b != 0 ? a / b : 0`. That is no fault. So the kernel runs again with other results for the
+ * divisions that trap, and they are forgiven if its outputs stay the same. */
+static clobj_status forgive_unused_divisions(run *self, clobj_error *error) {
+  if (self->build->has_variables || !division_may_be_of_vectors(&self->build->unit))
+    return CLOBJ_OK;
+
+  char expected[CLOBJ_DIGEST_TEXT], found[CLOBJ_DIGEST_TEXT];
+  CLOBJ_TRY(digest_outputs(self, expected, error));
+  double processor_seconds = (double)self->kernel_ns / 1e9 * (double)sysconf(_SC_NPROCESSORS_ONLN);
+  self->watch.processor_limit = self->watch.grace + MAX_SLOWDOWN * processor_seconds;
+
+  for (size_t i = 0; i < COUNT_OF(SUBSTITUTES); i++) {
+    job_progress("running", self->session->description);
+    self->watch.division.substitute = SUBSTITUTES[i];
+    CLOBJ_TRY(launch(self, false, NULL, error));
+    CLOBJ_TRY(digest_outputs(self, found, error));
+    if (has_overrun(self) || strcmp(expected, found) != 0) {
+      forget_overruns(self);
+      /* As an index into a local array, a value far from 0 may have reached other memory. */
+      if (i > 0)
+        PUT(self->job->reply, "damaged", boolean, true);
+      return CLOBJ_OK;
+    }
+  }
+
+  self->watch.division = (division_watch){0};
+  return CLOBJ_OK;
 }
 
 static clobj_status launch_all(run *self, clobj_error *error) {
@@ -199,7 +269,12 @@ static clobj_status launch_all(run *self, clobj_error *error) {
     CLOBJ_TRY(launch(self, false, NULL, error));
     PUT_SIZE(times, NULL, self->kernel_ns);
   }
-  return has_overrun(self) && !self->build->has_variables ? look_again(self, error) : CLOBJ_OK;
+
+  if (has_overrun(self))
+    return self->build->has_variables ? CLOBJ_OK : look_again(self, error);
+  if (self->watch.division.by_zero || self->watch.division.overflow)
+    return forgive_unused_divisions(self, error);
+  return CLOBJ_OK;
 }
 
 static clobj_status inspect(run *self, clobj_error *error) {

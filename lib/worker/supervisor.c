@@ -44,8 +44,19 @@ static void wait_for_the_end(pid_t worker, pid_t host) {
     continue;
 }
 
+/* SIGTERM lets the worker say what it was doing, which matters when its time has run out. */
+static void ask_to_end(pid_t worker) {
+  sigset_t child;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  kill(worker, SIGTERM);
+  while (!has_ended(worker) && sigtimedwait(&child, NULL, &(struct timespec){.tv_sec = 1}) > 0)
+    continue;
+}
+
 static int end_group(pid_t worker) {
   int status = 0;
+  ask_to_end(worker);
   kill(-worker, SIGKILL);
   waitpid(worker, &status, 0);
   while (waitpid(-worker, NULL, 0) > 0)

@@ -1,4 +1,5 @@
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local helper = require "spec.support.worker"
 local support = require "spec.support"
 
@@ -69,7 +70,7 @@ describe("nothing is left behind", function()
         kept[i] = helper.good(run("spin", 1, { core.array("int", 1 << 20):fill(1) })).outputs[1]
         if i % 2 == 0 then assert(spin(0, 0.05).error) end
       end
-      print(#core.list_folder("/proc/self/fd") - before)]], "oclgrind")))
+      print(#core.list_folder("/proc/self/fd") - before)]], drivers.quick_platform)))
   end)
 end)
 
@@ -106,7 +107,7 @@ describe("a worker works in a host", function()
       os.execute("for p in $(cat /proc/$PPID/task/*/children); do [ $p = $$ ] && continue; " ..
         "all=$(echo $p $(cat /proc/$p/task/*/children)); kill -KILL $p; " ..
         "for q in $all; do while grep -qs '^State:.[^Z]' /proc/$q/task/*/status; do sleep 0.05; done; done; done")
-      print(spin(1).output, worker.starts)]], "oclgrind")))
+      print(spin(1).output, worker.starts)]], drivers.quick_platform)))
   end)
 end)
 
@@ -124,7 +125,7 @@ describe("the parent", function()
   local device
   setup(function()
     local worker <close> = core.create_worker()
-    device = helper.ask(worker, { action = "choose", sanitize = true }).device
+    device = helper.ask(worker, { action = "choose" }).device
   end)
   local function reply(fields)
     local whole = { device = device, outputs = { 0 }, kernel_ns = { 1 }, upload_ns = 0, download_ns = 0,
@@ -143,7 +144,7 @@ describe("the parent", function()
       frame(1, "{}"),
       frame(3, '{"stage": null}'),
       frame(6, '{"error": {"kind": 0, "code": 0, "message": "fine"}}'),
-      frame(3, '{"stage": "running"}'):rep(7),
+      frame(3, '{"stage": "running"}'):rep(11),
       frame(5, "{}"),
       reply { outputs = { 1 } },
       reply { outputs = { 2 } },

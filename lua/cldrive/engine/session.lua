@@ -32,8 +32,10 @@ Session.__close = Session.close
 local function check_machine(reply)
   local err = reply.error
   if not err or err.kind == "timeout" then return end
-  err.no_device = reply.stage == "starting" and err.kind ~= "io" or nil
-  if err.no_device or err.kind == "io" then error(err) end
+  if err.kind == "io" then error(err) end
+
+  if reply.stage == "starting" then err.no_device = true end
+  if err.no_device or err.kind == "memory" then error(err) end
 end
 
 ---The reply has an error only where the request itself failed.

@@ -6,6 +6,7 @@ local records = require "cldrive.record"
 local job = {}
 
 local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
+local LUA_OUT_OF_MEMORY = "not enough memory"
 
 ---@class cldrive.Session
 ---@field stalled? boolean The pool left a request of its unattended.
@@ -41,6 +42,7 @@ local function attempt(self, name, settings, action)
   local ok, result = pcall(action, self.built)
   if ok then return result end
   if core.is_error(result) or tostring(result):find("interrupted!$") then error(result, 0) end
+  if result == LUA_OUT_OF_MEMORY then error(core.make_error { kind = "memory", message = "out of host memory" }) end
   self.session.worker:stop()
   local verdict = { outcome = "CL_ERROR", message = "internal error in cldrive: " .. tostring(result) }
   return records.of_failure(self.built, name, settings, verdict)

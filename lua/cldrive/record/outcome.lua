@@ -10,7 +10,7 @@ local core = require "opencl.core"
 ---| "INVALID_DYNAMIC_PARAMS" # The sizes or inputs cannot work.
 ---| "CL_ERROR"
 ---| "TIMEOUT"
----| "CRASH" # Division by zero too.
+---| "CRASH" # An integer division that the processor traps too.
 ---| "OUT_OF_BOUNDS"
 ---| "DATA_RACE"
 ---| "BARRIER_DIVERGENCE"
@@ -61,13 +61,22 @@ local USAGE = { UNREADABLE = true, INVALID_DYNAMIC_PARAMS = true }
 ---@return integer
 function outcome.status(name) return name == "PASS" and 0 or USAGE[name] and 2 or 1 end
 
----Raises again what is no outcome of a kernel: an interruption, the lack of a device, a bug of ours.
+---Whether an error says that the machine has run out of something, which could happen to any kernel.
+---@param err opencl.Error
+---@return boolean
+local function is_shortage(err)
+  if err.name == "OUT_OF_HOST_MEMORY" then return true end
+  if err.kind == "memory" then return err.message:find("out of host memory", 1, true) ~= nil end
+  return err.kind == "io" and err.message:find(": Too many open files", 1, true) ~= nil
+end
+
+---Raises again what is no outcome of a kernel: an interruption, trouble with the machine, a bug of ours.
 ---@param err any
 ---@param instead? table<opencl.ErrorKind, cldrive.Outcome> What some kinds mean at this step.
 ---@return cldrive.Verdict
 function outcome.of_error(err, instead)
   if not core.is_error(err) or err.kind == "interrupted" or err.no_device then error(err, 0) end
-  if err.name == "COMPILER_NOT_AVAILABLE" then error(err, 0) end
+  if err.name == "COMPILER_NOT_AVAILABLE" or is_shortage(err) then error(err, 0) end
   local name = instead and instead[err.kind] or OF_KIND[err.kind] or "CL_ERROR"
   return { outcome = name, message = err.message, error = err }
 end
@@ -124,6 +133,9 @@ function outcome.of_reply(reply, plan, settings)
     return { outcome = "OUT_OF_BOUNDS", message = overrun_message(overrun, plan, settings.fit) }
   elseif reply.division_by_zero then
     return { outcome = "CRASH", message = ("kernel %s divided an integer by zero"):format(plan.kernel) }
+  elseif reply.division_overflow then
+    local message = "kernel %s divided the smallest integer of its type by -1, and the quotient overflows"
+    return { outcome = "CRASH", message = message:format(plan.kernel) }
   end
   if found then return found end
   return reply.error and outcome.of_error(reply.error) or { outcome = "PASS", message = "" }

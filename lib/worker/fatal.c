@@ -1,0 +1,173 @@
+#include "worker/fatal.h"
+#include "isolation/machine.h"
+#include "object/platform.h"
+#include "worker/threads.h"
+
+#include <clobj/event.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+/* With less than this left under the limit, a compiler or a new thread may not have found room. */
+enum { SPARE_BYTES = 128 << 20 };
+enum { EVENT_WAIT_MS = 300 };
+
+/* The supervisor sends SIGTERM when the time is up. */
+static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT, SIGTERM};
+
+static pid_t worker;
+static _Thread_local bool is_launcher;
+static atomic_bool launching;
+static _Atomic(cl_event) launched;
+
+/* The parent looks for these lines among the driver's messages. */
+static void report(const char *line) {
+  ssize_t written = write(STDERR_FILENO, line, strlen(line));
+  (void)written;
+}
+
+void fatal_report_limits(void) {
+  void *spare = mmap(NULL, SPARE_BYTES, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (spare == MAP_FAILED)
+    report(CLOBJ_SIGN_MEMORY "\n");
+  else
+    munmap(spare, SPARE_BYTES);
+
+  int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (fd >= 0)
+    close(fd);
+  else if (errno == EMFILE)
+    report(CLOBJ_SIGN_FILES "\n");
+}
+
+/* A thread of the driver may get here before the launch has returned its event. */
+static cl_event wait_for_event(void) {
+  for (int i = 0; i < EVENT_WAIT_MS && !launched && !is_launcher; i++)
+    nanosleep(&(struct timespec){.tv_nsec = 1000 * 1000}, NULL);
+  return launched;
+}
+
+bool fatal_is_compiling(bool driver_gave_up) {
+  if (!launching)
+    return false;
+
+  /* POCL's basic device compiles and runs a kernel before it returns an event. All that is known
+   * there is that a kernel calls neither abort nor exit. */
+  cl_event event = wait_for_event();
+  if (!event)
+    return driver_gave_up;
+
+  /* POCL sets CL_RUNNING after it has compiled and loaded the kernel, and before it calls it. */
+  cl_int status = CL_RUNNING;
+  clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+  return status > CL_RUNNING;
+}
+
+/* The frame is a constant, because the heap may be damaged. */
+static void report_compiling(void) {
+#define BODY "{\"stage\":\"compiling\"}"
+  static const struct {
+    clobj_frame_header header;
+    char body[sizeof BODY];
+  } frame = {{CLOBJ_FRAME_PROGRESS, sizeof BODY - 1}, BODY};
+#undef BODY
+  send(CLOBJ_MESSAGE_FD, &frame, sizeof frame.header + frame.header.length, MSG_NOSIGNAL);
+}
+
+static uintptr_t stack_pointer(const ucontext_t *context) {
+#if defined(__x86_64__)
+  return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+#elif defined(__aarch64__)
+  return (uintptr_t)context->uc_mcontext.sp;
+#else
+  (void)context;
+  return 0;
+#endif
+}
+
+/* Asking the driver takes a lock, which the dying thread may hold. The signal then comes again. */
+static void repeat_in_a_second(int number) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, number);
+  pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+
+  timer_t timer;
+  struct sigevent expiry = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+  if (timer_create(CLOCK_MONOTONIC, &expiry, &timer) == 0)
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 1}, NULL);
+}
+
+static void report_cause(int number, const siginfo_t *info, const ucontext_t *context) {
+  if (fatal_is_compiling(number == SIGABRT))
+    report_compiling();
+  if (number == SIGTERM)
+    return;
+
+  if (info->si_code == SI_USER && info->si_pid != worker)
+    report(CLOBJ_SIGN_KILLED "\n");
+  else if (number == SIGSEGV && threads_overflowed_small_stack(stack_pointer(context)))
+    report(CLOBJ_SIGN_STACK "\n");
+  else
+    fatal_report_limits();
+}
+
+void fatal_signal(int number, siginfo_t *info, void *context) {
+  signal(number, SIG_DFL);
+  if (getpid() == worker) {
+    repeat_in_a_second(number);
+    report_cause(number, info, context);
+  }
+  raise(number);
+}
+
+static void on_exit_call(void) {
+  if (getpid() != worker)
+    return;
+  if (fatal_is_compiling(true))
+    report_compiling();
+  fatal_report_limits();
+}
+
+/* The write then fails, which a driver may report as a source that does not build. */
+static void on_file_too_large(int number) {
+  (void)number;
+  int saved = errno;
+  report(CLOBJ_SIGN_FILE_SIZE "\n");
+  errno = saved;
+}
+
+void fatal_prepare(void) {
+  worker = getpid();
+  struct sigaction action = {.sa_sigaction = fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+  for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+    sigaction(SIGNALS[i], &action, NULL);
+  signal(SIGXFSZ, on_file_too_large);
+  atexit(on_exit_call);
+}
+
+clobj_status fatal_first_launch(worker_session *session, clobj_kernel *kernel,
+                                const clobj_ndrange *range, clobj_event **event,
+                                clobj_error *error) {
+  /* Other drivers may still call a command "submitted" while its kernel runs. */
+  launching = session->device->platform->is_pocl && session->facts->type & CL_DEVICE_TYPE_CPU;
+  is_launcher = true;
+  clobj_status status =
+      clobj_queue_launch(session->queue, kernel, range, &(clobj_enqueue){.event = event}, error);
+  if (status == CLOBJ_OK && launching) {
+    launched = clobj_handle(*event);
+    /* The caller learns of a failure when it asks for the event's times. */
+    clobj_event_wait(*event, NULL);
+  }
+
+  launching = false;
+  launched = NULL;
+  return status;
+}
