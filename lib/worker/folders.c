@@ -80,8 +80,10 @@ void folders_open(bool wants_cache) {
   const char *chosen = getenv("POCL_CACHE_DIR");
   if (!(wants_cache && chosen && *chosen == '/' && make_writable(chosen)) && (*cache || *scratch))
     setenv("POCL_CACHE_DIR", *cache ? driver : scratch, 1);
-  if (!wants_cache)
+  if (!wants_cache) {
     setenv("CUDA_CACHE_DISABLE", "1", 1);
+    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+  }
 }
 
 /* Only writing shows a quota, and on a network file system only closing. Returns an errno value. */
