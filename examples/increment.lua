@@ -2,17 +2,20 @@
 local cl = require "opencl"
 
 local SOURCE = [[
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define INCREMENT(name, type) \
   kernel void name(global const type *in, global type *out) { \
     size_t i = get_global_id(0); \
     out[i] = in[i] + 1; \
   }
 INCREMENT(inc_f32, float)
-INCREMENT(inc_f64, double)
 INCREMENT(inc_i32, int)
 INCREMENT(inc_i64, long)
 INCREMENT(inc_char, char)
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+INCREMENT(inc_f64, double)
+#endif
 ]]
 
 local context = cl.create_some_context()
@@ -33,7 +36,10 @@ local function call_kernel(name, values)
   return type(values) == "string" and result:bytes() or result:totable()
 end
 
-for _, name in ipairs { "inc_f32", "inc_f64", "inc_i32", "inc_i64" } do
+local names = { "inc_f32", "inc_i32", "inc_i64" }
+if queue.device:has_extension("cl_khr_fp64") then table.insert(names, 2, "inc_f64") end
+
+for _, name in ipairs(names) do
   local result = call_kernel(name, { 1, 2, 3, 4, 5 }) --[[@as number[] ]]
   print(name, table.concat(result, " "))
   for i = 1, 5 do assert(result[i] == i + 1) end

@@ -1,7 +1,7 @@
 -- A tiled matrix product in local memory, whose sizes travel in a struct. See matmul.cl.
 local cl = require "opencl"
 
-local TILE = 8
+local TILE = 4
 local n = { rows = 19, inner = 30, columns = 21 }
 
 local context = cl.create_some_context()

@@ -16,6 +16,29 @@ local core = {}
 ---@field channel_order string "r", "rg", "rgba", "bgra" and so on.
 ---@field channel_data_type string "unorm_int8", "signed_int32", "float" and so on.
 
+---Where a device is on the PCI bus. It prints as `0000:c1:00.0`.
+---@class opencl.PciBusInfo
+---@field pci_domain integer
+---@field pci_bus integer
+---@field pci_device integer
+---@field pci_function integer
+
+---Which integer dot products a device does faster than plain code could.
+---@class opencl.DotProductAcceleration
+---@field signed_accelerated boolean
+---@field unsigned_accelerated boolean
+---@field mixed_signedness_accelerated boolean
+---@field accumulating_saturating_signed_accelerated boolean
+---@field accumulating_saturating_unsigned_accelerated boolean
+---@field accumulating_saturating_mixed_signedness_accelerated boolean
+
+---A kind of hardware queue on an Intel device.
+---@class opencl.QueueFamily
+---@field name string
+---@field count integer How many of them the device has.
+---@field properties opencl.Flags What such a queue may have.
+---@field capabilities integer The `CL_QUEUE_CAPABILITY_` bits of the commands that it takes; 0 for all.
+
 ---A member that comes from the table of info queries. A device has it where it has that version or
 ---that extension, or where there is neither.
 ---@class opencl.core.Query

@@ -1,5 +1,7 @@
 #include "core/object.h"
 
+#include "core/fork.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,10 +34,16 @@ void *clobj_retain(const void *object) {
   return self;
 }
 
+static bool holds_driver_handle(const clobj_object *object) {
+  return object->id >= CLOBJ_CLASS_PLATFORM && object->id <= CLOBJ_CLASS_EVENT;
+}
+
 void clobj_release(const void *object) {
   clobj_object *self = (clobj_object *)object;
   if (self && self->destroy &&
       atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel) == 1) {
+    if (clobj_forked && holds_driver_handle(self))
+      return;
     self->destroy(self);
     free(self);
   }

@@ -2,6 +2,7 @@
  * crashes on a long for a buffer. */
 #include "object/image.h"
 #include "object/kernel.h"
+#include "object/platform.h"
 #include "object/pointer.h"
 
 #include <stdio.h>
@@ -70,6 +71,23 @@ static inline clobj_status send(clobj_kernel *kernel, size_t index, size_t size,
       error);
 }
 
+/* The bytes up to the end of a struct's last field, or all the bytes of any other type. */
+static size_t unpadded_size(const clobj_type *type) {
+  const clobj_layout *layout = clobj_type_layout(type);
+  if (layout->kind != CLOBJ_TYPE_STRUCT || layout->count == 0)
+    return layout->size;
+  const clobj_field *last = &layout->fields[layout->count - 1];
+  return last->offset + unpadded_size(last->type);
+}
+
+/* rusticl 22 takes a struct only without the padding at its end. */
+static bool resend_unpadded(clobj_kernel *kernel, size_t index, const void *value, size_t size) {
+  const clobj_type *type = parameter_at(kernel, index)->type;
+  if (!kernel->child.device->platform->is_rusticl || !type || unpadded_size(type) >= size)
+    return false;
+  return send(kernel, index, unpadded_size(type), value, NULL) == CLOBJ_OK;
+}
+
 /* A value that has not changed needs no call to the driver. */
 static inline clobj_status send_value(clobj_kernel *kernel, size_t index, const void *value,
                                       size_t size, clobj_error *error) {
@@ -82,7 +100,9 @@ static inline clobj_status send_value(clobj_kernel *kernel, size_t index, const 
     memcpy(&bits, value, size);
   if (small && slot->size == size && slot->value == bits && !kernel->shared)
     return CLOBJ_OK;
-  CLOBJ_TRY(send(kernel, index, size, value, error));
+  clobj_status status = send(kernel, index, size, value, error);
+  if (status != CLOBJ_OK && !resend_unpadded(kernel, index, value, size))
+    return status;
   clobj_kernel_keep(kernel, index, NULL);
   slot->size = size;
   slot->value = bits;
@@ -141,7 +161,8 @@ clobj_status clobj_kernel_set_number(clobj_kernel *kernel, size_t index, clobj_n
 
 /* Only a pointer takes a null value, which is how one shows when nothing else is known. */
 static bool takes_pointer(clobj_kernel *kernel, size_t index) {
-  if (clSetKernelArg(clobj_handle(kernel), (cl_uint)index, sizeof(cl_mem), NULL) != CL_SUCCESS)
+  if (CLOBJ_CALL(NULL, clSetKernelArg, clobj_handle(kernel), (cl_uint)index, sizeof(cl_mem),
+                 NULL) != CLOBJ_OK)
     return false;
   clobj_kernel_keep(kernel, index, NULL);
   kernel->slots[index].set = false;

@@ -146,14 +146,28 @@ clobj_status clobj_buffer_as(clobj_memory *buffer, const clobj_type *type, clobj
   return clobj_object_finish(status, self, view);
 }
 
+/* Finds out whether the host's buffer is a sub-buffer, and where it lies if so. */
+static clobj_status learn_parent(clobj_memory *self, clobj_error *error) {
+  cl_mem handle = clobj_handle(self), parent;
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetMemObjectInfo, &parent, handle, CL_MEM_ASSOCIATED_MEMOBJECT));
+  if (!parent)
+    return CLOBJ_OK;
+
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetMemObjectInfo, &self->origin, handle, CL_MEM_OFFSET));
+  return clobj_memory_adopt(self->child.context->owner, parent, CLOBJ_CLASS_BUFFER, sizeof *self,
+                            &self->parent, error);
+}
+
 clobj_status clobj_buffer_wrap(clobj_owner *owner, cl_mem handle, const clobj_type *type,
                                clobj_memory **buffer, clobj_error *error) {
   clobj_memory *self;
   size_t count;
   CLOBJ_TRY(clobj_memory_adopt(owner, handle, CLOBJ_CLASS_BUFFER, sizeof *self, &self, error));
   self->type = clobj_retain(type);
-  return clobj_object_finish(clobj_count_elements(&type, 0, self->size, &count, error), self,
-                             buffer);
+  clobj_status status = clobj_count_elements(&type, 0, self->size, &count, error);
+  if (status == CLOBJ_OK)
+    status = learn_parent(self, error);
+  return clobj_object_finish(status, self, buffer);
 }
 
 static bool is_simulated(const clobj_memory *buffer) {
@@ -164,9 +178,11 @@ static void release_pinned(void *context) {
   void **pinned = context;
   clobj_memory *buffer = pinned[0];
   cl_command_queue queue = buffer->child.context->service;
-  clobj_turn_begin(is_simulated(buffer));
-  clEnqueueUnmapMemObject(queue, clobj_handle(buffer), pinned[1], 0, NULL, NULL);
-  clobj_turn_end(is_simulated(buffer), clFlush(queue));
+  if (!clobj_forked) {
+    clobj_turn_begin(is_simulated(buffer));
+    clEnqueueUnmapMemObject(queue, clobj_handle(buffer), pinned[1], 0, NULL, NULL);
+    clobj_turn_end(is_simulated(buffer), clFlush(queue));
+  }
   clobj_release(buffer);
   free(pinned);
 }

@@ -11,6 +11,7 @@ typedef struct clobj_listener {
 
 clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_callback callback,
                                       clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   if (status != CL_SUBMITTED && status != CL_RUNNING && status != CL_COMPLETE)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "a callback waits for the status submitted, running or complete");
@@ -21,8 +22,7 @@ clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_c
       (clobj_listener){.event = clobj_retain(event), .status = status, .callback = callback};
   event->listeners++;
   TAILQ_INSERT_TAIL(&event->child.context->owner->listeners, listener, link);
-  if (event->queue && !event->queue->simulated)
-    clFlush(clobj_handle(event->queue));
+  clobj_event_flush(event);
   return CLOBJ_OK;
 }
 
@@ -49,7 +49,7 @@ clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error) {
     if (listener->event->open &&
         listener->event->child.object.references == listener->event->listeners)
       clobj_event_abandon(listener->event);
-    cl_int status = clobj_status_of(clobj_handle(listener->event));
+    cl_int status = clobj_event_status(listener->event);
     if (status > listener->status)
       continue;
     result = listener->callback.run(listener->callback.data, listener->event,

@@ -24,6 +24,7 @@ typedef struct clobj_command {
   cl_event *event; /* where the driver stores it; NULL where nobody needs one */
   cl_event stored;
   clobj_array *arrays[2];
+  unsigned chain_length; /* for its event */
   bool blocks;
   bool barrier;   /* holds back later commands, also on an out-of-order queue */
   bool after_all; /* waits for all earlier ones, likewise */
@@ -57,6 +58,9 @@ cl_bool clobj_command_driver_blocks(const clobj_command *command);
 /* Takes what the driver returned; hands out the event, and waits if the command blocks. */
 clobj_status clobj_command_end(clobj_command *command, cl_int code, const char *routine,
                                clobj_error *error);
+
+/* Lets go of the event of an earlier step of a command that takes several. */
+void clobj_command_release_step(const clobj_command *command, cl_event step);
 
 /* Ends a command that has nothing to do, such as a transfer of no bytes, as a marker. */
 clobj_status clobj_command_skip(clobj_command *command, clobj_error *error);

@@ -144,6 +144,7 @@ clobj_device *clobj_context_device(const clobj_context *context, size_t index) {
 
 clobj_status clobj_context_require(const clobj_context *context, unsigned version,
                                    const char *extension, const char *feature, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   for (size_t i = 0; i < context->device_count; i++)
     CLOBJ_TRY(clobj_device_require(context->devices[i], version, extension, feature, error));
   return CLOBJ_OK;
@@ -168,6 +169,7 @@ clobj_status clobj_context_check_device(const clobj_context *context, const clob
 clobj_status clobj_context_device_handles(const clobj_context *context,
                                           clobj_device *const *devices, size_t *count,
                                           cl_device_id **handles, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   if (*count == 0) {
     devices = context->devices;
     *count = context->device_count;
@@ -189,6 +191,7 @@ clobj_status clobj_context_device_handles(const clobj_context *context,
 
 clobj_status clobj_context_service(clobj_context *context, cl_command_queue *queue,
                                    clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   cl_int code = CL_SUCCESS;
   if (!context->service)
     context->service =

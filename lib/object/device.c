@@ -57,14 +57,20 @@ static clobj_status load_abilities(clobj_device *device, clobj_error *error) {
   clobj_device_facts *facts = &device->facts;
   cl_device_id id = device->object.handle;
   cl_bool images = CL_FALSE, pipes = facts->version >= 200 && facts->version < 300;
+  /* Oclgrind is OpenCL 1.2, but has these for a program that is built as OpenCL C 2.0. */
+  cl_bool uneven_groups = (facts->version >= 200 && facts->version < 300) || facts->simulator;
   cl_uint sub_groups = 0;
   CLOBJ_TRY(ASK(device, CL_DEVICE_IMAGE_SUPPORT, images));
   if (facts->version >= 200)
     clGetDeviceInfo(id, CL_DEVICE_SVM_CAPABILITIES, sizeof facts->svm, &facts->svm, NULL);
   if (facts->version >= 210)
     clGetDeviceInfo(id, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof sub_groups, &sub_groups, NULL);
-  if (facts->version >= 300)
+  if (facts->version >= 300) {
     clGetDeviceInfo(id, CL_DEVICE_PIPE_SUPPORT, sizeof pipes, &pipes, NULL);
+    clGetDeviceInfo(id, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof uneven_groups,
+                    &uneven_groups, NULL);
+  }
+  device->uneven_groups = uneven_groups;
   facts->dialect.images = images;
   facts->pipes = pipes;
   facts->sub_groups = sub_groups > 0;

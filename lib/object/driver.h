@@ -2,6 +2,7 @@
 #ifndef CLOBJ_OBJECT_DRIVER_H
 #define CLOBJ_OBJECT_DRIVER_H
 
+#include "core/fork.h"
 #include "core/object.h"
 #include "object/turn.h"
 
@@ -19,11 +20,14 @@ static inline clobj_status clobj_driver_status(cl_int code, const char *routine,
                          name ? name : "unknown error", code);
 }
 
-/* Calls a routine that returns its code. */
-#define CLOBJ_CALL(error, routine, ...) clobj_driver_status(routine(__VA_ARGS__), #routine, error)
+/* Calls a routine that returns its code. A call that goes through neither this macro nor
+ * clobj_command_begin needs a clobj_fork_check before it. */
+#define CLOBJ_CALL(error, routine, ...)                                                            \
+  (clobj_forked ? clobj_fork_check(error)                                                          \
+                : clobj_driver_status(routine(__VA_ARGS__), #routine, error))
 
 /* Asks an info routine for a value of fixed size. Its leading arguments follow `result`. */
 #define CLOBJ_QUERY(error, routine, result, ...)                                                   \
-  clobj_driver_status(routine(__VA_ARGS__, sizeof *(result), result, NULL), #routine, error)
+  CLOBJ_CALL(error, routine, __VA_ARGS__, sizeof *(result), result, NULL)
 
 #endif

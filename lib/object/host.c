@@ -61,6 +61,7 @@ static bool on_path(const char *program) {
 
 /* POCL runs the linker as a child process, and aborts where it cannot start it or wait for it. */
 clobj_status clobj_host_check(const clobj_device *device, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   if (!device->platform->is_pocl || !(device->facts.type & CL_DEVICE_TYPE_CPU))
     return CLOBJ_OK;
   struct sigaction child;

@@ -85,6 +85,46 @@ static clobj_status locate_for(part *it, const clobj_queue *queue, const clobj_m
   return locate(it, image, region, error);
 }
 
+/* A place in a buffer; the buffer is NULL where a command goes through an image instead. */
+typedef struct linear {
+  cl_mem buffer;
+  size_t offset;
+} linear;
+
+static bool is_rusticl(const clobj_queue *queue) {
+  return clobj_device_of(queue)->platform->is_rusticl;
+}
+
+/* POCL 3.1 crashes on copying between an image and a sub-buffer, and rusticl ignores where that
+ * starts, so on those two the root buffer is named. */
+static linear linear_in(const clobj_queue *queue, const clobj_memory *buffer, size_t offset) {
+  if (!clobj_device_of(queue)->is_old_pocl && !is_rusticl(queue))
+    return (linear){clobj_handle(buffer), offset};
+  return (linear){clobj_memory_root(buffer), buffer->origin + offset};
+}
+
+/* POCL 3.1 crashes on copying or filling an image that lies in a buffer, and rusticl takes its
+ * origin for a number of bytes. On those two, commands go through the buffer. */
+static linear storage_of(const clobj_queue *queue, const part *it) {
+  const clobj_device *device = clobj_device_of(queue);
+  if (!it->image->storage || !(device->is_old_pocl || device->platform->is_rusticl))
+    return (linear){0};
+
+  size_t offset = it->origin[0] * it->image->pixel_size;
+  if (it->image->memory.parent)
+    return linear_in(queue, it->image->memory.parent, offset);
+  return (linear){it->image->storage, offset};
+}
+
+static clobj_status transfer_storage(clobj_command *command, linear storage, size_t size,
+                                     void *data, bool reads, clobj_error *error) {
+  if (reads)
+    return CLOBJ_ENQUEUE(command, error, clEnqueueReadBuffer, storage.buffer, CL_FALSE,
+                         storage.offset, size, data);
+  return CLOBJ_ENQUEUE(command, error, clEnqueueWriteBuffer, storage.buffer, CL_FALSE,
+                       storage.offset, size, data);
+}
+
 static clobj_status transfer(clobj_queue *queue, clobj_memory *image, const clobj_region *region,
                              clobj_array *array, const clobj_pitch *pitch, bool reads,
                              const clobj_enqueue *how, clobj_error *error) {
@@ -105,6 +145,8 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *image, const clob
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
   CLOBJ_TRY(clobj_memory_check_apart(image, data, it.span, CLOBJ_WHOLE, error));
+  if (it.image->storage && is_rusticl(queue))
+    return transfer_storage(&command, storage_of(queue, &it), it.span, data, reads, error);
   if (reads)
     return CLOBJ_ENQUEUE(&command, error, clEnqueueReadImage, it.handle, CL_FALSE, it.origin,
                          it.size, it.row_pitch, it.slice_pitch, data);
@@ -124,21 +166,6 @@ clobj_status clobj_queue_write_image(clobj_queue *queue, clobj_memory *image,
                                      const clobj_pitch *pitch, const clobj_enqueue *how,
                                      clobj_error *error) {
   return transfer(queue, image, region, array, pitch, false, how, error);
-}
-
-/* Where pixels lie in a buffer; NULL where they do not. */
-typedef struct linear {
-  cl_mem buffer;
-  size_t offset;
-} linear;
-
-static linear storage_of(const part *it) {
-  return (linear){it->image->storage, it->origin[0] * it->image->pixel_size};
-}
-
-/* POCL 3.1 crashes on copying between an image and a sub-buffer, so the root buffer is named. */
-static linear linear_in(const clobj_memory *buffer, size_t offset) {
-  return (linear){clobj_memory_root(buffer), buffer->origin + offset};
 }
 
 static cl_int enqueue_with_buffer(clobj_command *command, const part *it, linear other,
@@ -197,7 +224,6 @@ static clobj_status copy_with_buffer(clobj_command *command, const part *it, lin
       command, code, to_image ? "clEnqueueCopyBufferToImage" : "clEnqueueCopyImageToBuffer", error);
 }
 
-/* POCL 3.1 crashes on copying an image that lies in a buffer, so that buffer is copied instead. */
 static clobj_status copy(clobj_queue *queue, const part *from, linear source, const part *to,
                          linear target, const clobj_enqueue *how, clobj_error *error) {
   clobj_command command;
@@ -239,7 +265,7 @@ clobj_status clobj_queue_copy_image(clobj_queue *queue, clobj_memory *source,
   if (overlap(&from, &to))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                            "the source and the target of the copy overlap");
-  return copy(queue, &from, storage_of(&from), &to, storage_of(&to), how, error);
+  return copy(queue, &from, storage_of(queue, &from), &to, storage_of(queue, &to), how, error);
 }
 
 static clobj_status locate_with_buffer(part *it, const clobj_queue *queue,
@@ -261,7 +287,8 @@ clobj_status clobj_queue_copy_image_to_buffer(clobj_queue *queue, clobj_memory *
                                               clobj_error *error) {
   part it;
   CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
-  return copy(queue, &it, storage_of(&it), &it, linear_in(buffer, offset), how, error);
+  return copy(queue, &it, storage_of(queue, &it), &it, linear_in(queue, buffer, offset), how,
+              error);
 }
 
 clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *buffer,
@@ -270,7 +297,8 @@ clobj_status clobj_queue_copy_buffer_to_image(clobj_queue *queue, clobj_memory *
                                               clobj_error *error) {
   part it;
   CLOBJ_TRY(locate_with_buffer(&it, queue, image, region, buffer, offset, error));
-  return copy(queue, &it, linear_in(buffer, offset), &it, storage_of(&it), how, error);
+  return copy(queue, &it, linear_in(queue, buffer, offset), &it, storage_of(queue, &it), how,
+              error);
 }
 
 static clobj_scalar color_scalar(cl_channel_type channel) {
@@ -306,16 +334,29 @@ clobj_status clobj_queue_fill_image(clobj_queue *queue, clobj_memory *image,
   cl_uint4 stored;
   for (size_t i = 0; i < 4; i++)
     CLOBJ_TRY(clobj_number_store(color[i], scalar, &stored.s[i], error));
-  /* POCL 3.1 crashes on filling an image that lies in a buffer. */
-  bool by_buffer = it.image->storage && clobj_device_of(queue)->is_old_pocl;
-  if (by_buffer)
+  linear storage = storage_of(queue, &it);
+  if (storage.buffer)
     CLOBJ_TRY(encode(it.image, &stored, error));
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  if (by_buffer)
-    return CLOBJ_ENQUEUE(&command, error, clEnqueueFillBuffer, it.image->storage, &stored,
-                         it.image->pixel_size, storage_of(&it).offset, it.span);
+  if (storage.buffer)
+    return CLOBJ_ENQUEUE(&command, error, clEnqueueFillBuffer, storage.buffer, &stored,
+                         it.image->pixel_size, storage.offset, it.span);
   return CLOBJ_ENQUEUE(&command, error, clEnqueueFillImage, it.handle, &stored, it.origin, it.size);
+}
+
+static clobj_status map_storage(clobj_command *command, clobj_memory *image, const part *it,
+                                cl_map_flags flags, clobj_array **view, clobj_pitch *pitch,
+                                clobj_error *error) {
+  linear storage = storage_of(command->queue, it);
+  cl_int code;
+  void *address = clEnqueueMapBuffer(command->handle, storage.buffer, CL_FALSE, flags,
+                                     storage.offset, it->span, CLOBJ_COMMAND_TAIL(command), &code);
+  if (pitch)
+    *pitch = (clobj_pitch){.row = it->span};
+  return clobj_mapping_end(command, code, "clEnqueueMapBuffer", image,
+                           (clobj_mapped){storage.buffer, address, 0}, element_type(it),
+                           element_count(it), view, error);
 }
 
 clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
@@ -327,17 +368,32 @@ clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
   CLOBJ_TRY(locate_for(&it, queue, image, region, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_mapping_begin(&command, image, flags, error));
+  if (it.image->storage && is_rusticl(queue))
+    return map_storage(&command, image, &it, flags, view, pitch, error);
+
+  /* rusticl ignores the first layer of a 1D array's region, so there all of the array is mapped. */
+  part mapped = it;
+  bool from_start = is_rusticl(queue) && image->kind == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  if (from_start) {
+    CLOBJ_TRY(locate(&mapped, image, NULL, error));
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+      flags = CL_MAP_WRITE;
+  }
+
   cl_int code;
   clobj_pitch found = {0};
   clobj_turn_begin(queue->simulated);
-  void *address = clEnqueueMapImage(command.handle, it.handle, CL_FALSE, flags, it.origin, it.size,
-                                    &found.row, &found.slice, CLOBJ_COMMAND_TAIL(&command), &code);
+  void *address =
+      clEnqueueMapImage(command.handle, it.handle, CL_FALSE, flags, mapped.origin, mapped.size,
+                        &found.row, &found.slice, CLOBJ_COMMAND_TAIL(&command), &code);
   clobj_turn_end(queue->simulated, code);
   /* Pitches that make no sense leave the span as it was, which is the least that is mapped. */
   if (code == CL_SUCCESS && lay_out(&it, &found, NULL) == CLOBJ_OK)
     found = (clobj_pitch){it.row_pitch, it.slice_pitch};
   if (pitch)
     *pitch = found;
-  return clobj_mapping_end(&command, code, "clEnqueueMapImage", image, address, element_type(&it),
+  size_t skip = from_start ? it.origin[0] * it.image->pixel_size + it.origin[1] * it.row_pitch : 0;
+  return clobj_mapping_end(&command, code, "clEnqueueMapImage", image,
+                           (clobj_mapped){it.handle, address, skip}, element_type(&it),
                            element_count(&it), view, error);
 }

@@ -3,6 +3,7 @@
 #include <clobj/info.h>
 #include <clobj/kernel.h>
 
+#include "object/owner.h"
 #include "object/platform.h"
 #include "object/program.h"
 
@@ -29,7 +30,14 @@ static const unsigned char unit_sizes[CLOBJ_RESULT_COUNT] = {
     [CLOBJ_RESULT_SCHEMES] = sizeof(cl_device_partition_property),
     [CLOBJ_RESULT_PARTITION] = sizeof(cl_device_partition_property),
     [CLOBJ_RESULT_VERSIONS] = sizeof(cl_name_version),
-    [CLOBJ_RESULT_HANDLES] = sizeof(void *)};
+    [CLOBJ_RESULT_HANDLES] = sizeof(void *),
+    [CLOBJ_RESULT_UINTS] = sizeof(cl_uint),
+    [CLOBJ_RESULT_ENUMS] = sizeof(cl_uint),
+    [CLOBJ_RESULT_STRINGS] = sizeof(const char *),
+    [CLOBJ_RESULT_PCI_BUS_INFO] = sizeof(cl_device_pci_bus_info_khr),
+    [CLOBJ_RESULT_DOT_PRODUCT_ACCELERATION] =
+        sizeof(cl_device_integer_dot_product_acceleration_properties_khr),
+    [CLOBJ_RESULT_QUEUE_FAMILIES] = sizeof(cl_queue_family_properties_intel)};
 
 typedef struct request {
   const clobj_query *query;
@@ -138,12 +146,27 @@ static void explain(const clobj_query *query, clobj_error *error) {
     clobj_error_prefix(error, "%s: ", query->name);
 }
 
+/* A driver's own answer may call a failed command complete. */
+static void correct_status(const clobj_event *event, cl_int *status) {
+  cl_int known = *status == CL_COMPLETE ? clobj_event_status(event) : *status;
+  if (known < CL_COMPLETE)
+    *status = known;
+}
+
+/* Extensions gain queries as they are revised, and a driver may have an earlier revision. */
+static clobj_status refuse_as_too_new(const request *it, clobj_error *error) {
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, CL_INVALID_VALUE,
+                         "%s needs a part of %s which device '%s' lacks", it->query->name,
+                         it->query->extension, it->device->facts.name);
+}
+
 clobj_status clobj_query_run(const clobj_query *query, const void *object,
                              const clobj_device *device, void *value, clobj_error *error) {
   clobj_class id = clobj_class_of(object);
   if (!(query->classes & 1u << id))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "%s has no member '%s'", clobj_class_name(id),
                       query->name);
+  CLOBJ_TRY(clobj_fork_check(error));
   request it = {query, object, device};
   if (id == CLOBJ_CLASS_PLATFORM) {
     CLOBJ_TRY(check_platform(query, object, error));
@@ -152,17 +175,29 @@ clobj_status clobj_query_run(const clobj_query *query, const void *object,
       it.device = id == CLOBJ_CLASS_DEVICE ? object : clobj_device_of(object);
     CLOBJ_TRY(check_device(&it, error));
   }
+  bool is_status = id == CLOBJ_CLASS_EVENT && query->constant == CL_EVENT_COMMAND_EXECUTION_STATUS;
+  if (is_status)
+    clobj_event_advance(object);
   /* This waits for the command, before whose end Oclgrind answers 0 and others fail. */
   if (is_profiling(query)) {
     cl_ulong duration;
     CLOBJ_TRY(clobj_event_duration((clobj_event *)object, &duration, error));
   }
+
+  clobj_error own;
+  error = error ? error : &own;
   clobj_status status = query->result < CLOBJ_RESULT_TEXT ? ask_fixed(&it, value, error)
                                                           : ask_variable(&it, value, error);
   const clobj_program *program = object;
   if (status == CLOBJ_OK && query->constant == CL_PROGRAM_BUILD_LOG && program->unit_text)
     clobj_log_relocate(value, program->unit_text);
-  if (status != CLOBJ_OK && error)
-    explain(query, error);
+  if (status == CLOBJ_OK && is_status)
+    correct_status(object, value);
+  if (status == CLOBJ_OK)
+    return CLOBJ_OK;
+
+  if (id == CLOBJ_CLASS_DEVICE && query->extension && error->code == CL_INVALID_VALUE)
+    return refuse_as_too_new(&it, error);
+  explain(query, error);
   return status;
 }

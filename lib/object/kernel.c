@@ -45,7 +45,6 @@ static clobj_status create(clobj_program *program, cl_kernel handle, const char 
   self->child.object.handle = handle;
   self->child.device = program->child.device;
   self->program = clobj_retain(program);
-  self->ragged_groups = program->ragged_groups;
   return clobj_object_finish(describe(self, name, error), self, kernel);
 }
 
@@ -72,6 +71,7 @@ static clobj_status check_name(const clobj_program *program, const char *name, c
 
 clobj_status clobj_kernel_create(clobj_program *program, const char *name, clobj_kernel **kernel,
                                  clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   CLOBJ_TRY(check_name(program, name, error));
   cl_int code;
   cl_kernel handle = clCreateKernel(clobj_handle(program), name, &code);

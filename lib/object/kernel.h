@@ -25,7 +25,7 @@ struct clobj_kernel {
   clobj_outline outline;
   clobj_slot *slots;
   size_t unset;
-  bool shared, ragged_groups;
+  bool shared;
   /* The device for which the next two hold; NULL after a change in local memory. */
   const clobj_device *checked_device;
   size_t max_group_size, required_size[3];

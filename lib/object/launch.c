@@ -1,6 +1,7 @@
 /* Launching a kernel, after the checks that a driver leaves out or does not explain. */
 #include "object/command.h"
 #include "object/kernel.h"
+#include "object/platform.h"
 
 #define BAD_SIZE(code, ...) CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, code, __VA_ARGS__)
 
@@ -92,21 +93,29 @@ static clobj_status check_group(const clobj_kernel *kernel, size_t items, size_t
                   kernel->name, most, items);
 }
 
+static clobj_status check_even(const clobj_ndrange *range, const size_t local[3],
+                               clobj_error *error) {
+  static const char *const dimension_names[] = {"", " in the second dimension",
+                                                " in the third dimension"};
+  for (unsigned i = 0; i < range->dimensions; i++) {
+    size_t global = range->global[i];
+    if (global % local[i])
+      return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
+                      "global size %zu is not a multiple of local size %zu%s; use %zu", global,
+                      local[i], dimension_names[i], global + local[i] - global % local[i]);
+  }
+  return CLOBJ_OK;
+}
+
 static clobj_status check_local(const clobj_kernel *kernel, const clobj_ndrange *range,
                                 const size_t local[3], const clobj_device_facts *device,
                                 clobj_error *error) {
-  static const char *const dimension_names[] = {"", " in the second dimension",
-                                                " in the third dimension"};
   size_t groups = 1;
   for (unsigned i = 0; i < range->dimensions; i++) {
     size_t global = range->global[i], most = device->max_item_sizes[i];
     if (local[i] == 0 || local[i] > most)
       return BAD_SIZE(CL_INVALID_WORK_ITEM_SIZE, "local size %zu is outside the device's 1 to %zu",
                       local[i], most);
-    if (global % local[i] && !kernel->ragged_groups)
-      return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
-                      "global size %zu is not a multiple of local size %zu%s; use %zu", global,
-                      local[i], dimension_names[i], global + local[i] - global % local[i]);
     groups *= (global - 1) / local[i] + 1;
   }
   if (groups > MOST_CPU_GROUPS && device->type & CL_DEVICE_TYPE_CPU)
@@ -141,6 +150,9 @@ static clobj_status launch(clobj_queue *queue, clobj_kernel *kernel, const clobj
                                                    : NULL;
   if (local)
     CLOBJ_TRY(check_local(kernel, range, local, facts, error));
+  if (local && !where->device->uneven_groups)
+    CLOBJ_TRY(check_even(range, local, error));
+
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   const size_t *offset =
@@ -151,6 +163,10 @@ static clobj_status launch(clobj_queue *queue, clobj_kernel *kernel, const clobj
                                                CLOBJ_COMMAND_TAIL(&command)));
   if (local && (*code == CL_INVALID_WORK_GROUP_SIZE || *code == CL_OUT_OF_RESOURCES))
     CLOBJ_TRY(check_group(kernel, group_items(range, local), kernel->max_group_size, error));
+  /* Only the driver knows whether a program allows uneven groups: it may be a binary, or the
+   * host's. */
+  if (local && *code == CL_INVALID_WORK_GROUP_SIZE)
+    CLOBJ_TRY(check_even(range, local, error));
   return clobj_command_end(&command, *code, "clEnqueueNDRangeKernel", error);
 }
 

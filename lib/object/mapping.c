@@ -4,7 +4,8 @@
 typedef struct clobj_mapping {
   clobj_memory *memory;
   clobj_queue *queue;
-  void *address;
+  clobj_mapped mapped;
+  void *data;        /* where the view starts */
   clobj_array *view; /* which owns this record; NULL once unmapped */
   LIST_ENTRY(clobj_mapping) link;
 } clobj_mapping;
@@ -24,7 +25,7 @@ clobj_status clobj_memory_check_apart(const clobj_memory *memory, const void *da
                                       size_t offset, clobj_error *error) {
   const clobj_memory *whole = whole_of(memory);
   const clobj_mapping *mapping = LIST_FIRST(&whole->mappings);
-  while (mapping && !overlap(data, size, mapping->address, clobj_array_nbytes(mapping->view)))
+  while (mapping && !overlap(data, size, mapping->data, clobj_array_nbytes(mapping->view)))
     mapping = LIST_NEXT(mapping, link);
   /* Reading memory into the very place where it lies is how the host is brought up to date. */
   const char *home = whole->host_data;
@@ -37,22 +38,21 @@ clobj_status clobj_memory_check_apart(const clobj_memory *memory, const void *da
                          clobj_class_name(clobj_class_of(memory)));
 }
 
-static clobj_status enqueue_unmap(clobj_command *command, const clobj_memory *memory, void *address,
-                                  clobj_error *error) {
-  return CLOBJ_ENQUEUE(command, error, clEnqueueUnmapMemObject, clobj_handle(memory), address);
+static clobj_status enqueue_unmap(clobj_command *command, clobj_mapped mapped, clobj_error *error) {
+  return CLOBJ_ENQUEUE(command, error, clEnqueueUnmapMemObject, mapped.handle, mapped.address);
 }
 
-static void unmap_quietly(clobj_queue *queue, const clobj_memory *memory, void *address) {
+static void unmap_quietly(clobj_queue *queue, clobj_mapped mapped) {
   clobj_command command;
   if (clobj_command_begin(&command, queue, NULL, NULL) == CLOBJ_OK)
-    enqueue_unmap(&command, memory, address, NULL);
+    enqueue_unmap(&command, mapped, NULL);
 }
 
 static void release_mapping(void *context) {
   clobj_mapping *mapping = context;
   if (mapping->view) {
     LIST_REMOVE(mapping, link);
-    unmap_quietly(mapping->queue, mapping->memory, mapping->address);
+    unmap_quietly(mapping->queue, mapping->mapped);
   }
   clobj_release(mapping->memory);
   clobj_release(mapping->queue);
@@ -74,30 +74,32 @@ clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *mem
   return clobj_command_expect_array(command, error);
 }
 
-static clobj_status make_view(clobj_queue *queue, clobj_memory *memory, void *address,
+static clobj_status make_view(clobj_queue *queue, clobj_memory *memory, clobj_mapped mapped,
                               const clobj_type *type, size_t count, clobj_array **view,
                               clobj_error *error) {
+  void *data = (char *)mapped.address + mapped.skip;
   clobj_mapping *mapping = clobj_allocate(1, sizeof *mapping, error);
   if (!mapping ||
-      clobj_array_wrap(type, count, address, release_mapping, mapping, view, error) != CLOBJ_OK) {
+      clobj_array_wrap(type, count, data, release_mapping, mapping, view, error) != CLOBJ_OK) {
     free(mapping);
-    unmap_quietly(queue, memory, address);
+    unmap_quietly(queue, mapped);
     return CLOBJ_ERROR_MEMORY;
   }
-  *mapping = (clobj_mapping){clobj_retain(memory), clobj_retain(queue), address, *view, {0}};
+  *mapping = (clobj_mapping){clobj_retain(memory), clobj_retain(queue), mapped, data, *view, {0}};
   clobj_array_make_revocable(*view);
   LIST_INSERT_HEAD(&whole_of(memory)->mappings, mapping, link);
   return CLOBJ_OK;
 }
 
 clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *routine,
-                               clobj_memory *memory, void *address, const clobj_type *type,
+                               clobj_memory *memory, clobj_mapped mapped, const clobj_type *type,
                                size_t count, clobj_array **view, clobj_error *error) {
   CLOBJ_TRY(clobj_driver_status(code, routine, error));
   clobj_array *array = NULL;
-  clobj_status status = make_view(command->queue, memory, address, type, count, &array, error);
+  void *data;
+  clobj_status status = make_view(command->queue, memory, mapped, type, count, &array, error);
   if (status == CLOBJ_OK)
-    status = clobj_command_use(command, array, &address, error);
+    status = clobj_command_use(command, array, &data, error);
   if (status == CLOBJ_OK)
     status = clobj_command_end(command, code, routine, error);
   else
@@ -128,5 +130,5 @@ clobj_status clobj_queue_unmap(clobj_queue *queue, clobj_memory *memory, clobj_a
   LIST_REMOVE(mapping, link);
   mapping->view = NULL;
   clobj_array_revoke(view, "has been unmapped");
-  return enqueue_unmap(&command, memory, mapping->address, error);
+  return enqueue_unmap(&command, mapping->mapped, error);
 }

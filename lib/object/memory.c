@@ -36,6 +36,7 @@ static clobj_status check_flags(cl_mem_flags flags, clobj_error *error) {
 clobj_status clobj_memory_begin(clobj_context *context, clobj_class id, size_t struct_size,
                                 cl_mem_flags flags, size_t charge, void *memory,
                                 clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   CLOBJ_TRY(check_flags(flags, error));
   clobj_memory *self = clobj_child_create(context, id, struct_size, destroy, error);
   if (!self)

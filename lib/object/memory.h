@@ -64,9 +64,17 @@ clobj_status clobj_memory_check_apart(const clobj_memory *memory, const void *da
 /* Between clobj_command_begin and the driver's map call: checks the flags. */
 clobj_status clobj_mapping_begin(clobj_command *command, const clobj_memory *memory,
                                  cl_map_flags flags, clobj_error *error);
-/* In place of clobj_command_end: makes the view, of `count` elements at `address`. */
+
+/* What the driver has mapped, which may be more than the view shows. */
+typedef struct clobj_mapped {
+  cl_mem handle;
+  void *address;
+  size_t skip; /* the bytes before the view */
+} clobj_mapped;
+
+/* In place of clobj_command_end: makes the view, of `count` elements. */
 clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *routine,
-                               clobj_memory *memory, void *address, const clobj_type *type,
+                               clobj_memory *memory, clobj_mapped mapped, const clobj_type *type,
                                size_t count, clobj_array **view, clobj_error *error);
 
 #endif

@@ -28,6 +28,9 @@ void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes) { owner->memory_
 size_t clobj_owner_memory_used(const clobj_owner *owner) { return owner->memory_used; }
 
 clobj_status clobj_owner_catch_up(clobj_owner *owner, clobj_error *error) {
+  if (clobj_forked)
+    return CLOBJ_OK;
+
   /* Oclgrind works only inside a wait, so a released queue would never end. */
   for (clobj_work *work = TAILQ_FIRST(&owner->work); work; work = TAILQ_NEXT(work, link))
     if (work->last_of_queue && work->progress.simulated &&
@@ -38,11 +41,15 @@ clobj_status clobj_owner_catch_up(clobj_owner *owner, clobj_error *error) {
 }
 
 clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   clobj_callbacks_hasten(owner);
   return clobj_owner_catch_up(owner, error);
 }
 
 bool clobj_owner_busy(clobj_owner *owner) {
+  if (clobj_forked)
+    return false;
+
   clobj_work_sweep(owner, true);
   clobj_progress last;
   for (clobj_queue *queue = LIST_FIRST(&owner->queues); queue; queue = LIST_NEXT(queue, link))
@@ -53,6 +60,12 @@ bool clobj_owner_busy(clobj_owner *owner) {
 
 void clobj_owner_close(clobj_owner *owner) {
   owner->hooks = (clobj_hooks){0};
+  /* The work in flight is the parent process's, and never ends here. */
+  if (clobj_forked) {
+    clobj_callbacks_drop(owner);
+    return;
+  }
+
   while (!LIST_EMPTY(&owner->user_events))
     clobj_event_abandon(LIST_FIRST(&owner->user_events));
   clobj_callbacks_drop(owner);

@@ -115,6 +115,8 @@ static clobj_status load_facts(clobj_platform *platform, clobj_error *error) {
   CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_VENDOR, &facts->vendor, NULL, error));
   CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_EXTENSIONS, &facts->extensions, NULL, error));
   platform->is_pocl = strcmp(facts->name, "Portable Computing Language") == 0;
+  platform->is_rusticl = strcmp(facts->name, "rusticl") == 0;
+  platform->is_intel_cpu = strcmp(facts->name, "Intel(R) OpenCL") == 0;
   return clobj_ask_version(id, NULL, CL_PLATFORM_VERSION, &facts->version, error);
 }
 
@@ -189,6 +191,9 @@ static void keep_for_ever(inventory *all) {
 
 /* A failure is not remembered, so that the next call tries again. */
 static clobj_status load(clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
+  clobj_fork_watch();
+
   clobj_status status = CLOBJ_OK;
   pthread_mutex_lock(&lock);
   if (!known.platforms) {
@@ -244,6 +249,7 @@ bool clobj_platform_has_extension(const clobj_platform *platform, const char *ex
 
 clobj_status clobj_platform_function(const clobj_platform *platform, const char *name,
                                      void *function, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   void *address = platform->facts.version >= 120
                       ? clGetExtensionFunctionAddressForPlatform(platform->object.handle, name)
                       : clGetExtensionFunctionAddress(name);

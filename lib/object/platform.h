@@ -9,7 +9,7 @@
 struct clobj_platform {
   clobj_object object;
   clobj_platform_facts facts;
-  bool is_pocl;
+  bool is_pocl, is_rusticl, is_intel_cpu;
 };
 
 struct clobj_device {
@@ -17,7 +17,8 @@ struct clobj_device {
   clobj_platform *platform;
   clobj_device *parent;
   clobj_device_facts facts;
-  bool is_old_pocl; /* before 7, which has mended the faults that this marks */
+  bool is_old_pocl;   /* before 7, which has mended the faults that this marks */
+  bool uneven_groups; /* the last work-group may be smaller, in a program that allows it */
 };
 
 /* After clobj_devices: why a platform or a device was passed over, or NULL. */

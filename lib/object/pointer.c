@@ -107,6 +107,7 @@ static clobj_status find_routines(clobj_pointer *self, clobj_error *error) {
 
 static clobj_status describe(clobj_pointer *self, clobj_error *error) {
   clobj_allocation *it = &self->allocation;
+  CLOBJ_TRY(clobj_fork_check(error));
   CLOBJ_TRY(find_routines(self, error));
   CLOBJ_TRY(check_flags(it, error));
   if (!it->count)

@@ -1,11 +1,13 @@
 /* Giving shared memory to a kernel. */
 #include "object/kernel.h"
+#include "object/platform.h"
 #include "object/pointer.h"
 
 clobj_status clobj_kernel_set_pointer(clobj_kernel *kernel, size_t index, clobj_pointer *pointer,
                                       clobj_error *error) {
   CLOBJ_TRY(clobj_child_check(kernel->child.context, pointer, CLOBJ_CLASS_POINTER, error));
   CLOBJ_TRY(clobj_kernel_check_pointer(kernel, index, pointer->allocation.type, "pointer", error));
+  CLOBJ_TRY(clobj_fork_check(error));
   cl_int code =
       pointer->routines.set_arg(clobj_handle(kernel), (cl_uint)index, clobj_handle(pointer));
   CLOBJ_TRY(clobj_driver_status(code, pointer->routines.set_arg_name, error));
@@ -31,6 +33,14 @@ static clobj_status check_indirect(const clobj_kernel *kernel, bool intel,
   return CLOBJ_OK;
 }
 
+static cl_kernel_exec_info indirect_access_to(const clobj_pointer *pointer) {
+  if (pointer->allocation.kind == CLOBJ_POINTER_HOST)
+    return CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;
+  if (pointer->allocation.kind == CLOBJ_POINTER_DEVICE)
+    return CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL;
+  return CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
+}
+
 clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info what,
                                        clobj_pointer *const *pointers, size_t count,
                                        clobj_error *error) {
@@ -38,6 +48,12 @@ clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info
   if (!intel && what != CL_KERNEL_EXEC_INFO_SVM_PTRS)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no list of a kernel's pointers", what);
   CLOBJ_TRY(check_indirect(kernel, intel, pointers, count, error));
+
+  /* Intel's CPU runtime refuses the launch unless all memory of each listed kind is allowed. */
+  if (intel && kernel->child.device->platform->is_intel_cpu)
+    for (size_t i = 0; i < count; i++)
+      CLOBJ_TRY(clobj_kernel_set_access(kernel, indirect_access_to(pointers[i]), true, error));
+
   void **list = clobj_allocate(count, sizeof *list, error);
   if (!list)
     return CLOBJ_ERROR_MEMORY;

@@ -216,6 +216,10 @@ clobj_status clobj_queue_migrate_pointer(clobj_queue *queue, clobj_pointer *poin
     return CLOBJ_ENQUEUE(&command, error, clEnqueueSVMMigrateMem, 1, &address, &pointer->size,
                          flags);
   }
+  /* Host and device memory never move, and Intel's driver refuses to be asked. */
+  if (pointer->allocation.kind != CLOBJ_POINTER_SHARED)
+    return mark(&command, error);
+
   static const char name[] = "clEnqueueMigrateMemINTEL";
   clEnqueueMigrateMemINTEL_fn migrate;
   CLOBJ_TRY(clobj_usm_routine(pointer->child.context, name, &migrate, error));

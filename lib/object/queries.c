@@ -29,6 +29,7 @@ enum {
 
 /* The results that take a group of names fill that member too. */
 #define CLOBJ_RESULT_ENUM(group) CLOBJ_RESULT_ENUM, .names = CLOBJ_NAMES_##group
+#define CLOBJ_RESULT_ENUMS(group) CLOBJ_RESULT_ENUMS, .names = CLOBJ_NAMES_##group
 #define CLOBJ_RESULT_STATUS(group) CLOBJ_RESULT_STATUS, .names = CLOBJ_NAMES_##group
 #define CLOBJ_RESULT_FLAGS(group) CLOBJ_RESULT_FLAGS, .names = CLOBJ_NAMES_##group
 

@@ -1,11 +1,17 @@
 #include "object/command.h"
 #include "object/owner.h"
+#include "object/platform.h"
 
 void clobj_queue_mark(clobj_queue *queue, bool dirty) {
   queue->dirty = dirty;
   if (queue->tail)
     clReleaseEvent(queue->tail);
   queue->tail = NULL;
+}
+
+void clobj_queue_note_end(clobj_queue *queue, uint64_t number) {
+  if (queue->in_order && number > queue->ended)
+    queue->ended = number;
 }
 
 bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
@@ -24,7 +30,7 @@ bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
   }
   if (!queue->tail || clobj_status_of(queue->tail) <= CL_COMPLETE)
     clobj_queue_mark(queue, false);
-  *last = (clobj_progress){queue->tail, queue->gates, queue->simulated};
+  *last = clobj_queue_progress(queue, queue->tail, queue->gates);
   /* Kept for the same reason as any command behind a user event: see clobj_command_end. */
   clobj_owner *owner = queue->child.context->owner;
   clobj_work *work = queue->dirty && queue->tail != known && clobj_gates_open(owner, queue->gates)
@@ -62,6 +68,7 @@ static void enrol(clobj_queue *self, cl_command_queue handle, cl_device_id devic
   self->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   self->profiling = properties & CL_QUEUE_PROFILING_ENABLE;
   self->simulated = clobj_device_facts_of(self->child.device)->simulator;
+  self->hides_failure = self->child.device->platform->is_intel_cpu;
   LIST_INSERT_HEAD(&self->child.context->owner->queues, self, link);
 }
 
@@ -113,6 +120,7 @@ static clobj_status adopt(clobj_queue *self, clobj_owner *owner, cl_command_queu
   self->child.device = self->child.context->child.device;
   CLOBJ_TRY(CLOBJ_CALL(error, clRetainCommandQueue, handle));
   enrol(self, handle, device, properties);
+  self->child.context->owner->has_unknown_waits = true;
   return CLOBJ_OK;
 }
 
@@ -129,6 +137,7 @@ clobj_status clobj_queue_wrap(clobj_owner *owner, cl_command_queue handle, clobj
 }
 
 clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   /* Oclgrind's flush runs every command, and so would spin on an open user event. */
   if (queue->simulated && clobj_gates_open(queue->child.context->owner, queue->gates))
     return CLOBJ_OK;
@@ -137,6 +146,7 @@ clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error) {
 }
 
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   clobj_owner *owner = queue->child.context->owner;
   clobj_progress last;
   /* A callback that runs during the wait may enqueue more. */
@@ -150,6 +160,7 @@ clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
   CLOBJ_TRY(clobj_driver_status(CLOBJ_IN_TURN(queue->simulated, clFinish(clobj_handle(queue))),
                                 "clFinish", error));
   clobj_queue_mark(queue, false);
+  queue->ended = queue->enqueued;
   return clobj_owner_catch_up(owner, error);
 }
 

@@ -37,6 +37,7 @@ static clobj_status check(const clobj_context *context, bool normalized_coords,
 clobj_status clobj_sampler_create(clobj_context *context, bool normalized_coords,
                                   cl_addressing_mode addressing, cl_filter_mode filter,
                                   clobj_sampler **sampler, clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   CLOBJ_TRY(check(context, normalized_coords, addressing, filter, error));
   clobj_sampler *self =
       clobj_child_create(context, CLOBJ_CLASS_SAMPLER, sizeof *self, destroy, error);

@@ -23,6 +23,7 @@ clobj_status clobj_kernel_sub_group_info(clobj_kernel *kernel, const clobj_devic
                                          clobj_error *error) {
   sub_group_routine routine;
   CLOBJ_TRY(clobj_program_choose_device(kernel->program, &device, error));
+  CLOBJ_TRY(clobj_fork_check(error));
   CLOBJ_TRY(find_routine(device, khr, &routine, error));
   size_t most = clobj_device_facts_of(device)->max_group_size;
   for (size_t i = 0; i < input_count; i++)

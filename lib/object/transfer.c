@@ -2,6 +2,7 @@
 #include <clobj/buffer.h>
 
 #include "object/memory.h"
+#include "object/rect_copy.h"
 
 #include <string.h>
 
@@ -166,7 +167,8 @@ clobj_status clobj_queue_map_buffer(clobj_queue *queue, clobj_memory *buffer, si
   void *address = clEnqueueMapBuffer(command.handle, clobj_handle(buffer), CL_FALSE, flags, offset,
                                      size, CLOBJ_COMMAND_TAIL(&command), &code);
   clobj_turn_end(queue->simulated, code);
-  return clobj_mapping_end(&command, code, "clEnqueueMapBuffer", buffer, address, type, count, view,
+  return clobj_mapping_end(&command, code, "clEnqueueMapBuffer", buffer,
+                           (clobj_mapped){clobj_handle(buffer), address, 0}, type, count, view,
                            error);
 }
 
@@ -234,17 +236,6 @@ clobj_status clobj_queue_write_buffer_rect(clobj_queue *queue, clobj_memory *buf
   return transfer_rect(queue, buffer, in_buffer, array, in_array, region, false, how, error);
 }
 
-/* POCL 3.1 crashes on copying a region of a sub-buffer, so it is placed within the root. */
-static void move_to_root(clobj_rect *rect, const clobj_memory *buffer) {
-  if (buffer->origin == 0)
-    return;
-  size_t offset = buffer->origin + rect->origin[0] + rect->origin[1] * rect->row_pitch +
-                  rect->origin[2] * rect->slice_pitch;
-  rect->origin[0] = offset % rect->row_pitch;
-  rect->origin[1] = offset % rect->slice_pitch / rect->row_pitch;
-  rect->origin[2] = offset / rect->slice_pitch;
-}
-
 clobj_status clobj_queue_copy_buffer_rect(clobj_queue *queue, clobj_memory *source,
                                           clobj_rect in_source, clobj_memory *target,
                                           clobj_rect in_target, const size_t region[3],
@@ -253,8 +244,6 @@ clobj_status clobj_queue_copy_buffer_rect(clobj_queue *queue, clobj_memory *sour
   CLOBJ_TRY(begin_copy(&command, queue, source, target, how, error));
   CLOBJ_TRY(check_rect(&in_source, region, source->type, source->size, "the source", error));
   CLOBJ_TRY(check_rect(&in_target, region, target->type, target->size, "the target", error));
-  move_to_root(&in_source, source);
-  move_to_root(&in_target, target);
-  return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBufferRect, clobj_memory_root(source),
-                       clobj_memory_root(target), RECT_ARGUMENTS(in_source, in_target, region));
+  return clobj_rect_copy(&command, (clobj_rect_side){source, in_source},
+                         (clobj_rect_side){target, in_target}, region, error);
 }

@@ -20,14 +20,29 @@ uint64_t clobj_gates_open(const clobj_owner *owner, clobj_gates gates) {
 
 cl_int clobj_status_of(cl_event handle) {
   cl_int status = CL_COMPLETE;
-  cl_int code =
-      clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-  return code == CL_SUCCESS ? status : CLOBJ_STATUS_UNKNOWN;
+  if (CLOBJ_QUERY(NULL, clGetEventInfo, &status, handle, CL_EVENT_COMMAND_EXECUTION_STATUS) !=
+      CLOBJ_OK)
+    return CLOBJ_STATUS_UNKNOWN;
+  return status;
+}
+
+cl_int clobj_progress_status(clobj_progress progress) {
+  cl_int status = clobj_status_of(progress.handle);
+  /* Only a wait tells the truth there, and this one returns at once. */
+  if (status == CL_COMPLETE && progress.hides_failure &&
+      clobj_progress_block(progress) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  return status;
+}
+
+clobj_progress clobj_queue_progress(const clobj_queue *queue, cl_event handle, clobj_gates gates) {
+  return (clobj_progress){handle, gates, queue->simulated, queue->hides_failure};
 }
 
 clobj_progress clobj_event_progress(const clobj_event *event) {
-  return (clobj_progress){clobj_handle(event), event->gates,
-                          event->queue && event->queue->simulated};
+  if (!event->queue)
+    return (clobj_progress){.handle = clobj_handle(event), .gates = event->gates};
+  return clobj_queue_progress(event->queue, clobj_handle(event), event->gates);
 }
 
 cl_int clobj_progress_block(clobj_progress progress) {
@@ -88,10 +103,11 @@ static clobj_status watch(clobj_owner *owner, clobj_progress progress, clobj_err
 
 clobj_status clobj_progress_wait(clobj_owner *owner, clobj_progress progress, cl_int *status,
                                  clobj_error *error) {
+  CLOBJ_TRY(clobj_fork_check(error));
   if (clobj_wait_is_watched(owner, progress.gates))
     CLOBJ_TRY(watch(owner, progress, error));
   cl_int code = clobj_progress_block(progress);
-  *status = clobj_status_of(progress.handle);
+  *status = clobj_progress_status(progress);
   if (*status < CL_COMPLETE)
     return CLOBJ_OK;
   return clobj_driver_status(code, "clWaitForEvents", error);

@@ -23,6 +23,7 @@ static void retire(clobj_work *work, cl_int status) {
 static clobj_status wait_for_work(clobj_fence *fence, clobj_error *error) {
   clobj_work *work = (clobj_work *)fence;
   if (work->owner) {
+    CLOBJ_TRY(clobj_fork_check(error));
     clobj_progress progress = work->progress;
     cl_int ended = CL_COMPLETE;
     clRetainEvent(progress.handle);
@@ -61,7 +62,7 @@ void clobj_work_start(clobj_work *work, clobj_owner *owner, clobj_progress progr
 void clobj_work_sweep(clobj_owner *owner, bool all) {
   bool thorough = all || owner->work_count >= owner->sweep_at;
   for (clobj_work *work = TAILQ_FIRST(&owner->work); work;) {
-    cl_int status = clobj_status_of(work->progress.handle);
+    cl_int status = clobj_progress_status(work->progress);
     if (status > CL_COMPLETE && !thorough)
       return;
     clobj_work *next = clobj_retain(TAILQ_NEXT(work, link));
@@ -73,10 +74,16 @@ void clobj_work_sweep(clobj_owner *owner, bool all) {
   owner->sweep_at = 2 * owner->work_count + 16;
 }
 
+void clobj_work_run_simulated(clobj_owner *owner) {
+  for (clobj_work *work = TAILQ_FIRST(&owner->work); work; work = TAILQ_NEXT(work, link))
+    if (work->progress.simulated && !clobj_gates_open(owner, work->progress.gates))
+      clobj_progress_block(work->progress);
+}
+
 void clobj_work_drain(clobj_owner *owner) {
   for (clobj_work *work; (work = TAILQ_FIRST(&owner->work));) {
     clobj_progress_block(work->progress);
-    retire(work, clobj_status_of(work->progress.handle));
+    retire(work, clobj_progress_status(work->progress));
   }
 }
 

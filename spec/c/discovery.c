@@ -1,4 +1,5 @@
 /* The C interface to devices, queries and a host's own handles. Prints what it finds. */
+#include <clobj/buffer.h>
 #include <clobj/image.h>
 #include <clobj/info.h>
 #include <clobj/match.h>
@@ -60,6 +61,21 @@ static clobj_status wrap_sampler(clobj_context *context, clobj_error *error) {
   return CLOBJ_OK;
 }
 
+static clobj_status wrap_sub_buffer(clobj_context *context, clobj_error *error) {
+  size_t step = clobj_device_facts_of(clobj_device_of(context))->base_alignment;
+  cl_mem whole = clCreateBuffer(clobj_handle(context), 0, 2 * step, NULL, NULL);
+  cl_mem handle = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                    &(cl_buffer_region){step, step}, NULL);
+  clobj_memory *part;
+  CLOBJ_TRY(clobj_buffer_wrap(clobj_context_owner(context), handle, NULL, &part, error));
+  clobj_memory *parent = clobj_memory_parent(part);
+  puts(parent && clobj_handle(parent) == whole ? "has its parent" : "has no parent");
+  clobj_release(part);
+  clReleaseMemObject(handle);
+  clReleaseMemObject(whole);
+  return CLOBJ_OK;
+}
+
 static clobj_status run(clobj_error *error) {
   clobj_device *device;
   clobj_context *context;
@@ -68,6 +84,7 @@ static clobj_status run(clobj_error *error) {
   CLOBJ_TRY(clobj_context_create(NULL, &device, 1, &context, error));
   CLOBJ_TRY(wrap_image(context, error));
   CLOBJ_TRY(wrap_sampler(context, error));
+  CLOBJ_TRY(wrap_sub_buffer(context, error));
   clobj_release(context);
   return CLOBJ_OK;
 }

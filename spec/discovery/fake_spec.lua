@@ -19,6 +19,24 @@ describe("on the fake driver", function()
       print(kind(function() return amd.warp_size_nv end))]])
   end)
 
+  it("the queries of Khronos's and Intel's extensions are answered", function()
+    assert.equal("0001:c1:02.3\t193\t0001-0203040506ff\topaque_fd\t7\n"
+      .. "input_4x8bit_packed | input_4x8bit\tglobal_add | local_min_max\nfalse\ttrue\ttrue\n"
+      .. "2\tdpas\tbcs\t1\t256\tprofiling_enable\nunsupported\n", on_fake [[
+      local gpu, cpu = cl.device "nvidia", cl.device "cpu"
+      print(gpu.pci_bus_info_khr, gpu.pci_bus_info_khr.pci_bus, gpu.luid_khr,
+        table.unpack(gpu.external_memory_import_handle_types_khr))
+      print(cpu.integer_dot_product_capabilities_khr, cpu.single_fp_atomic_capabilities_ext)
+      local fast = cpu.integer_dot_product_acceleration_properties_8bit_khr
+      print(fast.signed_accelerated, fast.unsigned_accelerated,
+        fast.accumulating_saturating_mixed_signedness_accelerated)
+      local family = cpu.queue_family_properties_intel[2]
+      print(cpu.num_slices_intel, cpu.feature_capabilities_intel, family.name, family.count, family.capabilities,
+        family.properties)
+      -- The first revision of its extension lacks this query.
+      print(kind(function() return cpu.integer_dot_product_acceleration_properties_4x8bit_packed_khr end))]])
+  end)
+
   it("the timers are read", function()
     assert.equal("2000\t1000\t2000\n",
       on_fake "print(cl.device():get_host_timer(), cl.device():get_device_and_host_timer())")

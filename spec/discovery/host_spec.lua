@@ -9,7 +9,7 @@ end)).message)]]
 describe("a C host", function()
   it("queries devices, wraps its own handles, and keeps its signal handlers", function()
     local device, result = assert(cl.device()), support.run { support.build .. "/spec/c/discovery" }
-    assert.equal(("%s: %d units, 3 dimensions\n3 by 2 of float4\nrepeat\nhandlers kept\n"):format(
+    assert.equal(("%s: %d units, 3 dimensions\n3 by 2 of float4\nrepeat\nhas its parent\nhandlers kept\n"):format(
       device.name, device.max_compute_units), result.stdout, result.stderr)
   end)
 end)

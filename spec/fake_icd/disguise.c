@@ -39,7 +39,12 @@ static const struct {
 
   {NVIDIA, CL_DEVICE_NAME, TEXT("Fake GeForce Ti")},
   {NVIDIA, CL_DEVICE_VENDOR, TEXT("NVIDIA Corporation")},
-  {NVIDIA, CL_DEVICE_EXTENSIONS, TEXT("cl_nv_device_attribute_query cl_khr_device_uuid")},
+  {NVIDIA, CL_DEVICE_EXTENSIONS, TEXT("cl_nv_device_attribute_query cl_khr_device_uuid "
+   "cl_khr_pci_bus_info cl_khr_external_memory")},
+  {NVIDIA, CL_DEVICE_LUID_KHR, VALUE(cl_uchar, 0, 1, 2, 3, 4, 5, 6, 255)},
+  {NVIDIA, CL_DEVICE_PCI_BUS_INFO_KHR, VALUE(cl_device_pci_bus_info_khr, {1, 193, 2, 3})},
+  {NVIDIA, CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR,
+   VALUE(cl_uint, CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR, 7)},
   {NVIDIA, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, VALUE(cl_uint, 9)},
   {NVIDIA, CL_DEVICE_WARP_SIZE_NV, VALUE(cl_uint, 32)},
   {NVIDIA, CL_DEVICE_GPU_OVERLAP_NV, VALUE(cl_bool, CL_TRUE)},
@@ -57,6 +62,16 @@ static const struct {
 
   {CPU, CL_DEVICE_NAME, TEXT("Fake GeForce")},
   {CPU, CL_DEVICE_VENDOR, TEXT("Nobody")},
+  {CPU, CL_DEVICE_EXTENSIONS, TEXT("cl_khr_integer_dot_product cl_ext_float_atomics "
+   "cl_intel_device_attribute_query cl_intel_command_queue_families")},
+  {CPU, CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR, VALUE(cl_bitfield, 3)},
+  {CPU, CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR,
+   VALUE(cl_bool, CL_FALSE, CL_TRUE, CL_FALSE, CL_FALSE, CL_FALSE, CL_TRUE)},
+  {CPU, CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, VALUE(cl_bitfield, 1 << 1 | 1 << 18)},
+  {CPU, CL_DEVICE_NUM_SLICES_INTEL, VALUE(cl_uint, 2)},
+  {CPU, CL_DEVICE_FEATURE_CAPABILITIES_INTEL, VALUE(cl_bitfield, 2)},
+  {CPU, CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL, VALUE(cl_queue_family_properties_intel,
+    {0, 0, 4, "ccs"}, {CL_QUEUE_PROFILING_ENABLE, 256, 1, "bcs"})},
   {CPU, CL_DEVICE_TYPE, VALUE(cl_device_type, CL_DEVICE_TYPE_CPU)},
   {EVERY, CL_DEVICE_TYPE, VALUE(cl_device_type, CL_DEVICE_TYPE_GPU)},
 };

@@ -6,8 +6,13 @@ local context, queue, read, raises = fixture.context, fixture.queue, fixture.rea
 describe("an argument", function()
   local SCALARS = {
     { "char", -128 }, { "uchar", 255 }, { "short", -32768 }, { "ushort", 65535 }, { "int", -2147483648 },
-    { "uint", 4294967295 }, { "long", math.mininteger }, { "ulong", -1 }, { "float", 0.25 }, { "double", 0.1 },
+    { "uint", 4294967295 }, { "long", math.mininteger }, { "ulong", -1 }, { "float", 0.25 },
   }
+  local VECTORS = { "uchar2", "float3", "int4", "short8", "long3", "float16" }
+  if fixture.device:has_extension("cl_khr_fp64") then
+    table.insert(SCALARS, { "double", 0.1 })
+    table.insert(VECTORS, "double2")
+  end
 
   -- One kernel that copies each of its values to a buffer.
   local function round_trip(cases)
@@ -26,7 +31,7 @@ describe("an argument", function()
 
   it("of any vector width arrives whole", function()
     local cases = {}
-    for _, name in ipairs { "uchar2", "float3", "int4", "short8", "long3", "double2", "float16" } do
+    for _, name in ipairs(VECTORS) do
       local lanes = {}
       for i = 1, tonumber(name:match("%d+")) do lanes[i] = i + #cases end
       cases[#cases + 1] = { name, lanes }

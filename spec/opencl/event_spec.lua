@@ -57,6 +57,7 @@ describe("an event", function()
     raises("opencl", function() event:wait() end, "failed")
     raises("opencl", function() return array[1] end, "failed")
     assert.is_true(seen < 0)
+    assert.is_true(event.status < 0)
     assert.equal(-5, gate.status)
     raises("opencl", function() queue:enqueue_marker { event_wait_list = gate } end, "has failed")
   end)
@@ -72,6 +73,9 @@ describe("an event", function()
   end)
 
   it("orders the commands of an out-of-order queue", function()
+    if not fixture.device.queue_properties.out_of_order_exec_mode_enable then
+      return raises("unsupported", function() context:create_command_queue { out_of_order = true } end, "out-of-order")
+    end
     local loose = context:create_command_queue { out_of_order = true }
     local copy = context:create_buffer("int", 2)
     local fill = loose:enqueue_fill_buffer(buffer, 3)

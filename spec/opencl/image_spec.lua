@@ -95,6 +95,20 @@ for _, case in ipairs(cases) do
   end)
 end
 
+describe("an image in a sub-buffer", function()
+  it("is read, filled and copied at its own place", function()
+    if support.driver:find("^pocl") then return pending("POCL makes no image from a sub-buffer") end
+    local step = queue.device.mem_base_addr_align // 8
+    local part = context:create_buffer("int", step):create_sub_buffer(step, 16)
+    local image, copy = context:create_image(INT, { width = 4, buffer = part }), context:create_image_1d(INT, 4)
+    queue:enqueue_copy_image(context:create_image_1d(INT, 4, { data = counting(4) }), image)
+    queue:enqueue_fill_image(image, 9, { origin = 1, region = 1 })
+    queue:enqueue_copy_image(image, copy)
+    assert.same({ { 1, 9, 3, 4 }, { 1, 9, 3, 4 } }, { pixels(part), pixels(copy) })
+    assert.same({ 3, 4 }, pixels(image, { origin = 2 }))
+  end)
+end)
+
 describe("an image", function()
   local image = context:create_image_2d({ channel_order = "rgba", channel_data_type = "unorm_int8" }, 4, 2)
 

@@ -106,6 +106,8 @@ describe("a kernel", function()
 
   it("runs a small kernel in the device's largest group, though NVIDIA's driver says it cannot", function()
     local size = math.min(fixture.device.max_work_group_size, fixture.device.max_work_item_sizes[1])
+    -- Only a GPU's driver is asked for more than it says that a kernel allows.
+    if fixture.device.type ~= "gpu" then size = math.min(size, program.ids:work_group_size()) end
     local out = context:create_buffer("int", size)
     program.ids(queue, size, out, { local_work_size = size })
     assert.equal(101 * size - 1, queue:read(out)[size])
@@ -159,14 +161,19 @@ describe("a kernel", function()
 
   it("answers the sub-group queries where the device has sub-groups", function()
     local kernel = program.saxpy
-    if not fixture.device:has_extension("cl_khr_subgroups") then
-      raises("unsupported", function() kernel:max_num_sub_groups() end, "cl_khr_subgroups")
-      return raises("unsupported", function() kernel:sub_groups_count_for_ndrange_khr(8) end, "cl_khr_subgroups")
+    local has_extension = fixture.device:has_extension("cl_khr_subgroups")
+    if not has_extension then
+      raises("unsupported", function() kernel:sub_groups_count_for_ndrange_khr(8) end, "cl_khr_subgroups")
+      if not fixture.has_version(2.1) or fixture.device.max_num_sub_groups == 0 then
+        return raises("unsupported", function() kernel:max_num_sub_groups() end, "cl_khr_subgroups")
+      end
     end
     local size, count = kernel:max_sub_group_size_for_ndrange { 8, 2 }, kernel:sub_groups_count_for_ndrange { 8, 2 }
     assert.equal(16, size * count)
-    assert.equal(size, kernel:max_sub_group_size_for_ndrange_khr({ 8, 2 }, fixture.device))
-    assert.equal(count, kernel:sub_groups_count_for_ndrange_khr { 8, 2 })
+    if has_extension then
+      assert.equal(size, kernel:max_sub_group_size_for_ndrange_khr({ 8, 2 }, fixture.device))
+      assert.equal(count, kernel:sub_groups_count_for_ndrange_khr { 8, 2 })
+    end
     assert.equal(2, kernel:sub_groups_count_for_ndrange(kernel:local_size_for_sub_group_count(2)))
     assert.is_true(kernel:max_num_sub_groups() >= count)
     assert.equal(0, kernel:compile_num_sub_groups())

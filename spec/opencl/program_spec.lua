@@ -65,6 +65,7 @@ describe("a program", function()
   end)
 
   it("is compiled with headers, and linked", function()
+    if support.driver == "rusticl" then return pending("rusticl gives the two parts different SPIR-V versions") end
     local headers = {
       ["types.h"] = "typedef struct { int a, b; } pair;",
       ["add.h"] = context:create_program_with_source('#include "types.h"\nint add(int a, int b);'),
@@ -123,6 +124,7 @@ describe("a build", function()
   end)
 
   it("keeps its warnings, with the user's file and line", function()
+    if support.driver == "rusticl" then return pending("rusticl keeps no log of a build that succeeds") end
     local source = "kernel void k() {}\n#warning mind\n"
     assert.matches("mine.cl:2:", context:create_program_with_source(source, { name = "mine.cl" }):build():build_log())
   end)

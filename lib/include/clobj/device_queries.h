@@ -17,6 +17,17 @@ CLOBJ_INFO(platform, numeric_version, CL_PLATFORM_NUMERIC_VERSION, VERSION, 300,
   "Its OpenCL version.")
 CLOBJ_INFO(platform, extensions_with_version, CL_PLATFORM_EXTENSIONS_WITH_VERSION, VERSIONS, 300,
   NULL, "Its extensions, each with its version.")
+CLOBJ_INFO(platform, external_memory_import_handle_types_khr,
+  CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, ENUMS(MEMORY_HANDLE_TYPE), 0,
+  "cl_khr_external_memory", "The kinds of other APIs' memory that all its devices can import.")
+CLOBJ_INFO(platform, semaphore_types_khr, CL_PLATFORM_SEMAPHORE_TYPES_KHR, ENUMS(SEMAPHORE_TYPE), 0,
+  "cl_khr_semaphore", "The kinds of semaphore that all its devices can use.")
+CLOBJ_INFO(platform, semaphore_import_handle_types_khr,
+  CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR, ENUMS(SEMAPHORE_HANDLE_TYPE), 0,
+  "cl_khr_external_semaphore", "The kinds of semaphore handle that all its devices can import.")
+CLOBJ_INFO(platform, semaphore_export_handle_types_khr,
+  CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, ENUMS(SEMAPHORE_HANDLE_TYPE), 0,
+  "cl_khr_external_semaphore", "The kinds of semaphore handle that all its devices can export.")
 
 CLOBJ_INFO(device, name, CL_DEVICE_NAME, TEXT, 0, NULL, "Its name.")
 CLOBJ_INFO(device, type, CL_DEVICE_TYPE, FLAGS(DEVICE_TYPE), 0, NULL, "What kind of device it is.")
@@ -239,6 +250,75 @@ CLOBJ_INFO(device, uuid_khr, CL_DEVICE_UUID_KHR, UUID, 0, "cl_khr_device_uuid",
   "Its identity across processes and APIs.")
 CLOBJ_INFO(device, driver_uuid_khr, CL_DRIVER_UUID_KHR, UUID, 0, "cl_khr_device_uuid",
   "Its driver's identity.")
+CLOBJ_INFO(device, luid_valid_khr, CL_DEVICE_LUID_VALID_KHR, BOOL, 0, "cl_khr_device_uuid",
+  "Whether it has a LUID, as devices on Windows do.")
+CLOBJ_INFO(device, luid_khr, CL_DEVICE_LUID_KHR, UUID, 0, "cl_khr_device_uuid",
+  "Its locally unique identity, where that is valid.")
+CLOBJ_INFO(device, node_mask_khr, CL_DEVICE_NODE_MASK_KHR, UINT, 0, "cl_khr_device_uuid",
+  "Its Direct3D 12 node, where its LUID is valid.")
+CLOBJ_INFO(device, pci_bus_info_khr, CL_DEVICE_PCI_BUS_INFO_KHR, PCI_BUS_INFO, 0,
+  "cl_khr_pci_bus_info", "Its PCI domain, bus, device and function.")
+CLOBJ_INFO(device, opencl_c_numeric_version_khr, CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR, VERSION, 0,
+  "cl_khr_extended_versioning", "The newest OpenCL C that it has in full.")
+CLOBJ_INFO(device, cxx_for_opencl_numeric_version_ext, CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT,
+  VERSION, 0, "cl_ext_cxx_for_opencl", "The C++ for OpenCL that it compiles.")
+CLOBJ_INFO(device, max_named_barrier_count_khr, CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR, UINT, 0,
+  "cl_khr_subgroup_named_barrier", "The most named barriers in a work-group.")
+CLOBJ_INFO(device, terminate_capability_khr, CL_DEVICE_TERMINATE_CAPABILITY_KHR,
+  FLAGS(TERMINATE_CAPABILITIES), 0, "cl_khr_terminate_context", "What it can end early.")
+CLOBJ_INFO(device, kernel_clock_capabilities_khr, CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR,
+  FLAGS(KERNEL_CLOCK_CAPABILITIES), 0, "cl_khr_kernel_clock", "The clocks that a kernel can read.")
+CLOBJ_INFO(device, integer_dot_product_capabilities_khr,
+  CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR, FLAGS(DOT_PRODUCT_CAPABILITIES), 0,
+  "cl_khr_integer_dot_product", "The inputs that its integer dot products take.")
+CLOBJ_INFO(device, integer_dot_product_acceleration_properties_8bit_khr,
+  CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR, DOT_PRODUCT_ACCELERATION, 0,
+  "cl_khr_integer_dot_product", "Which dot products of 8-bit vectors are fast.")
+CLOBJ_INFO(device, integer_dot_product_acceleration_properties_4x8bit_packed_khr,
+  CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR, DOT_PRODUCT_ACCELERATION,
+  0, "cl_khr_integer_dot_product", "Which dot products of packed 8-bit vectors are fast.")
+CLOBJ_INFO(device, half_fp_atomic_capabilities_ext, CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT,
+  FLAGS(FP_ATOMIC_CAPABILITIES), 0, "cl_ext_float_atomics", "Its atomic operations on half.")
+CLOBJ_INFO(device, single_fp_atomic_capabilities_ext, CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT,
+  FLAGS(FP_ATOMIC_CAPABILITIES), 0, "cl_ext_float_atomics", "Its atomic operations on float.")
+CLOBJ_INFO(device, double_fp_atomic_capabilities_ext, CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT,
+  FLAGS(FP_ATOMIC_CAPABILITIES), 0, "cl_ext_float_atomics", "Its atomic operations on double.")
+CLOBJ_INFO(device, command_buffer_capabilities_khr, CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR,
+  FLAGS(COMMAND_BUFFER_CAPABILITIES), 0, "cl_khr_command_buffer",
+  "What its command buffers can do.")
+CLOBJ_INFO(device, command_buffer_required_queue_properties_khr,
+  CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR, FLAGS(QUEUE_PROPERTIES), 0,
+  "cl_khr_command_buffer", "What a command buffer's queue must have.")
+CLOBJ_INFO(device, command_buffer_supported_queue_properties_khr,
+  CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR, FLAGS(QUEUE_PROPERTIES), 0,
+  "cl_khr_command_buffer", "What a command buffer's queue may have.")
+CLOBJ_INFO(device, command_buffer_num_sync_devices_khr,
+  CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR, UINT, 0, "cl_khr_command_buffer_multi_device",
+  "How many devices its command buffers synchronize with.")
+CLOBJ_INFO(device, mutable_dispatch_capabilities_khr, CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR,
+  FLAGS(MUTABLE_DISPATCH_FIELDS), 0, "cl_khr_command_buffer_mutable_dispatch",
+  "What can be changed in a recorded launch.")
+CLOBJ_INFO(device, spirv_extended_instruction_sets_khr,
+  CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR, STRINGS, 0, "cl_khr_spirv_queries",
+  "The SPIR-V instruction sets that it takes.")
+CLOBJ_INFO(device, spirv_extensions_khr, CL_DEVICE_SPIRV_EXTENSIONS_KHR, STRINGS, 0,
+  "cl_khr_spirv_queries", "The SPIR-V extensions that it takes.")
+CLOBJ_INFO(device, spirv_capabilities_khr, CL_DEVICE_SPIRV_CAPABILITIES_KHR, UINTS, 0,
+  "cl_khr_spirv_queries", "The numbers of the SPIR-V capabilities that it has.")
+CLOBJ_INFO(device, external_memory_import_handle_types_khr,
+  CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, ENUMS(MEMORY_HANDLE_TYPE), 0,
+  "cl_khr_external_memory", "The kinds of other APIs' memory that it can import.")
+CLOBJ_INFO(device, semaphore_types_khr, CL_DEVICE_SEMAPHORE_TYPES_KHR, ENUMS(SEMAPHORE_TYPE), 0,
+  "cl_khr_semaphore", "The kinds of semaphore that it can use.")
+CLOBJ_INFO(device, semaphore_import_handle_types_khr, CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR,
+  ENUMS(SEMAPHORE_HANDLE_TYPE), 0, "cl_khr_external_semaphore",
+  "The kinds of semaphore handle that it can import.")
+CLOBJ_INFO(device, semaphore_export_handle_types_khr, CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR,
+  ENUMS(SEMAPHORE_HANDLE_TYPE), 0, "cl_khr_external_semaphore",
+  "The kinds of semaphore handle that it can export.")
+CLOBJ_INFO(device, external_memory_import_assume_linear_images_handle_types_khr,
+  CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR, ENUMS(MEMORY_HANDLE_TYPE),
+  0, "cl_khr_external_memory", "The kinds of imported memory whose images it takes to be linear.")
 
 CLOBJ_INFO(device, compute_capability_major_nv, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, UINT, 0,
   "cl_nv_device_attribute_query", "The major number of its CUDA compute capability.")
@@ -308,6 +388,42 @@ CLOBJ_INFO(device, preferred_constant_buffer_size_amd,
   CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD, SIZE, 0, "cl_amd_device_attribute_query",
   "The bytes that a constant buffer should stay within.")
 
+CLOBJ_INFO(device, ip_version_intel, CL_DEVICE_IP_VERSION_INTEL, VERSION, 0,
+  "cl_intel_device_attribute_query", "The version of its architecture.")
+CLOBJ_INFO(device, id_intel, CL_DEVICE_ID_INTEL, UINT, 0, "cl_intel_device_attribute_query",
+  "The number of its model, such as its PCI device number.")
+CLOBJ_INFO(device, num_slices_intel, CL_DEVICE_NUM_SLICES_INTEL, UINT, 0,
+  "cl_intel_device_attribute_query", "How many slices it has.")
+CLOBJ_INFO(device, num_sub_slices_per_slice_intel, CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL, UINT,
+  0, "cl_intel_device_attribute_query", "The most sub-slices in a slice.")
+CLOBJ_INFO(device, num_eus_per_sub_slice_intel, CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL, UINT, 0,
+  "cl_intel_device_attribute_query", "The most execution units in a sub-slice.")
+CLOBJ_INFO(device, num_threads_per_eu_intel, CL_DEVICE_NUM_THREADS_PER_EU_INTEL, UINT, 0,
+  "cl_intel_device_attribute_query", "The most threads of an execution unit.")
+CLOBJ_INFO(device, feature_capabilities_intel, CL_DEVICE_FEATURE_CAPABILITIES_INTEL,
+  FLAGS(INTEL_FEATURES), 0, "cl_intel_device_attribute_query",
+  "The special instructions that it has.")
+CLOBJ_INFO(device, queue_family_properties_intel, CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL,
+  QUEUE_FAMILIES, 0, "cl_intel_command_queue_families", "Its families of hardware queues.")
+CLOBJ_INFO(device, planar_yuv_max_width_intel, CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL, SIZE, 0,
+  "cl_intel_planar_yuv", "The greatest width of a planar YUV image.")
+CLOBJ_INFO(device, planar_yuv_max_height_intel, CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL, SIZE, 0,
+  "cl_intel_planar_yuv", "The greatest height of a planar YUV image.")
+CLOBJ_INFO(device, num_simultaneous_interops_intel, CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL, UINT,
+  0, "cl_intel_simultaneous_sharing", "How many groups of APIs it can share memory with at once.")
+CLOBJ_INFO(device, simultaneous_interops_intel, CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL, UINTS, 0,
+  "cl_intel_simultaneous_sharing", "Those groups, each as context properties that end with 0.")
+CLOBJ_INFO(device, me_version_intel, CL_DEVICE_ME_VERSION_INTEL, UINT, 0,
+  "cl_intel_advanced_motion_estimation", "The version of its motion estimation.")
+CLOBJ_INFO(device, avc_me_version_intel, CL_DEVICE_AVC_ME_VERSION_INTEL, UINT, 0,
+  "cl_intel_device_side_avc_motion_estimation", "The version of its AVC motion estimation.")
+CLOBJ_INFO(device, avc_me_supports_texture_sampler_use_intel,
+  CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL, BOOL, 0,
+  "cl_intel_device_side_avc_motion_estimation",
+  "Whether a kernel that estimates motion may use samplers.")
+CLOBJ_INFO(device, avc_me_supports_preemption_intel, CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL,
+  BOOL, 0, "cl_intel_device_side_avc_motion_estimation",
+  "Whether a kernel that estimates motion can be preempted.")
 CLOBJ_INFO(device, sub_group_sizes_intel, CL_DEVICE_SUB_GROUP_SIZES_INTEL, SIZES, 0,
   "cl_intel_required_subgroup_size", "The sub-group sizes that a kernel may require.")
 

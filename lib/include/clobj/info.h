@@ -38,17 +38,24 @@ typedef struct clobj_list {
 #define CLOBJ_TYPE_OF_TOPOLOGY cl_device_topology_amd
 #define CLOBJ_TYPE_OF_HANDLE void *
 #define CLOBJ_TYPE_OF_TEXT char *
-#define CLOBJ_TYPE_OF_WORDS char *          /* with spaces between */
-#define CLOBJ_TYPE_OF_ITEMS char *          /* with semicolons between */
-#define CLOBJ_TYPE_OF_BYTES clobj_list      /* of unsigned char */
-#define CLOBJ_TYPE_OF_UUID clobj_list       /* of unsigned char */
-#define CLOBJ_TYPE_OF_SIZES clobj_list      /* of size_t */
-#define CLOBJ_TYPE_OF_ULONGS clobj_list     /* of cl_ulong */
-#define CLOBJ_TYPE_OF_PROPERTIES clobj_list /* of intptr_t */
-#define CLOBJ_TYPE_OF_SCHEMES clobj_list    /* of cl_device_partition_property */
-#define CLOBJ_TYPE_OF_PARTITION clobj_list  /* of cl_device_partition_property */
-#define CLOBJ_TYPE_OF_VERSIONS clobj_list   /* of cl_name_version */
-#define CLOBJ_TYPE_OF_HANDLES clobj_list    /* of void * */
+#define CLOBJ_TYPE_OF_WORDS char *            /* with spaces between */
+#define CLOBJ_TYPE_OF_ITEMS char *            /* with semicolons between */
+#define CLOBJ_TYPE_OF_BYTES clobj_list        /* of unsigned char */
+#define CLOBJ_TYPE_OF_UUID clobj_list         /* of unsigned char */
+#define CLOBJ_TYPE_OF_SIZES clobj_list        /* of size_t */
+#define CLOBJ_TYPE_OF_ULONGS clobj_list       /* of cl_ulong */
+#define CLOBJ_TYPE_OF_PROPERTIES clobj_list   /* of intptr_t */
+#define CLOBJ_TYPE_OF_SCHEMES clobj_list      /* of cl_device_partition_property */
+#define CLOBJ_TYPE_OF_PARTITION clobj_list    /* of cl_device_partition_property */
+#define CLOBJ_TYPE_OF_VERSIONS clobj_list     /* of cl_name_version */
+#define CLOBJ_TYPE_OF_HANDLES clobj_list      /* of void * */
+#define CLOBJ_TYPE_OF_UINTS clobj_list        /* of cl_uint */
+#define CLOBJ_TYPE_OF_ENUMS(names) clobj_list /* of cl_uint */
+#define CLOBJ_TYPE_OF_STRINGS clobj_list      /* of const char *, which the driver keeps */
+#define CLOBJ_TYPE_OF_PCI_BUS_INFO clobj_list /* of one cl_device_pci_bus_info_khr */
+/* of one cl_device_integer_dot_product_acceleration_properties_khr */
+#define CLOBJ_TYPE_OF_DOT_PRODUCT_ACCELERATION clobj_list
+#define CLOBJ_TYPE_OF_QUEUE_FAMILIES clobj_list /* of cl_queue_family_properties_intel */
 
 #define CLOBJ_INFO(class, name, constant, result, ...)                                             \
   clobj_status clobj_##class##_get_##name(const clobj_##class *object,                             \
@@ -87,6 +94,12 @@ typedef enum clobj_result {
   CLOBJ_RESULT_PARTITION,
   CLOBJ_RESULT_VERSIONS,
   CLOBJ_RESULT_HANDLES,
+  CLOBJ_RESULT_UINTS,
+  CLOBJ_RESULT_ENUMS,
+  CLOBJ_RESULT_STRINGS,
+  CLOBJ_RESULT_PCI_BUS_INFO,
+  CLOBJ_RESULT_DOT_PRODUCT_ACCELERATION,
+  CLOBJ_RESULT_QUEUE_FAMILIES,
   CLOBJ_RESULT_COUNT
 } clobj_result;
 
