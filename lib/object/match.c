@@ -152,6 +152,39 @@ clobj_status clobj_device_find(const clobj_selector *selector, clobj_device **de
   return status;
 }
 
+static bool asks_for_something(const clobj_selector *selector) {
+  return has_text(selector) || !is_any_type(selector->type) ||
+         !is_any_type(type_named(selector->name));
+}
+
+static void append_device(clobj_error *text, const char *before, const clobj_description *it) {
+  append(text, "%s%zu:%zu (%s, on %s)", before, it->platform_number, it->number, it->name,
+         it->platform);
+}
+
+char *clobj_device_ambiguity(const clobj_selector *selector, const clobj_device *chosen) {
+  clobj_device *const *all;
+  clobj_description *known, it = clobj_device_describe(chosen);
+  size_t count, others = 0;
+  if (!selector)
+    selector = &anything;
+  if (selector->indexed || describe_all(&all, &known, &count, NULL) != CLOBJ_OK)
+    return NULL;
+
+  /* A whole name is not made ambiguous by a longer one that contains it. */
+  clobj_selector used = with_default(selector, known, count);
+  clobj_error text = {0};
+  append_device(&text, "several devices match; using ", &it);
+  for (size_t i = 0; i < count; i++)
+    if (all[i] != chosen && accepts(&used, known, count, i) &&
+        fit_texts(&used, &known[i]) >= fit_texts(&used, &it))
+      append_device(&text, others++ == 0 ? " and not " : " or ", &known[i]);
+  append(&text, "; choose one by its numbers, as in -d %zu:%zu", it.platform_number, it.number);
+  free(known);
+
+  return others > 0 && asks_for_something(&used) ? clobj_copy_text(text.message, NULL) : NULL;
+}
+
 clobj_status clobj_device_default(clobj_device **device, clobj_error *error) {
   return clobj_device_find(NULL, device, error);
 }

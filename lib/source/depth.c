@@ -112,9 +112,13 @@ static size_t largest_stack(void) {
   return limited ? (size_t)limit.rlim_cur / 16 : DEEP_STACK;
 }
 
+static _Thread_local bool stays;
+
+void clobj_stay_on_this_stack(void) { stays = true; }
+
 void clobj_on_deep_stack(void *(*work)(void *), void *data) {
   pthread_t thread;
-  for (size_t stack = largest_stack(); stack >= USUAL_STACK; stack /= 2)
+  for (size_t stack = largest_stack(); !stays && stack >= USUAL_STACK; stack /= 2)
     if (start(&thread, stack, work, data)) {
       pthread_join(thread, NULL);
       return;

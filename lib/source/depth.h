@@ -11,4 +11,7 @@ clobj_status clobj_depth_check(const char *text, clobj_error *error);
 /* Calls `work` on a thread with such a stack, and waits for it. */
 void clobj_on_deep_stack(void *(*work)(void *), void *data);
 
+/* From now on, that work is done on the calling thread, whose own stack must be deep enough. */
+void clobj_stay_on_this_stack(void);
+
 #endif

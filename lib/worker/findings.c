@@ -4,6 +4,7 @@
  *           At line 2 (column 15) of blur.cl:
  */
 #include "worker/findings.h"
+#include "worker/image_checks.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -16,13 +17,51 @@ static finding_kind kind_of(const char *headline) {
     return FINDING_DATA_RACE;
   if (strstr(headline, "divergence"))
     return FINDING_BARRIER_DIVERGENCE;
+  if (strcasestr(headline, "uninitialized"))
+    return FINDING_UNINITIALIZED;
   bool invalid = strncmp(headline, "Invalid", 7) == 0 || strstr(headline, "exceeds static array") ||
                  strstr(headline, "Unaligned");
   return invalid ? FINDING_INVALID_ACCESS : FINDING_OTHER;
 }
 
+/* Puts our own words in place of Oclgrind's, which hold an address. */
+static void read_uninitialized(const char *headline, finding *it) {
+  if (strstr(headline, "written to global")) {
+    it->what = "An uninitialized value is written to global memory";
+  } else if (strstr(headline, "written to")) {
+    it->what = "An uninitialized value is written to local memory";
+    it->doubtful = true;
+  } else if (strstr(headline, "Controlflow")) {
+    it->what = "A condition depends on an uninitialized value";
+  } else {
+    it->what = "An index or an address depends on an uninitialized value";
+  }
+}
+
+/* The headline misleads where the instruction is a call. Of a struct that is copied it names the
+ * source's address space, and of a built-in's argument it says "control flow", even where that is a
+ * vector with a lane that goes unused. */
+static void read_instruction(const char *line, finding *it) {
+  const char *call = strstr(line, " call ");
+  if (it->kind != FINDING_UNINITIALIZED || !call || !strchr(call, '@'))
+    return;
+
+  if (strstr(call, "@llvm.memcpy") && strstr(it->what, "written")) {
+    it->what = "A struct with an uninitialized member is stored";
+    it->doubtful = true;
+  } else if (strstr(it->what, "condition")) {
+    it->what = "An uninitialized value is passed to a built-in function";
+    it->doubtful = strstr(call, " x ") != NULL;
+  }
+}
+
 static void read_headline(char *line, finding *it) {
   *it = (finding){.kind = kind_of(line), .what = line, .space = ""};
+  if (it->kind == FINDING_UNINITIALIZED) {
+    read_uninitialized(line, it);
+    return;
+  }
+
   char *address = strstr(line, " memory address "), *at = strstr(line, " at ");
   if (!address || !at || at + 4 > address)
     return;
@@ -58,9 +97,18 @@ static void read_place(char *line, finding *it) {
 static int compare(const void *left, const void *right) {
   const finding *a = left, *b = right;
   int order = (int)a->kind - (int)b->kind;
+  if (!order)
+    order = a->doubtful - b->doubtful;
   for (int i = 0; i < 2 && !order; i++)
     order = compare_places(&a->places[i], &b->places[i]);
   return order ? order : strcmp(a->what, b->what);
+}
+
+/* Threads write the log in any order, so the address decides which of equal findings is shown. */
+static int compare_with_address(const void *left, const void *right) {
+  const finding *a = left, *b = right;
+  int order = compare(a, b);
+  return order ? order : (a->address > b->address) - (a->address < b->address);
 }
 
 clobj_status findings_parse(char *log, findings *found, clobj_error *error) {
@@ -72,6 +120,7 @@ clobj_status findings_parse(char *log, findings *found, clobj_error *error) {
                         reason ? reason : line);
     }
     if (*line == '\t' && found->count > 0) {
+      read_instruction(line, &found->items[found->count - 1]);
       read_place(line, &found->items[found->count - 1]);
     } else if (isupper((unsigned char)*line) && !strstr(line, "suppressing further")) {
       CLOBJ_TRY(
@@ -80,7 +129,7 @@ clobj_status findings_parse(char *log, findings *found, clobj_error *error) {
     }
   }
   if (found->count > 0)
-    qsort(found->items, found->count, sizeof(finding), compare);
+    qsort(found->items, found->count, sizeof(finding), compare_with_address);
   return CLOBJ_OK;
 }
 
@@ -104,8 +153,22 @@ static void put_code(json_object *record, const char *source, const finding_plac
   }
 }
 
+static void explain(const finding *it, char *text, size_t size) {
+  if (image_checks_explain(it->address, it->write, text, size))
+    return;
+
+  if (it->kind == FINDING_BARRIER_DIVERGENCE && strstr(it->what, "(barrier)"))
+    snprintf(text, size, "barrier divergence: not all of a work-group's items reach this barrier");
+  else if (*it->space)
+    snprintf(text, size, "%s in %s memory", it->what, it->space);
+  else
+    snprintf(text, size, "%s", it->what);
+  text[0] = (char)tolower((unsigned char)text[0]);
+}
+
 static void describe(const finding *it, const char *source, json_object *record) {
-  static const char *const kinds[] = {"invalid_access", "barrier_divergence", "data_race", "other"};
+  static const char *const kinds[] = {"invalid_access", "barrier_divergence", "data_race",
+                                      "uninitialized", "other"};
   const finding_place *place = &it->places[0], *other = &it->places[1];
   char where[512] = "", with[512] = "", message[2048];
   if (place->file) {
@@ -116,11 +179,9 @@ static void describe(const finding *it, const char *source, json_object *record)
   }
   if (other->file && compare_places(place, other) != 0)
     snprintf(with, sizeof with, ", with %s:%lu", other->file, other->line);
-  bool barrier = it->kind == FINDING_BARRIER_DIVERGENCE && strstr(it->what, "(barrier)");
-  const char *what =
-      barrier ? "Barrier divergence: not all of a work-group's items reach this barrier" : it->what;
-  snprintf(message, sizeof message, "%s%c%s%s%s%s%s", where, tolower((unsigned char)*what),
-           what + 1, *it->space ? " in " : "", it->space, *it->space ? " memory" : "", with);
+  char what[1024];
+  explain(it, what, sizeof what);
+  snprintf(message, sizeof message, "%s%s%s", where, what, with);
   PUT(record, "kind", string, kinds[it->kind]);
   PUT(record, "message", string, message);
 }

@@ -8,6 +8,7 @@ typedef enum finding_kind {
   FINDING_INVALID_ACCESS,
   FINDING_BARRIER_DIVERGENCE,
   FINDING_DATA_RACE,
+  FINDING_UNINITIALIZED,
   FINDING_OTHER
 } finding_kind;
 
@@ -23,6 +24,8 @@ typedef struct finding {
   /* Of an invalid access to a buffer; otherwise `size` is 0. */
   uint64_t address, size;
   bool write;
+  /* Oclgrind says this of correct code too, so it comes after the others of its kind. */
+  bool doubtful;
 } finding;
 
 typedef struct findings {

@@ -1,12 +1,14 @@
 #include "worker/sanitizer.h"
+#include "object/oclgrind.h"
 #include "worker/argument.h"
+#include "worker/fill.h"
 #include "worker/findings.h"
+#include "worker/image_checks.h"
+#include "worker/trace.h"
 
 #include <clobj/buffer.h>
 
 #include <errno.h>
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,40 +18,70 @@
 #define MAX_REPORTS "20000"
 enum { REPORTS_PER_PROCESS = 10000 };
 
-static bool match(const char *pattern, char path[PATH_MAX]) {
-  glob_t found;
-  if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
-    snprintf(path, PATH_MAX, "%s", found.gl_pathv[0]);
-  globfree(&found);
-  return *path;
+/* Oclgrind's own limits are the least that OpenCL allows. These are beyond those of real devices,
+ * but for global memory, of which Oclgrind takes no more than 4 GiB. */
+static const char *const wide_limits[][2] = {{"OCLGRIND_GLOBAL_MEM_SIZE", "4294967295"},
+                                             {"OCLGRIND_CONSTANT_MEM_SIZE", "4294967295"},
+                                             {"OCLGRIND_LOCAL_MEM_SIZE", "67108864"},
+                                             {"OCLGRIND_MAX_WGSIZE", "8192"}};
+
+clobj_status sanitizer_prepare(clobj_error *error) {
+  /* A limit that the user has set stays. */
+  for (size_t i = 0; i < COUNT_OF(wide_limits); i++)
+    setenv(wide_limits[i][0], wide_limits[i][1], 0);
+  return image_checks_install(error);
 }
 
-const char *sanitizer_library(void) {
-  static const char below[] = "lib{,64}/{,oclgrind/,*-linux-*/{,oclgrind/}}liboclgrind-rt-icd.so";
-  static char path[PATH_MAX];
-  /* The worker has put the system's own folders on PATH. */
-  for (const char *folder = getenv("PATH"); folder && *folder && !*path;) {
-    int length = (int)strcspn(folder, ":");
-    char pattern[PATH_MAX];
-    if (*folder == '/' &&
-        snprintf(pattern, sizeof pattern, "%.*s/../%s", length, folder, below) < PATH_MAX)
-      match(pattern, path);
-    folder += length + (folder[length] == ':');
-  }
-  return *path ? path : NULL;
+sanitizer_mode sanitizer_mode_of(json_object *request) {
+  if (!clobj_member_flag(request, "sanitize"))
+    return SANITIZER_ACCESSES;
+  return clobj_member_flag(request, "trace") ? SANITIZER_TRACE : SANITIZER_RACES;
 }
 
-clobj_status sanitizer_open(sanitizer *self, bool races, clobj_error *error) {
+static clobj_status disable_optimization(clobj_error *error) {
+  static bool done;
+  if (!done)
+    CLOBJ_TRY(clobj_oclgrind_add_options(CLOBJ_OCLGRIND_UNOPTIMIZED, error));
+  done = true;
+  return CLOBJ_OK;
+}
+
+clobj_status sanitizer_open(sanitizer *self, sanitizer_mode mode, clobj_error *error) {
   char path[64];
   self->log = memfd_create("oclgrind", MFD_CLOEXEC);
   snprintf(path, sizeof path, "/proc/self/fd/%d", self->log);
   if (self->log < 0 || access(path, W_OK) != 0 || setenv("OCLGRIND_LOG", path, 1) != 0 ||
       setenv("OCLGRIND_MAX_ERRORS", MAX_REPORTS, 1) != 0 ||
-      setenv("OCLGRIND_DATA_RACES", races ? "1" : "0", 1) != 0)
+      setenv("OCLGRIND_DATA_RACES", mode == SANITIZER_RACES ? "1" : "0", 1) != 0 ||
+      setenv("OCLGRIND_UNINITIALIZED", mode == SANITIZER_TRACE ? "1" : "0", 1) != 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot make Oclgrind's log: %s", strerror(errno));
-  /* With this, most work-groups would not be run. */
+
+  /* With the first, most work-groups would not be run. The second waits for a user's commands. */
   unsetenv("OCLGRIND_QUICK");
-  return CLOBJ_OK;
+  unsetenv("OCLGRIND_INTERACTIVE");
+
+  if (mode == SANITIZER_TRACE)
+    CLOBJ_TRY(trace_prepare(error));
+  return disable_optimization(error);
+}
+
+void sanitizer_begin(worker_job *job) {
+  static bool used;
+  bool serial = clobj_member_flag(job->request, "serial");
+
+  /* A serial run is repeatable down to the addresses of its buffers, which depend on earlier runs.
+   */
+  if (serial && used)
+    job_restart(0);
+  used = true;
+
+  /* Neither the number of threads nor the state that a trace leaves may reach the next request. */
+  if (serial)
+    setenv("OCLGRIND_NUM_THREADS", "1", 1);
+  if (serial || clobj_member_flag(job->request, "trace"))
+    PUT(job->reply, "damaged", boolean, true);
+
+  fill_set((unsigned char)clobj_member_size(job->request, "fill"));
 }
 
 static clobj_status read_log(sanitizer *self, char **text, clobj_error *error) {

@@ -1,4 +1,4 @@
-/* Oclgrind: finding it, and reading what it finds. Its findings leave every call successful, and
+/* Oclgrind: setting it up, and reading what it finds. Its findings leave every call successful, and
  * are only written to a log. */
 #ifndef CLOBJ_WORKER_SANITIZER_H
 #define CLOBJ_WORKER_SANITIZER_H
@@ -16,11 +16,23 @@ typedef struct sanitizer {
   clobj_kernel *locate; /* made on first use */
 } sanitizer;
 
-/* The path of Oclgrind's driver, or NULL. */
-const char *sanitizer_library(void);
+/* What a context looks for, besides invalid accesses and barrier divergence. */
+typedef enum sanitizer_mode {
+  SANITIZER_ACCESSES,
+  SANITIZER_RACES,
+  SANITIZER_TRACE /* the uses of uninitialized values */
+} sanitizer_mode;
+
+sanitizer_mode sanitizer_mode_of(json_object *request);
+
+/* Lifts Oclgrind's limits and adds the checks of images. Comes before the loader starts. */
+clobj_status sanitizer_prepare(clobj_error *error);
 
 /* Comes just before the context is made. */
-clobj_status sanitizer_open(sanitizer *self, bool races, clobj_error *error);
+clobj_status sanitizer_open(sanitizer *self, sanitizer_mode mode, clobj_error *error);
+
+/* Applies a request's `fill` and `serial`. */
+void sanitizer_begin(worker_job *job);
 
 /* Reads what a run of `source` added to the log. Fails where Oclgrind gave the kernel up. If they
  * are `wanted`, adds the findings to the reply, and the overruns to the arguments. */

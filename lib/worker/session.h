@@ -13,6 +13,7 @@ typedef struct worker_session {
   const clobj_device_facts *facts;
   json_object *description;
   bool sanitize;
+  sanitizer_mode mode;
   sanitizer sanitizer; /* on Oclgrind */
   clobj_context *context;
   clobj_queue *queue;

@@ -13,7 +13,9 @@ $(WORKER_OBJECTS): CPPFLAGS += $(if $(filter --coverage,$(INSTRUMENT)),-DCLOBJ_C
 $(BUILD)/obj/worker.a: $(LIB_OBJECTS) $(filter-out %/main.o,$(WORKER_OBJECTS))
 	@rm -f $@ && $(AR) rcsT $@ $^
 
-LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,ALL -o $@
+# The one symbol that it exports stands in front of a method of Oclgrind's; see lib/worker/fill.c.
+LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,libstdc++.a \
+  -Wl,--export-dynamic-symbol=_ZN8oclgrind6Memory14allocateBufferEmmPKh -o $@
 
 $(WORKER): $(BUILD)/obj/lib/worker/main.o $(BUILD)/obj/worker.a
 	$(call announce,LINK,$@)

@@ -1,4 +1,5 @@
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local helper = require "spec.support.worker"
 
 local array, good = core.array, helper.good
@@ -19,6 +20,8 @@ kernel void spill(global int *a, local int *t) { t[get_local_id(0)] = 1; }
 ]]
 
 describe("sanitizing", function()
+  if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+
   local run, worker
   setup(function() run, worker = helper.runner(SOURCE, { sanitize = true }) end)
   teardown(function() worker:release() end)

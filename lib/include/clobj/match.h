@@ -18,6 +18,11 @@ clobj_status clobj_device_list(const clobj_selector *selector, clobj_device ***d
 clobj_status clobj_device_find(const clobj_selector *selector, clobj_device **device,
                                clobj_error *error);
 
+/* Where the selector that chose a device fits others as well, returns a sentence that names them
+ * and says how to choose; the caller frees it. Otherwise, and where the selector and OPENCL_DEVICE
+ * ask for nothing, returns NULL. */
+char *clobj_device_ambiguity(const clobj_selector *selector, const clobj_device *chosen);
+
 clobj_description clobj_device_describe(const clobj_device *device);
 
 /* The two functions above, over `count` descriptions. `matches` has room for as many indices. */

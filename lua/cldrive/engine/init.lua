@@ -40,6 +40,27 @@ function engine.plan(built, kernel, settings)
   return fitted or plan, nil, notes
 end
 
+---The checks that run a kernel again, once it has passed.
+---@param built cldrive.Program
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions
+---@param first cldrive.Launch
+---@param seconds number How long that run took.
+---@return cldrive.Verdict? failure
+---@return string? note
+local function check_further(built, plan, settings, first, seconds)
+  if not first.outputs then return nil end
+
+  local failure, note
+  if settings.sanitize then
+    failure, note = require("cldrive.engine.uninitialized").check(built, plan, first, seconds)
+  end
+  if settings.check and not failure then
+    failure = require("cldrive.engine.worth").of_runs(built, plan, settings, first, seconds)
+  end
+  return failure, note
+end
+
 ---Runs a plan, with the checks that the settings ask for.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
@@ -51,12 +72,28 @@ function engine.execute(built, plan, settings)
   if settings.save then core.make_folder(settings.save) end
   local started = core.clock()
   local result = launch.run(built, plan, settings)
-  local failure = settings.check and result.outputs
-    and require("cldrive.engine.worth").of_runs(built, plan, settings, result, core.clock() - started)
+  local failure, note = check_further(built, plan, settings, result, core.clock() - started)
+
   local overruns = result.reply and result.reply.overruns
   local guess = overruns and sizes.wrong_guess(plan, programs.kernel(built, plan.kernel), overruns)
   if guess then failure = { outcome = "UNSUPPORTED_ARGUMENTS", message = guess } end
-  return records.of_launch(built, plan, settings, result, failure or result)
+
+  local record = records.of_launch(built, plan, settings, result, failure or result)
+  records.add_notes(record, { note })
+  records.add_notes(record, { built.device.note })
+  return record
+end
+
+---The record of a kernel that was never launched.
+---@param built cldrive.Program
+---@param name string?
+---@param settings cldrive.RunOptions
+---@param failure cldrive.Verdict
+---@return cldrive.Record
+local function not_launched(built, name, settings, failure)
+  local record = records.of_failure(built, name, settings, failure)
+  records.add_notes(record, { built.device and built.device.note })
+  return record
 end
 
 ---Plans and runs one kernel. Raises only where the program lacks it, or `name` is needed to choose it.
@@ -65,12 +102,12 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Record
 function engine.run(built, name, settings)
-  if built.failure then return records.of_failure(built, name, settings, built.failure) end
+  if built.failure then return not_launched(built, name, settings, built.failure) end
   local kernel = programs.kernel(built, name)
   local unworthy = settings.check and require("cldrive.engine.worth").of_signature(kernel)
-  if unworthy then return records.of_failure(built, kernel.name, settings, unworthy) end
+  if unworthy then return not_launched(built, kernel.name, settings, unworthy) end
   local plan, failure, notes = engine.plan(built, kernel, settings)
-  if not plan then return records.of_failure(built, kernel.name, settings, failure --[[@as cldrive.Verdict]]) end
+  if not plan then return not_launched(built, kernel.name, settings, failure --[[@as cldrive.Verdict]]) end
   local record = engine.execute(built, plan, settings)
   records.add_notes(record, notes)
   return record
