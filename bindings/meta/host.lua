@@ -8,7 +8,6 @@ local host = {}
 ---@field code string[] The text of each `-e`.
 ---@field interactive boolean
 ---@field terminal boolean Whether stdin is one.
----@field device? string
 ---@field script? string
 
 ---As xpcall, but Ctrl-C can end it. Returns the outcome, and then the results or the error.

@@ -49,6 +49,8 @@ function Context:create_program_with_built_in_kernels(devices, names) end
 ---@field devices? opencl.Device|opencl.Device[] All by default.
 
 ---@class opencl.BuildOptions: opencl.LinkOptions
+---@field defines? string[]|table<string, string|number|boolean> Macros: `{ N = 4 }` or `{ "N=4" }`.
+---@field include_dirs? string[] Where includes are sought, after the source's own folder.
 ---@field headers? table<string, string|opencl.Program> Includes that are no files, by name.
 
 ---Builds the program, or raises an error of kind `build` with the compiler's `log`. Kernels from an

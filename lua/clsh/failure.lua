@@ -5,20 +5,26 @@ local failure = {}
 
 local MAX_CALLERS, MAX_LEVELS = 10, 100
 
+---An error's text, and the compiler's log where it has one.
 ---@param err any
 ---@return string
-local function message_of(err)
+function failure.message(err)
   local ok, text = pcall(tostring, err)
   if not ok or text:match("^table: 0x") then return ("an error was raised with a %s as its value"):format(type(err)) end
   local log = core.is_error(err) and type(err.log) == "string" and err.log:match("^%s*(.*%S)")
-  return log and not text:find(log, 1, true) and text .. "\n" .. log or text
+  if not log or text:find(log, 1, true) then return text end
+
+  -- The message usually quotes the log's first line.
+  local first, rest = log:match("^([^\n]*)\n(.*)")
+  if first and text:find(first, 1, true) then log = rest end
+  return text .. "\n" .. log
 end
 
 ---A message handler: the error's text, and then the user's lines that led to it.
 ---@param err any
 ---@return string
 function failure.describe(err)
-  local lines, seen = { message_of(err) }, {}
+  local lines, seen = { failure.message(err) }, {}
   for level = 2, MAX_LEVELS do
     local frame = debug.getinfo(level, "Sl")
     if not frame or #lines > MAX_CALLERS then break end

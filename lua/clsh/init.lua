@@ -22,6 +22,8 @@ end
 
 ---@class clsh.OpenOptions
 ---@field options? string Build options, such as "-DN=4".
+---@field defines? string[]|table<string, string|number|boolean> Macros: `{ N = 4 }` or `{ "N=4" }`.
+---@field include_dirs? string[] Where includes are sought, after the file's own folder.
 ---@field context? opencl.Context By default the prompt's.
 
 ---Builds a file. The result stands for its program, and whenever it is used builds again if the

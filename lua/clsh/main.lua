@@ -1,7 +1,7 @@
 -- What clsh does with its command line.
 local failure = require "clsh.failure"
 
-local STATUS = { done = 0, failed = 1, usage = 2, no_device = 3, interrupted = 130 }
+local STATUS = { done = 0, failed = 1, usage = 2, interrupted = 130 }
 
 ---@param message string?
 local function complain(message)
@@ -27,13 +27,6 @@ end
 ---@param options clsh.Options
 ---@return string outcome
 local function run(host, options)
-  if options.device then
-    local device, message = require("opencl").device(options.device)
-    if not device then
-      complain(message)
-      return "no_device"
-    end
-  end
   local interactive = options.interactive or not (options.script or options.code[1])
   if not interactive and not options.code[1] then return run_script(host, options.script) end
 

@@ -7,6 +7,7 @@ local globals = require "clsh.globals"
 local nesting = require "clsh.nesting"
 local session = require "clsh.session"
 local style = require "clsh.style"
+local watch = require "clsh.watch"
 
 local EINTR = 4
 local SHORT_ENTRY = 50 -- Lines. A longer entry is compiled only where it might end.
@@ -78,6 +79,15 @@ local function complain(message)
   core.write("messages", style.paint("error", text, "messages") .. "\n")
 end
 
+---Reports the files that an entry opened and that did not build.
+---@param failures opencl.Error[]
+---@param raised string? The entry's own error, which is one of them where it went on to use the file.
+local function complain_of_files(failures, raised)
+  for _, err in ipairs(failures) do
+    if not (raised and raised:find(err.message, 1, true)) then complain(failure.message(err)) end
+  end
+end
+
 ---Runs a compiled entry, or reports why it did not compile.
 ---@param chunk function?
 ---@param message string?
@@ -87,7 +97,13 @@ function Prompt:run(chunk, message)
     complain(message)
     return "failed"
   end
+
+  local failures = {}
+  watch.failures = failures
   local outcome, err = self.host.call(failure.describe, function() print_values(chunk()) end)
+  watch.failures = nil
+  complain_of_files(failures, outcome == "failed" and tostring(err) or nil)
+
   if outcome == "interrupted" then
     -- The terminal has just echoed ^C.
     complain((core.terminal_width("messages") and "\n" or "") .. err)
@@ -97,6 +113,8 @@ function Prompt:run(chunk, message)
     end
   elseif outcome == "failed" then
     complain(err)
+  elseif failures[1] then
+    outcome = "failed"
   end
   globals.follow_kernels()
   io.stdout:flush()

@@ -50,7 +50,8 @@ function session.run(options)
   if chosen and not (copy.platform or copy.device or copy.devtype or copy.sanitize) then
     local device = session.device()
     while device.parent_device do device = device.parent_device --[[@as opencl.Device]] end
-    copy.device = ("%d:%d"):format(device.platform.number, device.number)
+    -- Unless Oclgrind is registered, its numbers mean another device to a worker.
+    copy.device = device.is_simulator and "oclgrind" or ("%d:%d"):format(device.platform.number, device.number)
   end
   return require("cldrive").run(copy)
 end

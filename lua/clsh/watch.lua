@@ -1,4 +1,5 @@
 -- Programs that keep up with their files.
+local build_options = require "opencl.build_options"
 local check = require "opencl.check"
 local core = require "opencl.core"
 local session = require "clsh.session"
@@ -9,8 +10,8 @@ local watch = {}
 ---@field path string
 ---@field options? string
 ---@field context? opencl.Context
----@field text string What the program was built from, with its includes written in.
----@field program opencl.Program
+---@field text? string What the program was built from, with its includes written in.
+---@field program? opencl.Program Nil until the file has built.
 
 ---By the user's stand-in, and by each program that has been built for one.
 ---@type table<any, clsh.Watched>
@@ -51,13 +52,31 @@ end
 function StandIn:__newindex(key, value) watch.unwrap(self)[key] = value end
 function StandIn:__tostring() return tostring(watch.unwrap(self)) end
 
+-- Errors that an edit of the file mends.
+local IN_THE_SOURCE = { syntax = true, preprocess = true, build = true }
+
+---While the prompt runs an entry, the errors of the files that it opened and that did not build. Such a file
+---still gets its stand-in, so that the variable works once the file is mended. Elsewhere `open` raises.
+---@type opencl.Error[]?
+watch.failures = nil
+
 ---@param path string
 ---@param options? clsh.OpenOptions
 ---@return opencl.Program
 function watch.open(path, options)
-  local file = check.options(options, { options = "string", context = "Context" })
-  file.path = check.type(path, "string", "the file's name")
-  current(file)
+  local given = check.options(options,
+    { options = "string", defines = "string|table", include_dirs = "string|table", context = "Context" })
+  local file = { path = check.type(path, "string", "the file's name"), options = build_options.join(given),
+    context = given.context }
+
+  local ok, err = pcall(current, file)
+  if not ok then
+    -- A function that calls `open`, or `pcall`, may be counting on the error.
+    local typed = watch.failures and debug.getinfo(2, "S").what == "main"
+    if not (typed and core.is_error(err) and IN_THE_SOURCE[err.kind]) then error(err, 0) end
+    table.insert(watch.failures, err)
+  end
+
   local stand_in = setmetatable({}, StandIn)
   files[stand_in] = file
   return stand_in

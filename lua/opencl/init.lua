@@ -1,3 +1,4 @@
+local build_options = require "opencl.build_options"
 local check = require "opencl.check"
 local core = require "opencl.core"
 local devices = require "opencl.devices"
@@ -60,6 +61,7 @@ end
 local MODULES = { clinfo = true, ir = true, writer = true, elementwise = true, reduce = true }
 
 core.classes.Kernel.Arg = core.classes["Kernel.Arg"]
+build_options.install(core.classes.Program)
 
 return setmetatable(cl, {
   __index = function(_, name)

@@ -1,15 +1,19 @@
 /* clsh: reads the command line, hands over to lua/clsh/main.lua, and leaves. */
 #include "host.h"
 
+#include <clobj/match.h>
+#include <clobj/oclgrind.h>
+
 #include <getopt.h>
 #include <lualib.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_NO_DEVICE = 3 };
 
 static const char usage[] =
     "Usage: clsh [OPTIONS] [SCRIPT [ARGS...]]\n"
@@ -69,9 +73,38 @@ static int os_exit(lua_State *L) {
   leave(L, lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)luaL_optinteger(L, 1, 0));
 }
 
+/* Oclgrind has to be shown to the ICD loader before that starts. If it is missing, a script that
+ * needs no device may still run. */
+static void load_oclgrind(lua_State *L, bool required) {
+  const char *name = getenv("OPENCL_DEVICE");
+  clobj_error error = {0};
+  if (!name || !strcasestr(name, "oclgrind") || clobj_oclgrind_load(&error) == CLOBJ_OK ||
+      !required)
+    return;
+  fprintf(stderr, "clsh: %s\n", error.message);
+  leave(L, EXIT_NO_DEVICE);
+}
+
+/* Ends the program unless -d names a device. */
+static void check_device(lua_State *L, const char *name) {
+  clobj_selector selector = {.name = name};
+  clobj_device *device;
+  clobj_error error = {0};
+  if (clobj_device_find(&selector, &device, &error) != CLOBJ_OK) {
+    fprintf(stderr, "clsh: %s\n", error.message);
+    leave(L, EXIT_NO_DEVICE);
+  }
+
+  char *note = clobj_device_ambiguity(&selector, device);
+  if (note)
+    fprintf(stderr, "clsh: %s\n", note);
+  free(note);
+}
+
 /* Pushes a clsh.Options, and leaves optind at the script. */
 static void push_options(lua_State *L, int argc, char **argv) {
   bool interactive = false;
+  const char *device = NULL;
   lua_newtable(L);
   lua_newtable(L);
   for (int flag; (flag = getopt_long(argc, argv, "+e:id:hv", flags, NULL)) != -1;) {
@@ -84,9 +117,12 @@ static void push_options(lua_State *L, int argc, char **argv) {
       interactive = true;
       break;
     case 'd':
-      setenv("OPENCL_DEVICE", optarg, 1);
-      lua_pushstring(L, optarg);
-      lua_setfield(L, -3, "device");
+      if (device && strcmp(device, optarg) != 0) {
+        fprintf(stderr, "clsh: --device is given twice, as '%s' and as '%s'; give it once\n",
+                device, optarg);
+        leave(L, EXIT_USAGE);
+      }
+      device = optarg;
       break;
     case 'h':
       fputs(usage, stdout);
@@ -99,6 +135,13 @@ static void push_options(lua_State *L, int argc, char **argv) {
       leave(L, EXIT_USAGE);
     }
   }
+
+  if (device)
+    setenv("OPENCL_DEVICE", device, 1);
+  load_oclgrind(L, device != NULL);
+  if (device)
+    check_device(L, device);
+
   lua_setfield(L, -2, "code");
   lua_pushboolean(L, interactive);
   lua_setfield(L, -2, "interactive");

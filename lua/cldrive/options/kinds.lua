@@ -2,8 +2,11 @@
 -- `parse`, where there is one, first turns the text of a flag into such a value. Both get the
 -- option's row and the name that messages should use for it.
 local core = require "opencl.core"
+local build_options = require "opencl.build_options"
 local check = require "opencl.check"
 local spelling = require "cldrive.options.spelling"
+
+local check_text = build_options.text
 
 local MAX_WORK_ITEMS = 1 << 40
 
@@ -14,11 +17,6 @@ local MAX_WORK_ITEMS = 1 << 40
 
 local function of_type(expected)
   return function(value, label) return check.type(value, expected, label) end
-end
-
-local function check_text(value, label)
-  if check.type(value, "string", label):find("\0", 1, true) then check.fail("value", "%s holds a NUL byte", label) end
-  return value
 end
 
 local function parse_number(text, label)
@@ -98,35 +96,6 @@ local function check_formula(value, label)
   return table.concat(sizes, ",")
 end
 
-local function check_texts(value, label)
-  local list = {}
-  for key, text in pairs(type(value) == "string" and { value } or check.type(value, "string|table", label)) do
-    if math.type(key) ~= "integer" or key < 1 or key > #value then check.fail("type", "%s must be a list", label) end
-    list[key] = check_text(text, "each of " .. label)
-  end
-  return list
-end
-
--- Takes { "N=4", "FAST" } and { N = 4, FAST = true } alike.
-local function check_defines(value, label)
-  if type(value) ~= "table" then value = { check_text(value, label) } end
-  local list = table.move(value, 1, #value, 1, {})
-  local named = {}
-  for name, meaning in pairs(value) do
-    if not list[name] and meaning then
-      check.type(meaning, "string|number|boolean", "the value of a define")
-      local text = type(meaning) == "number" and core.format_number(meaning) or meaning
-      named[#named + 1] = check_text(name, "the name of a define") .. (text == true and "" or "=" .. text)
-    end
-  end
-  table.sort(named)
-  table.move(named, 1, #named, #list + 1, list)
-  for _, define in ipairs(check_texts(list, label)) do
-    if not define:find("^[%a_]") then check.fail("value", "%s takes NAME or NAME=VALUE, not '%s'", label, define) end
-  end
-  return list
-end
-
 local function parse_assignments(texts, label)
   local map = {}
   for _, text in ipairs(texts) do
@@ -197,8 +166,8 @@ kinds = {
   callback = { check = of_type "function" },
   switch = { check = of_type "boolean" },
   text = { check = check_text },
-  texts = { check = check_texts, many = true },
-  defines = { check = check_defines, many = true },
+  texts = { check = build_options.texts, many = true },
+  defines = { check = build_options.defines, many = true },
   assignments = { check = check_assignments, parse = parse_assignments, many = true },
   integer = { check = check_integer, parse = parse_number },
   number = { check = check_number },

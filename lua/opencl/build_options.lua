@@ -1,0 +1,97 @@
+-- Macros and include folders as options for the compiler. `Program:build`, `clsh.open` and cldrive take them alike.
+local check = require "opencl.check"
+local core = require "opencl.core"
+
+local build_options = {}
+
+---Checks a text that is to become a C string.
+---@param value any
+---@param label string What messages call it.
+---@return string
+function build_options.text(value, label)
+  if check.type(value, "string", label):find("\0", 1, true) then check.fail("value", "%s holds a NUL byte", label) end
+  return value
+end
+
+---Checks one text or a list of them, and returns a new list.
+---@param value any
+---@param label string What messages call it.
+---@return string[]
+function build_options.texts(value, label)
+  if type(check.type(value, "string|table", label)) == "string" then value = { value } end
+
+  local list = {}
+  for key, text in pairs(value) do
+    if math.type(key) ~= "integer" or key < 1 or key > #value then check.fail("type", "%s must be a list", label) end
+    list[key] = build_options.text(text, "each of " .. label)
+  end
+  return list
+end
+
+---@param name any
+---@param meaning any
+---@return string
+local function spell_define(name, meaning)
+  build_options.text(name, "the name of a define")
+  check.type(meaning, "string|number|boolean", "the value of a define")
+  if meaning == true then return name end
+  if type(meaning) == "number" then meaning = core.format_number(meaning) end
+  return name .. "=" .. meaning
+end
+
+---Turns `{ N = 4, FAST = true }` into the list `{ "FAST", "N=4" }`, which it takes too. False defines nothing.
+---@param value any
+---@param label string What messages call it.
+---@return string[]
+function build_options.defines(value, label)
+  if type(value) ~= "table" then value = { build_options.text(value, label) } end
+
+  local list, named = table.move(value, 1, #value, 1, {}), {}
+  for name, meaning in pairs(value) do
+    if not list[name] and meaning then named[#named + 1] = spell_define(name, meaning) end
+  end
+  table.sort(named)
+  table.move(named, 1, #named, #list + 1, list)
+
+  for _, define in ipairs(build_options.texts(list, label)) do
+    if not define:find("^[%a_]") then check.fail("value", "%s takes NAME or NAME=VALUE, not '%s'", label, define) end
+  end
+  return list
+end
+
+---The compiler's options for some macros and folders, followed by `options`.
+---@param given { defines?: any, include_dirs?: any, options?: string }
+---@return string
+function build_options.join(given)
+  local words = {}
+  for _, define in ipairs(build_options.defines(given.defines or {}, "defines")) do
+    words[#words + 1] = core.quote_option("-D" .. define)
+  end
+  for _, folder in ipairs(build_options.texts(given.include_dirs or {}, "include_dirs")) do
+    words[#words + 1] = "-I " .. core.quote_option(folder)
+  end
+  if given.options ~= "" then words[#words + 1] = given.options end
+  return table.concat(words, " ")
+end
+
+local BUILD_KEYS = { options = "any", devices = "any", headers = "any", defines = "any", include_dirs = "any" }
+
+---Gives `build` and `compile`, which take only the compiler's own options, `defines` and `include_dirs` too.
+---@param Program table The class's methods.
+function build_options.install(Program)
+  for _, name in ipairs { "build", "compile" } do
+    local method = Program[name]
+    Program[name] = function(self, given, ...)
+      if type(given) ~= "table" then return method(self, given, ...) end
+
+      local copy = check.options(given, BUILD_KEYS)
+      if copy.defines ~= nil or copy.include_dirs ~= nil then
+        check.type(copy.options, "string?", "options")
+        copy.options, copy.defines, copy.include_dirs = build_options.join(copy), nil, nil
+      end
+      return method(self, copy, ...)
+    end
+  end
+end
+
+return build_options
