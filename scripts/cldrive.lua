@@ -9,7 +9,6 @@ end
 
 local argparse = require "argparse"
 local core = require "opencl.core"
-local kinds = require "cldrive.options.kinds"
 local options = require "cldrive.options"
 local subcommands = require "cldrive.command"
 
@@ -40,7 +39,8 @@ local function add_flag(parser, row)
   if row.kind == "switch" then return parser:flag(row.flags, row.help):target(row.name) end
   local help = row.help .. (row.choices and ": " .. table.concat(row.choices, ", ") or "")
     .. (row.default and (" (default: %s)"):format(row.default) or "")
-  local option = parser:option(row.flags, help):target(row.name):count(kinds[row.kind].many and "*" or "0-1")
+  -- Every value is kept, for options.from_flag to join or refuse.
+  local option = parser:option(row.flags, help):target(row.name):count("*")
   -- Left to itself, argparse gives the short and the long flag a line each.
   local label = row.flags:gsub(" ", ", ") .. " " .. (row.value or "NAME")
   option._get_label_lines = function() return { label } end

@@ -98,11 +98,13 @@ function env.host_os()
   return ("%s %s %dbit"):format(system, release, 8 * string.packsize("T"))
 end
 
----@param list opencl.WorkerDevice[]
 ---@return string
-local function describe(list)
+local function describe_machine()
+  local session <close> = sessions.open {}
+  local reply = session:ask { action = "devices" }
+
   local lines, platform = { "Host: " .. env.host_os() }, nil
-  for _, device in ipairs(list) do
+  for _, device in ipairs(reply.devices) do
     if device.platform_index ~= platform then
       platform = device.platform_index
       lines[#lines + 1] = ("Platform %d: %s (OpenCL %s)"):format(platform, device.platform,
@@ -111,13 +113,14 @@ local function describe(list)
     lines[#lines + 1] = ("    Device %d: %s (Type: %s, Driver: %s)"):format(device.device_index, device.name,
       type_name(device.type, device.simulator), device.driver_version)
   end
+  for _, problem in ipairs(reply.problems or {}) do lines[#lines + 1] = "Unavailable: " .. problem end
   return table.concat(lines, "\n") .. "\n"
 end
 
----Prints the host, the platforms and their devices.
+---Prints the host, the platforms and their devices, and why any installed driver gives no device.
 ---@param where? { file?: any } Anything with a `write` method, in place of the output.
 function env.clinfo(where)
-  local file, text = check.options(where, { file = "table|userdata" }).file, describe(devices())
+  local file, text = check.options(where, { file = "table|userdata" }).file, describe_machine()
   if not file then return core.write("output", text) end
   local _, failure = file:write(text)
   if failure then check.fail("io", "cannot write the list of devices: %s", tostring(failure)) end

@@ -1,10 +1,7 @@
 -- Records as CSV, each on one line.
+local cells = require "cldrive.record.cells"
 local median = require "cldrive.record.median"
 local sizes = require "cldrive.plan.sizes"
-
-local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
--- As in JSON, a byte that is not UTF-8 stands as a private character.
-local PRIVATE = 0xEF00
 
 local function field(name) return function(record) return record[name] end end
 local function product(name) return function(record) return record[name] and sizes.product(record[name]) end end
@@ -55,54 +52,21 @@ local COLUMNS = {
 local POSITION = {}
 for position, column in ipairs(COLUMNS) do POSITION[column[1]] = position end
 
-local function as_utf8(text)
-  local pieces, start = {}, 1
-  while true do
-    local valid, bad = utf8.len(text, start)
-    if valid then return table.concat(pieces) .. text:sub(start) end
-    pieces[#pieces + 1] = text:sub(start, bad - 1) .. utf8.char(PRIVATE + text:byte(bad))
-    start = bad + 1
-  end
-end
-
-local function cell(value)
-  if type(value) ~= "string" then return value and tostring(value) or "" end
-  local text = as_utf8(value):gsub("[%z\1-\31\127]", function(byte)
-    return ESCAPES[byte] or ("\\x%02x"):format(byte:byte())
-  end)
-  -- A spreadsheet would run it as a formula.
-  if text:find("^ *[=+@-]") then text = "'" .. text end
-  return text:find('[",;]') and '"' .. text:gsub('"', '""') .. '"' or text
-end
-
----The cells of a line, as far as resuming needs them: quotes are dropped, and a comma in a cell becomes a semicolon.
----@param line string
----@return string[]
-local function split(line)
-  local function hide_commas(quoted) return (quoted:sub(2, -2):gsub(",", ";")) end
-  local cells = {}
-  local plain = line:gsub("\r?\n$", ""):gsub('%b""', hide_commas)
-  for text in (plain .. ","):gmatch("([^,]*),") do cells[#cells + 1] = text end
-  return cells
-end
-
 ---The format that has the first `count` columns.
 ---@param count integer
 ---@return cldrive.LineFormat
 local function with_columns(count)
   local function row(value_of)
-    local cells = {}
-    for position = 1, count do cells[position] = cell(value_of(COLUMNS[position][1], COLUMNS[position][2])) end
-    return table.concat(cells, ",") .. "\n"
+    return cells.encode(count, function(position) return value_of(table.unpack(COLUMNS[position])) end)
   end
 
   local function decode(line)
-    local cells = split(line)
-    if #cells ~= count or not line:find("^%d") then return nil end
+    local texts = cells.decode(line)
+    if #texts ~= count or not line:find("^%d") then return nil end
 
-    local record = { outcome = cells[POSITION.outcome], tag = cells[POSITION.tag], args = {} }
-    if cells[POSITION.saved] ~= "" then record.saved = cells[POSITION.saved] end
-    for name, digest in cells[POSITION.digests]:gmatch("(%S+):(%x+)") do
+    local record = { outcome = texts[POSITION.outcome], tag = texts[POSITION.tag], args = {} }
+    if texts[POSITION.saved] ~= "" then record.saved = texts[POSITION.saved] end
+    for name, digest in texts[POSITION.digests]:gmatch("(%S+):(%x+)") do
       table.insert(record.args, { name = name, digest = digest })
     end
     return record

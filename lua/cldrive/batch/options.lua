@@ -14,7 +14,9 @@ local several = require "cldrive.options.several"
 ---@field paths? string|string[] Files, and folders to search for `*.cl`.
 ---@field from? string A file that lists more of them, one on each line.
 ---@field shard? string|integer[] "K/N" or `{ K, N }`: only the K-th of N parts, from 1.
+---@field platform? string|string[] Several go in step with those of `device` and `devtype`.
 ---@field device? string|string[]
+---@field devtype? string|string[]
 ---@field all_devices? boolean Every device that `platform` and `devtype` allow.
 ---@field size? integer|integer[] Several go in step with those of `gsize` and `lsize`.
 ---@field gsize? any One global size, or a list such as `{ { 64 }, { 8, 8 } }`.
@@ -30,6 +32,7 @@ local several = require "cldrive.options.several"
 
 local batch = {}
 
+local REPEATED = "platform device devtype size gsize lsize"
 local AGAIN = "; may be repeated"
 
 ---@type cldrive.Option[]
@@ -39,7 +42,7 @@ batch.rows = options.join({
     help = "also run the paths in this file, one on each line; - is stdin" },
   { name = "shard", flags = "--shard", kind = "shard", value = "K/N", group = "Source",
     help = "run only the K-th of N parts, from 1; a file's part depends on its path alone" },
-}, options.select(options.run, "file source", false), several.rows("device size gsize lsize", AGAIN), {
+}, options.select(options.run, "file source", false), several.rows(REPEATED, AGAIN), {
   { name = "kernel", flags = "-k --kernel", kind = "text", value = "NAME", group = "Source",
     help = "run only the kernels with this name" },
   { name = "all_devices", flags = "--all-devices", kind = "switch", group = "Device",
@@ -86,24 +89,41 @@ function batch.sizes(settings)
   return ledger.distinct(sizes, function(size) return fingerprint.of(size.settings) end)
 end
 
+---Every device that a choice of platform and type allows.
+---@param session cldrive.Session
+---@param choice cldrive.RunOptions
+---@return opencl.WorkerDevice[]
+local function all_devices(session, choice)
+  local best = session:device(choice)
+  if best.id == "oclgrind" then return { best } end
+
+  local devices = {}
+  for _, device in ipairs(session:devices()) do
+    local ok, found = pcall(session.device, session, options.merge(choice, { device = device.id }))
+    if ok then
+      devices[#devices + 1] = found
+    elseif not (found --[[@as opencl.Error]]).no_device then
+      error(found, 0)
+    end
+  end
+  return devices
+end
+
 ---Raises where one of them is missing.
 ---@param settings cldrive.BatchOptions
+---@param notes string[] Gets a line for each choice that fits several devices.
 ---@return cldrive.BatchDevice[]
-function batch.devices(settings)
+function batch.devices(settings, notes)
+  local choices = several.in_step { platform = settings.platform, device = settings.device, devtype = settings.devtype }
   local session <close>, devices = sessions.open(settings), {}
-  local function find(name)
-    return session:device { platform = settings.platform, device = name, devtype = settings.devtype,
-      sanitize = settings.sanitize }
-  end
-  for position, name in ipairs(settings.device or {} --[[@as any]]) do devices[position] = find(name) end
-  devices[1] = devices[1] or find(nil)
-  if settings.all_devices and devices[1].id ~= "oclgrind" then
-    local listed = session:devices()
-    devices = {}
-    for _, device in ipairs(listed) do
-      local ok, found = pcall(find, device.id)
-      if not ok and not (found --[[@as opencl.Error]]).no_device then error(found, 0) end
-      devices[#devices + 1] = ok and found or nil
+  for _, choice in ipairs(choices) do
+    choice.sanitize = settings.sanitize
+    if settings.all_devices then
+      local allowed = all_devices(session, choice)
+      table.move(allowed, 1, #allowed, #devices + 1, devices)
+    else
+      local device = session:device(choice)
+      devices[#devices + 1], notes[#notes + 1] = device, device.note
     end
   end
   return ledger.distinct(devices, fingerprint.device)

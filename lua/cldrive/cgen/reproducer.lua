@@ -37,6 +37,7 @@ local function plan_run(program, settings)
   if built.failure then return nil, built.failure end
   local kernel = programs.kernel(built, settings.kernel)
   local plan, failure, notes = engine.plan(built, kernel, settings)
+  report.notes { built.device.note }
   report.notes(notes)
   -- Unless the user chose a device, the program takes the default one wherever it runs.
   local chosen = next(sessions.choice(settings)) and built.device or {}

@@ -2,6 +2,7 @@ local core = require "opencl.core"
 local compare = require "cldrive.compare"
 local options = require "cldrive.options"
 local outcome = require "cldrive.record.outcome"
+local output = require "cldrive.command.output"
 local records = require "cldrive.record"
 local report = require "cldrive.record.report"
 
@@ -9,9 +10,17 @@ local KEY_ORDER = { "format", "name", "outcome", "message", "failed", "mismatche
 
 ---@param result cldrive.Comparison
 local function print_messages(result)
+  local said = {}
   for position, record in ipairs(result.records) do
-    local failed = result.failed and position == #result.records
-    report.messages(setmetatable({ message = failed and result.message or nil }, { __index = record }))
+    local shown = setmetatable({ notes = {} }, { __index = record })
+    if result.failed and position == #result.records then shown.message = result.message end
+
+    -- A note about what the sides share, such as their device, is in both records.
+    for _, note in ipairs(record.notes or {}) do
+      if not said[note] then table.insert(shown.notes, note) end
+      said[note] = true
+    end
+    report.messages(shown)
   end
   report.notes(result.notes)
 end
@@ -30,17 +39,21 @@ return {
   options = options.join(compare.options, {
     { name = "format", flags = "--format", kind = "choice", choices = { "text", "json" }, default = "text",
       group = "Output", help = "the verdict, or that and both records" },
+    output.quiet,
   }),
   main = function(given, streams)
-    local format = given.format
-    given.format = nil
+    local format, quiet = given.format, given.quiet
+    given.format, given.quiet = nil, nil
     if not given.file[1] or (#given.file == 1 and given.file[1] == "-") then
       given.file, given.source = nil, core.read_source()
     end
     local result = compare.run(given)
     print_messages(result)
     if format == "json" then
-      for position, record in ipairs(result.records) do result.records[position] = records.for_json(record) end
+      for position, record in ipairs(result.records) do
+        if quiet then output.drop_values(record) end
+        result.records[position] = records.for_json(record)
+      end
       core.json_encode(result, { order = KEY_ORDER, write = streams.write })
       streams.write("\n")
     else

@@ -6,10 +6,12 @@ local output = require "cldrive.command.output"
 local sessions = require "cldrive.engine.session"
 
 local INSTEAD = "Instead of running"
+local FOR_A_RUN = "format binary quiet save check runs"
 
 ---@type cldrive.Option[]
 local MODES = {
-  { name = "clinfo", flags = "--clinfo", kind = "switch", group = INSTEAD, help = "list the platforms and devices" },
+  { name = "clinfo", flags = "--clinfo", kind = "switch", group = INSTEAD,
+    help = "list the devices, and why a driver has none" },
   { name = "signature", flags = "--signature", kind = "switch", group = INSTEAD,
     help = "print each kernel's name and parameters" },
   { name = "emit_c", flags = "--emit-c", kind = "switch", group = INSTEAD,
@@ -27,7 +29,7 @@ local function take_modes(given)
   if modes.compile_only and not modes.emit_c then check.fail("value", "--compile-only needs --emit-c") end
   if modes.with_kernel and not modes.compile_only then check.fail("value", "--with-kernel needs --compile-only") end
   if modes.signature and modes.emit_c then check.fail("value", "give either --signature or --emit-c, not both") end
-  for _, row in ipairs(options.select(options.join(options.run, output.options), "format binary save check runs")) do
+  for _, row in ipairs(options.select(options.join(options.run, output.options), FOR_A_RUN)) do
     if next(modes) and given[row.name] then
       check.fail("value", "%s is for a run, and cannot go with --%s", options.flag(row),
         modes.clinfo and "clinfo" or modes.signature and "signature" or "emit-c")

@@ -13,6 +13,7 @@ local KEY_ORDER = { "format", "device", "parameters", "best", "number", "params"
 local function summarize(result)
   local reference, count = result.reference, #result.variants
   if reference and reference.outcome ~= "PASS" then
+    report.notes(result.notes)
     report.failure { message = ("%s: the reference failed: %s"):format(reference.outcome, reference.message),
       log = reference.log }
     return outcome.status(reference.outcome)

@@ -13,6 +13,7 @@ local kinds = require "cldrive.options.kinds"
 ---@field choices? string[]
 ---@field min? integer
 ---@field max? integer
+---@field joined? boolean The flag may be repeated, and its texts are joined with spaces.
 
 ---What `cldrive.run` takes. Each key is a flag of the command.
 ---@class cldrive.RunOptions
@@ -90,7 +91,7 @@ options.run = options.join(
     { name = "defines", flags = "-D --define", kind = "defines", value = "NAME[=VALUE]", help = "define a macro" },
     { name = "include_dirs", flags = "-I --include-dir", kind = "texts", value = "DIR",
       help = "look for includes here too, after the file's own folder" },
-    { name = "build_options", flags = "--build-options", kind = "text", value = "TEXT",
+    { name = "build_options", flags = "--build-options", kind = "text", joined = true, value = "TEXT",
       help = "more options for the OpenCL compiler" },
     { name = "optimizations", flags = "--no-opts", kind = "switch", default = true,
       help = "build without optimizations" },
@@ -114,7 +115,8 @@ options.run = options.join(
       help = "the value of each scalar (default: the size)" },
     { name = "seed", flags = "--seed", kind = "integer", value = "N", default = 0, help = "the seed of rand" },
     { name = "args", flags = "--arg", kind = "assignments", value = "NAME=VALUE",
-      help = "one argument: a number, a comma list, GENERATOR:COUNT (WxH for an image) or @FILE (.npy, PNG or raw)" },
+      help = "one argument: a number, a comma list, GENERATOR:COUNT (WxH for an image), "
+        .. "@FILE (.npy, PNG or raw) or null" },
     { name = "gsize", flags = "-g --gsize", kind = "sizes", value = "X[,Y[,Z]]",
       help = "the global size (default: 64,1,1)" },
     { name = "lsize", flags = "-l --lsize", kind = "sizes", value = "X[,Y[,Z]]",
@@ -132,7 +134,7 @@ options.run = options.join(
     { name = "check", flags = "--check", kind = "switch",
       help = "fail a kernel that is not worth timing: no output, the same output for any input, or a varying one" },
     { name = "sanitize", flags = "--sanitize", kind = "switch",
-      help = "run on Oclgrind, and report invalid accesses, data races and barrier divergence" },
+      help = "run on Oclgrind, and report invalid accesses, data races, barrier divergence and uninitialized values" },
   }),
   group("Output", {
     { name = "profiling", flags = "--profiling", kind = "switch",
@@ -177,15 +179,53 @@ end
 ---@return string
 function options.flag(row) return row.flags:match("%S+$") end
 
+---The one text of a flag that does not take a list. No text that the user gave is ever dropped.
+---@param row cldrive.Option
+---@param texts string[]
+---@return string
+local function single_text(row, texts)
+  if row.joined then
+    local parts = {}
+    for _, text in ipairs(texts) do
+      if text ~= "" then parts[#parts + 1] = text end
+    end
+    return table.concat(parts, " ")
+  end
+
+  for _, text in ipairs(texts) do
+    if text ~= texts[1] then
+      check.fail("value", "%s is given twice, as '%s' and as '%s'; give it once", options.flag(row), texts[1], text)
+    end
+  end
+  return texts[1]
+end
+
+---The compiler would keep the last of two definitions.
+---@param defines string[]
+local function check_defined_once(defines)
+  local earlier = {}
+  for _, define in ipairs(defines) do
+    local name = define:match("^[%w_]*")
+    if earlier[name] and earlier[name] ~= define then
+      check.fail("value", "--define gives %s twice, as '%s' and as '%s'; give it once", name, earlier[name], define)
+    end
+    earlier[name] = define
+  end
+end
+
 ---Turns what the command line gave for an option into its value in Lua.
 ---@param row cldrive.Option
----@param text string|string[]|true A list for a flag that may be repeated, and true for a switch.
+---@param texts string[]|true One for each time that the flag was given; true for a switch.
 ---@return any
-function options.from_flag(row, text)
+function options.from_flag(row, texts)
   local kind, flag = kinds[row.kind], options.flag(row)
-  if row.kind == "switch" then return not flag:find("^%-%-no%-") end
-  if kind.parse then text = kind.parse(text, flag) end
-  return kind.check(text, flag, row)
+  if texts == true then return not flag:find("^%-%-no%-") end
+  ---@cast texts string[]
+  if row.kind == "defines" then check_defined_once(texts) end
+
+  local value = kind.many and texts or single_text(row, texts)
+  if kind.parse then value = kind.parse(value, flag) end
+  return kind.check(value, flag, row)
 end
 
 return options

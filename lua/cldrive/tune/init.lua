@@ -2,6 +2,7 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
+local file = require "cldrive.tune.file"
 local fingerprint = require "cldrive.resume.fingerprint"
 local job = require "cldrive.pool.job"
 local merge = require("cldrive.options").merge
@@ -130,7 +131,7 @@ function Search:open_journal()
   for _, index in ipairs(self.settings.resume and self.chosen or {}) do
     places[self:tag(index):match("^%x+")] = index
   end
-  return journal.open(self.settings, journal.json, function(record)
+  return journal.open(self.settings, self.format, function(record)
     local place, content, judge, results = record.tag:match("^(%x+)%-(%x+)%-(%x+)%-(%x+)$")
     local index = places[place]
     if not index then return true end
@@ -211,9 +212,15 @@ function tune.run(given)
   if not self.chosen[1] then check.fail("value", "no variant satisfies the constraints") end
   local read = require("cldrive.engine.program").read(settings)
   check_source(self, read)
+  if settings.output then self.format = file.format(settings, result.parameters, result.notes) end
   local session <close> = sessions.open(settings)
   local device = session:device(settings)
   result.device = device.name
+
+  -- A choice that fits several devices is noted once, and not for each variant.
+  result.notes[#result.notes + 1] = device.note
+  settings.device, settings.platform, settings.devtype = device.id, nil, nil
+
   if self:run_reference(session) then
     self:identify(read, device)
     self:try_all()

@@ -25,7 +25,7 @@ local twin = require "cldrive.compare.twin"
 ---@field reference_lsize? any
 ---@field jobs? integer How many workers: one for each processor, up to 16.
 ---@field timeout? number Seconds for building and running each variant: 30.
----@field output? string A file for the record of each variant.
+---@field output? string A file for the record of each variant: JSON Lines, or CSV if its name ends so.
 ---@field resume? boolean Continue that file.
 ---@field progress? boolean False draws no bar on the terminal.
 
@@ -66,7 +66,10 @@ tune.rows = options.join({
   changed("runs", { default = 5 }),
   changed("seed", { help = "the seed of rand, and of a random search" }),
   changed("save", { help = "write the outputs of the fastest variant there" }),
-}, pool.options, journal.options, progress.options)
+}, pool.options, journal.options, progress.options, {
+  options.merge(options.select(journal.options, "output")[1],
+    { help = "write the records there, as CSV if its name ends so; it must not exist, unless you resume" }),
+})
 
 ---@param given cldrive.TuneOptions
 ---@return cldrive.TuneOptions

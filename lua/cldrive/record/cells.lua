@@ -1,0 +1,59 @@
+-- One line of CSV, to and from its cells.
+local cells = {}
+
+local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
+-- As in JSON, a byte that is not UTF-8 stands as a private character.
+local PRIVATE = 0xEF00
+-- A spreadsheet would run text that begins so as a formula.
+local FORMULA = " *[=+@-]"
+
+local function as_utf8(text)
+  local pieces, start = {}, 1
+  while true do
+    local valid, bad = utf8.len(text, start)
+    if valid then return table.concat(pieces) .. text:sub(start) end
+    pieces[#pieces + 1] = text:sub(start, bad - 1) .. utf8.char(PRIVATE + text:byte(bad))
+    start = bad + 1
+  end
+end
+
+local function encode_cell(value)
+  if type(value) ~= "string" then return value and tostring(value) or "" end
+
+  local text = as_utf8(value):gsub("[%z\1-\31\127]", function(byte)
+    return ESCAPES[byte] or ("\\x%02x"):format(byte:byte())
+  end)
+  if text:find("^" .. FORMULA) then text = "'" .. text end
+  if text:find('[",;]') then return '"' .. text:gsub('"', '""') .. '"' end
+  return text
+end
+
+---A line, with its newline. Nil is an empty cell, and control characters are written as escapes.
+---@param count integer Of cells.
+---@param value_at fun(position: integer): any
+---@return string
+function cells.encode(count, value_at)
+  local texts = {}
+  for position = 1, count do texts[position] = encode_cell(value_at(position)) end
+  return table.concat(texts, ",") .. "\n"
+end
+
+---The text of each cell in a line. Escapes stay as they are.
+---@param line string
+---@return string[]
+function cells.decode(line)
+  local texts, pending = {}, ""
+  for piece in (line:gsub("\r?\n$", "") .. ","):gmatch("([^,]*),") do
+    pending = pending .. piece
+    local _, quotes = pending:gsub('"', "")
+    if quotes % 2 == 1 then
+      pending = pending .. ","
+    else
+      local text = pending:gsub('^"(.*)"$', "%1"):gsub('""', '"'):gsub("^'(" .. FORMULA .. ")", "%1")
+      texts[#texts + 1], pending = text, ""
+    end
+  end
+  return texts
+end
+
+return cells
