@@ -30,6 +30,8 @@ void fuzz_seeds(void) {
   add_seed("[('a', '|u1'), ('', '|V3'), (('t', 'b'), '>f2', (2, 2)), ('c', [('d', '<i8')], (2,))]",
            "True", "(1, 3)");
   add_seed("[('a', '|b1'), ('b', '<f4', (4,)), ('c', [('d', '|i1')], (2,))]", "False", "()");
+  add_seed("[(('x', 's0'), '<i2'), ('s2', '<i2'), ('y', '>i2'), ('padding0', '<i2', (2,))]",
+           "False", "(3,)");
 }
 
 static const clobj_type *record(void) {
