@@ -57,6 +57,7 @@ local function parse_sizes(text, label)
     check.fail("value", "%s takes one to three numbers with commas between, such as 64,64 or 64x64, not '%s'",
       label, text)
   end
+  ---@cast sizes integer[]
 
   local note = thousands_note(text, label, table.concat(sizes, " x "))
   for _, size in ipairs(sizes) do

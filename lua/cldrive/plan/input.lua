@@ -132,7 +132,9 @@ local function read_file(recipe, parameter, path, sized, settings)
   if shape and not sized then recipes.reshape(recipe, shape) end
 
   local ok, err = pcall(set_count, recipe, parameter, #array, sized or shape or recipe.kind == "value")
-  if not ok and note and core.is_error(err) then check.fail("value", "%s (%s)", err.message, note) end
+  if not ok and note and core.is_error(err) then
+    check.fail("value", "%s (%s)", (err --[[@as opencl.Error]]).message, note)
+  end
   if not ok then error(err, 0) end
   recipe.digest = array:digest()
   return note
