@@ -1,4 +1,5 @@
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local helper = require "spec.support.worker"
 local support = require "spec.support"
 
@@ -46,7 +47,9 @@ describe("a worker", function()
     local reply = good(ask(worker, { action = "build", name = folder.path .. "/k.cl", device = helper.quick.device,
       source = '#include "real.h"\nkernel void k(global real *a) { local int t[8]; t[*a] = 1; *a = t[2]; }' }))
     assert.equal("short", tostring(reply.source.kernels[1].args[1].type))
-    assert.equal(32, reply.kernels.k.local_mem_size)
+    -- POCL 6 leaves a kernel's own local arrays out of its count.
+    local is_pocl6 = reply.device.driver_version:find("^6%.") and drivers.quick == "pocl"
+    assert.equal(is_pocl6 and 0 or 32, reply.kernels.k.local_mem_size)
     assert.same({ { path = header, digest = core.digest("typedef short real;\n") } }, reply.includes)
   end)
 
