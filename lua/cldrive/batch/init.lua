@@ -38,9 +38,19 @@ function Batch:count(record, how)
 end
 
 function Batch:recall(record)
-  local state = self.ledger:recall(record.tag)
+  local state = self.ledger:recall(record)
   if state == "done" then self:count(record, "resumed") end
   return state ~= "outdated"
+end
+
+---Passes on each note about how an input was read, once for the whole batch.
+function Batch:note_inputs(record)
+  for _, note in ipairs(record.notes or {}) do
+    if planner.is_about_input(note) and not self.noted[note] then
+      self.noted[note] = true
+      table.insert(self.result.notes, note)
+    end
+  end
 end
 
 function Batch:emit(record, task, at)
@@ -54,6 +64,7 @@ function Batch:emit(record, task, at)
   job.strip(engine.deliver(record, { profiling = self.settings.profiling, save = record.saved }))
   if self.journal then self.journal:add(record) end
   self:count(record, "written")
+  self:note_inputs(record)
   if self.result.records then table.insert(self.result.records, record) end
   if not self.settings.on_record then return end
   self.progress:clear()
@@ -152,7 +163,7 @@ function batch.run(given)
   local settings = options.settle(given)
   local result = { counts = {}, written = 0, resumed = 0, notes = {},
     records = not settings.output and not settings.on_record and {} or nil }
-  local self = setmetatable({ settings = settings, result = result, used = {},
+  local self = setmetatable({ settings = settings, result = result, used = {}, noted = {},
     sizes = options.sizes(settings), files = files.find(settings) }, Batch)
   self.devices = options.devices(settings, result.notes)
   self.ledger = ledger.create(settings, self.files, self.devices, self.sizes)

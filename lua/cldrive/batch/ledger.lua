@@ -23,6 +23,7 @@ local EVERY, SHORT = "x", 12
 ---@class cldrive.Ledger
 ---@field settings cldrive.RunOptions
 ---@field options string Their fingerprint.
+---@field device opencl.WorkerDevice Any of the batch's, for the environment that they share.
 ---@field known table<string, table> The files, devices and sizes by their keys.
 ---@field sources table<string, string> The fingerprints of the files that have earlier records.
 ---@field done table<string, true|table> For each place: true, or the parts that it has and their count.
@@ -44,7 +45,7 @@ function Ledger:read(file)
   local read = programs.read(merge(self.settings, { file = odd and "" or file.path }))
   if odd then read.failure.message = file.path .. " is no regular file" end
   read.origin.file = file.path
-  return read, fingerprint.source(read)
+  return read, fingerprint.source(read, self.settings, self.device)
 end
 
 function Ledger:content(source, device)
@@ -60,15 +61,33 @@ function Ledger:tag(file, source, at)
   return ("%s-%s-%d/%d"):format(place(file, at.device, at.size), content, at.part or 1, at.parts or 1)
 end
 
+---Whether any output that an earlier record has saved is gone.
+---@param record { saved?: string, args?: { name: string, digest?: string }[] }
+---@return boolean
+function Ledger:lacks_outputs(record)
+  if type(record.saved) ~= "string" or not self.settings.save then return false end
+
+  -- CSV escapes some characters of a path, but the last part has none of them.
+  local folder = self.settings.save .. "/" .. record.saved:match("[^/]*$")
+  if not core.file_info(folder) then return true end
+  for _, arg in ipairs(type(record.args) == "table" and record.args or {}) do
+    if arg.digest and not core.file_info(("%s/%s.npy"):format(folder, arg.name)) then return true end
+  end
+  return false
+end
+
 ---Takes note of an earlier record.
----@param tag string
+---@param record { tag: string }
 ---@return "done"|"outdated"|"other" # "other" where it is about a file, device or size that this batch lacks.
-function Ledger:recall(tag)
-  local file_key, device_key, size_key, content, part, parts = tag:match("^(%x+)%-(%w+)%-(%w+)%-(%x+)%-(%d+)/(%d+)$")
+function Ledger:recall(record)
+  local file_key, device_key, size_key, content, part, parts =
+    record.tag:match("^(%x+)%-(%w+)%-(%w+)%-(%x+)%-(%d+)/(%d+)$")
   local file, device, size = self.known[file_key], self.known[device_key], self.known[size_key]
   if not file or (not device and device_key ~= EVERY) or (not size and size_key ~= EVERY) then return "other" end
   self.sources[file_key] = self.sources[file_key] or select(2, self:read(file))
   if content ~= self:content(self.sources[file_key], device) then return "outdated" end
+  if self:lacks_outputs(record) then return "outdated" end
+
   local where = place(file, device, size)
   local done = self.done[where] or { count = 0 }
   if done ~= true and not done[tonumber(part)] then
@@ -121,15 +140,17 @@ function ledger.distinct(items, digest)
 end
 
 ---@param settings cldrive.RunOptions
----@param ... { key: string }[] The files, the devices and the sizes.
+---@param files cldrive.BatchFile[]
+---@param devices cldrive.BatchDevice[]
+---@param sizes cldrive.BatchSize[]
 ---@return cldrive.Ledger
-function ledger.create(settings, ...)
+function ledger.create(settings, files, devices, sizes)
   local known = {}
-  for _, list in ipairs { ... } do
+  for _, list in ipairs { files, devices, sizes } do
     for _, item in ipairs(list) do known[item.key] = item end
   end
   return setmetatable({ settings = settings, options = fingerprint.options(settings), known = known,
-    sources = {}, done = {} }, Ledger)
+    device = devices[1], sources = {}, done = {} }, Ledger)
 end
 
 return ledger

@@ -1,6 +1,7 @@
 -- Digests of all that decides a record, by which a resumed run knows what is done and what is outdated.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local headers = require "cldrive.resume.headers"
 
 local fingerprint = {}
 
@@ -41,12 +42,35 @@ function fingerprint.options(settings)
   return fingerprint.of(decisive)
 end
 
----Of a source, its includes and its build options, as far as they could be read.
+---The files and folders that a command writes, which are no headers whatever their names are.
+---@param settings { output?: string, save?: string }
+---@return string[]
+local function outputs_of(settings)
+  local paths = { settings.save }
+  if settings.output then
+    for _, suffix in ipairs { "", ".old", ".partial" } do paths[#paths + 1] = settings.output .. suffix end
+  end
+  return paths
+end
+
+---Of a source, its includes and its build options, as far as they could be read. With the settings and a
+---device, it also covers the driver's variables in the environment, and the headers that only the driver finds.
 ---@param read cldrive.Program
+---@param settings? { output?: string, save?: string, params?: table }
+---@param device? opencl.WorkerDevice
 ---@return string
-function fingerprint.source(read)
+function fingerprint.source(read, settings, device)
   local digests = { read.origin.digest or "", read.origin.build_options, read.failure ~= nil }
   for _, include in ipairs(read.origin.includes) do digests[#digests + 1] = include.digest end
+  if not settings or not device then return fingerprint.of(digests) end
+
+  -- These two are added only where there are any, so that the files of release 0.1.0 still resume.
+  local environment = device.build_environment or ""
+  if environment ~= "" then digests[#digests + 1] = { environment = environment } end
+  local words = settings.params and core.json_encode(settings.params) or ""
+  local found = headers.digests(read, { environment = environment, words = words, outputs = outputs_of(settings) })
+  if next(found) then digests[#digests + 1] = { headers = found } end
+
   return fingerprint.of(digests)
 end
 

@@ -108,7 +108,7 @@ function Search:identify(read, device)
   self.results = fingerprint.of(outputs)
   self.judge = fingerprint.of(merge(reference.plan, { args = false }))
   self.place = fingerprint.of { settings.file or "", settings.kernel or "", fingerprint.device(device) }
-  self.content = fingerprint.of { source = fingerprint.source(read), driver = device.driver_version,
+  self.content = fingerprint.of { source = fingerprint.source(read, settings, device), driver = device.driver_version,
     options = fingerprint.options(merge(settings, { save = false })),
     size = settings.size, ulp = settings.ulp, rtol = settings.rtol, atol = settings.atol }
 end
