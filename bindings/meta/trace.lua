@@ -14,7 +14,8 @@ local core = {}
 ---- `call(f, ...)`: a tracked C function is called.
 ---- `read(holder, key)`, `length(holder)`: something that is not watched is indexed, or given to `#`.
 ---- `read_upvalue(f, index, key)`: an upvalue is read; or, if there is a `key`, that field of it.
----- `write(holder)`: a field of a table or userdata, or an upvalue of a function, is assigned.
+---- `write(holder, name)`: a field of a table or userdata, or an upvalue of a function, is assigned. `name` is given
+---  for a global, or a named field of another upvalue.
 ---- `create(table)`: a table constructor has just begun.
 ---@param handlers table<string, function>
 ---@param watched table Its keys are the watched values.

@@ -131,6 +131,16 @@ static void trace_upvalue_read(const step *at) {
   report(at->L, at->slots, "read_upvalue", 3);
 }
 
+/* SETTABUP assigns to a named field of an upvalue, which is usually the table of globals. */
+static void trace_global_write(const step *at) {
+  lua_getinfo(at->L, "f", at->event);
+  lua_getupvalue(at->L, -1, vm_a(*at->instruction) + 1);
+  if (is_key_of(at->L, at->slots.watched))
+    return;
+  push_string_constant(at, vm_b(*at->instruction));
+  report(at->L, at->slots, "write", 2);
+}
+
 static void trace_loop(const step *at, int first) {
   enum { BOUNDS = 3 }; /* The start, the limit and the step */
   for (int i = 0; i < BOUNDS; i++)
@@ -189,10 +199,7 @@ void bind_trace_instruction(lua_State *L, lua_Debug *event, bind_trace_slots slo
     trace_write(&at, vm_a(code));
     break;
   case VM_SETTABUP:
-    lua_getinfo(L, "f", event);
-    lua_getupvalue(L, -1, vm_a(code) + 1);
-    if (!is_key_of(L, slots.watched))
-      report(L, slots, "write", 1);
+    trace_global_write(&at);
     break;
   case VM_SETUPVAL:
     lua_getinfo(L, "f", event);

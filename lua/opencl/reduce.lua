@@ -1,6 +1,7 @@
 -- A reduction runs in passes. In each, every work-item combines a few elements into one, until one
 -- is left. That needs no neutral element, barrier or local size, and rounding errors grow only with
 -- the logarithm of the length.
+local access = require "opencl.ir.access"
 local check = require "opencl.check"
 local core = require "opencl.core"
 local element = require "opencl.ir.element"
@@ -10,7 +11,6 @@ local operands = require "opencl.runtime.operands"
 local parameters = require "opencl.ir.parameters"
 local recorder = require "opencl.ir.recorder"
 local types = require "opencl.ir.types"
-local values = require "opencl.ir.values"
 local widening = require "opencl.ir.widening"
 
 local ELEMENTS_PER_WORK_ITEM = 64
@@ -27,6 +27,23 @@ local function default_type(item)
   return types.with_lanes(types.long, found.lanes)
 end
 
+-- The recorded loop ends with `if (k == first) ... else ...`. Writing its first iteration out before it removes that
+-- test, which costs a CPU up to half as much again.
+local function peel_first_iteration(statements)
+  local position = #statements
+  while statements[position].kind ~= "loop" do position = position - 1 end
+  local loop = statements[position]
+  local test = table.remove(loop.body)
+
+  local peeled = { ir.nodes.assignment(loop.symbol, loop.start) }
+  table.move(loop.body, 1, #loop.body, #peeled + 1, peeled)
+  table.move(test.body, 1, #test.body, #peeled + 1, peeled)
+  for i, statement in ipairs(peeled) do table.insert(statements, position + i - 1, statement) end
+
+  loop.start = ir.nodes.binaryoperation("+", loop.start, loop.step)
+  table.move(test.else_body, 1, #test.else_body, #loop.body + 1, loop.body)
+end
+
 -- Records one pass. Work-item i combines the elements i * spacing, i * spacing + stride and so on.
 local function record(combine, map, stated_type, arguments, index_type)
   if map then
@@ -38,7 +55,7 @@ local function record(combine, map, stated_type, arguments, index_type)
   local function long(name) return ir.scalar(name, "long") end
   local all_arguments = { long "n", long "groups", long "spacing", long "stride", table.unpack(arguments) }
 
-  return ir.kernel("reduce", all_arguments, { long "i" }, function(n, groups, spacing, stride, ...)
+  local kernel = ir.kernel("reduce", all_arguments, { long "i" }, function(n, groups, spacing, stride, ...)
     local inputs = { ... }
     local i = table.remove(inputs)
 
@@ -60,7 +77,7 @@ local function record(combine, map, stated_type, arguments, index_type)
         local mapped = item_at(k)
         type = stated_type or default_type(mapped)
         local item = ir.var("item", type, mapped)
-        total = values.kernel_variable("total", type)
+        total = access.kernel_variable("total", type)
 
         ir.if_(ir.eq(k, first), function() total.value = item.value end, function()
           total.value = element.call({ what = "the combining function" }, combine, total.value, item.value)
@@ -68,9 +85,13 @@ local function record(combine, map, stated_type, arguments, index_type)
       end)
 
       local output = recorder.current().symtab:add(ir.array("partial", type, { "groups" }), "arguments")
-      values.of_symbol(output)[i] = total.value
+      access.of_symbol(output)[i] = total.value
     end)
   end)
+
+  local guard = kernel.body[#kernel.body]
+  peel_first_iteration(guard.body)
+  return kernel
 end
 
 ---Makes a function `(queue, ...)` that combines all the elements of a typed buffer, and returns the result as a
@@ -99,8 +120,8 @@ local function reduce(combine, options)
     local spacing, stride = 1, groups
     if queue.device.type == "cpu" then spacing, stride = ELEMENTS_PER_WORK_ITEM, 1 end
 
-    local outputs = tree.symbol_table.arguments
-    local partials = queue.context:create_buffer(core.type(outputs[#outputs].type.name), groups)
+    local partial_type = tree.symbol_table:lookup("partial").type
+    local partials = queue.context:create_buffer(core.type(partial_type.name), groups)
     local launch_arguments = { count, groups, spacing, stride, ... }
     table.insert(launch_arguments, partials)
     kernel(queue, operands.global_size(groups), table.unpack(launch_arguments))

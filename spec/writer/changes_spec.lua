@@ -127,6 +127,11 @@ describe("an assignment in a branch is refused", function()
     raises("value", function() record(function() array[1] = 1 end) end, "Array's element")
   end)
 
+  it("to a global that hides one of a metatable", function()
+    local globals = setmetatable({}, { __index = { count = 0 }, __newindex = rawset })
+    raises("value", function() record(load("count = count + 1", "=body", "t", globals)) end, "'count'")
+  end)
+
   it("but not to the branch's own variables and tables, nor to a cache that it fills", function()
     local cache = {}
     assert.matches("a[0] = 8;", record(function()

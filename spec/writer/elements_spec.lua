@@ -78,6 +78,7 @@ describe("arithmetic is as wide as the result", function()
   it("for unsigned and real results", function()
     assert.same({ 4000000000 * 4000000000, 4000000000 << 32 | 4000000000 },
       apply("ulong2", "uint", 4000000000, function(u) return { u * u, u << 32 | u } end))
+    assert.equal(0.3, apply("double", "float", 0, function(u) return ir.max(u, 0.3) end))
     assert.equal(1e10, apply("float", "int", 100000, function(u) return u * u end))
     assert.same({ 3 * 0.1, 3 * 0.1, math.sqrt(3), 3e300 },
       apply("double4", "float", 3, function(u, k) return { u * 0.1, u * k, ir.sqrt(u), u * 1e300 } end, 0.1))
@@ -91,6 +92,6 @@ describe("arithmetic is as wide as the result", function()
         return { u * 2654435761 >> 16, ir.cast("uint", u * 2654435761), ir.clz(u), ir.rotate(u * 2654435761, 1) }
       end))
     assert.near(hashed / 2 ^ 32, apply("float", "uint", seed, function(u) return u * 2654435761 / 2 ^ 32 end), 1e-6)
-    assert.equal(1, apply("long", "int", 0, function(u) return (u - 1) >> 31 end))
+    assert.same({ 1, 8 }, apply("long2", "int", 65536, function(u) return { (1 - u) >> 31, u * u // u >> 13 } end))
   end)
 end)

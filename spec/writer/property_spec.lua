@@ -1,5 +1,7 @@
 -- Random expressions mean on the device what they mean in Lua. Each is a Lua function, which is
 -- called once with recorded values and then with plain numbers.
+local cl = require "opencl"
+local fixture = require "spec.support.opencl"
 local helpers = require "spec.support.writer"
 local ir = require "opencl.ir"
 
@@ -59,6 +61,34 @@ describe("random expressions, with seed " .. SEED, function()
       end
     end)
   end
+end)
+
+-- The operands are ints whose products need more than 32 bits.
+describe("random functions of cl.elementwise, with seed " .. SEED, function()
+  it("give a long what Lua gives", function()
+    math.randomseed(SEED)
+    local LANES = 16
+    local forms = { "(@ + @)", "(@ - @)", "(-(@))", "(@ // (@ | 1))", "(@ % (@ | 1))", "(@ & @)", "(@ ~ @)", "(~@)",
+      "(f.abs(@) >> 3)", "(@ << 2)", "f.min(@, @)", "f.select(f.lt(@, @), @, @)" }
+    local leaves = { "x", "y", "(x * y)", "(y * y)", "(x * 70000)" }
+    local function expression(depth)
+      if depth == 0 then return leaves[math.random(#leaves)] end
+      return (forms[math.random(#forms)]:gsub("@", function() return expression(depth - 1) end))
+    end
+
+    local texts, xs, ys = {}, {}, {}
+    for lane = 1, LANES do texts[lane] = expression(math.random(3)) end
+    for i = 1, POINTS do xs[i], ys[i] = math.random(-10000000, 10000000), math.random(-10000000, 10000000) end
+    local compute = assert(load("local f, x, y = ... return { " .. table.concat(texts, ", ") .. " }"))
+
+    local context = fixture.context
+    local output = context:create_buffer("long" .. LANES, POINTS)
+    cl.elementwise(function(x, y) return compute(ir, x, y) end)(fixture.queue, output,
+      context:create_buffer("int", xs), context:create_buffer("int", ys))
+    for i, result in ipairs(fixture.read(output)) do
+      assert.same(compute(PLAIN, xs[i], ys[i]), result, table.concat(texts, "\n"))
+    end
+  end)
 end)
 
 -- Statements, where the order of reads and writes decides the result. Lua runs the same text on a table.

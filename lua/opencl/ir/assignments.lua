@@ -12,7 +12,8 @@ local assignments = {}
 assignments.TABLE_WRITERS = { table.insert, table.remove, table.sort, table.move, rawset }
 
 -- The innermost body that is running. `created` is the set of tables that it has made. `before` has a copy of each
--- other table or function that it has written to, taken before the first write.
+-- other table or function that it has written to, taken before the first write. `forwarded` lists the writes that
+-- went to a metamethod which no trace follows, as those to some variables at clsh's prompt do.
 local running
 
 ---Notes a table that the running body has made, and may therefore change.
@@ -20,9 +21,21 @@ function assignments.note_new_table(new_table)
   if running then running.created[new_table] = true end
 end
 
+local function is_forwarded(holder, name)
+  local metatable = getmetatable(holder)
+  if type(holder) ~= "table" or type(metatable) ~= "table" or rawget(holder, name) ~= nil then return false end
+  local assign = rawget(metatable, "__newindex")
+  return type(assign) == "function" and not inspect.is_users(assign)
+end
+
 ---Notes that a field of a table or a userdata, or an upvalue of a function, is about to be assigned.
-function assignments.note_write(holder)
-  if not running or running.created[holder] or running.before[holder] then return end
+function assignments.note_write(holder, name)
+  if not running or running.created[holder] then return end
+  if name and is_forwarded(holder, name) then
+    table.insert(running.forwarded, { holder = holder, name = name, old = holder[name] })
+  end
+
+  if running.before[holder] then return end
   if type(holder) == "table" or type(holder) == "function" then
     running.before[holder] = inspect.copy(holder)
   elseif type(holder) == "userdata" then
@@ -70,7 +83,7 @@ local function reachable_from(body)
 end
 
 -- Lists what was changed, each as the place's identity in `reachable_from` and its name for a message.
-local function list_changes(before)
+local function list_changes(before, forwarded)
   local changes = {}
   local function compare(holder, key)
     if is_harmless(before[holder][key], inspect.read(holder, key), type(holder) == "table") then return end
@@ -92,20 +105,26 @@ local function list_changes(before)
       end
     end
   end
+
+  for _, write in ipairs(forwarded) do
+    if write.old ~= nil and not inspect.is_same(write.old, write.holder[write.name]) then
+      table.insert(changes, { place = write.holder, name = ("variable '%s'"):format(write.name) })
+    end
+  end
   return changes
 end
 
 ---Calls the body of a branch or a loop, and returns its results. Raises if it has assigned to anything outside itself.
 function assignments.call_once(body, ...)
   check.type(body, "function", "the body")
-  local outer, this = running, { created = {}, before = {} }
+  local outer, this = running, { created = {}, before = {}, forwarded = {} }
   local _ <close> = recorder.on_close(function() running = outer end)
 
   running = this
   local results = table.pack(body(...))
 
   -- A change to something that the body cannot reach any more was a change to one of its own locals.
-  local changes = list_changes(this.before)
+  local changes = list_changes(this.before, this.forwarded)
   local reachable = #changes > 0 and reachable_from(body)
   for _, change in ipairs(changes) do
     if reachable[change.place] then

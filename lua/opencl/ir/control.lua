@@ -1,4 +1,6 @@
--- Records branches, loops and the other statements that have a body.
+-- Records branches, loops and the other statements. Each function adds an entry to the recording, and
+-- gives it a function `build`, which makes the statement's nodes once the whole kernel is known.
+local access = require "opencl.ir.access"
 local assignments = require "opencl.ir.assignments"
 local check = require "opencl.check"
 local expressions = require "opencl.ir.expressions"
@@ -13,6 +15,7 @@ local control = {}
 
 local call_once = assignments.call_once
 
+---Raises if a body has returned a value, which the kernel would lose.
 function control.refuse_result(result)
   if values.is_computed(result) then
     check.fail("value", "a body cannot return a value; store it in an ir.var, or use ir.select or ir.break_")
@@ -20,7 +23,9 @@ function control.refuse_result(result)
 end
 
 local function record_block(body)
-  return (recorder.current():within({}, function() control.refuse_result(call_once(body)) end))
+  local block = {}
+  recorder.current():within(block, function() control.refuse_result(call_once(body)) end)
+  return block
 end
 
 local function branch(condition, block, else_block)
@@ -30,10 +35,11 @@ local function branch(condition, block, else_block)
 end
 
 ---Adds a statement that has no operands.
-function control.plain(statement)
+function control.add_statement(statement)
   recorder.current():statement({}).build = function() return { statement } end
 end
 
+---Records `ir.if_`.
 function control.if_(condition, body, else_body)
   condition = expressions.condition(values.unwrap(condition))
   local entry = recorder.current():statement { condition }
@@ -44,11 +50,13 @@ function control.if_(condition, body, else_body)
   entry.build = function() return branch(condition, block, else_block) end
 end
 
-local function arm(value)
+-- The node and the wide form of an operand, which may be given as a function that returns it.
+local function evaluate(value)
   if type(value) == "function" then value = call_once(value) end
   return values.unwrap(value), values.wide_form(value)
 end
 
+---Records `ir.select`. If either side is a function, the choice becomes a branch.
 function control.select(condition, if_true, if_false)
   if type(if_true) ~= "function" and type(if_false) ~= "function" then
     return values.compute("select", expressions.conditional, condition, if_true, if_false)
@@ -57,8 +65,8 @@ function control.select(condition, if_true, if_false)
   condition = expressions.condition(values.unwrap(condition))
   local recording = recorder.current()
   local entry = recording:statement { condition }
-  local block, a, wide_a = recording:within({}, function() return arm(if_true) end)
-  local else_block, b, wide_b = recording:within({}, function() return arm(if_false) end)
+  local block, a, wide_a = recording:within({}, function() return evaluate(if_true) end)
+  local else_block, b, wide_b = recording:within({}, function() return evaluate(if_false) end)
   entry.build = function() return branch(condition, block, else_block) end
 
   -- Each branch ends by storing its side of the choice in a temporary.
@@ -74,15 +82,21 @@ function control.select(condition, if_true, if_false)
   return values.wrap_both(store_in_temporary(choice), wide and store_in_temporary(wide))
 end
 
+-- `left && right()` or `left || right()`, as a branch that evaluates `right` only if it decides the result.
+local function short_circuit(operator, left, right)
+  local function checked_right() return values.wrap(expressions.condition((evaluate(right)))) end
+  local constant = values.wrap(expressions.literal(operator == "||"))
+  if operator == "&&" then return control.select(left, checked_right, constant) end
+  return control.select(left, constant, checked_right)
+end
+
 ---Joins conditions with && or ||. One that is a function is evaluated only where it is needed.
-function control.logic(operator, result, ...)
-  result = values.wrap(expressions.condition(values.unwrap(result), true))
+function control.logic(operator, first, ...)
+  local result = values.wrap(expressions.condition(values.unwrap(first), true))
   for i = 1, select("#", ...) do
     local other = select(i, ...)
     if type(other) == "function" then
-      local function checked() return values.wrap(expressions.condition((arm(other)))) end
-      local decided = values.wrap(expressions.literal(operator == "||"))
-      result = operator == "&&" and control.select(result, checked, decided) or control.select(result, decided, checked)
+      result = short_circuit(operator, result, other)
     else
       result = values.wrap(expressions.binaryoperation(operator, values.unwrap(result), values.unwrap(other)))
     end
@@ -90,32 +104,36 @@ function control.logic(operator, result, ...)
   return result
 end
 
--- The counter is signed, so that it can pass below 0, and is long where an int might overflow.
-local function counter_type(bounds)
+-- A counter is signed, so that it can go below 0. It is a long if an int might overflow.
+local function counter_type(first, last, step)
   local type = types.int
-  for i, bound in ipairs(bounds) do
-    bounds[i] = math.type(bound) and math.tointeger(bound) or bound
-    local each = expressions.operand(bounds[i]).type
+  for _, bound in ipairs { first, last, step } do
+    local each = expressions.operand(bound).type
     if each.class ~= "integer" or each.lanes > 1 then check.fail("type", "a loop counts in integers, not %s", each) end
     if types.promote(each) ~= types.int then type = types.long end
   end
-  local stop, step = bounds[2], bounds[3]
-  return math.type(stop) and math.type(step) and not types.holds(type, stop + step) and types.long or type
+
+  if math.type(last) and math.type(step) and not types.holds(type, last + step) then return types.long end
+  return type
 end
 
-local function new_loop()
+-- A block's field `loop` is the innermost loop that it is in.
+local function new_loop_block()
   local block = {}
   block.loop = block
   return block
 end
 
+---Records `ir.loop`.
 function control.loop(first, last, step, body)
   local recording, bounds = recorder.current(), values.unwrap_all(first, last, step)
-  local counter = recording:declare("k", counter_type(bounds))
+  for i, bound in ipairs(bounds) do bounds[i] = expressions.integer_if_whole(bound) end
+  local counter = recording:declare("k", counter_type(table.unpack(bounds)))
   local head = nodes.loop(counter, bounds[1], bounds[2], bounds[3], {})
+
   local entry = recording:statement({ head.start }, { head.stop, head.step })
-  local block = recording:within(new_loop(), function()
-    control.refuse_result(call_once(body, values.of_symbol(counter)))
+  local block = recording:within(new_loop_block(), function()
+    control.refuse_result(call_once(body, access.of_symbol(counter)))
   end)
   entry.build = function()
     local loop = recording:lower_operands(head)
@@ -124,32 +142,38 @@ function control.loop(first, last, step, body)
   end
 end
 
+---Records `ir.while_`.
 function control.while_(test, body)
   if type(test) ~= "function" then
-    check.fail("type", "a while loop's condition must be a function, as it is evaluated before every pass")
+    check.fail("type", "a while loop's condition must be a function, as it is evaluated before every iteration")
   end
+
+  -- The loop is recorded as `while (true) { if (!condition) break; ... }`.
   local recording = recorder.current()
-  local entry, condition, exit = recording:statement {}, nil, nil
-  local block = recording:within(new_loop(), function()
-    condition = expressions.condition((arm(test)))
+  local entry = recording:statement {}
+  local condition, exit
+  local block = recording:within(new_loop_block(), function()
+    condition = expressions.condition((evaluate(test)))
     recording:statement({ condition }).build = function()
       exit = nodes.ifblock(expressions.unaryoperation("!", recording:lower(condition)), { nodes.break_() })
       return { exit }
     end
     control.refuse_result(call_once(body))
   end)
+
   entry.build = function()
     local statements = recording:lower_block(block)
-    -- A condition that needs statements of its own stays inside the loop.
+    -- The condition moves to the loop's head, unless it needs statements of its own before it.
     if statements[1] ~= exit then return { nodes.whileloop(expressions.literal(true), statements) } end
     table.remove(statements, 1)
     return { nodes.whileloop(recording:lower(condition), statements) }
   end
 end
 
+---Records `ir.pragma`.
 function control.pragma(text, body)
   local directive, recording = nodes.standalonedirective(text), recorder.current()
-  if body == nil then return control.plain(directive) end
+  if body == nil then return control.add_statement(directive) end
 
   local entry = recording:statement {}
   local block = record_block(body)
@@ -176,12 +200,15 @@ end
 ---Records an atomic at once, whether or not its result is used.
 function control.atomic(name, target, ...)
   local arguments, recording = values.unwrap_all(...), recorder.current()
-  local call = expressions.intrinsiccall(name, { values.claim(target), table.unpack(arguments) })
+  check.type(target, "ir.Expression", "an atomic's target, such as a[i],")
+  local place = values.mark_written(values.state_of(target))
+  local call = expressions.intrinsiccall(name, { place, table.unpack(arguments) })
+
   local old = recording:declare("t", call.type)
   recording:write(call.arguments[1], { table.unpack(call.arguments, 2) }, function(...)
     return nodes.assignment(old, expressions.intrinsiccall(name, { ... }))
   end)
-  return values.of_symbol(old)
+  return access.of_symbol(old)
 end
 
 return control

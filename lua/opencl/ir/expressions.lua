@@ -1,5 +1,6 @@
--- Constructors of expression nodes. They check their operands, and make each conversion a node.
--- Operators mean here what they do in C. A number stands for a literal, a symbol for its reference.
+-- Constructors of expression nodes. They check their operands, and add a node for each conversion.
+-- Operators mean here what they do in C. Where an operand is expected, a Lua number stands for a
+-- literal, and a symbol for a reference to it.
 local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
 local node = require "opencl.ir.node"
@@ -7,6 +8,7 @@ local types = require "opencl.ir.types"
 
 local expressions = {}
 
+-- The value that a literal of the type holds. This raises if the value does not fit.
 local function literal_value(value, datatype)
   if datatype == types.bool then return check.type(value, "boolean", "a bool") end
   if datatype.lanes > 1 or not types.is_number(datatype) or type(value) ~= "number" then
@@ -14,7 +16,7 @@ local function literal_value(value, datatype)
   end
   if datatype.class == "integer" then
     local integer = math.tointeger(value)
-    -- A negative integer is how Lua holds the upper half of ulong.
+    -- Any Lua integer fits a ulong, since Lua holds those of 2^63 or more as negative ones.
     if integer and (datatype.bits == 64 or types.holds(datatype, integer)) then return integer end
   elseif datatype.bits == 64 then
     return value * 1.0
@@ -26,7 +28,13 @@ end
 
 function expressions.literal(value, datatype)
   check.type(value, "number|boolean", "a literal")
-  datatype = datatype and types.get(datatype) or type(value) == "boolean" and types.bool or types.of_number(value)
+  if datatype then
+    datatype = types.get(datatype)
+  elseif type(value) == "boolean" then
+    datatype = types.bool
+  else
+    datatype = types.of_number(value)
+  end
   return node.new("literal", { value = literal_value(value, datatype), type = datatype })
 end
 
@@ -50,17 +58,27 @@ function expressions.operand(value, beside)
 end
 local operand = expressions.operand
 
+-- Whether a literal can be converted now, rather than by a cast in the kernel.
+local function can_fold(literal, to)
+  if to.lanes > 1 or not types.is_number(literal.type) then return false end
+  if literal.type.unsigned and literal.value < 0 then return false end -- It is a ulong of 2^63 or more.
+  return to.class == "real" or literal.type.class == "integer" and types.holds(to, literal.value)
+end
+
+local function is_choice_of_literals(value)
+  return value.kind == "conditional" and value.if_true.kind == "literal" and value.if_false.kind == "literal"
+end
+
+-- Converts a node to a type, without asking whether that is allowed.
 local function convert(value, to)
   if value.type == to then return value end
-  if value.kind == "literal" and to.lanes == 1 and types.is_number(value.type) then
-    local exact = value.type.class == "real" or value.value >= 0 or not value.type.unsigned
-    local fits = to.class == "real" or value.type.class == "integer" and types.holds(to, value.value)
-    if exact and fits then return expressions.literal(value.value, to) end
-  end
+  if value.kind == "literal" and can_fold(value, to) then return expressions.literal(value.value, to) end
+
+  -- A scalar is converted to the lanes' type before it is spread over them.
   if value.type.lanes ~= to.lanes then value = convert(value, types.with_lanes(to, 1)) end
-  -- A choice between two constants needs no double on its way to a float.
-  if value.kind == "conditional" and value.type.weak and to.class == "real"
-    and value.if_true.kind == "literal" and value.if_false.kind == "literal" then
+
+  -- Converting the two constants keeps doubles out of a kernel that only has floats.
+  if is_choice_of_literals(value) and value.type.weak and to.class == "real" then
     return expressions.conditional(value.condition, convert(value.if_true, to), convert(value.if_false, to))
   end
   return node.new("cast", { operand = value, type = to })
@@ -77,7 +95,8 @@ function expressions.cast(to, value)
   if from ~= to and not (numeric and (from.lanes == to.lanes or from.lanes == 1)) then
     check.fail("type", "cannot convert %s to %s", from, to)
   end
-  -- C leaves the result undefined, and a compiler drops whatever depends on it.
+
+  -- A real constant is checked here. If it does not fit the integer type, C leaves the result undefined.
   if value.kind == "literal" and from.class == "real" and to.class == "integer" and to.name ~= "ulong" then
     return expressions.coerce((math.modf(value.value)), to)
   end
@@ -102,26 +121,33 @@ end
 ---Converts numbers to their common type, which `adjust` may change. Returns them and that type.
 function expressions.unify(what, values, adjust)
   local common ---@type any
-  for pass = 1, 2 do -- Lua numbers come last, as they adapt to the rest.
-    for _, value in ipairs(values) do
-      if (type(value) == "number") == (pass == 2) then
-        local datatype = operand(value, common).type
-        if not types.is_number(datatype) then check.fail("type", "%s needs numbers, not %s", what, datatype) end
-        common = common and types.common(common, datatype) or datatype
-      end
-    end
+  local function include(value)
+    local datatype = operand(value, common).type
+    if not types.is_number(datatype) then check.fail("type", "%s needs numbers, not %s", what, datatype) end
+    common = common and types.common(common, datatype) or datatype
   end
-  common = adjust and adjust(common) or common
+
+  -- Lua numbers come last, since they take their type from the others.
+  for _, value in ipairs(values) do
+    if type(value) ~= "number" then include(value) end
+  end
+  for _, value in ipairs(values) do
+    if type(value) == "number" then include(value) end
+  end
+  if adjust then common = adjust(common) end
+
   local converted = {}
   for i, value in ipairs(values) do converted[i] = convert(operand(value, common), common) end
   return converted, common
 end
 
-local function pair(what, a, b, adjust)
+---As `unify`, for two values. Returns both, and their type.
+local function unify_pair(what, a, b, adjust)
+  -- `operand` raises for nil, which would otherwise end the list early.
   local both, datatype = expressions.unify(what, { a or operand(a), b or operand(b) }, adjust)
   return both[1], both[2], datatype
 end
-expressions.pair = pair
+expressions.unify_pair = unify_pair
 
 local function need_integer(what, datatype)
   if datatype.class ~= "integer" then check.fail("type", "%s needs integers, not %s", what, datatype) end
@@ -141,10 +167,14 @@ function expressions.condition(value, per_lane)
   return value
 end
 
----Checks a subscript, against `count` where both are constants.
+---Turns a Lua float such as 2.0 into an integer, and returns anything else as it is.
+function expressions.integer_if_whole(value)
+  return type(value) == "number" and math.tointeger(value) or value
+end
+
+---Checks a subscript. A constant one must also be below `count`, if that is a constant too.
 function expressions.index(value, count, what)
-  value = type(value) == "number" and math.tointeger(value) or value
-  local index = operand(value)
+  local index = operand(expressions.integer_if_whole(value))
   if index.type.class ~= "integer" or index.type.lanes > 1 then
     check.fail("type", "a subscript of %s must be an integer, not %s; use // or ir.cast", what, index.type)
   end
@@ -166,6 +196,7 @@ function expressions.arrayreference(symbol, indices)
   return node.new("arrayreference", { symbol = symbol, indices = checked, type = symbol.type })
 end
 
+-- A copy of a chain of members, such as `.a.b`, with one more at its end.
 local function append(chain, last)
   if not chain then return last end
   return node.new("member", { name = chain.name, indices = chain.indices, member = append(chain.member, last) })
@@ -216,8 +247,9 @@ function expressions.unaryoperation(operator, value)
   return node.new("unaryoperation", { operator = operator, operand = value, type = value.type })
 end
 
+-- The family of each binary operator.
 local OPERATORS = {}
-for family, list in pairs { arithmetic = "+ - * / %", bitwise = "& | ^ << >>", order = "< <= > >= == !=",
+for family, list in pairs { arithmetic = "+ - * / %", bitwise = "& | ^ << >>", comparison = "< <= > >= == !=",
   logic = "&& ||" } do
   for operator in list:gmatch("%S+") do OPERATORS[operator] = family end
 end
@@ -237,27 +269,31 @@ function expressions.binaryoperation(operator, lhs, rhs)
   if family == "logic" then
     lhs, rhs, datatype = logic_operands(lhs, rhs)
   else
-    lhs, rhs, datatype = pair(operator, lhs, rhs, types.promote)
+    lhs, rhs, datatype = unify_pair(operator, lhs, rhs, types.promote)
   end
+
   if family == "bitwise" then need_integer(operator, datatype) end
   if (operator == "/" or operator == "%") and datatype.class == "integer" and rhs.value == 0 then
     check.fail("value", "integer division by zero")
   end
   if operator == "%" and datatype.class == "real" then return expressions.intrinsiccall("fmod", { lhs, rhs }) end
-  datatype = family == "order" and types.condition(datatype) or datatype
+  if family == "comparison" then datatype = types.condition(datatype) end
   return node.new("binaryoperation", { operator = operator, lhs = lhs, rhs = rhs, type = datatype })
 end
 
 function expressions.conditional(condition, if_true, if_false)
   condition = expressions.condition(condition, true)
   local lanes, datatype = condition.type.lanes, node.is(if_true) and if_true.type or nil
-  if datatype and not types.is_number(datatype) and lanes == 1 then
+
+  if datatype and not types.is_number(datatype) and lanes == 1 then -- It is a choice of structs or conditions.
     if_false = expressions.coerce(if_false, datatype)
   else
-    if_true, if_false, datatype = pair("a choice", if_true, if_false, function(common)
+    if_true, if_false, datatype = unify_pair("a choice", if_true, if_false, function(common)
       return types.promote(types.common(common, types.with_lanes(common, lanes)))
     end)
   end
+
+  -- OpenCL C wants the lanes of a vector condition to be as wide as those of the result.
   if lanes > 1 then condition = convert(condition, types.condition(datatype)) end
   return node.new("conditional", { condition = condition, if_true = if_true, if_false = if_false, type = datatype })
 end
@@ -268,20 +304,26 @@ function expressions.vector(datatype, parts)
   local arguments, lanes = {}, 0
   for i, part in ipairs(check.type(parts, "table", "a vector's parts")) do
     local width = operand(part).type.lanes
-    arguments[i], lanes = expressions.coerce(part, types.with_lanes(datatype, width)), lanes + width
+    arguments[i] = expressions.coerce(part, types.with_lanes(datatype, width))
+    lanes = lanes + width
   end
+
   if lanes == 1 then return convert(arguments[1], datatype) end
   if lanes ~= datatype.lanes then check.fail("value", "%s has %d lanes, not %d", datatype, datatype.lanes, lanes) end
   return node.new("vector", { arguments = arguments, type = datatype })
 end
 
--- For each family of built-ins: the converted arguments, and the result's type.
+local DIMENSIONS = 3
+local MAX_GEOMETRIC_LANES, MIN_CROSS_LANES = 4, 3
+
+-- For each family of built-in functions, a function that checks the arguments. It returns them converted, and the
+-- type of the result.
 local FAMILIES = {}
 
 function FAMILIES.real(name, arguments)
   local converted, datatype = expressions.unify(name, arguments, types.real)
-  local geometric = name == "normalize" or name == "cross" or builtins[name].family == "measure"
-  if geometric and datatype.lanes > 4 or name == "cross" and datatype.lanes < 3 then
+  local geometric = name == "normalize" or name == "cross" or builtins[name].family == "geometric"
+  if geometric and datatype.lanes > MAX_GEOMETRIC_LANES or name == "cross" and datatype.lanes < MIN_CROSS_LANES then
     check.fail("type", "%s does not take %s", name, datatype)
   end
   return converted, datatype
@@ -291,7 +333,7 @@ function FAMILIES.number(name, arguments)
   return expressions.unify(name, arguments, types.promote)
 end
 
--- Their results depend on the width, so no argument is widened.
+-- The results of these functions depend on the width, so all their arguments must have one type.
 function FAMILIES.integer(name, arguments)
   local first = operand(arguments[1]).type
   if name == "rotate" and first.class == "integer" then
@@ -301,19 +343,20 @@ function FAMILIES.integer(name, arguments)
   local converted, datatype = expressions.unify(name, arguments)
   need_integer(name, datatype)
   for _, argument in ipairs(arguments) do
-    if datatype.weak or type(argument) ~= "number" and operand(argument).type.scalar ~= datatype.scalar then
+    local was_converted = type(argument) ~= "number" and operand(argument).type.scalar ~= datatype.scalar
+    if datatype.weak or was_converted then
       check.fail("type", "%s depends on its operands' width; give them one type with ir.cast", name)
     end
   end
   return converted, datatype
 end
 
-function FAMILIES.measure(name, arguments)
+function FAMILIES.geometric(name, arguments)
   local converted, datatype = FAMILIES.real(name, arguments)
   return converted, types.with_lanes(datatype, 1)
 end
 
-function FAMILIES.test(name, arguments)
+function FAMILIES.predicate(name, arguments)
   local converted, datatype = FAMILIES.real(name, arguments)
   return converted, types.condition(datatype)
 end
@@ -325,14 +368,16 @@ function FAMILIES.mask(name, arguments)
 end
 
 function FAMILIES.work_item(name, arguments)
-  return { expressions.index(arguments[1], 3, "the dimensions of " .. name) }, types.int
+  return { expressions.index(arguments[1], DIMENSIONS, "the dimensions of " .. name) }, types.int
 end
+
+local ATOMIC_TYPES = { int = true, uint = true, long = true, ulong = true }
 
 function FAMILIES.atomic(name, arguments)
   local target = expressions.target(arguments[1])
   local datatype, space = target.type, target.symbol.space
-  local fits = datatype.class == "integer" and datatype.bits >= 32 or datatype.name == "float" and name == "atomic_xchg"
-  if not fits or datatype.lanes > 1 then
+  local is_float_exchange = name == "atomic_xchg" and datatype.name == "float"
+  if not (ATOMIC_TYPES[datatype.name] or is_float_exchange) then
     check.fail("type", "%s needs an int, uint, long or ulong, not %s; cl.reduce combines any type", name, datatype)
   elseif space ~= "global" and space ~= "local" then
     check.fail("type", "%s needs an element of a global or local array", name)

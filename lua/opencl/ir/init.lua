@@ -1,3 +1,4 @@
+local access = require "opencl.ir.access"
 local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
 local control = require "opencl.ir.control"
@@ -74,18 +75,21 @@ end
 function ir.kernel(name, arguments, ids, body)
   local symtab = symbols.table { arguments = check.type(arguments, "table", "the arguments") }
   for _, id in ipairs(check.type(ids, "table", "the ids")) do
-    symtab:add(type(id) == "string" and symbols.scalar(id, "int") or id --[[@as opencl.ir.Symbol]], "indices")
+    if type(id) == "string" then id = symbols.scalar(id, "int") end
+    symtab:add(id, "indices")
   end
   parameters.check_names(check.type(body, "function", "the body"), symtab)
+
   local kernel = nodes.kernelschedule(name, symtab, {})
   local recording
   kernel.body = recorder.record(symtab, function()
     recording = recorder.current()
     local inputs = {}
-    for i, symbol in ipairs(symtab:all()) do inputs[i] = values.of_symbol(symbol) end
+    for i, symbol in ipairs(symtab:all()) do inputs[i] = access.of_symbol(symbol) end
     local _ <close> = traps.start()
     control.refuse_result(body(table.unpack(inputs)))
   end)
+
   validate(kernel)
   values.check_uses(recording)
   return kernel
@@ -115,22 +119,23 @@ function ir.var(name, type, initial)
 
   local datatype = types.get(type)
   if datatype.weak then datatype = types.get(datatype.name) end
-  local variable = values.variable(name, datatype, is_stated)
+  local variable = access.variable(name, datatype, is_stated)
   variable.value = initial
   return variable
 end
 
-local function scratch(space, name, type, extents)
+local function declare_array(space, name, type, extents)
   local recording = recorder.current()
   dependencies.read_all(extents)
-  extents = math.type(extents) and { extents } or extents
+  if math.type(extents) then extents = { extents } end
+
   local symbol = symbols.array(recording:fresh_name(name), type, check.type(extents, "table", "the extents"),
     { space = space })
   for dimension, bounds in ipairs(symbol.shape) do
     dependencies.read_all(extents[dimension])
     check.type(bounds.upper, "integer", "an extent of a " .. space .. " array")
   end
-  return values.of_symbol(recording.symtab:add(symbol))
+  return access.of_symbol(recording.symtab:add(symbol))
 end
 
 ---An array that a work-group shares. It starts undefined.
@@ -139,8 +144,8 @@ end
 ---@param extents integer|integer[]
 ---@return opencl.ir.Value
 function ir.local_array(name, type, extents)
-  if element.is_active() then return scratch("private", name, type, extents) end
-  return scratch("local", name, type, extents)
+  if element.is_active() then return declare_array("private", name, type, extents) end
+  return declare_array("local", name, type, extents)
 end
 
 ---An array that each work-item has to itself. It starts undefined.
@@ -149,7 +154,7 @@ end
 ---@param extents integer|integer[]
 ---@return opencl.ir.Value
 function ir.private_array(name, type, extents)
-  return scratch("private", name, type, extents)
+  return declare_array("private", name, type, extents)
 end
 
 ---Converts as C does: reals are cut towards zero, and integers wrap. A condition gives 1 or 0.
@@ -237,20 +242,20 @@ function ir.break_()
   if not loop or element.is_outer_loop(loop) then
     check.fail("value", "ir.break_ must be inside ir.loop or ir.while_")
   end
-  control.plain(nodes.break_())
+  control.add_statement(nodes.break_())
 end
 
 ---Ends the work-item.
 function ir.return_()
   element.check_return()
-  control.plain(nodes.return_())
+  control.add_statement(nodes.return_())
 end
 
 ---Waits for the whole work-group.
----@param memory? "local"|"global" The memory whose writes it publishes; by default both.
+---@param memory? "local"|"global" The memory whose writes the other work-items then see; by default both.
 function ir.barrier(memory)
   local barrier = nodes.barrier(memory)
-  if not element.is_active() then control.plain(barrier) end
+  if not element.is_active() then control.add_statement(barrier) end
 end
 
 ---Writes `#pragma text`, alone or governing what `body` records.
@@ -265,9 +270,10 @@ for name, operator in pairs { lt = "<", le = "<=", gt = ">", ge = ">=", eq = "==
   ir[name] = function(a, b) return values.compute(name, build, a, b) end
 end
 
--- Lua would drop the rest, so that `ir.lt(0, x, 2)` and a third branch passed in silence.
-for name, count in pairs { lt = 2, le = 2, gt = 2, ge = 2, eq = 2, ne = 2, not_ = 1, select = 3, cast = 2, var = 3,
-  if_ = 3, loop = 4, while_ = 2, break_ = 0, return_ = 0, barrier = 1, local_array = 3, private_array = 3 } do
+-- Lua drops extra arguments in silence, which would hide a mistake such as `ir.lt(0, x, 2)`.
+local MAX_ARGUMENTS = { lt = 2, le = 2, gt = 2, ge = 2, eq = 2, ne = 2, not_ = 1, select = 3, cast = 2, var = 3,
+  if_ = 3, loop = 4, while_ = 2, break_ = 0, return_ = 0, barrier = 1, local_array = 3, private_array = 3 }
+for name, count in pairs(MAX_ARGUMENTS) do
   local record = ir[name]
   ir[name] = function(...)
     if select("#", ...) > count then

@@ -1,9 +1,9 @@
--- Which of a user's words may be written into C source.
+-- Checks the names and other text that a user gives, before they are written into C source.
 local check = require "opencl.check"
 
 local names = {}
 
--- Returns a test for the words of a list, in which each word is a pattern.
+-- Returns a function that tells whether a name is in a list. A word of the list may be a Lua pattern.
 local function word_list(list)
   local words, patterns = {}, {}
   for word in list:gmatch("%S+") do

@@ -1,4 +1,4 @@
--- What every node of a tree can do.
+-- The class of a tree's nodes.
 local check = require "opencl.check"
 local validate = require "opencl.ir.validate"
 local writer = require "opencl.writer"
@@ -14,7 +14,7 @@ local Node = { __name = "ir.Node" }
 Node.__index = Node
 
 -- The fields that may hold a node or a list of nodes, in the order of the text.
-local BRANCHES = {
+local CHILD_FIELDS = {
   "lhs", "rhs", "operand", "arguments", "indices", "member", "condition", "if_true", "if_false", "start", "stop",
   "step", "clauses", "body", "else_body", "kernels",
 }
@@ -32,13 +32,13 @@ end
 function node.map(original, replace)
   local copy = {}
   for key, value in pairs(original) do copy[key] = value end
-  for _, key in ipairs(BRANCHES) do
-    local branch = original[key]
-    if node.is(branch) then
-      copy[key] = replace(branch)
-    elseif branch then
+  for _, key in ipairs(CHILD_FIELDS) do
+    local field = rawget(original, key)
+    if field and field.kind then
+      copy[key] = replace(field)
+    elseif field then
       copy[key] = {}
-      for i, child in ipairs(branch) do copy[key][i] = replace(child) end
+      for i, child in ipairs(field) do copy[key][i] = replace(child) end
     end
   end
   return node.new(original.kind, copy)
@@ -48,12 +48,12 @@ end
 ---@return opencl.ir.Node[]
 function Node:children()
   local children = {}
-  for _, key in ipairs(BRANCHES) do
-    local branch = self[key] --[[@as table?]]
-    if node.is(branch) then
-      children[#children + 1] = branch
-    elseif branch then
-      table.move(branch, 1, #branch, #children + 1, children)
+  for _, key in ipairs(CHILD_FIELDS) do
+    local field = rawget(self, key) --[[@as table?]]
+    if field and field.kind then
+      children[#children + 1] = field
+    elseif field then
+      table.move(field, 1, #field, #children + 1, children)
     end
   end
   return children
@@ -86,12 +86,21 @@ end
 -- The writer calls this for its option check_global_constraints.
 Node.validate = validate
 
+-- What tells a node from others of its kind, or nil.
+local function label_of(tree)
+  if tree.name then return tree.name end
+  if tree.operator then return tree.operator end
+  if tree.symbol then return tree.symbol.name end
+  return tree.value
+end
+
 function Node:__tostring()
   local lines = {}
   visit(self, 0, function(each, depth)
-    local label = each.name or each.operator or each.symbol and each.symbol.name or each.value
-    lines[#lines + 1] = ("  "):rep(depth) .. each.kind .. (label ~= nil and " " .. tostring(label) or "")
-      .. (each.type and ": " .. tostring(each.type) or "")
+    local line, label = ("  "):rep(depth) .. each.kind, label_of(each)
+    if label ~= nil then line = line .. " " .. tostring(label) end
+    if each.type then line = line .. ": " .. tostring(each.type) end
+    table.insert(lines, line)
   end)
   return table.concat(lines, "\n")
 end

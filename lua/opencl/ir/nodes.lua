@@ -29,12 +29,13 @@ local nodes = {
   vector = expressions.vector,
 }
 
--- A checked copy of a list of nodes: of `kind`, or else statements.
+-- Copies a list of nodes, and checks that they are of `kind` or, without one, that they are statements.
 local function list_of(list, what, kind)
   local copy = {}
   for i = 1, #check.type(list, "table", what) do
     local each = check.type(list[i], "ir.Node", "each of " .. what)
-    if kind and each.kind ~= kind or each.type then
+    local is_expression = each.type ~= nil
+    if is_expression or kind and each.kind ~= kind then
       check.fail("type", "%s cannot hold a node of kind %s", what, each.kind)
     end
     copy[i] = each
@@ -43,7 +44,8 @@ local function list_of(list, what, kind)
   return copy
 end
 
-local function follow(reference, members)
+-- The reference to a member of a member, and so on, of what `reference` refers to.
+local function select_members(reference, members)
   if #check.type(members, "table", "the members") == 0 then check.fail("value", "the list of members is empty") end
   for _, member in ipairs(members) do
     local step = type(member) == "table" and member or { member }
@@ -57,7 +59,7 @@ end
 ---@param members (string|table)[]
 ---@return opencl.ir.Node
 function nodes.structurereference(symbol, members)
-  return follow(expressions.reference(symbol), members)
+  return select_members(expressions.reference(symbol), members)
 end
 
 ---A member of an array's element.
@@ -66,7 +68,7 @@ end
 ---@param members (string|table)[] As for `structurereference`.
 ---@return opencl.ir.Node
 function nodes.arrayofstructuresreference(symbol, indices, members)
-  return follow(expressions.arrayreference(symbol, indices), members)
+  return select_members(expressions.arrayreference(symbol, indices), members)
 end
 
 ---Stores a value, converted to the type of `lhs` where that needs no cast.
@@ -88,7 +90,7 @@ function nodes.ifblock(condition, body, else_body)
     else_body = else_body and list_of(else_body, "a body") })
 end
 
----A counted loop, which includes `stop`. As in C, `stop` and `step` are read before every pass.
+---A counted loop, which includes `stop`. As in C, `stop` and `step` are read before every iteration.
 ---@param symbol opencl.ir.Symbol The counter: a signed integer.
 ---@param start opencl.ir.Term
 ---@param stop opencl.ir.Term
@@ -106,7 +108,7 @@ function nodes.loop(symbol, start, stop, step, body)
   return loop
 end
 
----A loop that tests its condition before every pass.
+---A loop that tests its condition before every iteration.
 ---@param condition opencl.ir.Term
 ---@param body opencl.ir.Node[]
 ---@return opencl.ir.Node
@@ -134,7 +136,7 @@ function nodes.call(operand)
 end
 
 ---Waits for the whole work-group.
----@param memory? "local"|"global" The memory whose writes it publishes; by default both.
+---@param memory? "local"|"global" The memory whose writes the other work-items then see; by default both.
 ---@return opencl.ir.Node
 function nodes.barrier(memory)
   if memory ~= nil and memory ~= "local" and memory ~= "global" then

@@ -1,19 +1,24 @@
--- Lua's operators, with their Lua meaning, in terms of C's. Each takes nodes and Lua numbers.
+-- Builds Lua's operators out of C's, so that they keep their Lua meaning. Each function has the name of
+-- a metamethod, and takes nodes and Lua numbers.
 local expressions = require "opencl.ir.expressions"
 local types = require "opencl.ir.types"
 
-local binary, choose, pair = expressions.binaryoperation, expressions.conditional, expressions.pair
+local binary, choose, unify_pair = expressions.binaryoperation, expressions.conditional, expressions.unify_pair
 
 local operators = {}
 
--- Lua holds the upper half of ulong as negative integers, and the operators below wrap as its own do.
-local function wrapped(value, other)
-  local upper = math.type(value) == "integer" and value < 0 and type(other) == "table" and other.type.scalar == "ulong"
-  return upper and expressions.literal(value, "ulong") or value
+-- Lua has no unsigned integers, so it holds a ulong of 2^63 or more as a negative one. Beside a ulong, a negative
+-- Lua integer is therefore taken as the ulong with the same bits.
+local function as_ulong_if_needed(value, other)
+  local is_negative = math.type(value) == "integer" and value < 0
+  if is_negative and type(other) == "table" and other.type.scalar == "ulong" then
+    return expressions.literal(value, "ulong")
+  end
+  return value
 end
 
 for name, operator in pairs { add = "+", sub = "-", mul = "*", band = "&", bor = "|", bxor = "^" } do
-  operators[name] = function(a, b) return binary(operator, wrapped(a, b), wrapped(b, a)) end
+  operators[name] = function(a, b) return binary(operator, as_ulong_if_needed(a, b), as_ulong_if_needed(b, a)) end
 end
 
 function operators.unm(a)
@@ -25,59 +30,73 @@ function operators.bnot(a)
 end
 
 function operators.div(a, b)
-  a, b = pair("/", a, b, types.real)
+  a, b = unify_pair("/", a, b, types.real)
   return binary("/", a, b)
 end
 
 function operators.pow(a, b)
-  a, b = pair("^", a, b, types.real)
-  return b.value == 2 and binary("*", a, a) or expressions.intrinsiccall("pow", { a, b })
+  a, b = unify_pair("^", a, b, types.real)
+  if b.value == 2 then return binary("*", a, a) end
+  return expressions.intrinsiccall("pow", { a, b })
 end
 
--- Whether C's remainder has the wrong sign: C rounds the quotient towards zero, and Lua down.
-local function overshoots(remainder, divisor)
+-- The condition that C's remainder and the divisor have different signs. Only then do C and Lua disagree, since C
+-- rounds the quotient towards zero and Lua rounds it down.
+local function signs_differ(remainder, divisor)
   if divisor.kind == "literal" then return binary(divisor.value > 0 and "<" or ">", remainder, 0) end
   return binary("||", binary("&&", binary("<", remainder, 0), binary(">", divisor, 0)),
     binary("&&", binary(">", remainder, 0), binary("<", divisor, 0)))
 end
 
 function operators.mod(a, b)
-  a, b = pair("%", a, b, types.promote)
+  a, b = unify_pair("%", a, b, types.promote)
   local remainder = binary("%", a, b)
   if a.type.unsigned then return remainder end
-  return choose(overshoots(remainder, b), binary("+", remainder, b), remainder)
+  return choose(signs_differ(remainder, b), binary("+", remainder, b), remainder)
 end
 
 function operators.idiv(a, b)
-  a, b = pair("//", a, b, types.promote)
+  a, b = unify_pair("//", a, b, types.promote)
   local quotient = binary("/", a, b)
   if a.type.class == "real" then return expressions.intrinsiccall("floor", { quotient }) end
   if a.type.unsigned then return quotient end
-  return binary("-", quotient, choose(overshoots(binary("%", a, b), b), 1, 0))
+  return binary("-", quotient, choose(signs_differ(binary("%", a, b), b), 1, 0))
 end
 
--- Lua shifts zeros in, gives 0 past the width, and turns round for a negative count.
+-- The type of a shift's result. A Lua number has Lua's 64 bits, and a vector of counts makes the result a vector.
+local function shift_type(value, count)
+  local type = types.weak_long
+  if not math.type(value) then type = types.promote(expressions.operand(value).type) end
+  return types.with_lanes(type, math.max(type.lanes, expressions.operand(count).type.lanes))
+end
+
+-- Lua shifts zeros in, gives 0 for a count of the width or more, and shifts the other way for a negative count.
 -- OpenCL C would keep the sign, and take the count modulo the width.
-local function shift(forward, backward, value, count)
-  local type = math.type(value) and types.weak_long or types.promote(expressions.operand(value).type)
-  type = types.with_lanes(type, math.max(type.lanes, expressions.operand(count).type.lanes))
-  binary(forward, value, 1) -- Both must be integers.
-  binary(forward, 1, count)
+local function shift(operator, opposite, value, count)
+  local type = shift_type(value, count)
+  -- These two raise unless the value and the count are integers.
+  binary(operator, value, 1)
+  binary(operator, 1, count)
+
   local unsigned = type.unsigned and type or types.get("u" .. type.name)
   local bits, width = expressions.cast(unsigned, value), type.bits
-  local function by(operator, amount) return binary(operator, bits, expressions.cast(unsigned, amount)) end
+  local function shift_bits(direction, amount) return binary(direction, bits, expressions.cast(unsigned, amount)) end
+
   local shifted
-  if math.type(count) then
-    shifted = (count >= width or count <= -width) and expressions.cast(unsigned, 0)
-      or count >= 0 and by(forward, count) or by(backward, -count)
-  else
-    shifted = by(forward, count)
-    local inside = binary("<", count, width)
+  if not math.type(count) then
+    shifted = shift_bits(operator, count)
+    local in_range = binary("<", count, width)
     if not count.type.unsigned then
-      shifted = choose(binary(">=", count, 0), shifted, by(backward, operators.unm(count)))
-      inside = binary("&&", inside, binary(">", count, -width))
+      shifted = choose(binary(">=", count, 0), shifted, shift_bits(opposite, operators.unm(count)))
+      in_range = binary("&&", in_range, binary(">", count, -width))
     end
-    shifted = choose(inside, shifted, 0)
+    shifted = choose(in_range, shifted, 0)
+  elseif count >= width or count <= -width then
+    shifted = expressions.cast(unsigned, 0)
+  elseif count >= 0 then
+    shifted = shift_bits(operator, count)
+  else
+    shifted = shift_bits(opposite, -count)
   end
   return expressions.cast(type, shifted)
 end

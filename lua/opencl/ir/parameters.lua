@@ -4,7 +4,7 @@ local debug = require("opencl.core").debug
 
 local parameters = {}
 
----Raises where a parameter has one symbol's name and another's position.
+---Raises if a parameter is named after a symbol, but is not in that symbol's position.
 function parameters.check_names(body, symtab)
   local all, names = symtab:all(), {}
   for i, symbol in ipairs(all) do names[i] = symbol.name end

@@ -1,8 +1,11 @@
--- Records what a Lua function computes, in Lua's order, and lowers that to statements.
+-- Records what a Lua function computes, in Lua's order, and then turns ("lowers") that into statements.
 --
--- Each expression is noted where it is made. Time moves on at each statement, and on entering or
--- leaving a block. Lowering writes an expression where it is used if that gives the same value and
--- repeats no work; otherwise it goes to a temporary, at the place where it was made.
+-- The recording is a timeline of entries, one for each expression and each statement. An entry also
+-- belongs to a block: the body of the kernel, a branch or a loop. The time advances at each
+-- statement and at each end of a block, since memory may change there.
+--
+-- Lowering writes an expression at the place where it is used, if that gives the same value and
+-- repeats no work. Otherwise it stores the expression in a temporary at the place where it was made.
 local check = require "opencl.check"
 local expressions = require "opencl.ir.expressions"
 local names = require "opencl.ir.names"
@@ -13,8 +16,8 @@ local symbols = require "opencl.ir.symbols"
 local recorder = {}
 
 local MAX_ENTRIES = 500000
-local MAX_NESTING = 24 -- Compilers limit the depth of brackets.
-local NEVER = -1 -- A time at which nothing was read.
+local MAX_NESTING = 24 -- A deeper expression is split, since compilers limit the depth of brackets.
+local ANY_TIME = -1 -- The time of a use that is repeated, such as a loop's limit. It equals no real time.
 
 local Recorder = {}
 Recorder.__index = Recorder
@@ -22,6 +25,7 @@ Recorder.__index = Recorder
 ---@type table
 local active
 
+---The recording that is in progress.
 function recorder.current()
   if not active then check.fail("value", "this works only inside the function given to ir.kernel") end
   return active
@@ -36,9 +40,19 @@ end
 function recorder.record(symtab, body)
   local outer = active
   local _ <close> = recorder.on_close(function() active = outer end)
-  active = setmetatable({ symtab = symtab, time = 0, timeline = {}, entries = {}, mutable = {}, suffixes = {},
-    assigned = {}, must_be_used = {} }, Recorder)
-  local self = active
+
+  local self = setmetatable({
+    symtab = symtab,
+    time = 0,
+    timeline = {},
+    entries = {}, -- The entry of each expression's node
+    mutable = {}, -- The set of the symbols of ir.var
+    suffixes = {}, -- The last number that was added to each name to make it unique
+    assigned_at = {}, -- The time of the last assignment to each place, by values.path_of
+    must_be_used = {}, -- See values.require_use.
+  }, Recorder)
+  active = self
+
   self.outermost_block = {}
   local block = self:within(self.outermost_block, body)
   self:place_temporaries()
@@ -53,22 +67,31 @@ function Recorder:within(block, body)
     self.block, self.time = outer, self.time + 1
   end)
 
-  block.open, block.loop = true, block.loop or outer and outer.loop
+  block.open = true
+  if outer and not block.loop then block.loop = outer.loop end
   self.block, self.time = block, self.time + 1
   return block, body()
 end
 
----A name that no symbol, extent or function has: `name` itself if it can be.
+-- Whether a symbol, the variable of an array's extent, or a function of OpenCL C has this name.
+function Recorder:is_taken(name)
+  local array_name = name:match("^(.*)LEN%d+$")
+  return self.symtab:lookup(name) or self.symtab:lookup(array_name) or names.is_function(name)
+end
+
+---Returns `name` if it is free, and otherwise one like it, such as `name_2`.
 function Recorder:fresh_name(name)
   local candidate = names.identifier(name, "a variable's name")
-  while self.symtab:lookup(candidate) or self.symtab:lookup(candidate:match("^(.*)LEN%d+$"))
-    or names.is_function(candidate) and not candidate:find("^v_") do
+  while self:is_taken(candidate) do
     self.suffixes[name] = (self.suffixes[name] or 1) + 1
-    candidate = (names.is_function(name .. "_2") and "v_" or "") .. name .. "_" .. self.suffixes[name]
+    candidate = name .. "_" .. self.suffixes[name]
+    -- A whole family of names may be taken, such as all those that begin with atomic_.
+    if names.is_function(name .. "_2") then candidate = "v_" .. candidate end
   end
   return candidate
 end
 
+---Adds a local scalar to the kernel, and returns its symbol.
 function Recorder:declare(name, type)
   return self.symtab:add(symbols.scalar(self:fresh_name(name), type))
 end
@@ -84,15 +107,16 @@ function Recorder:append(entry)
   return entry
 end
 
----Notes an expression, and whichever of its operands are new.
+---Adds an entry for an expression, and for those of its operands that have none yet. Returns the expression.
 function Recorder:note(expression)
   if self.entries[expression] then return expression end
   for _, child in ipairs(expression:children()) do self:note(child) end
-  if expression.type then
+
+  if expression.type then -- A node of kind "member" has no type, and is only a part of its reference.
     local symbol = expressions.is_reference(expression) and expression.symbol
     self.entries[expression] = self:append {
       expression = expression,
-      reads = symbol and (symbol.shape ~= nil or self.mutable[symbol]),
+      reads_memory = symbol and (symbol.shape ~= nil or self.mutable[symbol]),
       uses = 0,
     }
   end
@@ -100,46 +124,56 @@ function Recorder:note(expression)
 end
 
 ---Whether the expression would have the same value if it were made now.
-function Recorder:is_fresh(expression)
+function Recorder:is_current(expression)
   local entry = self.entries[expression]
-  return not entry.reads or entry.time == self.time
+  return not entry.reads_memory or entry.time == self.time
 end
 
 ---A reference to a temporary that holds the expression.
-function Recorder:pin(expression)
+function Recorder:temporary_for(expression)
   local entry = self.entries[expression]
   entry.temporary = entry.temporary or self:declare("t", expression.type)
   return expressions.reference(entry.temporary)
 end
 
----Adds a statement, which evaluates `now` once and `repeatedly` after other statements have run.
----The caller sets the result's `build`, a function that returns the statement's nodes.
-function Recorder:statement(now, repeatedly)
-  for _, expression in ipairs(now) do self:note(expression) end
-  for _, expression in ipairs(repeatedly or {}) do self:note(expression) end
-  local entry = self:append { now = now, repeatedly = repeatedly or {} }
+---Adds the entry of a statement, and returns it. The caller sets its field `build` to a function that returns the
+---statement's nodes.
+---@param evaluated_once table The expressions that the statement evaluates at its start.
+---@param evaluated_repeatedly? table Those that it evaluates again after other statements have run.
+function Recorder:statement(evaluated_once, evaluated_repeatedly)
+  evaluated_repeatedly = evaluated_repeatedly or {}
+  for _, expression in ipairs(evaluated_once) do self:note(expression) end
+  for _, expression in ipairs(evaluated_repeatedly) do self:note(expression) end
+
+  local entry = self:append { evaluated_once = evaluated_once, evaluated_repeatedly = evaluated_repeatedly }
   self.time = self.time + 1
   return entry
 end
 
----Adds a statement that writes to `target`: an assignment, or an atomic that `make` builds.
+---Adds a statement that writes to `target`: an assignment or an atomic. `make(target, ...)` builds its node.
 function Recorder:write(target, operands, make)
-  local entry = self:statement(table.move(operands, 1, #operands, #target:children() + 1, target:children()))
-  entry.build = function()
+  local evaluated = target:children() -- The target's subscripts are read, but the target itself is not.
+  table.move(operands, 1, #operands, #evaluated + 1, evaluated)
+
+  self:statement(evaluated).build = function()
     local lowered = {}
     for i, operand in ipairs(operands) do lowered[i] = self:lower(operand) end
     return { make(self:lower_operands(target), table.unpack(lowered)) }
   end
 end
 
-function Recorder:use(expression, time, depth)
+-- Counts a use of an expression at a time, and at a depth inside another expression.
+function Recorder:count_use(expression, time, depth)
   local entry = self.entries[expression]
-  if not entry then -- A member is part of its reference.
-    for _, child in ipairs(expression:children()) do self:use(child, time, depth) end
+  if not entry then -- It is a member, whose subscripts are used by its reference.
+    for _, child in ipairs(expression:children()) do self:count_use(child, time, depth) end
     return
   end
-  entry.uses, entry.used_at, entry.depth = entry.uses + 1, time, math.max(depth, entry.depth or 0)
-  entry.stale = entry.stale or entry.reads and time ~= entry.time
+
+  entry.uses = entry.uses + 1
+  entry.evaluated_at = time
+  entry.depth = math.max(depth, entry.depth or 0)
+  if entry.reads_memory and time ~= entry.time then entry.may_have_changed = true end
 end
 
 -- Whether it is a name or a constant, or a member of one, and so costs nothing to repeat.
@@ -150,39 +184,51 @@ local function is_cheap(expression)
   return true
 end
 
-function Recorder:place_expression(entry)
-  local expression = entry.expression
-  if entry.stale or not is_cheap(expression) and (entry.uses > 1 or entry.uses == 1 and entry.depth > MAX_NESTING) then
-    entry.named_late = entry.temporary == nil
-  end
-  if entry.temporary or entry.named_late then entry.used_at, entry.depth = entry.time, 0 end
-  if not entry.used_at then return end
-  for _, child in ipairs(expression:children()) do self:use(child, entry.used_at, entry.depth + 1) end
+local function needs_temporary(entry)
+  if entry.temporary or entry.may_have_changed then return true end
+  if entry.uses == 0 or is_cheap(entry.expression) then return false end
+  return entry.uses > 1 or entry.depth > MAX_NESTING
 end
 
--- Goes backwards, so that all the uses of an expression are known when it is reached.
+-- Decides when an expression is evaluated, and counts the uses of its operands at that time.
+function Recorder:place_expression(entry)
+  entry.needs_temporary = needs_temporary(entry)
+  if entry.needs_temporary then entry.evaluated_at, entry.depth = entry.time, 0 end
+  if not entry.evaluated_at then return end -- Nothing uses it.
+
+  for _, child in ipairs(entry.expression:children()) do
+    self:count_use(child, entry.evaluated_at, entry.depth + 1)
+  end
+end
+
+-- Decides which expressions go to temporaries. It goes backwards, so that all the uses of an expression are
+-- known when it is reached.
 function Recorder:place_temporaries()
   for i = #self.timeline, 1, -1 do
     local entry = self.timeline[i]
     if entry.expression then
       self:place_expression(entry)
     else
-      for _, expression in ipairs(entry.now) do self:use(expression, entry.time, 0) end
-      for _, expression in ipairs(entry.repeatedly) do self:use(expression, NEVER, 0) end
+      for _, expression in ipairs(entry.evaluated_once) do self:count_use(expression, entry.time, 0) end
+      for _, expression in ipairs(entry.evaluated_repeatedly) do self:count_use(expression, ANY_TIME, 0) end
     end
   end
+
   for _, entry in ipairs(self.timeline) do
-    if entry.named_late then self:pin(entry.expression) end
+    if entry.needs_temporary then self:temporary_for(entry.expression) end
   end
 end
 
+---A copy of a node in which each child is lowered.
 function Recorder:lower_operands(expression)
   return node.map(expression, function(child) return self:lower(child) end)
 end
 
+---What to write where an expression is used: its temporary, or else the expression itself.
 function Recorder:lower(expression)
   local entry = self.entries[expression]
-  return entry and entry.temporary and expressions.reference(entry.temporary) or self:lower_operands(expression)
+  if entry and entry.temporary then return expressions.reference(entry.temporary) end
+  return self:lower_operands(expression)
 end
 
 -- A loop's pragma moves down past the assignments that prepare the loop.

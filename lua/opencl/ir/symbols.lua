@@ -26,9 +26,10 @@ function symbols.scalar(name, type)
   return setmetatable({ name = names.identifier(name, "a symbol's name"), type = types.get(type) }, Symbol)
 end
 
+-- The bounds of a dimension. No extent stands for the global size.
 local function bounds_of(extent)
-  local bounds = check.class_of(extent) == "table" and extent or { upper = extent }
-  bounds = check.options(bounds, { lower = "integer", upper = "integer|string|ir.Symbol" })
+  if check.class_of(extent) ~= "table" then extent = { upper = extent } end
+  local bounds = check.options(extent, { lower = "integer", upper = "integer|string|ir.Symbol" })
   local lower, upper = bounds.lower or 1, bounds.upper
   if getmetatable(upper) == Symbol then upper = upper.name end
   if type(upper) == "string" then names.identifier(upper, "an extent") end
@@ -37,6 +38,7 @@ local function bounds_of(extent)
 end
 
 local MAX_RANK = 16
+local MAX_DECLARED_ELEMENTS = 0x7fffffff
 local SPACES = { global = true, constant = true, ["local"] = true, private = true }
 
 -- An array that is declared in the kernel has its size computed as an int.
@@ -45,7 +47,7 @@ local function check_size(array)
   for _, bounds in ipairs(array.shape) do
     if math.type(bounds.upper) then count = count * bounds.upper end
   end
-  if count >= 2 ^ 31 then
+  if count > MAX_DECLARED_ELEMENTS then
     check.fail("value", "the %s array '%s' is too large, with %.0f elements; pass a global array instead",
       array.space, array.name, count)
   end
@@ -59,8 +61,11 @@ function symbols.array(name, type, shape, options)
   if rank < 1 or rank > MAX_RANK then
     check.fail("value", "the rank of '%s' must be from 1 to %d; extents go in a list, such as { 64 }", name, MAX_RANK)
   end
+
   symbol.shape = {}
-  for i = 1, rank do symbol.shape[i] = bounds_of(not math.type(shape) and shape[i] or nil) end
+  local extents = math.type(shape) and {} or shape
+  for i = 1, rank do symbol.shape[i] = bounds_of(extents[i] or nil) end
+
   symbol.space = options.space or "global"
   if not SPACES[symbol.space] then
     check.fail("value", "the space must be one of %s, not '%s'", table.concat(check.keys(SPACES), ", "), symbol.space)
@@ -84,6 +89,7 @@ local SymbolTable = { __name = "ir.SymbolTable" }
 SymbolTable.__index = SymbolTable
 
 local ROLES = { "arguments", "locals", "indices", "unresolved" }
+local IS_ROLE = { arguments = true, locals = true, indices = true, unresolved = true }
 
 ---Adds a symbol, whose name must be new, and returns it.
 ---@param symbol opencl.ir.Symbol
@@ -92,9 +98,7 @@ local ROLES = { "arguments", "locals", "indices", "unresolved" }
 function SymbolTable:add(symbol, role)
   check.type(symbol, "ir.Symbol", "a symbol, made by ir.scalar or ir.array,")
   role = role or "locals"
-  local known = false
-  for _, each in ipairs(ROLES) do known = known or each == role end
-  if not known then check.fail("value", "the role must be one of %s", table.concat(ROLES, ", ")) end
+  if not IS_ROLE[role] then check.fail("value", "the role must be one of %s", table.concat(ROLES, ", ")) end
   if self.by_name[symbol.name] then check.fail("value", "two symbols are called '%s'", symbol.name) end
   table.insert(self[role] --[[@as table]], symbol)
   self.by_name[symbol.name], self.roles[symbol.name] = symbol, role

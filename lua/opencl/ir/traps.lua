@@ -122,7 +122,7 @@ for _, f in ipairs(assignments.TABLE_WRITERS) do
   if f == table.move then
     track(f, function(source, _, _, _, destination) assignments.note_write(destination or source) end)
   else
-    track(f, assignments.note_write)
+    track(f, function(holder) assignments.note_write(holder) end)
   end
 end
 

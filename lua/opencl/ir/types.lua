@@ -1,5 +1,5 @@
--- The types of expressions, and the rules by which they meet. The facts come from the one type
--- table; this adds what only expressions have: conditions, and numbers of no stated width.
+-- The types of expressions, and the rules for mixing them. Sizes and names come from the library's type
+-- table. This adds the types that only expressions have: conditions, and weak types.
 local check = require "opencl.check"
 local core = require "opencl.core"
 local names = require "opencl.ir.names"
@@ -9,12 +9,12 @@ local types = {}
 ---@class opencl.ir.Type
 ---@field name string As OpenCL C spells it.
 ---@field class "integer"|"real"|"boolean"|"struct"
----@field lanes integer 1 but for a vector.
+---@field lanes integer The number of a vector's components, and 1 for any other type.
 ---@field scalar? string The name of a lane's type.
 ---@field bits? integer The width of a lane.
 ---@field unsigned? boolean
----@field weak? boolean As wide as Lua's own, for want of a stated width, and so stored anywhere without a cast: a
----double made of integers and Lua floats alone, which becomes a float beside one, or the long of `1 << k`.
+---@field weak? boolean True for a 64-bit type that the user never stated, and that may therefore be stored in a
+---narrower one without a cast. `i / 2` is a weak double, which becomes a float beside one. `1 << k` is a weak long.
 ---@field fields? {name: string, type: opencl.ir.Type, count: integer?}[]
 local Type = { __name = "ir.Type", __tostring = function(self) return types.describe(self) end }
 
@@ -30,7 +30,7 @@ local function copy(type, changes)
   return new(changes)
 end
 
--- One object for each built-in type, so that == compares them.
+-- There is one object for each built-in type, so that == can compare types.
 local known = { bool = new { name = "bool", class = "boolean" } }
 
 local function builtin(name)
@@ -81,14 +81,15 @@ end
 
 ---How messages name a type.
 function types.describe(type)
-  return type.class == "boolean" and type.lanes > 1 and "bool" .. type.lanes or type.name
+  if type.class == "boolean" and type.lanes > 1 then return "bool" .. type.lanes end
+  return type.name
 end
 
 function types.is_number(type)
   return type.class == "integer" or type.class == "real"
 end
 
----The type with the same lanes' type and another count of them.
+---The same type with another number of lanes: float4 and 2 give float2, and 1 gives float.
 function types.with_lanes(type, lanes)
   if lanes == type.lanes then return type end
   if not type.scalar then check.fail("type", "there is no vector of %s", type) end
@@ -105,9 +106,10 @@ function types.condition(type)
   return known[key]
 end
 
----Arithmetic on chars and shorts is done in ints.
+---The type in which arithmetic on a type is done: int for chars and shorts.
 function types.promote(type)
-  return type.class == "integer" and type.bits < 32 and types.with_lanes(types.int, type.lanes) or type
+  if type.class == "integer" and type.bits < types.int.bits then return types.with_lanes(types.int, type.lanes) end
+  return type
 end
 
 ---The type in which real functions take values of `type`.
@@ -118,7 +120,9 @@ end
 ---Whether an integer type holds a Lua integer.
 function types.holds(type, value)
   if type.unsigned then return value >= 0 and value >> type.bits == 0 end
-  return type.bits == 64 or (value >= -(1 << type.bits - 1) and value < 1 << type.bits - 1)
+  if type.bits == 64 then return true end
+  local limit = 1 << (type.bits - 1)
+  return value >= -limit and value < limit
 end
 
 ---A Lua number rounded to a float, or nil if it is too large or too small for one.
@@ -141,19 +145,27 @@ end
 
 local function common_scalar(a, b)
   if a.class ~= b.class then return a.class == "real" and a or b end
+
+  -- A weak double gives way to any real type, and a weak long only to another type of 64 bits.
   if b.weak then a, b = b, a end
-  if a.weak then return (b.class == "real" or b.bits == 64) and b or a end
+  if a.weak then
+    if b.class == "real" or b.bits == 64 then return b end
+    return a
+  end
+
   if a.unsigned == b.unsigned then return a.bits >= b.bits and a or b end
-  -- C would make both unsigned, and so find -1 greater than 1.
-  local signed, unsigned = a.unsigned and b or a, a.unsigned and a or b
+
+  -- C would make both unsigned, and so find -1 greater than 1. A signed type that holds both is used instead.
+  local signed, unsigned = a, b
+  if a.unsigned then signed, unsigned = b, a end
   if signed.bits > unsigned.bits then return signed end
   if unsigned.bits == 64 then
     check.fail("type", "no type holds both %s and %s; convert one with ir.cast", a.name, b.name)
   end
-  return unsigned.bits < 32 and types.int or types.long
+  return unsigned.bits < types.int.bits and types.int or types.long
 end
 
----The type in which numbers of two types meet.
+---The type to which numbers of two types are converted for an operation on both.
 function types.common(a, b)
   if a.lanes ~= b.lanes and a.lanes > 1 and b.lanes > 1 then
     check.fail("type", "%s and %s differ in their number of lanes", a, b)
@@ -172,15 +184,24 @@ end
 
 local HALVES = { lo = true, hi = true, even = true, odd = true }
 
--- The number of lanes that a swizzle selects, and whether it names one twice.
+local HEX_LANES, NAMED_LANES = "0123456789abcdef", "xyzw"
+
+-- The number of lanes that a swizzle such as `xy` or `s01` selects, and whether it names one twice.
+-- Returns nil if the type has no such swizzle.
 local function swizzle(type, name)
   if type.lanes == 3 and (name == "hi" or name == "odd") then return nil end -- Their last lane is undefined.
   if HALVES[name] then return (type.lanes + 1) // 2, false end
-  local digits = name:match("^s(%x+)$")
-  local alphabet = (digits and "0123456789abcdef" or type.lanes <= 4 and "xyzw" or ""):sub(1, type.lanes)
-  local letters = digits and digits:lower() or name
+
+  local letters, alphabet = name, NAMED_LANES
+  if name:find("^s%x+$") then
+    letters, alphabet = name:sub(2):lower(), HEX_LANES
+  elseif type.lanes > #NAMED_LANES then
+    return nil
+  end
+
   for letter in letters:gmatch(".") do
-    if not alphabet:find(letter, 1, true) then return nil end
+    local lane = alphabet:find(letter, 1, true)
+    if not lane or lane > type.lanes then return nil end
   end
   if #letters == 0 or not pcall(types.with_lanes, type, #letters) then return nil end
   return #letters, letters:find("(.).*%1") ~= nil

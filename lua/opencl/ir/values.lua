@@ -1,14 +1,21 @@
--- What a recorded function handles: expressions, arrays and variables. Each is an empty table, so
--- that every operator and subscript on it reaches a metamethod; its state is kept beside it.
+-- The values that a recorded function computes with: expressions, arrays and variables.
+--
+-- Each value is an empty table, so that every operator and subscript on it reaches a metamethod. The
+-- operators are defined here, and the subscripts in opencl.ir.access. What is known about a value is
+-- in a second table, its state:
+--
+--   type        its type; for an array, that of the elements
+--   block, time where and when it was made
+--   node, wide  an expression's node, and its wide form if it has one (see opencl.ir.widening)
+--   place       the reference that an expression was read from, if it can be assigned through
+--   parent      the state of the expression that it is a member of
+--   written     true once the place has been assigned through this value
 local check = require "opencl.check"
 local core = require "opencl.core"
-local dependencies = require "opencl.ir.dependencies"
 local expressions = require "opencl.ir.expressions"
 local node = require "opencl.ir.node"
-local nodes = require "opencl.ir.nodes"
 local operators = require "opencl.ir.operators"
 local recorder = require "opencl.ir.recorder"
-local symbols = require "opencl.ir.symbols"
 local types = require "opencl.ir.types"
 local widening = require "opencl.ir.widening"
 
@@ -17,16 +24,18 @@ local values = {}
 local states = setmetatable({}, { __mode = "k" })
 values.states = states
 
+local COMPARISON_ERRORS = {
+  __lt = "< and > cannot be recorded, as Lua makes their result a boolean; use ir.lt or ir.gt",
+  __le = "<= and >= cannot be recorded, as Lua makes their result a boolean; use ir.le or ir.ge",
+  __eq = "== and ~= cannot be recorded, as Lua makes their result a boolean; use ir.eq or ir.ne",
+}
+
 local function new_class(name)
   local class = { __name = name, __metatable = name }
   for event, operator in pairs(operators) do
     class["__" .. event] = function(a, b) return values.compute(event, operator, a, b) end
   end
-  for event, message in pairs {
-    __lt = "< and > cannot be recorded, as Lua makes their result a boolean; use ir.lt or ir.gt",
-    __le = "<= and >= cannot be recorded, as Lua makes their result a boolean; use ir.le or ir.ge",
-    __eq = "== and ~= cannot be recorded, as Lua makes their result a boolean; use ir.eq or ir.ne",
-  } do
+  for event, message in pairs(COMPARISON_ERRORS) do
     class[event] = function() check.fail("type", "%s", message) end
   end
   class.__pairs = function() check.fail("type", "pairs cannot go through a recorded value; use ir.loop") end
@@ -34,10 +43,13 @@ local function new_class(name)
   return class
 end
 
-local Expression, Array, Variable = new_class("ir.Expression"), new_class("ir.Array"), new_class("ir.Variable")
-local MemberArray = new_class("ir.MemberArray")
+values.Expression = new_class("ir.Expression")
+values.Array = new_class("ir.Array")
+values.MemberArray = new_class("ir.MemberArray") -- A member of a struct that is itself an array
+values.Variable = new_class("ir.Variable")
 
-local function new(class, state)
+---Makes a value of one of the classes above, in the present block.
+function values.new(class, state)
   local value = setmetatable({}, class)
   state.class, state.recorder = class, recorder.current()
   state.block, state.time = state.recorder.block, state.recorder.time
@@ -45,7 +57,8 @@ local function new(class, state)
   return value
 end
 
-local function state_of(value)
+---A value's state. This raises if the value cannot be used here, and otherwise counts as a use of it.
+function values.state_of(value)
   local state = states[value]
   if state.recorder ~= recorder.current() then check.fail("value", "this value belongs to another kernel") end
   if not state.block.open then
@@ -55,42 +68,53 @@ local function state_of(value)
   return state
 end
 
--- Names a place whatever its subscripts: "particles.at".
-local function path_of(reference)
+---The name of a place without its subscripts: "particles.at" for `particles[i].at`.
+function values.path_of(reference)
   local path, member = reference.symbol.name, reference.member
   while member do path, member = path .. "." .. member.name, member.member end
   return path
 end
 
--- Raises unless a value, and those that it is a member of, still stand for the places they were read from.
-local function check_attached(state)
-  if not state then return end
+local function has_members(type)
+  return type.fields ~= nil or type.lanes > 1
+end
+
+-- After `local p = a[i]`, assigning to `p.x` changes `a[i]`. This raises if that would be a surprise, because the
+-- place has been given another value since `p` was read, or may have been by an earlier iteration of a loop.
+local function check_place(state)
   if state.block.loop ~= state.recorder.block.loop then
     check.fail("value", "this value was read before the loop that assigns through it; read it inside the loop")
   end
-  local path = path_of(state.place)
-  if (state.type.fields or state.type.lanes > 1) and (state.recorder.assigned[path] or -1) >= state.time then
+
+  local path = values.path_of(state.place)
+  local assigned_at = state.recorder.assigned_at[path]
+  if has_members(state.type) and assigned_at and assigned_at >= state.time then
     check.fail("value", "this value stands for a part of '%s', which has been assigned since; to change a copy, "
       .. "put it in an ir.var", path)
   end
-  return check_attached(state.parent)
+
+  if state.parent then check_place(state.parent) end
 end
 
--- A value keeps what was read. Once a member is assigned through it, it stands for its place, as a table would.
-local function node_of(state)
-  if not state.overwritten then return state.node end
-  if not state.type.fields and state.type.lanes == 1 then
+---An expression's node. That is what was read when the expression was made, unless a member has been assigned
+---through it since. Then its place is read again, so that it shows the change as a Lua table would.
+function values.node_of(state)
+  if not state.written then return state.node end
+  if not has_members(state.type) then
     check.fail("value", "this value was read before an atomic changed it; read it again, or use the atomic's result")
   end
-  check_attached(state)
-  return state.recorder:note(node.map(state.place, function(child) return child end))
+
+  check_place(state)
+  local new_read = node.map(state.place, function(child) return child end)
+  return state.recorder:note(new_read)
 end
 
+---Whether it is a recorded value: an expression, an array or a variable.
 function values.is(value)
   return states[value] ~= nil
 end
 
----Whether it is something that a kernel computes with.
+---Whether a kernel can compute with it: a recorded value, or a Lua number or boolean.
 function values.is_computed(value)
   return type(value) == "number" or type(value) == "boolean" or values.is(value)
 end
@@ -108,7 +132,7 @@ function values.wrap(expression, place, parent)
     values.require_use(state, "this condition is never used: Lua's if, while, and, or and not take it for true; "
       .. "use ir.if_, ir.while_, ir.and_, ir.or_, ir.not_ or ir.select")
   end
-  return new(Expression, state)
+  return values.new(values.Expression, state)
 end
 
 ---An expression that also has a wide form, which may be nil. See opencl.ir.widening.
@@ -138,15 +162,17 @@ function values.unwrap(value)
     check.fail("type", "an operand must be a number or an expression, not %s%s", check.class_of(value),
       value == nil and " (which a Lua table gives for an expression as its subscript)" or "")
   end
-  local state = state_of(value)
-  if state.class == Variable then
+
+  local state = values.state_of(value)
+  if state.class == values.Variable then
     check.fail("type", "the variable '%s' is read and assigned through .value", state.symbol.name)
-  elseif state.class ~= Expression then
+  elseif state.class ~= values.Expression then
     check.fail("type", "the array '%s' needs a subscript", state.name)
   end
-  return node_of(state)
+  return values.node_of(state)
 end
 
+---A list of the nodes of the arguments.
 function values.unwrap_all(...)
   local list = {}
   for i = 1, select("#", ...) do list[i] = values.unwrap((select(i, ...))) end
@@ -188,187 +214,17 @@ function values.vector(type, ...)
   return expressions.vector(type, parts)
 end
 
--- The reference that a write through an expression goes to. What was read there is now out of date.
-local function claim(state)
+---Notes a write through an expression, and returns the reference that the write goes to.
+function values.mark_written(state)
   if not state.place then check.fail("type", "only an array's element or a variable can be assigned to") end
-  check_attached(state)
+  check_place(state)
+
   local each = state
-  while each do each.overwritten, each = true, each.parent end
+  while each do
+    each.written = true
+    each = each.parent
+  end
   return state.place
-end
-
-function values.claim(value)
-  check.type(value, "ir.Expression", "an atomic's target, such as a[i],")
-  return claim(state_of(value))
-end
-
-local store
-
-local function store_fields(target, fields)
-  local known = {}
-  for _, field in ipairs(target.type.fields) do known[field.name] = "any" end
-  check.options(fields, known)
-  for _, field in ipairs(target.type.fields) do
-    local value = fields[field.name]
-    if rawequal(value, nil) then check.fail("value", "the member '%s' is missing", field.name) end
-    if field.count and (check.class_of(value) ~= "table" or #value ~= field.count) then
-      check.fail("value", "the member '%s' needs a list of %d values", field.name, field.count)
-    end
-
-    if field.count then
-      dependencies.read_all(value)
-      for i = 1, field.count do store(expressions.member(target, field.name, i - 1), value[i]) end
-    else
-      store(expressions.member(target, field.name), value)
-    end
-  end
-end
-
----Records an assignment. A list gives a vector, and a table by name a struct.
-function store(target, value)
-  local recording = recorder.current()
-  local time, type = recording.time, expressions.target(target).type
-  dependencies.read_all(value)
-
-  if check.class_of(value) ~= "table" then
-    recording:write(target, { values.convert(value, type, expressions.coerce) }, nodes.assignment)
-  elseif type.fields then
-    store_fields(target, value)
-  else
-    recording:write(target, { values.vector(type, table.unpack(value)) }, nodes.assignment)
-  end
-  recording.assigned[path_of(target)] = time
-end
-
-local function member_name(state, key)
-  if type(key) == "string" then return key end
-  if state.type.lanes == 1 then check.fail("type", "%s takes no subscript", state.type) end
-  if type(key) ~= "number" then check.fail("type", "a vector's subscript must be a Lua number") end
-  return ("s%x"):format(expressions.index(key, state.type.lanes, state.type.name).value)
-end
-
-local function read_member(state, name, index)
-  local base = node_of(state)
-  if not (expressions.is_reference(base) and state.recorder:is_fresh(base)) then base = state.recorder:pin(base) end
-  local place = state.place and expressions.member(state.place, name, index)
-  local wide = state.wide and expressions.member(state.recorder:pin(state.wide), name)
-  return values.wrap_both(expressions.member(base, name, index), wide, place, state)
-end
-
-function Expression:__index(key)
-  local state = state_of(self)
-  local name = member_name(state, key)
-  local field = types.member(state.type, name)
-  if field.count then
-    return new(MemberArray, { owner = state, name = name, type = field.type, count = field.count })
-  end
-  return read_member(state, name)
-end
-
-function Expression:__newindex(key, value)
-  local state = state_of(self)
-  store(expressions.member(claim(state), member_name(state, key)), value)
-end
-
-function Expression:__len()
-  return states[self].type.lanes
-end
-
-function MemberArray:__index(index)
-  local state = state_of(self)
-  return read_member(state.owner, state.name, values.unwrap(index))
-end
-
-function MemberArray:__newindex(index, value)
-  local state = state_of(self)
-  store(expressions.member(claim(state.owner), state.name, values.unwrap(index)), value)
-end
-
-function MemberArray:__len()
-  return states[self].count
-end
-
-local function element(array, key)
-  local subscripts = check.class_of(key) == "table" and key or { key }
-  dependencies.read_all(key)
-  return expressions.arrayreference(state_of(array).symbol, values.unwrap_all(table.unpack(subscripts)))
-end
-
--- An extent that is a constant is a Lua number.
-local function shape_of(array)
-  local state, shape = state_of(array), {}
-  for i, bounds in ipairs(state.symbol.shape) do
-    shape[i] = math.type(bounds.upper) and bounds.upper
-      or values.wrap(symbols.extent(state.symbol, i, state.recorder.symtab))
-  end
-  return shape
-end
-
-function Array:__index(key)
-  if key == "shape" then return shape_of(self) end
-  if type(key) == "string" then check.fail("lookup", "an array has no member '%s'; subscript it first", key) end
-  local reference = element(self, key)
-  return values.wrap(reference, reference)
-end
-
-function Array:__newindex(key, value)
-  store(element(self, key), value)
-end
-
-function Array:__len()
-  local shape = shape_of(self)
-  local count = shape[1]
-  for i = 2, #shape do count = count * shape[i] end
-  return count
-end
-
-local function variable_reference(variable, key)
-  local symbol = state_of(variable).symbol
-  if key ~= "value" then check.fail("lookup", "the variable '%s' is read and assigned through .value", symbol.name) end
-  return expressions.reference(symbol)
-end
-
-function Variable:__index(key)
-  local reference, wide_symbol = variable_reference(self, key), states[self].wide_symbol
-  return values.wrap_both(reference, wide_symbol and expressions.reference(wide_symbol), reference)
-end
-
-function Variable:__newindex(key, value)
-  store(variable_reference(self, key), value)
-  local wide_symbol = states[self].wide_symbol
-  if wide_symbol then store(expressions.reference(wide_symbol), value) end
-end
-
----What stands for an argument, an id, a loop's counter or a local array.
-function values.of_symbol(symbol)
-  if not symbol.shape then return values.wrap(expressions.reference(symbol)) end
-  return new(Array, { symbol = symbol, name = symbol.name, type = symbol.type })
-end
-
-local function declare_mutable(name, type)
-  local recording = recorder.current()
-  local symbol = recording:declare(name, type)
-  recording.mutable[symbol] = true
-  return symbol
-end
-
----A new variable. If the user did not state its type, a second one keeps the wide form of its value.
-function values.variable(name, type, is_stated)
-  local state = { symbol = declare_mutable(name, type), type = type }
-
-  local goal = recorder.current().widening
-  if goal and not is_stated and type.lanes == 1 and not widening.wraps(goal, type) then
-    local wide_type = widening.type_for(goal, type)
-    if wide_type ~= type then state.wide_symbol = declare_mutable(name, wide_type) end
-  end
-  return new(Variable, state)
-end
-
----A new variable without a value, which stays usable after the present block has ended.
-function values.kernel_variable(name, type)
-  local variable = values.variable(name, type, true)
-  states[variable].block = recorder.current().outermost_block
-  return variable
 end
 
 return values

@@ -19,7 +19,7 @@ end
 -- Operations have the names of Lua's metamethods or of the functions of `ir`.
 local CAN_OVERFLOW = set_of "add sub mul unm"
 local BITWISE = set_of "band bor bxor bnot shr"
-local NEVER_ROUND = set_of "select min max fmin fmax clamp abs fabs"
+local RETURNS_AN_OPERAND = set_of "select min max fmin fmax clamp abs fabs"
 
 ---Says what to widen for a result of type `result`, or returns nil if nothing. A reduction whose type was not
 ---stated gives nil for `result`: it adds integers as long, and leaves reals as they are.
@@ -55,11 +55,24 @@ local function takes_wide_form(goal, name, type, operand)
   return not widening.wraps(goal, operand.type)
 end
 
--- Whether the operation can lose something in `type`, even if its operands have lost nothing.
-local function can_lose(goal, name, type)
+-- Whether an operand would be rounded if it became a float.
+local function is_finer_than_float(operand)
+  if math.type(operand) then return types.to_float(operand) ~= operand end
+  return operand.type == types.weak_double
+end
+
+-- Whether the operation can overflow or round in `type`, even if its operands have not.
+local function can_lose(goal, name, type, operands)
   if widening.type_for(goal, type) == type then return false end
-  if type.class == "real" then return not NEVER_ROUND[name] end
-  return CAN_OVERFLOW[name] or name == "shl" and goal.asks_for_64_bits
+  if type.class == "integer" then
+    if name == "shl" then return goal.asks_for_64_bits end
+    return CAN_OVERFLOW[name] or name == "abs"
+  end
+
+  for _, operand in ipairs(operands) do
+    if is_finer_than_float(operand) then return true end
+  end
+  return not RETURNS_AN_OPERAND[name]
 end
 
 local function is_numeric_node(operand)
@@ -82,10 +95,12 @@ local function build_in(type, name, build, operands, wide_forms)
   return build(table.unpack(converted))
 end
 
--- `>>` brings in zeros at the top of the value's own type, so the own form is right whenever the value fits that.
-local function shift_right(own, wide, value, wide_value)
-  local fits = expressions.binaryoperation("==", wide_value, expressions.cast(value.type, wide_value))
-  return expressions.conditional(fits, own, wide)
+-- `>>` brings in zeros at the top of a signed value's own type, as in `(u - 1) >> 31`. So it is done in that type
+-- whenever the value fits it.
+local function shift_right(build, wide, operands, wide_value)
+  local narrowed = expressions.cast(operands[1].type, wide_value)
+  local fits = expressions.binaryoperation("==", wide_value, narrowed)
+  return expressions.conditional(fits, build(narrowed, operands[2]), wide)
 end
 
 local function depends_on_width(name)
@@ -129,11 +144,11 @@ function widening.apply(goal, name, build, operands, wide_forms)
     local is_count = is_shift(name) and i == 2
     if not is_count and takes_wide_form(goal, name, type, operands[i]) then taken[i] = wide_form end
   end
-  if not next(taken) and (is_comparison or not can_lose(goal, name, type)) then return own end
+  if not next(taken) and (is_comparison or not can_lose(goal, name, type, operands)) then return own end
 
   local wide = build_in(wide_type, name, build, operands, taken)
   if is_comparison then return wide end
-  if name == "shr" and not type.unsigned then wide = shift_right(own, wide, operands[1], taken[1]) end
+  if name == "shr" and not type.unsigned then wide = shift_right(build, wide, operands, taken[1]) end
   return own, wide
 end
 

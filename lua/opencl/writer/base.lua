@@ -1,4 +1,4 @@
--- The writer's class, and the visit that calls a method for each kind of node.
+-- The writer's class. The other files in this folder add a method to it for each kind of node.
 local check = require "opencl.check"
 
 ---Turns a tree into OpenCL C 1.2 when called with it. A node of kind KIND is written by the method
@@ -19,12 +19,13 @@ Writer.__index = Writer
 function Writer:__call(tree)
   check.type(tree, "ir.Node", "the tree")
   if self.check_global_constraints then tree:validate() end
-  -- A copy takes what changes on the way, so that an error leaves this writer as it was.
-  local visitor = {}
-  for key, value in pairs(self) do visitor[key] = value end
-  local state = setmetatable(visitor, getmetatable(self))
-  if tree.kind ~= "kernelschedule" and tree.kind ~= "filecontainer" then return state:visit(tree) end
-  return state:gen_preamble(tree) .. state:visit(tree)
+
+  -- Writing changes fields such as `depth`. It is done on a copy, so that an error leaves this writer as it was.
+  local copy = setmetatable({}, getmetatable(self))
+  for key, value in pairs(self) do copy[key] = value end
+
+  if tree.kind ~= "kernelschedule" and tree.kind ~= "filecontainer" then return copy:visit(tree) end
+  return copy:gen_preamble(tree) .. copy:visit(tree)
 end
 
 ---Writes a node with the method for its kind.

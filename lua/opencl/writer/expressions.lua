@@ -1,4 +1,4 @@
--- How expressions are written.
+-- The writer's methods for expressions.
 local core = require "opencl.core"
 
 ---@class opencl.Writer
@@ -7,26 +7,32 @@ local Writer = require "opencl.writer.base"
 local SUFFIXES = { int = "", uint = "U", long = "L", ulong = "UL", float = "f", double = "" }
 
 local function real_text(value, type)
-  if value ~= value or math.abs(value) == math.huge then
-    local macro = value ~= value and "NAN" or "INFINITY"
-    return (value < 0 and "-" or "") .. (type.bits == 64 and "(double)" or "") .. macro
-  end
+  local cast = type.scalar == "double" and "(double)" or "" -- The macros are floats.
+  if value ~= value then return cast .. "NAN" end
+  if value == math.huge then return cast .. "INFINITY" end
+  if value == -math.huge then return "-" .. cast .. "INFINITY" end
+
+  -- An array prints the fewest digits that read back as the same number, between brackets.
   local digits = core.array(type.name, 1):fill(value):format():sub(2, -2)
-  return digits .. (digits:find("[.e]") and "" or ".0") .. SUFFIXES[type.name]
+  if not digits:find("[.e]") then digits = digits .. ".0" end
+  return digits .. SUFFIXES[type.name]
 end
 
 local function integer_text(value, type)
   local suffix = SUFFIXES[type.name]
   if not suffix then return ("(%s)%d"):format(type.name, value) end
-  if value < 0 and type.unsigned then return ("0x%XUL"):format(value) end
-  -- The least integer is no literal in C: its magnitude does not fit the type.
-  if value == -(1 << type.bits - 1) then return ("(%d%s - 1)"):format(value + 1, suffix) end
+  if value < 0 and type.unsigned then return ("0x%XUL"):format(value) end -- It is a ulong of 2^63 or more.
+
+  -- C has no literal for the least integer, since its magnitude does not fit the type.
+  local least = -(1 << (type.bits - 1))
+  if value == least then return ("(%d%s - 1)"):format(value + 1, suffix) end
   return ("%d%s"):format(value, suffix)
 end
 
 function Writer.literal_node(_, node)
   if node.type.class == "boolean" then return tostring(node.value) end
-  return (node.type.class == "real" and real_text or integer_text)(node.value, node.type)
+  if node.type.class == "real" then return real_text(node.value, node.type) end
+  return integer_text(node.value, node.type)
 end
 
 function Writer.reference_node(_, node)
@@ -37,19 +43,25 @@ function Writer.extent_node(_, node)
   return Writer.length_name(node.symbol.name, node.dimension)
 end
 
+-- Levels of precedence. Only arithmetic relies on C's order, since compilers warn about most other uses of it.
 local UNARY, PRODUCT, SUM, OTHER = 4, 3, 2, 1
 local LEVELS = { ["*"] = PRODUCT, ["/"] = PRODUCT, ["%"] = PRODUCT, ["+"] = SUM, ["-"] = SUM }
 
--- Writes an operand, in brackets unless it binds at least as tightly as `level`. Only arithmetic
--- relies on C's precedence, as compilers warn about most else.
-local function operand(self, node, level)
-  local text, own = self:visit(node), UNARY
-  if node.kind == "binaryoperation" then own = LEVELS[node.operator] or OTHER end
-  if node.kind == "conditional" then own = OTHER end
-  return (own < level or level == UNARY and text:find("^%-")) and "(" .. text .. ")" or text
+local function level_of(node)
+  if node.kind == "binaryoperation" then return LEVELS[node.operator] or OTHER end
+  if node.kind == "conditional" then return OTHER end
+  return UNARY
 end
 
----The one subscript, in a list, that stands for several: `i + j * aLEN1`.
+-- Writes an operand, in brackets unless it binds at least as tightly as `level`.
+local function operand(self, node, level)
+  local text = self:visit(node)
+  local may_double_minus = level == UNARY and text:find("^%-") -- C reads --x as a decrement.
+  if level_of(node) < level or may_double_minus then return "(" .. text .. ")" end
+  return text
+end
+
+---Flattens an array's subscripts into one, such as `i + j * aLEN1`, and returns it in a list.
 ---@param indices opencl.ir.Node[]
 ---@param var_name string The array's name.
 ---@return string[]
@@ -70,7 +82,8 @@ local function subscripted(self, name, indices)
 end
 
 local function with_member(self, text, member)
-  return member and text .. self.structure_character .. self:visit(member) or text
+  if not member then return text end
+  return text .. self.structure_character .. self:visit(member)
 end
 
 function Writer:arrayreference_node(node)
@@ -95,9 +108,13 @@ end
 
 function Writer:binaryoperation_node(node)
   local level = LEVELS[node.operator]
-  local left = level or node.type.class == "boolean" and SUM or UNARY
-  return ("%s %s %s"):format(operand(self, node.lhs, left), node.operator,
-    operand(self, node.rhs, level and level + 1 or left))
+  local left, right = UNARY, UNARY
+  if level then
+    left, right = level, level + 1 -- a - (b - c) needs its brackets, and (a - b) - c does not.
+  elseif node.type.class == "boolean" then
+    left, right = SUM, SUM
+  end
+  return ("%s %s %s"):format(operand(self, node.lhs, left), node.operator, operand(self, node.rhs, right))
 end
 
 function Writer:conditional_node(node)
@@ -117,16 +134,19 @@ function Writer:vector_node(node)
 end
 
 function Writer:intrinsiccall_node(node)
-  local builtin, type = node.builtin, node.type
-  local name = type.class == "real" and builtin.for_reals or node.name
+  local builtin, type, name = node.builtin, node.type, node.name
+  if type.class == "real" and builtin.for_reals then name = builtin.for_reals end
   local arguments = self:visit_all(node.arguments, ", ")
+
   if builtin.family == "atomic" then
-    return ("%s(&%s)"):format(type.bits == 64 and name:gsub("^atomic", "atom") or name, arguments)
+    if type.bits == 64 then name = name:gsub("^atomic", "atom") end -- OpenCL C 1.2 names the 64-bit ones so.
+    return ("%s(&%s)"):format(name, arguments)
   end
+
+  -- In OpenCL C these return unsigned types, which would make the arithmetic around them unsigned too.
   local call = ("%s(%s)"):format(name, arguments)
-  -- These return unsigned types, which would spread to whatever they meet.
-  if builtin.family == "work_item" or name == "abs" and not type.unsigned then
-    return (type.lanes > 1 and "convert_%s(%s)" or "(%s)%s"):format(type.name, call)
-  end
-  return call
+  local needs_cast = builtin.family == "work_item" or name == "abs" and not type.unsigned
+  if not needs_cast then return call end
+  if type.lanes > 1 then return ("convert_%s(%s)"):format(type.name, call) end
+  return ("(%s)%s"):format(type.name, call)
 end

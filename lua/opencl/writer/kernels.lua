@@ -1,4 +1,4 @@
--- How kernels, their declarations and what precedes them are written.
+-- The writer's methods for kernels, their declarations, and the pragmas and structs that come before them.
 local check = require "opencl.check"
 
 ---@class opencl.Writer
@@ -38,8 +38,11 @@ end
 function Writer:gen_declaration(symbol)
   check_symbol(symbol)
   if not symbol.shape then return symbol.type.name .. " " .. symbol.name end
-  return ("__%s %s%s * %s%s"):format(symbol.space, symbol.const and symbol.space ~= "constant" and "const " or "",
-    symbol.type.name, symbol.restrict and not self.has_barrier and "restrict " or "", symbol.name)
+
+  local const, restrict = "", ""
+  if symbol.const and symbol.space ~= "constant" then const = "const " end
+  if symbol.restrict and not self.has_barrier then restrict = "restrict " end
+  return ("__%s %s%s * %s%s"):format(symbol.space, const, symbol.type.name, restrict, symbol.name)
 end
 
 ---The line that declares a local variable or array.
@@ -50,8 +53,10 @@ function Writer:gen_local_variable(symbol)
   if not symbol.shape then return self:line(self:gen_declaration(symbol) .. ";") end
   local extents = {}
   for i, bounds in ipairs(symbol.shape) do
-    extents[i] = math.type(bounds.upper) and bounds.upper
-      or check.fail("value", "the array '%s' is no argument, so it needs constant extents", symbol.name)
+    if not math.type(bounds.upper) then
+      check.fail("value", "the array '%s' is not an argument, so it needs constant extents", symbol.name)
+    end
+    extents[i] = bounds.upper
   end
   return self:line(("%s%s %s[%s];"):format(symbol.space == "local" and "__local " or "", symbol.type.name, symbol.name,
     table.concat(extents, " * ")))
@@ -79,10 +84,25 @@ function Writer:gen_array_length_variables(symbol, symtab)
   return table.concat(lines)
 end
 
-local function each(list, write, separator)
+-- Joins the texts that `write` makes of the items of a list.
+local function join(list, write, separator)
   local texts = {}
   for i, item in ipairs(list) do texts[i] = write(item, i) end
   return table.concat(texts, separator)
+end
+
+local function parameter_list(self, symtab)
+  return join(symtab.arguments, function(symbol, i)
+    return self:line(self:gen_declaration(symbol) .. (i < #symtab.arguments and "," or ""))
+  end)
+end
+
+local function declarations(self, symtab)
+  local function lengths(symbol) return self:gen_array_length_variables(symbol, symtab) end
+  return join(symtab.locals, function(symbol) return self:gen_local_variable(symbol) end)
+    .. join(symtab.arguments, lengths)
+    .. join(symtab.locals, lengths)
+    .. join(symtab.indices, function(symbol, i) return self:gen_id_variable(symbol, i - 1) end)
 end
 
 ---A kernel: its arguments, locals, lengths, ids and body.
@@ -92,21 +112,19 @@ function Writer:kernelschedule_node(node)
   local symtab = node.symbol_table
   if #symtab.unresolved > 0 then
     check.fail("lookup", "'%s' has unresolved symbols: %s", node.name,
-      each(symtab.unresolved, function(symbol) return "'" .. symbol.name .. "'" end, ", "))
+      join(symtab.unresolved, function(symbol) return "'" .. symbol.name .. "'" end, ", "))
   end
-  -- A compiler may move an access through a restrict pointer across a barrier.
+
+  -- With a barrier no pointer is restrict, since a compiler may move an access through such a pointer across it.
   self.has_barrier = #node:walk("barrier") > 0
-  local size = self.kernels_local_size
-  local head = (size == 1 and "" or self:line(("__attribute__((reqd_work_group_size(%d, 1, 1)))"):format(size)))
-    .. self:line("__kernel void " .. node.name .. "(")
-  local function lengths(symbol) return self:gen_array_length_variables(symbol, symtab) end
+
+  local head = self:line("__kernel void " .. node.name .. "(")
+  if self.kernels_local_size ~= 1 then
+    head = self:line(("__attribute__((reqd_work_group_size(%d, 1, 1)))"):format(self.kernels_local_size)) .. head
+  end
+
   self.depth = self.depth + 1
-  local inside = each(symtab.arguments, function(symbol, i)
-    return self:line(self:gen_declaration(symbol) .. (i < #symtab.arguments and "," or ""))
-  end) .. self:line("){")
-    .. each(symtab.locals, function(symbol) return self:gen_local_variable(symbol) end)
-    .. each(symtab.arguments, lengths) .. each(symtab.locals, lengths)
-    .. each(symtab.indices, function(symbol, i) return self:gen_id_variable(symbol, i - 1) end)
+  local inside = parameter_list(self, symtab) .. self:line("){") .. declarations(self, symtab)
     .. self:visit_all(node.body)
   self.depth = self.depth - 1
   return head .. inside .. self:line("}") .. "\n"
@@ -117,41 +135,46 @@ function Writer:filecontainer_node(node)
 end
 
 local function struct_definition(self, type)
-  return self:line(type.name .. " {") .. each(type.fields, function(field)
+  return self:line(type.name .. " {") .. join(type.fields, function(field)
     return self:line(("%s%s %s%s;"):format(self.indent_string, field.type.name, field.name,
       field.count and "[" .. field.count .. "]" or ""))
   end) .. self:line("};") .. "\n"
 end
 
--- Adds what a type needs to `needs`: extensions by name, and definitions in order.
-local function require_type(self, type, needs)
-  if type.scalar == "double" then needs.extensions.cl_khr_fp64 = true end
-  if not type.fields or needs.seen[type] then return end
-  for _, field in ipairs(type.fields) do require_type(self, field.type, needs) end
-  local definition = struct_definition(self, type)
-  if not needs.seen[type.name] then
-    needs[#needs + 1] = definition
-  elseif needs.seen[type.name] ~= definition then
+-- Adds to the preamble what a type needs: an extension, or the definitions of a struct and of those inside it.
+local function add_type(self, type, preamble)
+  if type.scalar == "double" then preamble.extensions.cl_khr_fp64 = true end
+  if not type.fields or preamble.seen[type] then return end
+  preamble.seen[type] = true
+  for _, field in ipairs(type.fields) do add_type(self, field.type, preamble) end
+
+  local definition, earlier = struct_definition(self, type), preamble.definition_of[type.name]
+  if not earlier then
+    preamble.definition_of[type.name] = definition
+    table.insert(preamble.definitions, definition)
+  elseif earlier ~= definition then
     check.fail("value", "two different types are called %s", type.name)
   end
-  needs.seen[type], needs.seen[type.name] = true, definition
 end
 
 ---The pragmas and struct definitions that a kernel or a file needs.
 ---@param tree opencl.ir.Node
 ---@return string
 function Writer:gen_preamble(tree)
-  local needs = { extensions = {}, seen = {} }
+  local preamble = { extensions = {}, definitions = {}, definition_of = {}, seen = {} }
   for _, node in ipairs(tree:walk()) do
-    for _, symbol in ipairs(node.symbol_table and node.symbol_table:all() or {}) do
-      require_type(self, symbol.type, needs)
+    if node.symbol_table then
+      for _, symbol in ipairs(node.symbol_table:all()) do add_type(self, symbol.type, preamble) end
     end
-    if node.type then require_type(self, node.type, needs) end
+    if node.type then add_type(self, node.type, preamble) end
     if node.kind == "intrinsiccall" and node.builtin.family == "atomic" and node.type.bits == 64 then
-      needs.extensions.cl_khr_int64_base_atomics, needs.extensions.cl_khr_int64_extended_atomics = true, true
+      preamble.extensions.cl_khr_int64_base_atomics = true
+      preamble.extensions.cl_khr_int64_extended_atomics = true
     end
   end
-  return each(check.keys(needs.extensions), function(name)
+
+  local pragmas = join(check.keys(preamble.extensions), function(name)
     return self:line(("#pragma OPENCL EXTENSION %s : enable"):format(name))
-  end) .. table.concat(needs)
+  end)
+  return pragmas .. table.concat(preamble.definitions)
 end

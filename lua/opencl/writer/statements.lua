@@ -1,4 +1,4 @@
--- How statements are written.
+-- The writer's methods for statements.
 local check = require "opencl.check"
 
 ---@class opencl.Writer
@@ -24,10 +24,18 @@ end
 
 function Writer:loop_node(node)
   local counter, stop, step = node.symbol.name, self:visit(node.stop), self:visit(node.step)
-  stop = stop:find(" ") and "(" .. stop .. ")" or stop
-  local up, down = counter .. " <= " .. stop, counter .. " >= " .. stop
-  local test = node.step.kind == "literal" and (node.step.value > 0 and up or down)
-    or ("(%s) > 0 ? %s : (%s) < 0 && %s"):format(step, up, step, down)
+  if stop:find(" ") then stop = "(" .. stop .. ")" end
+
+  local upwards, downwards = counter .. " <= " .. stop, counter .. " >= " .. stop
+  local test
+  if node.step.kind ~= "literal" then
+    test = ("(%s) > 0 ? %s : (%s) < 0 && %s"):format(step, upwards, step, downwards)
+  elseif node.step.value > 0 then
+    test = upwards
+  else
+    test = downwards
+  end
+
   return braced(self, ("for (%s = %s; %s; %s += %s)"):format(counter, self:visit(node.start), test, counter, step),
     node.body)
 end
@@ -45,13 +53,15 @@ function Writer:break_node()
 end
 
 local FENCES = { ["local"] = "CLK_LOCAL_MEM_FENCE", global = "CLK_GLOBAL_MEM_FENCE" }
+local BOTH_FENCES = FENCES["local"] .. " | " .. FENCES.global
 
 function Writer:barrier_node(node)
-  return self:line(("barrier(%s);"):format(FENCES[node.memory] or FENCES["local"] .. " | " .. FENCES.global))
+  return self:line(("barrier(%s);"):format(FENCES[node.memory] or BOTH_FENCES))
 end
 
 function Writer:clause_node(node)
-  return #node.arguments == 0 and node.name or ("%s(%s)"):format(node.name, self:visit_all(node.arguments, ", "))
+  if #node.arguments == 0 then return node.name end
+  return ("%s(%s)"):format(node.name, self:visit_all(node.arguments, ", "))
 end
 
 function Writer:standalonedirective_node(node)
