@@ -69,6 +69,10 @@ describe("a size", function()
     assert.matches(record.notes[1], result.stderr, 1, true)
     assert.same({ 1, 24, 1 }, record.gsize)
 
+    local folder <close> = support.folder()
+    local _, messages = command.output(nil, { "batch", folder:write("a.cl", SIZES), "-g", "1,024" })
+    assert.matches(record.notes[1], messages, 1, true)
+
     for _, text in ipairs { "16,384", "65,536", "1,048,576", "2,500", "1 024", "1.000" } do
       assert.equal(text:gsub("%D", ""), spelling.as_thousands(text))
     end
