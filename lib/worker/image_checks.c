@@ -65,11 +65,9 @@ static const char source[] =
   "  __CLOBJ_SHAPES(define, verb##_imagef, float4, access) \\\n"
   "  __CLOBJ_SHAPES(define, verb##_imagei, int4, access) \\\n"
   "  __CLOBJ_SHAPES(define, verb##_imageui, uint4, access)\n"
-  "#if __OPENCL_C_VERSION__ >= 120\n"
   "__CLOBJ_COLORS(__CLOBJ_WRITE, write, __write_only)\n"
   "__CLOBJ_COLORS(__CLOBJ_READ, read, __read_only)\n"
-  "#endif\n"
-  "#if __OPENCL_C_VERSION__ == 200\n"
+  "#if __OPENCL_C_VERSION__ >= 200\n"
   "__CLOBJ_COLORS(__CLOBJ_WRITE, write, __read_write)\n"
   "__CLOBJ_COLORS(__CLOBJ_READ, read, __read_write)\n"
   "#endif\n";

@@ -1,4 +1,5 @@
 #include "worker/prelude.h"
+#include "core/object.h"
 #include "object/oclgrind.h"
 
 #include <errno.h>
@@ -6,10 +7,34 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* A user's -D comes first, and may be of one of these words, which the preludes use. */
+static const char *const words[] = {
+    "x",      "y",      "z",     "min",    "max", "clamp",  "floor", "trunc", "sin",   "cos",
+    "inline", "static", "float", "double", "int", "float4", "int2",  "int4",  "uint4", "ulong"};
+
+/* Where Oclgrind has no precompiled header, it would declare the built-ins only after this file.
+ * OpenCL C 1.1 has no static functions. */
+static const char opening[] =
+    "#if !defined(_OPENCL_H_) && __has_include(\"/remapped/opencl-c.h\")\n"
+    "#include \"/remapped/opencl-c.h\"\n"
+    "#endif\n"
+    "#if defined(CLK_ADDRESS_NONE) && __OPENCL_C_VERSION__ >= 120\n";
+
+static bool write_header(int file, const char *source) {
+  /* This keeps its warnings out of the build log. */
+  bool written = dprintf(file, "#pragma clang system_header\n") > 0;
+  for (size_t i = 0; i < COUNT_OF(words); i++)
+    written &= dprintf(file, "#pragma push_macro(\"%s\")\n#undef %s\n", words[i], words[i]) > 0;
+  written &= dprintf(file, "%s%s#endif\n", opening, source) > 0;
+  for (size_t i = 0; i < COUNT_OF(words); i++)
+    written &= dprintf(file, "#pragma pop_macro(\"%s\")\n", words[i]) > 0;
+  return written;
+}
+
 clobj_status prelude_add(const char *source, clobj_error *error) {
-  /* The file stays open, for every build to read. The pragma keeps its warnings out of the log. */
+  /* The file stays open, for every build to read. */
   int file = memfd_create("prelude", MFD_CLOEXEC);
-  if (file < 0 || dprintf(file, "#pragma clang system_header\n%s", source) < 0)
+  if (file < 0 || !write_header(file, source))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot write a header for Oclgrind: %s",
                       strerror(errno));
 

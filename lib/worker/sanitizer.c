@@ -25,10 +25,17 @@ static const char *const wide_limits[][2] = {{"OCLGRIND_GLOBAL_MEM_SIZE", "42949
                                              {"OCLGRIND_LOCAL_MEM_SIZE", "67108864"},
                                              {"OCLGRIND_MAX_WGSIZE", "8192"}};
 
+/* OpenCL C 3.0 builds nothing unless the features that match Oclgrind's extensions are named too.
+ * Earlier versions ignore them. */
+static const char features[] =
+    "-cl-ext=+__opencl_c_images,+__opencl_c_read_write_images,+__opencl_c_3d_image_writes,"
+    "+__opencl_c_fp64,+__opencl_c_int64";
+
 clobj_status sanitizer_prepare(clobj_error *error) {
   /* A limit that the user has set stays. */
   for (size_t i = 0; i < COUNT_OF(wide_limits); i++)
     setenv(wide_limits[i][0], wide_limits[i][1], 0);
+  CLOBJ_TRY(clobj_oclgrind_add_options(features, error));
   return image_checks_install(error);
 }
 

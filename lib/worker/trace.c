@@ -21,9 +21,7 @@ static const char source[] =
   "  __CLOBJ_STORING(Real##4, int4) __CLOBJ_STORING(Real##8, int8) \\\n"
   "  __CLOBJ_STORING(Real##16, int16)\n"
   "__CLOBJ_WIDTHS(float)\n"
-  "#if __OPENCL_C_VERSION__ >= 120\n"
-  "__CLOBJ_WIDTHS(double)\n"
-  "#endif\n";
+  "__CLOBJ_WIDTHS(double)\n";
 /* clang-format on */
 
 clobj_status trace_prepare(clobj_error *error) {

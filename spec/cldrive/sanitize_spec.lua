@@ -57,6 +57,14 @@ describe("--sanitize", function()
     end
   end)
 
+  it("leaves the user's macros and options as they are", function()
+    local source = "kernel void k(global int *a) { a[0] = x + max; }"
+    for _, standard in ipairs { "CL1.1", "CL2.0", "CL3.0" } do
+      assert.equal("a: [5]\n", (command.output(source,
+        "--sanitize -s 1 -g 1 -Dx=2 -Dmax=3 --build-options -Werror --build-options -cl-std=" .. standard)))
+    end
+  end)
+
   it("is not held to Oclgrind's own limits", function()
     assert_all_pass(2, sanitize([[
       kernel void tile(global float *a) { local float t[12288]; t[I + 9000] = 1; a[I] = t[I + 9000]; }

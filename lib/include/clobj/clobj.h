@@ -27,6 +27,7 @@
 #include <clobj/memory.h>
 #include <clobj/names.h>
 #include <clobj/number.h>
+#include <clobj/oclgrind.h>
 #include <clobj/owner.h>
 #include <clobj/pipe.h>
 #include <clobj/pointer.h>
