@@ -38,6 +38,7 @@ static const struct {
              {"Not enough memory", TROUBLE_MEMORY},
              {CLOBJ_SIGN_MEMORY, TROUBLE_MEMORY},
              {": Resource temporarily unavailable", TROUBLE_PROCESSES},
+             {CLOBJ_SIGN_NOEXEC, TROUBLE_NOEXEC},
              {": failed to map segment", TROUBLE_NOEXEC},
              {": file too short", TROUBLE_DAMAGED_CACHE},
              {": invalid ELF header", TROUBLE_DAMAGED_CACHE},

@@ -10,6 +10,7 @@
 #define CLOBJ_SIGN_STACK "worker: a stack of reduced size has overflowed"
 #define CLOBJ_SIGN_FILES "worker: Too many open files"
 #define CLOBJ_SIGN_FILE_SIZE "worker: File too large"
+#define CLOBJ_SIGN_NOEXEC "worker: the driver's folder is on a noexec mount"
 #define CLOBJ_SIGN_KILLED "worker: another process sent the signal"
 
 /* The lower of `ulimit -v` and `ulimit -d` in bytes, or UINT64_MAX where neither is set. */

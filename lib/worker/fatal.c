@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -153,6 +154,14 @@ void fatal_prepare(void) {
   atexit(on_exit_call);
 }
 
+/* POCL 7 fails the launch without a word where it cannot load the kernel's code. */
+static void report_noexec(void) {
+  const char *folder = getenv("POCL_CACHE_DIR");
+  struct statvfs mount;
+  if (folder && statvfs(folder, &mount) == 0 && mount.f_flag & ST_NOEXEC)
+    report(CLOBJ_SIGN_NOEXEC "\n");
+}
+
 clobj_status fatal_first_launch(worker_session *session, clobj_kernel *kernel,
                                 const clobj_ndrange *range, clobj_event **event,
                                 clobj_error *error) {
@@ -164,7 +173,8 @@ clobj_status fatal_first_launch(worker_session *session, clobj_kernel *kernel,
   if (status == CLOBJ_OK && launching) {
     launched = clobj_handle(*event);
     /* The caller learns of a failure when it asks for the event's times. */
-    clobj_event_wait(*event, NULL);
+    if (clobj_event_wait(*event, NULL) != CLOBJ_OK)
+      report_noexec();
   }
 
   launching = false;

@@ -23,6 +23,12 @@ describe("a batch stops with an error, and makes no record,", function()
     end)
   end
 
+  it("where ulimit -f keeps it from writing its records", function()
+    local result = shell([[head -c 20000 /dev/zero | tr '\0' '\n' >out
+      ulimit -f 16; exec "$0" batch missing.cl -o out --resume]])
+    command.fails(2, result, "File too large", "--resume")
+  end)
+
   it("where the cache is on a noexec mount", function()
     local result = shell([[mount -t tmpfs -o noexec none disk || exit 77
       XDG_CACHE_HOME=$PWD/disk exec "$0" batch k.cl]], nil, { "unshare", "--map-root-user", "--mount" })
@@ -63,9 +69,9 @@ describe("the driver's compiler, which POCL runs at the first launch,", function
       local helper = require "spec.support.worker"
       local worker = require("opencl.core").create_worker { cache = false }
       local request = helper.request("kernel void A(int n) {}", "A", 1, { 0 })
-      local reply = helper.ask(worker, request, 0.3)
+      local reply = helper.ask(worker, request, 0.5)
       print(reply.stage, reply.error.message, reply.device ~= nil)]], { env = env })
-    assert.equal("compiling\tthe driver's compiler, at work on kernel A, timed out after 0.3 s\ttrue\n", result.stdout)
+    assert.equal("compiling\tthe driver's compiler, at work on kernel A, timed out after 0.5 s\ttrue\n", result.stdout)
   end)
 
   it("does not fail a good kernel while it makes the cache's binary of a bad one", function()
@@ -113,16 +119,18 @@ describe("a request", function()
     end)
   end
 
-  for who, pids in pairs { worker = "WORKER", ["host and worker"] = "HOST .. ' ' .. WORKER" } do
+  -- The worker is stopped first, so that the time cannot run out before the suspension begins.
+  for who, pids in pairs { worker = "WORKER", ["host and worker"] = "WORKER .. ' ' .. HOST" } do
     it("does not time out during a suspension of its " .. who, function()
       -- The file is made just before they go on.
       assert.equal("timeout\ttrue\ttrue\n", in_host(([[
         local folder <close> = require("spec.support").folder()
-        start(0.8)
         local pids, mark = %s, folder.path .. "/mark"
-        os.execute(("(sleep 0.05; kill -STOP %%s; sleep 1; touch %%s; kill -CONT %%s) &"):format(pids, mark, pids))
+        start(0.6)
+        os.execute(("kill -STOP %%s; (sleep 0.1; kill -STOP %%s; sleep 0.8; touch %%s; kill -CONT %%s) &")
+          :format(WORKER, pids, mark, pids))
         local reply = worker:receive()
-        print(reply.error.kind, core.file_info(mark) ~= nil, (reply.suspended_ns or 0) > 0.8e9)]]):format(pids)))
+        print(reply.error.kind, core.file_info(mark) ~= nil, (reply.suspended_ns or 0) > 0.6e9)]]):format(pids)))
     end)
   end
 end)

@@ -6,6 +6,7 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -35,6 +36,9 @@ static int run(lua_State *L) {
 
 int main(int argc, char **argv) {
   (void)argc;
+  /* Under ulimit -f a write then fails with a message, where the signal would end us in silence. */
+  signal(SIGXFSZ, SIG_IGN);
+
   lua_State *L = luaL_newstate();
   if (L) {
     lua_pushcfunction(L, run);
