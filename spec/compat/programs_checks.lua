@@ -39,6 +39,26 @@ local function flags_in_help(program, ...)
   return flags
 end
 
+-- What abidiff may pass over: structs whose members no public header shows, and the value that counts
+-- an enum's values, which moves when more are added at the end. Its own option for public headers
+-- cannot serve, as it goes by file names, and private headers have the same ones.
+local function allowed_changes(release)
+  local headers = releases.output({ "sh", "-c", "cat lib/include/clobj/*.h bindings/include/clobj/*.h" },
+    { cwd = release.root })
+  local structs, rules = {}, {}
+  for name in headers:gmatch("struct (clobj_[%w_]+) {") do structs[#structs + 1] = name end
+  rules[1] = ("[suppress_type]\ntype_kind = struct\nname_not_regexp = ^(%s)$\n"):format(table.concat(structs, "|"))
+
+  for name, values in headers:gmatch("enum (clobj_[%w_]+) (%b{})") do
+    local count = values:match("CLOBJ_[%u_]+_COUNT")
+    if count then
+      rules[#rules + 1] = ("[suppress_type]\ntype_kind = enum\nname = %s\nchanged_enumerators = %s\n")
+        :format(name, count)
+    end
+  end
+  return table.concat(rules)
+end
+
 local function assert_all_kept(old, new)
   assert.is_not_nil(next(old))
   local lost = {}
@@ -67,13 +87,11 @@ releases.describe(describe, "the programs", function(release)
 
   for _, library in ipairs(LIBRARIES) do
     it("find every function and layout of " .. library .. " unchanged", function()
-      local words = { "abidiff", "--no-added-syms", "--fail-no-debug-info", "--drop-private-types" }
-      for _, headers in ipairs { "/lib/include/clobj", "/bindings/include/clobj" } do
-        table.move({ "--hd1", release.root .. headers, "--hd2", "." .. headers }, 1, 4, #words + 1, words)
-      end
-      words[#words + 1] = release.build .. "/lib/" .. library
-      words[#words + 1] = releases.today .. "/lib/" .. library
-      releases.output(words)
+      local folder <close> = support.folder()
+      local allowed = folder:write("allowed", allowed_changes(release))
+      releases.output { "abidiff", "--no-added-syms", "--fail-no-debug-info", "--leaf-changes-only",
+        "--suppressions", allowed, release.build .. "/lib/" .. library,
+        releases.today .. "/lib/" .. library }
     end)
   end
 
