@@ -24,7 +24,8 @@ typedef struct header {
   ino_t inode;
   size_t number;
   char *guard;
-  bool once, open, written;
+  clobj_once once;
+  bool open, written;
   branch place; /* where it was last written */
 } header;
 
@@ -169,7 +170,8 @@ static branch current_branch(const expander *self) {
  * include each other would grow the text exponentially. */
 static bool already_read(const expander *self, const header *file) {
   branch place = file->place;
-  return (file->guard || file->once) && file->written && place.depth <= self->depth &&
+  bool guarded = file->guard || file->once == CLOBJ_ONCE_ALWAYS;
+  return guarded && file->written && place.depth <= self->depth &&
          (place.depth == 0 || self->branches[place.depth - 1] == place.id);
 }
 
@@ -179,8 +181,8 @@ static clobj_status write_header(expander *self, header *file) {
   if (self->nesting == MAX_INCLUDE_DEPTH)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_PREPROCESS, "%s: includes nest more than %d deep",
                       name, MAX_INCLUDE_DEPTH);
-  if (file->once)
-    fprintf(out, "#ifndef CLOBJ_ONCE_%zu\n#define CLOBJ_ONCE_%zu\n", file->number, file->number);
+  if (file->once != CLOBJ_ONCE_NEVER)
+    fprintf(out, "#ifndef " ONCE_MACRO_PREFIX "%zu\n", file->number);
   write_position(self, 1, name);
   file->open = file->written = true;
   file->place = current_branch(self);
@@ -189,7 +191,7 @@ static clobj_status write_header(expander *self, header *file) {
   self->nesting--;
   file->open = false;
   /* The empty line ends a continuation that the header left open. */
-  fputs(file->once ? "\n#endif\n" : "\n", out);
+  fputs(file->once != CLOBJ_ONCE_NEVER ? "\n#endif\n" : "\n", out);
   return CLOBJ_OK;
 }
 
@@ -275,21 +277,25 @@ static clobj_status follow_directive(expander *self, const clobj_lines *lines, c
                                                                         replaced);
   if ((operand = clobj_lines_operand(lines, "undef")))
     forget_guard(self, operand);
-  if ((operand = clobj_lines_operand(lines, "pragma")))
-    *replaced = clobj_identifier_length(operand) == 4 && strncmp(operand, "once", 4) == 0;
   return CLOBJ_OK;
 }
 
 static clobj_status expand_lines(expander *self, clobj_lines *lines, const char *name,
-                                 bool guarded) {
+                                 const header *file) {
   size_t outer_depth = self->depth;
+  bool guarded = file && file->guard;
   bool moved = false;
   while (clobj_lines_next(lines)) {
     bool replaced = false, closes = clobj_lines_operand(lines, "endif");
     if (clobj_reads_clock(lines->code))
       self->job->unit->repeatable = false;
-    if (lines->directive)
+    if (clobj_lines_is_pragma_once(lines)) {
+      if (file)
+        fprintf(self->job->out, "#define " ONCE_MACRO_PREFIX "%zu\n", file->number);
+      replaced = true;
+    } else if (lines->directive) {
       CLOBJ_TRY(follow_directive(self, lines, name, &replaced));
+    }
     /* A guard is no branch: what is inside it is read when the header first is. */
     if (guarded && clobj_lines_opens(lines))
       guarded = false;
@@ -310,18 +316,42 @@ static clobj_status expand_lines(expander *self, clobj_lines *lines, const char 
 static clobj_status expand(expander *self, const char *text, const char *name, const header *file) {
   clobj_lines lines;
   CLOBJ_TRY(clobj_lines_open(&lines, text, self->error));
-  clobj_status status = expand_lines(self, &lines, name, file && file->guard);
+  clobj_status status = expand_lines(self, &lines, name, file);
   clobj_lines_close(&lines);
   return status;
+}
+
+/* -include names a header to read before the source. It is sought from the current folder first. */
+static clobj_status include_from_options(expander *self, const char *source_name) {
+  const clobj_words *options = self->job->options;
+  for (size_t i = 0; i < options->count; i++) {
+    const char *wanted = clobj_option_value(options->items[i], "-include");
+    header *file = NULL;
+    if (!wanted)
+      continue;
+    CLOBJ_TRY(find(self, wanted, "", &file));
+    if (!file)
+      CLOBJ_TRY(find(self, wanted, source_name, &file));
+    if (!file)
+      return CLOBJ_FAIL(self->error, CLOBJ_ERROR_PREPROCESS,
+                        "-include: '%s' file not found; name its folder with -I", wanted);
+    if (!already_read(self, file))
+      CLOBJ_TRY(write_header(self, file));
+  }
+  return CLOBJ_OK;
 }
 
 clobj_status clobj_expand_includes(clobj_expansion *expansion, const char *text, const char *name,
                                    clobj_error *error) {
   clobj_error failure;
   expander self = {.job = expansion, .error = &failure};
+  const char *shown_name = name ? name : UNNAMED_SOURCE;
+  clobj_status status = include_from_options(&self, shown_name);
   if (name || ftell(expansion->out) > 0)
-    write_position(&self, 1, name ? name : UNNAMED_SOURCE);
-  clobj_status status = expand(&self, text, name ? name : UNNAMED_SOURCE, NULL);
+    write_position(&self, 1, shown_name);
+  if (status == CLOBJ_OK)
+    status = expand(&self, text, shown_name, NULL);
+
   for (header *file = self.headers, *next; file; file = next) {
     next = file->next;
     free(file->guard);

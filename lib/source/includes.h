@@ -8,6 +8,9 @@
 
 #include <stdio.h>
 
+/* `#pragma once` means nothing in a header that is written in, so a macro takes its place. */
+#define ONCE_MACRO_PREFIX "CLOBJ_ONCE_"
+
 typedef struct clobj_expansion {
   /* Given. */
   FILE *out;

@@ -77,6 +77,13 @@ size_t clobj_identifier_length(const char *text) {
   return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$");
 }
 
+const char *clobj_skip_literal(const char *text) {
+  const char *at = text + 1;
+  while (*at && *at != *text)
+    at += *at == '\\' && at[1] ? 2 : 1;
+  return *at ? at + 1 : at;
+}
+
 /* Where `text` begins with that identifier, what follows it. */
 static const char *after_word(const char *text, const char *word) {
   size_t length = strlen(word);
@@ -97,8 +104,7 @@ bool clobj_lines_branches(const clobj_lines *lines) {
   return lines->directive && strncmp(lines->directive, "el", 2) == 0;
 }
 
-/* The macro of `#ifndef X` or `#if !defined(X)`; else NULL. */
-static const char *tested_macro(const clobj_lines *lines) {
+const char *clobj_lines_undefined_macro(const clobj_lines *lines) {
   const char *macro = clobj_lines_operand(lines, "ifndef");
   const char *test = clobj_lines_operand(lines, "if");
   if (test && *test == '!')
@@ -110,18 +116,29 @@ static const char *tested_macro(const clobj_lines *lines) {
   return rest[strspn(rest, BLANKS ")")] ? NULL : macro;
 }
 
-clobj_status clobj_find_guard(const char *text, char **guard, bool *once, clobj_error *error) {
+bool clobj_lines_is_pragma_once(const clobj_lines *lines) {
+  const char *operand = after_word(lines->code, "_Pragma");
+  if (operand && *operand == '(')
+    return strncmp(operand + 1 + strspn(operand + 1, BLANKS), "\"once\"", strlen("\"once\"")) == 0;
+  return after_word(clobj_lines_operand(lines, "pragma"), "once") != NULL;
+}
+
+clobj_status clobj_find_guard(const char *text, char **guard, clobj_once *once,
+                              clobj_error *error) {
   clobj_lines lines;
   CLOBJ_TRY(clobj_lines_open(&lines, text, error));
   clobj_status status = CLOBJ_OK;
   size_t seen = 0, depth = 0;
   bool whole = true;
   while (status == CLOBJ_OK && clobj_lines_next(&lines)) {
-    bool pragma = after_word(clobj_lines_operand(&lines, "pragma"), "once");
-    *once |= pragma;
+    bool pragma = clobj_lines_is_pragma_once(&lines);
+    if (pragma && depth == 0)
+      *once = CLOBJ_ONCE_ALWAYS;
+    else if (pragma && *once == CLOBJ_ONCE_NEVER)
+      *once = CLOBJ_ONCE_CONDITIONAL;
     if (pragma || !*lines.code)
       continue;
-    const char *macro = ++seen == 1 ? tested_macro(&lines) : NULL;
+    const char *macro = ++seen == 1 ? clobj_lines_undefined_macro(&lines) : NULL;
     if (macro) {
       *guard = clobj_format_text(error, "%.*s", (int)clobj_identifier_length(macro), macro);
       status = *guard ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;

@@ -21,13 +21,23 @@ const char *clobj_lines_operand(const clobj_lines *lines, const char *directive)
 /* Whether the line opens a conditional, or begins its next branch. */
 bool clobj_lines_opens(const clobj_lines *lines);
 bool clobj_lines_branches(const clobj_lines *lines);
+/* The macro of `#ifndef X` or `#if !defined(X)`; else NULL. */
+const char *clobj_lines_undefined_macro(const clobj_lines *lines);
+/* Whether the line is `#pragma once`, in either of its spellings. */
+bool clobj_lines_is_pragma_once(const clobj_lines *lines);
+
+/* What follows the string or character literal that `text` begins with. */
+const char *clobj_skip_literal(const char *text);
 
 /* The length of the identifier that `text` begins with. */
 size_t clobj_identifier_length(const char *text);
 
+/* Whether a header has `#pragma once`, and if so whether that stands inside an #if. */
+typedef enum clobj_once { CLOBJ_ONCE_NEVER, CLOBJ_ONCE_CONDITIONAL, CLOBJ_ONCE_ALWAYS } clobj_once;
+
 /* Finds what keeps a header from being read twice: `*guard`, which the caller frees, is the macro
  * of an #ifndef around the whole of it or else NULL, and `*once` tells of #pragma once. */
-clobj_status clobj_find_guard(const char *text, char **guard, bool *once, clobj_error *error);
+clobj_status clobj_find_guard(const char *text, char **guard, clobj_once *once, clobj_error *error);
 
 /* Gives the text that a macro stands for, which the caller frees, if every #define of it agrees;
  * else NULL. */

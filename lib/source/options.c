@@ -7,7 +7,7 @@
 
 /* A vendor's own option may have a value in the next word. These never do. */
 static bool may_take_value(const char *word) {
-  static const char *const whole[] = {"-D", "-U", "-I", "-cl-", "-w", "-W", "-O", "-g"};
+  static const char *const whole[] = {"-D", "-U", "-I", "-include", "-cl-", "-w", "-W", "-O", "-g"};
   for (size_t i = 0; i < COUNT_OF(whole); i++)
     if (strncmp(word, whole[i], strlen(whole[i])) == 0)
       return false;
@@ -21,7 +21,8 @@ static clobj_status check_words(const clobj_words *words, clobj_error *error) {
     if (!is_option && !(i > 0 && may_take_value(words->items[i - 1])))
       return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_BUILD, CL_INVALID_BUILD_OPTIONS,
                              "'%s' is no build option; quote a value that has spaces in it", word);
-    if (is_option && strchr("DUI", word[1]) && !word[2])
+    bool lacks_value = is_option && strchr("DUI", word[1]) && !word[2];
+    if (lacks_value || strcmp(word, "-include") == 0)
       return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_BUILD, CL_INVALID_BUILD_OPTIONS,
                              "the build option %s needs a value", word);
   }

@@ -1,6 +1,7 @@
 #include "source/text.h"
 
 #include "core/object.h"
+#include "source/raw_string.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,6 +65,7 @@ clobj_status clobj_text_clean(const char *bytes, size_t length, const char *name
   }
   if (used && clean[used - 1] != '\n')
     clean[used] = '\n';
+  clobj_unwrap_raw_strings(clean);
   *text = clean;
   return CLOBJ_OK;
 }

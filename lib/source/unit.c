@@ -37,8 +37,9 @@ static clobj_status write_text(clobj_expansion *job, const char *text, const cha
     const char *word = job->options->items[i];
     if (move && is_macro_option(word))
       write_macro(job->out, word);
-    /* -include and -isystem bring in files that are not followed. */
-    if (clobj_reads_clock(word) || clobj_option_value(word, "-i"))
+    /* Rarer options, such as -isysroot, bring in files that are not followed. */
+    bool hides_files = clobj_option_value(word, "-i") && !clobj_option_value(word, "-include");
+    if (clobj_reads_clock(word) || hides_files)
       job->unit->repeatable = false;
   }
   clobj_status status = clobj_expand_includes(job, text, name, error);
@@ -63,6 +64,8 @@ static clobj_status write_options(FILE *out, const clobj_expansion *job, clobj_e
   bool moved = macros_must_move(job->options);
   for (size_t i = 0; i < job->options->count; i++) {
     const char *word = job->options->items[i], *folder = clobj_option_value(word, "-I");
+    if (clobj_option_value(word, "-include"))
+      continue;
     if (folder && folders->count)
       CLOBJ_TRY(write_option(out, "-I ", folder, error));
     else if (!folder && !(moved && is_macro_option(word)))

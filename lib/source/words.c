@@ -45,15 +45,47 @@ static const char *copy_word(const char *at, char *out) {
   return quoted ? NULL : at + strspn(at, SPACES);
 }
 
+/* The options that name a macro, a folder or a header, each with the flag that stands for it here.
+ * Drivers differ in which of them they take, and none of the differences matters to a kernel. */
+static const struct {
+  const char *flag, *same_as;
+} VALUE_FLAGS[] = {{"-D", "-D"},
+                   {"-U", "-U"},
+                   {"-I", "-I"},
+                   {"-isystem", "-I"},
+                   {"-iquote", "-I"},
+                   {"-idirafter", "-I"},
+                   {"-include", "-include"},
+                   {"--include", "-include"},
+                   {"-imacros", "-include"}};
+
+/* As copy_word, but joins one of those flags to its value. */
+static const char *copy_option(const char *at, char *out) {
+  at = copy_word(at, out);
+  for (size_t i = 0; at && i < COUNT_OF(VALUE_FLAGS); i++) {
+    size_t length = strlen(VALUE_FLAGS[i].flag);
+    if (strncmp(out, VALUE_FLAGS[i].flag, length) != 0)
+      continue;
+
+    /* No replacement is longer than its flag, so the word fits where it is. */
+    size_t new_length = strlen(VALUE_FLAGS[i].same_as);
+    const char *value = out + length;
+    if (length > strlen("-D") && *value == '=')
+      value++;
+    memmove(out + new_length, value, strlen(value) + 1);
+    memcpy(out, VALUE_FLAGS[i].same_as, new_length);
+    return out[new_length] ? at : copy_word(at, out + new_length);
+  }
+  return at;
+}
+
 clobj_status clobj_words_split(clobj_words *words, const char *options, clobj_error *error) {
   if (!options)
     return CLOBJ_OK;
   char *word = clobj_copy_text(options, error);
   clobj_status status = word ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
   for (const char *at = options + strspn(options, SPACES); status == CLOBJ_OK && *at;) {
-    at = copy_word(at, word);
-    if (at && strlen(word) == 2 && word[0] == '-' && strchr("DUI", word[1]))
-      at = copy_word(at, word + 2);
+    at = copy_option(at, word);
     status = at ? clobj_words_add(words, clobj_copy_text(word, error), error)
                 : CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_BUILD_OPTIONS,
                                   "a quote is left open in the build options: %s", options);

@@ -15,7 +15,8 @@ clobj_status clobj_words_add(clobj_words *words, char *word, clobj_error *error)
 void clobj_words_clear(clobj_words *words);
 
 /* Adds the words of build options, which may be NULL. Double quotes keep spaces in a word, and a
- * backslash escapes a quote, a space or itself. `-D N`, `-U N` and `-I DIR` become one word. */
+ * backslash escapes a quote, a space or itself. `-D N`, `-U N`, `-I DIR` and `-include FILE` become
+ * one word, and `-isystem DIR` and the like become `-IDIR`. */
 clobj_status clobj_words_split(clobj_words *words, const char *options, clobj_error *error);
 
 /* What follows `flag` in `word`; NULL where `word` is another option, or the flag alone. */

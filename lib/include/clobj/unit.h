@@ -9,7 +9,8 @@ CLOBJ_BEGIN_API
 /* The most that a source may hold, with all that it includes. */
 #define CLOBJ_MAX_SOURCE_BYTES ((size_t)64 << 20)
 
-/* Copies source text without a byte-order mark, and with each line ended by "\n". Refuses UTF-16,
+/* Copies source text without a byte-order mark, and with each line ended by "\n". A source that
+ * is wrapped in a C++ raw string is unwrapped. Refuses UTF-16,
  * a NUL byte and too much text, calling it `name`, which may be NULL. The caller frees `*text`. */
 clobj_status clobj_text_clean(const char *bytes, size_t length, const char *name, char **text,
                               clobj_error *error);
