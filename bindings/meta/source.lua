@@ -27,6 +27,7 @@ function Source:to_json() end
 ---@field type_name string As written, without qualifiers or the star: "real", "image2d_t".
 ---@field kind "value"|"pointer"|"image"|"sampler"|"pipe"|"other"
 ---@field type? opencl.Type Of the value, pointee or packet; nil for `void` and what the host cannot hold.
+---@field type_error? string Why `type` is nil, where a device has built the kernel but its layout is not known.
 ---@field address_space "private"|"global"|"local"|"constant"
 ---@field access? "read_only"|"write_only"|"read_write" Of an image or a pipe.
 ---@field image_type? "image1d"|"image1d_array"|"image1d_buffer"|"image2d"|"image2d_array"|"image3d"

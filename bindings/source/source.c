@@ -3,7 +3,8 @@
 
 #include <clobj/names.h>
 
-static void push_parameter(lua_State *L, const clobj_parameter *parameter) {
+static void push_parameter(lua_State *L, const clobj_source *source,
+                           const clobj_parameter *parameter) {
   static const char *const kinds[] = {"value", "pointer", "image", "sampler", "pipe", "other"};
   lua_createtable(L, 0, 16);
   bind_set_text(L, "name", parameter->name);
@@ -22,9 +23,12 @@ static void push_parameter(lua_State *L, const clobj_parameter *parameter) {
   bind_set_flag(L, "is_volatile", parameter->is_volatile);
   bind_push(L, parameter->type);
   lua_setfield(L, -2, "type");
+  const char *type_error = clobj_source_type_error(source, parameter);
+  if (type_error)
+    bind_set_text(L, "type_error", type_error);
 }
 
-static void push_kernel(lua_State *L, const clobj_signature *kernel) {
+static void push_kernel(lua_State *L, const clobj_source *source, const clobj_signature *kernel) {
   lua_newtable(L);
   bind_set_text(L, "name", kernel->name);
   bind_set_text(L, "file", kernel->file);
@@ -32,7 +36,7 @@ static void push_kernel(lua_State *L, const clobj_signature *kernel) {
   lua_setfield(L, -2, "line");
   lua_newtable(L);
   for (size_t i = 0; i < kernel->count; i++) {
-    push_parameter(L, &kernel->parameters[i]);
+    push_parameter(L, source, &kernel->parameters[i]);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   lua_setfield(L, -2, "args");
@@ -52,7 +56,7 @@ static int get_kernels(lua_State *L) {
   const clobj_source *source = *held = clobj_retain(bind_check(L, 1, CLOBJ_CLASS_SOURCE));
   lua_newtable(L);
   for (size_t i = 0; i < clobj_source_kernel_count(source); i++) {
-    push_kernel(L, clobj_source_kernel(source, i));
+    push_kernel(L, source, clobj_source_kernel(source, i));
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;

@@ -4,6 +4,7 @@
 #include "object/kernel.h"
 #include "object/platform.h"
 #include "object/pointer.h"
+#include "source/source.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,13 @@ static bool is_unknown(const clobj_parameter *parameter) { return !parameter->ty
 /* Whether the type of the data that a parameter is given can be checked against its own. */
 static bool has_exact_type(const clobj_parameter *parameter) {
   return parameter->type && !clobj_type_is_opaque(parameter->type);
+}
+
+/* NULL unless the parameter's type was dropped because the device did not confirm it. */
+static const clobj_unknown_type *dropped_type(const clobj_kernel *kernel, size_t index) {
+  if (!kernel->outline.source)
+    return NULL;
+  return clobj_source_find_unknown(kernel->outline.source, parameter_at(kernel, index));
 }
 
 /* An ordinal reads the same to those who count from 0 and from 1. */
@@ -118,6 +126,13 @@ clobj_status clobj_kernel_value_type(const clobj_kernel *kernel, size_t index, c
     return refuse(kernel, index, given, NULL, error);
   if (*type)
     return CLOBJ_OK;
+
+  const clobj_unknown_type *dropped = dropped_type(kernel, index);
+  if (dropped)
+    return blamed(
+        kernel, index,
+        CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_TYPE, CL_INVALID_ARG_VALUE, "%s", dropped->reason),
+        error);
   const char *reason = kernel->program->unread;
   clobj_error_set(error, CLOBJ_ERROR_TYPE, CL_INVALID_ARG_VALUE,
                   "its type is not known, so %s cannot be converted; give a typed value, such as "
@@ -209,6 +224,16 @@ clobj_status clobj_kernel_check_pointer(const clobj_kernel *kernel, size_t index
   CLOBJ_TRY(clobj_kernel_check_index(kernel, index, error));
   const clobj_parameter *parameter = parameter_at(kernel, index);
   bool global = parameter->kind == CLOBJ_PARAMETER_POINTER && parameter->space != CLOBJ_SPACE_LOCAL;
+
+  /* The caller's type was most likely made to match libclang's reading, which is known to be wrong.
+   */
+  const clobj_unknown_type *dropped = parameter->type ? NULL : dropped_type(kernel, index);
+  if (global && type && dropped && dropped->differs)
+    return blamed(kernel, index,
+                  CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_TYPE, CL_INVALID_ARG_VALUE,
+                                  "%s, or give a %s of raw bytes", dropped->reason, noun),
+                  error);
+
   if (is_unknown(parameter) || (global && (!type || !has_exact_type(parameter))))
     return CLOBJ_OK;
   /* Of types that serve, this refuses packed x, y and z, with which a kernel overruns its buffer.

@@ -3,6 +3,7 @@
 #include "object/program.h"
 #include "source/depth.h"
 #include "source/options.h"
+#include "source/source.h"
 
 #include <string.h>
 
@@ -16,7 +17,6 @@ typedef struct compilation {
   const clobj_device *first; /* of its devices */
   cl_device_id *devices;
   size_t device_count;
-  clobj_unit unit;
   char *options;
 } compilation;
 
@@ -61,26 +61,38 @@ static clobj_status report(const clobj_program *program, cl_int code, const char
                   length ? ": " : "", length, line);
   for (char *end; (end = strchr(error->message, '\n'));)
     *end = ' ';
-  error->log = log;
+  error->log = log ? log : clobj_copy_text("", NULL);
   return CLOBJ_ERROR_BUILD;
 }
 
 /* The driver gets the source with its includes written in, and so a handle of its own. Kernels of
  * the old handle live on. Only a build for some of the devices adds to the handle that there is. */
-static clobj_status renew_handle(clobj_program *self, compilation *job, clobj_error *error) {
-  if (job->build->device_count && self->unit_text && strcmp(self->unit_text, job->unit.text) == 0)
+static clobj_status renew_handle(clobj_program *self, const clobj_build *build,
+                                 const clobj_unit *unit, clobj_error *error) {
+  if (build->device_count && self->unit_text && strcmp(self->unit_text, unit->text) == 0)
     return CLOBJ_OK;
-  char *kept = clobj_copy_text(job->unit.length ? job->unit.text : "\n", error);
-  if (!kept)
-    return CLOBJ_ERROR_MEMORY;
-  free(self->unit_text);
-  self->unit_text = kept;
+  const char *text = unit->length ? unit->text : "\n";
   cl_int code;
-  cl_program handle = clCreateProgramWithSource(clobj_handle(self->child.context), 1,
-                                                (const char **)&kept, NULL, &code);
+  cl_program handle =
+      clCreateProgramWithSource(clobj_handle(self->child.context), 1, &text, NULL, &code);
   CLOBJ_TRY(clobj_driver_status(code, "clCreateProgramWithSource", error));
   clReleaseProgram(clobj_handle(self));
   self->child.object.handle = handle;
+  return CLOBJ_OK;
+}
+
+static clobj_status renew_unit(clobj_program *self, const clobj_build *build, clobj_error *error) {
+  clobj_unit unit;
+  CLOBJ_TRY(clobj_unit_prepare(self->text, strlen(self->text), self->name, build->options,
+                               build->headers, build->header_count, &unit, error));
+  clobj_status status = renew_handle(self, build, &unit, error);
+  if (status != CLOBJ_OK) {
+    clobj_unit_clear(&unit);
+    return status;
+  }
+  clobj_unit_clear(&self->unit);
+  self->unit = unit;
+  self->unit_text = unit.text;
   return CLOBJ_OK;
 }
 
@@ -98,33 +110,29 @@ static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *
   CLOBJ_TRY(clobj_context_device_handles(self->child.context, devices, &job->device_count,
                                          &job->devices, error));
   if (self->text) {
-    CLOBJ_TRY(clobj_unit_prepare(self->text, strlen(self->text), self->name, options,
-                                 build->headers, build->header_count, &job->unit, error));
-    CLOBJ_TRY(renew_handle(self, job, error));
-    options = job->unit.options;
+    CLOBJ_TRY(renew_unit(self, build, error));
+    options = self->unit.options;
   }
   clobj_program_forget(self);
   self->child.device = clobj_context_find_device(self->child.context, clobj_handle(job->first));
-  self->ragged_groups = strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3");
-  self->ragged_groups &= !strstr(options, "-cl-uniform-work-group-size");
   /* Without it, no driver tells the parameters' names and types. It goes first, so that an option
    * that lacks its value cannot swallow it. */
   job->options = clobj_format_text(error, ARG_INFO "%s%s", options[0] ? " " : "", options);
   return job->options ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }
 
-/* Now, before a header can change. */
-static clobj_status learn_signatures(clobj_program *self, const compilation *job,
+/* Reads the source, unless the driver's argument info or the caller has said all there is. */
+static clobj_status learn_signatures(clobj_program *self, const clobj_source *given,
                                      clobj_error *error) {
-  bool needs = true;
-  if (job->build->source)
-    return clobj_program_add_source(self, job->build->source, error);
+  if (given && (given->from_device || !self->text))
+    return clobj_program_add_source(self, given, error);
   if (!self->text)
     return CLOBJ_OK;
-  if (self->built)
+
+  bool needs = true;
+  if (self->built && !given)
     CLOBJ_TRY(clobj_program_needs_source(self, &needs, error));
-  return needs ? clobj_program_read_source(self, job->unit.text, job->unit.options, error)
-               : CLOBJ_OK;
+  return needs ? clobj_program_read_source(self, given, error) : CLOBJ_OK;
 }
 
 /* For a kernel without parameters, NVIDIA writes argument info that its own assembler refuses. */
@@ -186,9 +194,7 @@ static clobj_status run(clobj_program *self, const clobj_build *build, build_ste
     status = call.status;
   }
   if (status == CLOBJ_OK)
-    status = learn_signatures(self, &job, error);
-  if (job.unit.text)
-    clobj_unit_clear(&job.unit);
+    status = learn_signatures(self, job.build->source, error);
   free(job.devices);
   free(job.options);
   return status;
@@ -235,7 +241,6 @@ static clobj_status run_link(clobj_program *self, clobj_program *const *inputs, 
   for (size_t i = 0; i < count; i++) {
     CLOBJ_TRY(check_input(self, inputs[i], error));
     handles[i] = clobj_handle(inputs[i]);
-    self->ragged_groups |= inputs[i]->ragged_groups;
     for (size_t j = 0; j < inputs[i]->source_count; j++)
       CLOBJ_TRY(clobj_program_add_source(self, inputs[i]->sources[j], error));
   }

@@ -23,28 +23,32 @@ static const clobj_parameter unknown = {.name = "",
                                         .kind = CLOBJ_PARAMETER_OTHER,
                                         .access = CL_KERNEL_ARG_ACCESS_NONE};
 
-/* Works out the kind and the type from their name, and returns whether that name sufficed. */
-static bool classify(clobj_parameter *parameter, bool is_pipe) {
+/* Works out the kind and the type from their name. */
+static void classify(clobj_parameter *parameter, bool is_pipe) {
   const char *name = parameter->type_name;
   parameter->type = clobj_type_named(name);
   if (is_pipe) {
     parameter->kind = CLOBJ_PARAMETER_PIPE;
-    return parameter->type;
-  }
-  if (parameter->access != CL_KERNEL_ARG_ACCESS_NONE && !parameter->type) {
+  } else if (parameter->access != CL_KERNEL_ARG_ACCESS_NONE && !parameter->type) {
     parameter->kind = CLOBJ_PARAMETER_IMAGE;
     for (size_t i = 0; i < COUNT_OF(images); i++)
       if (strcmp(name, images[i].name) == 0)
         parameter->image_type = images[i].kind;
-    return parameter->image_type;
-  }
-  if (strcmp(name, "sampler_t") == 0) {
+  } else if (strcmp(name, "sampler_t") == 0) {
     parameter->kind = CLOBJ_PARAMETER_SAMPLER;
-    return true;
+  } else if (parameter->space == CLOBJ_SPACE_PRIVATE) {
+    parameter->kind = CLOBJ_PARAMETER_VALUE;
+  } else {
+    parameter->kind = CLOBJ_PARAMETER_POINTER;
   }
-  bool by_value = parameter->space == CLOBJ_SPACE_PRIVATE;
-  parameter->kind = by_value ? CLOBJ_PARAMETER_VALUE : CLOBJ_PARAMETER_POINTER;
-  return parameter->type || strcmp(name, "void") == 0;
+}
+
+bool clobj_parameter_is_known(const clobj_parameter *parameter) {
+  if (parameter->kind == CLOBJ_PARAMETER_IMAGE)
+    return parameter->image_type != 0;
+  if (parameter->kind == CLOBJ_PARAMETER_SAMPLER)
+    return true;
+  return parameter->type || strcmp(parameter->type_name, "void") == 0;
 }
 
 static clobj_space space_of(cl_kernel_arg_address_qualifier address) {
@@ -119,31 +123,52 @@ static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_outline *o
   parameter->is_const = qualifiers & CL_KERNEL_ARG_TYPE_CONST;
   parameter->is_restrict = qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT;
   parameter->is_volatile = qualifiers & CL_KERNEL_ARG_TYPE_VOLATILE;
-  outline->complete &= classify(parameter, qualifiers & CL_KERNEL_ARG_TYPE_PIPE);
+  classify(parameter, qualifiers & CL_KERNEL_ARG_TYPE_PIPE);
+  if (!clobj_parameter_is_known(parameter))
+    outline->complete = false;
   declare(parameter, declaration, declaration_size);
   return CLOBJ_OK;
 }
 
-/* The parser and the driver predefine different macros, and so may have seen different kernels. */
-static bool agrees(const clobj_signature *read, const clobj_signature *built) {
-  if (read->count != built->count)
+/* POCL has a macro for each built-in function, which renames whatever else has that name too. */
+bool clobj_same_name(const char *driver_name, const char *source_name) {
+  size_t prefix = strlen("_cl_");
+  if (strncmp(driver_name, "_cl_", prefix) == 0 && strcmp(driver_name + prefix, source_name) == 0)
+    return true;
+  return strcmp(driver_name, source_name) == 0;
+}
+
+static bool parameters_agree(const clobj_parameter *parsed, const clobj_parameter *listed) {
+  /* Without argument info the driver says nothing. */
+  if (listed->kind == CLOBJ_PARAMETER_OTHER)
+    return true;
+  if (listed->name[0] && parsed->name[0] && !clobj_same_name(listed->name, parsed->name))
     return false;
-  for (size_t i = 0; i < built->count; i++) {
-    const clobj_parameter *a = &read->parameters[i], *b = &built->parameters[i];
-    if (b->kind == CLOBJ_PARAMETER_OTHER)
-      continue;
-    bool hidden_sampler =
-        a->kind == CLOBJ_PARAMETER_SAMPLER && b->kind == CLOBJ_PARAMETER_VALUE && !b->type;
-    if ((a->kind != b->kind && !hidden_sampler) ||
-        (a->kind == CLOBJ_PARAMETER_POINTER && a->space != b->space) ||
-        (b->type && !(a->type && clobj_type_equal(a->type, b->type))))
+  if (listed->type && !(parsed->type && clobj_type_equal(parsed->type, listed->type)))
+    return false;
+  if (listed->image_type &&
+      (parsed->image_type != listed->image_type || parsed->access != listed->access))
+    return false;
+
+  /* A typedef of a sampler, and a queue_t, look like values of an unknown type to the driver. */
+  if (parsed->kind == CLOBJ_PARAMETER_SAMPLER || parsed->kind == CLOBJ_PARAMETER_OTHER)
+    return !clobj_parameter_is_known(listed) || listed->kind == parsed->kind;
+  if (parsed->kind == CLOBJ_PARAMETER_POINTER && parsed->space != listed->space)
+    return false;
+  return parsed->kind == listed->kind;
+}
+
+bool clobj_signatures_agree(const clobj_signature *parsed, const clobj_signature *listed) {
+  if (parsed->count != listed->count)
+    return false;
+  for (size_t i = 0; i < listed->count; i++)
+    if (!parameters_agree(&parsed->parameters[i], &listed->parameters[i]))
       return false;
-  }
   return true;
 }
 
-clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
-                                  clobj_outline *outline, clobj_error *error) {
+clobj_status clobj_outline_from_driver(cl_kernel handle, const char *name, clobj_outline *outline,
+                                       clobj_error *error) {
   cl_uint count;
   *outline = (clobj_outline){.signature = {.name = name, .file = ""}, .complete = true};
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelInfo, &count, handle, CL_KERNEL_NUM_ARGS));
@@ -155,9 +180,15 @@ clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle
   outline->signature.parameters = outline->parameters;
   for (cl_uint i = 0; i < count; i++)
     CLOBJ_TRY(ask_driver(handle, i, outline, error));
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
+                                  clobj_outline *outline, clobj_error *error) {
+  CLOBJ_TRY(clobj_outline_from_driver(handle, name, outline, error));
   for (size_t i = 0; i < program->source_count; i++) {
     const clobj_signature *read = clobj_source_find(program->sources[i], name);
-    if (read && agrees(read, &outline->signature)) {
+    if (read && clobj_signatures_agree(read, &outline->signature)) {
       outline->signature = *read;
       outline->source = clobj_retain(program->sources[i]);
       outline->complete = true;
@@ -181,10 +212,12 @@ clobj_status clobj_program_needs_source(const clobj_program *program, bool *need
   for (size_t i = 0; i < program->kernel_count && !*needs; i++) {
     cl_int code;
     cl_kernel kernel = clCreateKernel(clobj_handle(program), program->kernels[i], &code);
+    /* A kernel that the driver cannot make fails when it is used, and leaves the others usable. */
+    if (code == CL_INVALID_KERNEL_NAME)
+      continue;
     CLOBJ_TRY(clobj_driver_status(code, "clCreateKernel", error));
     clobj_outline outline;
-    clobj_status status =
-        clobj_outline_kernel(program, kernel, program->kernels[i], &outline, error);
+    clobj_status status = clobj_outline_from_driver(kernel, program->kernels[i], &outline, error);
     *needs = !outline.complete;
     clobj_outline_clear(&outline);
     clReleaseKernel(kernel);
@@ -201,23 +234,21 @@ clobj_status clobj_program_add_source(clobj_program *program, const clobj_source
   return CLOBJ_OK;
 }
 
-clobj_status clobj_program_read_source(clobj_program *program, const char *text,
-                                       const char *options, clobj_error *error) {
-  clobj_parse_options how = {.name = program->name,
-                             .build_options = options,
-                             .lenient = true,
-                             .dialect = &clobj_device_facts_of(program->child.device)->dialect};
+clobj_status clobj_program_read_source(clobj_program *program, const clobj_source *given,
+                                       clobj_error *error) {
   clobj_source *source;
   clobj_error reason;
-  clobj_status status = clobj_source_parse(text, strlen(text), &how, &source, &reason);
+  clobj_status status =
+      clobj_program_read_signatures(program, &program->unit, given, &source, &reason);
   if (status == CLOBJ_OK) {
     status = clobj_program_add_source(program, source, error);
     clobj_release(source);
     return status;
   }
+
   clobj_error_clear(&reason);
-  if (status == CLOBJ_ERROR_MEMORY)
-    return CLOBJ_FAIL(error, status, "%s", reason.message);
+  if (status != CLOBJ_ERROR_UNSUPPORTED)
+    return CLOBJ_FAIL_CODE(error, status, reason.code, "%s", reason.message);
   program->unread = clobj_copy_text(reason.message, error);
   return program->unread ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }

@@ -27,7 +27,7 @@ static void destroy(void *object) {
   free(self->devices);
   free(self->text);
   free(self->name);
-  free(self->unit_text);
+  clobj_unit_clear(&self->unit);
   clobj_release(self->child.context);
 }
 
@@ -204,13 +204,23 @@ static clobj_status learn_built(clobj_program *self, clobj_error *error) {
   bool needs;
   CLOBJ_TRY(clobj_program_list_kernels(self, error));
   CLOBJ_TRY(clobj_program_needs_source(self, &needs, error));
-  if (!needs || !self->text)
+  if (!self->text)
     return CLOBJ_OK;
+
   char *options;
+  clobj_error reason;
   CLOBJ_TRY(clobj_program_get_build_options(self, NULL, &options, error));
-  clobj_status status = clobj_program_read_source(self, self->text, options, error);
+  clobj_status status = clobj_unit_prepare(self->text, strlen(self->text), NULL, options, NULL, 0,
+                                           &self->unit, &reason);
   free(options);
-  return status;
+  if (status == CLOBJ_OK)
+    return needs ? clobj_program_read_source(self, NULL, error) : CLOBJ_OK;
+  if (status == CLOBJ_ERROR_MEMORY)
+    return CLOBJ_FAIL(error, status, "%s", reason.message);
+
+  /* The host has built it, so a source that is past one of our limits is no reason to refuse it. */
+  self->unread = clobj_copy_text(reason.message, error);
+  return self->unread ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }
 
 static clobj_status adopt(clobj_program *self, cl_program handle, clobj_error *error) {

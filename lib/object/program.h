@@ -12,9 +12,9 @@ struct clobj_program {
   clobj_device **devices; /* the context keeps them */
   size_t device_count;
   char *text, *name;
-  char *unit_text; /* what the present handle was made from, where that is not `text` */
+  clobj_unit unit;       /* `text` with its includes, as it was last built; zeroed before that */
+  const char *unit_text; /* the text of `unit`, if the present handle was made from it */
   bool built, compiled, linked, from_il, built_in;
-  bool ragged_groups; /* its language lets the last work-group be smaller */
   char *kernel_names; /* the driver's list, cut at its semicolons */
   const char **kernels;
   size_t kernel_count;
@@ -47,9 +47,10 @@ void clobj_log_relocate(char **log, const char *text);
 
 clobj_status clobj_program_add_source(clobj_program *program, const clobj_source *source,
                                       clobj_error *error);
-/* Reads `text` through libclang. Where that cannot be done, the program remembers why. */
-clobj_status clobj_program_read_source(clobj_program *program, const char *text,
-                                       const char *options, clobj_error *error);
+/* Adds the signatures of the program's unit. `given` is NULL, or what the caller of the build has
+ * supplied. Where libclang is missing or a type is past a limit, the program remembers why. */
+clobj_status clobj_program_read_source(clobj_program *program, const clobj_source *given,
+                                       clobj_error *error);
 /* Whether any kernel has a parameter that the driver's names do not explain. */
 clobj_status clobj_program_needs_source(const clobj_program *program, bool *needs,
                                         clobj_error *error);
@@ -66,6 +67,24 @@ typedef struct clobj_outline {
 /* `name` must outlive the outline, which is to be cleared even where this fails. */
 clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
                                   clobj_outline *outline, clobj_error *error);
+/* The same from the driver's argument info alone. */
+clobj_status clobj_outline_from_driver(cl_kernel handle, const char *name, clobj_outline *outline,
+                                       clobj_error *error);
 void clobj_outline_clear(clobj_outline *outline);
+
+/* Whether the driver's description of a parameter says all that is needed to set it. */
+bool clobj_parameter_is_known(const clobj_parameter *parameter);
+/* Whether libclang has read the kernel that the driver describes. */
+bool clobj_signatures_agree(const clobj_signature *parsed, const clobj_signature *listed);
+/* Whether the driver's name for a kernel or a parameter stands for that name in the source. */
+bool clobj_same_name(const char *driver_name, const char *source_name);
+
+/* ---- signatures.c ---- */
+
+/* The signatures of the program's kernels, as clobj_program_signatures gives them. The program may
+ * also be one that is only compiled. `given`, unless NULL, is tried before libclang is called. */
+clobj_status clobj_program_read_signatures(clobj_program *program, const clobj_unit *unit,
+                                           const clobj_source *given, clobj_source **source,
+                                           clobj_error *error);
 
 #endif

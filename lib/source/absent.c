@@ -1,5 +1,6 @@
 /* What stands in for the parser in a build that found no libclang. */
 #include "source/libclang.h"
+#include "source/target.h"
 
 #ifndef LIBCLANG_LIBRARY
 
@@ -12,6 +13,13 @@ static clobj_status absent(clobj_error *error) {
 clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
                                 clobj_source **source, clobj_error *error) {
   (void)text, (void)length, (void)options, (void)source;
+  return absent(error);
+}
+
+clobj_status clobj_source_parse_for(const clobj_unit *unit, const clobj_target *target,
+                                    clobj_source **source, char **first_error, clobj_error *error) {
+  (void)unit, (void)target, (void)source;
+  *first_error = NULL;
   return absent(error);
 }
 

@@ -43,6 +43,12 @@ static const member parameter_members[] = {
     PARAMETER(is_volatile, FLAG, 0, 0),
     {0}};
 
+/* A parameter has these too where its type was dropped. */
+static const member unknown_members[] = {
+    {"type_error", offsetof(clobj_unknown_type, reason), TEXT, 0, 0},
+    {"differs", offsetof(clobj_unknown_type, differs), FLAG, 0, 0},
+    {0}};
+
 _Static_assert(sizeof(clobj_space) == sizeof(unsigned), "enumerations are stored as unsigned");
 
 /* ---- Writing ---- */
@@ -74,10 +80,14 @@ static clobj_status write_members(json_object *list, const member *row, const vo
   return CLOBJ_OK;
 }
 
-static clobj_status write_parameter(json_object *list, const clobj_parameter *parameter,
-                                    clobj_error *error) {
+static clobj_status write_parameter(json_object *list, const clobj_source *source,
+                                    const clobj_parameter *parameter, clobj_error *error) {
   json_object *object;
   CLOBJ_TRY(write_members(list, parameter_members, parameter, &object, error));
+
+  const clobj_unknown_type *unknown = clobj_source_find_unknown(source, parameter);
+  for (const member *row = unknown_members; unknown && row->key; row++)
+    CLOBJ_TRY(put(object, row->key, value_of(row, (const char *)unknown + row->offset), error));
   if (!parameter->type)
     return CLOBJ_OK;
   json_object *type;
@@ -91,9 +101,11 @@ static clobj_status write_source(json_object *list, const clobj_source *source, 
     const clobj_signature *kernel = &source->kernels[i];
     json_object *object, *parameters;
     CLOBJ_TRY(write_members(list, kernel_members, kernel, &object, error));
+    if (source->from_device)
+      CLOBJ_TRY(put(object, "from_device", json_object_new_boolean(true), error));
     CLOBJ_TRY(put(object, "parameters", parameters = json_object_new_array(), error));
     for (size_t j = 0; j < kernel->count; j++)
-      CLOBJ_TRY(write_parameter(parameters, &kernel->parameters[j], error));
+      CLOBJ_TRY(write_parameter(parameters, source, &kernel->parameters[j], error));
   }
   const char *json = list ? clobj_json_text(list, NULL) : NULL;
   if (!json)
@@ -152,6 +164,13 @@ static clobj_status read_parameter(clobj_source *source, json_object *object,
   if (parameter->kind == CLOBJ_PARAMETER_IMAGE ? parameter->image_type < CL_MEM_OBJECT_IMAGE2D
                                                : parameter->image_type != 0)
     return malformed("image_type", error);
+
+  if (json_object_object_get(object, "type_error")) {
+    clobj_unknown_type unknown = {.reason = ""};
+    CLOBJ_TRY(read_members(source, object, unknown_members, &unknown, error));
+    return clobj_source_drop_type(source, parameter, clobj_copy_text(unknown.reason, error),
+                                  unknown.differs, error);
+  }
   json_object *type = json_object_object_get(object, "type");
   return type ? clobj_json_to_type(type, &parameter->type, error) : CLOBJ_OK;
 }
@@ -164,6 +183,7 @@ static clobj_status read_source(clobj_source *source, json_object *list, clobj_e
     json_object *items = json_object_object_get(object, "parameters");
     if (!json_object_is_type(items, json_type_array))
       return malformed("list of parameters", error);
+    source->from_device = json_object_object_get(object, "from_device") != NULL;
     clobj_signature *kernel;
     clobj_parameter *parameters;
     CLOBJ_TRY(

@@ -13,8 +13,8 @@
 
 struct clobj_libclang libclang;
 
-/* An index is not safe to share, and making one disturbs signals, so threads take turns at one. */
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+/* An index is not safe to share, and making one disturbs signals, so there is one, with a lock. */
+static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
 static CXIndex shared_index;
 
 static const char *setting(const char *variable, const char *otherwise) {
@@ -67,18 +67,22 @@ static clobj_status load(clobj_error *error) {
   return CLOBJ_OK;
 }
 
-clobj_status clobj_libclang_parse(const clobj_unit *unit, const char *const *arguments, int count,
-                                  CXTranslationUnit *tree, clobj_error *error) {
-  struct CXUnsavedFile file = {UNNAMED_SOURCE, unit->text, unit->length};
-  pthread_mutex_lock(&turn);
+clobj_status clobj_libclang_parse(const clobj_unit *unit, const char *macros,
+                                  const char *const *arguments, int count, CXTranslationUnit *tree,
+                                  clobj_error *error) {
+  struct CXUnsavedFile files[] = {{UNNAMED_SOURCE, unit->text, unit->length},
+                                  {LIBCLANG_MACRO_FILE, macros, macros ? strlen(macros) : 0}};
+  unsigned file_count = macros ? 2 : 1;
+
+  pthread_mutex_lock(&index_lock);
   clobj_status status = shared_index ? CLOBJ_OK : load(error);
   if (status == CLOBJ_OK &&
-      libclang.parseTranslationUnit2(shared_index, file.Filename, arguments, count, &file, 1,
-                                     CXTranslationUnit_None, tree) != CXError_Success)
+      libclang.parseTranslationUnit2(shared_index, UNNAMED_SOURCE, arguments, count, files,
+                                     file_count, CXTranslationUnit_None, tree) != CXError_Success)
     status =
         CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_BUILD_OPTIONS,
                         "the source cannot be read with the build options '%s'", unit->options);
-  pthread_mutex_unlock(&turn);
+  pthread_mutex_unlock(&index_lock);
   return status;
 }
 

@@ -39,9 +39,13 @@ extern struct clobj_libclang {
 } clobj_libclang;
 #define libclang clobj_libclang
 
-/* Parses with the arguments of a clang command, loading the library first if need be. */
-clobj_status clobj_libclang_parse(const clobj_unit *unit, const char *const *arguments, int count,
-                                  CXTranslationUnit *tree, clobj_error *error);
+#define LIBCLANG_MACRO_FILE "/<the device's macros>"
+
+/* Parses with the arguments of a clang command, loading the library first if need be. `macros`,
+ * unless NULL, is the text of a file LIBCLANG_MACRO_FILE, which the arguments may include. */
+clobj_status clobj_libclang_parse(const clobj_unit *unit, const char *macros,
+                                  const char *const *arguments, int count, CXTranslationUnit *tree,
+                                  clobj_error *error);
 
 /* The folder of opencl-c-base.h. */
 const char *clobj_libclang_include(void);

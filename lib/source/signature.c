@@ -208,6 +208,11 @@ static bool is_kernel(CXCursor cursor) {
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
   (void)parent;
   reader *self = data;
+  /* In C++ for OpenCL, a kernel may stand in `extern "C" {}`, which older versions do not expose.
+   */
+  if (cursor.kind == CXCursor_LinkageSpec || cursor.kind == CXCursor_UnexposedDecl ||
+      cursor.kind == CXCursor_Namespace)
+    return CXChildVisit_Recurse;
   if (is_kernel(cursor))
     self->status = read_kernel(self, cursor);
   return self->status == CLOBJ_OK ? CXChildVisit_Continue : CXChildVisit_Break;
@@ -224,5 +229,10 @@ static clobj_status read_kernels(CXCursor root, void *source, clobj_error *error
 clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
                                 clobj_source **source, clobj_error *error) {
   return clobj_tree_read(text, length, options, read_kernels, source, error);
+}
+
+clobj_status clobj_source_parse_for(const clobj_unit *unit, const clobj_target *target,
+                                    clobj_source **source, char **first_error, clobj_error *error) {
+  return clobj_tree_read_for(unit, target, read_kernels, source, first_error, error);
 }
 #endif

@@ -11,6 +11,7 @@ static void destroy(void *object) {
     free((void *)kernel->parameters);
   }
   free(source->kernels);
+  free(source->unknown_types);
   clobj_words_clear(&source->strings);
 }
 
@@ -34,6 +35,54 @@ clobj_status clobj_source_keep(clobj_source *source, char *text, const char **ke
   CLOBJ_TRY(clobj_words_add(&source->strings, text, error));
   *kept = text;
   return CLOBJ_OK;
+}
+
+static clobj_status keep_copy(clobj_source *source, const char **text, clobj_error *error) {
+  return clobj_source_keep(source, clobj_copy_text(*text, error), text, error);
+}
+
+clobj_status clobj_source_add_copy(clobj_source *source, const clobj_signature *original,
+                                   clobj_signature **kernel, clobj_error *error) {
+  clobj_parameter *parameters;
+  CLOBJ_TRY(clobj_source_add(source, original->count, kernel, &parameters, error));
+  **kernel = *original;
+  (*kernel)->parameters = parameters;
+  CLOBJ_TRY(keep_copy(source, &(*kernel)->name, error));
+  CLOBJ_TRY(keep_copy(source, &(*kernel)->file, error));
+
+  for (size_t i = 0; i < original->count; i++) {
+    parameters[i] = original->parameters[i];
+    clobj_retain(parameters[i].type);
+    CLOBJ_TRY(keep_copy(source, &parameters[i].name, error));
+    CLOBJ_TRY(keep_copy(source, &parameters[i].type_name, error));
+    CLOBJ_TRY(keep_copy(source, &parameters[i].declaration, error));
+  }
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_source_drop_type(clobj_source *source, clobj_parameter *parameter, char *reason,
+                                    bool differs, clobj_error *error) {
+  clobj_unknown_type unknown = {.parameter = parameter, .differs = differs};
+  CLOBJ_TRY(clobj_source_keep(source, reason, &unknown.reason, error));
+  CLOBJ_TRY(clobj_reserve(&source->unknown_types, &source->unknown_capacity,
+                          source->unknown_count + 1, sizeof unknown, error));
+  source->unknown_types[source->unknown_count++] = unknown;
+  clobj_release(parameter->type);
+  parameter->type = NULL;
+  return CLOBJ_OK;
+}
+
+const clobj_unknown_type *clobj_source_find_unknown(const clobj_source *source,
+                                                    const clobj_parameter *parameter) {
+  for (size_t i = 0; i < source->unknown_count; i++)
+    if (source->unknown_types[i].parameter == parameter)
+      return &source->unknown_types[i];
+  return NULL;
+}
+
+const char *clobj_source_type_error(const clobj_source *source, const clobj_parameter *parameter) {
+  const clobj_unknown_type *unknown = clobj_source_find_unknown(source, parameter);
+  return unknown ? unknown->reason : NULL;
 }
 
 size_t clobj_source_kernel_count(const clobj_source *source) { return source->count; }

@@ -8,6 +8,7 @@
 #include "source/words.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define MAX_LOGGED_ERRORS 20
 
@@ -68,7 +69,7 @@ static clobj_status add_dialect(clobj_words *arguments, const clobj_dialect *dia
 }
 
 static clobj_status add_arguments(clobj_words *arguments, const clobj_words *options,
-                                  const clobj_dialect *dialect, unsigned language,
+                                  const clobj_target *target, unsigned language,
                                   clobj_error *error) {
   static const char *const fixed[] = {"-xcl",
                                       "-nostdinc",
@@ -80,14 +81,20 @@ static clobj_status add_arguments(clobj_words *arguments, const clobj_words *opt
   for (size_t i = 0; i < COUNT_OF(fixed); i++)
     ADD("%s", fixed[i]);
   ADD("-isystem%s", clobj_libclang_include());
+  /* OpenCL fixes the size and alignment of every other type, so any 32-bit target serves. */
+  if (target->address_bits == 32)
+    ADD("--target=i686-linux-gnu");
+  if (target->macros)
+    ADD("-include" LIBCLANG_MACRO_FILE);
   /* OpenCL 2.1 and 2.2 have no OpenCL C of their own. */
   ADD("-cl-std=CL%u.%u", language / 100, language < 200 ? language / 10 % 10 : 0);
   bool features = language >= 300;
   for (size_t i = 0; i < options->count; i++) {
     const char *standard = clobj_option_value(options->items[i], "-cl-std=");
-    features = standard ? strcmp(standard, "CL3.0") == 0 : features;
+    if (standard)
+      features = strcasecmp(standard, "CL3.0") == 0 || strcasecmp(standard, "CLC++2021") == 0;
   }
-  CLOBJ_TRY(add_dialect(arguments, dialect, features, error));
+  CLOBJ_TRY(add_dialect(arguments, target->dialect, features, error));
   for (size_t i = 0; i < options->count; i++)
     if (shapes_source(options->items[i]))
       ADD("%s", options->items[i]);
@@ -144,17 +151,16 @@ static enum CXChildVisitResult find_invalid(CXCursor cursor, CXCursor parent, CX
   return CXChildVisit_Recurse;
 }
 
-static clobj_status judge(CXTranslationUnit tree, bool lenient, clobj_error *error) {
+/* Fails with the first error that libclang found, and the log of them all. */
+static clobj_status report_errors(CXTranslationUnit tree, bool *fatal, clobj_error *error) {
   FILE *out;
   char *log = NULL;
   size_t length;
-  bool serious = !lenient;
   CLOBJ_TRY(clobj_stream_open(&out, &log, &length, error));
-  clobj_status kind = log_errors(out, tree, &serious);
+  clobj_status kind = log_errors(out, tree, fatal);
   clobj_status status = clobj_stream_close(out, &log, CLOBJ_OK, error);
-  if (kind != CLOBJ_OK && !serious)
-    libclang.visitChildren(libclang.getTranslationUnitCursor(tree), find_invalid, &serious);
-  if (status == CLOBJ_OK && kind != CLOBJ_OK && serious) {
+
+  if (status == CLOBJ_OK && kind != CLOBJ_OK) {
     status = CLOBJ_FAIL(error, kind, "%.*s", (int)strcspn(log, "\n"), log);
     if (error) {
       error->log = log;
@@ -167,39 +173,75 @@ static clobj_status judge(CXTranslationUnit tree, bool lenient, clobj_error *err
 
 /* ---- Parsing ---- */
 
-static clobj_status parse_as(const clobj_unit *unit, const clobj_parse_options *options,
-                             unsigned language, CXTranslationUnit *tree, clobj_error *error) {
-  clobj_words words = {0}, arguments = {0};
-  clobj_status status = clobj_words_split(&words, unit->options, error);
-  if (status == CLOBJ_OK)
-    status = add_arguments(&arguments, &words, options->dialect, language, error);
-  if (status == CLOBJ_OK)
-    status = clobj_libclang_parse(unit, (const char *const *)arguments.items, (int)arguments.count,
-                                  tree, error);
-  if (status == CLOBJ_OK && (status = judge(*tree, options->lenient, error)) != CLOBJ_OK)
-    libclang.disposeTranslationUnit(*tree);
-  clobj_words_clear(&words);
-  clobj_words_clear(&arguments);
-  return status;
-}
-
+/* One parse, and what is done with its tree. */
 typedef struct reading {
   const clobj_unit *unit;
-  const clobj_parse_options *options;
+  const clobj_target *target;
+  bool lenient;       /* errors pass if they leave every declaration valid */
+  char **first_error; /* if not NULL, all errors pass, and the first is stored here */
   clobj_tree_reader *read;
   void *result;
   clobj_error *error;
   clobj_status status;
 } reading;
 
+static bool has_invalid_declaration(CXTranslationUnit tree) {
+  bool found = false;
+  libclang.visitChildren(libclang.getTranslationUnitCursor(tree), find_invalid, &found);
+  return found;
+}
+
+/* Fails if the tree has errors that this reading does not let pass. */
+static clobj_status check_errors(const reading *self, CXTranslationUnit tree, clobj_error *error) {
+  bool fatal = false;
+  clobj_error found;
+  clobj_status status = report_errors(tree, &fatal, &found);
+  if (status == CLOBJ_OK)
+    return CLOBJ_OK;
+
+  if (status != CLOBJ_ERROR_MEMORY && self->first_error) {
+    clobj_error_clear(&found);
+    *self->first_error = clobj_copy_text(found.message, error);
+    return *self->first_error ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  }
+  if (status != CLOBJ_ERROR_MEMORY && self->lenient && !fatal && !has_invalid_declaration(tree))
+    status = CLOBJ_OK;
+  if (status != CLOBJ_OK && error)
+    *error = found;
+  else
+    clobj_error_clear(&found);
+  return status;
+}
+
+static clobj_status parse_as(const reading *self, unsigned language, CXTranslationUnit *tree,
+                             clobj_error *error) {
+  clobj_words options = {0}, arguments = {0};
+  clobj_status status = clobj_words_split(&options, self->unit->options, error);
+  if (status == CLOBJ_OK)
+    status = add_arguments(&arguments, &options, self->target, language, error);
+  if (status == CLOBJ_OK)
+    status =
+        clobj_libclang_parse(self->unit, self->target->macros, (const char *const *)arguments.items,
+                             (int)arguments.count, tree, error);
+  clobj_words_clear(&options);
+  clobj_words_clear(&arguments);
+  CLOBJ_TRY(status);
+
+  status = check_errors(self, *tree, error);
+  if (status != CLOBJ_OK)
+    libclang.disposeTranslationUnit(*tree);
+  return status;
+}
+
 static void *parse_and_read(void *data) {
   reading *self = data;
   CXTranslationUnit tree;
-  unsigned language = self->options->dialect ? self->options->dialect->language : 0;
-  self->status = parse_as(self->unit, self->options, language ? language : 120, &tree, self->error);
+  unsigned language = self->target->dialect ? self->target->dialect->language : 0;
+  self->status = parse_as(self, language ? language : 120, &tree, self->error);
+
   /* With no device to say which language is meant, a source may be in either. */
   if (self->status == CLOBJ_ERROR_SYNTAX && !language &&
-      parse_as(self->unit, self->options, 300, &tree, NULL) == CLOBJ_OK) {
+      parse_as(self, 300, &tree, NULL) == CLOBJ_OK) {
     clobj_error_clear(self->error);
     self->status = CLOBJ_OK;
   }
@@ -217,9 +259,30 @@ clobj_status clobj_tree_read(const char *text, size_t length, const clobj_parse_
   clobj_unit unit;
   CLOBJ_TRY(clobj_unit_prepare(text, length, options->name, options->build_options,
                                options->headers, options->header_count, &unit, error));
-  reading job = {&unit, options, read, result, error, CLOBJ_OK};
+
+  clobj_target target = {.dialect = options->dialect};
+  reading job = {.unit = &unit,
+                 .target = &target,
+                 .lenient = options->lenient,
+                 .read = read,
+                 .result = result,
+                 .error = error};
   clobj_on_deep_stack(parse_and_read, &job);
   clobj_unit_clear(&unit);
+  return job.status;
+}
+
+clobj_status clobj_tree_read_for(const clobj_unit *unit, const clobj_target *target,
+                                 clobj_tree_reader *read, void *result, char **first_error,
+                                 clobj_error *error) {
+  reading job = {.unit = unit,
+                 .target = target,
+                 .first_error = first_error,
+                 .read = read,
+                 .result = result,
+                 .error = error};
+  *first_error = NULL;
+  clobj_on_deep_stack(parse_and_read, &job);
   return job.status;
 }
 #endif

@@ -3,6 +3,7 @@
 #define CLOBJ_SOURCE_TREE_H
 
 #include "source/libclang.h"
+#include "source/target.h"
 
 #ifdef LIBCLANG_LIBRARY
 
@@ -11,6 +12,11 @@ typedef clobj_status clobj_tree_reader(CXCursor root, void *result, clobj_error 
 /* Parses as clobj_source_parse does, and has `read` look at the tree, on a deep stack (tree.c). */
 clobj_status clobj_tree_read(const char *text, size_t length, const clobj_parse_options *options,
                              clobj_tree_reader *read, void *result, clobj_error *error);
+
+/* The same for a source that a device has accepted. Errors pass, as in clobj_source_parse_for. */
+clobj_status clobj_tree_read_for(const clobj_unit *unit, const clobj_target *target,
+                                 clobj_tree_reader *read, void *result, char **first_error,
+                                 clobj_error *error);
 
 /* What a kernel takes the channels of one of its images for (pixels.c). */
 clobj_scalar clobj_tree_pixel(CXCursor kernel, CXCursor image);

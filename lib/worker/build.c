@@ -1,10 +1,10 @@
 #include "worker/build.h"
+#include "object/program.h"
 #include "worker/folders.h"
 
 #include <clobj/info.h>
 #include <clobj/kernel.h>
 
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,18 +42,13 @@ static void mix_member(char digest[CLOBJ_DIGEST_TEXT], json_object *record, cons
 }
 
 static void make_key(worker_build *self, json_object *request) {
-  static const char *const device_keys[] = {"name", "version", "driver_version", "platform",
-                                            "platform_version"};
+  static const char *const device_keys[] = {"name",     "version",          "driver_version",
+                                            "platform", "platform_version", "build_environment"};
   mix(self->key, self->unit.text, self->unit.length);
   mix(self->key, self->unit.options, strlen(self->unit.options));
   mix_member(self->key, request, "name");
   for (size_t i = 0; i < COUNT_OF(device_keys); i++)
     mix_member(self->key, self->session->description, device_keys[i]);
-  /* Drivers take more options from the environment, such as POCL_EXTRA_BUILD_FLAGS. */
-  for (char **variable = environ; *variable; variable++)
-    if (fnmatch("@(POCL_!(CACHE_DIR=*)|OCLGRIND_BUILD_*|AMD_OCL_*|IGC_*|CL_CONFIG_*)", *variable,
-                FNM_EXTMATCH) == 0)
-      mix(self->key, *variable, strlen(*variable));
   /* Another build of this program may read the same source differently. */
   struct stat program = {0};
   stat("/proc/self/exe", &program);
@@ -87,18 +82,42 @@ static clobj_status compile(worker_build *self, const clobj_binary *binary, cons
   return clobj_program_build(self->program, &how, error);
 }
 
-static clobj_status build_from_source(worker_build *self, const char *name, clobj_error *error) {
+/* The driver has refused the source. Where libclang finds the same fault, its report is used: that
+ * reads alike on every device, and tells a syntax error from one of the preprocessor. */
+static clobj_status explain_refusal(const worker_build *self, const char *name,
+                                    clobj_error *error) {
   clobj_parse_options options = {
       .name = name, .build_options = self->unit.options, .dialect = &self->session->facts->dialect};
+  clobj_source *source = NULL;
+  clobj_error found = {0};
+  clobj_status kind =
+      clobj_source_parse(self->unit.text, self->unit.length, &options, &source, &found);
+  clobj_release(source);
+  clobj_error_clear(&found);
+
+  char *fault = strstr(found.message, "error: ");
+  if ((kind != CLOBJ_ERROR_SYNTAX && kind != CLOBJ_ERROR_PREPROCESS) || !fault)
+    return error->kind;
+  fault += strlen("error: ");
+  /* What follows a semicolon and a space is our own advice. */
+  const char *advice = strstr(fault, "; ");
+  size_t length = advice ? (size_t)(advice - fault) : strlen(fault);
+  if (!memmem(error->message, strlen(error->message), fault, length))
+    return error->kind;
+
+  memcpy(error->message, found.message, sizeof error->message);
+  return error->kind = kind;
+}
+
+static clobj_status build_from_source(worker_build *self, const char *name, clobj_error *error) {
+  clobj_status status = compile(self, NULL, name, error);
+  if (status == CLOBJ_ERROR_BUILD && error->log)
+    return explain_refusal(self, name, error);
+  CLOBJ_TRY(status);
   if (!self->source)
-    CLOBJ_TRY(
-        clobj_source_parse(self->unit.text, self->unit.length, &options, &self->source, error));
-  if (clobj_source_kernel_count(self->source) > 0)
-    CLOBJ_TRY(compile(self, NULL, name, error));
-  if (self->program)
-    CLOBJ_TRY(clobj_program_get_build_log(self->program, NULL, &self->log, error));
-  else if (!(self->log = clobj_copy_text("", error)))
-    return CLOBJ_ERROR_MEMORY;
+    CLOBJ_TRY(clobj_program_signatures(self->program, &self->source, error));
+  CLOBJ_TRY(clobj_program_get_build_log(self->program, NULL, &self->log, error));
+
   if (self->unit.repeatable && !self->cached)
     cache_store(self->key, &(cache_entry){.source = self->source, .log = self->log});
   /* Most programs are seen once, so a CPU's binary is worth its cost only the second time. */
@@ -141,7 +160,7 @@ static clobj_status make(worker_build *self, const char *name, clobj_error *erro
   if (!self->from_binary)
     CLOBJ_TRY(build_from_source(self, name, error));
   self->seconds = clobj_seconds() - start;
-  self->has_variables = self->program && has_variables(self);
+  self->has_variables = has_variables(self);
   return CLOBJ_OK;
 }
 
@@ -201,6 +220,15 @@ clobj_status build_kernel(const worker_build *self, const char *name, clobj_kern
     return CLOBJ_OK;
   if (error->code != CL_INVALID_KERNEL_NAME)
     return error->kind;
+
+  for (size_t i = 0; i < clobj_program_kernel_count(self->program); i++) {
+    const char *listed = clobj_program_kernel_name(self->program, i);
+    if (strcmp(listed, name) != 0 && clobj_same_name(listed, name))
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_BUILD,
+                        "kernel %s has the name of a built-in function, which this driver does not "
+                        "allow; rename the kernel",
+                        name);
+  }
   return CLOBJ_FAIL(
       error, CLOBJ_ERROR_BUILD,
       "the driver cannot make kernel %s; it may call a function that is never defined", name);

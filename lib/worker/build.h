@@ -11,7 +11,7 @@ typedef struct worker_build {
   char key[CLOBJ_DIGEST_TEXT];  /* and one of all that decides the result */
   clobj_unit unit;
   clobj_source *source;
-  clobj_program *program; /* NULL for a source without kernels */
+  clobj_program *program;
   char *log;
   double seconds;
   bool cached, from_binary, wants_binary;

@@ -37,8 +37,9 @@ typedef struct clobj_build {
   size_t device_count;
   const clobj_header *headers; /* not for linking */
   size_t header_count;
-  /* Signatures that the caller has read already, so that libclang is not called. A program from a
-   * binary has no other way to know its typedefs and structs. */
+  /* Signatures from clobj_program_signatures, so that they are not worked out again. A program from
+   * a binary has no other way to know its typedefs and structs. Signatures from clobj_source_parse
+   * serve too, and are checked on the device if the program has a source. */
   const clobj_source *source;
 } clobj_build;
 
@@ -64,6 +65,12 @@ const char *clobj_program_text(const clobj_program *program);
 /* The kernels of a built program. */
 size_t clobj_program_kernel_count(const clobj_program *program);
 const char *clobj_program_kernel_name(const clobj_program *program, size_t index);
+
+/* The signatures of a built program's kernels, as its device sees them. The caller releases
+ * `*source`. A type that cannot be confirmed is NULL, and clobj_source_type_error says why. Fails
+ * for a program that was not built from source, and where libclang is not installed. */
+clobj_status clobj_program_signatures(clobj_program *program, clobj_source **source,
+                                      clobj_error *error);
 
 /* Stores memory for free(), which has no bytes where nothing is built for that device. */
 clobj_status clobj_program_binary(clobj_program *program, const clobj_device *device, void **binary,

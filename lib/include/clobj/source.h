@@ -46,7 +46,8 @@ typedef struct clobj_signature {
   size_t required_size[3]; /* reqd_work_group_size, or zeros */
 } clobj_signature;
 
-/* The dialect of one device's compiler, so that the parser sees the same source as it does. */
+/* What a device's queries tell of its compiler. Only the compiler itself knows all of its macros,
+ * so take a built program's types from clobj_program_signatures. */
 typedef struct clobj_dialect {
   unsigned language;      /* the OpenCL C version that it uses without -cl-std: 120, 300 */
   unsigned version;       /* __OPENCL_VERSION__ */
@@ -82,6 +83,10 @@ size_t clobj_source_kernel_count(const clobj_source *source);
 const clobj_signature *clobj_source_kernel(const clobj_source *source, size_t index);
 /* NULL where there is no such kernel. */
 const clobj_signature *clobj_source_find(const clobj_source *source, const char *name);
+
+/* For a parameter of one of the source's kernels: why its type is NULL although the device has a
+ * layout for it, or NULL if nothing went wrong. See clobj_program_signatures. */
+const char *clobj_source_type_error(const clobj_source *source, const clobj_parameter *parameter);
 
 /* "private", "global", "local" or "constant". */
 const char *clobj_space_name(clobj_space space);

@@ -50,7 +50,7 @@ local function plan_build(program, settings, with_kernel)
   local plan = require("cldrive.plan").copy(program.origin)
   plan.kernel = with_kernel and settings.kernel or nil
   if with_kernel and not plan.kernel then
-    local parsed = programs.parse(program)
+    local parsed = programs.find_kernels(program, settings)
     if parsed.failure then return nil, parsed.failure end
     plan.kernel = programs.kernel(parsed).name
   end
@@ -91,7 +91,7 @@ function reproducer.for_inputs(env, src, inputs, gsize, lsize, given)
   settings.device = check.type(env.device, "string", "the environment's device")
   local program = programs.read(settings)
   if not modes.compile_only then
-    local parsed = programs.parse(program)
+    local parsed = programs.find_kernels(program, settings)
     call.raise(parsed.failure)
     call.add_launch(settings, programs.kernel(parsed, settings.kernel), inputs, gsize, lsize)
   end

@@ -29,6 +29,13 @@ function engine.build(session, settings) return programs.build(programs.read(set
 ---@return cldrive.Verdict? failure Why there is no plan.
 ---@return string[] notes What the user should be told of it.
 function engine.plan(built, kernel, settings)
+  for _, parameter in ipairs(kernel.args) do
+    if parameter.type_error then
+      local message = ("kernel %s, parameter %s: %s"):format(kernel.name, parameter.name, parameter.type_error)
+      return nil, outcome.of_error(core.make_error { kind = "unsupported", message = message }), {}
+    end
+  end
+
   local ok, plan, notes = pcall(planner.make, built, kernel, settings)
   if not ok then return nil, outcome.of_error(plan), {} end
   if not settings.fit then return plan, nil, notes end

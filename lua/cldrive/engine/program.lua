@@ -1,6 +1,7 @@
 -- From options to a built program: reading the source, and having a worker build it.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local join_options = require("opencl.build_options").join
 local outcome = require "cldrive.record.outcome"
 local sessions = require "cldrive.engine.session"
 
@@ -24,15 +25,25 @@ local program = {}
 local FAILED = "PROGRAM_COMPILATION_FAILURE"
 local WHILE_BUILDING = { value = FAILED, type = FAILED, memory = "CL_ERROR" }
 
+---The verdict for an error, which says who refused the source if it is one that does not build.
+---@param err any
+---@param refused_by "driver"|"libclang"|"cldrive"
+---@param instead table<opencl.ErrorKind, cldrive.Outcome>
+---@return cldrive.Verdict
+local function refusal(err, refused_by, instead)
+  local verdict = outcome.of_error(err, instead)
+  if verdict.outcome == FAILED then verdict.refused_by = refused_by end
+  return verdict
+end
+
 ---@param settings cldrive.RunOptions
 ---@return string
 local function build_options(settings)
-  local words = {}
-  for _, define in ipairs(settings.defines or {}) do words[#words + 1] = core.quote_option("-D" .. define) end
-  for _, folder in ipairs(settings.include_dirs or {}) do words[#words + 1] = "-I " .. core.quote_option(folder) end
-  if settings.optimizations == false then words[#words + 1] = "-cl-opt-disable" end
-  if settings.build_options ~= "" then words[#words + 1] = settings.build_options end
-  return table.concat(words, " ")
+  local options = {}
+  if settings.optimizations == false then options[#options + 1] = "-cl-opt-disable" end
+  if settings.build_options ~= "" then options[#options + 1] = settings.build_options end
+  return join_options { defines = settings.defines, include_dirs = settings.include_dirs,
+    options = table.concat(options, " ") }
 end
 
 ---What messages call the source.
@@ -61,7 +72,7 @@ function program.read(settings)
     origin = { file = settings.file, source = settings.source, includes = {}, build_options = build_options(settings) },
   }
   local ok, err = pcall(read, self)
-  if not ok then self.failure = outcome.of_error(err, { value = "UNREADABLE" }) end
+  if not ok then self.failure = refusal(err, "cldrive", { value = "UNREADABLE" }) end
   return self
 end
 
@@ -94,7 +105,11 @@ function program.parse(original)
   if self.failure then return self end
   local unit = self.unit
   local ok, source = pcall(core.parse_source, unit.text, { name = program.name(self), options = unit.options })
-  if ok then take_kernels(self, source) else self.failure = outcome.of_error(source, WHILE_BUILDING) end
+  if ok then
+    take_kernels(self, source)
+  else
+    self.failure = refusal(source, "libclang", WHILE_BUILDING)
+  end
   return self
 end
 
@@ -123,7 +138,8 @@ function program.build(original, session, settings)
   local timeout = settings.timeout ~= 0 and settings.timeout or nil
   local reply = session:ask(program.request(self, "build"), timeout)
   local err = reply.error
-  self.device, self.build_ns, self.seconds = reply.device, reply.build_ns, (reply.build_ns or 0) / 1e9
+  self.device, self.build_ns = reply.device, reply.build_ns
+  self.seconds = math.max((reply.build_ns or 0) - (reply.suspended_ns or 0), 0) / 1e9
   if self.device then session:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
   session:note("build options: %s", self.origin.build_options)
   if not err then
@@ -133,9 +149,30 @@ function program.build(original, session, settings)
   elseif err.kind == "timeout" then
     self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), settings.timeout))
   else
-    self.failure = outcome.of_error(err, WHILE_BUILDING)
+    -- The driver's refusal comes with its log. Without one, the source or its options never reached it.
+    self.failure = refusal(err, err.log and "driver" or "cldrive", WHILE_BUILDING)
   end
   return self
+end
+
+---Finds the kernels of a program that has been read, for those who do not run it. libclang alone is
+---quick, but a device has the last word if the settings choose one, or if libclang refuses the source.
+---@param original cldrive.Program
+---@param settings cldrive.RunOptions
+---@return cldrive.Program
+function program.find_kernels(original, settings)
+  local parsed = program.parse(original)
+  local device_chosen = next(sessions.choice(settings)) ~= nil
+  if original.failure or not (device_chosen or parsed.failure) then return parsed end
+
+  local session <close> = sessions.open(settings)
+  local ok, built = pcall(program.build, original, session, settings)
+  if ok and built.failure then return parsed end
+  if ok then return built end
+
+  local err = built --[[@as opencl.Error]]
+  if device_chosen or not (core.is_error(err) and err.no_device) then error(err, 0) end
+  return parsed
 end
 
 ---The kernel with that name or, without a name, the only one. Raises `lookup` otherwise.

@@ -1,0 +1,28 @@
+/* Finding the names in a source that a device's compiler may have defined as macros. */
+#ifndef CLOBJ_SOURCE_MACROS_H
+#define CLOBJ_SOURCE_MACROS_H
+
+#include "source/words.h"
+
+#include <clobj/unit.h>
+
+typedef struct clobj_macro_names {
+  /* The names that conditions test, directly or through other macros, and those anywhere that look
+   * predefined, such as __SIZE_TYPE__. Include guards, and what the source or its options have
+   * surely defined first, are left out. An item may also be a query: "__has_builtin(name)". */
+  clobj_words tested;
+  /* Those, and every other name that the options do not define. */
+  clobj_words all;
+  /* The macros that the source or its options define anywhere. */
+  clobj_words defined;
+} clobj_macro_names;
+
+/* The caller clears `names`, even where this fails. */
+clobj_status clobj_macro_names_find(const clobj_unit *unit, clobj_macro_names *names,
+                                    clobj_error *error);
+void clobj_macro_names_clear(clobj_macro_names *names);
+
+/* Whether the name is a keyword or a built-in type of OpenCL C. */
+bool clobj_is_keyword(const char *name);
+
+#endif
