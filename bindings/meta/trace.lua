@@ -20,5 +20,5 @@ local core = {}
 ---@param handlers table<string, function>
 ---@param watched table Its keys are the watched values.
 ---@param tracked table Its keys are the tracked C functions.
----@return userdata
+---@return table trace A userdata for a `<close>` variable.
 function core.trace(handlers, watched, tracked) end

@@ -152,6 +152,8 @@ void bind_trace_instruction(lua_State *L, lua_Debug *event, bind_trace_slots slo
                             int *new_table) {
   const vm_frame *frame = vm_frame_of(event);
   const step at = {L, event, slots, vm_prototype_of(frame), frame->next_instruction - 1};
+  if (!at.prototype)
+    return;
   vm_instruction code = *at.instruction;
 
   if (*new_table >= 0) {

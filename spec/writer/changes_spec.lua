@@ -132,6 +132,17 @@ describe("an assignment in a branch is refused", function()
     raises("value", function() record(load("count = count + 1", "=body", "t", globals)) end, "'count'")
   end)
 
+  it("but not in a module that the branch loads", function()
+    package.preload.three = function()
+      local value = 2
+      local function increase() value = value + 1 end
+      increase()
+      return function() return value end
+    end
+    finally(function() package.preload.three, package.loaded.three = nil, nil end)
+    assert.matches("a[0] = 3;", record(function() return require("three")() end):to_source(), 1, true)
+  end)
+
   it("but not to the branch's own variables and tables, nor to a cache that it fills", function()
     local cache = {}
     assert.matches("a[0] = 8;", record(function()

@@ -1,6 +1,7 @@
 -- What the function of an element computes with: its place, and the width of the result.
 local cl = require "opencl"
 local fixture = require "spec.support.opencl"
+local helpers = require "spec.support.writer"
 local ir = require "opencl.ir"
 local raises = require("spec.support").raises
 
@@ -60,6 +61,7 @@ describe("arithmetic is as wide as the result", function()
     local ints, floats = context:create_buffer("int", { 100000, 2 }), context:create_buffer("float", { 1e20, 1e20 })
     assert.equal(10000000004, sum("long", square, ints))
     assert.equal(10000000004, sum(nil, square, ints))
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
     assert.near(2e40, sum("double", function(a, b) return a * b end, floats, floats), 1e34)
   end)
 
@@ -78,8 +80,9 @@ describe("arithmetic is as wide as the result", function()
   it("for unsigned and real results", function()
     assert.same({ 4000000000 * 4000000000, 4000000000 << 32 | 4000000000 },
       apply("ulong2", "uint", 4000000000, function(u) return { u * u, u << 32 | u } end))
-    assert.equal(0.3, apply("double", "float", 0, function(u) return ir.max(u, 0.3) end))
     assert.equal(1e10, apply("float", "int", 100000, function(u) return u * u end))
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
+    assert.equal(0.3, apply("double", "float", 0, function(u) return ir.max(u, 0.3) end))
     assert.same({ 3 * 0.1, 3 * 0.1, math.sqrt(3), 3e300 },
       apply("double4", "float", 3, function(u, k) return { u * 0.1, u * k, ir.sqrt(u), u * 1e300 } end, 0.1))
   end)
@@ -91,7 +94,8 @@ describe("arithmetic is as wide as the result", function()
       apply("long4", "uint", seed, function(u)
         return { u * 2654435761 >> 16, ir.cast("uint", u * 2654435761), ir.clz(u), ir.rotate(u * 2654435761, 1) }
       end))
-    assert.near(hashed / 2 ^ 32, apply("float", "uint", seed, function(u) return u * 2654435761 / 2 ^ 32 end), 1e-6)
     assert.same({ 1, 8 }, apply("long2", "int", 65536, function(u) return { (1 - u) >> 31, u * u // u >> 13 } end))
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
+    assert.near(hashed / 2 ^ 32, apply("float", "uint", seed, function(u) return u * 2654435761 / 2 ^ 32 end), 1e-6)
   end)
 end)

@@ -1,5 +1,6 @@
 local cl = require "opencl"
 local fixture = require "spec.support.opencl"
+local helpers = require "spec.support.writer"
 local ir = require "opencl.ir"
 local raises = require("spec.support").raises
 
@@ -75,6 +76,7 @@ describe("cl.reduce", function()
   end)
 
   it("maps several operands first, in the type asked for", function()
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
     local dot = cl.reduce(add, { type = "double", map = function(x, y, k) return x * y * k end })
     assert.equal(2 * 328350, dot(queue, range("float", 100), range("int", 100), 2))
   end)

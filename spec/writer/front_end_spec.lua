@@ -15,6 +15,12 @@ local function case(title, arguments, ids, body, check)
   end)
 end
 
+-- A case whose kernel builds only on a device with that extension.
+local function case_with(extension, title, ...)
+  if fixture.device:has_extension(extension) then return case(title, ...) end
+  it(title, function() pending("the device has no " .. extension) end)
+end
+
 local function ints(name, shape) return ir.array(name or "a", "int", shape) end
 local zeros = helpers.zeros
 
@@ -85,13 +91,17 @@ describe("a recorded kernel", function()
     ir.loop(1, a[3] - 1, function() a[3] = -1 end)
     ir.loop(0x7ffffffe, 0x7fffffff, function() a[3] = a[3] + 1 end)
     ir.while_(function() return ir.lt(a[4], 5) end, function() a[4] = a[4] + 2 end)
-    ir.while_(function() return ir.lt(ir.atomic_inc(a[5]), 3) end, function() a[6] = a[6] + 1 end)
     ir.loop(0, 9, function(k)
       ir.if_(ir.eq(k, 4), ir.break_, function() a[7] = k end)
     end)
     ir.return_()
     a[7] = -1
-  end, function(run) assert.same({ 321, 531, 6, 2, 6, 4, 3, 3 }, run(1, { 0, 0, 3, 0, 0, 0, 0, 0 }, -2, 0)) end)
+  end, function(run) assert.same({ 321, 531, 6, 2, 6, 0, 0, 3 }, run(1, { 0, 0, 3, 0, 0, 0, 0, 0 }, -2, 0)) end)
+
+  -- In a kernel of its own, since rusticl 22.3 cuts short the second of two such loops.
+  case("evaluates a loop's condition before each iteration", { ints() }, {}, function(a)
+    ir.while_(function() return ir.lt(ir.atomic_inc(a[0]), 3) end, function() a[1] = a[1] + 1 end)
+  end, function(run) assert.same({ 4, 3 }, run(1, { 0, 0 })) end)
 
   case("evaluates a function among conditions and choices only when needed", { ints() }, {}, function(a)
     local no, yes = ir.eq(a[0], 1), ir.ne(a[0], 1)
@@ -102,13 +112,16 @@ describe("a recorded kernel", function()
     a[6] = ir.select(no, function() return ir.atomic_inc(a[1]) end, 7)
   end, function(run) assert.same({ 0, 1, 0, 1, 1, 1, 7 }, run(1, zeros(7))) end)
 
-  case("runs each atomic once, used or not", { ints(), ir.array("b", "ulong") }, { "i" }, function(a, b, i)
+  case("runs each atomic once, used or not", { ints() }, { "i" }, function(a, i)
     ir.atomic_add(a[0], i)
     local old = ir.atomic_inc(a[1])
     ir.atomic_max(a[2], old + old)
     ir.atomic_cmpxchg(a[3], 0, 5)
+  end, function(run) assert.same({ 28, 8, 14, 5 }, run(8, zeros(4))) end)
+
+  case_with("cl_khr_int64_base_atomics", "has atomics of 64 bits", { ir.array("b", "ulong") }, { "i" }, function(b)
     ir.atomic_add(b[0], 1 << 40)
-  end, function(run) assert.same({ { 28, 8, 14, 5 }, { 8 << 40 } }, { run(8, zeros(4), { 0 }) }) end)
+  end, function(run) assert.same({ 8 << 40 }, run(8, { 0 })) end)
 
   case("shares local arrays across a barrier", { ints(), ir.array("extra", "int", 1, { space = "local" }) }, { "i" },
     function(a, extra, i)
@@ -137,8 +150,8 @@ describe("a recorded kernel", function()
     assert.same({ { -2, -1, 1, 1 }, { 0, 1, 2, 0 }, { 1, -2, -4, -5 } }, n)
   end)
 
-  case("keeps signs, widths and precision", { ir.array("w", "long"), ir.array("d", "double"), ir.scalar("u", "uint"),
-    ir.scalar("m", "int"), ir.scalar("c", "uchar") }, {}, function(w, d, u, m, c)
+  case_with("cl_khr_fp64", "keeps signs, widths and precision", { ir.array("w", "long"), ir.array("d", "double"),
+    ir.scalar("u", "uint"), ir.scalar("m", "int"), ir.scalar("c", "uchar") }, {}, function(w, d, u, m, c)
       for k, value in ipairs { u + m * 5, ir.cast("int", ir.lt(m, u)), c + c, m >> 28, m << 32, u << m, ir.abs(m) - 2,
         m * (1 << 40), math.mininteger, m - -1, -(-m), ir.cast("int", -2147483648), ir.get_local_id(0) - 1 } do
         w[k - 1] = value

@@ -34,6 +34,7 @@ end
 describe("random expressions, with seed " .. SEED, function()
   for _, sort in ipairs { "I", "R" } do
     it("of " .. (sort == "I" and "integers" or "reals") .. " agree with Lua", function()
+      if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
       math.randomseed(SEED)
       local texts, functions, inputs = {}, {}, { {}, {}, {}, {}, {} }
       for k = 1, EXPRESSIONS do

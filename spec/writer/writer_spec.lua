@@ -33,6 +33,7 @@ __kernel void scale(
 }
 
 ]], text)
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
     assert.same({ 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8 }, run(text, { 4, 2 }, { 1, 2, 4, 8, 16, 32, 64, 128 }, 0.1))
   end)
 
@@ -61,6 +62,7 @@ __kernel void scale(
   end)
 
   it("writes a tree of every kind of node that was built directly", function()
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
     local cell = ir.struct("cell", { { "at", "float2" }, { "bins", "int", 2 } })
     local cells, out, one = ir.array("cells", cell), ir.array("out", "double"), ir.scalar("one", cell)
     local k, i = ir.scalar("k", "int"), ir.scalar("i", "int")
@@ -96,6 +98,7 @@ __kernel void scale(
   end)
 
   it("lets one writer override a method", function()
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
     local w = writer.new()
     function w:reference_node(node)
       local text = writer.Writer.reference_node(self, node)

@@ -22,8 +22,8 @@ local function store_fields(target, fields)
   check.options(fields, known)
 
   for _, field in ipairs(target.type.fields) do
-    local value = fields[field.name]
-    if value == nil then check.fail("value", "the member '%s' is missing", field.name) end
+    local value = fields[field.name] ---@type any
+    if rawequal(value, nil) then check.fail("value", "the member '%s' is missing", field.name) end
     if field.count and (check.class_of(value) ~= "table" or #value ~= field.count) then
       check.fail("value", "the member '%s' needs a list of %d values", field.name, field.count)
     end

@@ -28,6 +28,17 @@ local function is_forwarded(holder, name)
   return type(assign) == "function" and not inspect.is_users(assign)
 end
 
+-- Whether the running body has called `require`, and that has not returned. A module may set itself up freely.
+local function is_loading_module()
+  local level = 1
+  while true do
+    local frame = debug.getinfo(level, "f")
+    if not frame or frame.func == assignments.call_once then return false end
+    if frame.func == require then return true end
+    level = level + 1
+  end
+end
+
 ---Notes that a field of a table or a userdata, or an upvalue of a function, is about to be assigned.
 function assignments.note_write(holder, name)
   if not running or running.created[holder] then return end
@@ -35,7 +46,7 @@ function assignments.note_write(holder, name)
     table.insert(running.forwarded, { holder = holder, name = name, old = holder[name] })
   end
 
-  if running.before[holder] then return end
+  if running.before[holder] or is_loading_module() then return end
   if type(holder) == "table" or type(holder) == "function" then
     running.before[holder] = inspect.copy(holder)
   elseif type(holder) == "userdata" then
@@ -125,7 +136,7 @@ function assignments.call_once(body, ...)
 
   -- A change to something that the body cannot reach any more was a change to one of its own locals.
   local changes = list_changes(this.before, this.forwarded)
-  local reachable = #changes > 0 and reachable_from(body)
+  local reachable = #changes > 0 and reachable_from(body) or {}
   for _, change in ipairs(changes) do
     if reachable[change.place] then
       check.fail("value", "the Lua %s is assigned in a branch or a loop, which is recorded only once; use an ir.var",

@@ -78,8 +78,8 @@ local function widest(result)
 end
 
 ---Calls `f` with the given arguments, and returns its result.
----@param scope {what: string, index: any, count: any, index_type: string?, goal: table?} `what` names `f` in messages.
----`index` and `count` place the element, if there is one. `goal` comes from `widening.goal_for`.
+---@param scope table Its field `what` names `f` in messages. If `f` has an element, `index` is its position among
+---`count` elements, `index_type` the type to give both in, and `goal` what `widening.goal_for` says of the result.
 function element.call(scope, f, ...)
   local recording = recorder.current()
   scope.outer_loop = recording.block.loop

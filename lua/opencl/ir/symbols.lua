@@ -145,6 +145,7 @@ function SymbolTable:extent_type(array, dimension)
   local upper = array.shape[dimension].upper
   if type(upper) ~= "string" then return types.of_number(upper or 0) end
   local scalar, role = self:lookup(upper)
+  ---@cast scalar -nil
   if role ~= "arguments" or scalar.shape or scalar.type.class ~= "integer" or scalar.type.lanes > 1 then
     check.fail("lookup", "the extent '%s' of '%s' must name an integer argument", upper, array.name)
   end

@@ -103,7 +103,7 @@ local MATH_ADVICE = { deg = "use ir.degrees", rad = "use ir.radians", modf = "us
 
 for name, f in pairs(math) do
   if type(f) == "function" and (MATH_ADVICE[name] or builtins[name]) then
-    refuse_recorded_arguments(f, "math." .. name, MATH_ADVICE[name] or "use ir." .. name)
+    refuse_recorded_arguments(f, "math." .. name, MATH_ADVICE[name] or ("use ir." .. name))
   end
 end
 refuse_recorded_arguments(tonumber, "tonumber", "use the value as it is, or ir.cast")
