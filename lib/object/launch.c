@@ -97,9 +97,9 @@ static clobj_status check_even(const clobj_ndrange *range, const size_t local[3]
                                clobj_error *error) {
   static const char *const dimension_names[] = {"", " in the second dimension",
                                                 " in the third dimension"};
-  for (unsigned i = 0; i < range->dimensions; i++) {
+  for (unsigned i = 0; i < range->dimensions && i < COUNT_OF(dimension_names); i++) {
     size_t global = range->global[i];
-    if (global % local[i])
+    if (local[i] > 0 && global % local[i] != 0)
       return BAD_SIZE(CL_INVALID_WORK_GROUP_SIZE,
                       "global size %zu is not a multiple of local size %zu%s; use %zu", global,
                       local[i], dimension_names[i], global + local[i] - global % local[i]);

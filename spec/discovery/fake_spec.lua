@@ -51,6 +51,7 @@ describe("on the fake driver", function()
   end)
 
   it("a pipe is an argument only for a pipe of its type", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     assert.equal("complete\ttype\ttype\n", on_fake [[
       local program = context:create_program_with_source("kernel void k(read_only pipe int p) {}")
       local kernel = program:build { options = "-cl-std=CL2.0" }:create_kernel("k")
@@ -107,6 +108,7 @@ describe("a failing driver", function()
   end)
 
   it("loses only the platform that fails one, and names it where there is no other", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     local env = breaking "PLATFORM_VENDOR"
     assert.matches("^nil\t.*platform 0 is unusable: clGetPlatformInfo", drivers.output(env, "print(cl.device())"))
     local folder <close> = support.folder()

@@ -175,7 +175,10 @@ describe("a kernel", function()
       assert.equal(count, kernel:sub_groups_count_for_ndrange_khr { 8, 2 })
     end
     assert.equal(2, kernel:sub_groups_count_for_ndrange(kernel:local_size_for_sub_group_count(2)))
-    assert.is_true(kernel:max_num_sub_groups() >= count)
+    -- POCL 6.0 answers 0.
+    if not fixture.device.platform.version:find("PoCL 6%.0") then
+      assert.is_true(kernel:max_num_sub_groups() >= count)
+    end
     assert.equal(0, kernel:compile_num_sub_groups())
   end)
 

@@ -125,7 +125,7 @@ describe("a build", function()
 
   it("keeps its warnings, with the user's file and line", function()
     if support.driver == "rusticl" then return pending("rusticl keeps no log of a build that succeeds") end
-    local source = "kernel void k() {}\n#warning mind\n"
+    local source = "kernel void warned() {}\n#warning mind\n"
     assert.matches("mine.cl:2:", context:create_program_with_source(source, { name = "mine.cl" }):build():build_log())
   end)
 
