@@ -72,6 +72,21 @@ describe("cl.elementwise follows", function()
     local settings = setmetatable({}, { __index = defaults })
     return function() return settings.factor end, function() defaults.factor = 3 end
   end)
+  follows("a field that a protected metatable gives", function()
+    local defaults = { factor = 2 }
+    local settings = setmetatable({}, { __index = defaults, __metatable = {} })
+    return function() return settings.factor end, function() defaults.factor = 3 end
+  end)
+  follows("a metamethod that is replaced", function()
+    local class = { __call = function() return 2 end }
+    local object = setmetatable({}, class)
+    return function() return object() end, function() class.__call = function() return 3 end end
+  end)
+  follows("a list that a metatable gives", function()
+    local items = { 2 }
+    local proxy = setmetatable({}, { __index = items })
+    return function() return (table.unpack(proxy, 1, 1)) end, function() items[1] = 3 end
+  end)
   follows("a metatable that is set later", function()
     local settings = {}
     return function() return settings.factor or 2 end,

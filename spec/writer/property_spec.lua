@@ -70,7 +70,7 @@ describe("random functions of cl.elementwise, with seed " .. SEED, function()
     math.randomseed(SEED)
     local LANES = 16
     local forms = { "(@ + @)", "(@ - @)", "(-(@))", "(@ // (@ | 1))", "(@ % (@ | 1))", "(@ & @)", "(@ ~ @)", "(~@)",
-      "(f.abs(@) >> 3)", "(@ << 2)", "f.min(@, @)", "f.select(f.lt(@, @), @, @)" }
+      "(f.abs(@) >> 3)", "(@ << 2)", "f.min(@, @)", "f.select(f.lt(@, 1 - @), @, @)" }
     local leaves = { "x", "y", "(x * y)", "(y * y)", "(x * 70000)" }
     local function expression(depth)
       if depth == 0 then return leaves[math.random(#leaves)] end

@@ -2,7 +2,7 @@
 -- they keep their values, recording it again would give the same kernel.
 --
 -- The list is complete or it is not used. When the code touches something whose state cannot be
--- seen, such as a buffer, a metatable or an unknown C function, the list is marked as incomplete.
+-- seen, such as a buffer or an unknown C function, the list is marked as incomplete.
 local check = require "opencl.check"
 local debug = require("opencl.core").debug
 local inspect = require "opencl.ir.inspect"
@@ -64,9 +64,35 @@ local function current_value(holder, key)
   return inspect.read(holder, key)
 end
 
--- The metatable of the module `opencl` only looks up constants and loads other modules.
-local function has_metamethods(holder)
-  return getmetatable(holder) ~= nil and not rawequal(holder, package.loaded.opencl)
+-- The metatable of the module `opencl` only looks up constants and loads other modules, so it is left out.
+local function metatable_of(holder)
+  if rawequal(holder, package.loaded.opencl) then return nil end
+  return getmetatable(holder)
+end
+
+-- Whether getmetatable has given the real metatable. It has not if that is protected, and then setmetatable fails.
+local function is_real_metatable(holder, metatable)
+  return type(metatable) == "table" and not rawget(metatable, "__gc") and pcall(setmetatable, holder, metatable)
+end
+
+local function read_fields(holder)
+  if not active or active.sizes[holder] then return end
+  active.sizes[holder] = 0
+  for key in next, holder do
+    dependencies.obtain(key)
+    dependencies.read(holder, key)
+    if not active then return end
+  end
+end
+
+local function obtain_table(holder)
+  if not active or active.metatables[holder] ~= nil then return end
+  active.metatables[holder] = getmetatable(holder) or false
+
+  local metatable = metatable_of(holder)
+  if metatable == nil then return end
+  if not is_real_metatable(holder, metatable) then return give_up() end
+  read_fields(metatable)
 end
 
 ---Notes that the user's code holds a value, and so may call it or use its metamethods.
@@ -74,23 +100,25 @@ function dependencies.obtain(value)
   local kind = type(value)
   if not active or is_recorded_value(value) or is_array(value) then return end
 
-  if kind == "userdata" or kind == "thread" or kind == "table" and has_metamethods(value) then
+  if kind == "table" then
+    obtain_table(value)
+  elseif kind == "userdata" or kind == "thread" then
     give_up()
-  elseif kind == "table" then
-    active.metatables[value] = getmetatable(value) or false
   elseif kind == "function" and not trusted[value] and not inspect.is_users(value) then
     give_up()
   end
 end
 
+-- Adds a read to the list, and returns whether it is new.
 local function add(holder, key)
-  if not active or key == nil or key ~= key then return end
+  if not active or key == nil or key ~= key then return false end
   local keys = active.keys[holder] or {}
-  if keys[key] then return end
+  if keys[key] then return false end
 
   active.keys[holder], keys[key] = keys, true
   active.count = active.count + 1
   if active.count > MAX_READS then give_up() end
+  return true
 end
 
 ---Notes the read of `holder[key]`.
@@ -98,11 +126,16 @@ function dependencies.read(holder, key)
   if not active or is_recorded_value(holder) then return end
   if is_array(holder) and math.type(key) then return add(holder, key) end
   if type(holder) ~= "table" then return give_up() end
+  if not add(holder, key) then return end
 
   local value = rawget(holder, key)
-  if value == nil then dependencies.obtain(holder) end -- Only now would Lua ask the metatable.
-  add(holder, key)
-  dependencies.obtain(value)
+  if value ~= nil then return dependencies.obtain(value) end
+
+  -- Lua now asks the metatable. If `__index` is a function, its own reads will be reported.
+  obtain_table(holder)
+  local metatable = active and metatable_of(holder)
+  local parent = metatable and rawget(metatable, "__index")
+  if parent and type(parent) ~= "function" then dependencies.read(parent, key) end
 end
 
 ---Notes the read of an upvalue, or of the field `key` of that upvalue.
@@ -117,13 +150,12 @@ end
 
 ---Notes that all the fields of a value are read, if it is a table.
 function dependencies.read_all(value)
-  if type(value) == "userdata" then return give_up() end
-  if not active or type(value) ~= "table" or is_recorded_value(value) or active.sizes[value] then return end
-  active.sizes[value] = 0
-  for key in next, value do
-    dependencies.obtain(key)
-    dependencies.read(value, key)
-    if not active then return end
+  if not active or is_recorded_value(value) then return end
+  if type(value) == "userdata" or type(value) == "table" and getmetatable(value) ~= nil then
+    give_up() -- A metatable may add any fields.
+  elseif type(value) == "table" then
+    obtain_table(value)
+    read_fields(value)
   end
 end
 
