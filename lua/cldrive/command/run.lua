@@ -77,7 +77,7 @@ end
 
 local function print_signatures(settings, streams)
   local programs = require "cldrive.engine.program"
-  local program = programs.parse(read_program(settings))
+  local program = programs.find_kernels(read_program(settings), settings)
   if program.failure then return refuse(program.failure) end
   for _, kernel in ipairs(settings.kernel and { programs.kernel(program, settings.kernel) } or program.kernels) do
     streams.write(tostring(kernel) .. "\n")
