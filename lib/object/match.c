@@ -162,27 +162,38 @@ static void append_device(clobj_error *text, const char *before, const clobj_des
          it->platform);
 }
 
+/* Returns whether there are other devices that fit as well as the chosen one. A whole name is not
+ * made ambiguous by a longer one that contains it. */
+static bool describe_rivals(const clobj_selector *selector, const clobj_description *known,
+                            size_t count, const clobj_description *chosen, clobj_error *text) {
+  fit least = fit_texts(selector, chosen);
+  size_t rivals = 0;
+  append_device(text, "several devices match; using ", chosen);
+  for (size_t i = 0; i < count; i++) {
+    bool same =
+        known[i].platform_number == chosen->platform_number && known[i].number == chosen->number;
+    if (!same && fit_texts(selector, &known[i]) >= least && accepts(selector, known, count, i))
+      append_device(text, rivals++ == 0 ? " and not " : " or ", &known[i]);
+  }
+  append(text, "; choose one by its numbers, as in -d %zu:%zu", chosen->platform_number,
+         chosen->number);
+  return rivals > 0;
+}
+
 char *clobj_device_ambiguity(const clobj_selector *selector, const clobj_device *chosen) {
   clobj_device *const *all;
   clobj_description *known, it = clobj_device_describe(chosen);
-  size_t count, others = 0;
+  size_t count;
   if (!selector)
     selector = &anything;
   if (selector->indexed || describe_all(&all, &known, &count, NULL) != CLOBJ_OK)
     return NULL;
 
-  /* A whole name is not made ambiguous by a longer one that contains it. */
   clobj_selector used = with_default(selector, known, count);
   clobj_error text = {0};
-  append_device(&text, "several devices match; using ", &it);
-  for (size_t i = 0; i < count; i++)
-    if (all[i] != chosen && accepts(&used, known, count, i) &&
-        fit_texts(&used, &known[i]) >= fit_texts(&used, &it))
-      append_device(&text, others++ == 0 ? " and not " : " or ", &known[i]);
-  append(&text, "; choose one by its numbers, as in -d %zu:%zu", it.platform_number, it.number);
+  bool ambiguous = describe_rivals(&used, known, count, &it, &text) && asks_for_something(&used);
   free(known);
-
-  return others > 0 && asks_for_something(&used) ? clobj_copy_text(text.message, NULL) : NULL;
+  return ambiguous ? clobj_copy_text(text.message, NULL) : NULL;
 }
 
 clobj_status clobj_device_default(clobj_device **device, clobj_error *error) {

@@ -38,7 +38,7 @@ static inline bool is_address(const char *text) {
 }
 
 static inline fit fit_one(const char *name, const char *vendor, size_t number, const char *text) {
-  if (!given(text))
+  if (!text || !*text)
     return FIT_WHOLE;
   if (is_digit(text))
     return (size_t)(text[0] - '0') == number ? FIT_WHOLE : FIT_NONE;
@@ -50,7 +50,7 @@ static inline fit fit_platform(const clobj_description *it, const char *text) {
 }
 
 static inline fit fit_device(const clobj_description *it, const char *text) {
-  if (!given(text) || !is_address(text))
+  if (!text || !is_address(text))
     return fit_one(it->name, it->vendor, it->number, text);
   char *colon;
   bool same = strtoull(text, &colon, 10) == it->platform_number &&

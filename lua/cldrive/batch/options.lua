@@ -114,7 +114,8 @@ end
 ---@param notes string[] Gets a line for each choice that fits several devices.
 ---@return cldrive.BatchDevice[]
 function batch.devices(settings, notes)
-  local choices = several.in_step { platform = settings.platform, device = settings.device, devtype = settings.devtype }
+  local lists = { platform = settings.platform, device = settings.device, devtype = settings.devtype }
+  local choices = several.in_step(lists --[[@as table<string, string[]>]])
   local session <close>, devices = sessions.open(settings), {}
   for _, choice in ipairs(choices) do
     choice.sanitize = settings.sanitize
