@@ -1,5 +1,4 @@
 -- A kernel's types are those that the device's compiler sees, whatever libclang makes of the source.
-local cl = require "opencl"
 local drivers = require "spec.support.drivers"
 local fixture = require "spec.support.opencl"
 local support = require "spec.support"
