@@ -6,6 +6,7 @@
 #include "object/pointer.h"
 #include "source/source.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -259,6 +260,21 @@ static clobj_status check_image(const clobj_kernel *kernel, size_t index, const 
   return clobj_image_check_kernel(image, clobj_kernel_signature(kernel), error);
 }
 
+/* POCL recognizes an image or a sampler by the name of its type. Behind a typedef it takes one for
+ * a buffer, and the kernel then reads garbage or crashes. */
+static clobj_status check_type_name(const clobj_kernel *kernel, size_t index, clobj_error *error) {
+  const clobj_parameter *parameter = parameter_at(kernel, index);
+  if (!kernel->child.device->platform->is_pocl || strcmp(parameter->type_name, "sampler_t") == 0 ||
+      fnmatch("image[123]d*_t", parameter->type_name, 0) == 0)
+    return CLOBJ_OK;
+  const char *noun = parameter->kind == CLOBJ_PARAMETER_IMAGE ? "an image" : "a sampler";
+  clobj_error_set(
+      error, CLOBJ_ERROR_UNSUPPORTED, 0,
+      "POCL cannot pass %s whose type is a typedef; write the type itself in place of %s", noun,
+      parameter->type_name);
+  return blamed(kernel, index, CLOBJ_ERROR_UNSUPPORTED, error);
+}
+
 static clobj_status check_object(const clobj_kernel *kernel, size_t index, const void *object,
                                  clobj_error *error) {
   const clobj_parameter *parameter = parameter_at(kernel, index);
@@ -274,7 +290,10 @@ static clobj_status check_object(const clobj_kernel *kernel, size_t index, const
     char given[64];
     snprintf(given, sizeof given, "an object of class %s", clobj_class_name(id));
     return refuse(kernel, index, given, NULL, error);
+  } else if (parameter->kind == CLOBJ_PARAMETER_SAMPLER) {
+    CLOBJ_TRY(check_type_name(kernel, index, error));
   } else if (parameter->kind == CLOBJ_PARAMETER_IMAGE) {
+    CLOBJ_TRY(check_type_name(kernel, index, error));
     CLOBJ_TRY(check_image(kernel, index, memory, error));
   } else if (parameter->kind == CLOBJ_PARAMETER_PIPE && has_exact_type(parameter) && memory->type &&
              !clobj_type_equal(parameter->type, memory->type)) {

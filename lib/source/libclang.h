@@ -7,8 +7,7 @@
 
 #include <libclang_paths.h>
 
-#define LIBCLANG_ADVICE                                                                            \
-  "install libclang 14 or newer (on Debian: libclang-15-dev and libclang-common-15-dev)"
+#define LIBCLANG_ADVICE "install libclang 14 or newer (on Debian: libclang-dev)"
 
 #ifdef LIBCLANG_LIBRARY
 #include <clang-c/Index.h>

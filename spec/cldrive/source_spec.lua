@@ -107,6 +107,22 @@ describe("the command", function()
     assert.same({ "CRASH", "build" }, { record.outcome, record.stage })
   end)
 
+  for _, parameters in ipairs { "picture in, sampler_t how", "image2d_t in, reader how" } do
+    it("never misreads an image or a sampler behind a typedef: " .. parameters, function()
+      local record = command.record(([[
+        typedef image2d_t picture;
+        typedef sampler_t reader;
+        kernel void A(global uint *out, %s) { out[0] = read_imageui(in, how, (int2)(1, 0)).x; }]]):format(parameters),
+        "-s 2 -g 1", REAL)
+      if drivers.real:find("pocl") then
+        assert.equal("UNSUPPORTED_ARGUMENTS", record.outcome)
+        assert.matches("whose type is a typedef", record.message, 1, true)
+      else
+        assert.same({ 4, 1 }, record.args[1].values)
+      end
+    end)
+  end
+
   it("names the cause where a kernel has the name of a built-in function", function()
     local result = command.run("kernel void step(global int *a) { a[0] = 7; }", "-s 1 -g 1", REAL)
     if drivers.real:find("pocl") then
