@@ -141,16 +141,17 @@ function symbols.table(lists)
 end
 
 -- The type of an array's extent: int, or long if the constant or argument that gives it may not fit an int.
-function SymbolTable:extent_type(array, dimension)
+local function extent_type(symtab, array, dimension)
   local upper = array.shape[dimension].upper
   if type(upper) ~= "string" then return types.of_number(upper or 0) end
-  local scalar, role = self:lookup(upper)
+  local scalar, role = symtab:lookup(upper)
   ---@cast scalar -nil
   if role ~= "arguments" or scalar.shape or scalar.type.class ~= "integer" or scalar.type.lanes > 1 then
     check.fail("lookup", "the extent '%s' of '%s' must name an integer argument", upper, array.name)
   end
   return types.promote(scalar.type) == types.int and types.int or types.long
 end
+SymbolTable.extent_type = extent_type -- The writer calls it, but it is not public.
 
 ---A node for the variable that holds an array's extent.
 function symbols.extent(array, dimension, symtab)

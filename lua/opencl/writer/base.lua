@@ -52,9 +52,10 @@ function Writer:visit_all(nodes, separator)
 end
 
 -- The name of the variable that holds one of an array's extents. Dimensions count from 1.
-function Writer.length_name(array_name, dimension)
+local function length_name(array_name, dimension)
   return array_name .. "LEN" .. dimension
 end
+Writer.length_name = length_name -- The other files of this folder call it, but it is not public.
 
 ---Indents a line of text, and ends it.
 ---@param text string
