@@ -14,10 +14,13 @@ function failure.message(err)
   local log = core.is_error(err) and type(err.log) == "string" and err.log:match("^%s*(.*%S)")
   if not log or text:find(log, 1, true) then return text end
 
-  -- The message usually quotes the log's first line.
-  local first, rest = log:match("^([^\n]*)\n(.*)")
-  if first and text:find(first, 1, true) then log = rest end
-  return text .. "\n" .. log
+  -- The message usually ends with the log's first error, which is not shown twice.
+  local lines = { text }
+  for line in log:gmatch("[^\n]+") do
+    local quoted = line:find("error", 1, true) and text:sub(-#line) == line
+    if not quoted then lines[#lines + 1] = line end
+  end
+  return table.concat(lines, "\n")
 end
 
 ---A message handler: the error's text, and then the user's lines that led to it.
