@@ -58,9 +58,8 @@ clobj_status argument_open(worker_argument *self, const worker_job *job, clobj_e
 static void unset(worker_argument *self) {
   clobj_release(self->memory);
   clobj_release(self->with_margins);
-  clobj_release(self->pixels);
   clobj_release(self->array);
-  self->memory = self->with_margins = self->pixels = NULL;
+  self->memory = self->with_margins = NULL;
   self->array = NULL;
 }
 
@@ -122,10 +121,15 @@ static clobj_status create_image(worker_argument *self, worker_session *session,
                       &shape.format.image_channel_data_type, error));
   if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
     return clobj_image_create(session->context, &shape, flags, self->array, &self->memory, error);
-  CLOBJ_TRY(clobj_buffer_create_from(session->context, self->array, flags, &self->pixels, error));
-  shape.buffer = self->pixels;
-  return clobj_image_create(session->context, &shape, CL_MEM_READ_WRITE, NULL, &self->memory,
-                            error);
+
+  /* The buffer never lies in the shared pages. rusticl makes no image from such a buffer, and on
+   * other drivers the image could not be copied to those same pages. */
+  CLOBJ_TRY(clobj_buffer_create(session->context, self->type, self->count, CL_MEM_READ_WRITE,
+                                &shape.buffer, error));
+  clobj_status status =
+      clobj_image_create(session->context, &shape, CL_MEM_READ_WRITE, NULL, &self->memory, error);
+  clobj_release(shape.buffer);
+  return status;
 }
 
 static clobj_status create_memory(worker_argument *self, worker_session *session,
@@ -181,14 +185,12 @@ clobj_status argument_transfer(worker_argument *self, worker_session *session, b
                                cl_ulong *nanoseconds, clobj_error *error) {
   clobj_event *event;
   clobj_enqueue how = {.event = &event};
-  /* An image1d_buffer may lie in the array itself, and only its buffer can be copied in place. */
-  clobj_memory *buffer = self->pixels ? self->pixels : self->memory;
-  if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE && !self->pixels)
+  if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE)
     CLOBJ_TRY((upload ? clobj_queue_write_image : clobj_queue_read_image)(
         session->queue, self->memory, NULL, self->array, NULL, &how, error));
   else
     CLOBJ_TRY((upload ? clobj_queue_write_buffer : clobj_queue_read_buffer)(
-        session->queue, buffer, 0, CLOBJ_WHOLE, self->array, &how, error));
+        session->queue, self->memory, 0, CLOBJ_WHOLE, self->array, &how, error));
   cl_ulong duration = 0;
   clobj_status status = clobj_event_duration(event, &duration, error);
   clobj_release(event);

@@ -21,7 +21,6 @@ typedef struct worker_argument {
   clobj_array *array;
   clobj_memory *memory;
   clobj_memory *with_margins; /* what `memory` is a part of, or NULL */
-  clobj_memory *pixels;       /* the buffer behind an image1d_buffer, or NULL */
   overrun overrun;
 } worker_argument;
 
