@@ -40,7 +40,9 @@ describe("a search", function()
   teardown(function() local _ <close> = folder end)
 
   it("records and passes over variants that do not build, crash, hang, overrun or are wrong", function()
-    local lines, result = search(folder, "modes.cl --param MODE=2,1,3..6 -t 4 -g 8 -s 8 -o modes", "MODE")
+    -- The timeout holds for the builds too, which only Oclgrind is sure to finish in four seconds.
+    local seconds = drivers.quick == "oclgrind" and 4 or 12
+    local lines, result = search(folder, "modes.cl --param MODE=2,1,3..6 -g 8 -s 8 -o modes -t " .. seconds, "MODE")
     assert.same({ "1 PASS", "2 PROGRAM_COMPILATION_FAILURE", "3 CRASH", "4 TIMEOUT", "5 OUT_OF_BOUNDS",
       "6 MISMATCH" }, lines)
     assert.same({ 1, 1 }, { result.best.params.MODE, result.reference.params.MODE })

@@ -236,8 +236,15 @@ describe("the cldrive command, given bad input,", function()
     fails(2, run(DOUBLE, "--arg a=@missing.npy"), "missing.npy")
     fails(2, run(DOUBLE, "-g 100 -l 8"), "INVALID_DYNAMIC_PARAMS", "use 104")
     fails(2, run(DOUBLE, "-g 65536 -l 65536"), "65536")
+  end)
+
+  it("explains a failure for want of constant memory", function()
     local most = drivers.query(drivers.quick, "max_constant_buffer_size") // 4
-    fails(2, run("kernel void A(constant int* c) {}", "-s " .. most + 1), "constant memory", "--arg c=arange:" .. most)
+    local result = run("kernel void A(constant int* c) {}", "--quiet -s " .. most + 1)
+    if result.status == 0 and drivers.quick ~= "oclgrind" then
+      return pending("the driver takes more than it promises")
+    end
+    fails(2, result, "constant memory", "--arg c=arange:" .. most)
   end)
 
   it("refuses sizes past a limit before it takes memory, or even looks for a device", function()

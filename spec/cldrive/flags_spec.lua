@@ -9,7 +9,7 @@ local support = require "spec.support"
 local SUM = "kernel void A(global int *a) { a[get_global_id(0)] = X + Y; }"
 local FILES = { ["k.cl"] = command.DOUBLE }
 
--- POCL with two devices, of which one name begins with "basic" and the other with "pthread".
+-- POCL with two devices. Their names differ between its versions.
 local function two_devices(env)
   return { driver = "pocl", env = drivers.with({ POCL_DEVICES = "basic pthread" }, env or {}) }
 end
@@ -40,7 +40,7 @@ describe("a flag that is given twice", function()
 end)
 
 describe("a choice that fits several devices", function()
-  local NOTE = "several devices match; using 0:0 %(basic[^\n]* and not 0:1 %(pthread[^\n]*%-d 0:0\n"
+  local NOTE = "several devices match; using 0:0 %(%a[^\n]* and not 0:1 %(%a[^\n]*%-d 0:0\n"
 
   local function count_notes(folder, flags, env)
     return select(2, folder:run(flags, two_devices(env)).stderr:gsub(NOTE, ""))
@@ -58,7 +58,7 @@ describe("a choice that fits several devices", function()
 
   it("gets none where it fits one, asks for nothing, or asks for all", function()
     local folder <close> = batch.folder { ["bad.cl"] = "#error no\n" }
-    for _, flags in ipairs { "bad.cl", "bad.cl -d basic", "batch bad.cl -j 1 -p portable --all-devices" } do
+    for _, flags in ipairs { "bad.cl", "bad.cl -d 0:1", "batch bad.cl -j 1 -p portable --all-devices" } do
       assert.equal(0, count_notes(folder, flags), flags)
     end
   end)
