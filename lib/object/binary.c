@@ -18,7 +18,8 @@ static cl_int query_kernel(void *handle, cl_uint name, size_t size, void *value)
   return clGetKernelInfo(handle, name, size, value, NULL);
 }
 
-/* Some drivers write through every pointer, so each device gets room. */
+/* Some drivers do not skip a NULL in the list of binaries, so memory is allocated for every device.
+ */
 static cl_int fetch_all(const binary_list *list, void *handle, size_t count, size_t *sizes,
                         void **binaries) {
   cl_int code = list->query(handle, list->sizes, count * sizeof *sizes, sizes);
@@ -74,7 +75,7 @@ static clobj_status require_intel(const clobj_kernel *kernel, const clobj_device
   CLOBJ_TRY(
       CLOBJ_QUERY(error, clGetDeviceInfo, &vendor, clobj_handle(*device), CL_DEVICE_VENDOR_ID));
   const clobj_device_facts *facts = clobj_device_facts_of(*device);
-  /* POCL gives a CPU's own vendor. */
+  /* POCL reports Intel as the vendor of an Intel CPU, so the device must be a GPU too. */
   if (vendor == VENDOR_INTEL && facts->type & CL_DEVICE_TYPE_GPU)
     return CLOBJ_OK;
   return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,

@@ -9,7 +9,7 @@
 
 #define ARG_INFO "-cl-kernel-arg-info"
 
-static const clobj_build plain;
+static const clobj_build default_build;
 
 /* One call to the compiler. */
 typedef struct compilation {
@@ -20,7 +20,8 @@ typedef struct compilation {
   char *options;
 } compilation;
 
-/* The first line that reports an error, or else the first line; with the next after a colon. */
+/* The first line of the log that reports an error, or else its first line. A line that ends with a
+ * colon continues on the next, so that one is included. */
 static const char *first_error(const char *log, int *length) {
   const char *line = strstr(log, "error");
   for (line = line ? line : log; line > log && line[-1] != '\n';)
@@ -34,6 +35,24 @@ static const char *first_error(const char *log, int *length) {
   return line;
 }
 
+/* The first of the devices' logs that has an error, or else the longest. The caller frees it. */
+static char *most_useful_log(const clobj_program *program) {
+  char *best = NULL;
+  for (size_t i = 0; i < program->device_count; i++) {
+    char *log;
+    if (clobj_program_get_build_log(program, program->devices[i], &log, NULL) != CLOBJ_OK)
+      continue;
+    if (!best || (!strstr(best, "error") && strlen(log) > strlen(best))) {
+      free(best);
+      best = log;
+    } else {
+      free(log);
+    }
+  }
+  return best;
+}
+
+/* Turns the code of a build, a compilation or a link into a status, with the compiler's log. */
 static clobj_status report(const clobj_program *program, cl_int code, const char *routine,
                            clobj_error *error) {
   bool bad_options = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
@@ -43,30 +62,26 @@ static clobj_status report(const clobj_program *program, cl_int code, const char
     return clobj_driver_status(code, routine, error);
   if (!error)
     return CLOBJ_ERROR_BUILD;
-  char *log = NULL;
-  for (size_t i = 0; clobj_handle(program) && i < program->device_count; i++) {
-    char *text;
-    if (clobj_program_get_build_log(program, program->devices[i], &text, NULL))
-      continue;
-    bool better = !log || (!strstr(log, "error") && strlen(text) > strlen(log));
-    free(better ? log : text);
-    log = better ? text : log;
-  }
+  const char *what = "the program does not build";
+  if (bad_options)
+    what = "the compiler refuses the options";
+  else if (code == CL_LINK_PROGRAM_FAILURE)
+    what = "the program does not link";
+
+  char *log = clobj_handle(program) ? most_useful_log(program) : NULL;
   int length;
   const char *line = first_error(log ? log : "", &length);
-  clobj_error_set(error, CLOBJ_ERROR_BUILD, code, "%s%s%.*s",
-                  bad_options                       ? "the compiler refuses the options"
-                  : code == CL_LINK_PROGRAM_FAILURE ? "the program does not link"
-                                                    : "the program does not build",
-                  length ? ": " : "", length, line);
+  clobj_error_set(error, CLOBJ_ERROR_BUILD, code, "%s%s%.*s", what, length ? ": " : "", length,
+                  line);
   for (char *end; (end = strchr(error->message, '\n'));)
     *end = ' ';
   error->log = log ? log : clobj_copy_text("", NULL);
   return CLOBJ_ERROR_BUILD;
 }
 
-/* The driver gets the source with its includes written in, and so a handle of its own. Kernels of
- * the old handle live on. Only a build for some of the devices adds to the handle that there is. */
+/* Gives the program a new cl_program, made from the source with its includes written in. Kernels
+ * that were made from the old one stay usable. A build for only some of the devices keeps the old
+ * one if the text is the same, so that the other devices keep their builds. */
 static clobj_status renew_handle(clobj_program *self, const clobj_build *build,
                                  const clobj_unit *unit, clobj_error *error) {
   if (build->device_count && self->unit_text && strcmp(self->unit_text, unit->text) == 0)
@@ -113,7 +128,7 @@ static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *
     CLOBJ_TRY(renew_unit(self, build, error));
     options = self->unit.options;
   }
-  clobj_program_forget(self);
+  clobj_program_clear_build(self);
   self->child.device = clobj_context_find_device(self->child.context, clobj_handle(job->first));
   /* Without it, no driver tells the parameters' names and types. It goes first, so that an option
    * that lacks its value cannot swallow it. */
@@ -186,7 +201,7 @@ static void *take_step(void *data) {
 
 static clobj_status run(clobj_program *self, const clobj_build *build, build_step *step,
                         clobj_error *error) {
-  compilation job = {.build = build ? build : &plain};
+  compilation job = {.build = build ? build : &default_build};
   clobj_status status = prepare(self, &job, error);
   if (status == CLOBJ_OK) {
     step_call call = {step, self, &job, error, CLOBJ_OK};
@@ -204,7 +219,7 @@ clobj_status clobj_program_build(clobj_program *program, const clobj_build *buil
                                  clobj_error *error) {
   if (program->built_in)
     return CLOBJ_OK;
-  /* Drivers do not survive a second build of what they cannot compile again. */
+  /* Drivers crash on a second build of a program that has no source. */
   if (!program->text && (program->built || program->linked))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
                            "this program is built already, and has no source to build again");
@@ -264,7 +279,7 @@ static clobj_status run_link(clobj_program *self, clobj_program *const *inputs, 
 clobj_status clobj_program_link(clobj_context *context, clobj_program *const *inputs, size_t count,
                                 const clobj_build *build, clobj_program **program,
                                 clobj_error *error) {
-  build = build ? build : &plain;
+  build = build ? build : &default_build;
   if (count == 0)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "there is nothing to link");
   clobj_program *self;

@@ -5,6 +5,7 @@
 #include "core/object.h"
 #include "source/lines.h"
 #include "source/macros.h"
+#include "source/options.h"
 #include "source/stream.h"
 
 #include <clobj/device.h>
@@ -74,7 +75,7 @@ static void remember(const clobj_probe *probe, const char *name, const char *ans
 /* The names, and the answer for each that has one so far. */
 typedef struct questions {
   const clobj_probe *probe;
-  const clobj_words *names;
+  const clobj_strings *names;
   char **answers;
   clobj_error *error;
 } questions;
@@ -195,18 +196,18 @@ static clobj_status write_definitions(const questions *self, char **text) {
 /* Only the options that may change the compiler's own macros stay. Those that define the user's
  * macros could break the probe, and would make each variant of a kernel miss the cache. */
 static clobj_status keep_compiler_options(const char *options, char **kept, clobj_error *error) {
-  clobj_words words = {0};
+  clobj_strings words = {0};
   FILE *out;
   size_t length;
   CLOBJ_TRY(clobj_stream_open(&out, kept, &length, error));
-  clobj_status status = clobj_words_split(&words, options, error);
+  clobj_status status = clobj_options_split(&words, options, error);
   for (size_t i = 0; status == CLOBJ_OK && i < words.count; i++) {
     const char *word = words.items[i];
     if (!clobj_option_value(word, "-D") && !clobj_option_value(word, "-I") &&
         !clobj_option_value(word, "-W"))
       fprintf(out, "%s ", word);
   }
-  clobj_words_clear(&words);
+  clobj_strings_clear(&words);
   return clobj_stream_close(out, kept, status, error);
 }
 
@@ -219,7 +220,7 @@ static clobj_status answer_all(questions *self, char **text) {
   return write_definitions(self, text);
 }
 
-clobj_status clobj_probe_macros(const clobj_probe *probe, const clobj_words *names, char **text,
+clobj_status clobj_probe_macros(const clobj_probe *probe, const clobj_strings *names, char **text,
                                 clobj_error *error) {
   char *options = NULL;
   *text = NULL;

@@ -1,4 +1,5 @@
-/* Some drivers' logs ignore #line, and place everything in a file of their own naming. */
+/* Oclgrind and NVIDIA ignore #line in their build logs, and give places such as "input.cl:40". This
+ * puts the user's file names and line numbers back. */
 #include "object/program.h"
 
 #include <stdio.h>

@@ -2,6 +2,8 @@
  * typedef or a struct hides the type. */
 #include "object/program.h"
 
+#include <clobj/names.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -52,26 +54,35 @@ bool clobj_parameter_is_known(const clobj_parameter *parameter) {
 }
 
 static clobj_space space_of(cl_kernel_arg_address_qualifier address) {
-  return address == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? CLOBJ_SPACE_GLOBAL
-         : address == CL_KERNEL_ARG_ADDRESS_LOCAL    ? CLOBJ_SPACE_LOCAL
-         : address == CL_KERNEL_ARG_ADDRESS_CONSTANT ? CLOBJ_SPACE_CONSTANT
-                                                     : CLOBJ_SPACE_PRIVATE;
+  switch (address) {
+  case CL_KERNEL_ARG_ADDRESS_GLOBAL:
+    return CLOBJ_SPACE_GLOBAL;
+  case CL_KERNEL_ARG_ADDRESS_LOCAL:
+    return CLOBJ_SPACE_LOCAL;
+  case CL_KERNEL_ARG_ADDRESS_CONSTANT:
+    return CLOBJ_SPACE_CONSTANT;
+  default:
+    return CLOBJ_SPACE_PRIVATE;
+  }
 }
 
+/* Writes the parameter's declaration, such as "global const float * restrict a". */
 static void declare(const clobj_parameter *parameter, char *text, size_t size) {
   bool pointer = parameter->kind == CLOBJ_PARAMETER_POINTER;
-  const char *access = parameter->access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? "read_only "
-                       : parameter->access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "write_only "
-                       : parameter->access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "read_write "
-                                                                              : "";
+  const char *first = "";
+  if (pointer)
+    first = clobj_space_name(parameter->space);
+  else if (parameter->access != CL_KERNEL_ARG_ACCESS_NONE)
+    first = clobj_name_of(CLOBJ_NAMES_ACCESS_QUALIFIER, parameter->access);
+  if (!first)
+    first = "";
+
+  /* Drivers report a pointer to constant memory as const, even if the source does not say so. */
   bool says_const = parameter->is_const && parameter->space != CLOBJ_SPACE_CONSTANT;
-  snprintf(text, size, "%s%s%s%s%s%s%s%s", pointer ? clobj_space_name(parameter->space) : access,
-           pointer                                   ? " "
-           : parameter->kind == CLOBJ_PARAMETER_PIPE ? "pipe "
-                                                     : "",
-           says_const ? "const " : "", parameter->is_volatile ? "volatile " : "",
-           parameter->type_name, pointer ? " * " : " ", parameter->is_restrict ? "restrict " : "",
-           parameter->name);
+  snprintf(text, size, "%s%s%s%s%s%s%s%s%s", first, first[0] ? " " : "",
+           parameter->kind == CLOBJ_PARAMETER_PIPE ? "pipe " : "", says_const ? "const " : "",
+           parameter->is_volatile ? "volatile " : "", parameter->type_name, pointer ? " * " : " ",
+           parameter->is_restrict ? "restrict " : "", parameter->name);
 }
 
 /* Leaves the parameter unknown where the driver has no argument info. */

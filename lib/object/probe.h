@@ -4,7 +4,7 @@
 
 #include <clobj/context.h>
 
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <stdio.h>
 
@@ -28,7 +28,7 @@ clobj_status clobj_probe_string(const clobj_probe *probe, const char *declaratio
 /* The device's definitions of these macros, as #define and #undef lines for libclang. A name may
  * also be a query such as "__has_builtin(name)". Answers are cached for the life of the process.
  * The caller frees `*text`, which is NULL where the device does not answer (device_macros.c). */
-clobj_status clobj_probe_macros(const clobj_probe *probe, const clobj_words *names, char **text,
+clobj_status clobj_probe_macros(const clobj_probe *probe, const clobj_strings *names, char **text,
                                 clobj_error *error);
 
 #endif

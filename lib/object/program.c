@@ -6,7 +6,7 @@
 #define SPIRV_MAGIC 0x07230203u
 #define SPIRV_HEADER_BYTES 20
 
-void clobj_program_forget(clobj_program *program) {
+void clobj_program_clear_build(clobj_program *program) {
   while (program->source_count > 0)
     clobj_release(program->sources[--program->source_count]);
   free(program->kernel_names);
@@ -20,7 +20,7 @@ void clobj_program_forget(clobj_program *program) {
 
 static void destroy(void *object) {
   clobj_program *self = object;
-  clobj_program_forget(self);
+  clobj_program_clear_build(self);
   if (clobj_handle(self))
     clReleaseProgram(clobj_handle(self));
   free(self->sources);
@@ -199,7 +199,7 @@ clobj_status clobj_program_create_with_built_in_kernels(clobj_context *context,
   return clobj_object_finish(from_built_ins(self, names, error), self, program);
 }
 
-/* A host's program may lack argument info, which its source then makes up for. */
+/* For a program that the host has built. It may lack argument info, so its source may be needed. */
 static clobj_status learn_built(clobj_program *self, clobj_error *error) {
   bool needs;
   CLOBJ_TRY(clobj_program_list_kernels(self, error));
@@ -299,7 +299,7 @@ clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *err
   return CLOBJ_OK;
 }
 
-/* POCL lists the root of a sub-device. */
+/* POCL lists a sub-device's root in its place, so the device's parents are tried too. */
 clobj_status clobj_program_device_slot(const clobj_program *program, const clobj_device *device,
                                        size_t *slot, size_t *count, clobj_error *error) {
   CLOBJ_TRY(clobj_program_choose_device(program, &device, error));

@@ -28,7 +28,7 @@ struct clobj_program {
 clobj_status clobj_program_begin(clobj_context *context, clobj_device *const *devices, size_t count,
                                  clobj_program **program, clobj_error *error);
 /* Drops all that the last build found out. */
-void clobj_program_forget(clobj_program *program);
+void clobj_program_clear_build(clobj_program *program);
 /* Learns the kernels of a program that has just been built. */
 clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *error);
 /* Replaces NULL with the program's first device, and fails for one that is not the program's. */

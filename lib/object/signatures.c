@@ -204,7 +204,7 @@ static void clear_attempt(reading *self) {
 }
 
 /* Parses with the device's definitions of `names`, which may be NULL. */
-static clobj_status parse(reading *self, const clobj_words *names) {
+static clobj_status parse(reading *self, const clobj_strings *names) {
   const clobj_device *device = self->program->child.device;
   const clobj_device_facts *facts = clobj_device_facts_of(device);
   char *macros = NULL;
@@ -248,7 +248,7 @@ static clobj_status confirm(reading *self, bool *confirmed) {
   return CLOBJ_OK;
 }
 
-static clobj_status attempt(reading *self, const clobj_words *names, bool *confirmed) {
+static clobj_status attempt(reading *self, const clobj_strings *names, bool *confirmed) {
   clear_attempt(self);
   CLOBJ_TRY(parse(self, names));
   return confirm(self, confirmed);

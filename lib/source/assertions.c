@@ -35,7 +35,7 @@ bool clobj_layout_is_portable(const clobj_type *type) {
   return fields_are_portable(layout);
 }
 
-void clobj_write_prologue(FILE *out, const clobj_words *defined) {
+void clobj_write_prologue(FILE *out, const clobj_strings *defined) {
   fputs("\n\n#line 1 \"<layout check>\"\n", out);
   for (size_t i = 0; i < defined->count; i++)
     fprintf(out, "#undef %s\n", defined->items[i]);

@@ -3,7 +3,7 @@
 #ifndef CLOBJ_SOURCE_ASSERTIONS_H
 #define CLOBJ_SOURCE_ASSERTIONS_H
 
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <clobj/type.h>
 
@@ -14,7 +14,7 @@
 bool clobj_layout_is_portable(const clobj_type *type);
 
 /* Comes first. It removes the source's macros, `defined`, which may clash with a member's name. */
-void clobj_write_prologue(FILE *out, const clobj_words *defined);
+void clobj_write_prologue(FILE *out, const clobj_strings *defined);
 
 /* Declarations that compile only if the type called `name` has the size of `type` and, with
  * `members`, the same members at the same offsets. With no `type`, they compile if the name can be

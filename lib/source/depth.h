@@ -1,11 +1,12 @@
-/* A compiler recurses once for each level of a source, and a usual stack holds a few thousand. So
- * the depth has a limit, and compilers run on a stack that holds several times as much. */
+/* A compiler recurses once for each level of nesting in a source, and a usual stack overflows after
+ * a few thousand levels. So we limit the nesting, and run compilers on a stack that is much larger.
+ */
 #ifndef CLOBJ_SOURCE_DEPTH_H
 #define CLOBJ_SOURCE_DEPTH_H
 
 #include <clobj/error.h>
 
-/* Refuses cleaned text that is written too deep. It does not see what macros expand to. */
+/* Refuses a source whose statements nest too deep. It does not see what macros expand to. */
 clobj_status clobj_depth_check(const char *text, clobj_error *error);
 
 /* Calls `work` on a thread with such a stack, and waits for it. */

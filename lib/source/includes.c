@@ -1,9 +1,10 @@
-/* No condition is evaluated, since only the device's compiler knows its own macros: a header is
- * written in wherever it is named, and the compiler skips it as it would have skipped the name. */
+/* Each #include is replaced by the header's text. Conditions are not evaluated here: a header
+ * inside an #if is inserted all the same, and the compiler skips it if the condition is false. */
 #include "source/includes.h"
 
 #include "core/object.h"
 #include "source/lines.h"
+#include "source/options.h"
 #include "source/text.h"
 
 #include <limits.h>
@@ -12,7 +13,8 @@
 
 #define MAX_INCLUDE_DEPTH 200
 
-/* One branch of a conditional. Outside of all conditionals, both numbers are 0. */
+/* One branch of an #if: how deeply it is nested, and a number that no other branch has. Outside of
+ * all conditionals, both are 0. */
 typedef struct branch {
   size_t depth, id;
 } branch;
@@ -23,9 +25,10 @@ typedef struct header {
   dev_t device;
   ino_t inode;
   size_t number;
-  char *guard;
+  char *guard; /* the macro of its include guard, or NULL */
   clobj_once once;
-  bool open, written;
+  bool open;    /* it is being written now, so to include it again would recurse */
+  bool written; /* its text is in the output already */
   branch place; /* where it was last written */
 } header;
 
@@ -45,16 +48,27 @@ bool clobj_reads_clock(const char *code) {
 
 /* The bytes of the printable UTF-8 character that `at` begins with, or 0. */
 static size_t character_length(const unsigned char *at) {
-  size_t length = *at < 0x80                 ? *at >= ' '
-                  : *at < 0xC2 || *at > 0xF4 ? 0
-                                             : 2 + (*at >= 0xE0) + (*at >= 0xF0);
+  if (*at < ' ')
+    return 0;
+  if (*at < 0x80)
+    return 1;
+  if (*at < 0xC2 || *at > 0xF4)
+    return 0;
+
+  /* The first byte gives the length, and each of the others has the bits 10xxxxxx. */
+  size_t length = 2;
+  if (*at >= 0xF0)
+    length = 4;
+  else if (*at >= 0xE0)
+    length = 3;
   for (size_t i = 1; i < length; i++)
     if ((at[i] & 0xC0) != 0x80)
       return 0;
   return length;
 }
 
-/* Newer clangs allow no numeric escape after #line, so a byte that is no character becomes "_". */
+/* Writes `text` as a string literal that ends the line. A byte that is not valid UTF-8 becomes "_",
+ * because newer versions of clang allow no escape such as \xFF in a #line directive. */
 static void write_string(FILE *out, const char *text) {
   fputc('"', out);
   for (size_t length; *text; text += length ? length : 1) {
@@ -151,7 +165,7 @@ static clobj_status find(expander *self, const char *wanted, const char *beside,
     return open_file(self, wanted, found);
   if (beside)
     CLOBJ_TRY(look_in(self, beside, folder_length(beside), wanted, found));
-  const clobj_words *options = self->job->options;
+  const clobj_strings *options = self->job->options;
   for (size_t i = 0; i < options->count && !*found; i++) {
     const char *folder = clobj_option_value(options->items[i], "-I");
     if (folder)
@@ -190,22 +204,23 @@ static clobj_status write_header(expander *self, header *file) {
   CLOBJ_TRY(expand(self, file->content.text, name, file));
   self->nesting--;
   file->open = false;
-  /* The empty line ends a continuation that the header left open. */
+  /* If the header ends with a backslash, the empty line keeps it from joining the next line. */
   fputs(file->once != CLOBJ_ONCE_NEVER ? "\n#endif\n" : "\n", out);
   return CLOBJ_OK;
 }
 
-/* Notes that the compiler must seek a file itself, from the file `name`. */
-static clobj_status leave_open(expander *self, const char *name) {
+/* Leaves an #include in the file `name` for the driver to resolve, which needs that file's folder.
+ */
+static clobj_status leave_to_driver(expander *self, const char *name) {
   self->job->unit->repeatable = false;
   char *folder = clobj_format_text(self->error, "%.*s.", folder_length(name), name);
-  return clobj_words_add(&self->job->open_folders, folder, self->error);
+  return clobj_strings_add(&self->job->driver_folders, folder, self->error);
 }
 
-/* Writes what stands for an #include, if anything need, and says so through `replaced`. */
+/* Handles an #include in the file `name`. Sets `*replaced` unless the line must stay as it is. */
 static clobj_status include(expander *self, const char *operand, const char *name, bool *replaced) {
   if (*operand != '"' && *operand != '<')
-    return leave_open(self, name);
+    return leave_to_driver(self, name);
   char wanted[PATH_MAX];
   const char *end = strchr(operand + 1, *operand == '<' ? '>' : '"');
   if (!end || end - operand >= PATH_MAX)
@@ -223,12 +238,13 @@ static clobj_status include(expander *self, const char *operand, const char *nam
   if (status != CLOBJ_OK || !file)
     return status;
   if (file->open && !already_read(self, file))
-    return leave_open(self, name);
+    return leave_to_driver(self, name);
   *replaced = true;
   return already_read(self, file) ? CLOBJ_OK : write_header(self, file);
 }
 
-/* Where a macro names the header, and is given one meaning in all the text so far, that is used. */
+/* Handles `#include MACRO`. The header is known only if every #define of the macro so far agrees.
+ */
 static clobj_status include_macro(expander *self, const char *operand, const char *name,
                                   bool *replaced) {
   char macro[128], *value = NULL;
@@ -237,8 +253,10 @@ static clobj_status include_macro(expander *self, const char *operand, const cha
   bool known = fflush(self->job->out) == 0;
   for (size_t i = 0; i < self->job->options->count; i++) {
     const char *defined = clobj_option_value(self->job->options->items[i], "-D");
-    /* An option with a quote in it is among that text, and any other may not be. */
-    known &= !defined || strncmp(defined, macro, length) != 0 || strchr(defined, '"');
+    /* A -D option with a quote has become a #define in the text. Any other -D of this macro gives
+     * it a meaning that the search below would not see. */
+    if (defined && strncmp(defined, macro, length) == 0 && !strchr(defined, '"'))
+      known = false;
   }
   if (known && length < sizeof macro)
     CLOBJ_TRY(clobj_find_definition(self->job->unit->text, macro, &value, self->error));
@@ -271,10 +289,12 @@ static clobj_status follow_directive(expander *self, const clobj_lines *lines, c
                                      bool *replaced) {
   const char *operand;
   if (strstr(lines->code, "__has_include") || clobj_lines_operand(lines, "include_next"))
-    CLOBJ_TRY(leave_open(self, name));
-  if ((operand = clobj_lines_operand(lines, "include")))
-    return (clobj_identifier_length(operand) ? include_macro : include)(self, operand, name,
-                                                                        replaced);
+    CLOBJ_TRY(leave_to_driver(self, name));
+  if ((operand = clobj_lines_operand(lines, "include"))) {
+    if (clobj_identifier_length(operand) > 0)
+      return include_macro(self, operand, name, replaced);
+    return include(self, operand, name, replaced);
+  }
   if ((operand = clobj_lines_operand(lines, "undef")))
     forget_guard(self, operand);
   return CLOBJ_OK;
@@ -296,7 +316,8 @@ static clobj_status expand_lines(expander *self, clobj_lines *lines, const char 
     } else if (lines->directive) {
       CLOBJ_TRY(follow_directive(self, lines, name, &replaced));
     }
-    /* A guard is no branch: what is inside it is read when the header first is. */
+    /* The header's include guard does not count as a branch, since the compiler is sure to enter it
+     * the first time. */
     if (guarded && clobj_lines_opens(lines))
       guarded = false;
     else if (!closes || self->depth > outer_depth)
@@ -323,7 +344,7 @@ static clobj_status expand(expander *self, const char *text, const char *name, c
 
 /* -include names a header to read before the source. It is sought from the current folder first. */
 static clobj_status include_from_options(expander *self, const char *source_name) {
-  const clobj_words *options = self->job->options;
+  const clobj_strings *options = self->job->options;
   for (size_t i = 0; i < options->count; i++) {
     const char *wanted = clobj_option_value(options->items[i], "-include");
     header *file = NULL;

@@ -2,7 +2,7 @@
 #ifndef CLOBJ_SOURCE_INCLUDES_H
 #define CLOBJ_SOURCE_INCLUDES_H
 
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <clobj/unit.h>
 
@@ -12,14 +12,14 @@
 #define ONCE_MACRO_PREFIX "CLOBJ_ONCE_"
 
 typedef struct clobj_expansion {
-  /* Given. */
+  /* The caller sets these. */
   FILE *out;
-  const clobj_words *options;
+  const clobj_strings *options;
   const clobj_header *headers;
   size_t header_count;
-  clobj_unit *unit; /* gets its includes, and may cease to be repeatable */
-  /* Found: the folders of the files in which the compiler must still seek an include. */
-  clobj_words open_folders;
+  clobj_unit *unit; /* the headers are added to it, and `repeatable` may be cleared */
+  /* A result: the folder of each file that has an #include which only the driver can resolve. */
+  clobj_strings driver_folders;
 } clobj_expansion;
 
 /* Writes cleaned text to `expansion->out`. The caller checks that stream for failure. */

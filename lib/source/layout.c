@@ -1,10 +1,10 @@
-/* libclang's types as ours. */
+/* Converting libclang's types to clobj_type. */
 #include "source/tree.h"
 
 #ifdef LIBCLANG_LIBRARY
 #include "core/object.h"
 #include "source/lines.h"
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ typedef struct field_list {
   converter *converter;
   clobj_field *items;
   size_t count, capacity;
-  clobj_words names;
+  clobj_strings names;
   clobj_status status;
   bool is_union;
   size_t end;          /* of the fields so far */
@@ -119,7 +119,7 @@ static clobj_status add_field(field_list *list, CXCursor cursor) {
   if (libclang.Type_getSizeOf(type) <= 0)
     return CLOBJ_OK;
   char *name = clobj_libclang_text(libclang.getCursorSpelling(cursor), error);
-  CLOBJ_TRY(clobj_words_add(&list->names, name, error));
+  CLOBJ_TRY(clobj_strings_add(&list->names, name, error));
   CLOBJ_TRY(
       clobj_reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items, error));
   clobj_field field = {.name = strchr(name, '(') ? "" : name};
@@ -151,7 +151,7 @@ static enum CXVisitorResult count_field(CXCursor cursor, CXClientData count) {
 
 static clobj_status convert_fields(converter *self, CXType type, clobj_type_kind kind,
                                    const clobj_type **result) {
-  /* libclang goes through all of the fields to give the offset of each, so this refuses early. */
+  /* libclang takes quadratic time to give the fields' offsets, so too many are refused first. */
   size_t count = 0;
   libclang.Type_visitFields(type, count_field, &count);
   if (count > CLOBJ_MAX_TYPE_FIELDS)
@@ -166,7 +166,7 @@ static clobj_status convert_fields(converter *self, CXType type, clobj_type_kind
   for (size_t i = 0; i < list.count; i++)
     clobj_release(list.items[i].type);
   free(list.items);
-  clobj_words_clear(&list.names);
+  clobj_strings_clear(&list.names);
   return list.status;
 }
 

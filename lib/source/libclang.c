@@ -13,7 +13,8 @@
 
 struct clobj_libclang libclang;
 
-/* An index is not safe to share, and making one disturbs signals, so there is one, with a lock. */
+/* Creating an index changes the signal handlers, so it is done once. An index is not thread-safe,
+ * so it has a lock. */
 static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
 static CXIndex shared_index;
 
@@ -59,10 +60,10 @@ static clobj_status load(clobj_error *error) {
   void *library = dlopen(setting("CLOBJ_LIBCLANG", LIBCLANG_LIBRARY), RTLD_LAZY | RTLD_LOCAL);
   if (!library || !find_functions(library))
     return unavailable(dlerror(), "CLOBJ_LIBCLANG", error);
-  /* Nothing else keeps it from leaving our deep stack for a thread of its own, with 8 MiB. */
+  /* Without this, libclang parses on a thread of its own, whose stack of 8 MiB is too small. */
   setenv("LIBCLANG_NOTHREADS", "1", 0);
   shared_index = libclang.createIndex(0, 0);
-  /* That took over the host's signal handlers, and this gives them back. */
+  /* Creating the index replaced the host's signal handlers. This puts them back. */
   libclang.toggleCrashRecovery(0);
   return CLOBJ_OK;
 }

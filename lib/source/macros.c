@@ -3,6 +3,7 @@
 #include "core/object.h"
 #include "source/includes.h"
 #include "source/lines.h"
+#include "source/options.h"
 
 #include <clobj/type.h>
 
@@ -23,12 +24,12 @@ static const char *const PREPROCESSOR_NAMES[] = {
 
 typedef struct name_entry {
   char *name;
-  clobj_words bodies;  /* of its definitions */
-  bool from_options;   /* -D defines it */
-  bool surely_defined; /* at the line that the scan has reached */
-  bool tested;         /* the device must be asked about it */
-  bool followed;       /* its bodies have been, or are about to be, searched for more names */
-  bool is_argument;    /* a condition has it in parentheses, so a query may be about it */
+  clobj_strings bodies; /* of its definitions */
+  bool from_options;    /* -D defines it */
+  bool surely_defined;  /* at the line that the scan has reached */
+  bool tested;          /* the device must be asked about it */
+  bool followed;        /* its bodies have been, or are about to be, searched for more names */
+  bool is_argument;     /* a condition has it in parentheses, so a query may be about it */
   struct name_entry *next, *next_to_follow;
 } name_entry;
 
@@ -97,7 +98,7 @@ static int compare_names(const void *left, const void *right) {
 
 static void free_entry(void *data) {
   name_entry *entry = data;
-  clobj_words_clear(&entry->bodies);
+  clobj_strings_clear(&entry->bodies);
   free(entry->name);
   free(entry);
 }
@@ -174,7 +175,7 @@ static clobj_status scan_code(scanner *self, const char *code, bool is_condition
 static clobj_status scan_definition(scanner *self, const char *definition, name_entry **macro) {
   const char *body = definition + clobj_identifier_length(definition);
   CLOBJ_TRY(look_up(self, definition, macro));
-  CLOBJ_TRY(clobj_words_add(&(*macro)->bodies, clobj_copy_text(body, self->error), self->error));
+  CLOBJ_TRY(clobj_strings_add(&(*macro)->bodies, clobj_copy_text(body, self->error), self->error));
   return scan_code(self, body, false);
 }
 
@@ -245,7 +246,7 @@ static clobj_status scan_line(scanner *self, const clobj_lines *lines) {
   return CLOBJ_OK;
 }
 
-static clobj_status scan_options(scanner *self, const clobj_words *options) {
+static clobj_status scan_options(scanner *self, const clobj_strings *options) {
   for (size_t i = 0; i < options->count; i++) {
     const char *definition = clobj_option_value(options->items[i], "-D");
     name_entry *macro;
@@ -258,11 +259,11 @@ static clobj_status scan_options(scanner *self, const clobj_words *options) {
 }
 
 static clobj_status scan_unit(scanner *self, const clobj_unit *unit) {
-  clobj_words options = {0};
-  clobj_status status = clobj_words_split(&options, unit->options, self->error);
+  clobj_strings options = {0};
+  clobj_status status = clobj_options_split(&options, unit->options, self->error);
   if (status == CLOBJ_OK)
     status = scan_options(self, &options);
-  clobj_words_clear(&options);
+  clobj_strings_clear(&options);
   CLOBJ_TRY(status);
 
   clobj_lines lines;
@@ -286,8 +287,8 @@ static clobj_status follow_definitions(scanner *self) {
 
 /* ---- The result ---- */
 
-static clobj_status add_name(scanner *self, clobj_words *list, const char *name) {
-  return clobj_words_add(list, clobj_copy_text(name, self->error), self->error);
+static clobj_status add_name(scanner *self, clobj_strings *list, const char *name) {
+  return clobj_strings_add(list, clobj_copy_text(name, self->error), self->error);
 }
 
 /* A query may be wrapped in a macro, so it is asked about every argument in any condition. */
@@ -296,7 +297,7 @@ static clobj_status add_queries(scanner *self, const char *query, clobj_macro_na
     if (!entry->is_argument || is_preprocessor_name(entry->name))
       continue;
     char *call = clobj_format_text(self->error, "%s(%s)", query, entry->name);
-    CLOBJ_TRY(clobj_words_add(&names->tested, call, self->error));
+    CLOBJ_TRY(clobj_strings_add(&names->tested, call, self->error));
     CLOBJ_TRY(add_name(self, &names->all, call));
   }
   return CLOBJ_OK;
@@ -334,7 +335,7 @@ clobj_status clobj_macro_names_find(const clobj_unit *unit, clobj_macro_names *n
 }
 
 void clobj_macro_names_clear(clobj_macro_names *names) {
-  clobj_words_clear(&names->tested);
-  clobj_words_clear(&names->all);
-  clobj_words_clear(&names->defined);
+  clobj_strings_clear(&names->tested);
+  clobj_strings_clear(&names->all);
+  clobj_strings_clear(&names->defined);
 }

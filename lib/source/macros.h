@@ -2,7 +2,7 @@
 #ifndef CLOBJ_SOURCE_MACROS_H
 #define CLOBJ_SOURCE_MACROS_H
 
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <clobj/unit.h>
 
@@ -10,11 +10,11 @@ typedef struct clobj_macro_names {
   /* The names that conditions test, directly or through other macros, and those anywhere that look
    * predefined, such as __SIZE_TYPE__. Include guards, and what the source or its options have
    * surely defined first, are left out. An item may also be a query: "__has_builtin(name)". */
-  clobj_words tested;
+  clobj_strings tested;
   /* Those, and every other name that the options do not define. */
-  clobj_words all;
+  clobj_strings all;
   /* The macros that the source or its options define anywhere. */
-  clobj_words defined;
+  clobj_strings defined;
 } clobj_macro_names;
 
 /* The caller clears `names`, even where this fails. */

@@ -9,16 +9,21 @@
 typedef struct pixel_search {
   CXCursor image;
   unsigned depth;
-  clobj_scalar *found; /* CLOBJ_SCALAR_COUNT until then */
+  clobj_scalar *found; /* CLOBJ_SCALAR_COUNT until a call is found */
 } pixel_search;
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data);
 
 static clobj_scalar pixel_of_function(const char *name) {
-  if (strncmp(name, "read_image", 10) != 0 && strncmp(name, "write_image", 11) != 0)
+  if (strncmp(name, "read_image", strlen("read_image")) != 0 &&
+      strncmp(name, "write_image", strlen("write_image")) != 0)
     return CLOBJ_SCALAR_COUNT;
   const char *suffix = strstr(name, "image") + strlen("image");
-  return *suffix == 'u' ? CLOBJ_UINT : *suffix == 'i' ? CLOBJ_INT : CLOBJ_FLOAT;
+  if (*suffix == 'u')
+    return CLOBJ_UINT;
+  if (*suffix == 'i')
+    return CLOBJ_INT;
+  return CLOBJ_FLOAT;
 }
 
 static enum CXChildVisitResult take_child(CXCursor cursor, CXCursor parent, CXClientData child) {
@@ -27,7 +32,7 @@ static enum CXChildVisitResult take_child(CXCursor cursor, CXCursor parent, CXCl
   return CXChildVisit_Break;
 }
 
-/* libclang sees through an implicit cast, but not through the parentheses that macros add. */
+/* The declaration that an expression names, looking through parentheses and implicit casts. */
 static CXCursor named_by(CXCursor expression) {
   while ((expression.kind == CXCursor_ParenExpr || expression.kind == CXCursor_UnexposedExpr) &&
          libclang.visitChildren(expression, take_child, &expression))

@@ -30,7 +30,8 @@ static CXType written_pointee(CXType type, CXType otherwise) {
 }
 
 static void read_image(clobj_parameter *parameter, enum CXTypeKind kind) {
-  /* In libclang's order, which repeats for each access. Depth and multi-sample images are 2-D. */
+  /* libclang numbers its image types in this order, first for read_only, then for write_only and
+   * read_write. Depth and multi-sample images count as 2-D. */
   enum { PLANE = CL_MEM_OBJECT_IMAGE2D, PLANES = CL_MEM_OBJECT_IMAGE2D_ARRAY };
   static const cl_mem_object_type types[] = {CL_MEM_OBJECT_IMAGE1D,
                                              CL_MEM_OBJECT_IMAGE1D_ARRAY,
@@ -58,7 +59,8 @@ static enum CXChildVisitResult find_type(CXCursor cursor, CXCursor parent, CXCli
   return CXChildVisit_Continue;
 }
 
-/* libclang has no call for a pipe's access or packet, so they come from its spelling. */
+/* libclang cannot be asked for a pipe's access or packet type, so they are read from the type's
+ * name. */
 static clobj_status read_pipe(reader *self, clobj_parameter *parameter, CXCursor cursor,
                               CXType type) {
   const char *spelling;
@@ -128,7 +130,8 @@ static clobj_status read_parameter(reader *self, clobj_parameter *parameter, CXC
   return CLOBJ_OK;
 }
 
-/* Has the parser work out three expressions, which `list` begins with, as the lengths of arrays. */
+/* Evaluates the three expressions in `list`, which begins "(x, y, z)". It parses a small kernel
+ * that uses them as the lengths of char arrays, and reads the arrays' sizes. */
 static clobj_status evaluate_sizes(const char *list, size_t size[3], clobj_error *error) {
   int length = 0;
   for (int depth = 0; list[length] && (depth || !length); length++)
@@ -151,20 +154,26 @@ static clobj_status evaluate_sizes(const char *list, size_t size[3], clobj_error
   return status == CLOBJ_ERROR_MEMORY ? CLOBJ_FAIL(error, status, "out of host memory") : CLOBJ_OK;
 }
 
-/* The attribute's tokens mislead under macros, so this reads it as clang prints it: as three
- * numbers, or in the newest versions as expressions. */
+/* Reads reqd_work_group_size. Its tokens in the source may be macros, so it is taken from the
+ * declaration as clang prints it. That has three numbers or, in newer versions, three expressions.
+ */
 static clobj_status read_required_size(CXCursor cursor, size_t size[3], clobj_error *error) {
   CXPrintingPolicy policy = libclang.getCursorPrintingPolicy(cursor);
   libclang.PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
   CXString printed = libclang.getCursorPrettyPrinted(cursor, policy);
   char *at = strstr(libclang.getCString(printed), "((reqd_work_group_size(");
   clobj_status status = CLOBJ_OK;
-  at = at ? strchr(at + 2, '(') : NULL;
-  if (at && at[1 + strspn(at + 1, "0123456789, ")] != ')')
-    status = evaluate_sizes(at, size, error);
-  else
-    for (int i = 0; at && i < 3; i++)
-      size[i] = strtoul(at + 1, &at, 10);
+  if (at) {
+    at = strchr(at + strlen("(("), '(');
+    bool only_numbers = at[1 + strspn(at + 1, "0123456789, ")] == ')';
+    if (only_numbers) {
+      for (int i = 0; i < 3; i++)
+        size[i] = strtoul(at + 1, &at, 10);
+    } else {
+      status = evaluate_sizes(at, size, error);
+    }
+  }
+
   libclang.disposeString(printed);
   libclang.PrintingPolicy_dispose(policy);
   return status;
@@ -198,7 +207,8 @@ static clobj_status read_kernel(reader *self, CXCursor cursor) {
   return CLOBJ_OK;
 }
 
-/* On the host's target a kernel has a calling convention of its own, even when a macro makes it. */
+/* A kernel is recognized by its calling convention, which libclang reports as "unexposed". Looking
+ * for the word `kernel` would miss those that a macro declares. */
 static bool is_kernel(CXCursor cursor) {
   return cursor.kind == CXCursor_FunctionDecl && libclang.isCursorDefinition(cursor) &&
          libclang.getFunctionTypeCallingConv(libclang.getCursorType(cursor)) ==

@@ -12,7 +12,7 @@ static void destroy(void *object) {
   }
   free(source->kernels);
   free(source->unknown_types);
-  clobj_words_clear(&source->strings);
+  clobj_strings_clear(&source->strings);
 }
 
 clobj_source *clobj_source_create(clobj_error *error) {
@@ -32,7 +32,7 @@ clobj_status clobj_source_add(clobj_source *source, size_t count, clobj_signatur
 
 clobj_status clobj_source_keep(clobj_source *source, char *text, const char **kept,
                                clobj_error *error) {
-  CLOBJ_TRY(clobj_words_add(&source->strings, text, error));
+  CLOBJ_TRY(clobj_strings_add(&source->strings, text, error));
   *kept = text;
   return CLOBJ_OK;
 }

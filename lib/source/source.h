@@ -4,7 +4,7 @@
 #define CLOBJ_SOURCE_SOURCE_H
 
 #include "core/object.h"
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <clobj/source.h>
 
@@ -19,7 +19,7 @@ struct clobj_source {
   clobj_object object;
   clobj_signature *kernels;
   size_t count, capacity;
-  clobj_words strings;
+  clobj_strings strings;
   clobj_unknown_type *unknown_types;
   size_t unknown_count, unknown_capacity;
   bool from_device; /* these are the signatures of a built program, and need no further check */
@@ -42,7 +42,7 @@ clobj_status clobj_source_drop_type(clobj_source *source, clobj_parameter *param
 const clobj_unknown_type *clobj_source_find_unknown(const clobj_source *source,
                                                     const clobj_parameter *parameter);
 
-/* Takes over `text` as clobj_words_add does, and stores it in `*kept`. */
+/* Takes over `text` as clobj_strings_add does, and stores it in `*kept`. */
 clobj_status clobj_source_keep(clobj_source *source, char *text, const char **kept,
                                clobj_error *error);
 

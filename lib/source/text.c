@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define STANDARD_INPUT "standard input"
+#define READ_BYTES 65536
 
 clobj_status clobj_text_too_large(const char *name, clobj_error *error) {
   return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
@@ -28,12 +29,17 @@ static const char *wide_encoding(const char *bytes, size_t length) {
     return "UTF-32";
   if (starts_with(bytes, length, "\xFF\xFE", 2) || starts_with(bytes, length, "\xFE\xFF", 2))
     return "UTF-16";
-  if (length >= 4 && !bytes[0] == !bytes[2] && !bytes[1] == !bytes[3] && !bytes[0] != !bytes[1])
-    return "UTF-16";
-  return NULL;
+  if (length < 4)
+    return NULL;
+
+  /* In UTF-16, every second byte of ASCII text is zero. */
+  bool little_endian = bytes[0] && !bytes[1] && bytes[2] && !bytes[3];
+  bool big_endian = !bytes[0] && bytes[1] && !bytes[2] && bytes[3];
+  return little_endian || big_endian ? "UTF-16" : NULL;
 }
 
-static clobj_status check(const char *bytes, size_t length, const char *name, clobj_error *error) {
+static clobj_status check_is_text(const char *bytes, size_t length, const char *name,
+                                  clobj_error *error) {
   if (length > CLOBJ_MAX_SOURCE_BYTES)
     return clobj_text_too_large(name, error);
   const char *encoding = wide_encoding(bytes, length);
@@ -52,7 +58,7 @@ static clobj_status check(const char *bytes, size_t length, const char *name, cl
 
 clobj_status clobj_text_clean(const char *bytes, size_t length, const char *name, char **text,
                               clobj_error *error) {
-  CLOBJ_TRY(check(bytes, length, name ? name : "the source", error));
+  CLOBJ_TRY(check_is_text(bytes, length, name ? name : "the source", error));
   char *clean = clobj_allocate(length + 2, 1, error);
   if (!clean)
     return CLOBJ_ERROR_MEMORY;
@@ -76,7 +82,8 @@ static clobj_status unreadable(const char *name, clobj_error *error) {
                     strerror_r(errno, reason, sizeof reason));
 }
 
-/* The caller frees `*bytes` in any case. A pipe has no size to ask for, so the limit is counted. */
+/* The caller frees `*bytes` in any case. A pipe has no size, so the limit is also checked while
+ * reading. */
 static clobj_status read_all(int file, const char *name, char **bytes, size_t *length,
                              clobj_error *error) {
   struct stat info;
@@ -87,8 +94,8 @@ static clobj_status read_all(int file, const char *name, char **bytes, size_t *l
   for (size_t capacity = 0;;) {
     if ((size_t)info.st_size > CLOBJ_MAX_SOURCE_BYTES || *length > CLOBJ_MAX_SOURCE_BYTES)
       return clobj_text_too_large(name, error);
-    CLOBJ_TRY(clobj_reserve(bytes, &capacity, *length + 65536, 1, error));
-    ssize_t got = read(file, *bytes + *length, 65536);
+    CLOBJ_TRY(clobj_reserve(bytes, &capacity, *length + READ_BYTES, 1, error));
+    ssize_t got = read(file, *bytes + *length, READ_BYTES);
     if (got == 0)
       return CLOBJ_OK;
     if (got < 0)

@@ -1,11 +1,12 @@
-/* Running the parser as a device's compiler would run, and judging what it says. */
+/* Running the parser as a device's compiler would run, and reporting its errors. */
 #include "source/tree.h"
 
 #ifdef LIBCLANG_LIBRARY
 #include "core/object.h"
 #include "source/depth.h"
+#include "source/options.h"
 #include "source/stream.h"
-#include "source/words.h"
+#include "source/string_list.h"
 
 #include <string.h>
 #include <strings.h>
@@ -14,10 +15,11 @@
 
 /* ---- Arguments ---- */
 
-#define ADD(...) CLOBJ_TRY(clobj_words_add(arguments, clobj_format_text(error, __VA_ARGS__), error))
+#define ADD(...)                                                                                   \
+  CLOBJ_TRY(clobj_strings_add(arguments, clobj_format_text(error, __VA_ARGS__), error))
 
 /* The options that change what a source means. The rest are the driver's alone. */
-static bool shapes_source(const char *word) {
+static bool changes_meaning(const char *word) {
   static const char *const flags[] = {"-D", "-U", "-I", "-cl-std="};
   for (size_t i = 0; i < COUNT_OF(flags); i++)
     if (clobj_option_value(word, flags[i]))
@@ -26,31 +28,37 @@ static bool shapes_source(const char *word) {
          strcmp(word, "-cl-single-precision-constant") == 0;
 }
 
-static clobj_status add_extension(clobj_words *arguments, const char *name, clobj_error *error) {
+static clobj_status add_extension(clobj_strings *arguments, const char *name, clobj_error *error) {
   ADD("-Xclang");
   ADD("-cl-ext=+%s", name);
   ADD("-D%s=1", name);
   return CLOBJ_OK;
 }
 
-static clobj_status add_extensions(clobj_words *arguments, const clobj_words *names, bool features,
-                                   clobj_error *error) {
-  /* Under OpenCL C 3.0, clang refuses one of such a pair without the other. */
+static clobj_status add_extensions(clobj_strings *arguments, const clobj_strings *names,
+                                   bool features, clobj_error *error) {
+  /* OpenCL C 3.0 has a feature macro for each of these extensions, and clang wants both or neither.
+   */
   static const char *const pairs[][2] = {{"cl_khr_fp64", "__opencl_c_fp64"},
                                          {"cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"}};
   for (size_t i = 0; i < names->count; i++) {
     const char *name = names->items[i];
     if (features || !clobj_option_value(name, "__opencl_c_"))
       CLOBJ_TRY(add_extension(arguments, name, error));
-    for (size_t j = 0; features && j < 2 * COUNT_OF(pairs); j++)
-      if (strcmp(name, pairs[j / 2][j % 2]) == 0)
-        CLOBJ_TRY(add_extension(arguments, pairs[j / 2][1 - j % 2], error));
+    if (!features)
+      continue;
+    for (size_t j = 0; j < COUNT_OF(pairs); j++) {
+      if (strcmp(name, pairs[j][0]) == 0)
+        CLOBJ_TRY(add_extension(arguments, pairs[j][1], error));
+      if (strcmp(name, pairs[j][1]) == 0)
+        CLOBJ_TRY(add_extension(arguments, pairs[j][0], error));
+    }
   }
   return CLOBJ_OK;
 }
 
-static clobj_status add_dialect(clobj_words *arguments, const clobj_dialect *dialect, bool features,
-                                clobj_error *error) {
+static clobj_status add_dialect(clobj_strings *arguments, const clobj_dialect *dialect,
+                                bool features, clobj_error *error) {
   ADD("-D__OPENCL_VERSION__=%u", dialect ? dialect->version : 300);
   if (!dialect || dialect->images)
     ADD("-D__IMAGE_SUPPORT__=1");
@@ -60,15 +68,15 @@ static clobj_status add_dialect(clobj_words *arguments, const clobj_dialect *dia
   ADD("-cl-ext=-all");
   if (features && dialect->images)
     CLOBJ_TRY(add_extension(arguments, "__opencl_c_images", error));
-  clobj_words names = {0};
-  clobj_status status = clobj_words_split(&names, dialect->extensions, error);
+  clobj_strings names = {0};
+  clobj_status status = clobj_options_split(&names, dialect->extensions, error);
   if (status == CLOBJ_OK)
     status = add_extensions(arguments, &names, features, error);
-  clobj_words_clear(&names);
+  clobj_strings_clear(&names);
   return status;
 }
 
-static clobj_status add_arguments(clobj_words *arguments, const clobj_words *options,
+static clobj_status add_arguments(clobj_strings *arguments, const clobj_strings *options,
                                   const clobj_target *target, unsigned language,
                                   clobj_error *error) {
   static const char *const fixed[] = {"-xcl",
@@ -88,6 +96,8 @@ static clobj_status add_arguments(clobj_words *arguments, const clobj_words *opt
     ADD("-include" LIBCLANG_MACRO_FILE);
   /* OpenCL 2.1 and 2.2 have no OpenCL C of their own. */
   ADD("-cl-std=CL%u.%u", language / 100, language < 200 ? language / 10 % 10 : 0);
+
+  /* Whether the language has feature macros, such as __opencl_c_images. */
   bool features = language >= 300;
   for (size_t i = 0; i < options->count; i++) {
     const char *standard = clobj_option_value(options->items[i], "-cl-std=");
@@ -96,7 +106,7 @@ static clobj_status add_arguments(clobj_words *arguments, const clobj_words *opt
   }
   CLOBJ_TRY(add_dialect(arguments, target->dialect, features, error));
   for (size_t i = 0; i < options->count; i++)
-    if (shapes_source(options->items[i]))
+    if (changes_meaning(options->items[i]))
       ADD("%s", options->items[i]);
   return CLOBJ_OK;
 }
@@ -122,6 +132,14 @@ static void log_error(FILE *log, CXDiagnostic diagnostic) {
   libclang.disposeString(message);
 }
 
+/* "User-Defined" is the category of #error. */
+static clobj_status kind_of(CXDiagnostic diagnostic) {
+  if (has_text(libclang.getDiagnosticCategoryText(diagnostic), "Preprocessor") ||
+      has_text(libclang.getDiagnosticCategoryText(diagnostic), "User-Defined"))
+    return CLOBJ_ERROR_PREPROCESS;
+  return CLOBJ_ERROR_SYNTAX;
+}
+
 /* Logs the errors, and returns the kind of the first. */
 static clobj_status log_errors(FILE *log, CXTranslationUnit tree, bool *fatal) {
   clobj_status kind = CLOBJ_OK;
@@ -132,10 +150,7 @@ static clobj_status log_errors(FILE *log, CXTranslationUnit tree, bool *fatal) {
     if (severity >= CXDiagnostic_Error && logged++ < MAX_LOGGED_ERRORS)
       log_error(log, diagnostic);
     if (severity >= CXDiagnostic_Error && kind == CLOBJ_OK)
-      kind = has_text(libclang.getDiagnosticCategoryText(diagnostic), "Preprocessor") ||
-                     has_text(libclang.getDiagnosticCategoryText(diagnostic), "User-Defined")
-                 ? CLOBJ_ERROR_PREPROCESS
-                 : CLOBJ_ERROR_SYNTAX;
+      kind = kind_of(diagnostic);
     libclang.disposeDiagnostic(diagnostic);
   }
   return kind;
@@ -215,16 +230,16 @@ static clobj_status check_errors(const reading *self, CXTranslationUnit tree, cl
 
 static clobj_status parse_as(const reading *self, unsigned language, CXTranslationUnit *tree,
                              clobj_error *error) {
-  clobj_words options = {0}, arguments = {0};
-  clobj_status status = clobj_words_split(&options, self->unit->options, error);
+  clobj_strings options = {0}, arguments = {0};
+  clobj_status status = clobj_options_split(&options, self->unit->options, error);
   if (status == CLOBJ_OK)
     status = add_arguments(&arguments, &options, self->target, language, error);
   if (status == CLOBJ_OK)
     status =
         clobj_libclang_parse(self->unit, self->target->macros, (const char *const *)arguments.items,
                              (int)arguments.count, tree, error);
-  clobj_words_clear(&options);
-  clobj_words_clear(&arguments);
+  clobj_strings_clear(&options);
+  clobj_strings_clear(&arguments);
   CLOBJ_TRY(status);
 
   status = check_errors(self, *tree, error);

@@ -18,7 +18,7 @@ clobj_status clobj_tree_read_for(const clobj_unit *unit, const clobj_target *tar
                                  clobj_tree_reader *read, void *result, char **first_error,
                                  clobj_error *error);
 
-/* What a kernel takes the channels of one of its images for (pixels.c). */
+/* Whether the kernel reads or writes an image's pixels as float, int or uint (pixels.c). */
 clobj_scalar clobj_tree_pixel(CXCursor kernel, CXCursor image);
 
 /* The structs and unions that have been converted, so that each is converted once (layout.c). */

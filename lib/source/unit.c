@@ -1,6 +1,7 @@
 #include "core/object.h"
 #include "source/depth.h"
 #include "source/includes.h"
+#include "source/options.h"
 #include "source/stream.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ static bool is_macro_option(const char *word) {
 
 /* Drivers disagree about quotes, backslashes and spaces in options, but not in a #define. Order
  * matters among macros, so where one must move into the text they all do. */
-static bool macros_must_move(const clobj_words *options) {
+static bool macros_must_move(const clobj_strings *options) {
   for (size_t i = 0; i < options->count; i++)
     if (is_macro_option(options->items[i]) && strpbrk(options->items[i], " \t\n\r\f\v\"'\\"))
       return true;
@@ -22,7 +23,7 @@ static void write_macro(FILE *out, const char *word) {
   const char *macro = word + 2;
   int length = (int)strcspn(macro, "=\n\r");
   const char *value = macro[length] == '=' ? macro + length + 1 : "1";
-  /* The empty line keeps a final backslash from taking in the next macro. */
+  /* If the value ends with a backslash, the empty line keeps it from joining the next #define. */
   if (word[1] == 'U')
     fprintf(out, "#undef %.*s\n", length, macro);
   else
@@ -55,9 +56,10 @@ static clobj_status write_option(FILE *out, const char *flag, const char *value,
   return CLOBJ_OK;
 }
 
-/* POCL misreads a quoted -I, so folders go to the driver only where it has a file left to seek. */
+/* Writes the options for the driver. POCL misreads an -I folder in quotes, so -I is passed on only
+ * if the source still has an #include that the driver must resolve. */
 static clobj_status write_options(FILE *out, const clobj_expansion *job, clobj_error *error) {
-  const clobj_words *folders = &job->open_folders;
+  const clobj_strings *folders = &job->driver_folders;
   for (size_t i = 0; i < folders->count; i++)
     if (i == 0 || strcmp(folders->items[i], folders->items[i - 1]) != 0)
       CLOBJ_TRY(write_option(out, "-I ", folders->items[i], error));
@@ -74,8 +76,8 @@ static clobj_status write_options(FILE *out, const clobj_expansion *job, clobj_e
   return CLOBJ_OK;
 }
 
-static clobj_status fill(clobj_expansion *job, const char *text, const char *name,
-                         clobj_error *error) {
+static clobj_status write_unit(clobj_expansion *job, const char *text, const char *name,
+                               clobj_error *error) {
   CLOBJ_TRY(write_text(job, text, name, error));
   CLOBJ_TRY(clobj_depth_check(job->unit->text, error));
   FILE *out;
@@ -90,14 +92,14 @@ clobj_status clobj_unit_prepare(const char *text, size_t length, const char *nam
   *unit = (clobj_unit){.repeatable = true};
   char *clean;
   CLOBJ_TRY(clobj_text_clean(text, length, name, &clean, error));
-  clobj_words words = {0};
+  clobj_strings words = {0};
   clobj_expansion job = {
       .options = &words, .headers = headers, .header_count = header_count, .unit = unit};
-  clobj_status status = clobj_words_split(&words, options, error);
+  clobj_status status = clobj_options_split(&words, options, error);
   if (status == CLOBJ_OK)
-    status = fill(&job, clean, name, error);
-  clobj_words_clear(&job.open_folders);
-  clobj_words_clear(&words);
+    status = write_unit(&job, clean, name, error);
+  clobj_strings_clear(&job.driver_folders);
+  clobj_strings_clear(&words);
   free(clean);
   if (status != CLOBJ_OK)
     clobj_unit_clear(unit);

@@ -12,7 +12,7 @@
 /* POCL compiles every kernel of a program once more to make its binary. */
 enum { KEPT_BUILDS = 8, MAX_KERNELS_IN_CPU_BINARY = 4 };
 
-/* A driver keeps a little of every program, so a process makes only so many. */
+/* Drivers leak a little memory with each program, so the worker restarts after this many. */
 enum { BUILDS_PER_PROCESS = 250 };
 
 /* The one that was used last comes first. */
@@ -28,31 +28,33 @@ static void destroy(worker_build *self) {
   free(self);
 }
 
-/* Chains digests, so that no two lists of texts run together. */
-static void mix(char digest[CLOBJ_DIGEST_TEXT], const char *text, size_t length) {
+/* Adds a text to a digest. Each text is hashed alone first, so "ab", "c" differs from "a", "bc". */
+static void add_to_digest(char digest[CLOBJ_DIGEST_TEXT], const char *text, size_t length) {
   char both[2][CLOBJ_DIGEST_TEXT];
   memcpy(both[0], digest, CLOBJ_DIGEST_TEXT);
   clobj_digest(text, length, both[1]);
   clobj_digest(both, sizeof both, digest);
 }
 
-static void mix_member(char digest[CLOBJ_DIGEST_TEXT], json_object *record, const char *key) {
+static void add_member_to_digest(char digest[CLOBJ_DIGEST_TEXT], json_object *record,
+                                 const char *key) {
   json_object *text = clobj_member(record, key);
-  mix(digest, text ? json_object_get_string(text) : "", (size_t)json_object_get_string_len(text));
+  add_to_digest(digest, text ? json_object_get_string(text) : "",
+                (size_t)json_object_get_string_len(text));
 }
 
 static void make_key(worker_build *self, json_object *request) {
   static const char *const device_keys[] = {"name",     "version",          "driver_version",
                                             "platform", "platform_version", "build_environment"};
-  mix(self->key, self->unit.text, self->unit.length);
-  mix(self->key, self->unit.options, strlen(self->unit.options));
-  mix_member(self->key, request, "name");
+  add_to_digest(self->key, self->unit.text, self->unit.length);
+  add_to_digest(self->key, self->unit.options, strlen(self->unit.options));
+  add_member_to_digest(self->key, request, "name");
   for (size_t i = 0; i < COUNT_OF(device_keys); i++)
-    mix_member(self->key, self->session->description, device_keys[i]);
+    add_member_to_digest(self->key, self->session->description, device_keys[i]);
   /* Another build of this program may read the same source differently. */
   struct stat program = {0};
   stat("/proc/self/exe", &program);
-  mix(self->key, (const char *)&program.st_mtim, sizeof program.st_mtim);
+  add_to_digest(self->key, (const char *)&program.st_mtim, sizeof program.st_mtim);
 }
 
 static clobj_status prepare(worker_build *self, worker_job *job, clobj_error *error) {
@@ -120,7 +122,8 @@ static clobj_status build_from_source(worker_build *self, const char *name, clob
 
   if (self->unit.repeatable && !self->cached)
     cache_store(self->key, &(cache_entry){.source = self->source, .log = self->log});
-  /* Most programs are seen once, so a CPU's binary is worth its cost only the second time. */
+  /* A CPU's binary is slow to fetch and most programs run only once, so it is cached on the second
+   * use. */
   const clobj_device_facts *facts = self->session->facts;
   self->wants_binary =
       self->unit.repeatable && folders_cache() && !facts->simulator &&
@@ -129,7 +132,8 @@ static clobj_status build_from_source(worker_build *self, const char *name, clob
   return CLOBJ_OK;
 }
 
-/* POCL 3.1 has them in OpenCL C 2.0, but tells of none. As OpenCL C 1.2 each is an error. */
+/* Whether the program has variables at program scope. POCL 3.1 supports them but reports their size
+ * as 0, so the source is also parsed as OpenCL C 1.2, in which each such variable is an error. */
 static bool has_variables(const worker_build *self) {
   size_t size = 0;
   clobj_program_get_build_global_variable_total_size(self->program, NULL, &size, NULL);
@@ -148,7 +152,7 @@ static bool has_variables(const worker_build *self) {
   return found;
 }
 
-static clobj_status make(worker_build *self, const char *name, clobj_error *error) {
+static clobj_status load_or_build(worker_build *self, const char *name, clobj_error *error) {
   double start = clobj_seconds();
   cache_entry entry = {0};
   self->cached = self->unit.repeatable && cache_load(self->key, &entry);
@@ -164,8 +168,9 @@ static clobj_status make(worker_build *self, const char *name, clobj_error *erro
   return CLOBJ_OK;
 }
 
-/* Brings to the front the slot that has such a build, or else an emptied one. */
-static void find(const worker_session *session, const char *name) {
+/* Moves the build with this name to builds[0]. If there is none, builds[0] becomes NULL, and the
+ * least recently used build is destroyed if there is no room. */
+static void move_to_front(const worker_session *session, const char *name) {
   size_t i = 0;
   while (i < KEPT_BUILDS &&
          !(builds[i] && builds[i]->session == session && strcmp(builds[i]->name, name) == 0))
@@ -180,7 +185,7 @@ static void find(const worker_session *session, const char *name) {
   builds[0] = found;
 }
 
-static clobj_status renew(worker_build **fresh, worker_job *job, clobj_error *error) {
+static clobj_status build_if_changed(worker_build **fresh, worker_job *job, clobj_error *error) {
   worker_build *self = *fresh;
   job_progress("building", self->session->description);
   CLOBJ_TRY(prepare(self, job, error));
@@ -191,7 +196,7 @@ static clobj_status renew(worker_build **fresh, worker_job *job, clobj_error *er
     job_restart(0);
   destroy(builds[0]);
   builds[0] = NULL;
-  CLOBJ_TRY(make(self, clobj_member_text(job->request, "name"), error));
+  CLOBJ_TRY(load_or_build(self, clobj_member_text(job->request, "name"), error));
   builds[0] = self;
   *fresh = NULL;
   return CLOBJ_OK;
@@ -203,12 +208,12 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
   if (!fresh)
     return CLOBJ_ERROR_MEMORY;
   fresh->session = session;
-  mix_member(fresh->name, job->request, "source");
-  mix_member(fresh->name, job->request, "name");
-  mix_member(fresh->name, job->request, "options");
-  mix_member(fresh->name, job->envelope, "folder");
-  find(session, fresh->name);
-  clobj_status status = recheck || !builds[0] ? renew(&fresh, job, error) : CLOBJ_OK;
+  add_member_to_digest(fresh->name, job->request, "source");
+  add_member_to_digest(fresh->name, job->request, "name");
+  add_member_to_digest(fresh->name, job->request, "options");
+  add_member_to_digest(fresh->name, job->envelope, "folder");
+  move_to_front(session, fresh->name);
+  clobj_status status = recheck || !builds[0] ? build_if_changed(&fresh, job, error) : CLOBJ_OK;
   destroy(fresh);
   *result = builds[0];
   return status;

@@ -1,5 +1,6 @@
 /* An entry is a file: a digest of all the rest, a line of JSON, and the binary. A damaged binary
- * would crash POCL. Entries are spread over folders, so that one store looks at few of them. */
+ * would crash POCL. Entries are spread over 64 folders, so that pruning after a store
+ * has few files to look at. */
 #include "worker/cache.h"
 #include "worker/folders.h"
 

@@ -44,7 +44,7 @@ describe("a program", function()
 
   it("says when its options are refused", function()
     raises("build", function() fixture.build(STORE, { options = "-DN=1 --no-such-option" }) end)
-    raises("build", function() fixture.build(STORE, { options = "-DN=1 + 2" }) end, "'+' is no build option")
+    raises("build", function() fixture.build(STORE, { options = "-DN=1 + 2" }) end, "'+' is not a build option")
     raises("build", function() fixture.build(STORE, { options = "-DN=1 -I" }) end, "-I needs a value")
     raises("value", function() fixture.build(STORE, { option = "-DN=1" }) end, "options")
   end)
