@@ -108,7 +108,7 @@ static const void *take_division(instruction *self) {
     self->size = sizeof(int8_t);
 
   if (mode != MODE_REGISTER)
-    return (const void *)take_address(self, mode, operand);
+    return (const void *)take_address(self, mode, operand); /* NOLINT(performance-no-int-to-ptr) */
   if (self->size == sizeof(int8_t) && !self->rex && operand >= FIRST_HIGH_BYTE)
     return (const uint8_t *)find_register(self, operand - FIRST_HIGH_BYTE, REX_BASE) + 1;
   return find_register(self, operand, REX_BASE);
@@ -129,6 +129,7 @@ static void set_results(greg_t *registers, size_t size, int64_t value) {
 
 bool division_skip(division_watch *watch, void *context) {
   greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   instruction trapped = {.registers = registers, .next = (const uint8_t *)registers[REG_RIP]};
   const void *operand = take_division(&trapped);
   if (!operand)

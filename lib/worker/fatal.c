@@ -17,7 +17,7 @@
 
 /* With less than this left under the limit, a compiler or a new thread may not have found room. */
 enum { SPARE_BYTES = 128 << 20 };
-enum { EVENT_WAIT_MS = 300 };
+enum { EVENT_WAIT_MS = 300, MILLISECOND_NS = 1000000 };
 
 /* The supervisor sends SIGTERM when the time is up. */
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT, SIGTERM};
@@ -51,7 +51,7 @@ void fatal_report_limits(void) {
 /* A thread of the driver may get here before the launch has returned its event. */
 static cl_event wait_for_event(void) {
   for (int i = 0; i < EVENT_WAIT_MS && !launched && !is_launcher; i++)
-    nanosleep(&(struct timespec){.tv_nsec = 1000 * 1000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS}, NULL);
   return launched;
 }
 
@@ -150,7 +150,7 @@ void fatal_prepare(void) {
   struct sigaction action = {.sa_sigaction = fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
     sigaction(SIGNALS[i], &action, NULL);
-  signal(SIGXFSZ, on_file_too_large);
+  sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = on_file_too_large}, NULL);
   atexit(on_exit_call);
 }
 

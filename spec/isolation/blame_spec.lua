@@ -86,6 +86,9 @@ describe("the driver's compiler, which POCL runs at the first launch,", function
 end)
 
 describe("a request", function()
+  -- Not the driver under test, as rusticl's CPU device ends a long loop itself.
+  local ENDLESS_DRIVER = drivers.has_oclgrind and "oclgrind" or "pocl"
+
   -- Runs a script in a host of its own, whose worker has built an endless kernel. `HOST` and `WORKER`
   -- are their process ids, and `start` sends the kernel off.
   local function in_host(script)
@@ -104,7 +107,7 @@ describe("a request", function()
         worker:send(request, timeout)
         core.wait_workers({ worker }, 0.2)
       end
-      ]=] .. script, { env = drivers.on(drivers.quick) })
+      ]=] .. script, { env = drivers.on(ENDLESS_DRIVER) })
     assert.equal(0, result.status, result.stderr)
     return result.stdout
   end

@@ -3,6 +3,7 @@ local drivers = require "spec.support.drivers"
 local helper = require "spec.support.worker"
 
 local array, good = core.array, helper.good
+local ON_POCL = drivers.real_platform == "portable"
 
 local SOURCE = [[
 kernel void copy(global int *out, global const int *in, int to, int from) {
@@ -61,7 +62,9 @@ describe("guard pages", function()
     local starts = worker.starts
     for _ = 1, 30 do
       local reply = copy(4096, 100, 4096, 0, -3)
-      assert.equal("wrote out[100], read in[-3]", summary(reply))
+      -- Only POCL lets us run the work-groups one after another, so elsewhere any may be the first to stray.
+      assert.matches(ON_POCL and "^wrote out%[100%], read in%[%-3%]$" or "^wrote out%[%d+%], read in%[%-%d%]$",
+        summary(reply))
       assert.equal(4095, reply.overruns[1].highest)
       assert.is_true(reply.overruns[2].lowest <= -3)
     end
@@ -86,10 +89,12 @@ describe("guard pages", function()
   it("report the overrun of a kernel that then never ends", function()
     local reply = run("stuck", 1, { array("int", 1) })
     assert.equal("read a[1]", summary(reply))
+    if reply.device.platform == "rusticl" then return pending("rusticl's CPU device ends a long loop itself") end
     assert.is_true(reply.damaged)
   end)
 
   it("do not launch twice a kernel that would remember it", function()
+    if drivers.real == "rusticl" then return pending("rusticl aborts on a variable at program scope") end
     local extra = { options = "-cl-std=CL2.0", source = "global int n = 0; kernel void k(global int *a) { *a = ++n; }" }
     for _ = 1, 2 do
       local reply = run("k", 1, { array("int", 1) }, extra)
@@ -99,6 +104,7 @@ describe("guard pages", function()
   end)
 
   it("see integer division by zero", function()
+    if not ON_POCL then return pending("this driver keeps a division from trapping") end
     assert.is_true(good(run("divide", 1, { array("int", { 0, 0 }) })).division_by_zero)
     assert.is_nil(good(run("divide", 1, { array("int", { 0, 1 }) })).division_by_zero)
   end)
