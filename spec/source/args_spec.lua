@@ -182,7 +182,7 @@ describe("cldrive.args.parse", function()
     for _, variable in ipairs { "CLOBJ_LIBCLANG", "CLOBJ_CLANG_INCLUDE" } do
       local result = support.script('print(select(2, pcall(require "cldrive.args".parse, "")).message)',
         { env = { [variable] = "/absent" } })
-      assert.matches("libclang%-15%-dev.*" .. variable, result.stdout)
+      assert.matches("libclang%-dev.*" .. variable, result.stdout)
     end
   end)
 
