@@ -11,6 +11,18 @@ function check.fail(kind, format, ...)
   error(core.make_error { kind = kind, message = format:format(...) })
 end
 
+---Call this on an error that `pcall` has caught, before handling it, so that Ctrl-C is never taken for a failure.
+---An interruption is raised again, as an error of kind "interrupted". For any other error this returns.
+---@param err any
+function check.raise_if_interrupted(err)
+  if core.is_error(err) and err.kind == "interrupted" then error(err, 0) end
+
+  -- The stock lua5.4 interpreter raises a string on Ctrl-C, with or without a position before it.
+  if type(err) == "string" and (err == "interrupted!" or err:find(":%d+: interrupted!$")) then
+    check.fail("interrupted", "interrupted")
+  end
+end
+
 ---The name of a value's class ("Buffer"), or else its Lua type.
 ---@param value any
 ---@return string
