@@ -197,7 +197,9 @@ describe("the cldrive command, given bad input,", function()
     fails(1, run("", { file }), "PROGRAM_COMPILATION_FAILURE", "bad.cl:2:")
     fails(1, run("", { file }, REAL), "bad.cl:2:")
     fails(1, run("", { file, "--signature" }), "bad.cl:2:")
-    assert.equal(1, select(2, run("", { file }).stderr:gsub("expected expression", "")))
+    for _, driver in ipairs { drivers.quick, drivers.real } do
+      assert.equal(1, select(2, run("", { file }, { driver = driver }).stderr:gsub("expected expression", "")), driver)
+    end
     fails(1, run("\n\nkernel void A(global unknown* a) {}"), "<stdin>:3:")
   end)
 

@@ -19,13 +19,26 @@ function report.times(record)
   line("Device -> Host transfers", record.download_ns)
 end
 
+---The log without its first line, where the message already quotes that line.
+---@param log string
+---@param message string
+---@return string
+local function rest_of_log(log, message)
+  -- Intel's compiler announces itself before its first error.
+  log = log:gsub("^%s*Compilation started\n", "")
+  local first, rest = log:match("^%s*([^\n]*)\n?(.*)")
+
+  -- POCL writes "error: " before the place, and the message has it after.
+  local reordered = first:gsub("^error: (.-:%d+:%d+): ", "%1: error: ")
+  if message:find(first, 1, true) or message:find(reordered, 1, true) then return rest end
+  return first .. "\n" .. rest
+end
+
 ---Prints a message, and after it the compiler's log.
 ---@param failure { message: string, log?: string }
 function report.failure(failure)
   say("cldrive: " .. failure.message)
-  local first, rest = (failure.log or ""):match("^%s*([^\n]*)\n?(.*)")
-  -- The message usually quotes the log's first line.
-  local log = failure.message:find(first, 1, true) and rest or first .. "\n" .. rest
+  local log = rest_of_log(failure.log or "", failure.message)
   if log:find("%S") then say(log) end
 end
 
