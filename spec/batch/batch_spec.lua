@@ -168,7 +168,7 @@ describe("a timeout", function()
     local settings = require("cldrive.options").settle(require("cldrive.options").run,
       { source = DOUBLE, platform = drivers.quick_platform })
     local host <close> = require("cldrive.engine.session").open(settings)
-    local work = require("cldrive.pool.job").start(host, require("cldrive.engine.program").read(settings), settings)
+    local work = require("cldrive.jobs.job").start(host, require("cldrive.engine.program").read(settings), settings)
     -- Stands in for a kernel that has these outcomes in turn; a timeout ends the process.
     local function final(...)
       local outcomes = { ... }
@@ -190,7 +190,7 @@ end)
 describe("the pool", function()
   it("overlaps its workers", function()
     local taken, active, most = 0, 0, 0
-    require("cldrive.pool").run({ jobs = 4 }, function()
+    require("cldrive.jobs.pool").run({ jobs = 4 }, function()
       taken = taken + 1
       return taken <= 12 and function(session)
         active = active + 1

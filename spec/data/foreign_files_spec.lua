@@ -3,6 +3,7 @@ local cl = require "opencl"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local data = require "spec.support.data"
+local plan_input = require "cldrive.plan.input"
 local recipes = require "cldrive.plan.recipe"
 local support = require "spec.support"
 
@@ -13,7 +14,7 @@ local function load(name, type) return cl.load_array(path(name .. ".npy"), type)
 -- What a parameter gets from `--arg NAME=PREFIX@FILE`: its content, its recipe and the notes.
 local function given(declaration, name, prefix)
   local parameter = cldrive.extract_args(("kernel void A(%s) {}"):format(declaration))[1]
-  local recipe, notes = recipes.parse(parameter, (prefix or "") .. "@" .. path(name), { size = 2 })
+  local recipe, notes = plan_input.parse(parameter, (prefix or "") .. "@" .. path(name), { size = 2 })
   return recipes.array(recipe, parameter, 0, 1):format(), recipe, notes
 end
 

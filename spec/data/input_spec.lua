@@ -1,6 +1,8 @@
 local cldrive = require "cldrive"
 local core = require "opencl.core"
 local data = require "spec.support.data"
+local plan_input = require "cldrive.plan.input"
+local recipe_text = require "cldrive.plan.text"
 local recipes = require "cldrive.plan.recipe"
 local support = require "spec.support"
 
@@ -15,23 +17,23 @@ end
 
 local function content(recipe, name)
   local array = recipes.array(recipe, parameters[name], 0, 1)
-  return array and array:format() or recipes.text(recipe)
+  return array and array:format() or recipe_text.format(recipe)
 end
 
 -- What an input gives. It must give the same by way of its flag, and of a record.
 local function given(name, input)
   local parameter = parameters[name]
-  local recipe = recipes.parse(parameter, input, SETTINGS)
+  local recipe = plan_input.parse(parameter, input, SETTINGS)
   local text = content(recipe, name)
   for _, twin in ipairs { recipe, core.json_decode(core.json_encode(recipe)) } do
     assert.equal(text, content(twin, name))
-    assert.equal(text, content(recipes.parse(parameter, recipes.text(twin, parameter), SETTINGS), name))
+    assert.equal(text, content(plan_input.parse(parameter, recipe_text.format(twin, parameter), SETTINGS), name))
   end
   return text, recipe
 end
 
 local function refused(kind, name, input, ...)
-  support.raises(kind, function() recipes.parse(parameters[name], input, SETTINGS) end, "argument " .. name, ...)
+  support.raises(kind, function() plan_input.parse(parameters[name], input, SETTINGS) end, "argument " .. name, ...)
 end
 
 describe("--arg", function()
@@ -123,7 +125,7 @@ describe("--arg", function()
     for _ = 1, 30000 do
       local name, text = pick(names), ""
       for _ = 1, pick { 1, 2, 3, 3, 4, 5, 7 } do text = text .. pick(pieces) end
-      local ok, result = pcall(recipes.parse, parameters[name], text, SETTINGS)
+      local ok, result = pcall(plan_input.parse, parameters[name], text, SETTINGS)
       assert(ok or core.is_error(result), ("%s=%q: %s"):format(name, text, result))
       if ok and not result.file and (result.count or 1) < 1000 then
         accepted = accepted + 1

@@ -1,7 +1,7 @@
 -- Which files a batch runs.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local fingerprint = require "cldrive.resume.fingerprint"
+local fingerprint = require "cldrive.jobs.fingerprint"
 
 local files = {}
 

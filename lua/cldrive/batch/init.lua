@@ -2,15 +2,15 @@
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
 local files = require "cldrive.batch.files"
-local fingerprint = require "cldrive.resume.fingerprint"
-local job = require "cldrive.pool.job"
+local fingerprint = require "cldrive.jobs.fingerprint"
+local job = require "cldrive.jobs.job"
 local merge = require("cldrive.options").merge
-local journal = require "cldrive.resume.journal"
+local journal = require "cldrive.jobs.journal"
 local ledger = require "cldrive.batch.ledger"
 local options = require "cldrive.batch.options"
 local planner = require "cldrive.plan.planner"
-local pool = require "cldrive.pool"
-local progress = require "cldrive.pool.progress"
+local pool = require "cldrive.jobs.pool"
+local progress = require "cldrive.jobs.progress"
 local records = require "cldrive.record"
 
 ---@class cldrive.Record

@@ -5,7 +5,7 @@
 -- The first three are digests of its place, and "x" where it stands for every device or size. CONTENT is
 -- a digest of all else that decided it. It is about the PART-th of its file's PARTS kernels.
 local core = require "opencl.core"
-local fingerprint = require "cldrive.resume.fingerprint"
+local fingerprint = require "cldrive.jobs.fingerprint"
 local merge = require("cldrive.options").merge
 local programs = require "cldrive.engine.program"
 

@@ -1,11 +1,11 @@
 -- The options of a batch, and the devices and sizes that they ask for.
 local check = require "opencl.check"
-local fingerprint = require "cldrive.resume.fingerprint"
-local journal = require "cldrive.resume.journal"
+local fingerprint = require "cldrive.jobs.fingerprint"
+local journal = require "cldrive.jobs.journal"
 local ledger = require "cldrive.batch.ledger"
 local options = require "cldrive.options"
-local pool = require "cldrive.pool"
-local progress = require "cldrive.pool.progress"
+local pool = require "cldrive.jobs.pool"
+local progress = require "cldrive.jobs.progress"
 local sessions = require "cldrive.engine.session"
 local several = require "cldrive.options.several"
 

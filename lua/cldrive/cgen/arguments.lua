@@ -2,6 +2,7 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local literal = require "cldrive.cgen.literal"
+local recipe_text = require "cldrive.plan.text"
 local recipes = require "cldrive.plan.recipe"
 
 ---@class cldrive.cgen.Writer
@@ -116,7 +117,7 @@ end
 
 local function sampler_member(recipe)
   local sampler = recipe.sampler
-  return (".sampler = {%s, %s, CL_ADDRESS_%s, CL_FILTER_%s, NULL}"):format(literal.string(recipes.text(recipe)),
+  return (".sampler = {%s, %s, CL_ADDRESS_%s, CL_FILTER_%s, NULL}"):format(literal.string(recipe_text.format(recipe)),
     sampler.normalized and "CL_TRUE" or "CL_FALSE", sampler.addressing:upper(), sampler.filter:upper())
 end
 

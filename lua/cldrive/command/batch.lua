@@ -2,7 +2,7 @@ local core = require "opencl.core"
 local batch = require "cldrive.batch"
 local files = require "cldrive.batch.files"
 local options = require "cldrive.batch.options"
-local progress = require "cldrive.pool.progress"
+local progress = require "cldrive.jobs.progress"
 local report = require "cldrive.record.report"
 
 local function take_paths(given)

@@ -2,7 +2,7 @@ local core = require "opencl.core"
 local chart = require "cldrive.tune.chart"
 local options = require "cldrive.options"
 local outcome = require "cldrive.record.outcome"
-local progress = require "cldrive.pool.progress"
+local progress = require "cldrive.jobs.progress"
 local report = require "cldrive.record.report"
 local tune = require "cldrive.tune"
 

@@ -1,13 +1,13 @@
 -- Two kernels, or one on two devices or with two sets of build options, on identical inputs.
 local check = require "opencl.check"
 local engine = require "cldrive.engine"
-local fingerprint = require "cldrive.resume.fingerprint"
+local fingerprint = require "cldrive.jobs.fingerprint"
 local options = require "cldrive.options"
 local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
 local sessions = require "cldrive.engine.session"
 local several = require "cldrive.options.several"
-local twin = require "cldrive.compare.twin"
+local twin = require "cldrive.compare.paired_run"
 
 ---What `cldrive.compare` takes: the options of a run, of which these may be a list of two, one for each side.
 ---@class cldrive.CompareOptions: cldrive.RunOptions, cldrive.Tolerances

@@ -239,7 +239,7 @@ end
 ---@param given any
 ---@param settings cldrive.RecipeSettings
 ---@return string? note What the user should know about how it was read.
-function input.read(recipe, parameter, given, settings)
+local function read(recipe, parameter, given, settings)
   if given == core.null or type(given) == "string" and NULL_WORDS[given:match("^%s*(%a+)%s*$")] then
     read_null(recipe, parameter)
   elseif recipe.kind == "sampler" then
@@ -253,6 +253,19 @@ function input.read(recipe, parameter, given, settings)
   else
     read_data(recipe, parameter, given)
   end
+end
+
+---The recipe for the user's own input.
+---@param parameter cldrive.KernelArg
+---@param given any
+---@param settings cldrive.RecipeSettings
+---@return cldrive.Recipe
+---@return string[] notes What the user should know about how the input was read.
+function input.parse(parameter, given, settings)
+  local recipe = recipes.blank(parameter, settings.size)
+  recipe.fixed = true
+  local note = recipes.about(recipe.name, function() return read(recipe, parameter, given, settings) end)
+  return recipe, { note and ("argument %s: %s"):format(recipe.name, note) }
 end
 
 return input

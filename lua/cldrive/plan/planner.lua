@@ -1,6 +1,8 @@
 -- From a kernel and options to a launch plan, and from a plan back to flags.
 local check = require "opencl.check"
 local plans = require "cldrive.plan"
+local plan_input = require "cldrive.plan.input"
+local recipe_text = require "cldrive.plan.text"
 local recipes = require "cldrive.plan.recipe"
 local sizes = require "cldrive.plan.sizes"
 local spelling = require "cldrive.options.spelling"
@@ -83,7 +85,7 @@ function planner.make(built, kernel, settings)
     if inputs[position] == nil then
       plan.args[position] = recipes.default(parameter, usual)
     else
-      local recipe, own_notes = recipes.parse(parameter, inputs[position], usual)
+      local recipe, own_notes = plan_input.parse(parameter, inputs[position], usual)
       plan.args[position] = recipe
       table.move(own_notes, 1, #own_notes, #notes + 1, notes)
     end
@@ -110,7 +112,7 @@ function planner.flags(plan)
   local words = { "-g", table.concat(plan.gsize, ",", 1, plan.dimensions),
     "-l", table.concat(plan.lsize, ",", 1, plan.dimensions) }
   for _, recipe in ipairs(plan.args) do
-    words[#words + 1] = "--arg " .. planner.shell_word(recipe.name .. "=" .. recipes.text(recipe))
+    words[#words + 1] = "--arg " .. planner.shell_word(recipe.name .. "=" .. recipe_text.format(recipe))
   end
   if plan.seed ~= 0 then words[#words + 1] = "--seed " .. plan.seed end
   return table.concat(words, " ")

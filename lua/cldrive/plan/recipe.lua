@@ -194,28 +194,6 @@ function recipes.default(parameter, settings)
   return recipe
 end
 
----The recipe for the user's own input: the VALUE of `--arg`, or from Lua also a number, a table, an
----Array or a Value. An image with its shape is `{ pixels = array, shape = { width, height } }`.
----@param parameter cldrive.KernelArg
----@param input any
----@param settings cldrive.RecipeSettings
----@return cldrive.Recipe
----@return string[] notes What the user should know about how the input was read.
-function recipes.parse(parameter, input, settings)
-  local recipe = recipes.blank(parameter, settings.size)
-  recipe.fixed = true
-  local note = recipes.about(recipe.name, function()
-    return require("cldrive.plan.input").read(recipe, parameter, input, settings)
-  end)
-  return recipe, { note and ("argument %s: %s"):format(recipe.name, note) }
-end
-
----A recipe as the VALUE of `--arg`.
----@param recipe cldrive.Recipe
----@param parameter? cldrive.KernelArg With it, a number wraps to each field of a struct.
----@return string
-function recipes.text(recipe, parameter) return require("cldrive.plan.text")(recipe, parameter) end
-
 ---The number that fills all of a recipe, if there is one.
 ---@param recipe cldrive.Recipe
 ---@return (number|string)?

@@ -2,6 +2,8 @@
 local core = require "opencl.core"
 local recipes = require "cldrive.plan.recipe"
 
+local recipe_text = {}
+
 local function commas(array) return (array:format():sub(2, -2):gsub(" ", ",")) end
 
 local function array_text(array)
@@ -41,7 +43,7 @@ end
 ---@param recipe cldrive.Recipe
 ---@param parameter? cldrive.KernelArg
 ---@return string
-return function(recipe, parameter)
+function recipe_text.format(recipe, parameter)
   if recipe.kind == "null" then return "null" end
   if recipe.sampler then return sampler_text(recipe.sampler) end
   local extent = recipe.shape and table.concat(recipe.shape, "x") or ("%d"):format(recipe.count)
@@ -63,3 +65,5 @@ return function(recipe, parameter)
   end
   return table.concat(parts, ":")
 end
+
+return recipe_text

@@ -162,7 +162,7 @@ function records.of_launch(built, plan, settings, result, verdict)
         arg.changed, arg.digest = launch.changed(result, position), core.digest(output)
       end
     elseif result.outputs and recipe.kind == "sampler" then
-      arg.values, arg.changed = { require("cldrive.plan.recipe").text(recipe) }, 0
+      arg.values, arg.changed = { require("cldrive.plan.text").format(recipe) }, 0
     end
     record.args[position] = arg
   end

@@ -5,6 +5,8 @@ local engine = require "cldrive.engine"
 local options = require "cldrive.options"
 local outcome = require "cldrive.record.outcome"
 local programs = require "cldrive.engine.program"
+local plan_input = require "cldrive.plan.input"
+local recipe_text = require "cldrive.plan.text"
 local recipes = require "cldrive.plan.recipe"
 local records = require "cldrive.record"
 
@@ -61,7 +63,7 @@ local function refresh_inputs(plan, kernel, settings, changed)
     local parameter = kernel.args[position]
     if not recipes.suits(recipe, parameter) then refuse() end
     if recipe.file then
-      plan.args[position] = recipes.parse(parameter, recipes.text(recipe), settings)
+      plan.args[position] = plan_input.parse(parameter, recipe_text.format(recipe), settings)
       if plan.args[position].digest ~= recipe.digest then changed[#changed + 1] = recipe.file end
     end
   end

@@ -2,7 +2,7 @@
 local core = require "opencl.core"
 local cells = require "cldrive.record.cells"
 local check = require "opencl.check"
-local journal = require "cldrive.resume.journal"
+local journal = require "cldrive.jobs.journal"
 local median = require "cldrive.record.median"
 
 local file = {}

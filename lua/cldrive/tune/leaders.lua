@@ -1,6 +1,6 @@
 -- Timing the fastest variants again. During the search they shared the machine with builds, and the
 -- fastest of many noisy times is mostly luck.
-local job = require "cldrive.pool.job"
+local job = require "cldrive.jobs.job"
 local median = require "cldrive.record.median"
 local variant = require "cldrive.tune.variant"
 

@@ -1,11 +1,11 @@
 -- The options of a search.
 local check = require "opencl.check"
-local journal = require "cldrive.resume.journal"
+local journal = require "cldrive.jobs.journal"
 local options = require "cldrive.options"
-local pool = require "cldrive.pool"
-local progress = require "cldrive.pool.progress"
+local pool = require "cldrive.jobs.pool"
+local progress = require "cldrive.jobs.progress"
 local space = require "cldrive.tune.space"
-local twin = require "cldrive.compare.twin"
+local twin = require "cldrive.compare.paired_run"
 
 ---What `cldrive.tune` takes: the options of a run, and these. Without a tolerance, `rtol` is 1e-5.
 ---@class cldrive.TuneOptions: cldrive.RunOptions, cldrive.Tolerances

@@ -1,12 +1,12 @@
 -- Running one variant of a search, and the reference that it must agree with.
 local check = require "opencl.check"
 local expression = require "cldrive.tune.expression"
-local job = require "cldrive.pool.job"
+local job = require "cldrive.jobs.job"
 local merge = require("cldrive.options").merge
 local outcome = require "cldrive.record.outcome"
 local programs = require "cldrive.engine.program"
 local records = require "cldrive.record"
-local twin = require "cldrive.compare.twin"
+local twin = require "cldrive.compare.paired_run"
 
 local variant = {}
 

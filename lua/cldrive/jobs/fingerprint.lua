@@ -1,7 +1,7 @@
 -- Digests of all that decides a record, by which a resumed run knows what is done and what is outdated.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local headers = require "cldrive.resume.headers"
+local headers = require "cldrive.jobs.headers"
 
 local fingerprint = {}
 
