@@ -54,8 +54,8 @@ describe("the environment", function()
       local folder <close> = batch.folder { ["a.cl"] = command.DOUBLE }
       folder:output(flags)
       assert.equal(0, outdated(folder, flags, { POCL_MAX_PTHREAD_COUNT = "1", EDITOR = "ed" }))
-      assert.equal(1, outdated(folder, flags, { POCL_EXTRA_BUILD_FLAGS = "-DA" }))
-      assert.equal(0, outdated(folder, flags, { POCL_EXTRA_BUILD_FLAGS = "-DA" }))
+      assert.equal(1, outdated(folder, flags, { POCL_EXTRA_BUILD_FLAGS = "-DUNUSED" }))
+      assert.equal(0, outdated(folder, flags, { POCL_EXTRA_BUILD_FLAGS = "-DUNUSED" }))
       assert.equal(1, outdated(folder, flags))
     end)
   end

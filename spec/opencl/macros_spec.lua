@@ -33,7 +33,8 @@ describe("a type that depends on a predefined macro", function()
 
   it("is tried with the macros of libclang and of the drivers", function()
     local all = " " .. table.concat(names, " ") .. " "
-    for _, name in ipairs { "__clang__", "__SSE2__", "__SPIR__", "cl_khr_fp64", "CLANG_MAJOR", "__NV_CL_C_VERSION" } do
+    for _, name in ipairs { "__clang__", "__SSE2__", "__SPIR__", "cl_khr_fp64", "CLANG_HAS_RW_IMAGES",
+      "__NV_CL_C_VERSION" } do
       assert.matches(" " .. name .. " ", all, 1, true)
     end
   end)
