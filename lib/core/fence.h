@@ -14,9 +14,9 @@ struct clobj_fence {
 
 /* Gives an array's memory without waiting, for a command that is about to use it. Makes room for
  * one more fence, and fails if the array has been revoked. */
-clobj_status clobj_array_lend(clobj_array *array, void **data, clobj_error *error);
+clobj_status clobj_array_prepare_transfer(clobj_array *array, void **data, clobj_error *error);
 
-/* Follows clobj_array_lend: retains `fence`, for which clobj_array_data then waits. */
+/* Follows clobj_array_prepare_transfer: retains `fence`, for which clobj_array_data then waits. */
 void clobj_array_add_fence(clobj_array *array, clobj_fence *fence);
 
 #endif

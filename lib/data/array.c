@@ -201,7 +201,7 @@ clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *er
 
 void clobj_array_revoke(clobj_array *array, const char *reason) { array->revoked = reason; }
 
-clobj_status clobj_array_lend(clobj_array *array, void **data, clobj_error *error) {
+clobj_status clobj_array_prepare_transfer(clobj_array *array, void **data, clobj_error *error) {
   clobj_array *root = array->root;
   CLOBJ_TRY(check_usable(array, error));
   *data = array->data;

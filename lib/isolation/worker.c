@@ -3,7 +3,7 @@
 #include "isolation/machine.h"
 #include "isolation/reply.h"
 #include "isolation/schema.h"
-#include "object/owner.h"
+#include "tracking/owner.h"
 
 #include <errno.h>
 #include <limits.h>

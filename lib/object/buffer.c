@@ -179,9 +179,9 @@ static void release_pinned(void *context) {
   clobj_memory *buffer = pinned[0];
   cl_command_queue queue = buffer->child.context->service;
   if (!clobj_forked) {
-    clobj_turn_begin(is_simulated(buffer));
+    clobj_simulator_lock(is_simulated(buffer));
     clEnqueueUnmapMemObject(queue, clobj_handle(buffer), pinned[1], 0, NULL, NULL);
-    clobj_turn_end(is_simulated(buffer), clFlush(queue));
+    clobj_simulator_unlock(is_simulated(buffer), clFlush(queue));
   }
   clobj_release(buffer);
   free(pinned);
@@ -197,10 +197,10 @@ static clobj_status pin(clobj_memory *buffer, size_t count, clobj_array **array,
   if (!pinned)
     return CLOBJ_ERROR_MEMORY;
   cl_int code;
-  clobj_turn_begin(is_simulated(buffer));
+  clobj_simulator_lock(is_simulated(buffer));
   pinned[1] = clEnqueueMapBuffer(queue, clobj_handle(buffer), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                  0, buffer->size, 0, NULL, NULL, &code);
-  clobj_turn_end(is_simulated(buffer), code);
+  clobj_simulator_unlock(is_simulated(buffer), code);
   if (code != CL_SUCCESS) {
     free(pinned);
     return clobj_driver_status(code, "clEnqueueMapBuffer", error);

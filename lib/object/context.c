@@ -1,4 +1,4 @@
-#include "object/owner.h"
+#include "tracking/owner.h"
 
 #include <clobj/match.h>
 

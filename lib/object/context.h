@@ -4,7 +4,7 @@
 
 #include <clobj/context.h>
 
-#include "object/driver.h"
+#include "driver/driver.h"
 
 #include <sys/queue.h>
 

@@ -1,6 +1,6 @@
-#include "object/owner.h"
+#include "tracking/owner.h"
 
-#include "object/platform.h"
+#include "discovery/platform.h"
 
 #include <pthread.h>
 

@@ -3,7 +3,7 @@
 
 #include <clobj/info.h>
 
-#include "object/platform.h"
+#include "discovery/platform.h"
 
 /* Which size of a shape a coordinate runs along, and the device query that limits it. */
 typedef struct axis {

@@ -1,6 +1,6 @@
 /* The commands that move an image's pixels. */
+#include "discovery/platform.h"
 #include "object/image.h"
-#include "object/platform.h"
 
 #include <string.h>
 
@@ -382,11 +382,11 @@ clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
 
   cl_int code;
   clobj_pitch found = {0};
-  clobj_turn_begin(queue->simulated);
+  clobj_simulator_lock(queue->simulated);
   void *address =
       clEnqueueMapImage(command.handle, it.handle, CL_FALSE, flags, mapped.origin, mapped.size,
                         &found.row, &found.slice, CLOBJ_COMMAND_TAIL(&command), &code);
-  clobj_turn_end(queue->simulated, code);
+  clobj_simulator_unlock(queue->simulated, code);
   /* Pitches that make no sense leave the span as it was, which is the least that is mapped. */
   if (code == CL_SUCCESS && lay_out(&it, &found, NULL) == CLOBJ_OK)
     found = (clobj_pitch){it.row_pitch, it.slice_pitch};

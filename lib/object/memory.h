@@ -4,7 +4,7 @@
 
 #include <clobj/memory.h>
 
-#include "object/command.h"
+#include "tracking/command.h"
 
 /* All that the pointers lead to is retained, and released with the memory. */
 struct clobj_memory {

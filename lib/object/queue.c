@@ -1,6 +1,6 @@
-#include "object/command.h"
-#include "object/owner.h"
-#include "object/platform.h"
+#include "discovery/platform.h"
+#include "tracking/command.h"
+#include "tracking/owner.h"
 
 void clobj_queue_mark(clobj_queue *queue, bool dirty) {
   queue->dirty = dirty;
@@ -18,12 +18,13 @@ bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
   cl_command_queue handle = clobj_handle(queue);
   cl_event known = queue->tail;
   if (queue->dirty && !queue->tail) {
-    if (CLOBJ_IN_TURN(queue->simulated,
-                      clEnqueueMarkerWithWaitList(handle, 0, NULL, &queue->tail)) != CL_SUCCESS) {
+    if (CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated,
+                                  clEnqueueMarkerWithWaitList(handle, 0, NULL, &queue->tail)) !=
+        CL_SUCCESS) {
       /* With no marker to watch, the only safe answer is to make it idle. */
       queue->tail = NULL;
       if (!clobj_gates_open(queue->child.context->owner, queue->gates))
-        CLOBJ_IN_TURN(queue->simulated, clFinish(clobj_handle(queue)));
+        CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated, clFinish(clobj_handle(queue)));
     } else if (!queue->simulated) {
       clFlush(handle);
     }
@@ -141,8 +142,8 @@ clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error) {
   /* Oclgrind's flush runs every command, and so would spin on an open user event. */
   if (queue->simulated && clobj_gates_open(queue->child.context->owner, queue->gates))
     return CLOBJ_OK;
-  return clobj_driver_status(CLOBJ_IN_TURN(queue->simulated, clFlush(clobj_handle(queue))),
-                             "clFlush", error);
+  return clobj_driver_status(
+      CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated, clFlush(clobj_handle(queue))), "clFlush", error);
 }
 
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
@@ -157,8 +158,9 @@ clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
     clReleaseEvent(last.handle);
     CLOBJ_TRY(status);
   }
-  CLOBJ_TRY(clobj_driver_status(CLOBJ_IN_TURN(queue->simulated, clFinish(clobj_handle(queue))),
-                                "clFinish", error));
+  CLOBJ_TRY(clobj_driver_status(
+      CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated, clFinish(clobj_handle(queue))), "clFinish",
+      error));
   clobj_queue_mark(queue, false);
   queue->ended = queue->enqueued;
   return clobj_owner_catch_up(owner, error);
@@ -176,7 +178,7 @@ clobj_status clobj_queue_barrier(clobj_queue *queue, const clobj_enqueue *how, c
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   command.barrier = true;
   command.after_all = command.wait_count == 0;
-  cl_int code = CLOBJ_IN_TURN(
+  cl_int code = CLOBJ_WITH_SIMULATOR_LOCK(
       queue->simulated, clEnqueueBarrierWithWaitList(command.handle, CLOBJ_COMMAND_TAIL(&command)));
   return clobj_command_end(&command, code, "clEnqueueBarrierWithWaitList", error);
 }

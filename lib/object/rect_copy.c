@@ -1,6 +1,6 @@
 #include "object/rect_copy.h"
 
-#include "object/platform.h"
+#include "discovery/platform.h"
 
 /* Where a row of the region starts in the root buffer. Rows are counted through all slices. */
 static size_t row_start(const clobj_rect_side *side, const size_t region[3], size_t row) {
@@ -37,11 +37,11 @@ static clobj_rect in_root(const clobj_rect_side *side, const size_t region[3]) {
 
 static cl_int enqueue(const clobj_command *command, cl_mem source, clobj_rect from, cl_mem target,
                       clobj_rect to, const size_t region[3]) {
-  return CLOBJ_IN_TURN(command->queue->simulated,
-                       clEnqueueCopyBufferRect(command->handle, source, target, from.origin,
-                                               to.origin, region, from.row_pitch, from.slice_pitch,
-                                               to.row_pitch, to.slice_pitch,
-                                               CLOBJ_COMMAND_TAIL(command)));
+  return CLOBJ_WITH_SIMULATOR_LOCK(
+      command->queue->simulated,
+      clEnqueueCopyBufferRect(command->handle, source, target, from.origin, to.origin, region,
+                              from.row_pitch, from.slice_pitch, to.row_pitch, to.slice_pitch,
+                              CLOBJ_COMMAND_TAIL(command)));
 }
 
 /* A copy within one buffer must keep its pitches, so this one takes two steps, through another. */

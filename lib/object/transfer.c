@@ -163,10 +163,10 @@ clobj_status clobj_queue_map_buffer(clobj_queue *queue, clobj_memory *buffer, si
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "a mapping cannot be empty");
   CLOBJ_TRY(clobj_mapping_begin(&command, buffer, flags, error));
   cl_int code;
-  clobj_turn_begin(queue->simulated);
+  clobj_simulator_lock(queue->simulated);
   void *address = clEnqueueMapBuffer(command.handle, clobj_handle(buffer), CL_FALSE, flags, offset,
                                      size, CLOBJ_COMMAND_TAIL(&command), &code);
-  clobj_turn_end(queue->simulated, code);
+  clobj_simulator_unlock(queue->simulated, code);
   return clobj_mapping_end(&command, code, "clEnqueueMapBuffer", buffer,
                            (clobj_mapped){clobj_handle(buffer), address, 0}, type, count, view,
                            error);

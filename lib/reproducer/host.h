@@ -2,7 +2,7 @@
 #ifndef CLOBJ_REPRODUCER_HOST_H
 #define CLOBJ_REPRODUCER_HOST_H
 
-#include "object/selection.h"
+#include "discovery/selection.h"
 
 #include <pthread.h>
 #include <signal.h>

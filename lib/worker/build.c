@@ -1,5 +1,5 @@
 #include "worker/build.h"
-#include "object/program.h"
+#include "program/program.h"
 #include "worker/folders.h"
 
 #include <clobj/info.h>

@@ -1,6 +1,6 @@
 #include "worker/diagnosis.h"
-#include "object/icd.h"
-#include "object/platform.h"
+#include "discovery/icd.h"
+#include "discovery/platform.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "worker/fatal.h"
+#include "discovery/platform.h"
 #include "isolation/machine.h"
-#include "object/platform.h"
 #include "worker/threads.h"
 
 #include <clobj/event.h>

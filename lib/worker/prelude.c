@@ -1,6 +1,6 @@
 #include "worker/prelude.h"
 #include "core/object.h"
-#include "object/oclgrind.h"
+#include "discovery/oclgrind.h"
 
 #include <errno.h>
 #include <stdio.h>

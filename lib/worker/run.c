@@ -1,7 +1,7 @@
 /* A guard page can touch only one end of a buffer, unless that is a whole number of pages. So on a
  * CPU the kernel first runs with its buffers at the end of their pages, and then at the start. */
 #include "worker/run.h"
-#include "object/driver.h"
+#include "driver/driver.h"
 #include "worker/fatal.h"
 #include "worker/margins.h"
 #include "worker/pages.h"

@@ -1,5 +1,5 @@
 #include "worker/sanitizer.h"
-#include "object/oclgrind.h"
+#include "discovery/oclgrind.h"
 #include "worker/argument.h"
 #include "worker/fill.h"
 #include "worker/findings.h"

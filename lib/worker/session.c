@@ -1,7 +1,7 @@
 #include "worker/session.h"
-#include "object/icd.h"
-#include "object/match.h"
-#include "object/oclgrind.h"
+#include "discovery/icd.h"
+#include "discovery/match.h"
+#include "discovery/oclgrind.h"
 #include "worker/diagnosis.h"
 #include "worker/environment.h"
 

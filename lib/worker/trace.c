@@ -1,5 +1,5 @@
 #include "worker/trace.h"
-#include "object/oclgrind.h"
+#include "discovery/oclgrind.h"
 #include "source/depth.h"
 #include "worker/prelude.h"
 

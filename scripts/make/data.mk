@@ -1,6 +1,6 @@
 # The C that reproducers carry, as a Lua module.
 
-PASTED := lib/include/clobj/selector.h lib/object/selection.h \
+PASTED := lib/include/clobj/selector.h lib/discovery/selection.h \
   $(addprefix lib/data/,scalar.h notation.h generator.h) $(wildcard lib/reproducer/*.h)
 MODULES += $(BUILD)/generated/lua/cldrive/cgen/pasted.lua
 

@@ -1,0 +1,92 @@
+/* Giving shared memory to a kernel. */
+#include "discovery/platform.h"
+#include "kernel/kernel.h"
+#include "object/pointer.h"
+
+clobj_status clobj_kernel_set_pointer(clobj_kernel *kernel, size_t index, clobj_pointer *pointer,
+                                      clobj_error *error) {
+  CLOBJ_TRY(clobj_child_check(kernel->child.context, pointer, CLOBJ_CLASS_POINTER, error));
+  CLOBJ_TRY(clobj_kernel_check_pointer(kernel, index, pointer->allocation.type, "pointer", error));
+  CLOBJ_TRY(clobj_fork_check(error));
+  cl_int code =
+      pointer->routines.set_arg(clobj_handle(kernel), (cl_uint)index, clobj_handle(pointer));
+  CLOBJ_TRY(clobj_driver_status(code, pointer->routines.set_arg_name, error));
+  clobj_kernel_keep(kernel, index, pointer);
+  return CLOBJ_OK;
+}
+
+static clobj_status check_indirect(const clobj_kernel *kernel, bool intel,
+                                   clobj_pointer *const *pointers, size_t count,
+                                   clobj_error *error) {
+  const clobj_device *device = kernel->child.device;
+  CLOBJ_TRY(
+      intel ? clobj_require_usm(device, "set_usm_ptrs_intel", error)
+            : clobj_require_svm(device, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "set_svm_ptrs", error));
+  if (!count)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "the list has no pointer");
+  for (size_t i = 0; i < count; i++) {
+    CLOBJ_TRY(clobj_child_check(kernel->child.context, pointers[i], CLOBJ_CLASS_POINTER, error));
+    if ((pointers[i]->allocation.kind != CLOBJ_POINTER_SVM) != intel)
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "this list takes only %s memory",
+                        intel ? "unified shared" : "shared virtual");
+  }
+  return CLOBJ_OK;
+}
+
+static cl_kernel_exec_info indirect_access_to(const clobj_pointer *pointer) {
+  if (pointer->allocation.kind == CLOBJ_POINTER_HOST)
+    return CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;
+  if (pointer->allocation.kind == CLOBJ_POINTER_DEVICE)
+    return CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL;
+  return CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
+}
+
+clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info what,
+                                       clobj_pointer *const *pointers, size_t count,
+                                       clobj_error *error) {
+  bool intel = what == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  if (!intel && what != CL_KERNEL_EXEC_INFO_SVM_PTRS)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no list of a kernel's pointers", what);
+  CLOBJ_TRY(check_indirect(kernel, intel, pointers, count, error));
+
+  /* Intel's CPU runtime refuses the launch unless all memory of each listed kind is allowed. */
+  if (intel && kernel->child.device->platform->is_intel_cpu)
+    for (size_t i = 0; i < count; i++)
+      CLOBJ_TRY(clobj_kernel_set_access(kernel, indirect_access_to(pointers[i]), true, error));
+
+  void **list = clobj_allocate(count, sizeof *list, error);
+  if (!list)
+    return CLOBJ_ERROR_MEMORY;
+  for (size_t i = 0; i < count; i++)
+    list[i] = clobj_handle(pointers[i]);
+  clobj_status status = CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what,
+                                   count * sizeof *list, list);
+  if (status != CLOBJ_OK) {
+    free(list);
+    return status;
+  }
+  for (size_t i = 0; i < count; i++)
+    list[i] = clobj_retain(pointers[i]);
+  for (size_t i = 0; i < kernel->exec_counts[intel]; i++)
+    clobj_release(kernel->exec_objects[intel][i]);
+  free(kernel->exec_objects[intel]);
+  kernel->exec_objects[intel] = list;
+  kernel->exec_counts[intel] = count;
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_kernel_set_access(clobj_kernel *kernel, cl_kernel_exec_info what, bool allowed,
+                                     clobj_error *error) {
+  const clobj_device *device = kernel->child.device;
+  if (what == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
+    CLOBJ_TRY(clobj_require_svm(
+        device, allowed ? CL_DEVICE_SVM_FINE_GRAIN_SYSTEM : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
+        "set_svm_fine_grain_system", error));
+  else if (what >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+           what <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL)
+    CLOBJ_TRY(clobj_require_usm(device, "indirect access", error));
+  else
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no kind of a kernel's access", what);
+  cl_bool value = allowed;
+  return CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what, sizeof value, &value);
+}

@@ -1,0 +1,90 @@
+/* A program's insides, and how its kernels' parameters become known. */
+#ifndef CLOBJ_PROGRAM_PROGRAM_H
+#define CLOBJ_PROGRAM_PROGRAM_H
+
+#include <clobj/info.h>
+#include <clobj/program.h>
+
+#include "object/context.h"
+
+struct clobj_program {
+  clobj_child child;
+  clobj_device **devices; /* the context keeps them */
+  size_t device_count;
+  char *text, *name;
+  clobj_unit unit;       /* `text` with its includes, as it was last built; zeroed before that */
+  const char *unit_text; /* the text of `unit`, if the present handle was made from it */
+  bool built, compiled, linked, from_il, built_in;
+  char *kernel_names; /* the driver's list, cut at its semicolons */
+  const char **kernels;
+  size_t kernel_count;
+  /* One for each source that went into it, where the driver's type names do not suffice. */
+  const clobj_source **sources;
+  size_t source_count, source_capacity;
+  char *unread; /* why a source that was needed could not be read */
+};
+
+/* A program with no handle yet, for these devices or else all of the context's. */
+clobj_status clobj_program_begin(clobj_context *context, clobj_device *const *devices, size_t count,
+                                 clobj_program **program, clobj_error *error);
+/* Drops all that the last build found out. */
+void clobj_program_clear_build(clobj_program *program);
+/* Learns the kernels of a program that has just been built. */
+clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *error);
+/* Replaces NULL with the program's first device, and fails for one that is not the program's. */
+clobj_status clobj_program_choose_device(const clobj_program *program, const clobj_device **device,
+                                         clobj_error *error);
+/* Where the driver lists a device among its `count`; `count` itself where it does not. */
+clobj_status clobj_program_device_slot(const clobj_program *program, const clobj_device *device,
+                                       size_t *slot, size_t *count, clobj_error *error);
+
+/* ---- log.c ---- */
+
+/* Replaces a log, where it can, by one whose places follow the #line directives of `text`. */
+void clobj_log_relocate(char **log, const char *text);
+
+/* ---- parameter.c ---- */
+
+clobj_status clobj_program_add_source(clobj_program *program, const clobj_source *source,
+                                      clobj_error *error);
+/* Adds the signatures of the program's unit. `given` is NULL, or what the caller of the build has
+ * supplied. Where libclang is missing or a type is past a limit, the program remembers why. */
+clobj_status clobj_program_read_source(clobj_program *program, const clobj_source *given,
+                                       clobj_error *error);
+/* Whether any kernel has a parameter that the driver's names do not explain. */
+clobj_status clobj_program_needs_source(const clobj_program *program, bool *needs,
+                                        clobj_error *error);
+
+/* What is known of one kernel's parameters. */
+typedef struct clobj_outline {
+  clobj_signature signature;
+  clobj_parameter *parameters;
+  char **texts;               /* for each parameter, the block that its strings are in */
+  const clobj_source *source; /* retained, where the parameters come from it */
+  bool complete;
+} clobj_outline;
+
+/* `name` must outlive the outline, which is to be cleared even where this fails. */
+clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
+                                  clobj_outline *outline, clobj_error *error);
+/* The same from the driver's argument info alone. */
+clobj_status clobj_outline_from_driver(cl_kernel handle, const char *name, clobj_outline *outline,
+                                       clobj_error *error);
+void clobj_outline_clear(clobj_outline *outline);
+
+/* Whether the driver's description of a parameter says all that is needed to set it. */
+bool clobj_parameter_is_known(const clobj_parameter *parameter);
+/* Whether libclang has read the kernel that the driver describes. */
+bool clobj_signatures_agree(const clobj_signature *parsed, const clobj_signature *listed);
+/* Whether the driver's name for a kernel or a parameter stands for that name in the source. */
+bool clobj_same_name(const char *driver_name, const char *source_name);
+
+/* ---- signatures.c ---- */
+
+/* The signatures of the program's kernels, as clobj_program_signatures gives them. The program may
+ * also be one that is only compiled. `given`, unless NULL, is tried before libclang is called. */
+clobj_status clobj_program_read_signatures(clobj_program *program, const clobj_unit *unit,
+                                           const clobj_source *given, clobj_source **source,
+                                           clobj_error *error);
+
+#endif
