@@ -9,8 +9,8 @@ end
 
 local argparse = require "argparse"
 local core = require "opencl.core"
-local options = require "cldrive.options"
-local subcommands = require "cldrive.command"
+local options = require "cldrive.internal.options"
+local subcommands = require "cldrive.internal.command"
 
 local FAILED, BAD_USAGE, NO_DEVICE, BROKEN_PIPE, INTERRUPTED = 1, 2, 3, 141, 130
 local EPIPE = 32
@@ -87,7 +87,7 @@ local function dispatch(words)
   for _, row in ipairs(subcommands) do
     if row.name == words[1] and name == "run" then title, name = "cldrive " .. row.name, table.remove(words, 1) end
   end
-  local command = require("cldrive.command." .. name) --[[@as cldrive.Command]]
+  local command = require("cldrive.internal.command." .. name) --[[@as cldrive.Command]]
   local answer
   local parser = make_parser(title, command, function(text) answer = text end)
   local ok, given = parser:pparse(attach_values(words, command.options))
@@ -124,7 +124,7 @@ local function explain(err)
     return FAILED
   end
   if err.kind == "interrupted" then return INTERRUPTED end
-  require("cldrive.record.report").failure(err)
+  require("cldrive.internal.record.report").failure(err)
   return err.no_device and NO_DEVICE or BAD_USAGE
 end
 

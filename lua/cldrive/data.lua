@@ -1,6 +1,6 @@
 -- Inputs for a kernel, made from what its source declares.
 local check = require "opencl.check"
-local recipes = require "cldrive.plan.recipe"
+local recipes = require "cldrive.internal.plan.recipe"
 
 ---@class cldrive.data
 local data = {}

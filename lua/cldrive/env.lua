@@ -1,8 +1,8 @@
 -- Choosing a device. A worker does the looking, so the caller's process never starts a driver.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local options = require "cldrive.options"
-local sessions = require "cldrive.engine.session"
+local options = require "cldrive.internal.options"
+local sessions = require "cldrive.internal.engine.session"
 
 ---@class cldrive.env
 local env = {}
@@ -34,7 +34,7 @@ end
 ---@param choice? { platform?: string, device?: string, devtype?: "all"|"cpu"|"gpu" } Names may be parts, in any case.
 ---@return cldrive.Env
 function env.make_env(choice)
-  local settings = options.settle(options.select(options.run, "platform device devtype"), choice)
+  local settings = options.resolve(options.select(options.run, "platform device devtype"), choice)
   local session <close> = sessions.open {}
   return create(session:device(settings))
 end
@@ -52,7 +52,7 @@ end
 ---@param choice? { devtype?: "all"|"cpu"|"gpu" }
 ---@return cldrive.Env[]
 function env.all_envs(choice)
-  local devtype = options.settle(options.select(options.run, "devtype"), choice).devtype
+  local devtype = options.resolve(options.select(options.run, "devtype"), choice).devtype
   local list = {}
   for _, device in ipairs(devices()) do
     if devtype == "all" or device.type == devtype and not device.simulator then list[#list + 1] = create(device) end

@@ -32,17 +32,17 @@ end
 ---device, whatever the kernels do. The records have a digest of each output in place of its values.
 ---@param options cldrive.BatchOptions
 ---@return cldrive.BatchResult
-function cldrive.batch(options) return require("cldrive.batch").run(options) end
+function cldrive.batch(options) return require("cldrive.internal.batch").run(options) end
 
 ---Runs two kernels, or one on two devices or with two sets of build options, on identical inputs.
 ---@param options cldrive.CompareOptions
 ---@return cldrive.Comparison
-function cldrive.compare(options) return require("cldrive.compare").run(options) end
+function cldrive.compare(options) return require("cldrive.internal.compare").run(options) end
 
 ---Searches a kernel's macros and local sizes for the fastest variant whose results are right.
 ---@param options cldrive.TuneOptions
 ---@return cldrive.TuneResult
-function cldrive.tune(options) return require("cldrive.tune").run(options) end
+function cldrive.tune(options) return require("cldrive.internal.tune").run(options) end
 
 ---Raises unless `statement` holds.
 ---@param statement any

@@ -2,7 +2,7 @@
 
 PASTED := lib/include/clobj/selector.h lib/discovery/selection.h \
   $(addprefix lib/data/,scalar.h notation.h generator.h) $(wildcard lib/reproducer/*.h)
-MODULES += $(BUILD)/generated/lua/cldrive/cgen/pasted.lua
+MODULES += $(BUILD)/generated/lua/cldrive/internal/cgen/pasted.lua
 
-$(BUILD)/generated/lua/cldrive/cgen/pasted.lua: scripts/paste.lua $(PASTED)
+$(BUILD)/generated/lua/cldrive/internal/cgen/pasted.lua: scripts/paste.lua $(PASTED)
 	@mkdir -p $(@D) && $(LUA) scripts/paste.lua $(PASTED) >$@

@@ -1,7 +1,7 @@
 -- usage: clsh fill.lua TEMPLATE
 -- Prints a template with each @NAME@ filled in, from the command that the template is named after or
 -- from the environment. Flags come from where the commands' own help does.
-local subcommands = require "cldrive.command"
+local subcommands = require "cldrive.internal.command"
 
 local template = arg[1]
 local program, format = template:match("([^/]*)%.(%w+)%.in$")
@@ -37,14 +37,14 @@ end
 
 ---@param name string
 local function describe_cldrive(name)
-  local command = require("cldrive.command." .. name) --[[@as cldrive.Command]]
+  local command = require("cldrive.internal.command." .. name) --[[@as cldrive.Command]]
   local shapes = { "%s", ["?"] = "[%s]", ["*"] = "[%s...]", ["+"] = "%s..." }
   return {
     name = name,
     title = name == "run" and "cldrive" or "cldrive " .. name,
     usage = "[OPTIONS] " .. shapes[command.operand.count]:format(command.operand.value),
     description = ("%s\n%s: %s."):format(command.description, command.operand.value, command.operand.help),
-    options = require("cldrive.options").join({
+    options = require("cldrive.internal.options").join({
       { name = "help", flags = "-h --help", kind = "switch", help = "print a summary of these options" },
       { name = "version", flags = "--version", kind = "switch", help = "print the version" },
     }, command.options),

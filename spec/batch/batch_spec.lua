@@ -165,10 +165,11 @@ end)
 
 describe("a timeout", function()
   it("counts at once in a new process, and only the second time after another kernel or a stall", function()
-    local settings = require("cldrive.options").settle(require("cldrive.options").run,
+    local settings = require("cldrive.internal.options").resolve(require("cldrive.internal.options").run,
       { source = DOUBLE, platform = drivers.quick_platform })
-    local host <close> = require("cldrive.engine.session").open(settings)
-    local work = require("cldrive.jobs.job").start(host, require("cldrive.engine.program").read(settings), settings)
+    local host <close> = require("cldrive.internal.engine.session").open(settings)
+    local work = require("cldrive.internal.jobs.job").start(host,
+      require("cldrive.internal.engine.program").read(settings), settings)
     -- Stands in for a kernel that has these outcomes in turn; a timeout ends the process.
     local function final(...)
       local outcomes = { ... }
@@ -190,7 +191,7 @@ end)
 describe("the pool", function()
   it("overlaps its workers", function()
     local taken, active, most = 0, 0, 0
-    require("cldrive.jobs.pool").run({ jobs = 4 }, function()
+    require("cldrive.internal.jobs.pool").run({ jobs = 4 }, function()
       taken = taken + 1
       return taken <= 12 and function(session)
         active = active + 1

@@ -3,8 +3,8 @@ local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local core = require "opencl.core"
 local drivers = require "spec.support.drivers"
-local expression = require "cldrive.tune.expression"
-local leaders = require "cldrive.tune.leaders"
+local expression = require "cldrive.internal.tune.expression"
+local leaders = require "cldrive.internal.tune.leaders"
 local support = require "spec.support"
 
 -- Oclgrind checks pointers but not a vector's lanes. A compiler may mask the lane, but not the pointer.

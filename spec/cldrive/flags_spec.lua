@@ -2,8 +2,8 @@ local batch = require "spec.support.batch"
 local command = require "spec.support.command"
 local core = require "opencl.core"
 local drivers = require "spec.support.drivers"
-local kinds = require "cldrive.options.kinds"
-local options = require "cldrive.options"
+local kinds = require "cldrive.internal.options.kinds"
+local options = require "cldrive.internal.options"
 local support = require "spec.support"
 
 local SUM = "kernel void A(global int *a) { a[get_global_id(0)] = X + Y; }"
@@ -17,7 +17,7 @@ end
 describe("a flag that is given twice", function()
   it("is kept or refused, in every command", function()
     for _, name in ipairs { "run", "batch", "compare", "tune", "replay" } do
-      for _, row in ipairs(require("cldrive.command." .. name).options) do
+      for _, row in ipairs(require("cldrive.internal.command." .. name).options) do
         if row.flags and row.kind ~= "switch" and not row.joined and not kinds[row.kind].many then
           support.raises("value", function() options.from_flag(row, { "1", "2" }) end, options.flag(row), "twice")
         end

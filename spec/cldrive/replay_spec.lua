@@ -136,7 +136,7 @@ describe("replay", function()
   end)
 
   it("ends in a record or one of our errors, however a record is damaged", function()
-    local replay, stored = require "cldrive.record.replay", require "cldrive.record.reader"
+    local replay, stored = require "cldrive.internal.replay", require "cldrive.internal.record.reader"
     local ODD = { -1, 0, 2, 1.5, 1 << 62, math.mininteger, "", "x", "\0", "nan", "image", "local", "rand", true, {},
       { {} }, { 0 }, { "x" }, { 1, 2, 3, 4 }, { x = 1 }, core.json_null }
     local function places(value, list)
@@ -151,7 +151,7 @@ describe("replay", function()
     for line in io.lines(STORED) do lines[#lines + 1] = line end
     local given = { timeout = 2 }
     if drivers.quick ~= "oclgrind" then given.platform = drivers.quick_platform end
-    local host <close> = require("cldrive.engine.session").open {}
+    local host <close> = require("cldrive.internal.engine.session").open {}
     local ran = 0
     math.randomseed(tonumber(os.getenv("FUZZ_SEED")) or 1)
     for _ = 1, tonumber(os.getenv("FUZZ_COUNT")) or 300 do

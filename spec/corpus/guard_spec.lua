@@ -1,13 +1,14 @@
 local core = require "opencl.core"
-local engine = require "cldrive.engine"
-local options = require "cldrive.options"
-local sessions = require "cldrive.engine.session"
+local engine = require "cldrive.internal.engine"
+local options = require "cldrive.internal.options"
+local sessions = require "cldrive.internal.engine.session"
 
 local corpus = os.getenv("CLOBJ_CORPUS")
 
 -- An odd count leaves each buffer as badly aligned as it can be, with nothing to spare at its end.
 local function settings(file, device)
-  return options.settle(options.run, { file = file, device = device, size = 63, gsize = 63, lsize = 21, timeout = 120 })
+  return options.resolve(options.run,
+    { file = file, device = device, size = 63, gsize = 63, lsize = 21, timeout = 120 })
 end
 
 describe("guard pages raise no alarm where Oclgrind finds nothing", function()

@@ -3,8 +3,8 @@ local cl = require "opencl"
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local data = require "spec.support.data"
-local plan_input = require "cldrive.plan.input"
-local recipes = require "cldrive.plan.recipe"
+local plan_input = require "cldrive.internal.plan.input"
+local recipes = require "cldrive.internal.plan.recipe"
 local support = require "spec.support"
 
 local folder

@@ -1,9 +1,9 @@
 local cldrive = require "cldrive"
 local core = require "opencl.core"
 local data = require "spec.support.data"
-local plan_input = require "cldrive.plan.input"
-local recipe_text = require "cldrive.plan.text"
-local recipes = require "cldrive.plan.recipe"
+local plan_input = require "cldrive.internal.plan.input"
+local recipe_text = require "cldrive.internal.plan.text"
+local recipes = require "cldrive.internal.plan.recipe"
 local support = require "spec.support"
 
 local SETTINGS = { size = 2, generator = "arange" }

@@ -1,9 +1,9 @@
 local cldrive = require "cldrive"
 local command = require "spec.support.command"
 local core = require "opencl.core"
-local files = require "cldrive.batch.files"
-local kinds = require "cldrive.options.kinds"
-local spelling = require "cldrive.options.spelling"
+local files = require "cldrive.internal.batch.files"
+local kinds = require "cldrive.internal.options.kinds"
+local spelling = require "cldrive.internal.options.spelling"
 local support = require "spec.support"
 
 local SIZES = "kernel void A(global int *a) { a[0] = get_global_size(0); a[1] = get_global_size(1); }"

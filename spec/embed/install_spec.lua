@@ -158,7 +158,7 @@ describe("an installation", function()
 
   it("has a man page and completion for each flag of each command", function()
     local commands = { "clsh", "cldrive" }
-    for _, row in ipairs(require "cldrive.command") do commands[#commands + 1] = "cldrive " .. row.name end
+    for _, row in ipairs(require "cldrive.internal.command") do commands[#commands + 1] = "cldrive " .. row.name end
     for _, command in ipairs(commands) do
       local page = shell(('groff -man -ww -Tascii -rHY=0 -P-cbou "$P/share/man/man1/%s.1" 2>&1'):format(
         command:match("%S+")))

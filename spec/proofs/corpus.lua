@@ -1,6 +1,6 @@
 -- make batch-corpus: checks the records of a batch against what the parser finds in each file, with no device.
 local core = require "opencl.core"
-local programs = require "cldrive.engine.program"
+local programs = require "cldrive.internal.engine.program"
 
 local by_file, total = {}, 0
 for line in io.lines(arg[1]) do

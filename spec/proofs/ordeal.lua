@@ -4,7 +4,7 @@ local counts, peaks, killed = require "spec.support.ordeal" {
   count = count, jobs = jobs, timeout = timeout, kills = 5, interval = 0.5,
 }
 
-io.write(require("cldrive.jobs.progress").tally("record", count, 0, counts))
+io.write(require("cldrive.internal.jobs.progress").tally("record", count, 0, counts))
 print(("Each is right and there once, after %d kills. The peaks in each third of what came after:"):format(killed))
 -- A sample may or may not catch each request in flight, and a worker's memory depends on its age.
 for _, row in ipairs { { "command", 1.1, 2 * jobs }, { "worker", 1.25, 4 } } do

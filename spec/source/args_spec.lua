@@ -1,6 +1,6 @@
 local args = require "cldrive.args"
 local core = require "opencl.core"
-local signature = require "cldrive.args.signature"
+local signature = require "cldrive.internal.engine.signature"
 local support = require "spec.support"
 
 local CL2 = { build_options = "-cl-std=CL2.0" }
