@@ -75,7 +75,7 @@ static void blame(clobj_error *error, json_object *request, json_object *progres
   if (kernel && is_at(progress, "running"))
     clobj_error_prefix(error, "kernel %s ", kernel);
   else if (kernel && is_at(progress, "compiling"))
-    clobj_error_prefix(error, "the driver's compiler, at work on kernel %s, ", kernel);
+    clobj_error_prefix(error, "the driver's compiler, or its set-up for kernel %s, ", kernel);
   else
     clobj_error_prefix(error, "%s ", is_at(progress, "building") ? "the build" : "the worker");
 }

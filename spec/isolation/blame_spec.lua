@@ -57,7 +57,7 @@ describe("the driver's compiler, which POCL runs at the first launch,", function
       kernel void A(global int *a) { *a = f(a, a[3]); }]], "", { driver = "pocl" })
     if record.outcome ~= "CRASH" then return pending("this compiler survives recursion") end
     assert.equal("build", record.stage)
-    assert.matches("^the driver's compiler, at work on kernel A, crashed", record.message)
+    assert.matches("the driver's compiler, or its set-up for kernel A, crashed", record.message, 1, true)
   end)
 
   it("is named where the time runs out in it", function()
@@ -71,7 +71,8 @@ describe("the driver's compiler, which POCL runs at the first launch,", function
       local request = helper.request("kernel void A(int n) {}", "A", 1, { 0 })
       local reply = helper.ask(worker, request, 0.5)
       print(reply.stage, reply.error.message, reply.device ~= nil)]], { env = env })
-    assert.equal("compiling\tthe driver's compiler, at work on kernel A, timed out after 0.5 s\ttrue\n", result.stdout)
+    assert.equal("compiling\tthe driver's compiler, or its set-up for kernel A, timed out after 0.5 s\ttrue\n",
+      result.stdout)
   end)
 
   it("does not fail a good kernel while it makes the cache's binary of a bad one", function()
@@ -125,13 +126,15 @@ describe("a request", function()
   -- The worker is stopped first, so that the time cannot run out before the suspension begins.
   for who, pids in pairs { worker = "WORKER", ["host and worker"] = "WORKER .. ' ' .. HOST" } do
     it("does not time out during a suspension of its " .. who, function()
-      -- The file is made just before they go on.
+      -- The host is stopped once it sleeps in `receive`, and the mark is made just before they go on.
       assert.equal("timeout\ttrue\ttrue\n", in_host(([[
         local folder <close> = require("spec.support").folder()
-        local pids, mark = %s, folder.path .. "/mark"
+        local mark = folder.path .. "/mark"
         start(0.6)
-        os.execute(("kill -STOP %%s; (sleep 0.1; kill -STOP %%s; sleep 0.8; touch %%s; kill -CONT %%s) &")
-          :format(WORKER, pids, mark, pids))
+        os.execute(("kill -STOP WORKER; cd FOLDER; (until [ -e go ] && grep -q '^State:.S' /proc/HOST/status; "
+          .. "do sleep 0.01; done; kill -STOP PIDS; sleep 0.8; touch mark; kill -CONT PIDS) &")
+          :gsub("%%u%%u+", { WORKER = WORKER, HOST = HOST, FOLDER = folder.path, PIDS = %s }), nil)
+        folder:write("go", "")
         local reply = worker:receive()
         print(reply.error.kind, core.file_info(mark) ~= nil, (reply.suspended_ns or 0) > 0.6e9)]]):format(pids)))
     end)

@@ -50,7 +50,7 @@ local function ask(built, request, timeout)
   -- A new worker builds the program again, and POCL runs its compiler once more at the first launch.
   local in_compiler = reply.stage == "building" or reply.stage == "compiling"
   if timeout and reply.error.kind == "timeout" then
-    local who = in_compiler and "the driver's compiler, at work on kernel %s," or "kernel %s"
+    local who = in_compiler and "the driver's compiler, or its set-up for kernel %s," or "kernel %s"
     reply.error = outcome.timeout(who:format(request.kernel), timeout)
   end
   reply.error.in_compiler = in_compiler or nil

@@ -66,10 +66,10 @@ function fingerprint.source(read, settings, device)
 
   -- These two are added only where there are any, so that the files of release 0.1.0 still resume.
   local environment = device.build_environment or ""
-  if environment ~= "" then digests[#digests + 1] = { environment = environment } end
+  if environment ~= "" then digests[#digests + 1] = fingerprint.of(environment) end
   local words = settings.params and core.json_encode(settings.params) or ""
   local found = headers.digests(read, { environment = environment, words = words, outputs = outputs_of(settings) })
-  if next(found) then digests[#digests + 1] = { headers = found } end
+  if next(found) then digests[#digests + 1] = fingerprint.of(found) end
 
   return fingerprint.of(digests)
 end
