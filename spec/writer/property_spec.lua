@@ -4,6 +4,7 @@ local cl = require "opencl"
 local fixture = require "spec.support.opencl"
 local helpers = require "spec.support.writer"
 local ir = require "opencl.ir"
+local support = require "spec.support"
 
 local SEED = tonumber(os.getenv("CLOBJ_SEED")) or 1
 local EXPRESSIONS, POINTS, DEPTH = 120, 24, 4
@@ -67,6 +68,9 @@ end)
 -- The operands are ints whose products need more than 32 bits.
 describe("random functions of cl.elementwise, with seed " .. SEED, function()
   it("give a long what Lua gives", function()
+    if support.driver == "rusticl" then
+      return pending("rusticl 22.3 takes a negative int that is widened to long for positive")
+    end
     math.randomseed(SEED)
     local LANES = 16
     local forms = { "(@ + @)", "(@ - @)", "(-(@))", "(@ // (@ | 1))", "(@ % (@ | 1))", "(@ & @)", "(@ ~ @)", "(~@)",
