@@ -7,8 +7,9 @@ local core = {}
 ---those of these handlers that exist, just before the code does each thing:
 ---
 ---- `compare(a, b)`: `==` or `~=` on a watched value. A constant number is given as 0, and a constant boolean as false.
----- `test(value, skips_call)`: `if`, `while`, `and`, `or` or `not` on a watched value. `skips_call` is true for
----  `value or f(...)`, unless the value is a parameter, a field, or the `b` of `a and b or f(...)`.
+---- `test(value, skips_call, origin)`: `if`, `while`, `and`, `or` or `not` on a watched value. `skips_call` is true
+---  for `value or f(...)`, but not for `a and value or f(...)`. In that case `origin` is true if the value came from a
+---  parameter, and the field's name if it came from a field.
 ---- `subscript(holder, key)`: a watched value is the key of something that is not watched.
 ---- `loop(value)`: a watched value is a bound of `for`.
 ---- `call(f, ...)`: a tracked C function is called.
@@ -17,6 +18,8 @@ local core = {}
 ---- `write(holder, name)`: a field of a table or userdata, or an upvalue of a function, is assigned. `name` is given
 ---  for a global, or a named field of another upvalue.
 ---- `create(table)`: a table constructor has just begun.
+---
+---It raises an error of kind "unsupported" if the host's Lua differs inside from the standard Lua 5.4.
 ---@param handlers table<string, function>
 ---@param watched table Its keys are the watched values.
 ---@param tracked table Its keys are the tracked C functions.

@@ -4,6 +4,7 @@
 
 #include <lauxlib.h>
 
+/* The instruction that is about to run, and all that is needed to report it. */
 typedef struct {
   lua_State *L;
   lua_Debug *event;
@@ -12,6 +13,7 @@ typedef struct {
   const vm_instruction *instruction;
 } step;
 
+/* Whether the value on top of the stack is a key of the table. */
 static bool is_key_of(lua_State *L, int table) {
   lua_pushvalue(L, -1);
   bool found = lua_rawget(L, table) != LUA_TNIL;
@@ -34,6 +36,11 @@ static void report(lua_State *L, bind_trace_slots slots, const char *name, int c
   }
   lua_insert(L, -count - 1);
   lua_call(L, count, 0);
+}
+
+static void push_string_constant(const step *at, int number) {
+  const vm_string *string = at->prototype->constants[number].as.object;
+  lua_pushstring(at->L, string->text);
 }
 
 static void trace_comparison(const step *at) {
@@ -64,17 +71,17 @@ static bool is_jump_target(const step *at, const vm_instruction *target) {
   return false;
 }
 
-/* Whether a test is that of `x or f(...)`, where x is no parameter, field, or the b of `a and b`.
- * A test is followed by a jump, and that by the code which the jump skips. */
-static bool skips_call(const step *at, int tested) {
-  enum { ONE_RESULT = 2 };
+/* Whether a test is that of `x or f(...)`, where x is not the b of `a and b`. A test is followed by
+ * a jump, and that by the code which the jump skips. */
+static bool skips_call(const step *at) {
+  enum { ONE_RESULT = 2 }; /* A call's operand C is its count of results, plus one. */
+  bool jumps_if_true = vm_op(*at->instruction) != VM_NOT && vm_k(*at->instruction);
+  if (!jumps_if_true)
+    return false;
+
   const vm_instruction *jump = at->instruction + 1, *skipped = jump + 1;
   const vm_instruction *last_skipped = vm_jump_target(jump) - 1;
-
-  bool jumps_if_true = vm_k(*at->instruction);
-  if (!jumps_if_true || last_skipped < skipped || tested < at->prototype->parameter_count)
-    return false;
-  if (vm_op(at->instruction[-1]) == VM_GETFIELD && vm_a(at->instruction[-1]) == tested)
+  if (last_skipped < skipped)
     return false;
 
   if (vm_op(*last_skipped) == VM_MOVE)
@@ -83,11 +90,57 @@ static bool skips_call(const step *at, int tested) {
   return is_call && !is_jump_target(at, skipped);
 }
 
+/* In doubt this says true, which leaves the origin of the register's value unknown. */
+static bool may_assign(vm_instruction code, int number) {
+  switch (vm_op(code)) {
+  case VM_CALL:
+    return vm_a(code) <= number;
+  case VM_JMP:
+  case VM_TEST:
+  case VM_EQ:
+  case VM_EQK:
+  case VM_EQI:
+    return false;
+  default:
+    return vm_a(code) == number;
+  }
+}
+
+/* Pushes where the function took a register's value from, directly or through local variables:
+ * true for a parameter, the name of a field, or nil for anything else. */
+static void push_origin(const step *at, int number) {
+  const vm_instruction *each = at->instruction;
+  while (number >= at->prototype->parameter_count && each > at->prototype->code) {
+    each--;
+    if (!may_assign(*each, number))
+      continue;
+
+    if (vm_op(*each) == VM_GETFIELD) {
+      push_string_constant(at, vm_c(*each));
+      return;
+    }
+    if (vm_op(*each) != VM_MOVE)
+      break;
+    number = vm_b(*each);
+  }
+
+  if (number < at->prototype->parameter_count)
+    lua_pushboolean(at->L, true);
+  else
+    lua_pushnil(at->L);
+}
+
 static void trace_test(const step *at, int tested) {
   if (!push_register(at, tested))
     return;
-  lua_pushboolean(at->L, vm_op(*at->instruction) != VM_NOT && skips_call(at, tested));
-  report(at->L, at->slots, "test", 2);
+
+  bool skips = skips_call(at);
+  lua_pushboolean(at->L, skips);
+  if (skips)
+    push_origin(at, tested);
+  else
+    lua_pushnil(at->L);
+  report(at->L, at->slots, "test", 3);
 }
 
 static void trace_subscript(const step *at, int table, int key) {
@@ -98,11 +151,6 @@ static void trace_subscript(const step *at, int table, int key) {
 static void trace_write(const step *at, int table) {
   if (!push_register(at, table))
     report(at->L, at->slots, "write", 1);
-}
-
-static void push_string_constant(const step *at, int number) {
-  const vm_string *string = at->prototype->constants[number].as.object;
-  lua_pushstring(at->L, string->text);
 }
 
 /* In each of the instructions that read a field, B is the table's register and C gives the key. */

@@ -2,6 +2,7 @@
  * instructions, goes on being called meanwhile. */
 #include "trace/trace.h"
 
+#include "support/bind.h"
 #include "support/bundle.h"
 
 #include <lauxlib.h>
@@ -22,10 +23,10 @@ typedef struct {
 } hook;
 
 typedef struct {
-  hook on_entry; /* What to put back at the end */
-  hook host;     /* The same, unless that belongs to an outer trace */
-  int until_host_count;
-  int new_table;
+  hook on_entry;        /* What to put back at the end */
+  hook host;            /* The same, unless that belongs to an outer trace */
+  int until_host_count; /* Instructions that remain until the host's count hook is due */
+  int new_table;        /* See bind_trace_instruction. */
   bool is_open;
 } trace;
 
@@ -56,7 +57,7 @@ static void install(lua_State *L, trace *self, hook host) {
     lua_sethook(L, on_event, USER_MASK, 1);
 }
 
-static bool is_users(const vm_frame *frame) {
+static bool is_user_code(const vm_frame *frame) {
   const vm_prototype *code = vm_prototype_of(frame);
   if (!code)
     return false;
@@ -71,9 +72,9 @@ static trace *push_current(lua_State *L) {
 
 static void report_event(lua_State *L, lua_Debug *event) {
   const vm_frame *frame = vm_frame_of(event);
-  bool is_instruction = event->event == LUA_HOOKCOUNT && is_users(frame);
+  bool is_instruction = event->event == LUA_HOOKCOUNT && is_user_code(frame);
   bool is_c_call = (event->event == LUA_HOOKCALL || event->event == LUA_HOOKTAILCALL) &&
-                   !vm_prototype_of(frame) && is_users(frame->caller);
+                   !vm_prototype_of(frame) && is_user_code(frame->caller);
   if (!is_instruction && !is_c_call)
     return;
 
@@ -100,7 +101,7 @@ static void on_event(lua_State *L, lua_Debug *event) {
   const vm_frame *runs_next = event->event == LUA_HOOKRET ? frame->caller : frame;
 
   if (vm_prototype_of(runs_next)) {
-    int mask = is_users(runs_next) ? USER_MASK : OWN_MASK;
+    int mask = is_user_code(runs_next) ? USER_MASK : OWN_MASK;
     if (mask != lua_gethookmask(L) && lua_gethook(L) == on_event)
       lua_sethook(L, on_event, mask, 1);
   }
@@ -151,6 +152,7 @@ static int core_trace(lua_State *L) {
   for (int value = HANDLERS; value <= TRACKED; value++)
     luaL_checktype(L, value, LUA_TTABLE);
   lua_settop(L, TRACKED);
+  BIND_TRY(L, vm_check_layout(&error));
 
   const trace *outer = push_current(L);
   hook host = outer && is_tracing(L) ? outer->host : get_hook(L);

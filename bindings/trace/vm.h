@@ -1,8 +1,10 @@
 /* The parts of Lua 5.4's virtual machine that its API does not show. A debug hook is told that an
  * instruction is about to run, but not which one, so these structs describe the first members of
- * Lua's private ones. They are only read. spec/writer/traps_spec.lua exercises each of them. */
+ * Lua's private ones. They are only read, and only after vm_check_layout has succeeded. */
 #ifndef BIND_TRACE_VM_H
 #define BIND_TRACE_VM_H
+
+#include <clobj/error.h>
 
 #include <lua.h>
 #include <stdbool.h>
@@ -11,6 +13,9 @@
 #if LUA_VERSION_NUM != 504
 #error "The layouts and opcodes in this file are those of Lua 5.4."
 #endif
+
+/* Fails as unsupported unless the running Lua has the layouts and opcodes below (vm.c). */
+clobj_status vm_check_layout(clobj_error *error);
 
 typedef uint32_t vm_instruction;
 

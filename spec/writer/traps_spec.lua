@@ -30,6 +30,9 @@ describe("a recorded value is refused", function()
   refuses("tested with not", "ir.eq", function(v) return not v and 1 or 0 end)
   refuses("tested after its use", "ir.if_", function(v) local c = ir.lt(v, 0); ir.not_(c); return c and 1 or 0 end)
   refuses("joined with or", "ir.or_", function(v) return ir.cast("int", ir.lt(v, 0) or ir.gt(v, 9)) end)
+  refuses("joined with or from a local", "ir.or_", function(v) local c = ir.lt(v, 0); return c or ir.gt(v, 9) end)
+  refuses("joined with or in a loop", "ir.or_", function(v) local c; for k = 1, 2 do c = c or ir.gt(v, k) end end)
+  refuses("an ir.var before or", "ir.or_", function(v) return ir.var("c", ir.lt(v, 0)).value or ir.gt(v, 9) end)
   refuses("as a list's subscript", "ir.private_array", function(v) return list[v] or 0 end)
   refuses("as the key of an assignment", "ir.private_array", function(v) local t = { 0 }; t[v] = 1; return t[1] end)
   refuses("as a cl.array's subscript", "ir.private_array", function(v) return array[v] end)
@@ -49,6 +52,23 @@ describe("a recorded value is refused", function()
 end)
 
 describe("a recorded value may be", function()
+  it("given a default, in a local copy of a field or a parameter", function()
+    local function from_field(v, options)
+      local mask, weight = options.mask, options.weight or 1
+      mask = mask or ir.gt(v, 100)
+      return ir.select(mask, weight, 0)
+    end
+    local function from_parameter(v, given)
+      local mask = given
+      return ir.select(mask or ir.gt(v, 100), 10, 0)
+    end
+
+    local kernel = record(function(v)
+      return from_field(v, { mask = ir.gt(v, 0) }) + from_field(v, {}) + from_parameter(v, ir.gt(v, 0))
+    end)
+    assert.same({ 11 }, (helpers.run(kernel, 1, { 5 }, { 0 })))
+  end)
+
   it("compared with nil, tested for being there, and used as a cache's key", function()
     local function scale(v, factor) return v * (factor or 2) end
     local function inside(v, mask)

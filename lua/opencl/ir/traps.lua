@@ -29,14 +29,20 @@ function handlers.compare(a, b)
   end
 end
 
+-- Whether `value or f()` gives a default: a parameter or a field may be nil. The `value` of an ir.var never is.
+local function may_be_absent(state, origin)
+  if origin == "value" and state.node.kind == "reference" then return false end
+  return origin ~= nil
+end
+
 -- A test may only be asking whether there is a value, as in `total and total + x or x`. In that
 -- case the value is used too, so the error waits for the end of the recording.
-function handlers.test(value, skips_call)
+function handlers.test(value, skips_call, origin)
   if check.class_of(value) ~= "ir.Expression" then return end
   local state = values.states[value]
 
   if state.type.class == "boolean" then
-    if skips_call then
+    if skips_call and not may_be_absent(state, origin) then
       check.fail("type", "Lua's or takes a recorded condition for true, and skips what follows; use ir.or_, "
         .. "or compare with nil to give a default")
     end
