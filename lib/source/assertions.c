@@ -40,20 +40,23 @@ void clobj_write_prologue(FILE *out, const clobj_strings *defined) {
   for (size_t i = 0; i < defined->count; i++)
     fprintf(out, "#undef %s\n", defined->items[i]);
 
-  /* In C++ an enum is none of the integer types, so there any type that is not listed passes. And
-   * without cl_khr_fp16 a half cannot be loaded, as _Generic would do. */
-  fputs("#ifdef cl_khr_fp64\n"
-        "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-        "#endif\n"
-        "#ifdef __cplusplus\n"
-        "#define CLOBJ_IS(value, type) _Generic((value), type: 1, default: sizeof(type) <= 8 && "
-        "__is_enum(__typeof__(value)))\n"
-        "#define CLOBJ_IS_HALF(value, type) 1\n"
-        "#else\n"
-        "#define CLOBJ_IS(value, type) _Generic((value), type: 1, default: 0)\n"
-        "#define CLOBJ_IS_HALF(value, type) __builtin_types_compatible_p(__typeof__(value), type)\n"
-        "#endif\n",
-        out);
+  /* CLOBJ_IS tests a value's type, and no single way works everywhere. On NVIDIA _Generic matches
+   * nothing, but only _Generic sees through an atomic type. It cannot take a half without
+   * cl_khr_fp16. C++ lacks the other way, and there an enum is none of the integer types. */
+  fputs(
+      "#ifdef cl_khr_fp64\n"
+      "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+      "#endif\n"
+      "#ifdef __cplusplus\n"
+      "#define CLOBJ_IS_HALF(value, type) 1\n"
+      "#define CLOBJ_IS(value, type) _Generic((value), type: 1, default: \\\n"
+      "  sizeof(type) == sizeof(value) && __is_enum(__typeof__(value)))\n"
+      "#else\n"
+      "#define CLOBJ_IS_HALF(value, type) __builtin_types_compatible_p(__typeof__(value), type)\n"
+      "#define CLOBJ_IS(value, type) (__builtin_types_compatible_p(__typeof__(value), type) || \\\n"
+      "  _Generic((value), type: 1, default: 0))\n"
+      "#endif\n",
+      out);
 }
 
 typedef struct writer {
@@ -139,26 +142,26 @@ clobj_status clobj_write_assertions(FILE *out, size_t number, const char *name,
   if (type)
     fprintf(out, "sizeof(CLOBJ_VALUE) == %zu", clobj_type_size(type));
   else
-    fputs("sizeof(CLOBJ_VALUE)", out);
+    fputs("sizeof(CLOBJ_VALUE) && CLOBJ_IS(*(int *)0, int)", out);
   end_assertion(&self);
   return CLOBJ_OK;
 }
 
-static void write_associations(FILE *out, clobj_scalar scalar) {
+static void write_tests(FILE *out, clobj_scalar scalar) {
   static const size_t widths[] = {1, 2, 3, 4, 8, 16};
   for (size_t i = 0; i < COUNT_OF(widths); i++) {
     const char *builtin = clobj_type_name(clobj_type_builtin(scalar, widths[i]));
-    fprintf(out, "%s: \"%s\", ", builtin, builtin);
+    fprintf(out, "CLOBJ_IS(CLOBJ_VALUE, %s) ? \"%s\" : ", builtin, builtin);
   }
   fputc('\n', out);
 }
 
 void clobj_write_builtin_name(FILE *out, const char *name) {
-  fprintf(out, "_Generic((*(__typeof__(%s) *)0), signed char: \"char\",\n", name);
+  fprintf(out, "\n#define CLOBJ_VALUE (*(__typeof__(%s) *)0)\n", name);
   for (clobj_scalar scalar = CLOBJ_CHAR; scalar <= CLOBJ_ULONG; scalar++)
-    write_associations(out, scalar);
-  write_associations(out, CLOBJ_FLOAT);
+    write_tests(out, scalar);
+  write_tests(out, CLOBJ_FLOAT);
   fputs("#ifdef cl_khr_fp64\n", out);
-  write_associations(out, CLOBJ_DOUBLE);
-  fputs("#endif\ndefault: \"\")", out);
+  write_tests(out, CLOBJ_DOUBLE);
+  fputs("#endif\n\"\"", out);
 }

@@ -18,7 +18,8 @@ void clobj_write_prologue(FILE *out, const clobj_strings *defined);
 
 /* Declarations that compile only if the type called `name` has the size of `type` and, with
  * `members`, the same members at the same offsets. With no `type`, they compile if the name can be
- * used at all. Each call for one source needs its own `number`. */
+ * used at all and this compiler understands such checks. Each call for one source needs its own
+ * `number`. */
 clobj_status clobj_write_assertions(FILE *out, size_t number, const char *name,
                                     const clobj_type *type, bool members, clobj_error *error);
 

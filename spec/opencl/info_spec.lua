@@ -64,6 +64,8 @@ describe("device and platform queries", function()
     local answers, compared = raw_answers(), 0
     for _, query in ipairs(core.queries()) do
       local text = objects[query.class] and answers[query.constant]
+      -- Without a valid LUID, a driver answers with whatever its memory holds.
+      if query.name == "luid_khr" and answers.CL_DEVICE_LUID_VALID_KHR ~= "CL_TRUE" then text = nil end
       if text and not text:find("^<.*>$") then
         local value = objects[query.class][query.name]
         -- clinfo shows this flag only for single precision.
