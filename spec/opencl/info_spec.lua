@@ -66,6 +66,8 @@ describe("device and platform queries", function()
       local text = objects[query.class] and answers[query.constant]
       -- Without a valid LUID, a driver answers with whatever its memory holds.
       if query.name == "luid_khr" and answers.CL_DEVICE_LUID_VALID_KHR ~= "CL_TRUE" then text = nil end
+      -- Debian 13's clinfo garbles these flags.
+      if text and text:find("CL_UNKNOWN_FP_ATOMIC_BIT") then text = nil end
       if text and not text:find("^<.*>$") then
         local value = objects[query.class][query.name]
         -- clinfo shows this flag only for single precision.
