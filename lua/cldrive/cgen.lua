@@ -10,10 +10,6 @@ local cgen = {}
 ---@return string
 function cgen.escape_c_string(s) return literal.string(check.type(s, "string", "the text")) end
 
----@class cldrive.EmitOptions: cldrive.DriveOptions
----@field compile_only? boolean The program only builds the source, so inputs and sizes may be nil.
----@field create_kernel? boolean With `compile_only`, false leaves out creating the kernel.
-
 ---Writes a C program that does what `drive` would, and prints the outputs as the command does. It
 ---needs only `-lOpenCL`, and takes `-p` and `-d` for another device.
 ---@param env cldrive.Env

@@ -1,9 +1,11 @@
 # The annotations in bindings/meta/ and lua/ are the one source of help(), the reference and what
-# editors know. The library bundles them as data; info queries join them at run time.
+# editors know. The library bundles them as data; info queries and cldrive's options join them at
+# run time.
 
 META_FILES := $(sort $(wildcard bindings/meta/*.lua))
 LUA_FILES := $(sort $(shell find lua -name '*.lua'))
 ANNOTATIONS := $(BUILD)/share/clobj/annotations
+GENERATED_META := $(BUILD)/generated/meta/queries.lua $(BUILD)/generated/meta/options.lua
 MODULES += $(BUILD)/generated/lua/clsh/annotations.lua
 
 $(BUILD)/generated/lua/clsh/annotations.lua: scripts/annotations.lua $(META_FILES) $(LUA_FILES)
@@ -12,7 +14,8 @@ $(BUILD)/generated/lua/clsh/annotations.lua: scripts/annotations.lua $(META_FILE
 
 $(BUILD)/generated/reference.md: PART := manual
 $(BUILD)/generated/meta/queries.lua: PART := queries
-$(BUILD)/generated/reference.md $(BUILD)/generated/meta/queries.lua: scripts/reference.lua \
+$(BUILD)/generated/meta/options.lua: PART := options
+$(BUILD)/generated/reference.md $(GENERATED_META): scripts/reference.lua \
   $(LIBCLOBJ).$(VERSION) $(LIBCLOBJ_LUA).$(VERSION) | $(BUILD)/bin/clsh
 	$(call announce,GEN,$@)
 	@$(BUILD)/bin/clsh $< $(PART) >$@
@@ -24,9 +27,9 @@ docs: $(BUILD)/generated/reference.md
 lint-docs: $(BUILD)/generated/reference.md
 	@cmp -s $< docs/reference.md || { echo 'docs/reference.md is out of date: run make docs' >&2; exit 1; }
 
-# .luarc.json names this file's folder.
-lint-types: $(BUILD)/generated/meta/queries.lua
+# .luarc.json names the folder of these files.
+lint-types: $(GENERATED_META)
 
-annotations: $(BUILD)/generated/meta/queries.lua
+annotations: $(GENERATED_META)
 	@rm -rf $(ANNOTATIONS) && mkdir -p $(ANNOTATIONS)/meta
-	@cp -R lua/. $(ANNOTATIONS) && cp $(META_FILES) $< $(ANNOTATIONS)/meta
+	@cp -R lua/. $(ANNOTATIONS) && cp $(META_FILES) $^ $(ANNOTATIONS)/meta

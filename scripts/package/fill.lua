@@ -1,18 +1,22 @@
 -- usage: clsh fill.lua TEMPLATE
 -- Prints a template with each @NAME@ filled in, from the command that the template is named after or
 -- from the environment. Flags come from where the commands' own help does.
+local flags = require "cldrive.internal.options.flags"
+local options = require "cldrive.internal.options"
 local subcommands = require "cldrive.internal.command"
 
+-- A template is named PROGRAM.FORMAT.in, such as cldrive.1.in.
 local template = arg[1]
 local program, format = template:match("([^/]*)%.(%w+)%.in$")
 
+---Escapes text for a man page.
 ---@param text string
 ---@return string
 local function roff(text)
   return (("\n" .. text):gsub("\\", "\\e"):gsub("%-", "\\-"):gsub("\n([.'])", "\n\\&%1"):sub(2))
 end
 
----Joins the lines that `write` makes of each item; it returns nil to pass one over.
+---Joins the lines that `write` makes of each item; it returns nil to skip an item.
 ---@generic T
 ---@param items T[]
 ---@param write fun(item: T): string?
@@ -44,25 +48,25 @@ local function describe_cldrive(name)
     title = name == "run" and "cldrive" or "cldrive " .. name,
     usage = "[OPTIONS] " .. shapes[command.operand.count]:format(command.operand.value),
     description = ("%s\n%s: %s."):format(command.description, command.operand.value, command.operand.help),
-    options = require("cldrive.internal.options").join({
+    options = options.join({
       { name = "help", flags = "-h --help", kind = "switch", help = "print a summary of these options" },
       { name = "version", flags = "--version", kind = "switch", help = "print the version" },
     }, command.options),
   }
 end
 
-local main, others = program == "clsh" and describe_clsh() or describe_cldrive("run"), {}
-for position, row in ipairs(program == "cldrive" and subcommands or {}) do
-  others[position] = describe_cldrive(row.name)
+-- The program's own command, and its subcommands.
+local main = program == "clsh" and describe_clsh() or describe_cldrive("run")
+local others = {}
+if program == "cldrive" then
+  for position, subcommand in ipairs(subcommands) do others[position] = describe_cldrive(subcommand.name) end
 end
 
 ---@param row cldrive.Option
 ---@return string
 local function manual_entry(row)
   local value = row.kind == "switch" and "" or (" \\fI%s\\fR"):format(roff(row.value or "NAME"))
-  local help = row.help .. (row.choices and ": " .. table.concat(row.choices, ", ") or "")
-    .. (row.default and row.kind ~= "switch" and (" (default: %s)"):format(row.default) or "")
-  return (".TP\n\\fB%s\\fR%s\n%s"):format(roff(row.flags):gsub(" ", "\\fR, \\fB"), value, roff(help))
+  return (".TP\n\\fB%s\\fR%s\n%s"):format(roff(row.flags):gsub(" ", "\\fR, \\fB"), value, roff(flags.help(row)))
 end
 
 local function manual_options()
@@ -75,13 +79,13 @@ local function manual_options()
   end)
 end
 
----Options that mean what they do for a single run are only listed.
+---A subcommand's section of the man page. An option that means the same as for a single run is only named.
 local function manual_subcommand(command)
   local known, shared = {}, {}
   for _, row in ipairs(main.options) do known[row.name] = row.help end
   local own = join(command.options, function(row)
     if row.flags and known[row.name] ~= row.help then return "\n" .. manual_entry(row) end
-    shared[#shared + 1] = row.flags and ("\\%%%s"):format(roff(row.flags:match("%S+$")))
+    shared[#shared + 1] = row.flags and ("\\%%%s"):format(roff(flags.long(row)))
     return nil
   end, "")
   return (".SH %s\n%s%s\n.PP\nAs above: %s."):format(command.title:upper(), roff(command.description), own,
@@ -90,7 +94,7 @@ end
 
 local function flags_of(command) return join(command.options, function(row) return row.flags end, " ") end
 
----One branch of a `case`, which sets `words`.
+---A command's branch of the `case` in the Bash completion. It sets `words` to the candidates.
 local function completion(command)
   local values = join(command.options, function(row)
     if not row.flags or row.kind == "switch" then return nil end
@@ -100,6 +104,7 @@ local function completion(command)
     command == main and "*" or command.name, values, flags_of(command))
 end
 
+-- What each @NAME@ stands for. Any other name is an environment variable.
 local parts = {
   SYNOPSIS = function()
     return join({ main, table.unpack(others) }, function(command)
@@ -112,17 +117,23 @@ local parts = {
   SUBCOMMAND_NAMES = function() return join(others, function(command) return command.name end, " ") end,
   FLAGS = function() return flags_of(main) end,
   COMPLETIONS = function() return join(others, completion) .. "\n" .. completion(main) end,
-  -- The loader searches /usr by itself.
+  -- Programs need no run path for /usr, because the dynamic loader searches it anyway.
   RUN_PATH = function() return os.getenv("PREFIX") == "/usr" and "" or "-Wl,-rpath,${libdir} " end,
 }
 
+---An environment variable, escaped for a man page or, if it is a path, for a pkg-config file.
 ---@param name string
 ---@return string
-local function setting(name)
+local function environment_value(name)
   local value = os.getenv(name) or error(("%s: nothing is known of @%s@"):format(template, name))
   if format == "1" then return roff(value) end
-  return value:find("^/") and (value:gsub("[%s#']", "\\%0")) or value
+  if value:find("^/") then return (value:gsub("[%s#']", "\\%0")) end
+  return value
 end
 
 local file <close> = assert(io.open(template))
-io.write((file:read("a"):gsub("@([%u_]+)@", function(name) return parts[name] and parts[name]() or setting(name) end)))
+local filled = file:read("a"):gsub("@([%u_]+)@", function(name)
+  if parts[name] then return parts[name]() end
+  return environment_value(name)
+end)
+io.write(filled)

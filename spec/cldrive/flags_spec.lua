@@ -2,8 +2,6 @@ local batch = require "spec.support.batch"
 local command = require "spec.support.command"
 local core = require "opencl.core"
 local drivers = require "spec.support.drivers"
-local kinds = require "cldrive.internal.options.kinds"
-local options = require "cldrive.internal.options"
 local support = require "spec.support"
 
 local SUM = "kernel void A(global int *a) { a[get_global_id(0)] = X + Y; }"
@@ -15,20 +13,25 @@ local function two_devices(env)
 end
 
 describe("a flag that is given twice", function()
-  it("is kept or refused, in every command", function()
-    for _, name in ipairs { "run", "batch", "compare", "tune", "replay" } do
-      for _, row in ipairs(require("cldrive.internal.command." .. name).options) do
-        if row.flags and row.kind ~= "switch" and not row.joined and not kinds[row.kind].many then
-          support.raises("value", function() options.from_flag(row, { "1", "2" }) end, options.flag(row), "twice")
-        end
-      end
-    end
-    command.fails(2, command.run(command.DOUBLE, "-s 4 --size=8"), "--size is given twice, as '4' and as '8'")
-    command.fails(2, command.run(SUM, "-D X=1 -DX=2"), "--define gives X twice")
+  it("takes the last value, and names the one that it drops", function()
+    local result = command.run(command.DOUBLE, "-s 8 --size=2 -g 2")
+    assert.same({ 0, "a: [0 2]\n" }, { result.status, result.stdout })
+    assert.equal("[cldrive] --size is given more than once; using '2' and not '8'\n", result.stderr)
   end)
 
-  it("adds to the build options, and may repeat a value", function()
-    assert.equal("a: [3 3]\n", (command.output(SUM, "-s 2 -g 2 -s 2 --build-options -DX=1 --build-options -DY=2")))
+  it("takes the last definition of a macro, and names the one that it drops", function()
+    local result = command.run(SUM, "-s 1 -g 1 -D X=1 -D Y=10 -DX=2")
+    assert.same({ 0, "a: [12]\n" }, { result.status, result.stdout })
+    assert.matches("--define is given more than once; using 'X=2' and not 'X=1'", result.stderr, 1, true)
+  end)
+
+  it("is refused where it gives one argument two inputs", function()
+    command.fails(2, command.run(command.DOUBLE, "--arg a=1 --arg a=2"), "--arg gives 'a' twice")
+  end)
+
+  it("adds to the build options, and may repeat a value without a note", function()
+    local result = command.run(SUM, "-s 2 -g 2 -s 2 --build-options -DX=1 --build-options -DY=2")
+    assert.same({ "a: [3 3]\n", "" }, { result.stdout, result.stderr })
   end)
 
   it("gives a batch several platforms", function()

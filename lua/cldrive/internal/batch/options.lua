@@ -11,38 +11,20 @@ local several = require "cldrive.internal.options.several"
 
 ---What `cldrive.batch` takes: the options of a run but `file` and `source`, and these.
 ---@class cldrive.BatchOptions: cldrive.RunOptions
----@field paths? string|string[] Files, and folders to search for `*.cl`.
----@field from? string A file that lists more of them, one on each line.
----@field shard? string|integer[] "K/N" or `{ K, N }`: only the K-th of N parts, from 1.
----@field platform? string|string[] Several go in step with those of `device` and `devtype`.
----@field device? string|string[]
----@field devtype? string|string[]
----@field all_devices? boolean Every device that `platform` and `devtype` allow.
----@field size? integer|integer[] Several go in step with those of `gsize` and `lsize`.
----@field gsize? any One global size, or a list such as `{ { 64 }, { 8, 8 } }`.
----@field lsize? any Likewise.
----@field sizes? integer|integer[] Each serves as both `size` and `gsize`.
----@field jobs? integer How many workers: one for each processor, up to 16.
----@field timeout? number Seconds for building and running each kernel: 30.
----@field output? string The file to write.
----@field format? "json"|"csv" Of that file: "csv" if its name ends so.
----@field resume? boolean Continue that file.
----@field progress? boolean False draws no bar on the terminal.
----@field on_record? fun(record: cldrive.Record) Gets each new record.
 
 local batch = {}
 
-local REPEATED = "platform device devtype size gsize lsize"
-local AGAIN = "; may be repeated"
+---A batch takes its sources from `paths`, so it has neither `file` nor `source`.
+local RUN_ROWS = options.filter(options.run, function(row) return row.name ~= "file" and row.name ~= "source" end)
 
 ---@type cldrive.Option[]
 batch.rows = options.join({
-  { name = "paths", kind = "texts" },
+  { name = "paths", kind = "texts", help = "files, and folders to search for `*.cl`" },
   { name = "from", flags = "--from", kind = "text", value = "LIST", group = "Source",
     help = "also run the paths in this file, one on each line; - is stdin" },
   { name = "shard", flags = "--shard", kind = "shard", value = "K/N", group = "Source",
     help = "run only the K-th of N parts, from 1; a file's part depends on its path alone" },
-}, options.select(options.run, "file source", false), several.rows(REPEATED, AGAIN), {
+}, RUN_ROWS, several.rows("per_record", "; may be repeated"), {
   { name = "kernel", flags = "-k --kernel", kind = "text", value = "NAME", group = "Source",
     help = "run only the kernels with this name" },
   { name = "all_devices", flags = "--all-devices", kind = "switch", group = "Device",
@@ -53,7 +35,7 @@ batch.rows = options.join({
     help = "write each record's outputs to a folder of its own there" },
   { name = "format", flags = "--format", kind = "choice", choices = { "json", "csv" }, group = "Output",
     help = "JSON Lines, unless the file's name ends in .csv" },
-  { name = "on_record", kind = "callback" },
+  { name = "on_record", kind = "callback", type = "fun(record: cldrive.Record)", help = "gets each new record" },
 }, pool.options, journal.options, progress.options)
 
 ---@param given cldrive.BatchOptions

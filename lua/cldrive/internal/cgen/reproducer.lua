@@ -71,9 +71,6 @@ function reproducer.create(program, settings, modes)
   return require("cldrive.internal.cgen.program")(plan, how --[[@as cldrive.cgen.PlanOptions]])
 end
 
-local EMIT_OPTIONS = options.join(call.options,
-  { { name = "compile_only", kind = "switch" }, { name = "create_kernel", kind = "switch" } })
-
 ---Does the work of `cldrive.emit_c`.
 ---@param env cldrive.Env
 ---@param src string|table
@@ -83,7 +80,7 @@ local EMIT_OPTIONS = options.join(call.options,
 ---@param given cldrive.EmitOptions?
 ---@return string
 function reproducer.for_inputs(env, src, inputs, gsize, lsize, given)
-  local chosen = options.resolve(EMIT_OPTIONS, given)
+  local chosen = options.resolve(call.emit_options, given)
   local modes = { compile_only = chosen.compile_only, with_kernel = chosen.create_kernel ~= false }
   chosen.compile_only, chosen.create_kernel = nil, nil
   local settings = call.settings(env, src, chosen)

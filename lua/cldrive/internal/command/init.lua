@@ -1,16 +1,24 @@
--- The command's subcommands. Each is the module cldrive.command.NAME, loaded only when it is used;
--- scripts/cldrive.lua turns it into flags and calls it.
+-- The list of subcommands. Each is the module cldrive.internal.command.NAME, and is loaded only when it is used.
+-- scripts/cldrive.lua makes flags from its options and calls its `main`. Without a subcommand, that module is run.lua.
 
+---What the module of a command returns.
 ---@class cldrive.Command
 ---@field description string
----@field operand { name: string, value: string, count: integer|string, help: string } `count` is 1, "?", "*" or "+".
----@field options cldrive.Option[] Those without `flags` are passed over.
----@field main fun(given: table, streams: cldrive.Streams): integer Gets only what the user gave, with the
----operand under its name, and returns the exit status. An error that it raises gives status 2, or 3 for no device.
+---@field operand cldrive.Operand
+---@field options cldrive.Option[] Rows without `flags` are ignored.
+---@field main fun(given: table, streams: cldrive.Streams): integer Gets the operand and the options that the user
+---gave, without defaults, and returns the exit status. An error that it raises gives status 2, or 3 for no device.
 
----Messages go through core.write. Both of these raise where they fail.
+---What a command takes besides its flags.
+---@class cldrive.Operand
+---@field name string Its key in `given`.
+---@field value string What the help calls it.
+---@field count integer|string How many there may be: 1, "?", "*" or "+".
+---@field help string
+
+---A command's stdout. Both functions raise on failure. Messages for stderr go through `core.write`.
 ---@class cldrive.Streams
----@field write fun(text: string) To stdout.
+---@field write fun(text: string)
 ---@field flush fun()
 
 ---@type { name: string, summary: string }[]

@@ -10,16 +10,8 @@ local several = require "cldrive.internal.options.several"
 local twin = require "cldrive.internal.compare.paired_run"
 
 ---What `cldrive.compare` takes: the options of a run, of which these may be a list of two, one for each side.
+---Two sizes are written `{ { 64 }, { 16 } }`. Without `kernel`, the two kernels of one source are compared.
 ---@class cldrive.CompareOptions: cldrive.RunOptions, cldrive.Tolerances
----@field file? string|string[]
----@field source? any
----@field kernel? string|string[] Without it, a source that has two kernels is compared with itself.
----@field build_options? string|string[]
----@field platform? string|string[]
----@field device? string|string[]
----@field devtype? string|string[]
----@field gsize? any Two are written `{ { 64 }, { 16 } }`.
----@field lsize? any
 
 ---@class cldrive.Comparison
 ---@field format integer 1.
@@ -32,17 +24,18 @@ local twin = require "cldrive.internal.compare.paired_run"
 
 local compare = {}
 
-local PAIRED = "file source kernel build_options platform device devtype gsize lsize"
+local PER_SIDE = several.rows("per_side", "; twice for one on each side")
 local LABELS = { "the first", "the second" }
 
 ---@type cldrive.Option[]
-compare.options = options.join(options.run, several.rows(PAIRED, "; twice for one on each side"), twin.options)
+compare.options = options.join(options.run, PER_SIDE, twin.options)
 
 ---@return cldrive.RunOptions[] sides
 ---@return boolean differ Whether any option was given for each side.
 local function split(settings)
   local lists = {}
-  for name in PAIRED:gmatch("%S+") do
+  for _, row in ipairs(PER_SIDE) do
+    local name = row.name
     lists[name] = settings[name]
     if lists[name] and #lists[name] > 2 then
       check.fail("value", "there are two sides, but %d values for %s", #lists[name], name)

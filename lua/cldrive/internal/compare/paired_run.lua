@@ -15,9 +15,6 @@ local twin = {}
 
 ---Floats agree when they are within any one of these. Integers must be equal.
 ---@class cldrive.Tolerances
----@field ulp? integer Steps between neighbouring values of their type.
----@field rtol? number A fraction of the larger magnitude.
----@field atol? number A difference.
 
 ---@type cldrive.Option[]
 twin.options = {

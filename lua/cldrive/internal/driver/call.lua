@@ -1,4 +1,5 @@
--- What `drive` and `emit_c` share: their parameters, and raising where `run` would return a record.
+-- What `cldrive.drive` and `cldrive.emit_c` share: their options, the conversion of their parameters to the settings
+-- of a run, and raising an error where `cldrive.run` would return the record of a failure.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local kinds = require "cldrive.internal.options.kinds"
@@ -6,45 +7,75 @@ local options = require "cldrive.internal.options"
 
 local call = {}
 
----The options that both take.
-call.options = options.select(options.run,
-  "timeout optimizations profiling debug kernel defines include_dirs build_options cache")
+-- `cl.load_array` returns up to this many values after the array, which describe its shape.
+local MAX_SHAPE_VALUES = 2
 
+---What `cldrive.drive` takes.
+---@class cldrive.DriveOptions
+
+call.drive_options = options.having(options.run, "drive")
+
+---What `cldrive.emit_c` takes.
+---@class cldrive.EmitOptions
+
+call.emit_options = options.join(options.having(options.run, "emit_c"), {
+  { name = "compile_only", kind = "switch", help = "only build the source, so that inputs and sizes may be nil" },
+  { name = "create_kernel", kind = "switch", help = "with `compile_only`, false leaves out creating the kernel" },
+})
+
+---The settings for building `src` on the device `env`.
 ---@param env cldrive.Env
 ---@param src string|table
 ---@param given table Options that have been checked.
 ---@return cldrive.RunOptions
 function call.settings(env, src, given)
   local settings = options.resolve(options.run, given)
-  settings.platform = check.type(check.type(env, "table", "the environment").platform, "string", "its platform")
+
+  check.type(env, "table", "the environment")
+  settings.platform = check.type(env.platform, "string", "its platform")
   settings.device = check.type(env.id or env.device, "string", "the environment's device")
+
   settings.source = kinds.source.check(src, "the source")
   if not settings.source:find("%S") then check.fail("lookup", "the source defines no kernel") end
   return settings
 end
 
----Adds a launch to the settings. Local memory takes no input, and nor does a sampler.
+---The names and positions of the parameters that take an input: all but local memory and samplers.
+---@param kernel cldrive.Kernel
+---@return string[] names
+---@return integer[] positions
+local function input_parameters(kernel)
+  local names, positions = {}, {}
+  for position, parameter in ipairs(kernel.args) do
+    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then
+      table.insert(names, parameter.name)
+      table.insert(positions, position)
+    end
+  end
+  return names, positions
+end
+
+---Checks the inputs and sizes of a launch, and adds them to the settings.
 ---@param settings cldrive.RunOptions
 ---@param kernel cldrive.Kernel
 ---@param inputs any
 ---@param gsize any
 ---@param lsize any
 function call.add_launch(settings, kernel, inputs, gsize, lsize)
-  settings.gsize, settings.lsize = kinds.sizes.check(gsize, "gsize"), kinds.sizes.check(lsize, "lsize")
-  local names, positions = {}, {}
-  for position, parameter in ipairs(kernel.args) do
-    if parameter.address_space ~= "local" and parameter.kind ~= "sampler" then
-      names[#names + 1], positions[#positions + 1] = parameter.name, position
-    end
-  end
-  -- In `{ cl.load_array(path) }`, the array's shape follows it.
-  if #check.type(inputs, "table", "the inputs") > #names and #inputs <= #names + 2 then
+  settings.gsize = kinds.sizes.check(gsize, "gsize")
+  settings.lsize = kinds.sizes.check(lsize, "lsize")
+
+  local names, positions = input_parameters(kernel)
+  check.type(inputs, "table", "the inputs")
+  -- A list that ends in `cl.load_array(path)` has the array's shape as extra items.
+  if #inputs > #names and #inputs <= #names + MAX_SHAPE_VALUES then
     inputs = { core.without_shape(table.unpack(inputs)) }
   end
   if #inputs ~= #names then
     check.fail("value", "kernel %s takes %d input%s (%s), but got %d", kernel.name, #names, #names == 1 and "" or "s",
       table.concat(names, ", "), #inputs)
   end
+
   settings.args = {}
   for index, position in ipairs(positions) do
     local input = inputs[index]
@@ -53,14 +84,16 @@ function call.add_launch(settings, kernel, inputs, gsize, lsize)
   end
 end
 
----Raises a failure, if there is one.
+---Raises a failure as an error, if there is one.
 ---@param failure cldrive.StepResult?
----@param overruns? opencl.Overrun[] Their own messages suggest no flags, which these functions do not have.
+---@param overruns? opencl.Overrun[] The first one gives the message, since the failure's own suggests command flags.
 function call.raise(failure, overruns)
   if not failure then return end
   if failure.error then error(failure.error) end
+
   local kind = failure.outcome == "NO_KERNELS_IN_PROGRAM" and "lookup" or "crash"
-  local message = (overruns and overruns[1] or failure).message
+  local message = failure.message
+  if overruns and overruns[1] then message = overruns[1].message end
   error(core.make_error { kind = kind, message = message, outcome = failure.outcome })
 end
 

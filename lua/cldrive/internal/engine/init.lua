@@ -81,11 +81,12 @@ function engine.execute(built, plan, settings)
   local result = launch.run(built, plan, settings)
   local failure, note = check_further(built, plan, settings, result, core.clock() - started)
 
+  local kernel = programs.kernel(built, plan.kernel)
   local overruns = result.reply and result.reply.overruns
-  local guess = overruns and sizes.wrong_guess(plan, programs.kernel(built, plan.kernel), overruns)
+  local guess = overruns and sizes.wrong_guess(plan, kernel, overruns)
   if guess then failure = { outcome = "UNSUPPORTED_ARGUMENTS", message = guess } end
 
-  local record = records.of_launch(built, plan, settings, result, failure or result)
+  local record = records.of_launch(built, kernel, plan, settings, result, failure)
   records.add_notes(record, { note })
   records.add_notes(record, { built.device.note })
   return record

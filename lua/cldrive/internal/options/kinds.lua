@@ -1,6 +1,4 @@
--- The kinds of value that options take. `check` turns a Lua value into the option's setting, and
--- `parse`, where there is one, first turns the text of a flag into such a value. Both get the
--- option's row and the name that messages should use for it.
+-- The kinds of value that options take, and how each kind is checked.
 local core = require "opencl.core"
 local build_options = require "opencl.build_options"
 local check = require "opencl.check"
@@ -9,25 +7,62 @@ local spelling = require "cldrive.internal.options.spelling"
 local check_text = build_options.text
 
 local MAX_WORK_ITEMS = 1 << 40
+local MAX_DIMENSIONS = 3
 
+---In both functions, `label` is what messages call the option: its key in Lua, or its flag.
 ---@class cldrive.OptionKind
----@field check fun(value: any, label: string, row?: table): any
----@field parse? fun(text: any, label: string): any
----@field many? boolean The flag may be repeated, and `parse` gets the list.
+---@field check fun(value: any, label: string, row?: table): any Turns a Lua value into the setting, or raises.
+---@field parse? fun(text: any, label: string): any Turns the text of a flag into the value that `check` gets.
+---@field many? boolean The flag may be repeated, and its value is the list of its texts.
+---@field type? string The LuaCATS type. That of "choice" and of "several" depends on the row.
+
+---@type table<string, cldrive.OptionKind>
+local kinds = {}
 
 local function of_type(expected)
   return function(value, label) return check.type(value, expected, label) end
 end
 
 local function parse_number(text, label)
-  return core.parse_number(text) or check.fail("value", "%s takes a number, not '%s'", label, text)
+  local number = core.parse_number(text)
+  if not number then check.fail("value", "%s takes a number, not '%s'", label, text) end
+  return number
 end
 
--- Lua has no number for a ulong from 2^63 on, so such a one stays text.
+---A ulong of 2^63 or more does not fit a Lua integer, so it stays text and loses no digits.
 local function check_number(value, label)
-  if type(check.type(value, "number|string", label)) == "number" then return value end
+  check.type(value, "number|string", label)
+  if type(value) == "number" then return value end
+
   local number = parse_number(value, label)
-  return number >= 2 ^ 63 and value or number
+  if number >= 2 ^ 63 then return value end
+  return number
+end
+
+local function check_amount(value, label)
+  if check.type(value, "number", label) >= 0 and value < math.huge then return value end
+  check.fail("value", "%s must be a finite number of at least 0, not %s", label, core.format_number(value))
+end
+
+---Every way of writing "no limit" becomes 0.
+local function check_seconds(value, label)
+  check.type(value, "number", label)
+  local is_nan = value ~= value
+  if is_nan then check.fail("value", "%s must be a number of seconds", label) end
+  if value <= 0 or value == math.huge then return 0 end
+  return value
+end
+
+local function check_choice(value, label, row)
+  for _, choice in ipairs(row.choices) do
+    if choice == value then return value end
+  end
+  check.fail("value", "%s must be one of %s, not '%s'", label, table.concat(row.choices, ", "), tostring(value))
+end
+
+local function check_source(value, label)
+  if type(value) == "table" and value.to_source then return value:to_source() end
+  return check.type(value, "string", label)
 end
 
 local function check_integer(value, label, row)
@@ -40,7 +75,7 @@ local function check_integer(value, label, row)
   return math.tointeger(value)
 end
 
--- For an option that goes into no single record, where its note could go.
+---A note usually goes into the run's record. This prints it at once, for an option that belongs to many records.
 local function print_note(note)
   if note then core.write("messages", "[cldrive] " .. note .. "\n") end
 end
@@ -48,7 +83,8 @@ end
 ---Says how a text such as "1,024" was read, if it looks like one number.
 local function thousands_note(text, label, meaning)
   local joined = spelling.as_thousands(text)
-  return joined and ("%s in %s means %s; for %s, leave out the separator"):format(text, label, meaning, joined)
+  if not joined then return nil end
+  return ("%s in %s means %s; for %s, leave out the separator"):format(text, label, meaning, joined)
 end
 
 local function parse_sizes(text, label)
@@ -59,6 +95,7 @@ local function parse_sizes(text, label)
   end
   ---@cast sizes integer[]
 
+  -- "1,000" reads as 1 x 0, which cannot run. The note is then the most helpful error.
   local note = thousands_note(text, label, table.concat(sizes, " x "))
   for _, size in ipairs(sizes) do
     if note and size == 0 then check.fail("value", "%s", note) end
@@ -73,8 +110,11 @@ local function check_sizes(value, label)
   elseif type(value) == "number" then
     given = { value }
   end
-  if #given < 1 or #given > 3 then check.fail("value", "%s takes one to three numbers, not %d", label, #given) end
+  if #given < 1 or #given > MAX_DIMENSIONS then
+    check.fail("value", "%s takes one to three numbers, not %d", label, #given)
+  end
 
+  -- The product is a float, so that it cannot wrap around.
   local sizes, product = {}, 1.0
   for axis = 1, #given do
     sizes[axis] = check_integer(given[axis], label, { min = 1, max = MAX_WORK_ITEMS })
@@ -86,12 +126,13 @@ local function check_sizes(value, label)
   return spelling.with_note(sizes, spelling.note_of(given))
 end
 
--- A size as the text of expressions. Plain numbers may be written as for a single run.
+---A size for tuning, as the text of expressions. Plain numbers may also be written as they are for a single run.
 local function check_formula(value, label)
-  -- "8 +2" could be a list of two numbers too.
+  -- A text such as "8 +2" is taken as a sum, though it would also read as a list of two numbers.
   if type(value) == "string" and (value:find("%s[+-]") or not spelling.sizes(value)) then
     return check_text(value, label)
   end
+
   local sizes = check_sizes(value, label)
   print_note(spelling.note_of(sizes))
   return table.concat(sizes, ",")
@@ -102,23 +143,30 @@ local function parse_assignments(texts, label)
   for _, text in ipairs(texts) do
     local name, value = text:match("^%s*([^=]-)%s*=%s*(.*)$")
     if not name or name == "" then check.fail("value", "%s takes NAME=VALUE, not '%s'", label, text) end
-    if map[name] then check.fail("value", "%s gives '%s' twice", label, name) end
+    if map[name] then check.fail("value", "%s gives '%s' twice; give it once", label, name) end
     map[name] = value
   end
   return map
 end
 
--- A record keeps these options as JSON, which could not tell a null pointer from a missing input.
+---`cl.null` becomes the text "null", because a record is JSON, where it would look like a missing input.
 local function check_assignments(value, label)
   local map = {}
-  for name, input in pairs(check.type(value, "table", label)) do map[name] = input == core.null and "null" or input end
+  for name, input in pairs(check.type(value, "table", label)) do
+    if input == core.null then input = "null" end
+    map[name] = input
+  end
   return map
 end
 
+---Takes "K/N" or `{ K, N }`, and returns the latter.
 local function check_shard(value, label)
-  local part, parts = table.unpack(type(check.type(value, "string|table", label)) == "table" and value
-    or { value:match("^%s*(%d+)%s*/%s*(%d+)%s*$") })
-  part, parts = math.tointeger(tonumber(part or "")), math.tointeger(tonumber(parts or ""))
+  check.type(value, "string|table", label)
+  local pair = value
+  if type(value) == "string" then pair = { value:match("^%s*(%d+)%s*/%s*(%d+)%s*$") } end
+
+  local part = math.tointeger(tonumber(pair[1] or ""))
+  local parts = math.tointeger(tonumber(pair[2] or ""))
   if not (part and parts and part >= 1 and part <= parts) then
     check.fail("value", "%s takes K/N with K from 1 to N, such as 1/4", label)
   end
@@ -127,74 +175,53 @@ end
 
 local function parse_integers(text, label)
   local numbers = {}
-  for word in (text .. ","):gmatch("([^,]*),") do numbers[#numbers + 1] = parse_number(word, label) end
+  for item in (text .. ","):gmatch("([^,]*),") do table.insert(numbers, parse_number(item, label)) end
   print_note(thousands_note(text, label, table.concat(numbers, " and ")))
   return numbers
 end
 
-local kinds
+---Whether a value is one value of a kind, and not a list of them. An IR tree is a table, and so is one size.
+local function is_single(value, kind)
+  if type(value) ~= "table" or value.to_source then return true end
+  return kind ~= "integer" and type(value[1]) == "number"
+end
 
--- One value of the kind `row.of`, or a list of them. Integers may also have commas between.
+---Takes one value of the kind `row.of` or a list of them, and returns a list. Integers may also have commas between.
 local function check_several(value, label, row)
-  local single = type(value) ~= "table" or value.to_source or (row.of ~= "integer" and type(value[1]) == "number")
+  if is_single(value, row.of) then value = { value } end
+
   local list = {}
-  for _, item in ipairs(single and { value } or value) do
+  for _, item in ipairs(value) do
     if row.of == "integer" and type(item) == "string" then
       local numbers = parse_integers(item, label)
       table.move(numbers, 1, #numbers, #list + 1, list)
     else
-      list[#list + 1] = item
+      table.insert(list, item)
     end
   end
   if not list[1] then check.fail("value", "%s needs at least one value", label) end
+
   for position, item in ipairs(list) do list[position] = kinds[row.of].check(item, label, row) end
   return list
 end
 
----@type table<string, cldrive.OptionKind>
-kinds = {
-  several = { check = check_several, many = true },
-  shard = { check = check_shard },
-  parameters = { check = of_type "table", many = true },
-  formula = { check = check_formula },
-  amount = {
-    parse = parse_number,
-    check = function(value, label)
-      if check.type(value, "number", label) >= 0 and value < math.huge then return value end
-      check.fail("value", "%s must be a finite number of at least 0, not %s", label, core.format_number(value))
-    end,
-  },
-  callback = { check = of_type "function" },
-  switch = { check = of_type "boolean" },
-  text = { check = check_text },
-  texts = { check = build_options.texts, many = true },
-  defines = { check = build_options.defines, many = true },
-  assignments = { check = check_assignments, parse = parse_assignments, many = true },
-  integer = { check = check_integer, parse = parse_number },
-  number = { check = check_number },
-  sizes = { check = check_sizes },
-  seconds = {
-    parse = parse_number,
-    check = function(value, label)
-      check.type(value, "number", label)
-      if value ~= value then check.fail("value", "%s must be a number of seconds", label) end
-      return value > 0 and value < math.huge and value or 0
-    end,
-  },
-  choice = {
-    check = function(value, label, row)
-      for _, choice in ipairs(row.choices) do
-        if choice == value then return value end
-      end
-      check.fail("value", "%s must be one of %s, not '%s'", label, table.concat(row.choices, ", "), tostring(value))
-    end,
-  },
-  source = {
-    check = function(value, label)
-      if type(value) == "table" and value.to_source then return value:to_source() end
-      return check.type(value, "string", label)
-    end,
-  },
-}
+kinds.amount = { type = "number", check = check_amount, parse = parse_number }
+kinds.assignments = { type = "table<string|integer, string|number|table|opencl.Array>", check = check_assignments,
+  parse = parse_assignments, many = true }
+kinds.callback = { type = "function", check = of_type "function" }
+kinds.choice = { check = check_choice }
+kinds.defines = { type = "string[]|table<string, string|number|boolean>", check = build_options.defines, many = true }
+kinds.formula = { type = "integer|integer[]|string", check = check_formula }
+kinds.integer = { type = "integer", check = check_integer, parse = parse_number }
+kinds.number = { type = "number|string", check = check_number }
+kinds.parameters = { type = "table", check = of_type "table", many = true }
+kinds.seconds = { type = "number", check = check_seconds, parse = parse_number }
+kinds.several = { check = check_several, many = true }
+kinds.shard = { type = "string|integer[]", check = check_shard }
+kinds.sizes = { type = "integer|integer[]|string", check = check_sizes }
+kinds.source = { type = "string|table", check = check_source }
+kinds.switch = { type = "boolean", check = of_type "boolean" }
+kinds.text = { type = "string", check = check_text }
+kinds.texts = { type = "string|string[]", check = build_options.texts, many = true }
 
 return kinds

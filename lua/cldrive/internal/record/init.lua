@@ -1,7 +1,8 @@
--- The record of a run. docs/records.md is its definition.
+-- Makes the record of a run, and writes it as JSON. docs/records.md defines its keys.
 local core = require "opencl.core"
-local launch = require "cldrive.internal.engine.launch"
+local options = require "cldrive.internal.options"
 local plans = require "cldrive.internal.plan"
+local recipe_text = require "cldrive.internal.plan.text"
 local sizes = require "cldrive.internal.plan.sizes"
 
 ---What became of one kernel on one device, and all that repeating it needs.
@@ -33,9 +34,10 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field overruns? opencl.Overrun[]
 ---@field findings? opencl.Finding[] What Oclgrind reported.
 ---@field options table The options that the plan does not hold.
----@field plan cldrive.Plan Without `args`, and only about the source, where no launch was planned.
+---@field plan cldrive.Plan Where no launch was planned, it describes only the source and has no `args`.
 ---@field args cldrive.RecordArg[]
 
+---One argument of the kernel in a record.
 ---@class cldrive.RecordArg
 ---@field name string
 ---@field type string
@@ -48,19 +50,19 @@ local sizes = require "cldrive.internal.plan.sizes"
 
 local records = { FORMAT = 1 }
 
----The options that a record keeps: those about running, and where there is no plan those that make one.
-records.RUN_OPTIONS = "timeout runs guard check sanitize"
-records.PLAN_OPTIONS = "size generator scalar_val args gsize lsize fit"
+-- These members of a worker's reply go into the record unchanged.
+local REPLY_KEYS = { "kernel_ns", "upload_ns", "download_ns", "transferred_bytes", "overruns", "findings" }
 
+-- In every JSON object of a record, these keys come first and in this order.
 local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "driver", "outcome", "message", "stage",
   "refused_by", "seed", "gsize", "lsize", "build_ns", "kernel_ns", "kind", "type", "space", "count", "shape", "changed",
   "digest" }
 
----A record as `core.json_encode` should see it.
+---A shallow copy of a record that is ready for `core.json_encode`, also as part of a larger table.
 ---@param record cldrive.Record
 ---@return table
 function records.for_json(record)
-  -- Readers may count on these keys, even where a run ended before they were known.
+  -- These keys are always written, as null where the run ended before they were known.
   local whole = { file = core.json_null, kernel = core.json_null, device = core.json_null, lsize = core.json_null }
   for key, value in pairs(record) do whole[key] = value end
   return setmetatable(whole, { __jsonorder = KEY_ORDER })
@@ -74,103 +76,122 @@ function records.to_json(record, write)
   return core.json_encode(records.for_json(record), { order = KEY_ORDER, write = write })
 end
 
--- Inputs may be given by position, but the keys of a JSON object are text.
-local function with_text_keys(map)
-  local copy = {}
-  for key, value in pairs(map) do copy[tostring(key)] = value end
-  return copy
+---The `options` of a record.
+---@param settings cldrive.RunOptions
+---@param plan cldrive.Plan
+---@return table
+local function recorded_options(settings, plan)
+  local recorded = plans.copy(options.for_record(settings, plan.args ~= nil))
+  if not recorded.args then return recorded end
+
+  -- Inputs may be given by position, but the keys of a JSON object must be text.
+  local inputs = {}
+  for key, input in pairs(recorded.args) do inputs[tostring(key)] = input end
+  recorded.args = inputs
+  return recorded
 end
 
 ---Where a crash or a timeout happened. Other outcomes have no stage.
 ---@param built cldrive.Program
----@param verdict cldrive.StepResult
+---@param result cldrive.StepResult
 ---@return ("build"|"run")?
-local function stage_of(built, verdict)
-  if verdict.outcome ~= "CRASH" and verdict.outcome ~= "TIMEOUT" then return nil end
-  if verdict == built.failure then return "build" end
-  if verdict.error and verdict.error.in_compiler then return "build" end
+local function stage_of(built, result)
+  if result.outcome ~= "CRASH" and result.outcome ~= "TIMEOUT" then return nil end
+  if result == built.failure then return "build" end
+  if result.error and result.error.in_compiler then return "build" end
   return "run"
 end
 
+---The part of a record that does not depend on a launch.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
----@param verdict cldrive.StepResult
+---@param result cldrive.StepResult
 ---@return cldrive.Record
-local function create(built, plan, settings, verdict)
-  local device, err = built.device or {}, verdict.error or {}
-  local facts = built.facts and built.facts[plan.kernel] or {}
-  local gsize, lsize = plan.gsize or settings.gsize or sizes.USUAL_GLOBAL_SIZE, plan.lsize or settings.lsize
-  local options = {}
-  for name in (records.RUN_OPTIONS .. " " .. (plan.args and "" or records.PLAN_OPTIONS)):gmatch("%S+") do
-    options[name] = plans.copy(settings[name])
-  end
-  options.args = options.args and with_text_keys(options.args)
+local function create(built, plan, settings, result)
+  local device, err = built.device or {}, result.error or {}
+  local facts = (built.facts or {})[plan.kernel] or {}
+  local gsize = plan.gsize or settings.gsize or sizes.USUAL_GLOBAL_SIZE
+  local lsize = plan.lsize or settings.lsize
+
   return {
     format = records.FORMAT, file = plan.file, kernel = plan.kernel,
     device = device.name, platform = device.platform, driver = device.driver_version,
-    outcome = verdict.outcome, message = verdict.message, log = err.log, status = err.status,
-    stage = stage_of(built, verdict), refused_by = verdict.refused_by,
+    outcome = result.outcome, message = result.message, log = err.log, status = err.status,
+    stage = stage_of(built, result), refused_by = result.refused_by,
     seed = plan.seed, gsize = sizes.three(gsize), lsize = lsize and sizes.three(lsize),
     build_ns = built.build_ns or 0, kernel_ns = {},
     local_mem_size = facts.local_mem_size, private_mem_size = facts.private_mem_size,
-    options = options, plan = plans.copy(plan), args = {},
+    options = recorded_options(settings, plan), plan = plans.copy(plan), args = {},
   }
 end
 
----The record of a kernel, or of a whole file, that never got as far as a plan.
+---The record of a kernel, or of a whole file, that failed before a launch was planned.
 ---@param built cldrive.Program
 ---@param kernel string?
 ---@param settings cldrive.RunOptions
----@param verdict cldrive.StepResult
+---@param failure cldrive.StepResult
 ---@return cldrive.Record
-function records.of_failure(built, kernel, settings, verdict)
+function records.of_failure(built, kernel, settings, failure)
   local plan = plans.copy(built.origin)
   plan.kernel, plan.seed = kernel --[[@as string]], settings.seed
-  return create(built, plan, settings, verdict)
+  return create(built, plan, settings, failure)
 end
 
+---An argument of a record, without its values.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@return cldrive.RecordArg
-local function describe(recipe, parameter)
-  local named = recipe.kind == "image" or recipe.kind == "sampler" or not parameter.type
-  return { name = recipe.name, type = named and parameter.type_name or recipe.type, space = parameter.address_space,
-    count = recipe.count or 1, shape = plans.copy(recipe.shape) }
+local function describe_argument(recipe, parameter)
+  local type = recipe.type
+  if recipe.kind == "image" or recipe.kind == "sampler" or not parameter.type then type = parameter.type_name end
+  return { name = recipe.name, type = type, space = parameter.address_space, count = recipe.count or 1,
+    shape = plans.copy(recipe.shape) }
 end
 
----@param built cldrive.Program
----@param plan cldrive.Plan
----@param settings cldrive.RunOptions|{ values_only: boolean? } That leaves out `changed` and `digest`.
----@param result cldrive.Launch
----@param verdict cldrive.StepResult That of the launch, or of the checks that followed it.
----@return cldrive.Record
-function records.of_launch(built, plan, settings, result, verdict)
-  local record, reply = create(built, plan, settings, verdict), result.reply or {}
-  for key in ("kernel_ns upload_ns download_ns transferred_bytes overruns findings"):gmatch("%S+") do
-    record[key] = reply[key] or record[key]
+---Adds the times, the faults and the printed text from a worker's reply to a record.
+---@param record cldrive.Record
+---@param reply opencl.WorkerReply
+local function add_reply(record, reply)
+  for _, key in ipairs(REPLY_KEYS) do
+    if reply[key] then record[key] = reply[key] end
   end
-  record.printf = reply.output ~= "" and reply.output or nil
-  record.notes = reply.truncated and { "the kernel printed more than the limit; the rest was dropped" } or nil
-  if verdict.outcome == "CRASH" and result.reply and reply.diagnostics ~= "" then record.log = reply.diagnostics end
-  local parameters = require("cldrive.internal.engine.program").kernel(built, plan.kernel).args
+  if reply.output ~= "" then record.printf = reply.output end
+  if reply.truncated then record.notes = { "the kernel printed more than the limit; the rest was dropped" } end
+  if record.outcome == "CRASH" and reply.diagnostics ~= "" then record.log = reply.diagnostics end
+end
+
+---The record of a kernel whose launch was planned and tried.
+---@param built cldrive.Program
+---@param kernel cldrive.Kernel
+---@param plan cldrive.Plan
+---@param settings cldrive.RunOptions|{ values_only: boolean? } `values_only` leaves out `changed` and `digest`.
+---@param launch cldrive.Launch
+---@param failure cldrive.StepResult? From the checks that followed the launch. It replaces the launch's outcome.
+---@return cldrive.Record
+function records.of_launch(built, kernel, plan, settings, launch, failure)
+  local record = create(built, plan, settings, failure or launch)
+  if launch.reply then add_reply(record, launch.reply) end
+
   for position, recipe in ipairs(plan.args) do
-    local arg, output = describe(recipe, parameters[position]), result.outputs and result.outputs[position]
+    local arg = describe_argument(recipe, kernel.args[position])
+    local output = launch.outputs and launch.outputs[position]
     if output then
       arg.values = output
       if not settings.values_only then
-        arg.changed, arg.digest = launch.changed(result, position), core.digest(output)
+        arg.changed, arg.digest = launch.inputs[position]:changed(output), core.digest(output)
       end
-    elseif result.outputs and recipe.kind == "sampler" then
-      arg.values, arg.changed = { require("cldrive.internal.plan.text").format(recipe) }, 0
+    elseif launch.outputs and recipe.kind == "sampler" then
+      arg.values, arg.changed = { recipe_text.format(recipe) }, 0
     end
     record.args[position] = arg
   end
   return record
 end
 
+---Puts notes before those that a record already has.
 ---@param record cldrive.Record
----@param notes string[] They go before those that it has.
+---@param notes string[]
 function records.add_notes(record, notes)
   for position, note in ipairs(notes) do
     record.notes = record.notes or {}
@@ -178,9 +199,9 @@ function records.add_notes(record, notes)
   end
 end
 
----The arrays that a run left, as `cldrive.save` takes them.
+---The arguments' arrays after the run, in the form that `cldrive.save` takes.
 ---@param record cldrive.Record
----@return { name: string, array: opencl.Array, shape?: integer[] }[]
+---@return cldrive.Output[]
 function records.outputs(record)
   local outputs = {}
   for _, arg in ipairs(record.args) do

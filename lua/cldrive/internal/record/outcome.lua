@@ -54,12 +54,17 @@ local OF_FINDING = {
   { "other", "CL_ERROR" },
 }
 
-local USAGE = { UNREADABLE = true, INVALID_DYNAMIC_PARAMS = true }
+---The exit statuses of the command that an outcome can lead to.
+outcome.EXIT = { passed = 0, failed = 1, bad_input = 2 }
 
----The command's exit status.
+---The command's exit status for an outcome.
 ---@param name cldrive.Outcome
 ---@return integer
-function outcome.status(name) return name == "PASS" and 0 or USAGE[name] and 2 or 1 end
+function outcome.status(name)
+  if name == "PASS" then return outcome.EXIT.passed end
+  if name == "UNREADABLE" or name == "INVALID_DYNAMIC_PARAMS" then return outcome.EXIT.bad_input end
+  return outcome.EXIT.failed
+end
 
 ---Whether an error says that the machine has run out of something, which could happen to any kernel.
 ---@param err opencl.Error

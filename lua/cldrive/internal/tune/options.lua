@@ -9,37 +9,19 @@ local twin = require "cldrive.internal.compare.paired_run"
 
 ---What `cldrive.tune` takes: the options of a run, and these. Without a tolerance, `rtol` is 1e-5.
 ---@class cldrive.TuneOptions: cldrive.RunOptions, cldrive.Tolerances
----@field params? table The macros to vary: `{ TILE = { 4, 8, 16 } }` or `{ "TILE=4..16*2" }`.
----@field constraints? string|string[] Such as "TILE * TILE <= 256".
----@field gsize? any A size, or expressions such as "round_up(100, TILE), 64", or a list of either to try.
----@field lsize? any Likewise. Two lists go in step.
----@field search? "exhaustive"|"random" "random" where there is a budget.
----@field budget? integer The most variants to try.
----@field time_budget? number Start no variant after this many seconds.
----@field runs? integer Timed runs of each variant: 5.
----@field leaders? integer How many of the fastest are timed again: 5.
----@field reference? string The file whose results are right. By default, those of the first variant that runs.
----@field reference_kernel? string The kernel whose results are right.
----@field reference_params? table<string, string|number> The parameters that the reference has.
----@field reference_gsize? any
----@field reference_lsize? any
----@field jobs? integer How many workers: one for each processor, up to 16.
----@field timeout? number Seconds for building and running each variant: 30.
----@field output? string A file for the record of each variant: JSON Lines, or CSV if its name ends so.
----@field resume? boolean Continue that file.
----@field progress? boolean False draws no bar on the terminal.
 
 local tune = {}
 
 -- Variants often add in another order.
 local USUAL_RTOL = 1e-5
 
-local function changed(name, changes) return options.merge(options.select(options.run, name)[1], changes) end
+local function changed(name, changes) return options.merge(options.find(options.run, name), changes) end
 
 ---@type cldrive.Option[]
 tune.rows = options.join({
   { name = "params", flags = "--param", kind = "parameters", value = "NAME=VALUES", group = "Search",
-    help = "a macro and its values: 4,8,16 or a range such as 1..5, 0..12+4 or 4..64*2" },
+    help = "a macro and its values: 4,8,16 or a range such as 1..5, 0..12+4 or 4..64*2",
+    doc = 'the macros to vary: `{ TILE = { 4, 8, 16 } }` or `{ "TILE=4..16*2" }`' },
   { name = "constraints", flags = "--constraint", kind = "texts", value = "EXPR", group = "Search",
     help = "try only the variants for which this C expression of the parameters holds" },
   { name = "search", flags = "--search", kind = "choice", choices = { "exhaustive", "random" }, group = "Search",
@@ -67,7 +49,7 @@ tune.rows = options.join({
   changed("seed", { help = "the seed of rand, and of a random search" }),
   changed("save", { help = "write the outputs of the fastest variant there" }),
 }, pool.options, journal.options, progress.options, {
-  options.merge(options.select(journal.options, "output")[1],
+  options.merge(options.find(journal.options, "output"),
     { help = "write the records there, as CSV if its name ends so; it must not exist, unless you resume" }),
 })
 
