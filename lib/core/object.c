@@ -1,5 +1,6 @@
 #include "core/object.h"
 
+#include "core/class.h"
 #include "core/fork.h"
 
 #include <stdarg.h>
@@ -34,33 +35,27 @@ void *clobj_retain(const void *object) {
   return self;
 }
 
-static bool holds_driver_handle(const clobj_object *object) {
-  return object->id >= CLOBJ_CLASS_PLATFORM && object->id <= CLOBJ_CLASS_EVENT;
-}
-
 void clobj_release(const void *object) {
   clobj_object *self = (clobj_object *)object;
-  if (self && self->destroy &&
-      atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel) == 1) {
-    if (clobj_forked && holds_driver_handle(self))
-      return;
-    self->destroy(self);
-    free(self);
-  }
+  if (!self || !self->destroy)
+    return;
+
+  unsigned before = atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel);
+  if (before != 1)
+    return;
+
+  /* After a fork the object is leaked, because a call to the driver might hang. */
+  if (clobj_forked && clobj_class_properties_of(self->id)->uses_driver)
+    return;
+  self->destroy(self);
+  free(self);
 }
 
 clobj_class clobj_class_of(const void *object) { return ((const clobj_object *)object)->id; }
 
 void *clobj_handle(const void *object) { return ((const clobj_object *)object)->handle; }
 
-const char *clobj_class_name(clobj_class id) {
-  static const char *const names[CLOBJ_CLASS_COUNT] = {
-      "Owner",      "Platform", "Device", "Context", "CommandQueue", "Program", "Kernel",
-      "Kernel.Arg", "Buffer",   "Image",  "Pipe",    "Sampler",      "Pointer", "Event",
-      "Type",       "Array",    "Source", "Worker",  "Fence"};
-  return (size_t)id < COUNT_OF(names) ? names[id] : NULL;
-}
-
+/* Returns `memory`, the result of an allocation, and reports the failure if it is NULL. */
 static void *checked(void *memory, clobj_error *error) {
   if (!memory)
     clobj_error_set(error, CLOBJ_ERROR_MEMORY, 0, "out of host memory");
@@ -86,12 +81,18 @@ clobj_status clobj_reserve(void *items, size_t *capacity, size_t count, size_t s
                            clobj_error *error) {
   if (count <= *capacity)
     return CLOBJ_OK;
-  size_t larger = count > 2 * *capacity ? count : 2 * *capacity;
+
+  /* Doubling keeps the cost of adding an item constant. */
+  size_t larger = 2 * *capacity;
+  if (larger < count)
+    larger = count;
+
   void *list;
   memcpy(&list, items, sizeof list);
   list = checked(reallocarray(list, larger, size), error);
   if (!list)
     return CLOBJ_ERROR_MEMORY;
+
   memcpy(items, &list, sizeof list);
   *capacity = larger;
   return CLOBJ_OK;

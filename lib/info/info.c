@@ -5,7 +5,7 @@
 
 #include "discovery/platform.h"
 #include "program/program.h"
-#include "tracking/owner.h"
+#include "tracking/event_state.h"
 
 #include <string.h>
 
@@ -188,9 +188,8 @@ clobj_status clobj_query_run(const clobj_query *query, const void *object,
   error = error ? error : &own;
   clobj_status status = query->result < CLOBJ_RESULT_TEXT ? ask_fixed(&it, value, error)
                                                           : ask_variable(&it, value, error);
-  const clobj_program *program = object;
-  if (status == CLOBJ_OK && query->constant == CL_PROGRAM_BUILD_LOG && program->unit_text)
-    clobj_log_relocate(value, program->unit_text);
+  if (status == CLOBJ_OK && query->constant == CL_PROGRAM_BUILD_LOG)
+    clobj_program_relocate_log(object, value);
   if (status == CLOBJ_OK && is_status)
     correct_status(object, value);
   if (status == CLOBJ_OK)

@@ -1,6 +1,7 @@
 /* Launching a kernel, after the checks that a driver leaves out or does not explain. */
 #include "discovery/platform.h"
 #include "kernel/kernel.h"
+#include "tracking/budget.h"
 #include "tracking/command.h"
 
 #define BAD_SIZE(code, ...) CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, code, __VA_ARGS__)
@@ -160,7 +161,7 @@ static clobj_status launch(clobj_queue *queue, clobj_kernel *kernel, const clobj
   *code = CLOBJ_WITH_SIMULATOR_LOCK(
       queue->simulated,
       clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle, range->dimensions, offset,
-                             range->global, local, CLOBJ_COMMAND_TAIL(&command)));
+                             range->global, local, CLOBJ_EVENT_ARGUMENTS(&command)));
   if (local && (*code == CL_INVALID_WORK_GROUP_SIZE || *code == CL_OUT_OF_RESOURCES))
     CLOBJ_TRY(check_group(kernel, group_items(range, local), kernel->max_group_size, error));
   /* Only the driver knows whether a program allows uneven groups: it may be a binary, or the

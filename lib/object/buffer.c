@@ -59,7 +59,7 @@ static clobj_status allocate_zeros(clobj_memory *self, clobj_error *error) {
     return status;
   }
   cl_command_queue queue;
-  CLOBJ_TRY(clobj_context_service(context, &queue, error));
+  CLOBJ_TRY(clobj_context_internal_queue(context, &queue, error));
   CLOBJ_TRY(allocate(self, self->flags, NULL, error));
   /* A GPU takes the memory only now, so this is where it can run out. */
   cl_int code;
@@ -177,7 +177,7 @@ static bool is_simulated(const clobj_memory *buffer) {
 static void release_pinned(void *context) {
   void **pinned = context;
   clobj_memory *buffer = pinned[0];
-  cl_command_queue queue = buffer->child.context->service;
+  cl_command_queue queue = buffer->child.context->internal_queue;
   if (!clobj_forked) {
     clobj_simulator_lock(is_simulated(buffer));
     clEnqueueUnmapMemObject(queue, clobj_handle(buffer), pinned[1], 0, NULL, NULL);
@@ -191,7 +191,7 @@ static void release_pinned(void *context) {
 static clobj_status pin(clobj_memory *buffer, size_t count, clobj_array **array,
                         clobj_error *error) {
   cl_command_queue queue;
-  CLOBJ_TRY(clobj_context_service(buffer->child.context, &queue, error));
+  CLOBJ_TRY(clobj_context_internal_queue(buffer->child.context, &queue, error));
   CLOBJ_TRY(allocate(buffer, buffer->flags, NULL, error));
   void **pinned = clobj_allocate(2, sizeof *pinned, error);
   if (!pinned)

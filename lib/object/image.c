@@ -1,7 +1,7 @@
 /* Making images. */
 #include "object/image.h"
 
-#include <clobj/info.h>
+#include <clobj/names.h>
 
 #include "discovery/platform.h"
 
@@ -208,17 +208,19 @@ clobj_status clobj_image_create(clobj_context *context, const clobj_image_shape 
 static clobj_status learn(clobj_pixels *image, clobj_error *error) {
   clobj_memory *memory = &image->memory;
   clobj_image_shape shape = {.type = memory->kind};
-  CLOBJ_TRY(clobj_image_get_format(memory, &image->format, error));
-  CLOBJ_TRY(clobj_image_get_width(memory, &shape.width, error));
-  CLOBJ_TRY(clobj_image_get_height(memory, &shape.height, error));
-  CLOBJ_TRY(clobj_image_get_depth(memory, &shape.depth, error));
-  CLOBJ_TRY(clobj_image_get_array_size(memory, &shape.array_size, error));
+  cl_mem handle = clobj_handle(memory);
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &image->format, handle, CL_IMAGE_FORMAT));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &shape.width, handle, CL_IMAGE_WIDTH));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &shape.height, handle, CL_IMAGE_HEIGHT));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &shape.depth, handle, CL_IMAGE_DEPTH));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &shape.array_size, handle, CL_IMAGE_ARRAY_SIZE));
   take_extent(&shape, image->extent);
   if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
-    CLOBJ_TRY(clobj_image_get_buffer(memory, (void **)&image->storage, error));
+    CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &image->storage, handle, CL_IMAGE_BUFFER));
   /* A vendor's own format is raw bytes. */
   if (clobj_image_pixel(image->format, &memory->type, &image->pixel_size, NULL) != CLOBJ_OK)
-    CLOBJ_TRY(clobj_image_get_element_size(memory, &image->pixel_size, error));
+    CLOBJ_TRY(
+        CLOBJ_QUERY(error, clGetImageInfo, &image->pixel_size, handle, CL_IMAGE_ELEMENT_SIZE));
   memory->size = image->pixel_size * image->extent[0] * image->extent[1] * image->extent[2];
   return CLOBJ_OK;
 }

@@ -141,7 +141,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *image, const clob
                            it.size[0], it.size[1], it.size[2], it.span, given);
   clobj_command command;
   void *data;
-  CLOBJ_TRY(clobj_command_await(array, how, error));
+  CLOBJ_TRY(clobj_wait_for_array(array, how, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
   CLOBJ_TRY(clobj_memory_check_apart(image, data, it.span, CLOBJ_WHOLE, error));
@@ -172,14 +172,14 @@ static cl_int enqueue_with_buffer(clobj_command *command, const part *it, linear
                                   bool to_image) {
   if (to_image)
     return clEnqueueCopyBufferToImage(command->handle, other.buffer, it->handle, other.offset,
-                                      it->origin, it->size, CLOBJ_COMMAND_TAIL(command));
+                                      it->origin, it->size, CLOBJ_EVENT_ARGUMENTS(command));
   return clEnqueueCopyImageToBuffer(command->handle, it->handle, other.buffer, it->origin, it->size,
-                                    other.offset, CLOBJ_COMMAND_TAIL(command));
+                                    other.offset, CLOBJ_EVENT_ARGUMENTS(command));
 }
 
 static cl_int enqueue_between(clobj_command *command, const part *from, const part *to) {
   return clEnqueueCopyImage(command->handle, from->handle, to->handle, from->origin, to->origin,
-                            from->size, CLOBJ_COMMAND_TAIL(command));
+                            from->size, CLOBJ_EVENT_ARGUMENTS(command));
 }
 
 /* Each layer takes two steps through `line`, a 1D image. A step waits for the one before, and the
@@ -314,7 +314,7 @@ static clobj_status encode(const clobj_pixels *like, cl_uint4 *color, clobj_erro
   clobj_image_shape shape = {.type = CL_MEM_OBJECT_IMAGE1D, .format = like->format, .width = 1};
   cl_command_queue service;
   clobj_memory *image;
-  CLOBJ_TRY(clobj_context_service(context, &service, error));
+  CLOBJ_TRY(clobj_context_internal_queue(context, &service, error));
   CLOBJ_TRY(clobj_image_create(context, &shape, 0, NULL, &image, error));
   clobj_status status = CLOBJ_CALL(error, clEnqueueFillImage, service, clobj_handle(image), color,
                                    origin, one, 0, NULL, NULL);
@@ -350,8 +350,9 @@ static clobj_status map_storage(clobj_command *command, clobj_memory *image, con
                                 clobj_error *error) {
   linear storage = storage_of(command->queue, it);
   cl_int code;
-  void *address = clEnqueueMapBuffer(command->handle, storage.buffer, CL_FALSE, flags,
-                                     storage.offset, it->span, CLOBJ_COMMAND_TAIL(command), &code);
+  void *address =
+      clEnqueueMapBuffer(command->handle, storage.buffer, CL_FALSE, flags, storage.offset, it->span,
+                         CLOBJ_EVENT_ARGUMENTS(command), &code);
   if (pitch)
     *pitch = (clobj_pitch){.row = it->span};
   return clobj_mapping_end(command, code, "clEnqueueMapBuffer", image,
@@ -385,7 +386,7 @@ clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
   clobj_simulator_lock(queue->simulated);
   void *address =
       clEnqueueMapImage(command.handle, it.handle, CL_FALSE, flags, mapped.origin, mapped.size,
-                        &found.row, &found.slice, CLOBJ_COMMAND_TAIL(&command), &code);
+                        &found.row, &found.slice, CLOBJ_EVENT_ARGUMENTS(&command), &code);
   clobj_simulator_unlock(queue->simulated, code);
   /* Pitches that make no sense leave the span as it was, which is the least that is mapped. */
   if (code == CL_SUCCESS && lay_out(&it, &found, NULL) == CLOBJ_OK)

@@ -103,7 +103,7 @@ clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *
   if (status == CLOBJ_OK)
     status = clobj_command_end(command, code, routine, error);
   else
-    clReleaseEvent(command->stored);
+    clReleaseEvent(command->stored_event);
   return clobj_object_finish(status, array, view);
 }
 

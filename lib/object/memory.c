@@ -12,7 +12,7 @@ static void destroy(void *object) {
     clReleaseMemObject(clobj_handle(self));
   if (self->host)
     clobj_context_defer(self->child.context, release_array, self->host);
-  clobj_context_refund(self->child.context, self->charged);
+  clobj_budget_subtract(self->child.context, self->charged);
   clobj_release(self->parent);
   clobj_release(self->type);
   clobj_release(self->child.context);
@@ -42,7 +42,7 @@ clobj_status clobj_memory_begin(clobj_context *context, clobj_class id, size_t s
   if (!self)
     return CLOBJ_ERROR_MEMORY;
   self->flags = flags;
-  clobj_status status = charge ? clobj_context_charge(context, charge, error) : CLOBJ_OK;
+  clobj_status status = charge ? clobj_budget_add(context, charge, error) : CLOBJ_OK;
   self->charged = status == CLOBJ_OK ? charge : 0;
   return clobj_object_finish(status, self, memory);
 }
@@ -161,7 +161,7 @@ clobj_status clobj_queue_migrate(clobj_queue *queue, clobj_memory *const *memori
   for (size_t i = 0; i < count; i++)
     CLOBJ_TRY(clobj_memory_check(queue, memories[i], error));
   if (count == 0)
-    return clobj_command_skip(&command, error);
+    return clobj_command_end_as_marker(&command, error);
   cl_mem *handles = clobj_allocate(count, sizeof *handles, error);
   if (!handles)
     return CLOBJ_ERROR_MEMORY;

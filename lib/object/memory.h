@@ -4,7 +4,10 @@
 
 #include <clobj/memory.h>
 
+#include "object/context.h"
+#include "tracking/budget.h"
 #include "tracking/command.h"
+#include "tracking/deferred.h"
 
 /* All that the pointers lead to is retained, and released with the memory. */
 struct clobj_memory {

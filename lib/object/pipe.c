@@ -1,4 +1,4 @@
-#include <clobj/info.h>
+/* The Pipe class. */
 #include <clobj/pipe.h>
 
 #include "object/memory.h"
@@ -8,8 +8,10 @@ static clobj_status check_device(const clobj_device *device, size_t packet_size,
   CLOBJ_TRY(clobj_device_require(device, 200, NULL, "a pipe", error));
   if (!clobj_device_facts_of(device)->pipes)
     return clobj_device_require(device, 0, "__opencl_c_pipes", "a pipe", error);
+
   cl_uint largest;
-  CLOBJ_TRY(clobj_device_get_pipe_max_packet_size(device, &largest, error));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetDeviceInfo, &largest, clobj_handle(device),
+                        CL_DEVICE_PIPE_MAX_PACKET_SIZE));
   if (packet_size < 1 || packet_size > largest)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_PIPE_SIZE,
                            "a packet must have from 1 to %u bytes on this device, not %zu", largest,
@@ -17,27 +19,37 @@ static clobj_status check_device(const clobj_device *device, size_t packet_size,
   return CLOBJ_OK;
 }
 
+static cl_int call_driver(clobj_memory *self, size_t packet_size, size_t max_packets) {
+  cl_int code;
+  self->child.object.handle = clCreatePipe(clobj_handle(self->child.context), self->flags,
+                                           (cl_uint)packet_size, (cl_uint)max_packets, NULL, &code);
+  return code;
+}
+
 clobj_status clobj_pipe_create(clobj_context *context, const clobj_type *type, size_t packet_size,
                                size_t max_packets, clobj_memory **pipe, clobj_error *error) {
   const cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
-  packet_size = type ? clobj_type_size(type) : packet_size;
+  if (type)
+    packet_size = clobj_type_size(type);
   for (size_t i = 0; i < context->device_count; i++)
     CLOBJ_TRY(check_device(context->devices[i], packet_size, error));
+
   size_t bytes;
   if (max_packets < 1 || max_packets > CL_UINT_MAX ||
       __builtin_mul_overflow(packet_size, max_packets, &bytes))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_PIPE_SIZE,
                            "a pipe cannot hold %zu packets", max_packets);
+
   clobj_memory *self;
   CLOBJ_TRY(
       clobj_memory_begin(context, CLOBJ_CLASS_PIPE, sizeof *self, flags, bytes, &self, error));
   self->kind = CL_MEM_OBJECT_PIPE;
   self->type = clobj_retain(type);
   self->size = bytes;
-  cl_int code = CL_SUCCESS;
-  for (int tries = 0; tries == 0 || (tries == 1 && clobj_context_reclaim(context, code)); tries++)
-    self->child.object.handle = clCreatePipe(clobj_handle(context), flags, (cl_uint)packet_size,
-                                             (cl_uint)max_packets, NULL, &code);
+
+  cl_int code = call_driver(self, packet_size, max_packets);
+  if (clobj_context_reclaim(context, code))
+    code = call_driver(self, packet_size, max_packets);
   return clobj_object_finish(clobj_driver_status(code, "clCreatePipe", error), self, pipe);
 }
 

@@ -23,7 +23,7 @@ static void free_block(void *data) {
 
 static void destroy(void *object) {
   clobj_pointer *pointer = object;
-  clobj_context_refund(pointer->child.context, pointer->charged);
+  clobj_budget_subtract(pointer->child.context, pointer->charged);
   if (pointer->block)
     clobj_context_defer(pointer->child.context, free_block, pointer->block);
   clobj_release(pointer->allocation.type);
@@ -189,7 +189,7 @@ static clobj_status initialise(clobj_pointer *self, const void *data, clobj_erro
   clobj_context *context = self->child.context;
   cl_command_queue queue;
   if (self->child.device == context->devices[0]) {
-    CLOBJ_TRY(clobj_context_service(context, &queue, error));
+    CLOBJ_TRY(clobj_context_internal_queue(context, &queue, error));
     return initialise_on(queue, self, data, error);
   }
   cl_int code;
@@ -209,7 +209,7 @@ static clobj_status allocate(clobj_pointer *self, clobj_array *contents, clobj_e
     CLOBJ_TRY(clobj_check_range(0, &size, clobj_array_nbytes(contents), "the array", error));
     CLOBJ_TRY(clobj_array_data(contents, &data, error));
   }
-  CLOBJ_TRY(clobj_context_charge(context, self->size, error));
+  CLOBJ_TRY(clobj_budget_add(context, self->size, error));
   self->charged = self->size;
   if (!(self->block = clobj_allocate(1, sizeof *self->block, error)))
     return CLOBJ_ERROR_MEMORY;

@@ -27,9 +27,9 @@ static clobj_status copy(clobj_command *command, const clobj_pointer *pointer, v
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                            "the source and the target of the copy overlap");
   if (size == 0)
-    return clobj_command_skip(command, error);
+    return clobj_command_end_as_marker(command, error);
   cl_int code = pointer->routines.copy(command->handle, CL_FALSE, target, source, size,
-                                       CLOBJ_COMMAND_TAIL(command));
+                                       CLOBJ_EVENT_ARGUMENTS(command));
   return clobj_command_end(command, code, pointer->routines.copy_name, error);
 }
 
@@ -50,7 +50,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_pointer *pointer, size_t 
   CLOBJ_TRY(clobj_check_elements(pointer->allocation.type, clobj_array_type(array), error));
   CLOBJ_TRY(clobj_check_range(0, &size, clobj_array_nbytes(array), "the array", error));
   CLOBJ_TRY(locate(queue, pointer, offset, &size, &address, error));
-  CLOBJ_TRY(clobj_command_await(array, how, error));
+  CLOBJ_TRY(clobj_wait_for_array(array, how, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
   return copy(&command, pointer, reads ? data : address, reads ? address : data, size, error);
@@ -101,9 +101,9 @@ clobj_status clobj_queue_fill_pointer(clobj_queue *queue, clobj_pointer *pointer
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   if (size == 0)
-    return clobj_command_skip(&command, error);
+    return clobj_command_end_as_marker(&command, error);
   cl_int code = pointer->routines.fill(command.handle, address, data, step, size,
-                                       CLOBJ_COMMAND_TAIL(&command));
+                                       CLOBJ_EVENT_ARGUMENTS(&command));
   return clobj_command_end(&command, code, pointer->routines.fill_name, error);
 }
 
@@ -115,7 +115,7 @@ static bool needs_mapping(const clobj_pointer *pointer) {
 
 static clobj_status mark(clobj_command *command, clobj_error *error) {
   command->after_all = command->wait_count == 0;
-  return clobj_command_skip(command, error);
+  return clobj_command_end_as_marker(command, error);
 }
 
 /* The queue keeps a view until its map has ended, so this unmap waits for nothing. */
@@ -123,7 +123,7 @@ static void release_view(void *data) {
   clobj_pointer_view *view = data;
   cl_command_queue service;
   if (view->mapped &&
-      clobj_context_service(view->pointer->child.context, &service, NULL) == CLOBJ_OK &&
+      clobj_context_internal_queue(view->pointer->child.context, &service, NULL) == CLOBJ_OK &&
       clEnqueueSVMUnmap(service, view->address, 0, NULL, NULL) == CL_SUCCESS)
     clFinish(service);
   LIST_REMOVE(view, link);
@@ -160,7 +160,7 @@ static clobj_status map(clobj_queue *queue, clobj_pointer_view *view, cl_map_fla
   if (!needs_mapping(view->pointer))
     return mark(&command, error);
   cl_int code = clEnqueueSVMMap(command.handle, CL_FALSE, flags, address,
-                                clobj_array_nbytes(view->array), CLOBJ_COMMAND_TAIL(&command));
+                                clobj_array_nbytes(view->array), CLOBJ_EVENT_ARGUMENTS(&command));
   view->mapped = code == CL_SUCCESS;
   return clobj_command_end(&command, code, "clEnqueueSVMMap", error);
 }
@@ -198,7 +198,7 @@ clobj_status clobj_queue_unmap_pointer(clobj_queue *queue, clobj_pointer *pointe
   clobj_array_revoke(view, "has been unmapped");
   if (!record->mapped)
     return mark(&command, error);
-  cl_int code = clEnqueueSVMUnmap(command.handle, address, CLOBJ_COMMAND_TAIL(&command));
+  cl_int code = clEnqueueSVMUnmap(command.handle, address, CLOBJ_EVENT_ARGUMENTS(&command));
   record->mapped = code != CL_SUCCESS;
   return clobj_command_end(&command, code, "clEnqueueSVMUnmap", error);
 }
@@ -224,6 +224,6 @@ clobj_status clobj_queue_migrate_pointer(clobj_queue *queue, clobj_pointer *poin
   clEnqueueMigrateMemINTEL_fn migrate;
   CLOBJ_TRY(clobj_usm_routine(pointer->child.context, name, &migrate, error));
   cl_int code =
-      migrate(command.handle, address, pointer->size, flags, CLOBJ_COMMAND_TAIL(&command));
+      migrate(command.handle, address, pointer->size, flags, CLOBJ_EVENT_ARGUMENTS(&command));
   return clobj_command_end(&command, code, name, error);
 }

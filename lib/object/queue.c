@@ -1,71 +1,41 @@
+/* The CommandQueue class. The commands on memory and kernels are in the files of those classes. */
 #include "discovery/platform.h"
+#include "object/context.h"
 #include "tracking/command.h"
-#include "tracking/owner.h"
-
-void clobj_queue_mark(clobj_queue *queue, bool dirty) {
-  queue->dirty = dirty;
-  if (queue->tail)
-    clReleaseEvent(queue->tail);
-  queue->tail = NULL;
-}
-
-void clobj_queue_note_end(clobj_queue *queue, uint64_t number) {
-  if (queue->in_order && number > queue->ended)
-    queue->ended = number;
-}
-
-bool clobj_queue_busy(clobj_queue *queue, clobj_progress *last) {
-  cl_command_queue handle = clobj_handle(queue);
-  cl_event known = queue->tail;
-  if (queue->dirty && !queue->tail) {
-    if (CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated,
-                                  clEnqueueMarkerWithWaitList(handle, 0, NULL, &queue->tail)) !=
-        CL_SUCCESS) {
-      /* With no marker to watch, the only safe answer is to make it idle. */
-      queue->tail = NULL;
-      if (!clobj_gates_open(queue->child.context->owner, queue->gates))
-        CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated, clFinish(clobj_handle(queue)));
-    } else if (!queue->simulated) {
-      clFlush(handle);
-    }
-  }
-  if (!queue->tail || clobj_status_of(queue->tail) <= CL_COMPLETE)
-    clobj_queue_mark(queue, false);
-  *last = clobj_queue_progress(queue, queue->tail, queue->gates);
-  /* Kept for the same reason as any command behind a user event: see clobj_command_end. */
-  clobj_owner *owner = queue->child.context->owner;
-  clobj_work *work = queue->dirty && queue->tail != known && clobj_gates_open(owner, queue->gates)
-                         ? clobj_work_create(NULL)
-                         : NULL;
-  if (work)
-    clobj_work_start(work, owner, *last);
-  return queue->dirty;
-}
+#include "tracking/deferred.h"
+#include "tracking/poll.h"
+#include "tracking/queue_state.h"
+#include "tracking/wait.h"
 
 static void destroy(void *object) {
   clobj_queue *self = object;
   cl_command_queue handle = clobj_handle(self);
   if (handle) {
     LIST_REMOVE(self, link);
-    /* Oclgrind's release blocks until the queue's work is done. */
-    clobj_progress last;
+
+    /* Oclgrind's release blocks until the queue's commands have ended, so it is put off. */
+    clobj_waitable last;
     if (clobj_queue_busy(self, &last))
-      clobj_work_linger(self->child.context->owner, handle, last);
+      clobj_defer_queue_release(self->child.context->owner, handle, last);
     else
       clReleaseCommandQueue(handle);
-    clobj_queue_mark(self, false);
+    clobj_queue_note_idle(self);
   }
+
   clobj_release(self->spare_event);
   clobj_release(self->spare_work);
-  free(self->handles);
+  free(self->wait_list);
   clobj_release(self->child.context);
 }
 
-static void enrol(clobj_queue *self, cl_command_queue handle, cl_device_id device,
-                  cl_command_queue_properties properties) {
-  clobj_device *own = clobj_context_find_device(self->child.context, device);
+/* Gives the queue its handle, and puts it on its owner's list. */
+static void attach_handle(clobj_queue *self, cl_command_queue handle, cl_device_id device,
+                          cl_command_queue_properties properties) {
+  clobj_device *found = clobj_context_find_device(self->child.context, device);
   self->child.object.handle = handle;
-  self->child.device = own ? own : self->child.device;
+  if (found)
+    self->child.device = found;
+
   self->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   self->profiling = properties & CL_QUEUE_PROFILING_ENABLE;
   self->simulated = clobj_device_facts_of(self->child.device)->simulator;
@@ -75,11 +45,12 @@ static void enrol(clobj_queue *self, cl_command_queue handle, cl_device_id devic
 
 static clobj_status check_properties(cl_device_id device, cl_command_queue_properties properties,
                                      clobj_error *error) {
-  /* POCL exits on an on-device queue. */
+  /* POCL ends the process when it is asked for an on-device queue. */
   if (properties &
       ~(cl_bitfield)(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
                       "a queue can have profiling and out-of-order execution, and nothing else");
+
   cl_command_queue_properties offered;
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetDeviceInfo, &offered, device, CL_DEVICE_QUEUE_PROPERTIES));
   if (properties & ~offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
@@ -91,77 +62,78 @@ static clobj_status check_properties(cl_device_id device, cl_command_queue_prope
 clobj_status clobj_queue_create(clobj_context *context, clobj_device *device,
                                 cl_command_queue_properties properties, clobj_queue **queue,
                                 clobj_error *error) {
-  device = device ? device : context->child.device;
+  if (!device)
+    device = context->child.device;
   CLOBJ_TRY(clobj_context_check_device(context, device, error));
   CLOBJ_TRY(check_properties(clobj_handle(device), properties, error));
-  /* Out of order, Oclgrind ignores barriers. In order is one of the orders that are allowed. */
+
+  /* Oclgrind ignores barriers on an out-of-order queue. An in-order queue is a correct
+   * substitute. */
   if (clobj_device_facts_of(device)->simulator)
     properties &= ~(cl_bitfield)CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  clobj_work_sweep(context->owner, false);
+
+  clobj_work_retire_oldest(context->owner);
   clobj_queue *self = clobj_child_create(context, CLOBJ_CLASS_QUEUE, sizeof *self, destroy, error);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
+
   cl_int code;
   cl_command_queue handle =
       clCreateCommandQueue(clobj_handle(context), clobj_handle(device), properties, &code);
   if (code == CL_SUCCESS)
-    enrol(self, handle, clobj_handle(device), properties);
+    attach_handle(self, handle, clobj_handle(device), properties);
   return clobj_object_finish(clobj_driver_status(code, "clCreateCommandQueue", error), self, queue);
 }
 
-static clobj_status adopt(clobj_queue *self, clobj_owner *owner, cl_command_queue handle,
-                          clobj_error *error) {
+static clobj_status wrap_handle(clobj_queue *self, clobj_owner *owner, cl_command_queue handle,
+                                clobj_error *error) {
   cl_context context;
   cl_device_id device;
   cl_command_queue_properties properties;
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetCommandQueueInfo, &context, handle, CL_QUEUE_CONTEXT));
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetCommandQueueInfo, &device, handle, CL_QUEUE_DEVICE));
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetCommandQueueInfo, &properties, handle, CL_QUEUE_PROPERTIES));
+
   CLOBJ_TRY(clobj_context_wrap(owner, context, &self->child.context, error));
   self->child.device = self->child.context->child.device;
+
   CLOBJ_TRY(CLOBJ_CALL(error, clRetainCommandQueue, handle));
-  enrol(self, handle, device, properties);
+  attach_handle(self, handle, device, properties);
   self->child.context->owner->has_unknown_waits = true;
   return CLOBJ_OK;
 }
 
 clobj_status clobj_queue_wrap(clobj_owner *owner, cl_command_queue handle, clobj_queue **queue,
                               clobj_error *error) {
-  clobj_queue *self = owner ? LIST_FIRST(&owner->queues) : NULL;
-  for (; self; self = LIST_NEXT(self, link))
-    if (clobj_handle(self) == handle)
-      return clobj_object_finish(CLOBJ_OK, clobj_retain(self), queue);
-  self = clobj_object_create(CLOBJ_CLASS_QUEUE, sizeof *self, destroy, error);
+  /* An owner has one object for each queue, since that object tracks the queue's commands. */
+  if (owner) {
+    for (clobj_queue *known = LIST_FIRST(&owner->queues); known; known = LIST_NEXT(known, link))
+      if (clobj_handle(known) == handle)
+        return clobj_object_finish(CLOBJ_OK, clobj_retain(known), queue);
+  }
+
+  clobj_queue *self = clobj_object_create(CLOBJ_CLASS_QUEUE, sizeof *self, destroy, error);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
-  return clobj_object_finish(adopt(self, owner, handle, error), self, queue);
-}
-
-clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error) {
-  CLOBJ_TRY(clobj_fork_check(error));
-  /* Oclgrind's flush runs every command, and so would spin on an open user event. */
-  if (queue->simulated && clobj_gates_open(queue->child.context->owner, queue->gates))
-    return CLOBJ_OK;
-  return clobj_driver_status(
-      CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated, clFlush(clobj_handle(queue))), "clFlush", error);
+  return clobj_object_finish(wrap_handle(self, owner, handle, error), self, queue);
 }
 
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
   CLOBJ_TRY(clobj_fork_check(error));
   clobj_owner *owner = queue->child.context->owner;
-  clobj_progress last;
-  /* A callback that runs during the wait may enqueue more. */
-  while (clobj_wait_is_watched(owner, queue->gates) && clobj_queue_busy(queue, &last)) {
-    cl_int ended;
+
+  /* This is a loop because a callback that runs during the wait may enqueue more commands. */
+  clobj_waitable last;
+  while (clobj_wait_must_poll(owner, queue->any_waits_for) && clobj_queue_busy(queue, &last)) {
+    cl_int final_status;
     clRetainEvent(last.handle);
-    clobj_status status = clobj_progress_wait(owner, last, &ended, error);
+    clobj_status status = clobj_wait(owner, last, &final_status, error);
     clReleaseEvent(last.handle);
     CLOBJ_TRY(status);
   }
-  CLOBJ_TRY(clobj_driver_status(
-      CLOBJ_WITH_SIMULATOR_LOCK(queue->simulated, clFinish(clobj_handle(queue))), "clFinish",
-      error));
-  clobj_queue_mark(queue, false);
+
+  CLOBJ_TRY(clobj_driver_status(clobj_queue_block(queue), "clFinish", error));
+  clobj_queue_note_idle(queue);
   queue->ended = queue->enqueued;
   return clobj_owner_catch_up(owner, error);
 }
@@ -170,7 +142,7 @@ clobj_status clobj_queue_marker(clobj_queue *queue, const clobj_enqueue *how, cl
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   command.after_all = command.wait_count == 0;
-  return clobj_command_skip(&command, error);
+  return clobj_command_end_as_marker(&command, error);
 }
 
 clobj_status clobj_queue_barrier(clobj_queue *queue, const clobj_enqueue *how, clobj_error *error) {
@@ -178,7 +150,9 @@ clobj_status clobj_queue_barrier(clobj_queue *queue, const clobj_enqueue *how, c
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   command.barrier = true;
   command.after_all = command.wait_count == 0;
+
   cl_int code = CLOBJ_WITH_SIMULATOR_LOCK(
-      queue->simulated, clEnqueueBarrierWithWaitList(command.handle, CLOBJ_COMMAND_TAIL(&command)));
+      queue->simulated,
+      clEnqueueBarrierWithWaitList(command.handle, CLOBJ_EVENT_ARGUMENTS(&command)));
   return clobj_command_end(&command, code, "clEnqueueBarrierWithWaitList", error);
 }

@@ -41,7 +41,7 @@ static cl_int enqueue(const clobj_command *command, cl_mem source, clobj_rect fr
       command->queue->simulated,
       clEnqueueCopyBufferRect(command->handle, source, target, from.origin, to.origin, region,
                               from.row_pitch, from.slice_pitch, to.row_pitch, to.slice_pitch,
-                              CLOBJ_COMMAND_TAIL(command)));
+                              CLOBJ_EVENT_ARGUMENTS(command)));
 }
 
 /* A copy within one buffer must keep its pitches, so this one takes two steps, through another. */

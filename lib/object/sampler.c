@@ -1,7 +1,7 @@
 #include <clobj/names.h>
 #include <clobj/sampler.h>
 
-#include "object/context.h"
+#include "tracking/deferred.h"
 
 struct clobj_sampler {
   clobj_child child;

@@ -17,7 +17,7 @@ static clobj_status begin(clobj_command *command, clobj_queue *queue, const clob
 static clobj_status begin_transfer(clobj_command *command, clobj_queue *queue,
                                    const clobj_memory *buffer, clobj_array *array, bool reads,
                                    void **data, const clobj_enqueue *how, clobj_error *error) {
-  CLOBJ_TRY(clobj_command_await(array, how, error));
+  CLOBJ_TRY(clobj_wait_for_array(array, how, error));
   CLOBJ_TRY(begin(command, queue, buffer, how, error));
   CLOBJ_TRY(clobj_check_elements(buffer->type, clobj_array_type(array), error));
   CLOBJ_TRY(clobj_memory_check_host(buffer, reads, !reads, error));
@@ -67,7 +67,7 @@ static clobj_status transfer(clobj_queue *queue, clobj_memory *buffer, size_t of
   CLOBJ_TRY(clobj_memory_check_apart(buffer, data, size, offset, error));
   cl_mem handle = clobj_handle(buffer);
   if (size == 0)
-    return clobj_command_skip(&command, error);
+    return clobj_command_end_as_marker(&command, error);
   cl_bool blocks = clobj_command_driver_blocks(&command);
   if (reads)
     return CLOBJ_ENQUEUE(&command, error, clEnqueueReadBuffer, handle, blocks, offset, size, data);
@@ -99,7 +99,7 @@ clobj_status clobj_queue_copy_buffer(clobj_queue *queue, clobj_memory *source, s
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                            "the two ranges overlap; copy through another buffer");
   if (size == 0)
-    return clobj_command_skip(&command, error);
+    return clobj_command_end_as_marker(&command, error);
   return CLOBJ_ENQUEUE(&command, error, clEnqueueCopyBuffer, clobj_handle(source),
                        clobj_handle(target), source_offset, target_offset, size);
 }
@@ -143,7 +143,7 @@ clobj_status clobj_queue_fill_buffer(clobj_queue *queue, clobj_memory *buffer, s
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "a pattern of %zu bytes does not divide %zu bytes", length, size);
   if (size == 0)
-    return clobj_command_skip(&command, error);
+    return clobj_command_end_as_marker(&command, error);
   if (length > LARGEST_PATTERN || length & (length - 1) || offset % length)
     return fill_by_writing(queue, buffer, offset, size, data, length, how, error);
   return CLOBJ_ENQUEUE(&command, error, clEnqueueFillBuffer, clobj_handle(buffer), data, length,
@@ -165,7 +165,7 @@ clobj_status clobj_queue_map_buffer(clobj_queue *queue, clobj_memory *buffer, si
   cl_int code;
   clobj_simulator_lock(queue->simulated);
   void *address = clEnqueueMapBuffer(command.handle, clobj_handle(buffer), CL_FALSE, flags, offset,
-                                     size, CLOBJ_COMMAND_TAIL(&command), &code);
+                                     size, CLOBJ_EVENT_ARGUMENTS(&command), &code);
   clobj_simulator_unlock(queue->simulated, code);
   return clobj_mapping_end(&command, code, "clEnqueueMapBuffer", buffer,
                            (clobj_mapped){clobj_handle(buffer), address, 0}, type, count, view,

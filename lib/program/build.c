@@ -35,12 +35,22 @@ static const char *first_error(const char *log, int *length) {
   return line;
 }
 
+/* The caller frees the log. It is NULL if the driver gives none. */
+static char *read_log(const clobj_program *program, const clobj_device *device) {
+  char *log;
+  if (clobj_program_read_text(program, device, CL_PROGRAM_BUILD_LOG, &log, NULL) != CLOBJ_OK)
+    return NULL;
+
+  clobj_program_relocate_log(program, &log);
+  return log;
+}
+
 /* The first of the devices' logs that has an error, or else the longest. The caller frees it. */
 static char *most_useful_log(const clobj_program *program) {
   char *best = NULL;
   for (size_t i = 0; i < program->device_count; i++) {
-    char *log;
-    if (clobj_program_get_build_log(program, program->devices[i], &log, NULL) != CLOBJ_OK)
+    char *log = read_log(program, program->devices[i]);
+    if (!log)
       continue;
     if (!best || (!strstr(best, "error") && strlen(log) > strlen(best))) {
       free(best);
@@ -152,12 +162,10 @@ static clobj_status learn_signatures(clobj_program *self, const clobj_source *gi
 
 /* For a kernel without parameters, NVIDIA writes argument info that its own assembler refuses. */
 static bool failed_on_arg_info(const clobj_program *self, const compilation *job) {
-  char *log;
-  if (clobj_program_get_build_log(self, job->first, &log, NULL) != CLOBJ_OK)
-    return false;
-  bool did = strstr(log, "Parsing error near '}'");
+  char *log = read_log(self, job->first);
+  bool failed = log && strstr(log, "Parsing error near '}'");
   free(log);
-  return did;
+  return failed;
 }
 
 static cl_int build_with(clobj_program *self, const compilation *job, const char *options) {

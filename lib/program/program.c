@@ -50,6 +50,34 @@ clobj_status clobj_program_begin(clobj_context *context, clobj_device *const *de
   return clobj_object_finish(status, self, program);
 }
 
+static clobj_status query_driver(const clobj_program *program, const clobj_device *device,
+                                 cl_uint query, size_t size, void *value, size_t *needed,
+                                 clobj_error *error) {
+  cl_program handle = clobj_handle(program);
+  if (device)
+    return CLOBJ_CALL(error, clGetProgramBuildInfo, handle, clobj_handle(device), query, size,
+                      value, needed);
+  return CLOBJ_CALL(error, clGetProgramInfo, handle, query, size, value, needed);
+}
+
+clobj_status clobj_program_read_text(const clobj_program *program, const clobj_device *device,
+                                     cl_uint query, char **text, clobj_error *error) {
+  size_t size = 0;
+  CLOBJ_TRY(query_driver(program, device, query, 0, NULL, &size, error));
+  char *reply = clobj_allocate(size + 1, 1, error);
+  if (!reply)
+    return CLOBJ_ERROR_MEMORY;
+
+  clobj_status status = CLOBJ_OK;
+  if (size > 0)
+    status = query_driver(program, device, query, size, reply, NULL, error);
+  if (status == CLOBJ_OK)
+    *text = reply;
+  else
+    free(reply);
+  return status;
+}
+
 static clobj_status from_source(clobj_program *self, const char *text, size_t length,
                                 const char *name, clobj_error *error) {
   CLOBJ_TRY(clobj_text_clean(text, length, name, &self->text, error));
@@ -209,7 +237,8 @@ static clobj_status learn_built(clobj_program *self, clobj_error *error) {
 
   char *options;
   clobj_error reason;
-  CLOBJ_TRY(clobj_program_get_build_options(self, NULL, &options, error));
+  CLOBJ_TRY(
+      clobj_program_read_text(self, self->child.device, CL_PROGRAM_BUILD_OPTIONS, &options, error));
   clobj_status status = clobj_unit_prepare(self->text, strlen(self->text), NULL, options, NULL, 0,
                                            &self->unit, &reason);
   free(options);
@@ -226,7 +255,7 @@ static clobj_status learn_built(clobj_program *self, clobj_error *error) {
 static clobj_status adopt(clobj_program *self, cl_program handle, clobj_error *error) {
   CLOBJ_TRY(CLOBJ_CALL(error, clRetainProgram, handle));
   self->child.object.handle = handle;
-  CLOBJ_TRY(clobj_program_get_source(self, &self->text, error));
+  CLOBJ_TRY(clobj_program_read_text(self, NULL, CL_PROGRAM_SOURCE, &self->text, error));
   if (!self->text[0]) {
     free(self->text);
     self->text = NULL;
@@ -287,7 +316,8 @@ clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *err
   program->built = count == 0;
   if (count == 0)
     return CLOBJ_OK;
-  CLOBJ_TRY(clobj_program_get_kernel_names(program, &program->kernel_names, error));
+  CLOBJ_TRY(clobj_program_read_text(program, NULL, CL_PROGRAM_KERNEL_NAMES, &program->kernel_names,
+                                    error));
   char *rest = program->kernel_names;
   program->kernels = clobj_allocate(strlen(rest) / 2 + 1, sizeof *program->kernels, error);
   if (!program->kernels)

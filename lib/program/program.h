@@ -2,7 +2,7 @@
 #ifndef CLOBJ_PROGRAM_PROGRAM_H
 #define CLOBJ_PROGRAM_PROGRAM_H
 
-#include <clobj/info.h>
+#include <clobj/names.h>
 #include <clobj/program.h>
 
 #include "object/context.h"
@@ -38,10 +38,15 @@ clobj_status clobj_program_choose_device(const clobj_program *program, const clo
 clobj_status clobj_program_device_slot(const clobj_program *program, const clobj_device *device,
                                        size_t *slot, size_t *count, clobj_error *error);
 
+/* Asks the driver for a text about the program: clGetProgramBuildInfo for a `device`, and
+ * clGetProgramInfo if that is NULL. The caller frees `*text`. */
+clobj_status clobj_program_read_text(const clobj_program *program, const clobj_device *device,
+                                     cl_uint query, char **text, clobj_error *error);
+
 /* ---- log.c ---- */
 
-/* Replaces a log, where it can, by one whose places follow the #line directives of `text`. */
-void clobj_log_relocate(char **log, const char *text);
+/* Replaces a build log by one whose places name the user's files and lines, if that is possible. */
+void clobj_program_relocate_log(const clobj_program *program, char **log);
 
 /* ---- parameter.c ---- */
 

@@ -1,13 +1,14 @@
-/* Event callbacks. The driver's own run on its threads, and POCL skips them for a command that a
- * user event has failed, so the owner looks at each event's status instead. */
-#include "tracking/owner.h"
+#include "tracking/callback.h"
 
-typedef struct clobj_listener {
-  clobj_event *event;
-  cl_int status;
+#include "tracking/event_state.h"
+#include "tracking/user_event.h"
+
+typedef struct clobj_pending_callback {
+  clobj_event *event; /* retained */
+  cl_int status;      /* the status that it waits for */
   clobj_callback callback;
-  TAILQ_ENTRY(clobj_listener) link;
-} clobj_listener;
+  TAILQ_ENTRY(clobj_pending_callback) link;
+} pending_callback;
 
 clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_callback callback,
                                       clobj_error *error) {
@@ -15,71 +16,86 @@ clobj_status clobj_event_set_callback(clobj_event *event, cl_int status, clobj_c
   if (status != CL_SUBMITTED && status != CL_RUNNING && status != CL_COMPLETE)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "a callback waits for the status submitted, running or complete");
-  clobj_listener *listener = clobj_allocate(1, sizeof *listener, error);
-  if (!listener)
+
+  pending_callback *pending = clobj_allocate(1, sizeof *pending, error);
+  if (!pending)
     return CLOBJ_ERROR_MEMORY;
-  *listener =
-      (clobj_listener){.event = clobj_retain(event), .status = status, .callback = callback};
-  event->listeners++;
-  TAILQ_INSERT_TAIL(&event->child.context->owner->listeners, listener, link);
+  *pending =
+      (pending_callback){.event = clobj_retain(event), .status = status, .callback = callback};
+  event->callback_count++;
+  TAILQ_INSERT_TAIL(&event->child.context->owner->callbacks, pending, link);
+
   clobj_event_flush(event);
   return CLOBJ_OK;
 }
 
-static void drop(clobj_owner *owner, clobj_listener *listener) {
-  TAILQ_REMOVE(&owner->listeners, listener, link);
-  if (listener->callback.drop)
-    listener->callback.drop(listener->callback.data);
-  listener->event->listeners--;
-  clobj_release(listener->event);
-  free(listener);
+static void drop(clobj_owner *owner, pending_callback *pending) {
+  TAILQ_REMOVE(&owner->callbacks, pending, link);
+  if (pending->callback.drop)
+    pending->callback.drop(pending->callback.data);
+
+  pending->event->callback_count--;
+  clobj_release(pending->event);
+  free(pending);
 }
 
-/* Callbacks do not nest, so a running one can only add to the list. */
-clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error) {
-  if (owner->dispatching || TAILQ_EMPTY(&owner->listeners))
+static clobj_status run_if_due(clobj_owner *owner, pending_callback *pending, clobj_error *error) {
+  clobj_event *event = pending->event;
+
+  /* If only callbacks refer to an open user event, nobody can ever set its status. */
+  if (event->open && event->child.object.references == event->callback_count)
+    clobj_user_event_abandon(event);
+
+  cl_int status = clobj_event_status(event);
+  if (status > pending->status)
     return CLOBJ_OK;
-  owner->dispatching = true;
-  clobj_status result = CLOBJ_OK;
-  clobj_listener *last = TAILQ_LAST(&owner->listeners, clobj_listeners);
-  for (clobj_listener *next = TAILQ_FIRST(&owner->listeners); next && result == CLOBJ_OK;) {
-    clobj_listener *listener = next;
-    next = listener == last ? NULL : TAILQ_NEXT(listener, link);
-    /* Only its callbacks hold it, so nobody can end it. */
-    if (listener->event->open &&
-        listener->event->child.object.references == listener->event->listeners)
-      clobj_event_abandon(listener->event);
-    cl_int status = clobj_event_status(listener->event);
-    if (status > listener->status)
-      continue;
-    result = listener->callback.run(listener->callback.data, listener->event,
-                                    status < 0 ? status : listener->status, error);
-    drop(owner, listener);
-  }
-  owner->dispatching = false;
+
+  /* As in OpenCL, the callback is given the status that it asked for, or else the failure. */
+  cl_int reported = status < CL_COMPLETE ? status : pending->status;
+  clobj_status result = pending->callback.run(pending->callback.data, event, reported, error);
+  drop(owner, pending);
   return result;
 }
 
-void clobj_callbacks_hasten(clobj_owner *owner) {
-  clobj_listener *listener;
-  TAILQ_FOREACH(listener, &owner->listeners, link) {
-    clobj_progress progress = clobj_event_progress(listener->event);
-    if (progress.simulated && !clobj_gates_open(owner, progress.gates))
-      clobj_progress_block(progress);
+clobj_status clobj_callbacks_run(clobj_owner *owner, clobj_error *error) {
+  if (owner->running_callbacks || TAILQ_EMPTY(&owner->callbacks))
+    return CLOBJ_OK;
+
+  /* A running callback can only add to the end of the list. Those it adds wait for a later call. */
+  pending_callback *last = TAILQ_LAST(&owner->callbacks, clobj_pending_callbacks);
+  pending_callback *next = TAILQ_FIRST(&owner->callbacks);
+  clobj_status result = CLOBJ_OK;
+
+  owner->running_callbacks = true;
+  while (next && result == CLOBJ_OK) {
+    pending_callback *pending = next;
+    next = pending == last ? NULL : TAILQ_NEXT(pending, link);
+    result = run_if_due(owner, pending, error);
   }
+  owner->running_callbacks = false;
+  return result;
 }
 
-bool clobj_callbacks_coming(const clobj_owner *owner) {
-  const clobj_listener *listener = owner->dispatching ? NULL : TAILQ_FIRST(&owner->listeners);
-  while (listener && clobj_gates_open(owner, listener->event->gates))
-    listener = TAILQ_NEXT(listener, link);
-  return listener;
+void clobj_callbacks_simulate(clobj_owner *owner) {
+  for (pending_callback *it = TAILQ_FIRST(&owner->callbacks); it; it = TAILQ_NEXT(it, link))
+    clobj_waitable_simulate(owner, clobj_event_waitable(it->event));
+}
+
+bool clobj_callbacks_expected(const clobj_owner *owner) {
+  if (owner->running_callbacks)
+    return false;
+
+  for (const pending_callback *it = TAILQ_FIRST(&owner->callbacks); it; it = TAILQ_NEXT(it, link))
+    if (!clobj_owner_still_open(owner, it->event->waits_for))
+      return true;
+  return false;
 }
 
 void clobj_callbacks_drop(clobj_owner *owner) {
-  for (clobj_listener *next = TAILQ_FIRST(&owner->listeners); next;) {
-    clobj_listener *listener = next;
-    next = TAILQ_NEXT(listener, link);
-    drop(owner, listener);
+  pending_callback *next = TAILQ_FIRST(&owner->callbacks);
+  while (next) {
+    pending_callback *pending = next;
+    next = TAILQ_NEXT(pending, link);
+    drop(owner, pending);
   }
 }

@@ -1,5 +1,6 @@
-/* What the objects that belong to a context share. */
-#include "object/context.h"
+#include "tracking/child.h"
+
+#include "core/class.h"
 
 void *clobj_child_create(clobj_context *context, clobj_class id, size_t size,
                          void (*destroy)(void *object), clobj_error *error) {
@@ -11,17 +12,16 @@ void *clobj_child_create(clobj_context *context, clobj_class id, size_t size,
   return self;
 }
 
-static const clobj_child *as_child(const void *object) {
-  clobj_class id = clobj_class_of(object);
-  return id >= CLOBJ_CLASS_CONTEXT && id <= CLOBJ_CLASS_EVENT ? object : NULL;
+static bool is_child(const void *object) {
+  return clobj_class_properties_of(clobj_class_of(object))->is_child;
 }
 
 clobj_context *clobj_context_of(const void *object) {
-  return as_child(object) ? as_child(object)->context : NULL;
+  return is_child(object) ? ((const clobj_child *)object)->context : NULL;
 }
 
 clobj_device *clobj_device_of(const void *object) {
-  return as_child(object) ? as_child(object)->device : NULL;
+  return is_child(object) ? ((const clobj_child *)object)->device : NULL;
 }
 
 clobj_status clobj_child_check(const clobj_context *context, const void *object, clobj_class id,
@@ -30,6 +30,8 @@ clobj_status clobj_child_check(const clobj_context *context, const void *object,
   if (!child || child->object.id != id)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "an object of class %s is needed here, not %s",
                       clobj_class_name(id), child ? clobj_class_name(child->object.id) : "NULL");
+
+  /* Two owners can each have an object for the same cl_context. */
   if (child->context != context && clobj_handle(child->context) != clobj_handle(context))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_CONTEXT,
                            "this %s belongs to another context", clobj_class_name(id));
