@@ -9,7 +9,7 @@ tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(1)))
 lint:
 	@scripts/setup.sh $(LINT_PACKAGES)
 	@$(MAKE) all
-	@$(MAKE) lint-format lint-luacheck lint-types lint-docs lint-tidy
+	@$(MAKE) lint-format lint-luacheck lint-types lint-docs lint-cycles lint-tidy
 
 format:
 	@clang-format -i $(C_FILES)
