@@ -14,7 +14,10 @@ args.NUMPY_TYPES = {}
 ---@type table<string, string>
 args.OPENCL_TYPES = {}
 
-for name in ("bool char uchar short ushort int uint long ulong half float double"):gmatch("%a+") do
+local SCALARS = { "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+  "half", "float", "double" }
+
+for _, name in ipairs(SCALARS) do
   local dtype = core.type(name).dtype --[[@as string]]
   args.NUMPY_TYPES[name], args.OPENCL_TYPES[dtype] = dtype, name
   if name:sub(1, 1) == "u" then args.NUMPY_TYPES["unsigned " .. name:sub(2)] = dtype end
@@ -22,7 +25,7 @@ end
 args.NUMPY_TYPES.unsigned = args.NUMPY_TYPES.uint
 
 ---@class cldrive.ParseOptions
----@field file? string The source's path. Messages give it, and includes are sought beside it.
+---@field file? string The source's path. Messages give it, and includes are looked for beside it.
 ---@field build_options? string Such as "-DN=4 -I include".
 ---@field kernel? string Which kernel is meant, where the source has several.
 
@@ -41,12 +44,19 @@ function args.parse(src, options)
   return signature.kernels(source)
 end
 
-local function the_kernel(src, options)
-  local kernels, wanted, names = args.parse(src, options), options and options.kernel, {}
+---The kernel that the options name or, without a name, the only one. Raises `lookup` otherwise.
+---@param src string|table
+---@param options? cldrive.ParseOptions
+local function find_kernel(src, options)
+  local kernels = args.parse(src, options)
+  local wanted = options and options.kernel
+
+  local names = {}
   for position, kernel in ipairs(kernels) do
     if kernel.name == wanted or (not wanted and #kernels == 1) then return kernel end
     names[position] = kernel.name
   end
+
   local listed = table.concat(names, ", ")
   if #names == 0 then
     check.fail("lookup", "the source defines no kernel")
@@ -63,7 +73,7 @@ end
 ---@param options? cldrive.ParseOptions
 ---@return cldrive.KernelArg[]
 function args.extract_args(src, options)
-  local kernel = the_kernel(src, options)
+  local kernel = find_kernel(src, options)
   for _, arg in ipairs(kernel.args) do
     if arg.kind == "other" or (arg.kind == "value" and not arg.type) then
       check.fail("value", "kernel %s: the type of '%s' is unsupported", kernel.name, tostring(arg))
@@ -76,6 +86,6 @@ end
 ---@param src string|table OpenCL C, or a tree from `opencl.ir`.
 ---@param options? cldrive.ParseOptions
 ---@return string
-function args.kernel_name(src, options) return the_kernel(src, options).name end
+function args.kernel_name(src, options) return find_kernel(src, options).name end
 
 return args

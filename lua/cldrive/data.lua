@@ -1,5 +1,6 @@
 -- Inputs for a kernel, made from what its source declares.
 local check = require "opencl.check"
+local args = require "cldrive.args"
 local recipes = require "cldrive.internal.plan.recipe"
 
 ---@class cldrive.data
@@ -25,14 +26,17 @@ local OPTIONS = { scalar_val = "number", seed = "integer", file = "string", buil
 ---@return opencl.Array[]
 function data.make_data(src, size, data_generator, options)
   options = check.options(options, OPTIONS)
-  local settings = { size = check.type(size, "integer", "the size"), scalar_val = options.scalar_val,
-    generator = data.Generator[check.type(data_generator, "string", "the generator"):upper()] }
-  if settings.size < 1 then check.fail("value", "the size must be at least 1, not %d", settings.size) end
-  if not settings.generator then
+  size = check.type(size, "integer", "the size")
+  local generator = data.Generator[check.type(data_generator, "string", "the generator"):upper()]
+  if size < 1 then check.fail("value", "the size must be at least 1, not %d", size) end
+  if not generator then
     check.fail("value", "there is no generator '%s'; use arange, zeros, ones or rand", data_generator)
   end
-  local arrays, where = {}, { file = options.file, build_options = options.build_options, kernel = options.kernel }
-  for position, parameter in ipairs(require("cldrive.args").extract_args(src, where)) do
+
+  local settings = { size = size, scalar_val = options.scalar_val, generator = generator }
+  local parse_options = { file = options.file, build_options = options.build_options, kernel = options.kernel }
+  local arrays = {}
+  for position, parameter in ipairs(args.extract_args(src, parse_options)) do
     if parameter.kind == "pipe" then check.fail("value", "no input can be made for '%s'", parameter.declaration) end
     arrays[#arrays + 1] = recipes.array(recipes.default(parameter, settings), parameter, options.seed or 0, position)
   end

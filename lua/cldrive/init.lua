@@ -1,3 +1,5 @@
+-- The module `cldrive`, which gathers the public modules. Those are the files directly in this folder. Everything in
+-- internal/ is private, and may change in any release.
 local core = require "opencl.core"
 local check = require "opencl.check"
 
@@ -14,21 +16,22 @@ local cldrive = {
 }
 cldrive.__version__ = cldrive.version
 
--- Each part is there under its name, and so are the members that are listed for it.
+-- Each of these modules is a member of `cldrive`, and so are the listed members of it: `cldrive.driver.run` is also
+-- `cldrive.run`.
 local PARTS = {
-  args = "NUMPY_TYPES OPENCL_TYPES parse extract_args kernel_name",
-  cgen = "emit_c escape_c_string",
-  data = "Generator make_data",
-  env = "make_env all_envs has_cpu has_gpu device_type opencl_version host_os clinfo",
-  driver = "NDRange drive run replay to_json",
+  args = { "NUMPY_TYPES", "OPENCL_TYPES", "parse", "extract_args", "kernel_name" },
+  cgen = { "emit_c", "escape_c_string" },
+  data = { "Generator", "make_data" },
+  env = { "make_env", "all_envs", "has_cpu", "has_gpu", "device_type", "opencl_version", "host_os", "clinfo" },
+  driver = { "NDRange", "drive", "run", "replay", "to_json" },
 }
 
 for name, members in pairs(PARTS) do
   cldrive[name] = require("cldrive." .. name)
-  for member in members:gmatch("%S+") do cldrive[member] = cldrive[name][member] end
+  for _, member in ipairs(members) do cldrive[member] = cldrive[name][member] end
 end
 
----Runs every kernel of some files on warm workers, and gives one record for each kernel, size and
+---Runs every kernel of some files on a pool of workers, and gives one record for each kernel, size and
 ---device, whatever the kernels do. The records have a digest of each output in place of its values.
 ---@param options cldrive.BatchOptions
 ---@return cldrive.BatchResult
@@ -51,6 +54,7 @@ function cldrive.tune(options) return require("cldrive.internal.tune").run(optio
 function cldrive.assert_or_raise(statement, kind, ...)
   if statement then return end
   if type(kind) == "function" then error(kind(...), 0) end
+
   check.type(kind, "string", "the kind of error")
   if select("#", ...) > 1 then check.fail(kind, ...) end
   check.fail(kind, "%s", tostring(... or "assertion failed"))

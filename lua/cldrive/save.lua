@@ -1,2 +1,9 @@
 -- A kernel's outputs for other programs: as files, which is `--save`, and as a pickle, which is `-b`.
-return require "cldrive.internal.record.save"
+
+---@class cldrive.save
+local save = {
+  folder = require("cldrive.internal.record.save").folder,
+  pickle = require("cldrive.internal.record.pickle").encode,
+}
+
+return save

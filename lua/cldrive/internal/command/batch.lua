@@ -1,3 +1,4 @@
+-- `cldrive batch PATH...`: runs every kernel of many files, and writes the records to a file or to stdout.
 local core = require "opencl.core"
 local batch = require "cldrive.internal.batch"
 local files = require "cldrive.internal.batch.files"
@@ -5,7 +6,8 @@ local options = require "cldrive.internal.batch.options"
 local progress = require "cldrive.internal.jobs.progress"
 local report = require "cldrive.internal.record.report"
 
-local function take_paths(given)
+---Adds the paths on stdin for `--from -`. An empty list of paths is removed, as if the option had not been given.
+local function collect_paths(given)
   if given.from == "-" then
     local listed = files.of_list(nil)
     table.move(listed, 1, #listed, #given.paths + 1, given.paths)
@@ -15,27 +17,36 @@ local function take_paths(given)
   end
 end
 
+local function main(given, streams)
+  collect_paths(given)
+  if given.output == "-" then given.output = nil end
+
+  -- On stdout, a CSV header is written with the first record, so that a batch that is refused prints nothing.
+  local pending_header = ""
+  if not given.output then
+    local format = options.format(given)
+    pending_header = format.header or ""
+    given.on_record = function(record)
+      streams.write(pending_header .. format.encode(record))
+      streams.flush()
+      pending_header = ""
+    end
+  end
+
+  local result = batch.run(given)
+  streams.write(pending_header)
+  streams.flush()
+
+  report.notes(result.notes)
+  core.write("messages", progress.tally("record", result.written + result.resumed, result.resumed, result.counts))
+  return 0
+end
+
 ---@type cldrive.Command
 return {
   description = "Runs every kernel of every file, and writes a record for each kernel, size and device.\n"
     .. "It exits with 0 once they are all written, whatever the kernels did.",
   operand = { name = "paths", value = "PATH...", count = "*", help = "files, and folders to search for *.cl" },
   options = options.rows,
-  main = function(given, streams)
-    take_paths(given)
-    if given.output == "-" then given.output = nil end
-    local format = options.format(given)
-    local header = not given.output and format.header or ""
-    given.on_record = not given.output and function(record)
-      streams.write(header .. format.encode(record))
-      streams.flush()
-      header = ""
-    end or nil
-    local result = batch.run(given)
-    streams.write(header)
-    streams.flush()
-    report.notes(result.notes)
-    core.write("messages", progress.tally("record", result.written + result.resumed, result.resumed, result.counts))
-    return 0
-  end,
+  main = main,
 }

@@ -1,3 +1,4 @@
+-- `cldrive tune FILE`: searches for the fastest variant of a kernel, and prints a chart of the variants.
 local core = require "opencl.core"
 local chart = require "cldrive.internal.tune.chart"
 local options = require "cldrive.internal.options"
@@ -6,8 +7,13 @@ local progress = require "cldrive.internal.jobs.progress"
 local report = require "cldrive.internal.record.report"
 local tune = require "cldrive.internal.tune"
 
+-- The width of the chart where stdout is not a terminal.
+local DEFAULT_WIDTH = 80
+
+-- In the JSON output, these keys come first and in this order.
 local KEY_ORDER = { "format", "device", "parameters", "best", "number", "params", "outcome", "message" }
 
+---Prints the notes and the count of each outcome to stderr, or else why the reference failed.
 ---@param result cldrive.TuneResult
 ---@return integer status
 local function summarize(result)
@@ -18,10 +24,37 @@ local function summarize(result)
       log = reference.log }
     return outcome.status(reference.outcome)
   end
+
   report.notes(reference and reference.notes)
   report.notes(result.notes)
   core.write("messages", progress.tally("variant", count, result.resumed, result.counts))
-  return result.best and 0 or 1
+  return result.best and outcome.EXIT.passed or outcome.EXIT.failed
+end
+
+---The size options that were given more than once. They tell variants apart, so the chart shows them.
+---@param given table
+---@return string[]
+local function varied_sizes(given)
+  local names = {}
+  for _, name in ipairs { "gsize", "lsize" } do
+    if given[name] and #given[name] > 1 then table.insert(names, name) end
+  end
+  return names
+end
+
+local function main(given, streams)
+  local format = given.format
+  given.format = nil
+  if given.file == "-" then given.file, given.source = nil, core.read_source() end
+
+  local result = tune.run(given)
+  if format == "json" then
+    streams.write(core.json_encode(result, { order = KEY_ORDER }) .. "\n")
+  elseif result.variants[1] then
+    streams.write(chart.draw(result, core.terminal_width("output") or DEFAULT_WIDTH, varied_sizes(given)))
+  end
+  streams.flush()
+  return summarize(result)
 end
 
 ---@type cldrive.Command
@@ -33,20 +66,5 @@ return {
     { name = "format", flags = "--format", kind = "choice", choices = { "text", "json" }, default = "text",
       group = "Output", help = "a bar chart, or the whole result on one line" },
   }),
-  main = function(given, streams)
-    local format, with_sizes = given.format, {}
-    given.format = nil
-    if given.file == "-" then given.file, given.source = nil, core.read_source() end
-    for _, name in ipairs { "gsize", "lsize" } do
-      with_sizes[#with_sizes + 1] = #(given[name] or {}) > 1 and name or nil
-    end
-    local result = tune.run(given)
-    if format == "json" then
-      streams.write(core.json_encode(result, { order = KEY_ORDER }) .. "\n")
-    elseif result.variants[1] then
-      streams.write(chart.draw(result, core.terminal_width("output") or 80, with_sizes))
-    end
-    streams.flush()
-    return summarize(result)
-  end,
+  main = main,
 }

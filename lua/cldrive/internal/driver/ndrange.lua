@@ -1,3 +1,4 @@
+-- `cldrive.NDRange`: a global or local size that can be printed and compared.
 local check = require "opencl.check"
 local spelling = require "cldrive.internal.options.spelling"
 
@@ -32,6 +33,7 @@ end
 
 function meta.__lt(a, b) return a <= b and a ~= b end
 
+-- The first parameter is the class, since this is its `__call`.
 local function create(_, x, y, z)
   return setmetatable({ check.type(x, "integer", "x"), check.type(y, "integer", "y"), check.type(z, "integer", "z") },
     meta)

@@ -1,17 +1,33 @@
--- `--check`: whether a kernel is worth timing.
+-- `--check`: fails a kernel whose timing would mean nothing, because it writes nothing, writes the same whatever
+-- its inputs are, or writes different results from the same inputs.
 local launch = require "cldrive.internal.engine.launch"
 local plans = require "cldrive.internal.plan"
 local recipes = require "cldrive.internal.plan.recipe"
 
-local worth = {}
+local kernel_check = {}
 
-local REPEATS, BLOCK = 2, 1024
--- A write of the value that is there already goes unseen, and kernels often write 0 or 1.
+-- How many more times a plan is run to see whether its results vary.
+local REPETITIONS = 2
+
+-- Results are compared this many elements at a time, so that equal stretches are skipped quickly.
+local BLOCK_ELEMENTS = 1024
+
+-- Other inputs can send a kernel into an endless loop. So a run with them may take only the build's time, these
+-- seconds, and this multiple of the first run's time.
+local GRACE_SECONDS, SLOWDOWN = 5, 10
+
+local GENERATORS = { "rand", "ones", "zeros", "arange" }
+
+-- Writing the value that an element already has changes nothing that can be seen. Kernels often write 0 or 1, so
+-- buffers are also filled with this number.
 local UNLIKELY_RESULT = 3
--- No generator's numbers are negative or large, so a test of sign or size would seem constant. A half holds both.
+
+-- The generators give no negative or large numbers, so a kernel that tests for those would seem to ignore its inputs.
+-- Both of these are within the range of a half.
 local EXTREMES = { -3, 30001 }
 
-local function verdict(name, format, ...) return { outcome = name, message = format:format(...) } end
+---@return cldrive.StepResult
+local function failure_of(outcome, format, ...) return { outcome = outcome, message = format:format(...) } end
 
 ---@param parameter cldrive.KernelArg
 local function is_mutable(parameter)
@@ -19,159 +35,244 @@ local function is_mutable(parameter)
   return parameter.kind == "pointer" and parameter.address_space == "global" and not parameter.is_const
 end
 
----What the signature alone shows.
+---Fails a kernel whose signature alone shows that it can have no output.
 ---@param kernel cldrive.Kernel
 ---@return cldrive.StepResult? failure
-function worth.of_signature(kernel)
-  if #kernel.args == 0 then return verdict("NO_ARGUMENTS", "kernel %s has no arguments", kernel.name) end
+function kernel_check.signature(kernel)
+  if #kernel.args == 0 then return failure_of("NO_ARGUMENTS", "kernel %s has no arguments", kernel.name) end
   for _, parameter in ipairs(kernel.args) do
     if is_mutable(parameter) then return nil end
   end
-  return verdict("NO_MUTABLE_ARGUMENTS", "kernel %s has no argument that it could write to", kernel.name)
+  return failure_of("NO_MUTABLE_ARGUMENTS", "kernel %s has no argument that it could write to", kernel.name)
 end
 
----A plan with other contents in its buffers and images.
----@param plan cldrive.Plan
+---A copy of a plan with other contents in its buffers and images.
+---@param original cldrive.Plan
 ---@param content string|integer A generator, or the number to fill them with.
 ---@return cldrive.Plan
-local function refilled(plan, content)
-  plan = plans.copy(plan)
+local function refilled(original, content)
+  local plan = plans.copy(original)
+  -- The original may use "rand" too, so the copy gets another seed.
   plan.seed = plan.seed ~ 1
+
   for _, recipe in ipairs(plan.args) do
     if recipe.kind == "buffer" or recipe.kind == "image" then
       recipe.generator, recipe.values, recipe.file = nil, nil, nil
-      if type(content) == "string" then recipe.generator = content else recipe.values = { content } end
+      if type(content) == "string" then
+        recipe.generator = content
+      else
+        recipe.values = { content }
+      end
     end
   end
   return plan
 end
 
--- Ways to change the k-th of n scalars. They make it smaller, since it may be a size or a bound, and
--- each by another factor, since `a - b` would not notice otherwise.
+---Divides a scalar. Where that would leave it as it is, as for 0, the result is 1.
 local function divide(value, divisor)
   local quotient = math.type(value) == "integer" and value // divisor or value / divisor
-  return quotient ~= value and quotient or 1
+  if quotient == value then return 1 end
+  return quotient
 end
+
+-- Ways to change the k-th of n scalars. A scalar may be a size or a bound, so it is made smaller and not larger.
+-- The first two ways give each scalar its own divisor, so that an expression such as `a - b` changes too.
 local RESCALINGS = {
   function(value, k) return divide(value, k + 1) end,
   function(value, k, n) return divide(value, n - k + 2) end,
   function() return 1 end,
 }
 
----The plan of a launch with other scalars, or nil where it has none.
+---A copy of a launch's plan with other scalars, or nil where the kernel has no scalar.
 ---@param base cldrive.Launch
 ---@param rescale fun(value: number, k: integer, n: integer): number
 ---@return cldrive.Plan?
 local function rescaled(base, rescale)
-  local plan, positions = plans.copy(base.plan) --[[@as cldrive.Plan]], {}
+  local plan = plans.copy(base.plan) --[[@as cldrive.Plan]]
+  local positions = {}
   for position, recipe in ipairs(plan.args) do
-    if recipe.kind == "value" then positions[#positions + 1] = position end
+    if recipe.kind == "value" then table.insert(positions, position) end
   end
+  if not positions[1] then return nil end
+
   for k, position in ipairs(positions) do
     local recipe = plan.args[position]
     local value = tonumber(base.inputs[position][1]) or recipes.constant(recipe)
-    recipe.values = { rescale(type(value) == "number" and value or 0, k, #positions) }
+    if type(value) ~= "number" then value = 0 end
+    recipe.values = { rescale(value, k, #positions) }
     recipe.generator, recipe.file = nil, nil
   end
-  return positions[1] and plan
+  return plan
 end
 
--- A kernel may write just one field of each element, so this looks at bytes.
-local function either_wrote_otherwise(a0, a1, b0, b1)
-  for at = 1, #a1 do
-    local a, b = a1:byte(at), b1:byte(at)
-    if a ~= b and (a ~= a0:byte(at) or b ~= b0:byte(at)) then return true end
+---Says whether two runs wrote different results, given the bytes of one block before and after each of them.
+---`size` is that of an element.
+---@alias cldrive.WriteTest
+---| fun(before1: string, after1: string, before2: string, after2: string, size: integer): boolean
+
+---True if the runs left different values in a byte that at least one of them changed. This compares bytes, because a
+---kernel may write only one field of each element.
+---@type cldrive.WriteTest
+local function differ_where_either_wrote(before1, after1, before2, after2)
+  for at = 1, #after1 do
+    local byte1, byte2 = after1:byte(at), after2:byte(at)
+    if byte1 ~= byte2 and (byte1 ~= before1:byte(at) or byte2 ~= before2:byte(at)) then return true end
   end
+  return false
 end
 
--- A smaller bound makes a kernel write fewer elements, which is not to write other results.
-local function both_wrote_otherwise(a0, a1, b0, b1, size)
-  for at = 1, #a1, size do
-    local last = at + size - 1
-    local a, b = a1:sub(at, last), b1:sub(at, last)
-    if a ~= b and a ~= a0:sub(at, last) and b ~= b0:sub(at, last) then return true end
+---True if the runs left different values in an element that both of them changed. This is the test for smaller
+---scalars: a smaller bound makes a kernel write fewer elements, but that does not make its results different.
+---@type cldrive.WriteTest
+local function differ_where_both_wrote(before1, after1, before2, after2, size)
+  for first = 1, #after1, size do
+    local last = first + size - 1
+    local element1, element2 = after1:sub(first, last), after2:sub(first, last)
+    if element1 ~= element2 and element1 ~= before1:sub(first, last) and element2 ~= before2:sub(first, last) then
+      return true
+    end
   end
+  return false
 end
 
----Applies one of the two tests above to an argument before and after two runs, a block at a time.
+---Applies a test to one argument of two runs, a block at a time.
+---@param first cldrive.Launch
+---@param second cldrive.Launch
+---@param position integer
+---@param test cldrive.WriteTest
+---@return boolean
 local function writes_differ(first, second, position, test)
-  local before1, after1 = first.inputs[position], first.outputs[position]
-  local before2, after2 = second.inputs[position], second.outputs[position]
-  if after1:changed(after2) == 0 or before1:changed(after1) + before2:changed(after2) == 0 then return false end
-  for start = 1, #after1, BLOCK do
-    local function block(array) return array:slice(start, math.min(start + BLOCK - 1, #array)):bytes() end
-    local a0, a1, b0, b1 = block(before1), block(after1), block(before2), block(after2)
-    if a1 ~= b1 and (a0 ~= a1 or b0 ~= b1) and test(a0, a1, b0, b1, after1.type.size) then return true end
+  local input1, output1 = first.inputs[position], first.outputs[position]
+  local input2, output2 = second.inputs[position], second.outputs[position]
+  if output1:changed(output2) == 0 then return false end
+  if input1:changed(output1) == 0 and input2:changed(output2) == 0 then return false end
+
+  for start = 1, #output1, BLOCK_ELEMENTS do
+    local function block(array) return array:slice(start, math.min(start + BLOCK_ELEMENTS - 1, #array)):bytes() end
+    local before1, after1, before2, after2 = block(input1), block(output1), block(input2), block(output2)
+    local is_written = before1 ~= after1 or before2 ~= after2
+    if is_written and after1 ~= after2 and test(before1, after1, before2, after2, output1.type.size) then
+      return true
+    end
   end
   return false
 end
 
-local function any_output(result, test)
-  for position in pairs(result.reply.outputs) do
-    if test(position) then return true end
-  end
-  return false
-end
-
+---Whether a run changed any of its arguments.
+---@param result cldrive.Launch
+---@return boolean
 local function has_output(result)
-  return any_output(result, function(position) return launch.changed(result, position) > 0 end)
+  for position in pairs(result.reply.outputs) do
+    if launch.changed(result, position) > 0 then return true end
+  end
+  return false
 end
 
+---Runs a launch's plan again, and fails if the results are not the same.
+---@param built cldrive.Program
+---@param settings cldrive.RunOptions
+---@param first cldrive.Launch One that passed.
 ---@return cldrive.StepResult? failure
-local function repeat_run(built, plan, settings, first)
-  for _ = 1, REPEATS do
+local function check_deterministic(built, settings, first)
+  local plan = first.plan --[[@as cldrive.Plan]]
+  for _ = 1, REPETITIONS do
     local again = launch.run(built, plan, settings)
     if not again.outputs then return again end
+
     for position, recipe in ipairs(plan.args) do
       local output = again.outputs[position]
       local difference = output and output:compare(first.outputs[position])
       if difference then
-        return verdict("NONDETERMINISTIC", "kernel %s left %s and then %s in %s[%d], from the same inputs",
+        return failure_of("NONDETERMINISTIC", "kernel %s left %s and then %s in %s[%d], from the same inputs",
           plan.kernel, difference.b_text, difference.a_text, recipe.name, difference.index - 1)
       end
     end
     launch.discard(again)
   end
+  return nil
 end
 
----Runs a plan again, and with other inputs.
+---A search for inputs that make a kernel write other results than in its first run.
+---@class cldrive.InputSearch
+---@field built cldrive.Program
+---@field plan cldrive.Plan
+---@field first cldrive.Launch The run of that plan.
+---@field settings cldrive.RunOptions For the runs of the search.
+---@field has_written boolean Whether any run so far has changed an argument.
+local Search = {}
+Search.__index = Search
+
+---Runs a plan, and returns that run if its results differ from those of `base`. A run that fails is ignored, because
+---the inputs that the search chooses may be invalid for a correct kernel.
+---@param base cldrive.Launch
+---@param plan cldrive.Plan
+---@param test cldrive.WriteTest
+---@return cldrive.Launch?
+function Search:try(base, plan, test)
+  local other = launch.run(self.built, plan, self.settings)
+  if not other.outputs then return nil end
+
+  self.has_written = self.has_written or has_output(other)
+  for position in pairs(other.reply.outputs) do
+    if writes_differ(base, other, position, test) then return other end
+  end
+  launch.discard(other)
+  return nil
+end
+
+---Tries each of some contents in the buffers and images.
+---@param contents (string|integer)[]
+---@return cldrive.Launch?
+function Search:try_contents(contents)
+  for _, content in ipairs(contents) do
+    local other = self:try(self.first, refilled(self.plan, content), differ_where_either_wrote)
+    if other then return other end
+  end
+  return nil
+end
+
+---Tries smaller scalars, with the first run's buffers and then with buffers that hold UNLIKELY_RESULT.
+---@return cldrive.Launch?
+function Search:try_scalars()
+  local bases = { self.first }
+  local filled = launch.run(self.built, refilled(self.plan, UNLIKELY_RESULT), self.settings)
+  if filled.outputs then table.insert(bases, filled) end
+
+  for _, base in ipairs(bases) do
+    for _, rescale in ipairs(RESCALINGS) do
+      local plan = rescaled(base, rescale)
+      local other = plan and self:try(base, plan, differ_where_both_wrote)
+      if other then return other end
+    end
+  end
+  return nil
+end
+
+---Runs a plan again, and then with other inputs.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
 ---@param first cldrive.Launch The plan's own run, which passed.
 ---@param seconds number How long that took.
 ---@return cldrive.StepResult? failure
-function worth.of_runs(built, plan, settings, first, seconds)
-  local failure = repeat_run(built, plan, { timeout = settings.timeout, guard = settings.guard }, first)
+function kernel_check.runs(built, plan, settings, first, seconds)
+  local failure = check_deterministic(built, { timeout = settings.timeout, guard = settings.guard }, first)
   if failure then return failure end
-  -- Inputs of our choosing may send the kernel out of bounds, or round a loop for ever.
-  local limit = settings.timeout ~= 0 and settings.timeout or math.huge
-  local careful = { timeout = math.min(limit, built.seconds + 5 + 10 * seconds) }
-  local writes = has_output(first)
-  -- Returns the run of a variant whose results are not those of `base`. One that faults proves nothing.
-  local function differing(base, variant, test)
-    local other = variant and launch.run(built, variant, careful)
-    if not other or not other.outputs then return nil end
-    writes = writes or has_output(other)
-    if any_output(other, function(position) return writes_differ(base, other, position, test) end) then return other end
-    launch.discard(other)
+
+  local timeout = built.seconds + GRACE_SECONDS + SLOWDOWN * seconds
+  if settings.timeout and settings.timeout ~= 0 then timeout = math.min(timeout, settings.timeout) end
+  local search = setmetatable({ built = built, plan = plan, first = first, settings = { timeout = timeout },
+    has_written = has_output(first) }, Search)
+
+  local other = search:try_contents(GENERATORS) or search:try_scalars()
+  if not other and search.has_written then other = search:try_contents(EXTREMES) end
+
+  -- Other results show a dependence on the inputs only if the kernel gives them every time.
+  if other then return check_deterministic(built, search.settings, other) end
+  if not search.has_written then
+    return failure_of("NO_OUTPUT", "kernel %s changed none of its arguments", plan.kernel)
   end
-  local other
-  for _, content in ipairs { "rand", "ones", "zeros", "arange" } do
-    other = other or differing(first, refilled(plan, content), either_wrote_otherwise)
-  end
-  local bases = other and {} or { first, launch.run(built, refilled(plan, UNLIKELY_RESULT), careful) }
-  for _, base in ipairs(bases) do
-    for _, rescale in ipairs(base.outputs and RESCALINGS or {}) do
-      other = other or differing(base, rescaled(base, rescale), both_wrote_otherwise)
-    end
-  end
-  for _, content in ipairs(writes and EXTREMES or {}) do
-    other = other or differing(first, refilled(plan, content), either_wrote_otherwise)
-  end
-  if other then return repeat_run(built, other.plan, careful, other) end
-  if not writes then return verdict("NO_OUTPUT", "kernel %s changed none of its arguments", plan.kernel) end
-  return verdict("INPUT_INSENSITIVE", "kernel %s wrote the same results whatever its inputs were", plan.kernel)
+  return failure_of("INPUT_INSENSITIVE", "kernel %s wrote the same results whatever its inputs were", plan.kernel)
 end
 
-return worth
+return kernel_check

@@ -1,10 +1,11 @@
 -- The steps of a run, which the single run, batches, comparisons and tuning put together:
 --
 --   local session <close> = sessions.open(settings)
---   local built = engine.build(session, settings)            -- once for a file; see `built.failure`
---   local record = engine.run(built, name, settings)      -- for each of `built.kernels`, and each size
+--   local built = engine.build(session, settings)      -- once for a file; see `built.failure`
+--   local record = engine.run(built, name, settings)   -- for each of `built.kernels`, and each size
 --
 -- or, to run one plan on several programs, `engine.plan` and then `engine.execute` for each.
+-- What only some options need is required where it is used, so that a plain run starts sooner.
 local core = require "opencl.core"
 local launch = require "cldrive.internal.engine.launch"
 local outcome = require "cldrive.internal.record.outcome"
@@ -21,41 +22,52 @@ local engine = {}
 ---@return cldrive.Program
 function engine.build(session, settings) return programs.build(programs.read(settings), session, settings) end
 
----Plans a kernel's launch, and fits it if the settings ask.
+---The failure for the first parameter whose type could not be read, if there is one.
+---@param kernel cldrive.Kernel
+---@return cldrive.StepResult?
+local function unsupported_parameter(kernel)
+  for _, parameter in ipairs(kernel.args) do
+    if parameter.type_error then
+      local message = ("kernel %s, parameter %s: %s"):format(kernel.name, parameter.name, parameter.type_error)
+      return outcome.of_error(core.make_error { kind = "unsupported", message = message })
+    end
+  end
+  return nil
+end
+
+---Plans a kernel's launch. With `fit`, it then searches for a better plan.
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Plan? plan
 ---@return cldrive.StepResult? failure Why there is no plan.
----@return string[] notes What the user should be told of it.
+---@return string[] notes For the user.
 function engine.plan(built, kernel, settings)
-  for _, parameter in ipairs(kernel.args) do
-    if parameter.type_error then
-      local message = ("kernel %s, parameter %s: %s"):format(kernel.name, parameter.name, parameter.type_error)
-      return nil, outcome.of_error(core.make_error { kind = "unsupported", message = message }), {}
-    end
-  end
+  local unsupported = unsupported_parameter(kernel)
+  if unsupported then return nil, unsupported, {} end
 
   local ok, plan, notes = pcall(planner.make, built, kernel, settings)
   if not ok then return nil, outcome.of_error(plan), {} end
   if not settings.fit then return plan, nil, notes end
-  local bench = require("cldrive.internal.engine.trials").create(built, kernel, settings)
-  local fitted, note, failure = require("cldrive.internal.fit").search(plan, bench)
+
+  local runner = require("cldrive.internal.engine.trials").create(built, kernel, settings)
+  local fitted, note, failure = require("cldrive.internal.fit").search(plan, runner)
   if failure then return nil, failure, notes end
+
   notes[#notes + 1] = note
-  if fitted then notes[#notes + 1] = "fitted: " .. planner.flags(fitted) end
+  if fitted then table.insert(notes, "fitted: " .. planner.flags(fitted)) end
   return fitted or plan, nil, notes
 end
 
----The checks that run a kernel again, once it has passed.
+---Makes the checks of `sanitize` and `check` that run the kernel again.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
----@param first cldrive.Launch
+---@param first cldrive.Launch The plan's first run. Unless it passed, nothing is checked.
 ---@param seconds number How long that run took.
 ---@return cldrive.StepResult? failure
 ---@return string? note
-local function check_further(built, plan, settings, first, seconds)
+local function check_by_rerunning(built, plan, settings, first, seconds)
   if not first.outputs then return nil end
 
   local failure, note
@@ -63,7 +75,7 @@ local function check_further(built, plan, settings, first, seconds)
     failure, note = require("cldrive.internal.engine.uninitialized").check(built, plan, first, seconds)
   end
   if settings.check and not failure then
-    failure = require("cldrive.internal.engine.check").of_runs(built, plan, settings, first, seconds)
+    failure = require("cldrive.internal.engine.check").runs(built, plan, settings, first, seconds)
   end
   return failure, note
 end
@@ -74,13 +86,15 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Record
 function engine.execute(built, plan, settings)
-  if settings.debug then built.session:note("running %s with %s", plan.kernel, planner.flags(plan)) end
-  -- A folder that cannot be made should not cost a long run.
+  if settings.debug then built.session:log("running %s with %s", plan.kernel, planner.flags(plan)) end
+  -- The folder is made first, so that a bad path is reported before a long run and not after it.
   if settings.save then core.make_folder(settings.save) end
+
   local started = core.clock()
   local result = launch.run(built, plan, settings)
-  local failure, note = check_further(built, plan, settings, result, core.clock() - started)
+  local failure, note = check_by_rerunning(built, plan, settings, result, core.clock() - started)
 
+  -- Where an overrun comes from a size that cldrive had to guess, the kernel is not to blame.
   local kernel = programs.kernel(built, plan.kernel)
   local overruns = result.reply and result.reply.overruns
   local guess = overruns and sizes.wrong_guess(plan, kernel, overruns)
@@ -100,11 +114,12 @@ end
 ---@return cldrive.Record
 local function not_launched(built, name, settings, failure)
   local record = records.of_failure(built, name, settings, failure)
-  records.add_notes(record, { built.device and built.device.note })
+  if built.device then records.add_notes(record, { built.device.note }) end
   return record
 end
 
----Plans and runs one kernel. Raises only where the program lacks it, or `name` is needed to choose it.
+---Plans and runs one kernel. Raises `lookup` where the program has no kernel called `name`, or where `name` is nil
+---and it has several.
 ---@param built cldrive.Program
 ---@param name string?
 ---@param settings cldrive.RunOptions
@@ -112,23 +127,30 @@ end
 function engine.run(built, name, settings)
   if built.failure then return not_launched(built, name, settings, built.failure) end
   local kernel = programs.kernel(built, name)
-  local unworthy = settings.check and require("cldrive.internal.engine.check").of_signature(kernel)
-  if unworthy then return not_launched(built, kernel.name, settings, unworthy) end
+
+  if settings.check then
+    local failure = require("cldrive.internal.engine.check").signature(kernel)
+    if failure then return not_launched(built, kernel.name, settings, failure) end
+  end
+
   local plan, failure, notes = engine.plan(built, kernel, settings)
   if not plan then return not_launched(built, kernel.name, settings, failure --[[@as cldrive.StepResult]]) end
+
   local record = engine.execute(built, plan, settings)
   records.add_notes(record, notes)
   return record
 end
 
----Does what the settings ask to have done with a record: prints its times, and saves its outputs.
+---Prints a record's times if the settings have `profiling`, and writes its outputs if they have `save`.
 ---@param record cldrive.Record
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Record
 function engine.save_and_profile(record, settings)
   if settings.profiling then require("cldrive.internal.record.report").times(record) end
-  local outputs = settings.save and records.outputs(record)
-  if outputs and outputs[1] then require("cldrive.internal.record.save").folder(settings.save, outputs) end
+  if settings.save then
+    local outputs = records.outputs(record)
+    if outputs[1] then require("cldrive.internal.record.save").folder(settings.save, outputs) end
+  end
   return record
 end
 

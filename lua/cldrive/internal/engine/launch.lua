@@ -1,53 +1,62 @@
--- Running one plan on a worker.
+-- Runs one plan on a worker: makes the inputs, sends the request, and collects the outputs.
 local core = require "opencl.core"
 local outcome = require "cldrive.internal.record.outcome"
 local programs = require "cldrive.internal.engine.program"
 local recipes = require "cldrive.internal.plan.recipe"
 local sizes = require "cldrive.internal.plan.sizes"
 
+---What became of one run of a plan. `plan`, `inputs` and `outputs` are set only where the kernel passed.
 ---@class cldrive.Launch: cldrive.StepResult
----@field reply? opencl.WorkerReply Unless the plan never reached the worker.
----@field plan? cldrive.Plan Where the kernel passed.
----@field inputs? table<integer, opencl.Array> Likewise, by position; local memory and samplers have none.
----@field outputs? table<integer, opencl.Array> Likewise. A value's is a copy of its input.
+---@field reply? opencl.WorkerReply Nil where the plan never reached the worker.
+---@field plan? cldrive.Plan
+---@field inputs? table<integer, opencl.Array> By position. Local memory and samplers have none.
+---@field outputs? table<integer, opencl.Array> By position. That of a scalar is a copy of its input.
 
 ---@class opencl.Error
 ---@field in_compiler? boolean From `cldrive`: a launch failed in the driver's compiler, before the kernel ran.
 
 local launch = {}
 
+-- The time that a run gets when the build has already used up the whole timeout.
+local MIN_SECONDS = 1e-3
+
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
----@param inputs table<integer, opencl.Array> Filled here.
----@return opencl.WorkerRequest
-local function make_request(built, plan, inputs)
-  local kernel, request = programs.kernel(built, plan.kernel), programs.request(built, "run")
+---@return opencl.WorkerRequest request
+---@return table<integer, opencl.Array> inputs
+local function make_request(built, plan)
+  local kernel = programs.kernel(built, plan.kernel)
   sizes.check_memory(plan, kernel, built.device)
+
+  local request = programs.request(built, "run")
   request.kernel, request.args = plan.kernel, {}
   request.gsize = table.move(plan.gsize, 1, plan.dimensions, 1, {})
   request.lsize = table.move(plan.lsize, 1, plan.dimensions, 1, {})
+
+  local inputs = {}
   for position, recipe in ipairs(plan.args) do
     inputs[position] = recipes.array(recipe, kernel.args[position], plan.seed, position)
     request.args[position] = recipes.argument(recipe, kernel.args[position], inputs[position])
   end
-  return request
+  return request, inputs
 end
 
+---Sends a request with its time limit. An error in the reply is marked if it happened in the driver's compiler.
 ---@param built cldrive.Program
 ---@param request opencl.WorkerRequest
 ---@param timeout number?
 ---@return opencl.WorkerReply
-local function ask(built, request, timeout)
+local function send(built, request, timeout)
   local seconds
   if timeout and timeout ~= 0 then
-    -- The timeout covers the build and one execution.
-    seconds = math.max(timeout - built.seconds, 1e-3) * ((request.runs or 0) + 1)
+    -- The timeout covers the build and one run, so the warm-up and each timed run get what the build has left.
+    seconds = math.max(timeout - built.seconds, MIN_SECONDS) * ((request.runs or 0) + 1)
   end
 
   local reply = built.session:ask(request, seconds)
   if not reply.error then return reply end
 
-  -- A new worker builds the program again, and POCL runs its compiler once more at the first launch.
+  -- A run can fail in the compiler: a restarted worker builds again, and POCL also compiles at the first launch.
   local in_compiler = reply.stage == "building" or reply.stage == "compiling"
   if timeout and reply.error.kind == "timeout" then
     local who = in_compiler and "the driver's compiler, or its set-up for kernel %s," or "kernel %s"
@@ -57,42 +66,48 @@ local function ask(built, request, timeout)
   return reply
 end
 
+---Sends a request, and finds the outcome from the reply.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
 ---@param request opencl.WorkerRequest
 ---@return cldrive.Launch
 local function attempt(built, plan, settings, request)
-  local reply = ask(built, request, settings.timeout)
+  local reply = send(built, request, settings.timeout)
   local result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
-  local excess = result.outcome == "CL_ERROR"
-    and sizes.excess_constant(plan, programs.kernel(built, plan.kernel), built.device)
-  if excess then
-    result = outcome.of_error(core.make_error { kind = "value", message = excess }) --[[@as cldrive.Launch]]
+
+  -- A driver gives an unclear error for too much constant memory, so that cause is looked for here.
+  if result.outcome == "CL_ERROR" then
+    local excess = sizes.excess_constant(plan, programs.kernel(built, plan.kernel), built.device)
+    if excess then
+      result = outcome.of_error(core.make_error { kind = "value", message = excess }) --[[@as cldrive.Launch]]
+    end
   end
+
   result.reply = reply
   return result
 end
 
----Runs a plan, and returns what became of it whatever the kernel does. With `runs`, that first run is
----the warm-up of the timed ones.
+---Runs a plan, and returns what became of it whatever the kernel does. With `runs`, the plan is first
+---run once as a warm-up, and is timed only if that passes.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
----@param settings cldrive.RunOptions Of which `timeout`, `guard`, `sanitize` and `runs` count.
+---@param settings cldrive.RunOptions Only `timeout`, `guard`, `sanitize`, `fit` and `runs` are used.
 ---@param extra? table More fields for the request.
 ---@return cldrive.Launch
 function launch.run(built, plan, settings, extra)
-  local inputs = {}
-  local made, request = pcall(make_request, built, plan, inputs)
+  local made, request, inputs = pcall(make_request, built, plan)
   if not made then return outcome.of_error(request) --[[@as cldrive.Launch]] end
   request.guard = settings.guard
   for key, value in pairs(extra or {}) do request[key] = value end
+
   local result = attempt(built, plan, settings, request)
   if settings.runs and result.outcome == "PASS" then
     for _, array in pairs(result.reply.outputs) do array:release() end
     request.runs = settings.runs
     result = attempt(built, plan, settings, request)
   end
+
   if result.outcome == "PASS" then
     result.plan, result.inputs, result.outputs = plan, inputs, {}
     for position, input in pairs(inputs) do
@@ -102,12 +117,12 @@ function launch.run(built, plan, settings, extra)
   return result
 end
 
----Frees a launch's memory now, where the collector might let several pile up.
+---Frees a launch's arrays now. The garbage collector might keep those of several launches alive at once.
 ---@param result cldrive.Launch
 function launch.discard(result)
   for _, array in pairs(result.outputs or {}) do array:release() end
   for position, array in pairs(result.inputs or {}) do
-    -- Listed values may be the user's own array.
+    -- Only generated inputs are freed, because any other may be the user's own array.
     if result.plan.args[position].generator then array:release() end
   end
 end

@@ -1,41 +1,48 @@
--- From options to a built program: reading the source, and having a worker build it.
+-- Turns settings into a built program: reads the source, and has a worker build it.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local join_options = require("opencl.build_options").join
 local outcome = require "cldrive.internal.record.outcome"
 local sessions = require "cldrive.internal.engine.session"
+local signature = require "cldrive.internal.engine.signature"
 
----A source on its way to a device. Each step adds its fields, so one that failed still says what it was.
+---A source, and what is known about it so far. `read` sets the first two fields and `build` the others; `parse` sets
+---only `kernels`. A step that fails sets `failure` and keeps the earlier fields, so a record can still name the source.
 ---@class cldrive.Program
----@field origin cldrive.Plan The part of a plan that concerns the source.
----@field unit opencl.Unit From `read`.
----@field session cldrive.Session This and the rest are from `build`.
+---@field origin cldrive.Plan The part of a plan that describes the source: its path, digests and build options.
+---@field unit opencl.Unit The text with its includes written in.
+---@field session cldrive.Session
 ---@field choice opencl.DeviceChoice
 ---@field sanitize? boolean
 ---@field device opencl.WorkerDevice
 ---@field kernels cldrive.Kernel[]
----@field facts table<string, opencl.WorkerKernel>
+---@field facts table<string, opencl.WorkerKernel> What the driver says about each kernel, by its name.
 ---@field log string The compiler's warnings.
 ---@field build_ns integer
----@field seconds number What the build has used of the timeout.
+---@field seconds number How much of the timeout the build has used.
 ---@field failure? cldrive.StepResult Why there is nothing to run.
 
 local program = {}
 
-local FAILED = "PROGRAM_COMPILATION_FAILURE"
-local WHILE_BUILDING = { value = FAILED, type = FAILED, memory = "CL_ERROR" }
+local NS_PER_SECOND = 1e9
+local DOES_NOT_BUILD = "PROGRAM_COMPILATION_FAILURE"
 
----The verdict for an error, which says who refused the source if it is one that does not build.
+-- These kinds of error usually mean bad sizes or inputs. While a source is read or built, they have other causes.
+local WHILE_READING = { value = "UNREADABLE" }
+local WHILE_BUILDING = { value = DOES_NOT_BUILD, type = DOES_NOT_BUILD, memory = "CL_ERROR" }
+
+---As `outcome.of_error`, but a source that does not build is marked with who refused it.
 ---@param err any
 ---@param refused_by "driver"|"libclang"|"cldrive"
----@param instead table<opencl.ErrorKind, cldrive.Outcome>
+---@param overrides table<opencl.ErrorKind, cldrive.Outcome>
 ---@return cldrive.StepResult
-local function refusal(err, refused_by, instead)
-  local verdict = outcome.of_error(err, instead)
-  if verdict.outcome == FAILED then verdict.refused_by = refused_by end
-  return verdict
+local function failure_of(err, refused_by, overrides)
+  local failure = outcome.of_error(err, overrides)
+  if failure.outcome == DOES_NOT_BUILD then failure.refused_by = refused_by end
+  return failure
 end
 
+---All that the settings pass to the compiler, as one text.
 ---@param settings cldrive.RunOptions
 ---@return string
 local function build_options(settings)
@@ -51,69 +58,78 @@ end
 ---@return string
 function program.name(self) return self.origin.file or "<stdin>" end
 
-local function read(self)
+---Sets a program's `unit`, and the digests in its `origin`.
+---@param self cldrive.Program
+local function read_unit(self)
   local origin = self.origin
   local text = origin.source or core.read_source(origin.file)
   origin.digest = core.digest(text)
+
   self.unit = core.prepare_source(text, { name = program.name(self), options = origin.build_options })
   for position, include in ipairs(self.unit.includes) do
     origin.includes[position] = { file = include.path, digest = core.digest(include.text) }
   end
 end
 
----Reads the source and its includes. What is wrong with them becomes the program's `failure`.
+---Reads the source and its includes. An error in doing so becomes the program's `failure`.
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
 function program.read(settings)
   if (settings.file == nil) == (settings.source == nil) then
     check.fail("value", "give either 'file' or 'source'%s", settings.file and ", not both" or "")
   end
+
   local self = {
     origin = { file = settings.file, source = settings.source, includes = {}, build_options = build_options(settings) },
   }
-  local ok, err = pcall(read, self)
-  if not ok then self.failure = refusal(err, "cldrive", { value = "UNREADABLE" }) end
+  local ok, err = pcall(read_unit, self)
+  if not ok then self.failure = failure_of(err, "cldrive", WHILE_READING) end
   return self
 end
 
----Flags, outputs and saved files all need a name of their own, which a parameter may lack.
+---Names each unnamed parameter by its position, such as `_2`, because flags, outputs and saved files need a name.
 ---@param kernel cldrive.Kernel
 local function name_parameters(kernel)
-  local taken = { [""] = true }
+  local taken = {}
   for _, parameter in ipairs(kernel.args) do taken[parameter.name] = true end
+
   for position, parameter in ipairs(kernel.args) do
-    local name = "_" .. position
-    while taken[name] do name = "_" .. name end
-    if parameter.name == "" then parameter.name = name end
+    if parameter.name == "" then
+      local name = "_" .. position
+      while taken[name] do name = "_" .. name end
+      parameter.name = name
+    end
   end
 end
 
+---Sets a program's `kernels` from its parsed source. A source without any is a failure.
 ---@param self cldrive.Program
 ---@param source opencl.Source
-local function take_kernels(self, source)
-  self.kernels = require("cldrive.internal.engine.signature").kernels(source)
+local function set_kernels(self, source)
+  self.kernels = signature.kernels(source)
   for _, kernel in ipairs(self.kernels) do name_parameters(kernel) end
   if self.kernels[1] then return end
   self.failure = { outcome = "NO_KERNELS_IN_PROGRAM", message = program.name(self) .. " defines no kernel" }
 end
 
----Finds the kernels of a program that has been read, with no device. It cannot be run.
+---Finds the kernels of a program that has been read, with libclang and no device. The result cannot be run.
 ---@param original cldrive.Program
 ---@return cldrive.Program
 function program.parse(original)
   local self = { origin = original.origin, unit = original.unit, failure = original.failure }
   if self.failure then return self end
+
   local unit = self.unit
   local ok, source = pcall(core.parse_source, unit.text, { name = program.name(self), options = unit.options })
   if ok then
-    take_kernels(self, source)
+    set_kernels(self, source)
   else
-    self.failure = refusal(source, "libclang", WHILE_BUILDING)
+    self.failure = failure_of(source, "libclang", WHILE_BUILDING)
   end
   return self
 end
 
----A request that concerns this program.
+---The part of a worker's request that names this program and its device.
 ---@param self cldrive.Program
 ---@param action "build"|"run"
 ---@return opencl.WorkerRequest
@@ -135,28 +151,33 @@ function program.build(original, session, settings)
     self.failure = original.failure
     return self
   end
+
   local timeout = settings.timeout ~= 0 and settings.timeout or nil
   local reply = session:ask(program.request(self, "build"), timeout)
-  local err = reply.error
   self.device, self.build_ns = reply.device, reply.build_ns
-  self.seconds = math.max((reply.build_ns or 0) - (reply.suspended_ns or 0), 0) / 1e9
-  if self.device then session:note("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
-  session:note("build options: %s", self.origin.build_options)
+  -- The time for which the command was suspended, as by Ctrl-Z, does not count against the timeout.
+  self.seconds = math.max((reply.build_ns or 0) - (reply.suspended_ns or 0), 0) / NS_PER_SECOND
+
+  if self.device then session:log("device %s: %s, on %s", self.device.id, self.device.name, self.device.platform) end
+  session:log("build options: %s", self.origin.build_options)
+
+  local err = reply.error
   if not err then
     self.facts, self.log = reply.kernels, reply.log
-    take_kernels(self, reply.source)
-    if reply.log:find("%S") then session:note("build log:\n%s", reply.log) end
+    set_kernels(self, reply.source)
+    if reply.log:find("%S") then session:log("build log:\n%s", reply.log) end
   elseif err.kind == "timeout" then
     self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), settings.timeout))
   else
-    -- The driver's refusal comes with its log. Without one, the source or its options never reached it.
-    self.failure = refusal(err, err.log and "driver" or "cldrive", WHILE_BUILDING)
+    -- An error from the driver has a log. An error without one was raised before the source reached the driver.
+    self.failure = failure_of(err, err.log and "driver" or "cldrive", WHILE_BUILDING)
   end
   return self
 end
 
----Finds the kernels of a program that has been read, for those who do not run it. libclang alone is
----quick, but a device has the last word if the settings choose one, or if libclang refuses the source.
+---Finds the kernels of a program that has been read, for a caller that will not run it. This uses libclang, which is
+---quick. But a device's macros can change the kernels, so the source is built on a device if the settings choose one,
+---or if libclang refuses it. If that build fails too, the result is libclang's.
 ---@param original cldrive.Program
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
@@ -185,6 +206,7 @@ function program.kernel(self, name)
     if kernel.name == name or (not name and #self.kernels == 1) then return kernel end
     names[position] = kernel.name
   end
+
   local file, listed = program.name(self), table.concat(names, ", ")
   if name then check.fail("lookup", "%s has no kernel named '%s'; it has %s", file, name, listed) end
   error(core.make_error { kind = "lookup",

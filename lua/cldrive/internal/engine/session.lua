@@ -1,15 +1,18 @@
--- A session is the engine's hold on one worker. It blocks while the worker works, unless its `wait`
--- lets something else run, as a batch's coroutines do.
+-- A session owns one worker process, and sends it one request at a time. It blocks until the reply comes, unless it
+-- was given a `wait` function that lets other coroutines run meanwhile, as in a batch.
 local core = require "opencl.core"
 
 ---@class cldrive.Session
 ---@field worker opencl.Worker
 ---@field wait? fun(worker: opencl.Worker)
----@field debug? boolean
+---@field debug? boolean Whether `log` prints.
 local Session = {}
 Session.__index = Session
 
 local sessions = {}
+
+-- The stock interpreter acts on Ctrl-C only while Lua code runs, so a wait returns to Lua this often.
+local POLL_SECONDS = 0.1
 
 ---Starts a worker, which ends when the session is closed.
 ---@param settings { cache?: boolean, debug?: boolean }
@@ -27,9 +30,10 @@ Session.__close = Session.close
 ---@class opencl.Error
 ---@field no_device? boolean From `cldrive`: there is no device to use, which the command tells by its exit status.
 
----Raises for trouble with the machine. It would befall any kernel, so no record may blame one for it.
+---Raises a reply's error if the machine caused it: no device, no memory, or a file that cannot be used.
+---Any kernel would meet such an error, so it must not be recorded as this kernel's outcome.
 ---@param reply opencl.WorkerReply
-local function check_machine(reply)
+local function raise_machine_error(reply)
   local err = reply.error
   if not err or err.kind == "timeout" then return end
   if err.kind == "io" then error(err) end
@@ -38,33 +42,37 @@ local function check_machine(reply)
   if err.no_device or err.kind == "memory" then error(err) end
 end
 
----The reply has an error only where the request itself failed.
+---Sends a request and returns the reply. Raises for trouble with the machine; any other error is in the reply.
 ---@param request opencl.WorkerRequest
 ---@param timeout? number
 ---@return opencl.WorkerReply
 function Session:ask(request, timeout)
   self.worker:send(request, timeout)
   if self.wait then self.wait(self.worker) end
-  -- The stock interpreter acts on Ctrl-C only while Lua code runs.
-  while not core.wait_workers({ self.worker }, 0.1) do end
+  repeat
+    local has_reply = core.wait_workers({ self.worker }, POLL_SECONDS)
+  until has_reply
+
   local reply = self.worker:receive()
-  if reply.diagnostics ~= "" then self:note("driver: %s", reply.diagnostics) end
-  check_machine(reply)
+  if reply.diagnostics ~= "" then self:log("driver: %s", reply.diagnostics) end
+  raise_machine_error(reply)
   return reply
 end
 
 ---Prints a line if the user asked for `debug`.
 ---@param format string
 ---@param ... any
-function Session:note(format, ...)
+function Session:log(format, ...)
   if self.debug then core.write("messages", "[cldrive] " .. format:format(...):gsub("\n$", "") .. "\n") end
 end
 
+---The part of a request that chooses the device. It is empty where the settings leave the choice open.
 ---@param settings { platform?: string, device?: string, devtype?: string }
 ---@return opencl.DeviceChoice
 function sessions.choice(settings)
-  local devtype = settings.devtype ~= "all" and settings.devtype or nil
-  return { platform = settings.platform, device = settings.device, type = devtype }
+  local choice = { platform = settings.platform, device = settings.device }
+  if settings.devtype ~= "all" then choice.type = settings.devtype end
+  return choice
 end
 
 ---The device that the settings choose. Raises where there is none.
@@ -74,11 +82,15 @@ function Session:device(settings)
   return self:ask { action = "choose", device = sessions.choice(settings), sanitize = settings.sanitize }.device
 end
 
+---Every device. The list is empty where no driver is installed.
 ---@return opencl.WorkerDevice[]
 function Session:devices()
   local ok, reply = pcall(self.ask, self, { action = "devices" })
   if ok then return reply.devices end
-  return (reply --[[@as opencl.Error]]).kind == "lookup" and {} or error(reply, 0)
+
+  local err = reply --[[@as opencl.Error]]
+  if err.kind ~= "lookup" then error(err, 0) end
+  return {}
 end
 
 return sessions

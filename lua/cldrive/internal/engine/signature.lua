@@ -1,4 +1,4 @@
--- Signatures as `cldrive` shows them.
+-- Adds to a parsed source's kernels and parameters the fields and the printed form that `cldrive` documents.
 
 local signature = {}
 
@@ -7,7 +7,7 @@ local signature = {}
 ---@field typename string The same as `type_name`.
 ---@field is_pointer boolean
 ---@field is_vector boolean Whether the value or the pointee is a vector, even through a typedef.
----@field vector_width integer 1 for what is no vector.
+---@field vector_width integer 1 for a type that is not a vector.
 local KernelArg = { __name = "KernelArg" }
 
 function KernelArg:__tostring() return self.declaration end
@@ -27,7 +27,7 @@ local Kernel = {}
 
 function Kernel:__tostring() return ("%s(%s)"):format(self.name, declarations(self.args)) end
 
----The kernels of a source that has been parsed already, as by a worker.
+---The kernels of a source that this process or a worker has parsed. They are changed in place.
 ---@param source opencl.Source
 ---@return cldrive.Kernel[]
 function signature.kernels(source)

@@ -1,17 +1,18 @@
 -- With `--sanitize`: whether a kernel's results depend on private or local memory that it never set.
 --
--- Oclgrind can trace such values, but it also reports correct code, such as a vector whose last lane goes
--- unused, and it crashes on some built-ins. So the evidence is that the results change with what new memory
--- holds, and the trace only supplies the line.
+-- Oclgrind can trace such values, but it also reports correct code, such as a vector whose last lane goes unused,
+-- and it crashes on some built-ins. So the kernel is run again with other bytes in its unset memory, and fails only
+-- if its results change. The trace is used only to find the source line.
 local launch = require "cldrive.internal.engine.launch"
 
 local uninitialized = {}
 
--- New memory holds zeros in the first run. These bytes make -1 and NaN, and then large positive numbers.
+-- Unset memory holds zeros in the first run, and one of these bytes in each later run. 0xff reads as -1 or NaN,
+-- and 0x7f as a large positive number.
 local FILLS = { 0xff, 0x7f }
 
--- An uninitialized bound can make a loop endless, so each further run has a limit: these seconds, and this
--- multiple of the first run's time. A trace, and a run on one core, are slower.
+-- An uninitialized bound can make a loop endless. So a later run may take only the build's time, these seconds, and
+-- a multiple of the first run's time. The multiple is larger for a trace or a run on one core, which are slower.
 local GRACE_SECONDS, SLOWDOWN, SERIAL_SLOWDOWN = 5, 10, 200
 
 ---@param type opencl.Type
@@ -26,7 +27,7 @@ local function has_union(type)
 end
 
 ---Says how the results of two runs differ, if they do. Padding does not count, nor does an argument with a union,
----since a small member rightly leaves the rest of its bytes unset.
+---since a correct kernel that sets a small member of a union leaves its other bytes unset.
 ---@param plan cldrive.Plan
 ---@param zeroed cldrive.Launch One that passed.
 ---@param filled cldrive.Launch
@@ -44,16 +45,19 @@ local function difference(plan, zeroed, filled)
   if zeroed.reply.output ~= filled.reply.output then return "what the kernel prints" end
 end
 
+---The uses of uninitialized values that a traced run has found.
 ---@param traced cldrive.Launch
 ---@return opencl.Finding[]
 local function uses_in(traced)
   local uses = {}
-  for _, finding in ipairs(traced.reply and traced.reply.findings or {}) do
+  local findings = traced.reply and traced.reply.findings
+  for _, finding in ipairs(findings or {}) do
     if finding.kind == "uninitialized" then uses[#uses + 1] = finding end
   end
   return uses
 end
 
+---The state of the check of one plan.
 ---@class cldrive.UninitializedCheck
 ---@field built cldrive.Program
 ---@field plan cldrive.Plan
@@ -61,6 +65,7 @@ end
 local Check = {}
 Check.__index = Check
 
+---Runs the plan again, with more fields in the worker's request.
 ---@param request { fill?: integer, serial?: boolean, trace?: boolean }
 ---@return cldrive.Launch
 function Check:run(request)
@@ -69,7 +74,8 @@ function Check:run(request)
   return launch.run(self.built, self.plan, { sanitize = true, timeout = timeout }, request)
 end
 
----The order of atomics, and so a correct kernel's results, can vary from run to run. On one core it does not.
+---Repeats a comparison on one core. On several, the order of atomic operations varies from run to run, so even
+---a correct kernel's results can differ.
 ---@param fill integer
 ---@return string? difference
 function Check:confirm(fill)
@@ -83,10 +89,11 @@ function Check:confirm(fill)
   return found
 end
 
+---Runs the plan with one byte in its unset memory, and says how the results differ from those of `first`.
 ---@param first cldrive.Launch
 ---@param fill integer
 ---@return string? difference
----@return boolean? failed Whether the kernel no longer passes, as against giving other results.
+---@return boolean? failed True if the run failed, and false if it passed with other results.
 function Check:try(first, fill)
   local filled = self:run { fill = fill }
   local found = difference(self.plan, first, filled)
@@ -96,7 +103,7 @@ function Check:try(first, fill)
   return self:confirm(fill), false
 end
 
----Runs a plan again with other contents in new memory. Adds any findings to the reply of `first`.
+---Runs a plan again with other bytes in its unset memory. Adds any findings to the reply of `first`.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param first cldrive.Launch The plan's own run, which passed.
@@ -120,10 +127,13 @@ function uninitialized.check(built, plan, first, seconds)
     return { outcome = "UNINITIALIZED", message = uses[1].message }, note
   end
 
-  -- One failed run proves too little, and a struct that is stored into a buffer of bytes takes its padding along.
+  -- The trace has found no use. One failed run is then not enough evidence against the kernel.
   if failed then return nil, "the search for uninitialized values was incomplete, as a repeat of the run failed" end
+
+  -- Nor are other results: a correct kernel that stores a struct into a buffer of bytes stores its unset padding too.
   if traced.outputs then return nil, note .. "; it may be only padding" end
 
+  -- The results differ, and the traced run has failed.
   local message = ("kernel %s uses an uninitialized value, and Oclgrind cannot tell where"):format(plan.kernel)
   return { outcome = "UNINITIALIZED", message = message }, note
 end

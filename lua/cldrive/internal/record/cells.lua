@@ -1,10 +1,12 @@
--- One line of CSV, to and from its cells.
+-- Writes cells as one line of CSV, and reads them back.
 local cells = {}
 
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
--- As in JSON, a byte that is not UTF-8 stands as a private character.
-local PRIVATE = 0xEF00
--- A spreadsheet would run text that begins so as a formula.
+
+-- As in a record's JSON, a byte that is not valid UTF-8 is written as the private character at this offset plus it.
+local PRIVATE_CHARACTERS = 0xEF00
+
+-- A spreadsheet runs a cell that begins like this as a formula. A leading apostrophe keeps it as text.
 local FORMULA = " *[=+@-]"
 
 local function as_utf8(text)
@@ -12,13 +14,14 @@ local function as_utf8(text)
   while true do
     local valid, bad = utf8.len(text, start)
     if valid then return table.concat(pieces) .. text:sub(start) end
-    pieces[#pieces + 1] = text:sub(start, bad - 1) .. utf8.char(PRIVATE + text:byte(bad))
+    pieces[#pieces + 1] = text:sub(start, bad - 1) .. utf8.char(PRIVATE_CHARACTERS + text:byte(bad))
     start = bad + 1
   end
 end
 
 local function encode_cell(value)
-  if type(value) ~= "string" then return value and tostring(value) or "" end
+  if not value then return "" end
+  if type(value) ~= "string" then return tostring(value) end
 
   local text = as_utf8(value):gsub("[%z\1-\31\127]", function(byte)
     return ESCAPES[byte] or ("\\x%02x"):format(byte:byte())
@@ -38,6 +41,12 @@ function cells.encode(count, value_at)
   return table.concat(texts, ",") .. "\n"
 end
 
+---Removes the quotes and the apostrophe that `encode_cell` may have added.
+local function decode_cell(text)
+  text = text:gsub('^"(.*)"$', "%1"):gsub('""', '"')
+  return (text:gsub("^'(" .. FORMULA .. ")", "%1"))
+end
+
 ---The text of each cell in a line. Escapes stay as they are.
 ---@param line string
 ---@return string[]
@@ -45,12 +54,14 @@ function cells.decode(line)
   local texts, pending = {}, ""
   for piece in (line:gsub("\r?\n$", "") .. ","):gmatch("([^,]*),") do
     pending = pending .. piece
+
+    -- After an odd number of quotes, the comma is inside a quoted cell.
     local _, quotes = pending:gsub('"', "")
     if quotes % 2 == 1 then
       pending = pending .. ","
     else
-      local text = pending:gsub('^"(.*)"$', "%1"):gsub('""', '"'):gsub("^'(" .. FORMULA .. ")", "%1")
-      texts[#texts + 1], pending = text, ""
+      table.insert(texts, decode_cell(pending))
+      pending = ""
     end
   end
   return texts

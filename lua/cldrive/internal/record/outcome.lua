@@ -1,4 +1,4 @@
--- What can become of a kernel, and which outcome each error and each finding of a worker is.
+-- The outcomes that a kernel can have, and the rules that map errors and a worker's findings to them.
 local core = require "opencl.core"
 
 ---@alias cldrive.Outcome
@@ -10,7 +10,7 @@ local core = require "opencl.core"
 ---| "INVALID_DYNAMIC_PARAMS" # The sizes or inputs cannot work.
 ---| "CL_ERROR"
 ---| "TIMEOUT"
----| "CRASH" # An integer division that the processor traps too.
+---| "CRASH" # The kernel or the driver's compiler crashed, or an integer division trapped.
 ---| "OUT_OF_BOUNDS"
 ---| "DATA_RACE"
 ---| "BARRIER_DIVERGENCE"
@@ -22,7 +22,7 @@ local core = require "opencl.core"
 ---| "NONDETERMINISTIC"
 ---| "MISMATCH"
 
----How a step ended.
+---How one step of a run ended: reading, building, planning, launching or checking.
 ---@class cldrive.StepResult
 ---@field outcome cldrive.Outcome
 ---@field message string
@@ -31,6 +31,7 @@ local core = require "opencl.core"
 
 local outcome = {}
 
+-- The outcome for each kind of error. Any other kind is a "CL_ERROR".
 local OF_KIND = {
   io = "UNREADABLE",
   syntax = "PROGRAM_COMPILATION_FAILURE",
@@ -45,13 +46,14 @@ local OF_KIND = {
   crash = "CRASH",
 }
 
--- Worst first: a stray access or a divergent barrier often causes races and uninitialized values too.
+-- The outcome for each kind of Oclgrind's findings. The first row that has a finding decides, because an invalid access
+-- or a divergent barrier often causes races and uninitialized values too.
 local OF_FINDING = {
-  { "invalid_access", "OUT_OF_BOUNDS" },
-  { "barrier_divergence", "BARRIER_DIVERGENCE" },
-  { "data_race", "DATA_RACE" },
-  { "uninitialized", "UNINITIALIZED" },
-  { "other", "CL_ERROR" },
+  { kind = "invalid_access", outcome = "OUT_OF_BOUNDS" },
+  { kind = "barrier_divergence", outcome = "BARRIER_DIVERGENCE" },
+  { kind = "data_race", outcome = "DATA_RACE" },
+  { kind = "uninitialized", outcome = "UNINITIALIZED" },
+  { kind = "other", outcome = "CL_ERROR" },
 }
 
 ---The exit statuses of the command that an outcome can lead to.
@@ -75,75 +77,111 @@ local function is_shortage(err)
   return err.kind == "io" and err.message:find(": Too many open files", 1, true) ~= nil
 end
 
----Raises again what is no outcome of a kernel: an interruption, trouble with the machine, a bug of ours.
+---Turns a caught error into a kernel's outcome. An error that says nothing about the kernel is raised again: an
+---interruption, trouble with the machine, or a bug in cldrive.
 ---@param err any
----@param instead? table<opencl.ErrorKind, cldrive.Outcome> What some kinds mean at this step.
+---@param overrides? table<opencl.ErrorKind, cldrive.Outcome> The kinds that have another outcome at this step.
 ---@return cldrive.StepResult
-function outcome.of_error(err, instead)
+function outcome.of_error(err, overrides)
   if not core.is_error(err) or err.kind == "interrupted" or err.no_device then error(err, 0) end
   if err.name == "COMPILER_NOT_AVAILABLE" or is_shortage(err) then error(err, 0) end
-  local name = instead and instead[err.kind] or OF_KIND[err.kind] or "CL_ERROR"
+
+  local name = (overrides or {})[err.kind] or OF_KIND[err.kind] or "CL_ERROR"
   return { outcome = name, message = err.message, error = err }
 end
 
----@param doing string Such as "kernel blur".
+---The error for a timeout.
+---@param subject string What timed out, such as "kernel blur".
 ---@param timeout number
 ---@return opencl.Error
-function outcome.timeout(doing, timeout)
-  local message = ("%s timed out after %s s"):format(doing, core.format_number(timeout))
+function outcome.timeout(subject, timeout)
+  local message = ("%s timed out after %s s"):format(subject, core.format_number(timeout))
   return core.make_error { kind = "timeout", message = message, timeout = timeout }
 end
 
+---An `--arg` flag that makes a generated buffer large enough for an overrun, if that can help.
 ---@param overrun opencl.Overrun
----@param plan cldrive.Plan
----@param fitted? boolean
----@return string
-local function overrun_message(overrun, plan, fitted)
-  local recipe, fixes = plan.args[overrun.argument], { not fitted and "--fit" or nil }
-  if overrun.lowest >= 0 and recipe.kind == "buffer" and recipe.generator then
-    local count = math.max(overrun.count, 1)
-    while count <= overrun.highest do count = count * 2 end
-    fixes[#fixes + 1] = ("--arg %s=%s:%d"):format(recipe.name, overrun.write and "zeros" or recipe.generator, count)
-  end
-  -- The default global size does not follow -s, which is the first slip of most new users.
-  local chosen = fitted or plan.fixed and (plan.fixed.gsize or plan.fixed.lsize)
-  local items = plan.gsize[1]
-  if not chosen and overrun.lowest >= 0 and overrun.count < items and overrun.highest >= items - 1 then
-    fixes[#fixes + 1] = "-g " .. overrun.count
-  end
-  return overrun.message .. (fixes[1] and "; try " .. table.concat(fixes, " or ") or "")
+---@param recipe cldrive.Recipe
+---@return string?
+local function larger_buffer_flag(overrun, recipe)
+  if overrun.lowest < 0 or recipe.kind ~= "buffer" or not recipe.generator then return nil end
+
+  local count = math.max(overrun.count, 1)
+  while count <= overrun.highest do count = count * 2 end
+  return ("--arg %s=%s:%d"):format(recipe.name, overrun.write and "zeros" or recipe.generator, count)
 end
 
----@param findings opencl.Finding[]?
+---A `-g` flag for an overrun that looks like one work-item for each element of a buffer that is too short.
+---New users often give `-s` alone, and do not expect the global size to keep its default.
+---@param overrun opencl.Overrun
+---@param plan cldrive.Plan
+---@return string?
+local function smaller_launch_flag(overrun, plan)
+  local is_size_chosen = plan.fixed and (plan.fixed.gsize or plan.fixed.lsize)
+  if is_size_chosen or overrun.lowest < 0 then return nil end
+
+  local work_items = plan.gsize[1]
+  if overrun.count >= work_items or overrun.highest < work_items - 1 then return nil end
+  return "-g " .. overrun.count
+end
+
+---An overrun's message, with the flags that may avoid it.
+---@param overrun opencl.Overrun
+---@param plan cldrive.Plan
+---@param is_fitted? boolean
+---@return string
+local function overrun_message(overrun, plan, is_fitted)
+  local fixes = {}
+  if not is_fitted then fixes[#fixes + 1] = "--fit" end
+  fixes[#fixes + 1] = larger_buffer_flag(overrun, plan.args[overrun.argument])
+  if not is_fitted then fixes[#fixes + 1] = smaller_launch_flag(overrun, plan) end
+
+  if not fixes[1] then return overrun.message end
+  return overrun.message .. "; try " .. table.concat(fixes, " or ")
+end
+
+---The failure for the most serious of Oclgrind's findings, if there is one.
+---@param findings opencl.Finding[]
 ---@param settings cldrive.RunOptions
 ---@return cldrive.StepResult?
 local function of_findings(findings, settings)
+  local ignores_accesses = settings.guard == false and not settings.sanitize
   for _, row in ipairs(OF_FINDING) do
-    local ignored = row[1] == "invalid_access" and settings.guard == false and not settings.sanitize
-    for _, finding in ipairs(not ignored and findings or {}) do
-      if finding.kind == row[1] then return { outcome = row[2], message = finding.message } end
+    if not (ignores_accesses and row.kind == "invalid_access") then
+      for _, finding in ipairs(findings) do
+        if finding.kind == row.kind then return { outcome = row.outcome, message = finding.message } end
+      end
     end
   end
+  return nil
 end
 
----Judges a worker's reply to a run.
+---The outcome of a run, from the worker's reply.
 ---@param reply opencl.WorkerReply
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions
 ---@return cldrive.StepResult
 function outcome.of_reply(reply, plan, settings)
-  -- An overrun has the fix, and a finding has the source line, which is what `sanitize` is for.
-  local found, overrun = of_findings(reply.findings, settings), reply.overruns and reply.overruns[1]
-  if overrun and not (found and settings.sanitize) then
+  local finding = reply.findings and of_findings(reply.findings, settings)
+  local overrun = reply.overruns and reply.overruns[1]
+
+  -- One access can be both an overrun and a finding. The overrun's message suggests a fix, so it is usually the better
+  -- one. But the finding's names the source line, which is what a user of `sanitize` wants.
+  if overrun and not (finding and settings.sanitize) then
     return { outcome = "OUT_OF_BOUNDS", message = overrun_message(overrun, plan, settings.fit) }
-  elseif reply.division_by_zero then
+  end
+
+  if reply.division_by_zero then
     return { outcome = "CRASH", message = ("kernel %s divided an integer by zero"):format(plan.kernel) }
-  elseif reply.division_overflow then
+  end
+  if reply.division_overflow then
     local message = "kernel %s divided the smallest integer of its type by -1, and the quotient overflows"
     return { outcome = "CRASH", message = message:format(plan.kernel) }
   end
-  if found then return found end
-  return reply.error and outcome.of_error(reply.error) or { outcome = "PASS", message = "" }
+
+  if finding then return finding end
+  if reply.error then return outcome.of_error(reply.error) end
+  return { outcome = "PASS", message = "" }
 end
 
 return outcome

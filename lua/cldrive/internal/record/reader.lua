@@ -1,13 +1,20 @@
--- Reading records back. They come from files, so nothing in them is trusted.
+-- Reads records back for a replay. They come from files, so every key that a replay uses is checked.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local kinds = require "cldrive.internal.options.kinds"
+local plans = require "cldrive.internal.plan"
 local records = require "cldrive.internal.record"
 
 local reader = {}
 
--- What a replay reads of a record. A string is for check.type, `{ shape }` is a list, and a key that
--- ends in "?" may be missing. Other keys are passed over, as later releases may add some.
+local BYTE_ORDER_MARK = "\239\187\191"
+local MAX_ELEMENTS = 1 << 48
+
+-- What messages call the top level of a record.
+local ROOT = "the record"
+
+-- The schemas of the parts of a record that a replay reads. A string is a type for check.type, `{ schema }` is a list,
+-- and a key that ends in "?" may be missing. Other keys are ignored, because later releases may add some.
 local PLAN = {
   ["file?"] = "string", ["source?"] = "string", ["digest?"] = "string", build_options = "string",
   includes = { { file = "string", digest = "string" } },
@@ -26,54 +33,72 @@ local RECORD = {
   ["options?"] = {}, plan = PLAN, ["args?"] = { { ["digest?"] = "string" } },
 }
 
-local function conform(value, shape, path)
-  if type(shape) == "string" then return check.type(value, shape, path) end
+---Raises unless a value matches a schema. Returns the value, in which whole floats have become integers where needed.
+---@param value any
+---@param schema string|table
+---@param path string What messages call the value, such as "plan.args[2]".
+---@return any
+local function check_schema(value, schema, path)
+  if type(schema) == "string" then return check.type(value, schema, path) end
   check.type(value, "table", path)
-  for position = 1, shape[1] and #value or 0 do
-    value[position] = conform(value[position], shape[1], ("%s[%d]"):format(path, position))
+
+  if schema[1] then
+    for position = 1, #value do
+      value[position] = check_schema(value[position], schema[1], ("%s[%d]"):format(path, position))
+    end
+    return value
   end
-  for _, rule in ipairs(shape[1] and {} or check.keys(shape)) do
-    local key, optional = rule:match("^(.-)(%??)$")
-    local where = path == "the record" and key or path .. "." .. key
-    if value[key] ~= nil or optional == "" then value[key] = conform(value[key], shape[rule], where) end
+
+  for _, rule in ipairs(check.keys(schema)) do
+    local key, question_mark = rule:match("^(.-)(%??)$")
+    if value[key] ~= nil or question_mark == "" then
+      value[key] = check_schema(value[key], schema[rule], path == ROOT and key or path .. "." .. key)
+    end
   end
   return value
 end
 
+---Checks the sizes and the recipes of a plan that has a launch.
+---@param plan cldrive.Plan
 local function check_launch(plan)
-  conform(plan, LAUNCH, "plan")
+  check_schema(plan, LAUNCH, "plan")
   for _, key in ipairs { "gsize", "lsize" } do
     if #kinds.sizes.check(plan[key], "plan." .. key) ~= 3 then check.fail("value", "plan.%s needs three sizes", key) end
   end
   kinds.integer.check(plan.dimensions, "plan.dimensions", { min = 1, max = 3 })
+
   for position, recipe in ipairs(plan.args) do
     local where = ("plan.args[%d]"):format(position)
     if recipe.kind == "sampler" then
       check.type(recipe.sampler, "table", where .. ".sampler")
     else
-      kinds.integer.check(recipe.count, where .. ".count", { max = 1 << 48 })
+      kinds.integer.check(recipe.count, where .. ".count", { max = MAX_ELEMENTS })
     end
     if recipe.kind == "image" then kinds.sizes.check(recipe.shape, where .. ".shape") end
   end
 end
 
----Checks a record, and returns a copy that is fit to replay.
+---Checks a record, and returns a copy that can be replayed.
 ---@param record any
 ---@return cldrive.Record
 function reader.check(record)
-  local format = math.tointeger(check.type(record, "table", "the record").format or false)
+  local format = math.tointeger(check.type(record, "table", ROOT).format or false)
   if not format then
     check.fail("value", "this is no record of a run, as it has no \"format\"")
   elseif format ~= records.FORMAT then
     check.fail("value", "the record has format %d, but this version of cldrive reads format %d", format, records.FORMAT)
   end
-  record = conform(require("cldrive.internal.plan").copy(record), RECORD, "the record")
+
+  record = check_schema(plans.copy(record), RECORD, ROOT)
   local plan = record.plan
   if not plan.file and not plan.source then check.fail("value", "the plan has neither a file nor a source") end
   if plan.args ~= nil then check_launch(plan) end
   return record
 end
 
+---Decodes and checks one record.
+---@param text string
+---@param where string The file, or the file and line, that an error begins with.
 local function decode(text, where)
   local ok, record = pcall(function() return reader.check(core.json_decode(text)) end)
   if ok then return record end
@@ -81,20 +106,24 @@ local function decode(text, where)
   check.fail("value", "%s: %s", where, record.message)
 end
 
----Reads records that each begin a line, however they are laid out: jq spreads one over many.
+---Reads all the records in a text. Each begins with `{` at the start of a line, and may take many lines, as from jq.
 ---@param text string
 ---@param name string What messages call it.
 ---@return cldrive.Record[]
 function reader.read(text, name)
-  text = text:gsub("^\239\187\191", "")
+  text = text:gsub("^" .. BYTE_ORDER_MARK, "")
   if not text:find("%S") then check.fail("value", "%s is empty", name) end
   if text:find("^instance,") then check.fail("value", "%s is CSV, which has no plans; a replay needs JSON", name) end
+
   local list, start, line = {}, 1, 1
   while start <= #text do
     local stop = text:find("\n{", text:find("%S", start), true) or #text
     local piece = text:sub(start, stop)
-    list[#list + 1] = decode(piece, start == 1 and stop == #text and name or name .. ":" .. line)
-    start, line = stop + 1, line + select(2, piece:gsub("\n", ""))
+    local is_only_record = start == 1 and stop == #text
+    table.insert(list, decode(piece, is_only_record and name or name .. ":" .. line))
+
+    local _, newlines = piece:gsub("\n", "")
+    start, line = stop + 1, line + newlines
   end
   return list
 end

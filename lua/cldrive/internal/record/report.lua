@@ -1,22 +1,31 @@
--- A record as the command shows it.
+-- Prints a record as the command does: messages to stderr, and results to stdout.
 local core = require "opencl.core"
 local records = require "cldrive.internal.record"
 
 local report = {}
 
+local NS_PER_MS = 1000000
+
 ---@alias cldrive.Writer fun(text: string)
 
+---Writes text to stderr, and ends its last line.
 local function say(text) core.write("messages", text:find("\n$") and text or text .. "\n") end
 
----Prints what `profiling` asks for.
+---The time is formatted from integers, because `%f` would write a decimal comma in some locales.
+---@param label string
+---@param ns integer
+local function print_time(label, ns)
+  say(("[cldrive] %s time: %d.%06d ms"):format(label, ns // NS_PER_MS, ns % NS_PER_MS))
+end
+
+---Prints the times of the transfers and the kernel, for `profiling`. A kernel that did not run has none.
 ---@param record { upload_ns?: integer, kernel_ns?: integer[], download_ns?: integer }
 function report.times(record)
-  -- In integers, since a host's locale may write a decimal comma.
-  local function line(label, ns) say(("[cldrive] %s time: %d.%06d ms"):format(label, ns // 1000000, ns % 1000000)) end
   if not record.upload_ns then return end
-  line("Host -> Device transfers", record.upload_ns)
-  for _, ns in ipairs(record.kernel_ns) do line("Kernel execution", ns) end
-  line("Device -> Host transfers", record.download_ns)
+
+  print_time("Host -> Device transfers", record.upload_ns)
+  for _, ns in ipairs(record.kernel_ns) do print_time("Kernel execution", ns) end
+  print_time("Device -> Host transfers", record.download_ns)
 end
 
 ---The log without its first line, where the message already quotes that line.
@@ -42,7 +51,7 @@ function report.failure(failure)
   if log:find("%S") then say(log) end
 end
 
----Prints lines that are no failure.
+---Prints notes, which inform the user and are not errors.
 ---@param notes string[]?
 function report.notes(notes)
   for _, note in ipairs(notes or {}) do say("[cldrive] " .. note) end
@@ -54,6 +63,7 @@ function report.messages(record)
   if record.printf then say(record.printf) end
   report.notes(record.notes)
   if record.outcome == "PASS" then return end
+
   report.failure { message = record.outcome .. ": " .. record.message, log = record.log }
   for _, finding in ipairs(record.findings or {}) do
     if finding.message ~= record.message then say("cldrive: " .. finding.message) end
@@ -66,12 +76,15 @@ end
 report.formats = {}
 
 function report.formats.text(record, write)
-  for _, arg in ipairs(record.outcome == "PASS" and record.args or {}) do
+  if record.outcome ~= "PASS" then return end
+
+  for _, arg in ipairs(record.args) do
     if type(arg.values) == "userdata" then
       write(arg.name .. ": ")
       arg.values:format(write)
       write("\n")
     elseif arg.values then
+      -- A sampler's one value is its description.
       write(("%s: [%s]\n"):format(arg.name, arg.values[1]))
     end
   end
@@ -83,7 +96,8 @@ function report.formats.json(record, write)
 end
 
 function report.formats.binary(record, write)
-  if record.outcome == "PASS" then require("cldrive.internal.record.save").pickle(records.outputs(record), write) end
+  if record.outcome ~= "PASS" then return end
+  require("cldrive.internal.record.pickle").encode(records.outputs(record), write)
 end
 
 return report
