@@ -1,4 +1,4 @@
-# The long proofs of cldrive batch. spec/batch has a small one.
+# The long proofs of cldrive batch. kill_and_resume_spec.lua is a short form of the first.
 #   make batch-proof    10,000 generated kernels, one in twenty faulty, killed and resumed
 #   make batch-corpus   the whole corpus in one batch; it resumes, and BATCH_FLAGS=--fit adds flags
 #   make batch-slurm    installs Slurm, and runs shards on a private one; needs root or sudo
@@ -13,7 +13,7 @@ SLURM_PACKAGES := slurmctld slurmd slurm-client munge iproute2
 batch-proof:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) all
-	@CLOBJ_BUILD=$(BUILD) $(BUILD)/bin/clsh spec/proofs/ordeal.lua $(PROOF_KERNELS) $(PROOF_JOBS) $(PROOF_TIMEOUT)
+	@CLOBJ_BUILD=$(BUILD) $(BUILD)/bin/clsh spec/proofs/kill_and_resume.lua $(PROOF_KERNELS) $(PROOF_JOBS) $(PROOF_TIMEOUT)
 
 batch-corpus: corpus
 	@scripts/setup.sh $(TEST_PACKAGES)

@@ -1,14 +1,19 @@
-# Drivers beyond POCL and Oclgrind. None of them is registered with the system.
+# Drivers beyond POCL and Oclgrind. Those that are downloaded are not registered with the system.
 #   make test-pocl7     POCL 7.1, where sub-groups, SPIR-V and unified shared memory run
 #   make test-intel     Intel's CPU runtime
 #   make test-rusticl   Mesa's rusticl, on its software device
+#   make test-nvidia    NVIDIA's driver, which must be installed
 # A fake driver stands in for what none of them offers.
 
 POCL7 := $(DOWNLOADS)/pocl7
 INTEL := $(DOWNLOADS)/intel
 RUSTICL := $(DOWNLOADS)/rusticl
 
-.PHONY: test-pocl7 test-intel test-rusticl
+.PHONY: test-pocl7 test-intel test-rusticl test-nvidia
+test-nvidia:
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(MAKE) spec DRIVER=nvidia SPEC='$(DRIVER_SPECS)'
+
 test-pocl7:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) parallel-spec DRIVER=pocl7 SPEC='$(DRIVER_SPECS)'
@@ -21,7 +26,7 @@ $(BUILD)/icd/pocl7: $(POCL7)/etc/OpenCL/vendors/pocl.icd
 
 test-intel test-rusticl: test-%:
 	@scripts/setup.sh $(TEST_PACKAGES)
-	@$(MAKE) parallel-spec DRIVER=$* SPEC='$(DRIVER_SPECS) spec/cldrive'
+	@$(MAKE) parallel-spec DRIVER=$* SPEC='$(DRIVER_SPECS) $(COMMAND_SPECS)'
 
 $(INTEL)/etc/OpenCL/vendors/intel-ocl-cpu.icd:
 	@scripts/conda.sh $(abspath $(INTEL)) intel-opencl-rt

@@ -81,7 +81,7 @@ dist:
 
 test-install: dist
 	@scripts/setup.sh $(INSTALL_TEST_PACKAGES)
-	@$(MAKE) spec SPEC=spec/embed/packages.lua
+	@$(MAKE) spec SPEC=spec/scripts/packages.lua
 
 # POCL takes its own locks in either order, so only races are judged.
 test-threads:

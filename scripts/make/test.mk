@@ -1,5 +1,5 @@
 # The tests. Every spec runs on POCL; those that use the driver directly run on Oclgrind as well.
-# For some of them alone: make spec SPEC=spec/opencl/kernel_spec.lua DRIVER=oclgrind
+# For some of them alone: make spec SPEC=spec/lib/kernel/kernel_spec.lua DRIVER=oclgrind
 
 # Rule files add to these two.
 TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
@@ -8,7 +8,13 @@ test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
 DRIVER ?= pocl
 SPEC ?= spec
-DRIVER_SPECS := $(wildcard spec/opencl spec/writer)
+
+# The specs that call the driver in their own process. They run on every driver, and are safe on a GPU.
+DRIVER_SPECS := $(addprefix spec/lib/,core discovery/device_spec.lua info kernel object program tracking) \
+  $(addprefix spec/lua/opencl/,error_spec.lua elementwise ir writer) spec/bindings/object spec/examples_spec.lua
+# The specs of single runs of cldrive, which also run on Intel's runtime and on rusticl.
+COMMAND_SPECS := $(addprefix spec/lua/cldrive/,command driver engine options/options_spec.lua record replay) \
+  spec/bindings/system
 OCLGRIND_SPECS ?= $(DRIVER_SPECS)
 OCLGRIND = $(firstword $(wildcard $(addsuffix /liboclgrind-rt-icd.so, \
   $(foreach folder,/usr/lib* /usr/local/lib*,$(folder) $(folder)/oclgrind $(folder)/*/oclgrind))))

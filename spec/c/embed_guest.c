@@ -1,5 +1,5 @@
 /* Runs the script on its command line as a strict host's guest: without io or os, in the user's
- * locale, and with a handler for every signal. See spec/embed/guest_spec.lua. */
+ * locale, and with a handler for every signal. See spec/bindings/embed/guest_spec.lua. */
 #include "embed.h"
 
 #include <locale.h>

@@ -1,4 +1,4 @@
-/* Many states, one after another and at once. See spec/embed/states_spec.lua. */
+/* Many states, one after another and at once. See spec/bindings/embed/states_spec.lua. */
 #include "embed.h"
 
 #include <pthread.h>

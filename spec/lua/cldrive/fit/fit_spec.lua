@@ -2,7 +2,7 @@ local command = require "spec.support.command"
 local drivers = require "spec.support.drivers"
 local support = require "spec.support"
 
-local KERNELS = support.read("spec/source/fit_kernels.cl")
+local KERNELS = support.read("spec/lua/cldrive/fit/fit_kernels.cl")
 local POCL = { driver = "pocl" }
 
 -- Returns the record of a fitted run that passed, with its recipes by name, its totals and its flags.

@@ -7,7 +7,7 @@ local support = require "spec.support"
 
 local DOUBLE, run, output, record, fails = command.DOUBLE, command.run, command.output, command.record, command.fails
 local DEVICE = cldrive.make_env { platform = drivers.quick_platform }.device
-local STORED = "spec/cldrive/format1.jsonl"
+local STORED = "spec/lua/cldrive/replay/format1.jsonl"
 
 local function timeless(run_record)
   run_record.build_ns, run_record.kernel_ns, run_record.upload_ns, run_record.download_ns = nil, nil, nil, nil

@@ -1,6 +1,6 @@
 -- make batch-proof: a long batch full of faults, killed and resumed.
 local count, jobs, timeout = tonumber(arg[1]), tonumber(arg[2]), tonumber(arg[3])
-local counts, peaks, killed = require "spec.support.ordeal" {
+local counts, peaks, killed = require "spec.support.kill_and_resume" {
   count = count, jobs = jobs, timeout = timeout, kills = 5, interval = 0.5,
 }
 
