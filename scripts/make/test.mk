@@ -34,16 +34,24 @@ spec-on-oclgrind:
 	@$(if $(OCLGRIND),$(MAKE) parallel-spec DRIVER=oclgrind SPEC='$(OCLGRIND_SPECS)',\
 	  echo 'Skipping the specs on Oclgrind, which is not installed')
 
+# Specs build faulty kernels on purpose, and drivers complain of those on stderr. It is shown only
+# after a failure.
+SPEC_STDERR = $(BUILD)/logs/$(DRIVER).stderr
 spec: test-programs $(BUILD)/icd/$(DRIVER)
 	@echo 'Specs on $(DRIVER)'
-	@$(call on_driver,$(DRIVER)) $(BUSTED) $(SPEC)
+	@mkdir -p $(BUILD)/logs
+	@$(call on_driver,$(DRIVER)) $(BUSTED) $(SPEC) 2>$(SPEC_STDERR) || { \
+	  status=$$?; cat $(SPEC_STDERR) >&2; exit $$status; }
 
 # As `spec`, but each file is a job with a log of its own. Flags in SPEC must be written --NAME=VALUE.
 # Without -j it takes every core.
 SPEC_FILES = $(foreach path,$(filter-out -%,$(SPEC)),$(sort $(shell find $(path) -name '*_spec.lua')))
 SPEC_LOGS = $(SPEC_FILES:%.lua=$(BUILD)/logs/$(DRIVER)/%.log)
 
-parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)
+parallel-# Specs build faulty kernels on purpose, and drivers complain of those on stderr. It is shown only
+# after a failure.
+SPEC_STDERR = $(BUILD)/logs/$(DRIVER).stderr
+spec: test-programs $(BUILD)/icd/$(DRIVER)
 	@echo 'Specs on $(DRIVER)'
 	@rm -rf $(BUILD)/logs/$(DRIVER)
 	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(or $(SPEC_LOGS),$(error SPEC names no spec file))
@@ -52,8 +60,8 @@ parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)
 # A failure stops no other file. The summary reports it.
 $(BUILD)/logs/$(DRIVER)/%.log:
 	$(call announce,SPEC,$*.lua)
-	@$(call on_driver,$(DRIVER)) $(BUSTED) $(filter -%,$(SPEC)) $*.lua >$@ 2>&1 </dev/null; \
-	  echo "exit status $$?" >>$@
+	@$(call on_driver,$(DRIVER)) $(BUSTED) $(filter -%,$(SPEC)) $*.lua >$@ 2>$(@:.log=.stderr) </dev/null; \
+	  echo "exit status $$?" >>$@; times >$(@:.log=.times)
 
 $(BUILD)/icd/pocl:
 	@mkdir -p $@ && cp /etc/OpenCL/vendors/pocl*.icd $@/

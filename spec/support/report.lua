@@ -1,11 +1,23 @@
--- busted's plain output, with the reason for each skip and a closing line that tools can read.
+-- busted's plain output, with the place and the reason of each skip, and a closing line that
+-- summary.lua can read.
 return function(options)
   local busted = require "busted"
   local handler = require "busted.outputHandlers.plainTerminal"(options)
-  busted.subscribe({ "exit" }, function()
-    print(("%d passed, %d failed, %d skipped"):format(handler.successesCount,
-      handler.failuresCount + handler.errorsCount, handler.pendingsCount))
+
+  -- `return pending(...)` is a tail call, which leaves no trace of the spec on the stack. The place
+  -- where the test was defined is shown instead.
+  local function locate_skips()
+    for _, skip in ipairs(handler.pendings) do skip.trace = skip.element.trace end
     return nil, true
-  end)
+  end
+
+  local function print_counts()
+    local failed = handler.failuresCount + handler.errorsCount
+    print(("%d passed, %d failed, %d skipped"):format(handler.successesCount, failed, handler.pendingsCount))
+    return nil, true
+  end
+
+  busted.subscribe({ "suite", "end" }, locate_skips, { priority = 1 })
+  busted.subscribe({ "exit" }, print_counts)
   return handler
 end
