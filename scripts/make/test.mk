@@ -48,10 +48,7 @@ spec: test-programs $(BUILD)/icd/$(DRIVER)
 SPEC_FILES = $(foreach path,$(filter-out -%,$(SPEC)),$(sort $(shell find $(path) -name '*_spec.lua')))
 SPEC_LOGS = $(SPEC_FILES:%.lua=$(BUILD)/logs/$(DRIVER)/%.log)
 
-parallel-# Specs build faulty kernels on purpose, and drivers complain of those on stderr. It is shown only
-# after a failure.
-SPEC_STDERR = $(BUILD)/logs/$(DRIVER).stderr
-spec: test-programs $(BUILD)/icd/$(DRIVER)
+parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)
 	@echo 'Specs on $(DRIVER)'
 	@rm -rf $(BUILD)/logs/$(DRIVER)
 	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(or $(SPEC_LOGS),$(error SPEC names no spec file))
