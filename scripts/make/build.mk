@@ -2,6 +2,7 @@
 # relative paths hold in both.
 
 VERSION := $(shell sed -n 's/^.define CLOBJ_VERSION "\(.*\)"/\1/p' lib/include/clobj/base.h)
+# The number in the soname. It changes only when programs that were linked earlier would break.
 ABI := 0
 
 CFLAGS ?= -O2 -g
@@ -22,6 +23,7 @@ LUA_LIBS := $(call package_libs,$(LUA_PACKAGE))
 LIB_LIBS := $(call package_libs,$(LIB_PACKAGES)) -lm -ldl -pthread
 INCLUDES := -Ilib/include -Ibindings/include -I$(BUILD)/generated $(call package_cflags,$(LIB_PACKAGES))
 
+# usage: $(call sources,FOLDER) and $(call objects,SOURCES)
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 LIB_OBJECTS := $(call objects,$(filter-out lib/worker/%,$(call sources,lib)))
@@ -38,11 +40,12 @@ LINK_SHARED = $(LINK) -shared -Wl,-soname,$(notdir $(@:.$(VERSION)=.$(ABI))) -Wl
   -Wl,-Bsymbolic-functions -Wl,--exclude-libs,ALL
 LINK_PROGRAM = $(LINK) -Wl,-rpath,'$$ORIGIN/../lib'
 COMPILE_FLAGS = -fPIC -fvisibility=hidden -fno-plt -MMD -MP $(INCLUDES) $(CPPFLAGS) $(INSTRUMENT)
+# usage: $(call announce,ACTION,FILE). Makes the target's folder, and prints a line of progress.
 announce = @mkdir -p $(@D) && echo '  $(1) $(2)'
 
 all: $(LIBCLOBJ) $(LIBCLOBJ_LUA) $(BUILD)/lib/lua/5.4/opencl.so $(BUILD)/lib/lua/5.4/cldrive.so
 
-# Each layer sees its own private headers and no others; only lib/ is kept from seeing Lua.
+# Each layer sees its own private headers and no others. lib/ does not see Lua's headers.
 $(BUILD)/obj/%.o: LAYER_FLAGS = $(LUA_CFLAGS)
 $(BUILD)/obj/lib/%.o: LAYER_FLAGS = -Ilib
 $(BUILD)/obj/bindings/%.o: LAYER_FLAGS = -Ibindings $(LUA_CFLAGS)

@@ -19,7 +19,8 @@ $(CORPUS)/piglit:
 	@scripts/unpack-deb.sh piglit 'usr/lib/*/piglit/tests/cl/program/execute' $@
 	@rm -f $@/pyrit-wpa-psk.cl
 
-# Further sets, for --fit alone. The first two leave out a header that only their editor reads.
+# More sets, for fit-table alone. silx and pyFAI include a header for their authors' editor but do not
+# ship it, so an empty one is made.
 $(CORPUS)/silx:
 	@scripts/unpack-deb.sh python3-silx usr/lib/python3/dist-packages/silx/resources/opencl $@
 	@touch $@/for_eclipse.h
@@ -49,7 +50,7 @@ corpus-test: corpus
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@CLOBJ_CORPUS=$(abspath $(CORPUS)) $(MAKE) spec SPEC=spec/corpus
 
-# How well --fit does. Each file's result is kept until the product changes, so a run can be resumed,
+# Measures how many kernels --fit can run. Each file's result is kept until the product changes, so a run can be resumed,
 # shared out with -j, or narrowed: make -j8 fit-table FIT_FILES='ufo/fft darktable/b*'
 FIT_SETS ?= ufo darktable
 FIT_FILES ?= $(FIT_SETS:%=%/*)

@@ -1,4 +1,5 @@
-# The C that reproducers carry, as a Lua module.
+# A reproducer (--emit-c) holds copies of these headers, so that it makes its inputs and prints its
+# outputs as the library does. They are bundled as a Lua module.
 
 PASTED := lib/include/clobj/selector.h lib/discovery/selection.h \
   $(addprefix lib/data/,scalar.h notation.h generator.h) $(wildcard lib/reproducer/*.h)

@@ -1,5 +1,5 @@
-# The annotations in bindings/meta/ and lua/ are the one source of help(), the reference and what
-# editors know. The library bundles them as data; info queries and cldrive's options join them at
+# The annotations in bindings/meta/ and lua/ are the one source of help(), the reference and the
+# hints in editors. The library bundles them as data; info queries and cldrive's options join them at
 # run time.
 
 META_FILES := $(sort $(wildcard bindings/meta/*.lua))

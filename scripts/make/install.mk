@@ -83,7 +83,7 @@ test-install: dist
 	@scripts/setup.sh $(INSTALL_TEST_PACKAGES)
 	@$(MAKE) spec SPEC=spec/scripts/packages.lua
 
-# POCL takes its own locks in either order, so only races are judged.
+# POCL takes its own locks in either order, so the search for deadlocks is off and only races count.
 test-threads:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) BUILD=$(BUILD)/tsan INSTRUMENT=-fsanitize=thread $(BUILD)/tsan/lib/clobj/worker \

@@ -8,7 +8,7 @@ INCLUDES += $(addprefix -idirafter ,$(word 1,$(LIBCLANG)))
 
 $(call objects,$(LIBCLANG_SOURCES)) $(LIBCLANG_SOURCES:%=$(BUILD)/tidy/%.ok): $(LIBCLANG_PATHS)
 
-# Rewritten only when it differs, so that installing libclang later rebuilds what depends on it.
+# This header is rewritten only when it differs, so that installing libclang later rebuilds what depends on it.
 .PHONY: libclang-search
 $(LIBCLANG_PATHS): libclang-search
 	@mkdir -p $(@D) && $(if $(LIBCLANG),printf '#define LIBCLANG_LIBRARY "%s"\n#define LIBCLANG_INCLUDE "%s"\n' \

@@ -1,4 +1,4 @@
-# clsh and cldrive: small C hosts for the bundled Lua code.
+# The clsh command: a small C host for the bundled Lua code.
 
 HOST_LIBS = -lclobj-lua -lclobj $(LUA_LIBS)
 

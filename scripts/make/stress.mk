@@ -6,15 +6,16 @@
 
 test-programs: $(BUILD)/spec/stress/failing_allocator.so
 
-# It stands in front of the sanitizer's allocator, so it is never instrumented itself. Its tail calls
-# leave the caller for the sanitizer to see.
+# This library is loaded before the sanitizer's allocator, so it is never instrumented itself. -O2 makes
+# its calls tail calls, so that the sanitizer still sees who asked for the memory.
 $(BUILD)/spec/stress/failing_allocator.so: spec/stress/failing_allocator.c
 	$(call announce,CC,$<)
 	@$(CC) $(C_DIALECT) $(LUA_CFLAGS) -O2 -fPIC -shared $< -ldl -o $@
 
 SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fno-omit-frame-pointer' \
   INSTRUMENT='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
-# Oclgrind deletes images through their base class. POCL leaks, so only Oclgrind is checked for that.
+# usage: $(call asan,DETECT_LEAKS). POCL leaks by itself, so leaks are looked for only on Oclgrind.
+# Oclgrind deletes images through their base class, so the check of deleted types is off.
 asan = ASAN_OPTIONS=detect_leaks=$(1):new_delete_type_mismatch=0:allocator_may_return_null=1:verify_asan_link_order=0
 
 test-sanitized:

@@ -6,14 +6,14 @@ WORKER_OBJECTS := $(call objects,$(call sources,lib/worker))
 
 all: $(WORKER)
 
-# A worker is ended by SIGKILL, so has to write its coverage counts as it goes.
+# A worker is ended by SIGKILL, so it has to write its coverage counts as it goes.
 $(WORKER_OBJECTS): CPPFLAGS += $(if $(filter --coverage,$(INSTRUMENT)),-DCLOBJ_COVERAGE)
 
 # From an archive the linker takes only what is used, so the worker loads fewer libraries.
 $(BUILD)/obj/worker.a: $(LIB_OBJECTS) $(filter-out %/main.o,$(WORKER_OBJECTS))
 	@rm -f $@ && $(AR) rcsT $@ $^
 
-# The one symbol that it exports stands in front of a method of Oclgrind's; see lib/worker/fill.c.
+# The worker exports one symbol, which replaces a method of Oclgrind's; see lib/worker/fill.c.
 LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,libstdc++.a \
   -Wl,--export-dynamic-symbol=_ZN8oclgrind6Memory14allocateBufferEmmPKh -o $@
 
@@ -21,7 +21,7 @@ $(WORKER): $(BUILD)/obj/lib/worker/main.o $(BUILD)/obj/worker.a
 	$(call announce,LINK,$@)
 	@$(LINK_WORKER)
 
-# Like the allocator that it includes, it is never instrumented.
+# This library fails a child process's allocations. Like failing_allocator.so, it is never instrumented.
 test-programs: $(BUILD)/spec/stress/failing_process.so
 $(BUILD)/spec/stress/failing_process.so: spec/stress/failing_process.c spec/stress/failing_allocator.c
 	$(call announce,CC,$<)

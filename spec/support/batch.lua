@@ -11,28 +11,33 @@ function batch.kernel(name, body)
   return ("kernel void %s(volatile global int *a) { int i = get_global_id(0); %s }\n"):format(name, body)
 end
 
--- A new folder with these files, which runs the command in itself: `folder:run("batch .")`.
+-- A new folder with these files. Its methods run cldrive inside it, as in `folder:run("batch .")`.
 function batch.folder(files)
   local folder = support.folder()
   for name, text in pairs(files or {}) do
     core.make_folder((folder.path .. "/" .. name):match("^(.*)/"))
     folder:write(name, text)
   end
+
   function folder:run(flags, options)
     options = options or {}
     options.cwd = self.path
     return command.run(options.stdin, flags, options)
   end
+
+  -- Asserts that the command passes, and returns its stdout and stderr.
   function folder:output(...)
     local result = self:run(...)
     assert.equal(0, result.status, result.stderr)
     return result.stdout, result.stderr
   end
+
   function folder:read(name) return support.read(self.path .. "/" .. name) end
   function folder:records(...) return batch.decode((self:output(...))) end
   return folder
 end
 
+-- The records in text that has one JSON object on each line.
 function batch.decode(text)
   local records = {}
   for line in text:gmatch("[^\n]+") do records[#records + 1] = core.json_decode(line) end
@@ -45,7 +50,8 @@ function batch.lines(records, fields)
   for position, record in ipairs(records) do
     lines[position] = fields:gsub("%S+", function(name)
       local value = record[name] or "-"
-      return type(value) == "table" and table.concat(value, ",") or value
+      if type(value) == "table" then return table.concat(value, ",") end
+      return value
     end)
   end
   table.sort(lines)

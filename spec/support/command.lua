@@ -17,7 +17,8 @@ local function split(flags)
   return words
 end
 
--- `flags` is a list of words, or text to split at spaces. `options` is for support.run, with `driver`.
+-- Runs cldrive with `source` on stdin. `flags` is a list of arguments, or text to split at spaces.
+-- `options` are those of support.run, and `driver`.
 function command.run(source, flags, options)
   options = options or {}
   local env = options.env or {}

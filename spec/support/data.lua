@@ -35,6 +35,7 @@ function data.command(source, flags, options)
   return support.run(words, { stdin = source, cwd = options.cwd, env = data.on(options.driver or drivers.quick) })
 end
 
+-- The same for a run that must pass. Returns its stdout.
 function data.output(source, flags, options) return succeed(data.command(source, flags, options)) end
 
 -- Compiles C as strictly as the manual promises, and returns the program's path.

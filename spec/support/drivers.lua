@@ -38,19 +38,21 @@ drivers.NO_HANG = "rusticl ends every loop after 65,535 iterations"
 -- The environment in which a driver is the only platform.
 function drivers.on(name) return { OCL_ICD_VENDORS = support.build .. "/icd/" .. name } end
 
--- The driver that the fake one stands on.
+-- The driver to which the fake one passes its calls.
 local base = "pocl"
 if drivers.has_oclgrind then base = "oclgrind" end
 
+-- The environment of the fake driver, which poses as devices that this machine does not have.
 drivers.fake = { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library(base) }
 
--- A driver as it is, but for the failures and counts of the module `fake_icd`.
+-- The environment in which a driver keeps its own devices, while the module `fake_icd` can fail its
+-- calls and count its references.
 function drivers.watch(name)
   return { OCL_ICD_VENDORS = FAKE, FAKE_ICD_DRIVER = library(name), FAKE_ICD_PLAIN = 1 }
 end
 drivers.watched = drivers.watch(base)
 
--- A copy of one of those, with more variables.
+-- Adds the variables of `env` to the table `more`, and returns that table.
 function drivers.with(env, more)
   for name, value in pairs(env) do more[name] = value end
   return more
@@ -71,10 +73,12 @@ function drivers.query(name, query)
   return math.tointeger(tonumber(drivers.output(drivers.on(name), ("print(cl.device().%s)"):format(query))))
 end
 
--- Runs spec/stress/faults.lua on a driver, and returns how many steps it failed.
+-- Runs spec/stress/faults.lua on a driver, and returns how many steps it made fail. `injector` is
+-- "fake_icd" to fail driver calls, or "failing_allocator" to fail allocations.
 function drivers.fail_each(name, injector, ...)
   local env = drivers.watch(name)
-  env.LD_PRELOAD = injector == "failing_allocator" and support.build .. "/spec/stress/failing_allocator.so" or nil
+  if injector == "failing_allocator" then env.LD_PRELOAD = support.build .. "/spec/stress/failing_allocator.so" end
+
   local result = support.run({ support.build .. "/bin/clsh", "spec/stress/faults.lua", injector, ... }, { env = env })
   local failures, left = result.stdout:match("(%d+) failures, (%S+) references left")
   assert(result.status == 0 and left == "0", result.stdout .. result.stderr:sub(-3000))

@@ -20,7 +20,8 @@ function embed.shell(line, options) return embed.output({ "sh", "-ec", line }, o
 
 embed.on = drivers.on
 
--- Oclgrind, under LeakSanitizer: the suppressions that POCL needs would hide a leaked cl_mem.
+-- The environment for finding leaks: Oclgrind, under LeakSanitizer. POCL leaks by itself, and the
+-- suppressions that it needs would hide a leaked cl_mem.
 -- Without Oclgrind it is POCL and leaks go unchecked, so a test that is only about leaks must skip.
 function embed.leak_checked()
   if not drivers.has_oclgrind then return drivers.on("pocl") end
@@ -40,7 +41,7 @@ function embed.host(name, argument, env)
   return support.run({ support.build .. "/spec/c/embed_" .. name, argument }, { env = env })
 end
 
--- Asserts that it succeeds, and that nothing reaches stdout or stderr.
+-- Asserts that such a host succeeds, and that nothing reaches stdout or stderr.
 function embed.passes(name, argument, env)
   assert.same({ status = 0, stdout = "", stderr = "" }, embed.host(name, argument, env))
 end

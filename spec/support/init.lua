@@ -1,10 +1,14 @@
--- What the specs share.
+-- Helpers for every spec: expected errors, files, temporary folders and child processes.
 local assert = require "luassert"
 local core = require "opencl.core"
 
+local DEFAULT_TIMEOUT_SECONDS = 300
+-- A shell reports the end by a signal as this plus the signal's number.
+local SIGNAL_STATUS_BASE = 128
+
 local support = {
-  build = os.getenv("CLOBJ_BUILD") or "build",
-  driver = os.getenv("CLOBJ_DRIVER") or "pocl",
+  build = os.getenv("CLOBJ_BUILD") or "build", -- the folder of the build under test
+  driver = os.getenv("CLOBJ_DRIVER") or "pocl", -- make's DRIVER
   lua = os.getenv("LUA") or "lua5.4", -- the stock interpreter, as given to make
 }
 
@@ -29,12 +33,13 @@ function support.write(path, content)
   return path
 end
 
+-- Quotes text so that a shell takes it as one argument.
 function support.quote(word)
   return "'" .. tostring(word):gsub("'", "'\\''") .. "'"
 end
 
 -- A new folder, removed when the value is closed: `local folder <close> = support.folder()`.
--- `folder.path` is its name, and `folder:write(name, content)` returns the new file's.
+-- `folder.path` is its name, and `folder:write(name, content)` returns the new file's path.
 function support.folder()
   local pipe <close> = assert(io.popen("mktemp -d"))
   return setmetatable({
@@ -43,18 +48,23 @@ function support.folder()
   }, { __close = function(self) os.execute("rm -rf " .. support.quote(self.path)) end })
 end
 
--- Runs a command, given as a list of words, and returns { status, stdout, stderr }. Options: stdin
+-- Runs a command, given as a list of arguments, and returns { status, stdout, stderr }. Options: stdin
 -- (text), env (a table), cwd, and timeout in seconds, after which the status is 124.
 function support.run(words, options)
   options = options or {}
-  local folder <close> = support.folder()
-  local line = { "cd", support.quote(options.cwd or "."), "&& timeout -k 5", options.timeout or 300, "env" }
+  local timeout = options.timeout or DEFAULT_TIMEOUT_SECONDS
+  local line = { "cd", support.quote(options.cwd or "."), "&& timeout -k 5", timeout, "env" }
   for name, value in pairs(options.env or {}) do line[#line + 1] = support.quote(name .. "=" .. value) end
   for _, word in ipairs(words) do line[#line + 1] = support.quote(word) end
+
+  local folder <close> = support.folder()
   folder:write("in", options.stdin or "")
-  local _, how, status = os.execute(table.concat(line, " ") .. (" <@/in >@/out 2>@/err"):gsub("@", folder.path))
+  local redirections = (" <@/in >@/out 2>@/err"):gsub("@", folder.path)
+  local _, how, status = os.execute(table.concat(line, " ") .. redirections)
+  if how == "signal" then status = SIGNAL_STATUS_BASE + status end
+
   return {
-    status = how == "exit" and status or 128 + status,
+    status = status,
     stdout = support.read(folder.path .. "/out"),
     stderr = support.read(folder.path .. "/err"),
   }

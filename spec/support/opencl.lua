@@ -1,4 +1,4 @@
--- One context for the specs of the object model, and programs that are built once.
+-- One device, context and queue, for the specs that call the driver in their own process.
 local cl = require "opencl"
 
 local fixture = { device = assert(cl.device()) }

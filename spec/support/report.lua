@@ -4,10 +4,13 @@ return function(options)
   local busted = require "busted"
   local handler = require "busted.outputHandlers.plainTerminal"(options)
 
-  -- `return pending(...)` is a tail call, which leaves no trace of the spec on the stack. The place
-  -- where the test was defined is shown instead.
+  -- `return pending(...)` is a tail call, so busted finds no line of the spec on the stack and names
+  -- its own script. The place where the test is defined is shown instead.
   local function locate_skips()
-    for _, skip in ipairs(handler.pendings) do skip.trace = skip.element.trace end
+    for _, skip in ipairs(handler.pendings) do
+      skip.trace = skip.element.trace
+      if type(skip.message) == "string" then skip.message = skip.message:gsub("^[^\n]-:%d+: ", "") end
+    end
     return nil, true
   end
 

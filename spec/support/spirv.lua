@@ -3,17 +3,23 @@
 local function instruction(opcode, ...)
   local operands = ""
   for _, operand in ipairs { ... } do
-    operands = operands
-      .. (type(operand) == "string" and operand .. ("\0"):rep(4 - #operand % 4) or ("<I4"):pack(operand))
+    if type(operand) == "string" then
+      -- A string ends in a zero byte, and is padded to a multiple of four bytes.
+      operands = operands .. operand .. ("\0"):rep(4 - #operand % 4)
+    else
+      operands = operands .. ("<I4"):pack(operand)
+    end
   end
   return ("<I2I2"):pack(opcode, 1 + #operands // 4) .. operands
 end
 
+local MAGIC, VERSION_1_0 = 0x07230203, 0x10000
+-- The ids in the module. BOUND is one more than the largest.
 local KERNEL, VOID, INT, POINTER, FUNCTION, N, OUT, LABEL, BOUND = 1, 2, 3, 4, 5, 6, 7, 8, 9
 
 return {
   store = table.concat {
-    ("<I4I4I4I4I4"):pack(0x07230203, 0x10000, 0, BOUND, 0),
+    ("<I4I4I4I4I4"):pack(MAGIC, VERSION_1_0, 0, BOUND, 0),
     instruction(17, 4), -- OpCapability Addresses
     instruction(17, 6), -- OpCapability Kernel
     instruction(14, 2, 2), -- OpMemoryModel Physical64 OpenCL

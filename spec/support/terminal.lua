@@ -3,7 +3,8 @@ local assert = require "luassert"
 local core = require "opencl.core"
 local support = require "spec.support"
 
-local PATIENCE = 120
+-- How long to wait for expected output. It is long, since the machine may be busy.
+local TIMEOUT_SECONDS = 120
 
 local Terminal = {}
 Terminal.__index = Terminal
@@ -20,7 +21,7 @@ end
 
 -- Waits for a pattern in the text that follows the last match, and returns that text up to its end.
 function Terminal:expect(pattern)
-  local deadline = core.clock() + PATIENCE
+  local deadline = core.clock() + TIMEOUT_SECONDS
   while true do
     local text = self:raw():gsub("\27%[[%d;?]*%a", ""):gsub("\r", ""):sub(self.seen + 1)
     local _, last = text:find(pattern)
@@ -50,7 +51,7 @@ function Terminal:__close()
   local _ <close> = self.folder
 end
 
--- Starts a command, given as a list of words, in a folder of its own that is also its home.
+-- Starts a command, given as a list of arguments, in a folder of its own that is also its home.
 -- `env` adds to its environment.
 return function(words, env)
   local folder = support.folder()
@@ -58,6 +59,7 @@ return function(words, env)
   for name, value in pairs(env or {}) do command[#command + 1] = support.quote(name .. "=" .. value) end
   for _, word in ipairs(words) do command[#command + 1] = support.quote(word) end
   command[#command + 1] = '; echo "[exit $?]"'
+
   folder:write("screen", "")
   local input = assert(io.popen(("cd %s && echo $$ >pid && SHELL=/bin/sh exec script -qfc %s /dev/null >screen 2>&1")
     :format(support.quote(folder.path), support.quote(table.concat(command, " "))), "w"))

@@ -1,4 +1,4 @@
--- Talking to a worker directly.
+-- Sends requests to a worker directly, without the cldrive module.
 local core = require "opencl.core"
 local drivers = require "spec.support.drivers"
 
@@ -16,7 +16,8 @@ function helper.request(source, kernel, gsize, args, extra)
     lsize = { math.min(gsize, 4) }, args = {} }
   for position, given in ipairs(args) do
     if type(given) == "number" then given = core.array("int", { given }) end
-    request.args[position] = type(given) == "table" and given or { array = given }
+    if type(given) ~= "table" then given = { array = given } end
+    request.args[position] = given
   end
   for key, value in pairs(extra or {}) do request[key] = value end
   return request
@@ -38,6 +39,7 @@ function helper.good(reply)
   return reply
 end
 
+-- Request fields that choose a device.
 helper.oclgrind = { device = { name = "oclgrind" } }
 helper.quick = { device = { name = drivers.quick_platform } }
 

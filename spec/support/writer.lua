@@ -15,6 +15,7 @@ function helpers.run(source, size, ...)
   return helpers.launch(select(2, next(program.kernels)), size, ...)
 end
 
+-- As `run`, for a kernel that is already built.
 function helpers.launch(kernel, size, ...)
   local arguments, buffers = { ... }, {}
   for i, argument in ipairs(arguments) do
