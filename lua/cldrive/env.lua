@@ -84,7 +84,7 @@ function env.opencl_version(platform)
   local text = check.type(platform, "Platform", "the platform").version
   local version = devices.version_number(text)
   if not version then check.fail("lookup", "there is no OpenCL version in '%s'", text) end
-  return version
+  return version --[[@as string]]
 end
 
 ---The host's system, release and word size, such as "Linux 6.1.0 64bit".

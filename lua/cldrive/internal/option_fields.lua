@@ -39,6 +39,7 @@ local function field_type(row)
   if row.kind ~= "several" then return value_type(row.kind, row) end
 
   local single = value_type(row.of, row)
+  if single == "any" then return single end
   if single:find("|") then return ("%s|(%s)[]"):format(single, single) end
   return ("%s|%s[]"):format(single, single)
 end
@@ -52,7 +53,10 @@ local function field_doc(row)
 
   local sentences = { text:sub(1, 1):upper() .. text:sub(2) .. "." }
   if row.default and row.kind ~= "switch" then table.insert(sentences, ("The default is `%q`."):format(row.default)) end
-  if row.flags then table.insert(sentences, ("(`%s`)"):format(flags.long(row))) end
+  if row.flags then
+    -- The flag is shown with its value, since the help may call the value by that name, as in "time N runs".
+    table.insert(sentences, ("(`%s`)"):format(table.concat({ flags.long(row), row.value }, " ")))
+  end
   return table.concat(sentences, " ")
 end
 

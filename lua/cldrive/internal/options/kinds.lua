@@ -211,7 +211,7 @@ kinds.assignments = { type = "table<string|integer, string|number|table|opencl.A
 kinds.callback = { type = "function", check = of_type "function" }
 kinds.choice = { check = check_choice }
 kinds.defines = { type = "string[]|table<string, string|number|boolean>", check = build_options.defines, many = true }
-kinds.formula = { type = "integer|integer[]|string", check = check_formula }
+kinds.formula = { type = "any", check = check_formula }
 kinds.integer = { type = "integer", check = check_integer, parse = parse_number }
 kinds.number = { type = "number|string", check = check_number }
 kinds.parameters = { type = "table", check = of_type "table", many = true }

@@ -104,6 +104,7 @@ group("Inputs", {
 group("Running", {
   { name = "timeout", flags = "-t --timeout", kind = "seconds", value = "SECONDS",
     help = "give up when building and running take longer (default: never)",
+    doc = "give up when building and running take more seconds than this; nil, 0 or less means never",
     resume = "always", replay = true, drive = true, emit_c = true },
 
   { name = "runs", flags = "--runs", kind = "integer", value = "N", min = 1, max = MAX_RUNS,

@@ -134,7 +134,7 @@ function pickle.encode(outputs, write)
   local arrays = {}
   for position, output in ipairs(check.type(outputs, "table", "the outputs")) do
     local array = type(output) == "table" and output.array or output
-    arrays[position] = flatten(check.type(array, "Array", "an output"))
+    arrays[position] = flatten(check.type(array, "Array", "an output") --[[@as opencl.Array]])
   end
 
   write(PROTO_4)
