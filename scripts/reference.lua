@@ -1,6 +1,7 @@
 -- usage: clsh reference.lua manual|queries|options
 -- Prints the API reference as Markdown. Or prints, as annotations for editors, the members that come from tables:
 -- the info queries, or cldrive's options.
+require "clsh"
 local api = require "clsh.api"
 local check = require "opencl.check"
 

@@ -31,7 +31,7 @@ local core = require "opencl.core"
 ---@field returns? clsh.Member[]
 ---@field overloads? string[]
 ---@field is_method? boolean
----@field is_query? boolean
+---@field is_query? boolean It is a field that comes from the table of info queries.
 ---@field is_implied? boolean It has no documentation but that of its topic's `[string]` field.
 ---@field title? string Such as "cl.device" or "Kernel:set_arg".
 ---@field value? any What it is at run time.
@@ -44,10 +44,11 @@ api.MODULES = {
   "cldrive", "cldrive.args", "cldrive.cgen", "cldrive.data", "cldrive.driver", "cldrive.env", "clsh",
 }
 
+---Copies fields into a table, by default a new one, and returns that table.
 ---@param from table
 ---@param into? table
 ---@return any
-local function merge(from, into)
+local function copy(from, into)
   into = into or {}
   for key, value in pairs(from) do into[key] = value end
   return into
@@ -58,17 +59,22 @@ end
 ---@return string
 function api.type_name(class)
   local name = "opencl." .. class
-  return annotations.types[name] and name or name:gsub("(%u%w*)%.", "%1")
+  if annotations.types[name] then return name end
+  return (name:gsub("(%u%w*)%.", "%1")) -- "Kernel.Arg" may be declared as KernelArg.
 end
 
 ---@param query opencl.core.Query
 ---@return clsh.Member
 local function query_member(query)
-  local needs = { query.version and "OpenCL " .. query.version or nil }
-  needs[#needs + 1] = query.extension
-  local origin = ("(%s%s)"):format(query.constant, needs[1] and "; needs " .. table.concat(needs, " or ") or "")
-  local member = { name = query.name, doc = (query.description .. " " .. origin):gsub("^ ", ""), type = query.type }
-  if not query.method then return merge({ is_query = true }, member) end
+  local needs = {}
+  if query.version then table.insert(needs, "OpenCL " .. query.version) end
+  if query.extension then table.insert(needs, query.extension) end
+  local origin = query.constant
+  if needs[1] then origin = origin .. "; needs " .. table.concat(needs, " or ") end
+
+  local doc = ("%s (%s)"):format(query.description, origin):gsub("^ ", "")
+  local member = { name = query.name, doc = doc, type = query.type }
+  if not query.method then return copy({ is_query = true }, member) end
   return {
     name = member.name,
     doc = member.doc,
@@ -90,6 +96,7 @@ function api.queries()
   return classes
 end
 
+---The documentation of each function of opencl.core.
 ---@return table<function, clsh.Member>
 local function c_functions()
   local found = {}
@@ -116,7 +123,8 @@ local function inferred_type(value)
   for module, class in pairs(annotations.modules) do
     if value ~= nil and rawequal(package.loaded[module], value) then return class end
   end
-  return (type(value) == "string" or type(value) == "number") and type(value) or nil
+  if type(value) == "string" or type(value) == "number" then return type(value) end
+  return nil
 end
 
 ---A module's members: first those that it declares, in order, and then any others that it has.
@@ -127,13 +135,18 @@ local function module_members(topic)
   local function add(declared)
     if seen[declared.name] then return end
     seen[declared.name] = true
+
+    -- A function that the module takes from another file is documented where it is defined.
     local value = topic.module[declared.name]
-    local member = merge(not (declared.params and declared.doc ~= "") and api.definition(value) or declared)
+    local is_documented_here = declared.params and declared.doc ~= ""
+    local definition = not is_documented_here and api.definition(value)
+    local member = copy(definition or declared)
     member.name, member.value, member.is_method = declared.name, value, nil
     if member.doc == "" then member.doc = declared.doc end
     member.type = member.type or inferred_type(value)
     members[#members + 1] = member
   end
+
   for _, declared in ipairs(topic.members) do add(declared) end
   for _, parent in ipairs(topic.parents) do
     for _, declared in ipairs(annotations.types[parent].members) do
@@ -146,16 +159,24 @@ local function module_members(topic)
   return members
 end
 
+---The module `clsh` uses this one, so it is not required from here. Whoever asks for the topics has loaded it.
+---@param name string
+---@return table
+local function load_module(name)
+  if name == "clsh" then return assert(package.loaded.clsh, 'require "clsh" before using clsh.api') end
+  return (require(name))
+end
+
 ---@param name string
 ---@return clsh.Topic
 local function module_topic(name)
-  local module = require(name)
-  local topic = merge(annotations.types[annotations.modules[name]] or { doc = "", parents = {}, members = {} })
+  local module = load_module(name)
+  local topic = copy(annotations.types[annotations.modules[name]] or { doc = "", parents = {}, members = {} })
   topic.name, topic.module = name, module
   topic.members, topic.parents = module_members(topic), {}
-  for _, member in ipairs(topic.members) do
-    member.title = (name == "opencl" and "cl" or name:gsub("^opencl%.", "")) .. "." .. member.name
-  end
+
+  local short_name = name == "opencl" and "cl" or name:gsub("^opencl%.", "")
+  for _, member in ipairs(topic.members) do member.title = short_name .. "." .. member.name end
   return topic
 end
 
@@ -163,12 +184,12 @@ end
 ---@param queries clsh.Member[]
 ---@return clsh.Topic
 local function type_topic(name, queries)
-  local topic = merge(annotations.types[name])
+  local topic = copy(annotations.types[name])
   local declared, seen = topic.members, {}
   topic.members = {}
   for _, list in ipairs { declared, queries } do
     for _, original in ipairs(list) do
-      local member = merge(original)
+      local member = copy(original)
       member.title = name:gsub("^%l[%l_.]*%.", "") .. (member.is_method and ":" or ".") .. member.name
       if not seen[member.name] then table.insert(topic.members, member) end
       seen[member.name] = true
@@ -209,13 +230,18 @@ local function members_in(topics, topic)
   return members
 end
 
+---Gives each undocumented member the type and the description of the topic's `[string]` field, if it has one.
 ---@param topic clsh.Topic
 local function mark_implied(topic)
-  for _, wildcard in ipairs(topic.members) do
-    for _, member in ipairs(wildcard.name == "[string]" and topic.members or {}) do
-      if member.doc == "" and not member.type then
-        member.is_implied, member.type, member.doc, member.params = true, wildcard.type, wildcard.doc, nil
-      end
+  local wildcard
+  for _, member in ipairs(topic.members) do
+    if member.name == "[string]" then wildcard = wildcard or member end
+  end
+  if not wildcard then return end
+
+  for _, member in ipairs(topic.members) do
+    if member.doc == "" and not member.type then
+      member.is_implied, member.type, member.doc, member.params = true, wildcard.type, wildcard.doc, nil
     end
   end
 end
@@ -228,14 +254,18 @@ local function collect_topics()
     mark_implied(topic)
     api.mentions(topic, names)
   end
+
   for _, module in ipairs(api.MODULES) do
     add(module_topic(module))
     topics[annotations.modules[module] or module] = topics[module]
   end
+
+  -- Adding a topic appends the names that it mentions, so this loop reaches every public class.
   api.mentions({ type = "opencl.Error" }, names)
   for _, name in ipairs(names) do
     if not topics[name] then add(type_topic(name, queries[name] or {})) end
   end
+
   for class, methods in pairs(core.classes) do
     local topic = topics[api.type_name(class)]
     if topic then
@@ -270,8 +300,11 @@ function api.topic_of(value)
   for _, topic in ipairs(api.topics()) do
     if type(value) == "table" and rawequal(topic.module or topic.methods, value) then return topic end
   end
+
   local named = api.topics()[class] or api.topics()[api.type_name(class:gsub("^OpenCL::", ""))]
   if named or not class:match("%u") then return named end
+
+  -- A class written in Lua may have a shorter prefix than its annotation, so compare the last parts.
   for _, topic in ipairs(api.topics()) do
     if topic.name:match("[^.]*$") == class:match("[^.:]*$") then return topic end
   end
@@ -281,30 +314,37 @@ end
 ---@param member clsh.Member
 ---@return string
 function api.usage(member)
+  if not member.params then return member.title or "" end
+
   local names = {}
-  for index, param in ipairs(member.params or {}) do
+  for index, param in ipairs(member.params) do
     local optional = param.optional or (param.type or ""):match("^[^(]*%?$")
     names[index] = param.name .. (optional and "?" or "")
   end
-  return member.params and ("%s(%s)"):format(member.title, table.concat(names, ", ")) or member.title or ""
+  return ("%s(%s)"):format(member.title, table.concat(names, ", "))
 end
 
 ---Splits documentation into paragraphs, each on one line, and samples, which keep their lines.
 ---@param doc string
 ---@return { text: string, verbatim: boolean }[]
 function api.paragraphs(doc)
-  local parts, open, fenced = {}, nil, false
+  local parts, fenced = {}, false
+  local current -- The part that the next line may continue.
+
   for line in (doc .. "\n"):gmatch("(.-)\n") do
     local verbatim = fenced or line:match("^    ") ~= nil
+    local starts_list_item = not verbatim and line:match("^%s*[-*] ")
+    local text = fenced and line or line:gsub("^  ? ? ?", "")
+
     if line:match("^%s*```") then
-      fenced, open = not fenced, nil
+      fenced, current = not fenced, nil
     elseif not line:match("%S") and not fenced then
-      open = nil
-    elseif open and open.verbatim == verbatim and (verbatim or not line:match("^%s*[-*] ")) then
-      open.text = open.text .. (verbatim and "\n" or " ") .. (fenced and line or line:gsub("^  ? ? ?", ""))
+      current = nil
+    elseif current and current.verbatim == verbatim and not starts_list_item then
+      current.text = current.text .. (verbatim and "\n" or " ") .. text
     else
-      open = { text = fenced and line or line:gsub("^  ? ? ?", ""), verbatim = verbatim }
-      parts[#parts + 1] = open
+      current = { text = text, verbatim = verbatim }
+      parts[#parts + 1] = current
     end
   end
   return parts

@@ -5,14 +5,27 @@ local style = require "clsh.style"
 
 local display = {}
 
+-- How much of a large value is shown.
 local MAX_ITEMS, MAX_FIELDS, MAX_DEPTH, MAX_STRING = 20, 100, 4, 200
+local MAX_TABLES = 200 -- Without this, tables that share their members could take exponential time.
+
+local ESCAPES = { ["\n"] = "\\n", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" }
+local LAST_MULTIBYTE_CHARACTER = "[\xC0-\xFF][\x80-\xBF]*$"
+
+local function escape(char)
+  return ESCAPES[char] or ("\\x%02X"):format(char:byte())
+end
 
 local function quote(text)
-  local shown = #text > MAX_STRING and text:sub(1, MAX_STRING):gsub("[\xC0-\xFF][\x80-\xBF]*$", "") or text
-  local escaped = shown:gsub(utf8.len(shown) and '[%c"\\]' or '[%c"\\\128-\255]', function(char)
-    return ({ ["\n"] = "\\n", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" })[char] or ("\\x%02X"):format(char:byte())
-  end)
-  return style.paint("string", '"' .. escaped .. '"') .. (shown ~= text and ("... (%d bytes)"):format(#text) or "")
+  local shown, suffix = text, ""
+  if #text > MAX_STRING then
+    shown = text:sub(1, MAX_STRING):gsub(LAST_MULTIBYTE_CHARACTER, "") -- The cut may have split it.
+    suffix = ("... (%d bytes)"):format(#text)
+  end
+
+  -- Bytes beyond ASCII are shown as they are only in valid UTF-8.
+  local special = utf8.len(shown) and '[%c"\\]' or '[%c"\\\128-\255]'
+  return style.paint("string", '"' .. shown:gsub(special, escape) .. '"') .. suffix
 end
 
 ---The keys outside a table's list, in a stable order.
@@ -32,14 +45,16 @@ local function other_keys(value, length)
   return keys
 end
 
----On one line where they fit; otherwise a line each or, for a plain list, filled lines.
+---Puts items in braces: on one line if they fit, and otherwise on a line each.
 ---@param items string[]
----@param fill boolean
+---@param fill boolean Whether to put as many items on each line as fit.
 ---@param indent string
 ---@return string
 local function enclose(items, fill, indent)
-  local line, room = "{ " .. table.concat(items, ", ") .. " }", style.width() - #indent - 4
-  if style.length(line) <= room and not line:find("\n") then return items[1] and line or "{}" end
+  if #items == 0 then return "{}" end
+  local line, room = "{ " .. table.concat(items, ", ") .. " }", style.width() - #indent - #"{  }"
+  if style.length(line) <= room and not line:find("\n") then return line end
+
   local lines = {}
   for _, item in ipairs(items) do
     local longer = fill and lines[1] and lines[#lines] .. " " .. item .. ","
@@ -51,7 +66,7 @@ end
 ---The tables that a value is inside.
 ---@class clsh.Parents
 ---@field [integer] table
----@field budget integer How many more tables may be spelt out.
+---@field budget integer How many more tables may be shown with their contents.
 
 local inline
 
@@ -62,14 +77,15 @@ local function table_text(value, parents)
   for _, parent in ipairs(parents) do
     if rawequal(parent, value) then return style.paint("faint", "<cycle>") end
   end
-  -- The budget keeps a table that many others share from being printed without end.
   if next(value) ~= nil and (#parents >= MAX_DEPTH or parents.budget <= 0) then return "{...}" end
   parents.budget = parents.budget - 1
   table.insert(parents, value)
+
   local items, length = {}, 0
   while rawget(value, length + 1) ~= nil do length = length + 1 end
   for index = 1, math.min(length, MAX_ITEMS) do items[index] = inline(value[index], parents) end
   if length > MAX_ITEMS then items[#items + 1] = style.paint("faint", ("... %d more"):format(length - MAX_ITEMS)) end
+
   local keys = other_keys(value, length)
   for index = 1, math.min(#keys, MAX_FIELDS) do
     local key = keys[index]
@@ -77,11 +93,13 @@ local function table_text(value, parents)
     items[#items + 1] = name .. " = " .. inline(value[key], parents)
   end
   if #keys > MAX_FIELDS then items[#items + 1] = style.paint("faint", ("... %d more"):format(#keys - MAX_FIELDS)) end
+
   table.remove(parents)
-  return enclose(items, #keys == 0 and type(rawget(value, 1)) ~= "table", ("  "):rep(#parents))
+  local is_flat_list = #keys == 0 and type(rawget(value, 1)) ~= "table"
+  return enclose(items, is_flat_list, ("  "):rep(#parents))
 end
 
----A value as a part of another.
+---The short form of a value, which is used inside a table.
 ---@param value any
 ---@param parents clsh.Parents
 ---@return string
@@ -91,16 +109,16 @@ function inline(value, parents)
   if kind == "number" or kind == "boolean" then return style.paint("number", tostring(value)) end
   if kind == "table" and not (metatable and rawget(metatable, "__tostring")) then return table_text(value, parents) end
   if kind == "function" and parents[1] then return style.paint("faint", "function") end
-  return check.class_of(value) == "Array" and objects.describe(value) or tostring(value)
+  if check.class_of(value) == "Array" then return objects.describe(value) or tostring(value) end
+  return tostring(value)
 end
 
 ---@param value any
 ---@return string
 function display.value(value)
-  if type(value) == "string" and utf8.len(value) and not value:find("[\0-\8\11-\31]") then
-    return (value:gsub("\n$", ""))
-  end
-  return objects.describe(value) or inline(value, { budget = 200 })
+  local is_printable_text = type(value) == "string" and utf8.len(value) and not value:find("[\0-\8\11-\31]")
+  if is_printable_text then return (value:gsub("\n$", "")) end
+  return objects.describe(value) or inline(value, { budget = MAX_TABLES })
 end
 
 return display

@@ -6,6 +6,7 @@ local watch = require "clsh.watch"
 
 local globals = {}
 
+---The variables that are computed when they are read.
 ---@type table<string, fun(): any>
 local lazy = {
   device = session.device,
@@ -13,20 +14,26 @@ local lazy = {
   queue = session.queue,
   cldrive = function() return (require "cldrive") end,
 }
+
+---The variables that hold a kernel of an opened file. Each function gives the kernel's latest version.
 ---@type table<string, fun(): opencl.Kernel>
 local kernels = {}
----The locals of earlier entries that functions share, as one such function and its upvalue's number.
+
+---The locals of earlier entries that a function has captured. Their values live in that function's upvalues.
 ---@type table<string, { closure: function, index: integer }>
 local shared = {}
 
 local scope = session.scope
 
----Gives the user a copy of the globals, so that `type = "float"` cannot break our modules, which keep
----the original even when they are loaded later.
+local RIDX_GLOBALS = 2 -- Where Lua's registry holds the globals that newly loaded code gets.
+
+---Gives the user a copy of the globals, so that `type = "float"` cannot break our modules.
 local function separate_scope()
-  local registry, RIDX_GLOBALS = debug.getregistry(), 2
+  local registry = debug.getregistry()
   for name, value in pairs(_G) do scope[name] = value end
   scope._G, package.loaded._G, registry[RIDX_GLOBALS] = scope, scope, scope
+
+  -- Those of our modules that are loaded later must get the original globals too.
   for name, loader in pairs(package.preload) do
     package.preload[name] = function(...)
       local outer = registry[RIDX_GLOBALS]
@@ -37,10 +44,12 @@ local function separate_scope()
   end
 end
 
+---Sets up the prompt's globals. Call it once, before any entry is compiled.
 function globals.install()
   separate_scope()
   scope.cl = require "opencl"
   for _, name in ipairs { "help", "open", "run", "show", "time" } do scope[name] = clsh[name] end
+
   setmetatable(scope, {
     __index = function(_, name)
       if shared[name] then return (select(2, debug.getupvalue(shared[name].closure, shared[name].index))) end
@@ -78,11 +87,12 @@ end
 ---Makes each global that holds a kernel of an opened file keep up with that file.
 function globals.follow_kernels()
   for name, value in next, scope do
-    local follow = name ~= "_" and watch.follow(value)
-    if follow then kernels[name], scope[name] = follow, nil end
+    local get_latest = name ~= "_" and watch.follow(value)
+    if get_latest then kernels[name], scope[name] = get_latest, nil end
   end
 end
 
+---The names of the globals that are not keys of the scope, since they are computed.
 ---@return string[]
 function globals.lazy_names()
   local names = {}

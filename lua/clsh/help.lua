@@ -23,8 +23,11 @@ local OVERVIEW = {
 ---@param indent string
 local function add_doc(lines, doc, indent)
   for _, part in ipairs(api.paragraphs(doc)) do
-    lines[#lines + 1] = part.verbatim and indent .. "  " .. part.text:gsub("\n", "\n  " .. indent)
-      or style.wrap(part.text, indent)
+    if part.verbatim then
+      lines[#lines + 1] = indent .. "  " .. part.text:gsub("\n", "\n  " .. indent)
+    else
+      lines[#lines + 1] = style.wrap(part.text, indent)
+    end
   end
 end
 
@@ -38,22 +41,25 @@ end
 ---@param name string
 ---@param item clsh.Member
 ---@return string
-local function typed(name, item)
-  return style.paint("name", name) .. (item.optional and "?" or "")
-    .. (item.type and ": " .. style.paint("type", item.type) or "")
+local function name_and_type(name, item)
+  local text = style.paint("name", name)
+  if item.optional then text = text .. "?" end
+  if item.type then text = text .. ": " .. style.paint("type", item.type) end
+  return text
 end
 
 ---@param member clsh.Member
 ---@return string
 local function heading(member)
-  if not member.params then return typed(member.title, member) end
-  local types = {}
+  if not member.params then return name_and_type(member.title, member) end
+
+  local text, types = style.paint("name", api.usage(member)), {}
   for index, result in ipairs(member.returns) do types[index] = result.type end
-  return style.paint("name", api.usage(member))
-    .. (types[1] and " -> " .. style.paint("type", table.concat(types, ", ")) or "")
+  if types[1] then text = text .. " -> " .. style.paint("type", table.concat(types, ", ")) end
+  return text
 end
 
----A line for each member, cut to the terminal's width.
+---Adds each member's heading and first sentence, on one line if they fit.
 ---@param lines string[]
 ---@param members clsh.Member[]
 local function add_summaries(lines, members)
@@ -70,6 +76,7 @@ local function add_summaries(lines, members)
   end
 end
 
+---Whether a class has only named fields, as a table of options does.
 ---@param topic clsh.Topic
 ---@return boolean
 local function is_plain_table(topic)
@@ -89,7 +96,7 @@ local function add_choices(lines, param)
       lines[#lines + 1] = style.wrap(("%s is %s"):format(name, topic.type), "      ")
     elseif topic and is_plain_table(topic) then
       for _, field in ipairs(api.members(topic)) do
-        lines[#lines + 1] = "      " .. typed(field.name, field)
+        lines[#lines + 1] = "      " .. name_and_type(field.name, field)
         add_doc(lines, field.doc, "          ")
       end
     end
@@ -104,39 +111,56 @@ local function member_page(member)
   for _, overload in ipairs(member.overloads or {}) do
     lines[#lines + 1] = "  also " .. overload:gsub("^fun", member.title)
   end
+
   for _, param in ipairs(member.params or {}) do
-    lines[#lines + 1] = "  " .. typed(param.name, param)
+    lines[#lines + 1] = "  " .. name_and_type(param.name, param)
     add_doc(lines, param.doc, "      ")
     add_choices(lines, param)
   end
+
+  -- A function that takes `...` names the class of its options in its description.
   add_choices(lines, { name = "", doc = "", type = member.doc:match("`([%w_.]+Options)`") })
+
   for _, result in ipairs(member.returns or {}) do
     if result.doc ~= "" then
-      lines[#lines + 1] = "  returns " .. typed(result.name or "", result)
+      lines[#lines + 1] = "  returns " .. name_and_type(result.name or "", result)
       add_doc(lines, result.doc, "      ")
     end
   end
   return table.concat(lines, "\n")
 end
 
+---@param lines string[]
+---@param title string
+---@param members clsh.Member[]
+local function add_section(lines, title, members)
+  if #members == 0 then return end
+  lines[#lines + 1] = "\n" .. title
+  add_summaries(lines, members)
+end
+
 ---@param topic clsh.Topic
 ---@return string
 local function topic_page(topic)
-  local lines = { typed(topic.name, topic --[[@as clsh.Member]]) }
+  local lines = { name_and_type(topic.name, topic --[[@as clsh.Member]]) }
   add_doc(lines, topic.doc, "  ")
   for _, overload in ipairs(topic.overloads or {}) do lines[#lines + 1] = "  called as " .. overload end
+
   local fields, functions, queries, implied = {}, {}, {}, {}
   for _, member in ipairs(api.members(topic)) do
-    if member.is_query or member.is_implied then
-      table.insert(member.is_query and queries or implied, member.name)
+    if member.is_query then
+      table.insert(queries, member.name)
+    elseif member.is_implied then
+      table.insert(implied, member.name)
+    elseif member.params then
+      table.insert(functions, member)
     else
-      table.insert(member.params and functions or fields, member)
+      table.insert(fields, member)
     end
   end
-  for _, section in ipairs { { "Fields", fields }, { topic.module and "Functions" or "Methods", functions } } do
-    if section[2][1] then lines[#lines + 1] = "\n" .. section[1] end
-    add_summaries(lines, section[2])
-  end
+
+  add_section(lines, "Fields", fields)
+  add_section(lines, topic.module and "Functions" or "Methods", functions)
   if implied[1] then lines[#lines + 1] = "\nAlso\n" .. style.wrap(table.concat(implied, ", "), "  ") end
   if queries[1] then
     lines[#lines + 1] = ('\nInfo fields: try help "%s.%s"'):format(topic.name:gsub("^%l+%.", ""), queries[1])
@@ -148,18 +172,19 @@ end
 ---@param accept fun(member: clsh.Member, topic: clsh.Topic): any
 ---@return clsh.Member[]
 local function find_members(accept)
-  local found = {}
+  local found, seen = {}, {}
   for _, topic in ipairs(api.topics()) do
     for _, member in ipairs(api.members(topic)) do
-      if accept(member, topic) and not found[member] then found[#found + 1], found[member] = member, true end
+      if accept(member, topic) and not seen[member] then found[#found + 1], seen[member] = member, true end
     end
   end
   return found
 end
 
+---The form in which names are compared: "cl.Kernel:set_arg" becomes "opencl.kernel.set_arg".
 ---@param name string
 ---@return string
-local function normal(name)
+local function normalize(name)
   return (name:lower():gsub("^cl%.", "opencl."):gsub("^cl$", "opencl"):gsub(":+", "."))
 end
 
@@ -167,20 +192,22 @@ end
 ---@param wanted string
 ---@return boolean
 local function ends_with(full, wanted)
-  return ("." .. normal(full)):sub(-#wanted - 1) == "." .. wanted
+  return ("." .. normalize(full)):sub(-#wanted - 1) == "." .. wanted
 end
 
 ---The page of that name, or else a list of what mentions it.
 ---@param text string
 ---@return string
 local function named_page(text)
-  local wanted = normal(text)
+  local wanted = normalize(text)
   local found = find_members(function(member, topic) return ends_with(topic.name .. "." .. member.name, wanted) end)
+
+  -- A name may fit both a member and a class: "cl.device" means the function, and "Device" or "cl.Device" the class.
+  local means_member = found[1] and text:find(".", 1, true) and not text:match("%.%u[^.]*$")
   for _, topic in ipairs(api.topics()) do
-    -- "cl.device" is the function, and "Device" the class.
-    local exact = not found[1] or not text:find(".", 1, true) or text:match("%.%u[^.]*$") or topic.module
-    if exact and ends_with(topic.name, wanted) then return topic_page(topic) end
+    if (topic.module or not means_member) and ends_with(topic.name, wanted) then return topic_page(topic) end
   end
+
   if #found == 1 then return member_page(found[1]) end
   if #found == 0 then
     found = find_members(function(member) return (member.title .. " " .. member.doc):lower():find(wanted, 1, true) end)
@@ -196,10 +223,11 @@ end
 local function function_page(value)
   local member = find_members(function(candidate) return candidate.value == value end)[1]
   local definition = api.definition(value)
-  if definition and not member then
+  if definition and not member then -- It may be a method of a Lua class, whose members have no `value`.
     member = find_members(function(candidate) return candidate.params == definition.params end)[1]
   end
-  return member and member_page(member) or "That function is not part of these modules."
+  if not member then return "That function is not part of these modules." end
+  return member_page(member)
 end
 
 ---@return string
@@ -216,10 +244,12 @@ function help.page(value)
   if type(value) == "function" then return function_page(value) end
   local topic = api.topic_of(value)
   if topic then return topic_page(topic) end
+
   local member = type(value) == "table" and find_members(function(candidate) return candidate.value == value end)[1]
   if member then
     topic = api.topics()[member.type]
-    return topic and topic_page(topic) or member_page(member)
+    if topic then return topic_page(topic) end
+    return member_page(member)
   end
   return ('There is no help on a %s. For a field, give its name: help "device.name".'):format(check.class_of(value))
 end

@@ -1,3 +1,4 @@
+-- The public functions of the shell. Each loads the module that does its work on first use, so that clsh starts fast.
 local core = require "opencl.core"
 
 ---The prompt's tools, which are globals there. A script, a host or the stock `lua5.4 -i` gets them
@@ -10,7 +11,11 @@ local clsh = {}
 ---@param ... any The subject; without one, an overview of the prompt.
 function clsh.help(...)
   local help = require "clsh.help"
-  core.write("output", (select("#", ...) == 0 and help.overview() or help.page((...))) .. "\n")
+  if select("#", ...) == 0 then
+    core.write("output", help.overview() .. "\n")
+  else
+    core.write("output", help.page((...)) .. "\n")
+  end
 end
 
 ---The text that the prompt prints for a value.
@@ -26,7 +31,7 @@ end
 ---@field include_dirs? string[] Where includes are sought, after the file's own folder.
 ---@field context? opencl.Context By default the prompt's.
 
----Builds a file. The result stands for its program, and whenever it is used builds again if the
+---Builds a file. The result acts as its program. Each use of it builds the file again if the
 ---file or one of its includes has changed. Its field `current` is the program itself.
 ---@param path string
 ---@param options? clsh.OpenOptions

@@ -1,10 +1,11 @@
 -- What clsh does with its command line.
 local failure = require "clsh.failure"
 
+-- The exit status for each outcome.
 local STATUS = { done = 0, failed = 1, usage = 2, interrupted = 130 }
 
 ---@param message string?
-local function complain(message)
+local function print_error(message)
   io.stdout:flush()
   io.stderr:write("clsh: ", tostring(message), "\n")
 end
@@ -15,11 +16,13 @@ end
 local function run_script(host, path)
   local chunk, message = loadfile(path ~= "-" and path or nil)
   if not chunk then
-    complain(message)
-    return tostring(message):match("^cannot %a+ ") and "usage" or "failed"
+    print_error(message)
+    local is_unreadable = tostring(message):match("^cannot %a+ ") -- Otherwise it has a syntax error.
+    return is_unreadable and "usage" or "failed"
   end
+
   local outcome, err = host.call(failure.describe, chunk, table.unpack(arg))
-  if outcome ~= "done" then complain(err) end
+  if outcome ~= "done" then print_error(err) end
   return outcome
 end
 
@@ -27,21 +30,27 @@ end
 ---@param options clsh.Options
 ---@return string outcome
 local function run(host, options)
-  local interactive = options.interactive or not (options.script or options.code[1])
-  if not interactive and not options.code[1] then return run_script(host, options.script) end
+  local has_code = options.code[1] ~= nil
+  local interactive = options.interactive or not (options.script or has_code)
+  if not interactive and not has_code then return run_script(host, options.script) end
 
-  local prompt, outcome = require "clsh.prompt"(host), "done"
+  local prompt = require "clsh.prompt"(host)
+  local outcome = "done"
   for _, code in ipairs(options.code) do
-    if outcome == "done" then outcome = prompt:execute(code) end
+    outcome = prompt:execute(code)
+    if outcome ~= "done" then break end
   end
   if outcome == "done" and options.script then outcome = run_script(host, options.script) end
   if not interactive then return outcome end
+
   if options.terminal then
     prompt:read_terminal()
     return "done"
   end
-  local piped = prompt:read_pipe()
-  return piped == "done" and outcome or piped
+
+  local pipe_outcome = prompt:read_pipe()
+  if pipe_outcome ~= "done" then return pipe_outcome end
+  return outcome
 end
 
 ---@param host clsh.Host

@@ -8,73 +8,84 @@ local watch = require "clsh.watch"
 local objects = {}
 
 -- About how many numbers of a long array are shown at each end.
-local EDGE = 8
+local NUMBERS_PER_END = 8
+-- Where elements are large structs, their text is cut after this many bytes.
+local MAX_TEXT = 400
 -- A short command is given this long to end, so that its event has a time to show.
 local EVENT_SECONDS = 0.05
 
 ---@param type opencl.Type
 ---@return integer
-local function edge_of(type)
-  return math.max(1, EDGE // type.numbers)
+local function elements_per_end(type)
+  return math.max(1, NUMBERS_PER_END // type.numbers)
 end
 
 ---@param array opencl.Array
 ---@return string
-local function numbers(array)
+local function elements_text(array)
   local text = tostring(array):sub(2, -2)
-  return style.paint("number", #text > 400 and text:sub(1, 400):match("^(.*) ") .. " ..." or text)
+  if #text > MAX_TEXT then text = text:sub(1, MAX_TEXT):match("^(.*) ") .. " ..." end
+  return style.paint("number", text)
 end
 
 ---@param array opencl.Array
 ---@return string
 local function abridged(array)
-  local edge = edge_of(array.type)
-  if #array <= 2 * edge then return "[" .. numbers(array) .. "]" end
-  return ("[%s ... %s]"):format(numbers(array:slice(1, edge)), numbers(array:slice(#array - edge + 1)))
+  local shown = elements_per_end(array.type)
+  if #array <= 2 * shown then return "[" .. elements_text(array) .. "]" end
+  local first, last = array:slice(1, shown), array:slice(#array - shown + 1)
+  return ("[%s ... %s]"):format(elements_text(first), elements_text(last))
 end
 
-local by_class = {}
+-- For each class that has a description of its own, the function that gives it.
+local describers = {}
 
 ---@param array opencl.Array
-function by_class.Array(array)
+function describers.Array(array)
   return style.paint("type", ("%s[%d]"):format(array.type.name, #array)) .. " " .. abridged(array)
 end
 
 ---@param buffer opencl.Buffer
-function by_class.Buffer(buffer)
+function describers.Buffer(buffer)
   local type = buffer.type or core.type("uchar")
-  local count, queue = math.min(#buffer, 2 * edge_of(type)), session.queue_in(buffer.context)
+  local count, queue = math.min(#buffer, 2 * elements_per_end(type)), session.queue_in(buffer.context)
   local ok, first = pcall(queue.read, queue, buffer, nil, { size = count * type.size })
-  if ok then return ("%s [%s%s]"):format(buffer, numbers(first), count < #buffer and " ..." or "") end
+  if ok then return ("%s [%s%s]"):format(buffer, elements_text(first), count < #buffer and " ..." or "") end
+
   local err = first --[[@as opencl.Error]]
-  if err.kind == "interrupted" then error(err, 0) end
+  check.raise_if_interrupted(err)
   return ("%s %s"):format(buffer, style.paint("faint", "(unread: " .. err.message .. ")"))
 end
 
 ---@param kernel opencl.Kernel
-function by_class.Kernel(kernel)
+function describers.Kernel(kernel)
   local declarations = {}
   for index, arg in ipairs(kernel.args) do declarations[index] = tostring(arg):match(": (.*)>$") end
+
   local head = ("%s %s("):format(style.paint("type", "kernel void"), style.paint("name", kernel.name))
   local line = head .. table.concat(declarations, ", ") .. ")"
-  return style.length(line) <= style.width() and line or head .. "\n  " .. table.concat(declarations, ",\n  ") .. ")"
+  if style.length(line) <= style.width() then return line end
+  return head .. "\n  " .. table.concat(declarations, ",\n  ") .. ")"
 end
 
 ---@param program opencl.Program
-function by_class.Program(program)
+function describers.Program(program)
   local lines = { tostring(program) }
-  for _, kernel in ipairs(program.kernels) do lines[#lines + 1] = by_class.Kernel(kernel) end
+  for _, kernel in ipairs(program.kernels) do lines[#lines + 1] = describers.Kernel(kernel) end
   return (table.concat(lines, "\n"):gsub("\n", "\n  "))
 end
 
 ---@param event opencl.Event
-function by_class.Event(event)
+function describers.Event(event)
   local deadline = core.clock() + EVENT_SECONDS
   repeat until event.status == "complete" or core.clock() > deadline
-  local text = tostring(event)
-  local timed, nanoseconds = pcall(function() return event.status == "complete" and event.duration end)
-  return timed and nanoseconds and ("%s in %s>"):format(tostring(event):sub(1, -2), style.duration(nanoseconds / 1e9))
-    or text
+  if event.status ~= "complete" then return tostring(event) end
+
+  -- Only an event of a profiling queue has a duration.
+  local ok, result = pcall(function() return event.duration end)
+  if ok then return ("%s in %s>"):format(tostring(event):sub(1, -2), style.duration(result / 1e9)) end
+  check.raise_if_interrupted(result)
+  return tostring(event)
 end
 
 ---@param devices opencl.Device[]
@@ -114,27 +125,35 @@ end
 ---@return string
 local function record_text(record)
   local outcome = style.paint(record.outcome == "PASS" and "string" or "error", record.outcome)
-  local time = record.kernel_ns[1] and " in " .. style.duration(record.kernel_ns[1] / 1e9) or ""
-  local lines = { record.message ~= "" and outcome .. ": " .. record.message
-    or ("%s: %s%s on %s"):format(outcome, record.kernel, time, record.device) }
+  local lines = {}
+  if record.message ~= "" then
+    lines[1] = outcome .. ": " .. record.message
+  else
+    local time = record.kernel_ns[1] and " in " .. style.duration(record.kernel_ns[1] / 1e9) or ""
+    lines[1] = ("%s: %s%s on %s"):format(outcome, record.kernel, time, record.device)
+  end
+
   if record.log and not record.message:find(record.log, 1, true) then lines[2] = record.log:match("^.*%S") end
   for _, arg in ipairs(record.args) do
     if session.is_usable(arg.values, "Array") then
-      lines[#lines + 1] = arg.name .. ": " .. by_class.Array(arg.values --[[@as opencl.Array]])
+      lines[#lines + 1] = arg.name .. ": " .. describers.Array(arg.values --[[@as opencl.Array]])
     end
   end
   return table.concat(lines, "\n")
 end
 
----Nil for a value that has no description of its own.
+---Describes an object, a list of devices or a record. It returns nil for any other value.
 ---@param value any
 ---@return string?
 function objects.describe(value)
   local class = check.class_of(value)
   value = watch.unwrap(value)
-  if by_class[class] and session.is_usable(value, class) then return by_class[class](value) end
+  if describers[class] and session.is_usable(value, class) then return describers[class](value) end
   if class ~= "table" then return nil end
-  return is_device_list(value) and device_table(value) or is_record(value) and record_text(value) or nil
+
+  if is_device_list(value) then return device_table(value) end
+  if is_record(value) then return record_text(value) end
+  return nil
 end
 
 return objects

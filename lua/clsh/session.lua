@@ -8,8 +8,10 @@ local session = {
   scope = {},
 }
 
-local made = {}
+-- The device, context and queue that this module has made, for use where the user has assigned none.
+local defaults = {}
 
+---The user's global of that name, if it holds an object of that class.
 ---@param name string
 ---@param class string
 ---@return any
@@ -24,20 +26,35 @@ end
 ---@return boolean
 function session.is_usable(value, class)
   if getmetatable(value) ~= class then return false end
+  -- An object tells that it has been released only in the way it prints.
   local printed, text = pcall(tostring, value)
   return printed and not text:find(": released>$")
 end
 
 ---@return opencl.Device
 function session.device()
-  local queue, context = assigned("queue", "CommandQueue"), assigned("context", "Context")
-  local device = assigned("device", "Device") or queue and queue.device or context and context.devices[1]
+  local device, queue = assigned("device", "Device"), assigned("queue", "CommandQueue")
+  local context = assigned("context", "Context")
   if device then return device end
-  if not session.is_usable(made.device, "Device") then
+  if queue then return queue.device end
+  if context then return context.devices[1] end
+
+  if not session.is_usable(defaults.device, "Device") then
     local found, message = cl.device()
-    made.device = found or check.fail("lookup", "%s", message)
+    if not found then check.fail("lookup", "%s", message) end
+    defaults.device = found
   end
-  return made.device
+  return defaults.device
+end
+
+---The text that names a device to a worker. A sub-device is named as the device that it is part of.
+---@param device opencl.Device
+---@return string
+local function name_for_worker(device)
+  while device.parent_device do device = device.parent_device --[[@as opencl.Device]] end
+  -- Unless Oclgrind is registered, its numbers mean another device to a worker.
+  if device.is_simulator then return "oclgrind" end
+  return ("%d:%d"):format(device.platform.number, device.number)
 end
 
 ---`cldrive.run`, by default on the device that the user has assigned.
@@ -46,45 +63,45 @@ end
 function session.run(options)
   local copy = {}
   for key, value in pairs(check.type(options, "table", "the options")) do copy[key] = value end
-  local chosen = assigned("device", "Device") or assigned("context", "Context") or assigned("queue", "CommandQueue")
-  if chosen and not (copy.platform or copy.device or copy.devtype or copy.sanitize) then
-    local device = session.device()
-    while device.parent_device do device = device.parent_device --[[@as opencl.Device]] end
-    -- Unless Oclgrind is registered, its numbers mean another device to a worker.
-    copy.device = device.is_simulator and "oclgrind" or ("%d:%d"):format(device.platform.number, device.number)
-  end
+
+  local is_assigned = assigned("device", "Device") or assigned("context", "Context")
+    or assigned("queue", "CommandQueue")
+  local options_choose = copy.platform or copy.device or copy.devtype or copy.sanitize
+  if is_assigned and not options_choose then copy.device = name_for_worker(session.device()) end
   return require("cldrive").run(copy)
 end
 
 ---@return opencl.Context
 function session.context()
-  local queue = assigned("queue", "CommandQueue")
-  local context = assigned("context", "Context") or queue and queue.context
+  local context, queue = assigned("context", "Context"), assigned("queue", "CommandQueue")
   if context then return context end
+  if queue then return queue.context end
+
   local device = session.device()
-  if not session.is_usable(made.context, "Context") or made.context.devices[1] ~= device then
-    made.context = cl.create_context(device)
+  if not session.is_usable(defaults.context, "Context") or defaults.context.devices[1] ~= device then
+    defaults.context = cl.create_context(device)
   end
-  return made.context
+  return defaults.context
 end
 
 ---@return opencl.CommandQueue
 function session.queue()
   local queue = assigned("queue", "CommandQueue")
   if queue then return queue end
+
   local context, device = session.context(), session.device()
-  queue = made.queue
+  queue = defaults.queue
   if not session.is_usable(queue, "CommandQueue") or queue.context ~= context or queue.device ~= device then
-    made.queue = context:create_command_queue(device, { profiling = true })
+    defaults.queue = context:create_command_queue(device, { profiling = true })
   end
-  return made.queue
+  return defaults.queue
 end
 
----The default queue where it is of that context, so that its work comes first; or else a new one.
+---A queue for a context. It is the default queue if possible, so that a command waits for the user's earlier ones.
 ---@param context opencl.Context
 ---@return opencl.CommandQueue
 function session.queue_in(context)
-  local queue = assigned("queue", "CommandQueue") or made.queue
+  local queue = assigned("queue", "CommandQueue") or defaults.queue
   if session.is_usable(queue, "CommandQueue") and queue.context == context then return queue end
   return context:create_command_queue(nil, { profiling = true })
 end

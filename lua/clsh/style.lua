@@ -3,7 +3,13 @@ local core = require "opencl.core"
 
 local style = {}
 
+-- The terminal's code for each role that text may have.
 local COLORS = { name = "1", faint = "2", error = "31", string = "32", number = "33", type = "36" }
+
+local DEFAULT_WIDTH = 80 -- For output that is no terminal, or one narrower than MIN_WIDTH.
+local MIN_WIDTH = 20
+local MAX_PARAGRAPH_WIDTH = 100
+local COLUMN_GAP = "  "
 
 ---@param stream? "output"|"messages"
 ---@return boolean
@@ -17,13 +23,14 @@ end
 ---@param stream? "output"|"messages"
 ---@return string
 function style.paint(role, text, stream)
-  return style.has_color(stream) and ("\27[%sm%s\27[0m"):format(COLORS[role], text) or text
+  if not style.has_color(stream) then return text end
+  return ("\27[%sm%s\27[0m"):format(COLORS[role], text)
 end
 
 ---@return integer
 function style.width()
   local width = core.terminal_width("output") or 0
-  return width >= 20 and width or 80
+  return width >= MIN_WIDTH and width or DEFAULT_WIDTH
 end
 
 ---How many columns a line takes.
@@ -40,7 +47,7 @@ end
 ---@param width? integer
 ---@return string
 function style.wrap(text, indent, width)
-  local lines, room = {}, (width or math.min(style.width(), 100)) - #indent
+  local lines, room = {}, (width or math.min(style.width(), MAX_PARAGRAPH_WIDTH)) - #indent
   for word in text:gmatch("%S+") do
     local longer = lines[1] and lines[#lines] .. " " .. word
     if longer and style.length(longer) < room then lines[#lines] = longer else lines[#lines + 1] = word end
@@ -56,10 +63,11 @@ function style.table(rows)
   for _, row in ipairs(rows) do
     for column, cell in ipairs(row) do widths[column] = math.max(widths[column] or 0, style.length(cell)) end
   end
+
   for index, row in ipairs(rows) do
     local cells = {}
     for column, cell in ipairs(row) do cells[column] = cell .. (" "):rep(widths[column] - style.length(cell)) end
-    lines[index] = table.concat(cells, "  "):match("^.*%S") or ""
+    lines[index] = table.concat(cells, COLUMN_GAP):match("^.*%S") or ""
   end
   return table.concat(lines, "\n")
 end
@@ -70,7 +78,9 @@ end
 function style.columns(words)
   local widest, rows = 0, {}
   for _, word in ipairs(words) do widest = math.max(widest, style.length(word)) end
-  local height = math.ceil(#words / math.max(1, style.width() // (widest + 2)))
+  local columns = math.max(1, style.width() // (widest + #COLUMN_GAP))
+  local height = math.ceil(#words / columns)
+
   for index, word in ipairs(words) do
     local row = (index - 1) % height + 1
     rows[row] = rows[row] or {}
@@ -79,12 +89,17 @@ function style.columns(words)
   return style.table(rows)
 end
 
+local SMALL_UNITS = { { name = "ns", per_second = 1e9 }, { name = "µs", per_second = 1e6 },
+  { name = "ms", per_second = 1e3 } }
+local ROUNDS_TO_FOUR_DIGITS = 999.5
+
 ---Three digits of a time, in the unit that suits it.
 ---@param seconds number
 ---@return string
 function style.duration(seconds)
-  for _, unit in ipairs { { "ns", 1e9 }, { "µs", 1e6 }, { "ms", 1e3 } } do
-    if seconds * unit[2] < 999.5 then return ("%.3g %s"):format(seconds * unit[2], unit[1]) end
+  for _, unit in ipairs(SMALL_UNITS) do
+    local amount = seconds * unit.per_second
+    if amount < ROUNDS_TO_FOUR_DIGITS then return ("%.3g %s"):format(amount, unit.name) end
   end
   return (seconds < 100 and "%.3g s" or "%.0f s"):format(seconds)
 end

@@ -1,4 +1,4 @@
--- time(kernel, gsize, ...).
+-- The prompt's `time`, which runs a kernel repeatedly and summarizes its times.
 local check = require "opencl.check"
 local core = require "opencl.core"
 local session = require "clsh.session"
@@ -35,20 +35,23 @@ end
 ---@return clsh.Timing
 return function(kernel, gsize, ...)
   check.type(kernel, "Kernel", "the kernel")
-  local usual = session.queue_in(kernel.context)
-  usual:finish()
-  local queue <close> = kernel.context:create_command_queue(usual.device, { profiling = true })
+  local default_queue = session.queue_in(kernel.context)
+  default_queue:finish()
+  local queue <close> = kernel.context:create_command_queue(default_queue.device, { profiling = true })
+
   local function run(...)
     local event <close> = kernel:enqueue_with_args(queue, gsize, ...)
-      or check.fail("value", "a kernel is timed by its event; leave out event = false")
+    if not event then check.fail("value", "a kernel is timed by its event; leave out event = false") end
     event:wait()
     return (event.profiling_command_end - event.profiling_command_start) / 1e9
   end
-  run(...)
+
+  run(...) -- The first run is a warm-up.
   local times, deadline = {}, core.clock() + BUDGET_SECONDS
   repeat
     times[#times + 1] = run(...)
-  until #times == MAX_RUNS or #times >= MIN_RUNS and core.clock() > deadline
+  until #times == MAX_RUNS or (#times >= MIN_RUNS and core.clock() > deadline)
+
   table.sort(times)
   return setmetatable({
     median = quantile(times, 0.5),

@@ -1,4 +1,4 @@
--- Programs that keep up with their files.
+-- The prompt's `open`. It returns a proxy, which acts as a file's program and rebuilds it when the file changes.
 local build_options = require "opencl.build_options"
 local check = require "opencl.check"
 local core = require "opencl.core"
@@ -13,15 +13,15 @@ local watch = {}
 ---@field text? string What the program was built from, with its includes written in.
 ---@field program? opencl.Program Nil until the file has built.
 
----By the user's stand-in, and by each program that has been built for one.
+---The opened file of each proxy, and of each program that has been built for one.
 ---@type table<any, clsh.Watched>
 local files = setmetatable({}, { __mode = "k" })
 
----Compares contents, since an edit may keep a file's size and time. A build that fails raises each
----time: the old program is never run in silence.
+---A file's program, rebuilt if need be. Contents are compared, since an edit may keep a file's size and time.
+---A build that fails raises each time, so that the old program is never run unnoticed.
 ---@param file clsh.Watched
 ---@return opencl.Program
-local function current(file)
+local function current_program(file)
   local source, context = core.read_source(file.path), file.context or session.context()
   local text = core.prepare_source(source, { name = file.path, options = file.options }).text
   if text ~= file.text or file.program.context ~= context then
@@ -32,16 +32,17 @@ local function current(file)
   return file.program
 end
 
----The program that a stand-in stands for, or any other value as it is.
+---The program that a proxy stands for, or any other value as it is.
 ---@param value any
 ---@return any
 function watch.unwrap(value)
-  return type(value) == "table" and files[value] and current(files[value]) or value
+  if type(value) == "table" and files[value] then return current_program(files[value]) end
+  return value
 end
 
-local StandIn = { __metatable = "Program" }
+local Proxy = { __metatable = "Program" }
 
-function StandIn:__index(key)
+function Proxy:__index(key)
   local program = watch.unwrap(self)
   if key == "current" then return program end
   local member = program[key]
@@ -49,14 +50,14 @@ function StandIn:__index(key)
   return function(receiver, ...) return member(watch.unwrap(receiver), ...) end
 end
 
-function StandIn:__newindex(key, value) watch.unwrap(self)[key] = value end
-function StandIn:__tostring() return tostring(watch.unwrap(self)) end
+function Proxy:__newindex(key, value) watch.unwrap(self)[key] = value end
+function Proxy:__tostring() return tostring(watch.unwrap(self)) end
 
--- Errors that an edit of the file mends.
-local IN_THE_SOURCE = { syntax = true, preprocess = true, build = true }
+-- The kinds of error that an edit of the file can fix.
+local SOURCE_ERRORS = { syntax = true, preprocess = true, build = true }
 
 ---While the prompt runs an entry, the errors of the files that it opened and that did not build. Such a file
----still gets its stand-in, so that the variable works once the file is mended. Elsewhere `open` raises.
+---still gets its proxy, so that the variable works once the file is mended. Elsewhere `open` raises.
 ---@type opencl.Error[]?
 watch.failures = nil
 
@@ -69,17 +70,17 @@ function watch.open(path, options)
   local file = { path = check.type(path, "string", "the file's name"), options = build_options.join(given),
     context = given.context }
 
-  local ok, err = pcall(current, file)
+  local ok, err = pcall(current_program, file)
   if not ok then
     -- A function that calls `open`, or `pcall`, may be counting on the error.
-    local typed = watch.failures and debug.getinfo(2, "S").what == "main"
-    if not (typed and core.is_error(err) and IN_THE_SOURCE[err.kind]) then error(err, 0) end
+    local typed_at_prompt = watch.failures and debug.getinfo(2, "S").what == "main"
+    if not (typed_at_prompt and core.is_error(err) and SOURCE_ERRORS[err.kind]) then error(err, 0) end
     table.insert(watch.failures, err)
   end
 
-  local stand_in = setmetatable({}, StandIn)
-  files[stand_in] = file
-  return stand_in
+  local proxy = setmetatable({}, Proxy)
+  files[proxy] = file
+  return proxy
 end
 
 ---For a kernel of an opened file, a function that gives its latest version.
@@ -89,7 +90,7 @@ function watch.follow(kernel)
   local file = session.is_usable(kernel, "Kernel") and files[kernel.program]
   if not file then return nil end
   return function()
-    local program = current(file)
+    local program = current_program(file)
     if session.is_usable(kernel, "Kernel") and kernel.program ~= program then
       kernel = program:create_kernel(kernel.name)
     end

@@ -29,14 +29,14 @@ function build_options.texts(value, label)
 end
 
 ---@param name any
----@param meaning any
+---@param value any
 ---@return string
-local function spell_define(name, meaning)
+local function format_define(name, value)
   build_options.text(name, "the name of a define")
-  check.type(meaning, "string|number|boolean", "the value of a define")
-  if meaning == true then return name end
-  if type(meaning) == "number" then meaning = core.format_number(meaning) end
-  return name .. "=" .. meaning
+  check.type(value, "string|number|boolean", "the value of a define")
+  if value == true then return name end
+  if type(value) == "number" then value = core.format_number(value) end
+  return name .. "=" .. value
 end
 
 ---Turns `{ N = 4, FAST = true }` into the list `{ "FAST", "N=4" }`, which it takes too. False defines nothing.
@@ -46,9 +46,10 @@ end
 function build_options.defines(value, label)
   if type(value) ~= "table" then value = { build_options.text(value, label) } end
 
+  -- The items of the list keep their order. The named ones follow, sorted, so that the result is repeatable.
   local list, named = table.move(value, 1, #value, 1, {}), {}
-  for name, meaning in pairs(value) do
-    if not list[name] and meaning then named[#named + 1] = spell_define(name, meaning) end
+  for name, setting in pairs(value) do
+    if not list[name] and setting then named[#named + 1] = format_define(name, setting) end
   end
   table.sort(named)
   table.move(named, 1, #named, #list + 1, list)
@@ -63,20 +64,20 @@ end
 ---@param given { defines?: any, include_dirs?: any, options?: string }
 ---@return string
 function build_options.join(given)
-  local words = {}
+  local parts = {}
   for _, define in ipairs(build_options.defines(given.defines or {}, "defines")) do
-    words[#words + 1] = core.quote_option("-D" .. define)
+    parts[#parts + 1] = core.quote_option("-D" .. define)
   end
   for _, folder in ipairs(build_options.texts(given.include_dirs or {}, "include_dirs")) do
-    words[#words + 1] = "-I " .. core.quote_option(folder)
+    parts[#parts + 1] = "-I " .. core.quote_option(folder)
   end
-  if given.options ~= "" then words[#words + 1] = given.options end
-  return table.concat(words, " ")
+  if given.options ~= "" then parts[#parts + 1] = given.options end
+  return table.concat(parts, " ")
 end
 
 local BUILD_KEYS = { options = "any", devices = "any", headers = "any", defines = "any", include_dirs = "any" }
 
----Gives `build` and `compile`, which take only the compiler's own options, `defines` and `include_dirs` too.
+---Wraps the methods `build` and `compile`, so that they also take the options `defines` and `include_dirs`.
 ---@param Program table The class's methods.
 function build_options.install(Program)
   for _, name in ipairs { "build", "compile" } do

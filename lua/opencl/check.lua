@@ -29,7 +29,8 @@ end
 function check.class_of(value)
   local metatable = getmetatable(value)
   if type(metatable) == "string" then return metatable end
-  return type(metatable) == "table" and rawget(metatable, "__name") or type(value)
+  if type(metatable) == "table" then return rawget(metatable, "__name") or type(value) end
+  return type(value)
 end
 
 -- For each `expected` of check.type, the set of the names in it.
@@ -43,7 +44,7 @@ local name_sets = setmetatable({}, {
 })
 
 ---Raises unless `value` is one of `expected`: Lua types, "integer" or class names, with `|` between
----and a final `?` where nil will do.
+---and a final `?` where nil is allowed. Returns the value; a whole float that passes as "integer" is converted.
 ---@generic T
 ---@param value T
 ---@param expected string
@@ -51,6 +52,7 @@ local name_sets = setmetatable({}, {
 ---@return T
 function check.type(value, expected, what)
   if value == nil and expected:sub(-1) == "?" then return value end
+
   local names = name_sets[expected]
   if names[type(value)] or names.any then return value end
   local class = check.class_of(value)

@@ -7,12 +7,15 @@ local devices = require "opencl.devices"
 ---@class opencl.clinfo
 local clinfo = {}
 
----Text is a part of a name, in any case.
+---Chooses among devices. A text matches any part of a name, in upper or lower case.
 ---@class opencl.clinfo.Filter
 ---@field platform? string
 ---@field device? string
 ---@field index? integer Which of the matches to take, from 1. Only for `gpu` and `cpu`.
 
+local RULE_WIDTH = 63 -- Of the lines that separate platforms and devices.
+
+-- Returns a function that shows a number of bytes in a larger unit.
 local function unit(divisor, name)
   return function(bytes) return ("%d %s"):format(bytes // divisor, name) end
 end
@@ -47,26 +50,30 @@ local device_lines = {
 }
 
 local function add_platform(lines, platform)
-  lines[#lines + 1] = ("="):rep(63)
+  lines[#lines + 1] = ("="):rep(RULE_WIDTH)
   for _, field in ipairs { "name", "profile", "vendor", "version" } do
     lines[#lines + 1] = ("Platform %s: %s"):format(field, platform[field])
   end
 end
 
 local function add_device(lines, device)
-  lines[#lines + 1] = ("-"):rep(63)
+  lines[#lines + 1] = ("-"):rep(RULE_WIDTH)
   for _, line in ipairs(device_lines) do
     local label, value, show = line[1], device[line[2]], line[3] or "%s"
-    lines[#lines + 1] = label .. ": " .. (type(show) == "string" and show:format(value) or show(value))
+    local text = type(show) == "string" and show:format(value) or show(value)
+    lines[#lines + 1] = label .. ": " .. text
   end
+
   lines[#lines + 1] = "Device supported OpenCL extensions:"
   for _, extension in ipairs(device.extensions) do lines[#lines + 1] = "    " .. extension end
 end
 
+-- Takes a device, a list of devices, or either of them as `{ devices = ... }`.
 local function device_list(given)
   if type(check.type(given, "Device|table", "the devices")) == "table" and next(given) == "devices" then
     given = check.options(given, { devices = "Device|table" }).devices
   end
+
   local list = type(given) == "table" and given or { given }
   for key, device in pairs(list) do
     check.type(key, "integer", "a key of the list of devices")
@@ -100,20 +107,21 @@ function clinfo.report(which)
 end
 
 ---Prints the main properties of devices and their platforms.
----@param which? opencl.Device|opencl.Device[] Every device by default. `{ devices = ... }` will do too.
----@param message? string Raised after nil, as in `info(gpus())` where there is no GPU.
+---@param which? opencl.Device|opencl.Device[] Every device by default. `{ devices = ... }` is accepted too.
+---@param message? string Raised as an error if `which` is nil, as in `info(gpus())` where there is no GPU.
 function clinfo.info(which, message)
   if which == nil and message then check.fail("lookup", "%s", message) end
   core.write("output", clinfo.report(which))
 end
 
-local function selector(device_type, filter, index)
-  local copy = check.options(filter, { platform = "string", device = "string", index = index })
+-- Turns a filter into an opencl.Selector. Without `index_type`, the filter may not have an index.
+local function selector(device_type, filter, index_type)
+  local copy = check.options(filter, { platform = "string", device = "string", index = index_type })
   copy.type = device_type
   return copy
 end
 
-local function one(device_type, filter)
+local function find_one(device_type, filter)
   local wanted = selector(device_type, filter, "integer")
   wanted.index = wanted.index or 1
   return devices.device(wanted)
@@ -140,7 +148,7 @@ end
 ---@return opencl.Device?
 ---@return string? message
 function clinfo.gpu(filter)
-  return one("gpu", filter)
+  return find_one("gpu", filter)
 end
 
 ---One of `cpus`, the first by default; or nil and a message.
@@ -148,7 +156,7 @@ end
 ---@return opencl.Device?
 ---@return string? message
 function clinfo.cpu(filter)
-  return one("cpu", filter)
+  return find_one("cpu", filter)
 end
 
 ---A plain table of every info query that the device answers, and its `platform`.

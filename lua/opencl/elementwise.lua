@@ -1,3 +1,4 @@
+-- cl.elementwise: makes a kernel that computes each element of a buffer, from a Lua function.
 local check = require "opencl.check"
 local element = require "opencl.ir.element"
 local ir = require "opencl.ir"
@@ -31,13 +32,13 @@ end
 ---@return fun(queue: opencl.CommandQueue, output: opencl.Buffer, ...: any): opencl.Event
 local function elementwise(operation)
   check.type(operation, "function", "the operation")
-  local find = kernel_cache.new()
+  local find_kernel = kernel_cache.new()
 
   return function(queue, output, ...)
     check.type(queue, "CommandQueue", "the queue")
     local output_type = operands.element_type(output, "the output")
     local arguments, count, key = operands.describe(table.pack(...), #output, output_type)
-    local kernel = find(queue, output_type.name .. "=" .. key, function()
+    local kernel = find_kernel(queue, output_type.name .. "=" .. key, function()
       return record(operation, output_type, arguments, operands.index_type(count))
     end)
 

@@ -1,4 +1,4 @@
--- Loading arrays, with a note where a file was read as raw bytes but seems to be something else.
+-- The note for a file that was read as raw bytes, but seems to be in some other format.
 local core = require "opencl.core"
 
 ---@class opencl.files
@@ -16,14 +16,16 @@ function files.note(path, array)
   -- A kernel that takes bytes may well be meant for text.
   if format == "text" and array.type.size == 1 then return nil end
 
-  local looks, fix = ("a %s file"):format(format), "convert it with numpy.save"
+  local description, fix = ("a %s file"):format(format), "convert it with numpy.save"
   if format == "text" or format == "numbers" then
-    looks, fix = "text", CONVERT_TEXT
+    description, fix = "text", CONVERT_TEXT
   elseif format == "PNG" then
     fix = "a PNG's pixels are vectors of four, which an image argument or cl.load_png reads"
   end
-  return ("%s looks like %s, but was read as %d raw %s%s; %s"):format(path, looks, #array, array.type.name,
-    #array == 1 and "" or "s", fix)
+
+  local plural = #array == 1 and "" or "s"
+  return ("%s looks like %s, but was read as %d raw %s%s; %s"):format(path, description, #array, array.type.name,
+    plural, fix)
 end
 
 return files

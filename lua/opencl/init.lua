@@ -1,3 +1,4 @@
+-- The module `opencl`. It gathers the public parts of opencl.core, which is written in C, and adds the Lua ones.
 local build_options = require "opencl.build_options"
 local check = require "opencl.check"
 local core = require "opencl.core"
@@ -58,6 +59,7 @@ function cl.create_some_context(selector)
   return core.create_context(core.find_device(selector))
 end
 
+-- These members are modules, which are loaded on first use.
 local MODULES = { clinfo = true, ir = true, writer = true, elementwise = true, reduce = true }
 
 core.classes.Kernel.Arg = core.classes["Kernel.Arg"]
@@ -65,7 +67,9 @@ build_options.install(core.classes.Program)
 
 return setmetatable(cl, {
   __index = function(_, name)
-    local member = MODULES[name] and require("opencl." .. name) or core.classes[name] or core.constants[name]
+    if MODULES[name] then return (require("opencl." .. name)) end
+
+    local member = core.classes[name] or core.constants[name]
     if member == nil and type(name) == "string" and name:find("^%u") then
       check.fail("lookup", "opencl has no class or constant '%s'", name)
     end

@@ -1,3 +1,5 @@
+-- cl.reduce: makes a kernel that combines the elements of a buffer, from a Lua function.
+--
 -- A reduction runs in passes. In each, every work-item combines a few elements into one, until one
 -- is left. That needs no neutral element, barrier or local size, and rounding errors grow only with
 -- the logarithm of the length.
@@ -104,13 +106,13 @@ local function reduce(combine, options)
   check.type(combine, "function", "the combining function")
   parameters.check_count(combine, 2, "the combining function")
   options = check.options(options, { map = "function", type = "string" })
-  local find, stated_type = kernel_cache.new(), options.type and types.get(options.type)
+  local find_kernel, stated_type = kernel_cache.new(), options.type and types.get(options.type)
 
   -- Runs one pass, and returns a buffer with a result for each work-item.
   local function run_pass(queue, map, type, ...)
     local arguments, count, key = operands.describe(table.pack(...), nil, type)
     if count == 0 then check.fail("value", "there are no elements to reduce") end
-    local kernel, tree = find(queue, (map and "map, " or "") .. key, function()
+    local kernel, tree = find_kernel(queue, (map and "map, " or "") .. key, function()
       return record(combine, map, type, arguments, operands.index_type(count))
     end)
 

@@ -1,3 +1,4 @@
+require "clsh"
 local api = require "clsh.api"
 local core = require "opencl.core"
 
