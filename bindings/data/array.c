@@ -7,7 +7,7 @@
 
 int bind_finish_array(lua_State *L) {
   bind_intern(L, -1);
-  bind_charge(L, clobj_array_nbytes(bind_check_array(L, -1)));
+  bind_add_pressure(L, clobj_array_nbytes(bind_check_array(L, -1)));
   return 1;
 }
 
@@ -198,6 +198,7 @@ void bind_open_array(lua_State *L) {
                                        {"parse_array", core_parse_array},
                                        {"measure_array", core_measure_array},
                                        {NULL, NULL}};
+
   bind_define(L, &class);
   luaL_setfuncs(L, functions, 0);
 }

@@ -74,6 +74,7 @@ void bind_open_compare(lua_State *L) {
                                      {"changed", array_changed},
                                      {"compare", array_compare},
                                      {NULL, NULL}};
+
   bind_add_methods(L, CLOBJ_CLASS_ARRAY, methods);
   lua_pushcfunction(L, core_digest);
   lua_setfield(L, -2, "digest");

@@ -106,6 +106,7 @@ void bind_open_array_files(lua_State *L) {
                                        {"file_format", core_file_format},
                                        {"without_shape", core_without_shape},
                                        {NULL, NULL}};
+
   /* Not luaL_newmetatable, whose __name would show in messages about what is a plain list. */
   lua_newtable(L);
   lua_setfield(L, LUA_REGISTRYINDEX, SHAPE_METATABLE);

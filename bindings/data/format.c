@@ -127,6 +127,7 @@ void bind_open_format(lua_State *L) {
   static const luaL_Reg methods[] = {{"format", array_format}, {NULL, NULL}};
   static const luaL_Reg functions[] = {
       {"format_number", core_format_number}, {"parse_number", core_parse_number}, {NULL, NULL}};
+
   luaL_newmetatable(L, BYTES_TYPE);
   lua_pushcfunction(L, bytes_gc);
   lua_setfield(L, -2, "__gc");

@@ -29,5 +29,6 @@ static int array_generate(lua_State *L) {
 
 void bind_open_generate(lua_State *L) {
   static const luaL_Reg methods[] = {{"generate", array_generate}, {NULL, NULL}};
+
   bind_add_methods(L, CLOBJ_CLASS_ARRAY, methods);
 }

@@ -322,6 +322,7 @@ static int core_json_decode(lua_State *L) {
 void bind_open_json(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"json_encode", core_json_encode}, {"json_decode", core_json_decode}, {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
   lua_pushlightuserdata(L, NULL);
   lua_setfield(L, -2, "json_null");

@@ -38,6 +38,7 @@ static int type_name(lua_State *L) {
 
 static int type_kind(lua_State *L) {
   static const char *const kinds[] = {"scalar", "vector", "struct", "union", "array"};
+
   lua_pushstring(L, kinds[layout_of(L)->kind]);
   return 1;
 }
@@ -205,6 +206,7 @@ void bind_open_type(lua_State *L) {
       .id = CLOBJ_CLASS_TYPE, .methods = methods, .fields = fields, .metamethods = metamethods};
   static const luaL_Reg functions[] = {
       {"type", core_type}, {"find_type", core_find_type}, {NULL, NULL}};
+
   bind_define(L, &class);
   luaL_setfuncs(L, functions, 0);
 }

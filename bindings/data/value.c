@@ -299,7 +299,7 @@ static int core_value(lua_State *L) {
   BIND_TRY(L, clobj_array_create(type, 1, array, &error));
   BIND_TRY(L, bind_store(L, 2, type, bind_array_data(L, *array), &error));
   push_value(L, (bind_place){*array, type, 0});
-  bind_charge(L, clobj_type_size(type));
+  bind_add_pressure(L, clobj_type_size(type));
   return 1;
 }
 

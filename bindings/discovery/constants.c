@@ -7,7 +7,7 @@
 #define CONSTANT(name)                                                                             \
   { #name, name }
 
-/* Those that are neither an info query nor a name of an enumeration. */
+/* The constants that neither the table of info queries nor that of enumerations has. */
 static const struct {
   const char *name;
   lua_Integer value;
@@ -30,12 +30,13 @@ static const struct {
               CONSTANT(CL_KERNEL_BINARIES_INTEL),
               CONSTANT(CL_KERNEL_BINARY_SIZES_INTEL)};
 
+/* A constant with one of these prefixes is also a member of the class, without the prefix. */
 static const struct {
   const char *prefix, *class;
-} homes[] = {{"PLATFORM_", "Platform"},  {"DEVICE_", "Device"},   {"CONTEXT_", "Context"},
-             {"QUEUE_", "CommandQueue"}, {"PROGRAM_", "Program"}, {"KERNEL_", "Kernel"},
-             {"MEM_", "Buffer"},         {"IMAGE_", "Image"},     {"PIPE_", "Pipe"},
-             {"SAMPLER_", "Sampler"},    {"EVENT_", "Event"}};
+} class_prefixes[] = {{"PLATFORM_", "Platform"},  {"DEVICE_", "Device"},   {"CONTEXT_", "Context"},
+                      {"QUEUE_", "CommandQueue"}, {"PROGRAM_", "Program"}, {"KERNEL_", "Kernel"},
+                      {"MEM_", "Buffer"},         {"IMAGE_", "Image"},     {"PIPE_", "Pipe"},
+                      {"SAMPLER_", "Sampler"},    {"EVENT_", "Event"}};
 
 static void set_integer(lua_State *L, int table, const char *key, lua_Integer value) {
   table = lua_absindex(L, table);
@@ -43,17 +44,19 @@ static void set_integer(lua_State *L, int table, const char *key, lua_Integer va
   lua_setfield(L, table, key);
 }
 
-/* From the top of the stack down: Mem, the constants, the classes. */
+/* Adds a constant wherever it belongs. From its top, the stack holds the table cl.Mem, the table of
+ * constants, and the table of classes. */
 static void define(lua_State *L, const char *name, lua_Integer value) {
   name += strlen("CL_");
   set_integer(L, -2, name, value);
   if (strncmp(name, "MEM_", strlen("MEM_")) == 0)
     set_integer(L, -1, name + strlen("MEM_"), value);
-  for (size_t i = 0; i < sizeof homes / sizeof *homes; i++) {
-    size_t length = strlen(homes[i].prefix);
-    if (strncmp(name, homes[i].prefix, length) != 0)
+
+  for (size_t i = 0; i < sizeof class_prefixes / sizeof *class_prefixes; i++) {
+    size_t length = strlen(class_prefixes[i].prefix);
+    if (strncmp(name, class_prefixes[i].prefix, length) != 0)
       continue;
-    if (lua_getfield(L, -3, homes[i].class) == LUA_TTABLE)
+    if (lua_getfield(L, -3, class_prefixes[i].class) == LUA_TTABLE)
       set_integer(L, -1, name + length, value);
     lua_pop(L, 1);
   }
@@ -72,7 +75,8 @@ void bind_open_constants(lua_State *L) {
   lua_getfield(L, -1, "classes");
   lua_createtable(L, 0, 2 * (int)count);
   define_codes(L);
-  lua_newtable(L);
+  lua_newtable(L); /* cl.Mem */
+
   for (size_t i = 0; i < count; i++)
     define(L, queries[i].constant_name, queries[i].constant);
   for (clobj_names id = 0; id < CLOBJ_NAMES_COUNT; id++) {
@@ -82,6 +86,7 @@ void bind_open_constants(lua_State *L) {
   }
   for (size_t i = 0; i < sizeof others / sizeof *others; i++)
     define(L, others[i].name, others[i].value);
+
   lua_setfield(L, -2, "Mem");
   lua_setfield(L, -3, "constants");
   lua_pop(L, 1);

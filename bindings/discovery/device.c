@@ -1,3 +1,4 @@
+/* Device: the members that are not plain info queries, and sub-devices. */
 #include "discovery/discovery.h"
 #include "discovery/names.h"
 
@@ -26,9 +27,11 @@ static int device_number(lua_State *L) {
   return 1;
 }
 
+/* A device may have several types. This is the one with the lowest bit, apart from "default". */
 static int device_type(lua_State *L) {
   cl_device_type types = clobj_device_facts_of(check_device(L))->type & ~CL_DEVICE_TYPE_DEFAULT;
-  bind_push_enum(L, CLOBJ_NAMES_DEVICE_TYPE, types ? types & -types : CL_DEVICE_TYPE_DEFAULT);
+  cl_device_type lowest_bit = types & -types;
+  bind_push_enum(L, CLOBJ_NAMES_DEVICE_TYPE, types ? lowest_bit : CL_DEVICE_TYPE_DEFAULT);
   return 1;
 }
 
@@ -68,34 +71,37 @@ static int device_host_timer(lua_State *L) {
   return 1;
 }
 
-/* Sub-devices that have been made, held so that a Lua error cannot leak them. */
-typedef struct parts {
+/* Sub-devices that have been made. A userdata owns them, so that a Lua error cannot leak them. */
+typedef struct sub_devices {
   clobj_device **devices;
   size_t count;
-} parts;
+} sub_devices;
 
-static int parts_close(lua_State *L) {
-  parts *made = lua_touserdata(L, 1);
-  while (made->count)
-    clobj_release(made->devices[--made->count]);
-  free(made->devices);
-  made->devices = NULL;
+static int release_sub_devices(lua_State *L) {
+  sub_devices *owned = lua_touserdata(L, 1);
+  while (owned->count)
+    clobj_release(owned->devices[--owned->count]);
+  free(owned->devices);
+  owned->devices = NULL;
   return 0;
 }
 
 static int partition(lua_State *L, const cl_device_partition_property *properties) {
-  static const luaL_Reg closers[] = {{"__close", parts_close}, {"__gc", parts_close}, {NULL, NULL}};
-  parts *made = lua_newuserdatauv(L, sizeof *made, 0);
-  *made = (parts){0};
-  if (luaL_newmetatable(L, "opencl.parts"))
+  static const luaL_Reg closers[] = {
+      {"__close", release_sub_devices}, {"__gc", release_sub_devices}, {NULL, NULL}};
+
+  sub_devices *owned = lua_newuserdatauv(L, sizeof *owned, 0);
+  *owned = (sub_devices){0};
+  if (luaL_newmetatable(L, "opencl.sub_devices"))
     luaL_setfuncs(L, closers, 0);
   lua_setmetatable(L, -2);
   lua_toclose(L, -1);
-  BIND_TRY(
-      L, clobj_device_partition(check_device(L), properties, &made->devices, &made->count, &error));
-  lua_createtable(L, (int)made->count, 0);
-  for (size_t i = 0; i < made->count; i++) {
-    bind_push(L, made->devices[i]);
+
+  BIND_TRY(L, clobj_device_partition(check_device(L), properties, &owned->devices, &owned->count,
+                                     &error));
+  lua_createtable(L, (int)owned->count, 0);
+  for (size_t i = 0; i < owned->count; i++) {
+    bind_push(L, owned->devices[i]);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
@@ -119,11 +125,14 @@ static int device_partition_by_counts(lua_State *L) {
   size_t count = bind_list(L, 2, "the counts");
   if (count < 1 || count > USHRT_MAX)
     bind_fail(L, CLOBJ_ERROR_VALUE, "a device cannot be divided into %zu sub-devices", count);
+
+  /* The list holds the scheme, the counts, the end of the counts, and the end of the list. */
   cl_device_partition_property *list = lua_newuserdatauv(L, (count + 3) * sizeof *list, 0);
   list[0] = CL_DEVICE_PARTITION_BY_COUNTS;
-  for (size_t i = 1; i <= count; i++, lua_pop(L, 1)) {
+  for (size_t i = 1; i <= count; i++) {
     lua_rawgeti(L, 2, (lua_Integer)i);
     list[i] = check_units(L, -1);
+    lua_pop(L, 1);
   }
   list[count + 1] = CL_DEVICE_PARTITION_BY_COUNTS_LIST_END;
   list[count + 2] = 0;
@@ -158,5 +167,6 @@ void bind_open_device(lua_State *L) {
                                     {NULL, NULL}};
   static const bind_class class = {
       .id = CLOBJ_CLASS_DEVICE, .methods = methods, .fields = fields, .label = device_label};
+
   bind_define(L, &class);
 }

@@ -1,4 +1,5 @@
-/* Makes a member of each info query, and lists them. */
+/* Turns each row of the table of info queries into a field or a method, and lists them for help().
+ */
 #include "discovery/info.h"
 
 /* Upvalues: the query, and the class. */
@@ -13,7 +14,9 @@ static int run_query(lua_State *L) {
 /* What the functions below have on the stack. */
 enum { CLASSES = 1, FIELDS, LIST };
 
-/* Pushes what a class has under a query's name in one of the two tables, or nil. */
+/* `members` is CLASSES for methods, or FIELDS. Pushes the class's table of those, and then its
+ * member with the query's name, whose type it returns. Returns LUA_TNONE if Lua has no such class.
+ */
 static int push_member(lua_State *L, int members, clobj_class id, const clobj_query *query) {
   if (lua_getfield(L, members, clobj_class_name(id)) != LUA_TTABLE)
     return LUA_TNONE;
@@ -21,11 +24,15 @@ static int push_member(lua_State *L, int members, clobj_class id, const clobj_qu
   return lua_type(L, -1);
 }
 
-/* A member that the class's own file supplies is left alone. */
+/* A query that takes a device is a method, and any other is a field. If the class's own file has
+ * defined a member of that name, of either sort, it is left alone. */
 static void install(lua_State *L, clobj_class id, const clobj_query *query) {
-  if (push_member(L, query->per_device ? FIELDS : CLASSES, id, query) != LUA_TNIL ||
-      push_member(L, query->per_device ? CLASSES : FIELDS, id, query) != LUA_TNIL)
+  int own_table = query->per_device ? CLASSES : FIELDS;
+  int other_table = query->per_device ? FIELDS : CLASSES;
+  if (push_member(L, other_table, id, query) != LUA_TNIL ||
+      push_member(L, own_table, id, query) != LUA_TNIL)
     return;
+
   lua_pushlightuserdata(L, (void *)query);
   lua_pushinteger(L, id);
   lua_pushcclosure(L, run_query, 2);
@@ -37,10 +44,12 @@ static void set_text(lua_State *L, const char *key, const char *text) {
   lua_setfield(L, -2, key);
 }
 
+/* Adds a query to the list, unless the class has its own member of that name. */
 static void describe(lua_State *L, clobj_class id, const clobj_query *query) {
   push_member(L, query->per_device ? CLASSES : FIELDS, id, query);
   if (lua_tocfunction(L, -1) != run_query)
     return;
+
   lua_createtable(L, 0, 8);
   set_text(L, "class", clobj_class_name(id));
   set_text(L, "name", query->name);
@@ -57,17 +66,19 @@ static void describe(lua_State *L, clobj_class id, const clobj_query *query) {
   lua_rawseti(L, LIST, (lua_Integer)lua_rawlen(L, LIST) + 1);
 }
 
-/* Upvalues: the module's classes and fields. */
+/* Calls `action` for each class and each of its queries, and returns the list. The running
+ * function's upvalues are the module's tables `classes` and `fields`. */
 static int visit(lua_State *L, void (*action)(lua_State *, clobj_class, const clobj_query *)) {
   lua_settop(L, 0);
   lua_pushvalue(L, lua_upvalueindex(CLASSES));
   lua_pushvalue(L, lua_upvalueindex(FIELDS));
   lua_newtable(L);
+
   size_t count;
   const clobj_query *queries = clobj_queries(&count);
   for (clobj_class id = 0; id < CLOBJ_CLASS_COUNT; id++)
     for (size_t i = 0; i < count; i++)
-      if (queries[i].classes & 1u << id && bind_query_type(&queries[i])) {
+      if ((queries[i].classes & (1u << id)) && bind_query_type(&queries[i])) {
         action(L, id, &queries[i]);
         lua_settop(L, LIST);
       }

@@ -6,7 +6,7 @@
 
 #include <clobj/info.h>
 
-/* Runs a query and pushes its result, above what it needed for that. */
+/* Runs a query and pushes its result. It may leave another value on the stack below that. */
 void bind_push_query(lua_State *L, const clobj_query *query, const void *object,
                      const clobj_device *device);
 

@@ -1,6 +1,7 @@
+/* Converts enumerations and flags between OpenCL's numbers and Lua's strings. */
 #include "discovery/names.h"
 
-static cl_ulong named(lua_State *L, int index, clobj_names group, const char *what) {
+static cl_ulong value_of_name(lua_State *L, int index, clobj_names group, const char *what) {
   if (lua_type(L, index) != LUA_TSTRING)
     bind_expected(L, index, what, "a name or a number");
   cl_ulong value;
@@ -10,7 +11,7 @@ static cl_ulong named(lua_State *L, int index, clobj_names group, const char *wh
 
 cl_ulong bind_enum(lua_State *L, int index, clobj_names group, const char *what) {
   if (lua_type(L, index) != LUA_TNUMBER)
-    return named(L, index, group, what);
+    return value_of_name(L, index, group, what);
   lua_Integer value = bind_integer(L, index, what);
   if (!clobj_name_of(group, (cl_ulong)value))
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s cannot be %lld, which is no %s", what, value,
@@ -20,9 +21,11 @@ cl_ulong bind_enum(lua_State *L, int index, clobj_names group, const char *what)
 
 static cl_bitfield one_flag(lua_State *L, int index, clobj_names group, const char *what) {
   if (lua_type(L, index) != LUA_TNUMBER)
-    return named(L, index, group, what);
+    return value_of_name(L, index, group, what);
   const clobj_name_group *names = clobj_names_of(group);
-  cl_bitfield value = (cl_bitfield)bind_integer(L, index, what), unknown = value;
+  cl_bitfield value = (cl_bitfield)bind_integer(L, index, what);
+
+  cl_bitfield unknown = value;
   for (size_t i = 0; i < names->count; i++)
     unknown &= ~(cl_bitfield)names->names[i].value;
   if (unknown)
@@ -34,13 +37,15 @@ static cl_bitfield one_flag(lua_State *L, int index, clobj_names group, const ch
 cl_bitfield bind_flags(lua_State *L, int index, clobj_names group, const char *what) {
   if (!lua_istable(L, index))
     return one_flag(L, index, group, what);
+
+  /* The table may be a list, as in { "read" }, or a set, as in { read = true }. */
   index = lua_absindex(L, index);
   cl_bitfield value = 0;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
     if (lua_type(L, -2) != LUA_TSTRING)
       value |= one_flag(L, -1, group, what);
     else if (bind_boolean(L, -1, lua_tostring(L, -2)))
-      value |= named(L, -2, group, what);
+      value |= value_of_name(L, -2, group, what);
   }
   return value;
 }
@@ -87,20 +92,27 @@ static int flags_tostring(lua_State *L) {
   return 1;
 }
 
+/* Makes flags.NAME true if NAME is in the list. */
 static int flags_index(lua_State *L) {
   size_t count = bind_list(L, 1, "the flags");
   lua_settop(L, 2);
-  for (size_t i = 1; i <= count; i++, lua_pop(L, 1))
-    if (lua_rawgeti(L, 1, (lua_Integer)i) == LUA_TNIL || lua_rawequal(L, 2, 3)) {
-      lua_pushboolean(L, !lua_isnil(L, 3));
+
+  for (size_t i = 1; i <= count; i++) {
+    /* A table with holes can claim any length, so stop at the first hole. */
+    bool is_hole = lua_rawgeti(L, 1, (lua_Integer)i) == LUA_TNIL;
+    if (is_hole || lua_rawequal(L, 2, -1)) {
+      lua_pushboolean(L, !is_hole);
       return 1;
     }
+    lua_pop(L, 1);
+  }
   return 0;
 }
 
 void bind_push_flags(lua_State *L, clobj_names group, cl_bitfield value) {
   static const luaL_Reg metamethods[] = {
       {"__tostring", flags_tostring}, {"__index", flags_index}, {NULL, NULL}};
+
   lua_newtable(L);
   lua_Integer count = 0;
   for (cl_bitfield bit = 1; bit && bit <= value; bit <<= 1)
@@ -108,6 +120,7 @@ void bind_push_flags(lua_State *L, clobj_names group, cl_bitfield value) {
       bind_push_enum(L, group, bit);
       lua_rawseti(L, -2, ++count);
     }
+
   if (luaL_newmetatable(L, "opencl.Flags"))
     luaL_setfuncs(L, metamethods, 0);
   lua_setmetatable(L, -2);

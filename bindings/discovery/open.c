@@ -1,3 +1,4 @@
+/* Adds platforms and devices to opencl.core. */
 #include "discovery/discovery.h"
 
 void bind_open_discovery(lua_State *L) {

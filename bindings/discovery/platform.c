@@ -1,3 +1,4 @@
+/* Platform: the members that are not plain info queries. */
 #include "discovery/discovery.h"
 
 static const clobj_platform_facts *check_facts(lua_State *L) {
@@ -39,6 +40,7 @@ static int core_platforms(lua_State *L) {
   clobj_platform *const *platforms;
   size_t count;
   BIND_TRY(L, clobj_platforms(&platforms, &count, &error));
+
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
     bind_push(L, platforms[i]);
@@ -55,6 +57,7 @@ void bind_open_platform(lua_State *L) {
                                     {NULL, NULL}};
   static const bind_class class = {
       .id = CLOBJ_CLASS_PLATFORM, .methods = methods, .fields = fields, .label = platform_label};
+
   bind_define(L, &class);
   lua_pushcfunction(L, core_platforms);
   lua_setfield(L, -2, "platforms");

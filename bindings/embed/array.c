@@ -1,19 +1,20 @@
-/* The host's memory as a script's array, given or lent. */
+/* Arrays over the host's memory, which the host either hands over or takes back later. */
 #include "embed/embed.h"
 
-typedef struct memory {
+typedef struct array_request {
   void *data;
   const char *type;
   size_t count;
-  void (*release)(void *data);
-  clobj_array *array;
-} memory;
+  void (*release)(void *data); /* NULL if the host keeps owning the memory */
+  clobj_array *array;          /* The result */
+} array_request;
 
 static int wrap(lua_State *L) {
-  memory *self = lua_touserdata(L, 1);
+  array_request *self = lua_touserdata(L, 1);
   const clobj_type *type = bind_host_type(L, self->type);
   if (!self->data && self->count)
     bind_fail(L, CLOBJ_ERROR_VALUE, "the host gives NULL for %zu elements", self->count);
+
   clobj_array **slot = bind_new(L, CLOBJ_CLASS_ARRAY);
   BIND_TRY(
       L, clobj_array_wrap(type, self->count, self->data, self->release, self->data, slot, &error));
@@ -21,10 +22,11 @@ static int wrap(lua_State *L) {
   return 1;
 }
 
-/* A failure that raises never returns to the host, so this is the place to free its memory. */
-static void push_memory(lua_State *L, int index, void *request) {
+/* An error that is raised never returns to the host, so the host's memory is released here first.
+ */
+static void push_array(lua_State *L, int index, void *request) {
   (void)index;
-  memory *self = request;
+  array_request *self = request;
   lua_pushcfunction(L, wrap);
   lua_pushlightuserdata(L, self);
   if (lua_pcall(L, 1, 1, 0) != LUA_OK) {
@@ -32,18 +34,19 @@ static void push_memory(lua_State *L, int index, void *request) {
       self->release(self->data);
     lua_error(L);
   }
+
   if (self->release)
-    bind_charge(L, clobj_array_nbytes(self->array));
+    bind_add_pressure(L, clobj_array_nbytes(self->array));
 }
 
 bool clobj_lua_push_array(lua_State *L, void *data, const char *type, size_t count,
                           void (*release)(void *data)) {
-  return bind_host_push(L, push_memory, &(memory){data, type, count, release, NULL});
+  return bind_host_push(L, push_array, &(array_request){data, type, count, release, NULL});
 }
 
 clobj_array *clobj_lua_lend_array(lua_State *L, void *data, const char *type, size_t count) {
-  memory self = {data, type, count, NULL, NULL};
-  if (!bind_host_push(L, push_memory, &self))
+  array_request self = {data, type, count, NULL, NULL};
+  if (!bind_host_push(L, push_array, &self))
     return NULL;
   clobj_array_make_revocable(self.array);
   return clobj_retain(self.array);

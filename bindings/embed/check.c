@@ -1,22 +1,24 @@
 /* A script's objects, as handles and memory for the host. */
 #include "embed/embed.h"
 
-typedef struct claim {
+/* What the host asks of a value, and what it gets. */
+typedef struct check_request {
   clobj_class id;
-  const char *type; /* that the host expects of a buffer's or an array's elements */
-  size_t count;
+  const char *type; /* The type that a buffer's or an array's elements must have */
+  size_t count;     /* How many of those there are */
   void *result;
-} claim;
+} check_request;
 
-static void *take(lua_State *L, int index, bind_step *step, claim self, size_t *count) {
-  bool taken = bind_host_check(L, index, step, &self);
+static void *run_check(lua_State *L, int index, bind_action *action, check_request self,
+                       size_t *count) {
+  bool passed = bind_host_check(L, index, action, &self);
   if (count)
-    *count = taken ? self.count : 0;
-  return taken ? self.result : NULL;
+    *count = passed ? self.count : 0;
+  return passed ? self.result : NULL;
 }
 
-static void take_object(lua_State *L, int index, void *request) {
-  claim *self = request;
+static void check_object(lua_State *L, int index, void *request) {
+  check_request *self = request;
   self->result = bind_test(L, index, self->id);
   if (!self->result)
     bind_fail(L, CLOBJ_ERROR_TYPE, "the host needs an object of class %s here, not %s",
@@ -24,17 +26,19 @@ static void take_object(lua_State *L, int index, void *request) {
 }
 
 void *clobj_lua_check_object(lua_State *L, int index, clobj_class id) {
-  return take(L, index, take_object, (claim){.id = id}, NULL);
+  return run_check(L, index, check_object, (check_request){.id = id}, NULL);
 }
 
 void *clobj_lua_test_object(lua_State *L, int index, clobj_class id) {
   return bind_is_live(L, index) ? bind_test(L, index, id) : NULL;
 }
 
-static void *take_handle(lua_State *L, int index, clobj_class id) {
+static void *check_handle(lua_State *L, int index, clobj_class id) {
   void *object = clobj_lua_check_object(L, index, id);
   if (!object)
     return NULL;
+
+  /* The host can now change these without libclobj's knowledge, so libclobj has to be told. */
   if (id == CLOBJ_CLASS_KERNEL)
     clobj_kernel_share(object);
   if (id == CLOBJ_CLASS_EVENT)
@@ -44,46 +48,50 @@ static void *take_handle(lua_State *L, int index, clobj_class id) {
 
 #define DEFINE_CHECK(name, handle_type, class)                                                     \
   handle_type clobj_lua_check_##name(lua_State *L, int index) {                                    \
-    return take_handle(L, index, class);                                                           \
+    return check_handle(L, index, class);                                                          \
   }
 BIND_HANDLES(DEFINE_CHECK)
 
 void *clobj_lua_check_pointer(lua_State *L, int index) {
-  return take_handle(L, index, CLOBJ_CLASS_POINTER);
+  return check_handle(L, index, CLOBJ_CLASS_POINTER);
 }
 
-/* `held` is NULL for raw bytes. */
-static void count_elements(lua_State *L, claim *self, const clobj_type *held, size_t nbytes) {
+/* Checks the type of the elements, and counts them. `actual` is NULL for raw bytes. */
+static void count_elements(lua_State *L, check_request *self, const clobj_type *actual,
+                           size_t nbytes) {
   const clobj_type *wanted = bind_host_type(L, self->type);
-  if (held && !clobj_type_serves(held, wanted))
+  if (actual && !clobj_type_serves(actual, wanted))
     bind_fail(L, CLOBJ_ERROR_TYPE, "the host needs elements of %s here, not of %s", self->type,
-              clobj_type_name(held));
+              clobj_type_name(actual));
   if (nbytes % clobj_type_size(wanted))
     bind_fail(L, CLOBJ_ERROR_VALUE, "the host needs whole elements of %s here, not %zu bytes",
               self->type, nbytes);
+
   self->count = nbytes / clobj_type_size(wanted);
 }
 
-static void take_typed_buffer(lua_State *L, int index, void *request) {
-  claim *self = request;
-  take_object(L, index, self);
+static void check_typed_buffer(lua_State *L, int index, void *request) {
+  check_request *self = request;
+  check_object(L, index, self);
   const clobj_memory *buffer = self->result;
   count_elements(L, self, clobj_memory_type(buffer), clobj_memory_nbytes(buffer));
   self->result = clobj_handle(buffer);
 }
 
 cl_mem clobj_lua_check_typed_buffer(lua_State *L, int index, const char *type, size_t *count) {
-  return take(L, index, take_typed_buffer, (claim){.id = CLOBJ_CLASS_BUFFER, .type = type}, count);
+  return run_check(L, index, check_typed_buffer,
+                   (check_request){.id = CLOBJ_CLASS_BUFFER, .type = type}, count);
 }
 
-static void take_array(lua_State *L, int index, void *request) {
-  claim *self = request;
-  take_object(L, index, self);
+static void check_array(lua_State *L, int index, void *request) {
+  check_request *self = request;
+  check_object(L, index, self);
   clobj_array *array = self->result;
   count_elements(L, self, clobj_array_type(array), clobj_array_nbytes(array));
   BIND_TRY(L, clobj_array_data(array, &self->result, &error));
 }
 
 void *clobj_lua_check_array(lua_State *L, int index, const char *type, size_t *count) {
-  return take(L, index, take_array, (claim){.id = CLOBJ_CLASS_ARRAY, .type = type}, count);
+  return run_check(L, index, check_array, (check_request){.id = CLOBJ_CLASS_ARRAY, .type = type},
+                   count);
 }

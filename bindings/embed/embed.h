@@ -21,13 +21,14 @@
   ROW(kernel, cl_kernel, CLOBJ_CLASS_KERNEL)                                                       \
   ROW(event, cl_event, CLOBJ_CLASS_EVENT)
 
-/* Something that the host has asked for, which may raise. A check reads the value at `index`. */
-typedef void bind_step(lua_State *L, int index, void *request);
+/* The work of a push or a check, which may raise. A check reads the value at `index`. */
+typedef void bind_action(lua_State *L, int index, void *request);
 
-/* These two take a step as lua.h promises: they raise only inside a Lua call, and otherwise report
- * through the print hook and return false. The first leaves one value, and the second none. */
-bool bind_host_push(lua_State *L, bind_step *step, void *request);
-bool bind_host_check(lua_State *L, int index, bind_step *step, void *request);
+/* These two run an action. If it fails inside a Lua call, they raise. Outside one, they print the
+ * message through the print hook and return false. The first pushes one value, and the second none.
+ */
+bool bind_host_push(lua_State *L, bind_action *action, void *request);
+bool bind_host_check(lua_State *L, int index, bind_action *action, void *request);
 
 /* The built-in type of that name, or raises. */
 const clobj_type *bind_host_type(lua_State *L, const char *name);

@@ -20,6 +20,7 @@ void clobj_lua_open(lua_State *L) {
   luaL_checkversion(L);
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   bind_push_core(L);
+
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, bind_push_core);
   lua_setfield(L, -2, "opencl.core");
@@ -48,6 +49,7 @@ static int open_module(lua_State *L, const char *name) {
   clobj_hooks *hooks = clobj_owner_hooks(clobj_lua_owner(L));
   if (!hooks->print)
     hooks->print = clobj_lua_print_stdio;
+
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_getfield(L, -1, name);
   lua_call(L, 0, 1);

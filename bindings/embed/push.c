@@ -1,15 +1,16 @@
 /* The host's handles, as a script's objects. */
 #include "embed/embed.h"
 
-typedef struct offer {
+/* A handle that the host wants to push. */
+typedef struct push_request {
   clobj_class id;
   void *handle;
-  const char *type;                   /* of a typed buffer */
-  cl_context context;                 /* of a pointer */
-  const clobj_allocation *allocation; /* likewise */
-} offer;
+  const char *type;                   /* Only for a typed buffer */
+  cl_context context;                 /* Only for a pointer */
+  const clobj_allocation *allocation; /* Only for a pointer */
+} push_request;
 
-static clobj_status wrap_pointer(clobj_owner *owner, const offer *self, void *slot,
+static clobj_status wrap_pointer(clobj_owner *owner, const push_request *self, void *slot,
                                  clobj_error *error) {
   clobj_context *context;
   CLOBJ_TRY(clobj_context_wrap(owner, self->context, &context, error));
@@ -18,8 +19,8 @@ static clobj_status wrap_pointer(clobj_owner *owner, const offer *self, void *sl
   return status;
 }
 
-static clobj_status wrap(clobj_owner *owner, const offer *self, const clobj_type *type, void *slot,
-                         clobj_error *error) {
+static clobj_status wrap(clobj_owner *owner, const push_request *self, const clobj_type *type,
+                         void *slot, clobj_error *error) {
   switch (self->id) {
   case CLOBJ_CLASS_PLATFORM:
     return clobj_platform_wrap(self->handle, slot, error);
@@ -48,14 +49,16 @@ static clobj_status wrap(clobj_owner *owner, const offer *self, const clobj_type
   }
 }
 
-/* The first userdata only holds the reference while bind_push finds the value that scripts know. */
-static void push_offer(lua_State *L, int index, void *request) {
+/* A script may already have a value for this handle, and bind_push then gives that one. Until it
+ * has, a temporary userdata owns the new reference, so that an error cannot leak it. */
+static void push_handle(lua_State *L, int index, void *request) {
   (void)index;
-  const offer *self = request;
+  const push_request *self = request;
   if (!self->handle) {
     lua_pushnil(L);
     return;
   }
+
   const clobj_type *type = self->type ? bind_host_type(L, self->type) : NULL;
   void **slot = bind_new(L, self->id);
   BIND_TRY(L, wrap(bind_owner(L), self, type, slot, &error));
@@ -67,18 +70,18 @@ static void push_offer(lua_State *L, int index, void *request) {
 
 #define DEFINE_PUSH(name, handle_type, class)                                                      \
   bool clobj_lua_push_##name(lua_State *L, handle_type handle) {                                   \
-    return bind_host_push(L, push_offer, &(offer){.id = (class), .handle = handle});               \
+    return bind_host_push(L, push_handle, &(push_request){.id = (class), .handle = handle});       \
   }
 BIND_HANDLES(DEFINE_PUSH)
 
 bool clobj_lua_push_typed_buffer(lua_State *L, cl_mem buffer, const char *type) {
-  return bind_host_push(L, push_offer, &(offer){CLOBJ_CLASS_BUFFER, buffer, .type = type});
+  return bind_host_push(L, push_handle, &(push_request){CLOBJ_CLASS_BUFFER, buffer, .type = type});
 }
 
 bool clobj_lua_push_pointer(lua_State *L, cl_context context, void *address,
                             const clobj_allocation *allocation) {
-  offer self = {CLOBJ_CLASS_POINTER, address, .context = context, .allocation = allocation};
-  return bind_host_push(L, push_offer, &self);
+  push_request self = {CLOBJ_CLASS_POINTER, address, .context = context, .allocation = allocation};
+  return bind_host_push(L, push_handle, &self);
 }
 
 static void push_object(lua_State *L, int index, void *object) {
@@ -86,6 +89,7 @@ static void push_object(lua_State *L, int index, void *object) {
   if (object && !bind_state_of(L)->metatables[clobj_class_of(object)])
     bind_fail(L, CLOBJ_ERROR_TYPE, "scripts have no class %s",
               clobj_class_name(clobj_class_of(object)));
+
   const clobj_context *context = object ? clobj_context_of(object) : NULL;
   if (context && clobj_context_owner(context) != bind_owner(L))
     bind_fail(L, CLOBJ_ERROR_VALUE,

@@ -1,4 +1,4 @@
-/* Workers. */
+/* Worker: a process that runs kernels, so that a crash or a hang cannot harm the caller. */
 #include "isolation/isolation.h"
 #include "isolation/request.h"
 
@@ -6,7 +6,7 @@ static double optional_timeout(lua_State *L, int index) {
   if (lua_isnoneornil(L, index))
     return CLOBJ_NO_TIMEOUT;
   lua_Number seconds = bind_number(L, index, "the timeout");
-  /* A deadline that has passed gives a negative time, which is no reason to wait for ever. */
+  /* A deadline that has passed gives a negative time, which libclobj would take for no timeout. */
   return seconds > 0 ? seconds : 0;
 }
 
@@ -14,9 +14,10 @@ static int core_create_worker(lua_State *L) {
   lua_settop(L, 1);
   bind_options(L, 1, BIND_KEYS("cache", "program"));
   lua_getfield(L, LUA_REGISTRYINDEX, BIND_WORKER_KEY);
-  const char *hosts = lua_tostring(L, -1);
-  clobj_worker_options options = {.program = bind_option_string(L, 1, "program", hosts),
+  const char *default_program = lua_tostring(L, -1);
+  clobj_worker_options options = {.program = bind_option_string(L, 1, "program", default_program),
                                   .no_cache = !bind_option_boolean(L, 1, "cache", true)};
+
   clobj_owner *owner = bind_owner(L);
   BIND_TRY(L, clobj_worker_create(owner, &options, bind_new(L, CLOBJ_CLASS_WORKER), &error));
   bind_intern(L, -1);
@@ -27,7 +28,8 @@ static int core_wait_workers(lua_State *L) {
   lua_settop(L, 2);
   double timeout = optional_timeout(L, 2);
   size_t count;
-  clobj_worker **workers = bind_objects(L, 1, CLOBJ_CLASS_WORKER, &count, "the workers"), *ready;
+  clobj_worker **workers = bind_objects(L, 1, CLOBJ_CLASS_WORKER, &count, "the workers");
+  clobj_worker *ready;
   BIND_TRY(L, clobj_worker_wait(workers, count, timeout, &ready, &error));
   bind_push(L, ready);
   return 1;
@@ -79,6 +81,7 @@ void bind_open_isolation(lua_State *L) {
                                      {NULL, NULL}};
   static const luaL_Reg fields[] = {{"busy", worker_busy}, {"starts", worker_starts}, {NULL, NULL}};
   static const bind_class class = {.id = CLOBJ_CLASS_WORKER, .methods = methods, .fields = fields};
+
   luaL_setfuncs(L, functions, 0);
   bind_define(L, &class);
 }

@@ -22,31 +22,35 @@ clobj_array *bind_host_data(lua_State *L, int index, const clobj_type *type) {
   if (!type && lua_istable(L, index))
     bind_fail(L, CLOBJ_ERROR_TYPE,
               "raw memory does not say what type a table's numbers have; give array(type, table)");
+
   index = lua_absindex(L, index);
   array = bind_push_array_from(L, type ? type : clobj_type_builtin(CLOBJ_UCHAR, 1), index);
   lua_replace(L, index);
   return array;
 }
 
-static int finish_buffer(lua_State *L, size_t charge) {
+/* Returns the new buffer on top of the stack. `new_bytes` is 0 if it shares another's memory. */
+static int finish_buffer(lua_State *L, size_t new_bytes) {
   bind_intern(L, -1);
-  bind_charge(L, charge);
+  bind_add_pressure(L, new_bytes);
   return 1;
 }
 
-/* (array), (bytes), (type, count) or (type, values), and then the options. */
+/* The arguments are (array), (bytes), (type, count) or (type, values), and then the options. */
 static int context_create_buffer(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   bool typed = lua_type(L, 2) == LUA_TSTRING || bind_test(L, 2, CLOBJ_CLASS_TYPE);
   int content = typed ? 3 : 2, options = content + 1;
   bind_drop_shape(L);
   bind_arity(L, options);
+
   if (!typed && lua_type(L, 2) != LUA_TNUMBER && !bind_test(L, 2, CLOBJ_CLASS_ARRAY))
     bind_expected(L, 2, "what a buffer is made from",
                   "an Array, a type and a count, or a number of bytes");
   const clobj_type *type = typed ? bind_check_type(L, 2) : NULL;
   bind_options(L, options, BIND_KEYS("flags"));
   cl_mem_flags flags = bind_memory_flags(L, options);
+
   clobj_memory **buffer;
   if (lua_type(L, content) == LUA_TNUMBER) {
     size_t count = bind_size(L, content, "the buffer's size");
@@ -82,6 +86,7 @@ static int buffer_as(lua_State *L) {
   return finish_buffer(L, 0);
 }
 
+/* The number of elements, or of bytes if the buffer has no type. */
 static size_t count_of(const clobj_memory *buffer) {
   const clobj_type *type = clobj_memory_type(buffer);
   return clobj_memory_nbytes(buffer) / (type ? clobj_type_size(type) : 1);
@@ -111,8 +116,11 @@ static int buffer_label(lua_State *L) {
 
 clobj_memory *bind_check_memory(lua_State *L, int index) {
   clobj_memory *memory = bind_test(L, index, CLOBJ_CLASS_IMAGE);
-  memory = memory ? memory : bind_test(L, index, CLOBJ_CLASS_PIPE);
-  return memory ? memory : bind_check(L, index, CLOBJ_CLASS_BUFFER);
+  if (!memory)
+    memory = bind_test(L, index, CLOBJ_CLASS_PIPE);
+  if (!memory)
+    memory = bind_check(L, index, CLOBJ_CLASS_BUFFER);
+  return memory;
 }
 
 static int memory_type(lua_State *L) {
@@ -135,6 +143,7 @@ void bind_add_memory_fields(lua_State *L, clobj_class id) {
                                     {"nbytes", memory_nbytes},
                                     {"associated_memobject", memory_parent},
                                     {NULL, NULL}};
+
   bind_add_child_fields(L, id);
   bind_add_fields(L, id, fields);
 }
@@ -143,10 +152,12 @@ void bind_open_buffer(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"create_sub_buffer", buffer_create_sub_buffer}, {"as", buffer_as}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__len", buffer_length}, {NULL, NULL}};
-  static const luaL_Reg makers[] = {{"create_buffer", context_create_buffer}, {NULL, NULL}};
+  static const luaL_Reg context_methods[] = {{"create_buffer", context_create_buffer},
+                                             {NULL, NULL}};
   static const bind_class class = {CLOBJ_CLASS_BUFFER, methods, .metamethods = metamethods,
                                    .label = buffer_label, .index = buffer_index};
+
   bind_define(L, &class);
   bind_add_memory_fields(L, CLOBJ_CLASS_BUFFER);
-  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);
+  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, context_methods);
 }

@@ -1,3 +1,4 @@
+/* Context, and the fields of the objects that belong to one. */
 #include "discovery/names.h"
 #include "object/objects.h"
 
@@ -6,16 +7,20 @@
 static int create_context(lua_State *L) {
   size_t count;
   bool given = lua_gettop(L) > 0;
-  /* The nil of a search that has failed does not mean the default device. */
+
+  /* create_context(cl.device(name)) passes nil and a message if there is no such device. That must
+   * raise, and not choose the default device as a call without arguments does. */
   if (lua_isnil(L, 1) && lua_type(L, 2) == LUA_TSTRING)
     bind_fail(L, CLOBJ_ERROR_LOOKUP, "%s", lua_tostring(L, 2));
   if (lua_isnil(L, 1))
     bind_expected(L, 1, "what a context is made on", "a Device or a list of them");
   if (bind_test(L, 2, CLOBJ_CLASS_DEVICE))
     bind_fail(L, CLOBJ_ERROR_TYPE, "give several devices as a list");
+
   clobj_device **devices = bind_objects(L, 1, CLOBJ_CLASS_DEVICE, &count, "create_context");
   if (count == 0 && given)
     bind_fail(L, CLOBJ_ERROR_VALUE, "a context needs at least one device, and the list is empty");
+
   BIND_TRY(L, clobj_context_create(bind_owner(L), devices, count, bind_new(L, CLOBJ_CLASS_CONTEXT),
                                    &error));
   bind_intern(L, -1);
@@ -40,6 +45,7 @@ static int context_create_pinned_array(lua_State *L) {
   const clobj_type *type = bind_check_type(L, 2);
   clobj_array *values = lua_type(L, 3) == LUA_TNUMBER ? NULL : bind_push_array_from(L, type, 3);
   size_t count = values ? clobj_array_count(values) : bind_size(L, 3, "the count");
+
   clobj_array **array = bind_new(L, CLOBJ_CLASS_ARRAY);
   BIND_TRY(L, clobj_context_create_pinned_array(context, type, count, array, &error));
   if (values && count) {
@@ -48,7 +54,8 @@ static int context_create_pinned_array(lua_State *L) {
     BIND_TRY(L, clobj_array_data(*array, &to, &error));
     memcpy(to, from, clobj_array_nbytes(values));
   }
-  bind_charge(L, clobj_array_nbytes(*array));
+
+  bind_add_pressure(L, clobj_array_nbytes(*array));
   return 1;
 }
 
@@ -94,6 +101,7 @@ static int child_platform(lua_State *L) {
 void bind_add_child_fields(lua_State *L, clobj_class id) {
   static const luaL_Reg fields[] = {
       {"context", child_context}, {"platform", child_platform}, {NULL, NULL}};
+
   bind_add_fields(L, id, fields);
 }
 
@@ -106,6 +114,7 @@ void bind_open_context(lua_State *L) {
   static const luaL_Reg fields[] = {
       {"devices", context_devices}, {"platform", child_platform}, {NULL, NULL}};
   static const bind_class class = {CLOBJ_CLASS_CONTEXT, methods, fields, .label = context_label};
+
   luaL_setfuncs(L, functions, 0);
   bind_define(L, &class);
 }

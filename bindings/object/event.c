@@ -1,3 +1,4 @@
+/* Event: waiting, user events and callbacks. */
 #include "discovery/names.h"
 #include "object/objects.h"
 
@@ -55,7 +56,10 @@ static int event_set_status(lua_State *L) {
   return 1;
 }
 
-/* The registry holds the function and the event's userdata until the callback has run. */
+/* A callback is a userdata whose user values are the Lua function and the event. The registry keeps
+ * it alive, under `reference`, until it has run. */
+enum { FUNCTION = 1, EVENT };
+
 typedef struct callback {
   bind_state *state;
   int reference;
@@ -64,25 +68,33 @@ typedef struct callback {
 static int call_function(lua_State *L) {
   const callback *self = lua_touserdata(L, 1);
   lua_rawgeti(L, LUA_REGISTRYINDEX, self->reference);
-  lua_getiuservalue(L, -1, 1);
-  lua_getiuservalue(L, -2, 2);
+  lua_getiuservalue(L, -1, FUNCTION);
+  lua_getiuservalue(L, -2, EVENT);
   push_status(L, (cl_int)lua_tointeger(L, 2));
   lua_call(L, 2, 0);
   return 0;
 }
 
-/* Turns what a callback raised into the record that the light userdata points to. */
+/* The kind of the error value at `index`. One that is not ours counts as a value error. */
+static clobj_status kind_of_error(lua_State *L, int index) {
+  if (!bind_option(L, index, "kind") || lua_type(L, -1) != LUA_TSTRING)
+    return CLOBJ_ERROR_VALUE;
+
+  for (clobj_status kind = CLOBJ_ERROR_TYPE; clobj_status_name(kind); kind++)
+    if (strcmp(clobj_status_name(kind), lua_tostring(L, -1)) == 0)
+      return kind;
+  return CLOBJ_ERROR_VALUE;
+}
+
+/* Takes what a callback raised, and a pointer to the clobj_error in which to describe it. */
 static int record_error(lua_State *L) {
   clobj_error *error = lua_touserdata(L, 2);
-  clobj_status kind = CLOBJ_ERROR_VALUE;
-  if (lua_istable(L, 1) && bind_option(L, 1, "kind") && lua_type(L, -1) == LUA_TSTRING)
-    for (clobj_status known = CLOBJ_ERROR_TYPE; clobj_status_name(known); known++)
-      if (strcmp(clobj_status_name(known), lua_tostring(L, -1)) == 0)
-        kind = known;
+  clobj_status kind = kind_of_error(L, 1);
   clobj_error_set(error, kind, 0, "an event's callback failed: %s", luaL_tolstring(L, 1, NULL));
   return 0;
 }
 
+/* libclobj calls this inside a wait, so no Lua error may escape from it. */
 static clobj_status run_callback(void *data, clobj_event *event, cl_int status,
                                  clobj_error *error) {
   (void)event;
@@ -90,6 +102,7 @@ static clobj_status run_callback(void *data, clobj_event *event, cl_int status,
   lua_State *L = state->main_thread;
   if (!lua_checkstack(L, 4))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "there is no room on the stack for a callback");
+
   int top = lua_gettop(L);
   clobj_error failure = {.kind = CLOBJ_OK};
   state->callback_depth++;
@@ -98,12 +111,14 @@ static clobj_status run_callback(void *data, clobj_event *event, cl_int status,
   lua_pushlightuserdata(L, data);
   lua_pushinteger(L, status);
   if (lua_pcall(L, 2, 0, 0) != LUA_OK) {
+    /* This message stays if record_error fails too, as in a faulty __tostring. */
     clobj_error_set(&failure, CLOBJ_ERROR_VALUE, 0, "an event's callback failed");
     lua_pushlightuserdata(L, &failure);
     lua_pcall(L, 2, 0, 0);
     if (error)
       *error = failure;
   }
+
   state->callback_depth--;
   lua_settop(L, top);
   return failure.kind;
@@ -115,19 +130,22 @@ static void drop_callback(void *data) {
     luaL_unref(self->state->main_thread, LUA_REGISTRYINDEX, self->reference);
 }
 
+/* The arguments are (event, function) or (event, status, function). */
 static int event_set_callback(lua_State *L) {
   clobj_event *event = bind_check(L, 1, CLOBJ_CLASS_EVENT);
   int function = lua_isnoneornil(L, 3) ? 2 : 3;
   cl_int status = function == 3 ? check_status(L, 2) : CL_COMPLETE;
   if (!lua_isfunction(L, function))
     bind_expected(L, function, "the callback", "a function");
+
   callback *self = lua_newuserdatauv(L, sizeof *self, 2);
   lua_pushvalue(L, function);
-  lua_setiuservalue(L, -2, 1);
+  lua_setiuservalue(L, -2, FUNCTION);
   lua_pushvalue(L, 1);
-  lua_setiuservalue(L, -2, 2);
+  lua_setiuservalue(L, -2, EVENT);
   self->state = bind_state_of(L);
   self->reference = luaL_ref(L, LUA_REGISTRYINDEX);
+
   clobj_error error;
   if (clobj_event_set_callback(event, status, (clobj_callback){run_callback, drop_callback, self},
                                &error)) {
@@ -178,10 +196,12 @@ void bind_open_event(lua_State *L) {
                                     {"duration", event_duration},
                                     {"command_queue", event_command_queue},
                                     {NULL, NULL}};
-  static const luaL_Reg makers[] = {{"create_user_event", context_create_user_event}, {NULL, NULL}};
+  static const luaL_Reg context_methods[] = {{"create_user_event", context_create_user_event},
+                                             {NULL, NULL}};
   static const bind_class class = {CLOBJ_CLASS_EVENT, methods, fields, .label = event_label};
+
   luaL_setfuncs(L, functions, 0);
   bind_define(L, &class);
   bind_add_child_fields(L, CLOBJ_CLASS_EVENT);
-  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);
+  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, context_methods);
 }

@@ -1,3 +1,4 @@
+/* Kernel: the class and its fields. Other files add the methods that set arguments and launch. */
 #include "object/objects.h"
 
 static const clobj_signature *check_signature(lua_State *L) {
@@ -30,7 +31,8 @@ static int kernel_signature(lua_State *L) {
   return 1;
 }
 
-/* The list's __index. Past the end is nil, as ipairs needs. */
+/* The __index of kernel.args. It explains that args[0] is a mistake. Any other missing position
+ * gives nil, as ipairs needs. */
 static int refuse_position_zero(lua_State *L) {
   if (lua_type(L, 2) == LUA_TNUMBER && lua_tonumber(L, 2) == 0)
     bind_position(L, 2, 0, "the argument's position");
@@ -44,6 +46,7 @@ static int kernel_args(lua_State *L) {
   lua_pushcfunction(L, refuse_position_zero);
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
+
   for (size_t i = 0; i < clobj_kernel_signature(kernel)->count; i++) {
     BIND_TRY(L, clobj_arg_create(kernel, i, bind_new(L, CLOBJ_CLASS_ARG), &error));
     lua_rawseti(L, -2, (lua_Integer)i + 1);
@@ -73,8 +76,10 @@ void bind_open_kernel(lua_State *L) {
                                     {"program", kernel_program},
                                     {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__call", bind_enqueue_with_args}, {NULL, NULL}};
-  static const bind_class class = {CLOBJ_CLASS_KERNEL,   methods,     fields, metamethods,
-                                   .label = kernel_name, .busy = true};
+  static const bind_class class = {
+      CLOBJ_CLASS_KERNEL,    methods, fields, metamethods, .label = kernel_name,
+      .caches_methods = true};
+
   bind_define(L, &class);
   bind_add_child_fields(L, CLOBJ_CLASS_KERNEL);
 }

@@ -5,26 +5,28 @@ static const char *const keys[] = {BIND_ENQUEUE_KEYS, "local_work_size", "global
                                    NULL};
 enum { LOCAL_SIZE = BIND_ENQUEUE_KEY_COUNT, OFFSET, KEY_COUNT };
 
-static void read_matching(lua_State *L, const int places[], int key, const clobj_ndrange *range,
-                          size_t sizes[3]) {
-  if (places[key] && bind_sizes(L, places[key], sizes, keys[key]) != range->dimensions)
+/* Reads an option, if it is given, that must have a number for each dimension of the range. */
+static void read_sizes_option(lua_State *L, const int slots[], int key, const clobj_ndrange *range,
+                              size_t sizes[3]) {
+  if (slots[key] && bind_sizes(L, slots[key], sizes, keys[key]) != range->dimensions)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s must have as many numbers as the global size, which has %u",
               keys[key], range->dimensions);
 }
 
-/* `options` is 0 where there are none. */
+/* `options` is the stack index of the options, or 0 if there are none. */
 static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_ndrange *range,
                   int options) {
-  int places[KEY_COUNT] = {0};
+  int slots[KEY_COUNT] = {0};
   if (options) {
-    bind_take_options(L, options, keys, places);
-    read_matching(L, places, LOCAL_SIZE, range, range->local);
-    if (places[LOCAL_SIZE] && range->local[0] == 0)
+    bind_take_options(L, options, keys, slots);
+    read_sizes_option(L, slots, LOCAL_SIZE, range, range->local);
+    if (slots[LOCAL_SIZE] && range->local[0] == 0)
       bind_fail(L, CLOBJ_ERROR_VALUE, "a local size cannot be 0");
-    read_matching(L, places, OFFSET, range, range->offset);
+    read_sizes_option(L, slots, OFFSET, range, range->offset);
   }
-  clobj_enqueue how = bind_enqueue_taken(L, places);
-  BIND_TRY(L, clobj_queue_launch(queue, kernel, range, &how, &error));
+
+  clobj_enqueue enqueue = bind_enqueue_taken(L, slots);
+  BIND_TRY(L, clobj_queue_launch(queue, kernel, range, &enqueue, &error));
   return 1;
 }
 
@@ -34,19 +36,24 @@ static clobj_ndrange check_range(lua_State *L, int index) {
   return range;
 }
 
+/* The Lua arguments are the kernel, the queue, the global size, the kernel's own arguments, and
+ * perhaps the options. */
 int bind_enqueue_with_args(lua_State *L) {
+  enum { LEADING = 3 }; /* How many come before the kernel's own */
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
   clobj_queue *queue = bind_check(L, 2, CLOBJ_CLASS_QUEUE);
   clobj_ndrange range = check_range(L, 3);
+
   int count = (int)clobj_kernel_signature(kernel)->count;
-  if (lua_gettop(L) - 3 > count)
+  if (lua_gettop(L) - LEADING > count)
     bind_drop_shape(L);
-  int top = lua_gettop(L), given = top - 3;
-  int after = given == count + 1 ? lua_type(L, top) : LUA_TNONE;
-  if (given != count && after != LUA_TTABLE && after != LUA_TNIL)
+  int top = lua_gettop(L), given = top - LEADING;
+  int options_type = given == count + 1 ? lua_type(L, top) : LUA_TNONE;
+  if (given != count && options_type != LUA_TTABLE && options_type != LUA_TNIL)
     bind_fail_argument_count(L, kernel, given);
-  bind_set_arguments(L, kernel, 4, count);
-  return launch(L, queue, kernel, &range, after == LUA_TTABLE ? top : 0);
+
+  bind_set_arguments(L, kernel, LEADING + 1, count);
+  return launch(L, queue, kernel, &range, options_type == LUA_TTABLE ? top : 0);
 }
 
 static int queue_enqueue_ndrange_kernel(lua_State *L) {
@@ -71,6 +78,7 @@ void bind_open_launch(lua_State *L) {
   static const luaL_Reg queue_methods[] = {{"enqueue_ndrange_kernel", queue_enqueue_ndrange_kernel},
                                            {"enqueue_task", queue_enqueue_task},
                                            {NULL, NULL}};
+
   bind_add_methods(L, CLOBJ_CLASS_KERNEL, kernel_methods);
   bind_add_methods(L, CLOBJ_CLASS_QUEUE, queue_methods);
 }

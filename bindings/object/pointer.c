@@ -1,29 +1,33 @@
-#include "object/extended.h"
+/* Pointer: shared virtual memory, and Intel's unified shared memory. */
+#include "discovery/names.h"
+#include "object/objects.h"
 
 #include <clobj/pointer.h>
 
 static const char *const kind_names[] = {"svm", "host", "device", "shared"};
 
-/* Reads a byte count, an array, or a type and then a count or its contents. Returns where the
- * options are. */
-static int check_contents(lua_State *L, clobj_allocation *it, clobj_array **contents) {
+/* Reads the arguments (bytes), (array), (type, count) or (type, values). Returns the stack index of
+ * the options, which follow them. */
+static int check_contents(lua_State *L, clobj_allocation *allocation, clobj_array **contents) {
   if (lua_type(L, 2) == LUA_TNUMBER) {
-    it->count = bind_size(L, 2, "the size");
+    allocation->count = bind_size(L, 2, "the size");
     return 3;
   }
+
   int options = 3;
   *contents = bind_test(L, 2, CLOBJ_CLASS_ARRAY);
   if (!*contents) {
     options = 4;
-    it->type = bind_check_type(L, 2);
+    allocation->type = bind_check_type(L, 2);
     if (lua_istable(L, 3) || lua_type(L, 3) == LUA_TSTRING)
-      *contents = bind_host_data(L, 3, it->type);
+      *contents = bind_host_data(L, 3, allocation->type);
     else
-      it->count = bind_size(L, 3, "the count");
+      allocation->count = bind_size(L, 3, "the count");
   }
+
   if (*contents) {
-    it->type = clobj_array_type(*contents);
-    it->count = clobj_array_count(*contents);
+    allocation->type = clobj_array_type(*contents);
+    allocation->count = clobj_array_count(*contents);
   }
   return options;
 }
@@ -32,18 +36,20 @@ static int allocate(lua_State *L, clobj_pointer_kind kind, const char *const key
   bind_drop_shape(L);
   bind_arity(L, 4);
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
-  clobj_allocation it = {.kind = kind};
+
+  clobj_allocation allocation = {.kind = kind};
   clobj_array *contents = NULL;
-  int options = check_contents(L, &it, &contents);
+  int options = check_contents(L, &allocation, &contents);
   bind_options(L, options, keys);
-  it.flags = bind_option_flags(L, options, "flags", CLOBJ_NAMES_MEM_FLAGS, 0);
-  it.alignment = bind_option_size(L, options, "alignment", 0);
+  allocation.flags = bind_option_flags(L, options, "flags", CLOBJ_NAMES_MEM_FLAGS, 0);
+  allocation.alignment = bind_option_size(L, options, "alignment", 0);
   if (bind_option(L, options, "device"))
-    it.device = bind_check(L, -1, CLOBJ_CLASS_DEVICE);
+    allocation.device = bind_check(L, -1, CLOBJ_CLASS_DEVICE);
+
   clobj_pointer **pointer = bind_new(L, CLOBJ_CLASS_POINTER);
-  BIND_TRY(L, clobj_pointer_create(context, &it, contents, pointer, &error));
+  BIND_TRY(L, clobj_pointer_create(context, &allocation, contents, pointer, &error));
   bind_intern(L, -1);
-  bind_charge(L, clobj_pointer_nbytes(*pointer));
+  bind_add_pressure(L, clobj_pointer_nbytes(*pointer));
   return 1;
 }
 
@@ -114,9 +120,9 @@ static int pointer_region(lua_State *L) {
 }
 
 static int pointer_label(lua_State *L) {
-  const clobj_allocation *it = check_allocation(L);
-  lua_pushfstring(L, "%s, %I %s", kind_names[it->kind], (lua_Integer)it->count,
-                  it->type ? clobj_type_name(it->type) : "bytes");
+  const clobj_allocation *allocation = check_allocation(L);
+  lua_pushfstring(L, "%s, %I %s", kind_names[allocation->kind], (lua_Integer)allocation->count,
+                  allocation->type ? clobj_type_name(allocation->type) : "bytes");
   return 1;
 }
 
@@ -135,12 +141,13 @@ void bind_open_pointer(lua_State *L) {
                                    .fields = fields,
                                    .metamethods = metamethods,
                                    .label = pointer_label};
-  static const luaL_Reg makers[] = {{"svm_alloc", context_svm_alloc},
-                                    {"host_mem_alloc_intel", context_host_alloc},
-                                    {"device_mem_alloc_intel", context_device_alloc},
-                                    {"shared_mem_alloc_intel", context_shared_alloc},
-                                    {NULL, NULL}};
+  static const luaL_Reg context_methods[] = {{"svm_alloc", context_svm_alloc},
+                                             {"host_mem_alloc_intel", context_host_alloc},
+                                             {"device_mem_alloc_intel", context_device_alloc},
+                                             {"shared_mem_alloc_intel", context_shared_alloc},
+                                             {NULL, NULL}};
+
   bind_define(L, &class);
   bind_add_child_fields(L, CLOBJ_CLASS_POINTER);
-  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);
+  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, context_methods);
 }

@@ -1,5 +1,5 @@
 /* A kernel's methods for shared memory. */
-#include "object/extended.h"
+#include "object/objects.h"
 
 #include <clobj/pointer.h>
 
@@ -26,6 +26,7 @@ static int set_arg_mem_pointer(lua_State *L) {
   return set_arg_pointer(L);
 }
 
+/* Declares the memory that a kernel reaches through pointers which are not its arguments. */
 static int set_indirect(lua_State *L, cl_kernel_exec_info what) {
   bind_arity(L, 2);
   clobj_kernel *kernel = check_kernel(L);
@@ -74,5 +75,6 @@ void bind_open_pointer_kernel(lua_State *L) {
                                      {"set_indirect_device_access_intel", set_device_access},
                                      {"set_shared_device_access_intel", set_shared_access},
                                      {NULL, NULL}};
+
   bind_add_methods(L, CLOBJ_CLASS_KERNEL, methods);
 }

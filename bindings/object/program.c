@@ -1,6 +1,10 @@
+/* Program: making programs, building them, and making their kernels. */
 #include "object/objects.h"
 
 #include <string.h>
+
+/* A program's user value is a table of the kernels that `program.NAME` has given, by name. */
+enum { KERNEL_CACHE = 1 };
 
 static int finish_program(lua_State *L) {
   bind_intern(L, -1);
@@ -14,8 +18,8 @@ static int create_from_text(lua_State *L, const char *text, size_t length, const
   return finish_program(L);
 }
 
-/* Turns a tree or a list of strings into one string. A tree's method is Lua code, so this comes
- * before any object is fetched. */
+/* Replaces a kernel's tree, or a list of strings, with one string. A tree's to_source is Lua code
+ * that could release an object, so call this before reading any object from the stack. */
 static void flatten_source(lua_State *L, int index) {
   if (!lua_istable(L, index))
     return;
@@ -48,7 +52,7 @@ static int context_create_program_with_source(lua_State *L) {
 
 static int context_create_program_with_file(lua_State *L) {
   const char *path = bind_string(L, 2, "the path");
-  char **text = bind_guard(L);
+  char **text = bind_auto_free(L);
   BIND_TRY(L, clobj_text_read(path, text, &error));
   return create_from_text(L, *text, strlen(*text), path);
 }
@@ -60,11 +64,14 @@ static int context_create_program_with_binary(lua_State *L) {
   clobj_device **devices = bind_objects(L, 2, CLOBJ_CLASS_DEVICE, &count, "the list of devices");
   if (count != bind_push_items(L, 3, "the list of binaries"))
     bind_fail(L, CLOBJ_ERROR_VALUE, "give one binary for each of the %zu devices", count);
+
   clobj_binary *binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
-  for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+  for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, -2, (lua_Integer)i + 1);
     binaries[i].data = bind_bytes(L, -1, &binaries[i].size, "a binary");
+    lua_pop(L, 1);
   }
+
   BIND_TRY(L, clobj_program_create_with_binary(context, devices, binaries, count,
                                                bind_new(L, CLOBJ_CLASS_PROGRAM), &error));
   return finish_program(L);
@@ -79,31 +86,40 @@ static int context_create_program_with_il(lua_State *L) {
   return finish_program(L);
 }
 
+/* Replaces a list of kernels' names with one string, in which semicolons separate them. */
+static void join_names(lua_State *L, int index) {
+  lua_pushliteral(L, "");
+  for (size_t i = 1; i <= lua_rawlen(L, index); i++) {
+    lua_pushstring(L, i > 1 ? ";" : "");
+    lua_rawgeti(L, index, (lua_Integer)i);
+    bind_string(L, -1, "a kernel's name");
+    lua_concat(L, 3);
+  }
+  lua_replace(L, index);
+}
+
 static int context_create_program_with_built_in_kernels(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   size_t count;
   bind_arity(L, 3);
   clobj_device **devices = bind_objects(L, 2, CLOBJ_CLASS_DEVICE, &count, "the list of devices");
-  lua_pushliteral(L, "");
-  for (size_t i = 1; lua_istable(L, 3) && i <= lua_rawlen(L, 3); i++) {
-    lua_pushstring(L, i > 1 ? ";" : "");
-    lua_rawgeti(L, 3, (lua_Integer)i);
-    bind_string(L, -1, "a kernel's name");
-    lua_concat(L, 3);
-  }
-  const char *names = bind_string(L, lua_istable(L, 3) ? -1 : 3, "the kernels' names");
+  if (lua_istable(L, 3))
+    join_names(L, 3);
+  const char *names = bind_string(L, 3, "the kernels' names");
+
   BIND_TRY(L, clobj_program_create_with_built_in_kernels(context, devices, count, names,
                                                          bind_new(L, CLOBJ_CLASS_PROGRAM), &error));
   return finish_program(L);
 }
 
-/* Reads the table on top of the stack, from a header's name to its text or its Program. */
+/* Reads the table on top of the stack, which maps each header's name to its text or its Program. */
 static void read_headers(lua_State *L, clobj_build *build) {
   int table = lua_gettop(L);
   size_t count = 0;
   bind_list(L, table, "headers");
   for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
     count++;
+
   clobj_header *headers = lua_newuserdatauv(L, count * sizeof *headers, 0);
   build->headers = headers;
   for (lua_pushnil(L); build->header_count < count && lua_next(L, table); lua_pop(L, 1)) {
@@ -111,7 +127,8 @@ static void read_headers(lua_State *L, clobj_build *build) {
     clobj_program *program = bind_test(L, -1, CLOBJ_CLASS_PROGRAM);
     header->name = bind_string(L, -2, "a header's name");
     header->text = program ? clobj_program_text(program) : NULL;
-    header->text = header->text ? header->text : bind_string(L, -1, "a header");
+    if (!header->text)
+      header->text = bind_string(L, -1, "a header");
   }
 }
 
@@ -132,8 +149,10 @@ static int run_compiler(lua_State *L,
   clobj_program *program = bind_check(L, 1, CLOBJ_CLASS_PROGRAM);
   bind_refuse_finalizer(L, "build a program");
   clobj_build build = read_build(L, 2, BIND_KEYS("options", "devices", "headers"));
+
+  /* The cached kernels belong to the last build. */
   lua_pushnil(L);
-  lua_setiuservalue(L, 1, 1);
+  lua_setiuservalue(L, 1, KERNEL_CACHE);
   BIND_TRY(L, step(program, &build, &error));
   lua_settop(L, 1);
   return 1;
@@ -157,12 +176,14 @@ static int program_set_specialization_constant(lua_State *L) {
   size_t id = bind_size(L, 2, "the constant's id");
   if (id > CL_UINT_MAX)
     bind_fail(L, CLOBJ_ERROR_VALUE, "no constant has the id %zu", id);
+
   const clobj_type *type = clobj_type_builtin(CLOBJ_BOOL, 1);
   cl_uchar truth = (cl_uchar)lua_toboolean(L, 3);
   const void *value = lua_isboolean(L, 3) ? &truth : bind_test_value(L, 3, &type);
   if (!value)
     bind_expected(L, 3, "a specialization constant",
                   "a boolean or a typed value, such as value(\"int\", 4)");
+
   BIND_TRY(L, clobj_program_set_specialization_constant(program, (cl_uint)id, value,
                                                         clobj_type_size(type), &error));
   lua_settop(L, 1);
@@ -180,14 +201,15 @@ static int program_create_kernel(lua_State *L) {
   return 1;
 }
 
-/* The program at index 1 keeps one kernel of each name, until its next build. */
-static void push_own_kernel(lua_State *L, clobj_program *program, const char *name) {
-  if (lua_getiuservalue(L, 1, 1) != LUA_TTABLE) {
+/* Pushes the cached kernel of that name, and makes it if need be. The program is at index 1. */
+static void push_cached_kernel(lua_State *L, clobj_program *program, const char *name) {
+  if (lua_getiuservalue(L, 1, KERNEL_CACHE) != LUA_TTABLE) {
     lua_pop(L, 1);
     lua_newtable(L);
     lua_pushvalue(L, -1);
-    lua_setiuservalue(L, 1, 1);
+    lua_setiuservalue(L, 1, KERNEL_CACHE);
   }
+
   lua_getfield(L, -1, name);
   if (!bind_is_live(L, -1)) {
     lua_pop(L, 1);
@@ -201,7 +223,8 @@ static void push_own_kernel(lua_State *L, clobj_program *program, const char *na
 static int program_index(lua_State *L) {
   if (lua_type(L, 2) != LUA_TSTRING)
     return 0;
-  push_own_kernel(L, bind_check(L, 1, CLOBJ_CLASS_PROGRAM), bind_string(L, 2, "the kernel's name"));
+  push_cached_kernel(L, bind_check(L, 1, CLOBJ_CLASS_PROGRAM),
+                     bind_string(L, 2, "the kernel's name"));
   return 1;
 }
 
@@ -215,11 +238,12 @@ static int program_kernel_names(lua_State *L) {
   return 1;
 }
 
+/* The result is both a list and a table by name. */
 static int program_kernels(lua_State *L) {
   clobj_program *program = bind_check(L, 1, CLOBJ_CLASS_PROGRAM);
   program_kernel_names(L);
   for (lua_Integer i = 1; lua_rawgeti(L, -1, i) == LUA_TSTRING; i++) {
-    push_own_kernel(L, program, lua_tostring(L, -1));
+    push_cached_kernel(L, program, lua_tostring(L, -1));
     lua_pushvalue(L, -1);
     lua_rawseti(L, -4, i);
     lua_rawset(L, -3);
@@ -251,7 +275,7 @@ static int program_devices(lua_State *L) {
 }
 
 static void push_binary(lua_State *L, clobj_program *program, const clobj_device *device) {
-  void **binary = bind_guard(L);
+  void **binary = bind_auto_free(L);
   size_t size;
   BIND_TRY(L, clobj_program_binary(program, device, binary, &size, &error));
   lua_pushlstring(L, *binary, size);
@@ -305,7 +329,7 @@ void bind_open_program(lua_State *L) {
       {"kernels", program_kernels}, {"kernel_names", program_kernel_names},
       {"devices", program_devices}, {"binaries", program_binaries},
       {"source", program_source},   {NULL, NULL}};
-  static const luaL_Reg makers[] = {
+  static const luaL_Reg context_methods[] = {
       {"create_program_with_source", context_create_program_with_source},
       {"create_program_with_file", context_create_program_with_file},
       {"create_program_with_binary", context_create_program_with_binary},
@@ -315,7 +339,8 @@ void bind_open_program(lua_State *L) {
       {NULL, NULL}};
   static const bind_class class = {CLOBJ_CLASS_PROGRAM, methods, fields, .label = program_label,
                                    .index = program_index};
+
   bind_define(L, &class);
   bind_add_child_fields(L, CLOBJ_CLASS_PROGRAM);
-  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, makers);
+  bind_add_methods(L, CLOBJ_CLASS_CONTEXT, context_methods);
 }

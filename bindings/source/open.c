@@ -1,3 +1,4 @@
+/* Adds the reading of OpenCL C to opencl.core. */
 #include "source/private.h"
 
 void bind_open_source(lua_State *L) {

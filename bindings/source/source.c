@@ -6,18 +6,21 @@
 static void push_parameter(lua_State *L, const clobj_source *source,
                            const clobj_parameter *parameter) {
   static const char *const kinds[] = {"value", "pointer", "image", "sampler", "pipe", "other"};
+
   lua_createtable(L, 0, 16);
   bind_set_text(L, "name", parameter->name);
   bind_set_text(L, "declaration", parameter->declaration);
   bind_set_text(L, "type_name", parameter->type_name);
   bind_set_text(L, "kind", kinds[parameter->kind]);
   bind_set_text(L, "address_space", clobj_space_name(parameter->space));
+
   if (parameter->access != CL_KERNEL_ARG_ACCESS_NONE)
     bind_set_text(L, "access", clobj_name_of(CLOBJ_NAMES_ACCESS_QUALIFIER, parameter->access));
   if (parameter->image_type) {
     bind_set_text(L, "image_type", clobj_name_of(CLOBJ_NAMES_MEM_TYPE, parameter->image_type));
     bind_set_text(L, "pixel_type", clobj_type_name(clobj_type_builtin(parameter->pixel, 4)));
   }
+
   bind_set_flag(L, "is_const", parameter->is_const);
   bind_set_flag(L, "is_restrict", parameter->is_restrict);
   bind_set_flag(L, "is_volatile", parameter->is_volatile);
@@ -34,12 +37,14 @@ static void push_kernel(lua_State *L, const clobj_source *source, const clobj_si
   bind_set_text(L, "file", kernel->file);
   lua_pushinteger(L, kernel->line);
   lua_setfield(L, -2, "line");
+
   lua_newtable(L);
   for (size_t i = 0; i < kernel->count; i++) {
     push_parameter(L, source, &kernel->parameters[i]);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   lua_setfield(L, -2, "args");
+
   if (!kernel->required_size[0])
     return;
   lua_newtable(L);
@@ -53,7 +58,9 @@ static void push_kernel(lua_State *L, const clobj_source *source, const clobj_si
 static int get_kernels(lua_State *L) {
   /* A finalizer may release the Source while the tables are made, so this holds it too. */
   clobj_source **held = bind_new(L, CLOBJ_CLASS_SOURCE);
-  const clobj_source *source = *held = clobj_retain(bind_check(L, 1, CLOBJ_CLASS_SOURCE));
+  *held = clobj_retain(bind_check(L, 1, CLOBJ_CLASS_SOURCE));
+  const clobj_source *source = *held;
+
   lua_newtable(L);
   for (size_t i = 0; i < clobj_source_kernel_count(source); i++) {
     push_kernel(L, source, clobj_source_kernel(source, i));
@@ -63,8 +70,9 @@ static int get_kernels(lua_State *L) {
 }
 
 static int to_json(lua_State *L) {
+  /* The Source is read again below, since a finalizer may release it while memory is allocated. */
   bind_check(L, 1, CLOBJ_CLASS_SOURCE);
-  char **text = bind_guard(L);
+  char **text = bind_auto_free(L);
   BIND_TRY(L, clobj_source_to_json(bind_check(L, 1, CLOBJ_CLASS_SOURCE), text, &error));
   lua_pushstring(L, *text);
   return 1;
@@ -91,6 +99,7 @@ void bind_open_source_class(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"parse_source", parse_source}, {"source_from_json", source_from_json}, {NULL, NULL}};
   static const bind_class class = {.id = CLOBJ_CLASS_SOURCE, .methods = methods, .fields = fields};
+
   bind_define(L, &class);
   luaL_setfuncs(L, functions, 0);
 }

@@ -13,7 +13,7 @@ const char *bind_source_arguments(lua_State *L, size_t *length, clobj_parse_opti
 
 static int read_source(lua_State *L) {
   const char *path = lua_isnoneornil(L, 1) ? NULL : bind_string(L, 1, "the path");
-  char **text = bind_guard(L);
+  char **text = bind_auto_free(L);
   BIND_TRY(L, clobj_text_read(path, text, &error));
   lua_pushstring(L, *text);
   return 1;
@@ -43,6 +43,7 @@ static int prepare_source(lua_State *L) {
   clobj_unit unit;
   BIND_TRY(L, clobj_unit_prepare(text, length, options.name, options.build_options, NULL, 0, &unit,
                                  &error));
+
   /* Protected, so that the unit is cleared even if Lua runs out of memory. */
   lua_pushcfunction(L, push_unit);
   lua_pushlightuserdata(L, &unit);
@@ -56,7 +57,7 @@ static int print_source(lua_State *L) {
   clobj_parse_options options;
   const char *text = bind_source_arguments(L, &length, &options);
   options.lenient = true;
-  char **printed = bind_guard(L);
+  char **printed = bind_auto_free(L);
   BIND_TRY(L, clobj_source_print(text, length, &options, printed, &error));
   lua_pushstring(L, *printed);
   return 1;
@@ -64,7 +65,7 @@ static int print_source(lua_State *L) {
 
 static int quote_option(lua_State *L) {
   const char *word = bind_string(L, 1, "the word");
-  char **quoted = bind_guard(L);
+  char **quoted = bind_auto_free(L);
   BIND_TRY(L, clobj_option_quote(word, quoted, &error));
   lua_pushstring(L, *quoted);
   return 1;
@@ -76,5 +77,6 @@ void bind_open_source_text(lua_State *L) {
                                        {"print_source", print_source},
                                        {"quote_option", quote_option},
                                        {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
 }

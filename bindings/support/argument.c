@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* A table with holes can claim any length, so a length is not trusted beyond this. */
+enum { MAX_ITEMS = 1 << 24 };
+
 const char *bind_describe(lua_State *L, int index) {
   if (lua_isnoneornil(L, index))
     return "nil";
@@ -33,9 +36,9 @@ lua_Number bind_number(lua_State *L, int index, const char *what) {
 lua_Integer bind_integer(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TNUMBER)
     bind_expected(L, index, what, "an integer");
-  int whole;
-  lua_Integer value = lua_tointegerx(L, index, &whole);
-  if (!whole)
+  int is_whole;
+  lua_Integer value = lua_tointegerx(L, index, &is_whole);
+  if (!is_whole)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s must be an integer, not %s", what,
               lua_pushfstring(L, "%f", lua_tonumber(L, index)));
   return value;
@@ -77,7 +80,7 @@ const char *bind_string(lua_State *L, int index, const char *what) {
   return text;
 }
 
-static int find(const char *const names[], const char *name) {
+static int find_name(const char *const names[], const char *name) {
   for (int i = 0; names[i]; i++)
     if (names[i][0] == name[0] && strcmp(names[i], name) == 0)
       return i;
@@ -97,7 +100,7 @@ static const char *push_joined(lua_State *L, const char *const names[]) {
 
 int bind_choice(lua_State *L, int index, const char *const choices[], const char *what) {
   const char *name = bind_string(L, index, what);
-  int choice = find(choices, name);
+  int choice = find_name(choices, name);
   if (choice < 0)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s cannot be '%s'; use one of: %s", what, name,
               push_joined(L, choices));
@@ -118,6 +121,7 @@ unsigned bind_sizes(lua_State *L, int index, size_t sizes[3], const char *what) 
   }
   if (type != LUA_TTABLE)
     bind_expected(L, index, what, "a number or a list of one to three");
+
   size_t count = lua_rawlen(L, index);
   if (count < 1 || count > 3)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s must have one to three numbers, not %zu", what, count);
@@ -131,14 +135,18 @@ unsigned bind_sizes(lua_State *L, int index, size_t sizes[3], const char *what) 
 
 size_t bind_push_items(lua_State *L, int index, const char *what) {
   index = lua_absindex(L, index);
-  bool list = lua_istable(L, index);
-  size_t count = list ? lua_rawlen(L, index) : !lua_isnoneornil(L, index);
-  /* A table with holes can claim any length. */
-  if (count > 1 << 24)
+  bool is_list = lua_istable(L, index);
+  size_t count = 1;
+  if (is_list)
+    count = lua_rawlen(L, index);
+  else if (lua_isnoneornil(L, index))
+    count = 0;
+  if (count > MAX_ITEMS)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s has too many items", what);
+
   lua_createtable(L, (int)count, 0);
   for (size_t i = 1; i <= count; i++) {
-    if (list)
+    if (is_list)
       lua_rawgeti(L, index, (lua_Integer)i);
     else
       lua_pushvalue(L, index);
@@ -151,12 +159,14 @@ void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const
   *count = bind_push_items(L, index, what);
   void **objects = lua_newuserdatauv(L, *count * sizeof *objects, 1);
   lua_insert(L, -2);
-  for (size_t i = 0; i < *count; i++, lua_pop(L, 1)) {
+
+  for (size_t i = 0; i < *count; i++) {
     lua_rawgeti(L, -1, (lua_Integer)i + 1);
     objects[i] = bind_test(L, -1, id);
     if (!objects[i])
       bind_fail(L, CLOBJ_ERROR_TYPE, "%s takes objects of class %s, not %s", what,
                 clobj_class_name(id), bind_describe(L, -1));
+    lua_pop(L, 1);
   }
   lua_setiuservalue(L, -2, 1);
   return objects;
@@ -164,23 +174,26 @@ void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const
 
 static bool has_options(lua_State *L, int index, const char *const keys[]) {
   int type = lua_type(L, index);
-  if (type == LUA_TTABLE || type == LUA_TNIL || type == LUA_TNONE)
-    return type == LUA_TTABLE;
+  if (type == LUA_TTABLE)
+    return true;
+  if (type == LUA_TNIL || type == LUA_TNONE)
+    return false;
+
   const char *given = bind_describe(L, index);
   bind_fail(L, CLOBJ_ERROR_TYPE, "the options must be a table, not %s; its keys are: %s", given,
             push_joined(L, keys));
 }
 
-/* Which of `keys` lua_next has just pushed. */
+/* Returns the position in `keys` of the key that lua_next has just pushed, or raises. */
 static int check_key(lua_State *L, const char *const keys[]) {
   if (lua_type(L, -2) != LUA_TSTRING)
     bind_fail(L, CLOBJ_ERROR_VALUE, "options are given by name; these are known: %s",
               push_joined(L, keys));
   size_t length;
   const char *key = lua_tolstring(L, -2, &length);
-  int found = find(keys, key);
+  int found = find_name(keys, key);
   if (found < 0 || strlen(key) != length) {
-    bind_string(L, -2, "an option's name");
+    bind_string(L, -2, "an option's name"); /* This raises if the key holds a NUL byte. */
     bind_fail(L, CLOBJ_ERROR_VALUE, "unknown option '%s'; these are known: %s", key,
               push_joined(L, keys));
   }
@@ -195,12 +208,15 @@ void bind_options(lua_State *L, int index, const char *const keys[]) {
     check_key(L, keys);
 }
 
-void bind_take_options(lua_State *L, int index, const char *const keys[], int places[]) {
+void bind_take_options(lua_State *L, int index, const char *const keys[], int slots[]) {
   if (!has_options(L, index, keys))
     return;
   int top = lua_gettop(L);
-  for (lua_pushnil(L); lua_next(L, index); lua_insert(L, -2))
-    places[check_key(L, keys)] = ++top;
+  lua_pushnil(L);
+  while (lua_next(L, index)) {
+    slots[check_key(L, keys)] = ++top;
+    lua_insert(L, -2); /* The value stays, and the key goes back on top for lua_next. */
+  }
 }
 
 bool bind_option(lua_State *L, int index, const char *key) {

@@ -1,10 +1,13 @@
 /* What every binding uses: the state, errors, objects, and arguments.
  *
- * Two rules keep a script from crashing its host. A Lua error skips C clean-up, so a binding
- * allocates its userdata before it acquires anything. And Lua code that runs in the middle of a
- * binding takes nothing away from it: tables are read raw, so that such code is only a finalizer or
- * a callback; what a binding uses stays on its stack; and there a release is put off, and
- * bind_refuse_finalizer guards the other calls that free memory. */
+ * Two rules keep a script from crashing its host.
+ *
+ * 1. A Lua error skips any clean-up in C. So a binding first makes the userdata that will own a
+ *    resource, and only then acquires the resource.
+ * 2. Lua code that runs in the middle of a binding must not free what the binding is using. Tables
+ *    are read without metamethods, so such code can only be a finalizer or an event's callback. The
+ *    binding keeps what it uses on its stack; `release` in such code is left to the collector; and
+ *    the other calls that free memory use bind_refuse_finalizer. */
 #ifndef BIND_H
 #define BIND_H
 
@@ -18,31 +21,34 @@
 typedef struct bind_state {
   clobj_owner *owner;
   lua_State *main_thread;
-  int metatables[CLOBJ_CLASS_COUNT]; /* registry references */
-  int interned;                      /* a reference to the weak table of objects' userdata */
-  int callback_depth;                /* how many Lua callbacks are running inside a wait */
-  size_t uncharged;                  /* bytes that bind_charge has yet to pass on */
-  size_t unswept_kilobytes;          /* charged since its last full collection */
-  bool closed;
+  int metatables[CLOBJ_CLASS_COUNT]; /* A registry reference to each class's metatable */
+  int interned;         /* A registry reference to the weak table from objects to their userdata */
+  int callback_depth;   /* How many Lua callbacks are running inside a wait */
+  size_t pending_bytes; /* Outside memory that the collector has not been told of yet */
+  size_t kilobytes_since_collection; /* Outside memory added since the last full collection */
+  bool closed;                       /* Whether lua_close has finalized this struct */
 } bind_state;
 
+/* Returns the state, and makes it on the first call. */
 bind_state *bind_open_state(lua_State *L);
+/* Returns NULL before bind_open_state. */
 bind_state *bind_state_of(lua_State *L);
 /* Raises once the state is closing. */
 clobj_owner *bind_owner(lua_State *L);
 
-/* Tells the collector of memory outside its heap. Call it last: finalizers may run. */
-void bind_charge(lua_State *L, size_t bytes);
-void bind_charge_state(lua_State *L, bind_state *state, size_t bytes);
+/* Tells the collector that an object holds memory outside Lua's heap, so that it collects sooner.
+ * Finalizers may run, so call this last. The second form saves looking up the state. */
+void bind_add_pressure(lua_State *L, size_t bytes);
+void bind_add_pressure_to(lua_State *L, bind_state *state, size_t bytes);
 
 /* ---- Errors (error.c) ---- */
 
 void bind_open_error(lua_State *L);
-/* Raises a filled record, and clears it. */
+/* Raises `error` as a Lua error, and frees its log. */
 _Noreturn void bind_raise(lua_State *L, clobj_error *error);
 _Noreturn void bind_fail(lua_State *L, clobj_status kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* Pushes a filled record as an error value, and clears it. */
+/* As bind_raise, but pushes the error value instead of raising it. */
 void bind_push_error(lua_State *L, clobj_error *error);
 
 /* Runs a libclobj call whose last argument is `&error`, and raises if it fails. */
@@ -55,34 +61,36 @@ void bind_push_error(lua_State *L, clobj_error *error);
 
 /* ---- Objects (class.c) ---- */
 
-/* Every member but `id` may be left out. */
+/* How a class of libclobj's looks in Lua. Every member but `id` may be left out. */
 typedef struct bind_class {
   clobj_class id;
   const luaL_Reg *methods;
   const luaL_Reg *fields; /* each is called with the object, and returns the field's value */
   const luaL_Reg *metamethods;
   lua_CFunction label; /* returns what follows the colon in #<OpenCL::Kernel: saxpy> */
-  /* Called with the object and a key that is no method or field; returns 0 if it has none either.
-   */
+  /* Called with the object and a key that is no method or field. Returns 0 for an unknown key. */
   lua_CFunction index;
-  bool busy; /* its objects are few and their methods are called often, so each remembers them */
+  /* Whether each object gets a table of the methods that it has used. That makes calls faster and
+   * objects larger, so it suits kernels and queues. */
+  bool caches_methods;
 } bind_class;
 
 /* Defines a class, with release, <close> and equality. The module table is on top of the stack, and
  * gets the table of methods as classes[NAME] and that of fields as fields[NAME]. */
 void bind_define(lua_State *L, const bind_class *class);
-/* Add to a class from another file. */
+/* These two add members to a class that another file has defined. */
 void bind_add_methods(lua_State *L, clobj_class id, const luaL_Reg *methods);
 void bind_add_fields(lua_State *L, clobj_class id, const luaL_Reg *fields);
 
 /* Pushes an empty userdata, and returns where a constructor should store its reference:
  *   BIND_TRY(L, clobj_kernel_create(program, name, bind_new(L, CLOBJ_CLASS_KERNEL), &error)); */
 void *bind_new(lua_State *L, clobj_class id);
-/* The same for an event, which it also charges to the collector: finalizers may run. */
+/* The same for an event. It also adds the event's memory pressure, so finalizers may run. */
 void *bind_new_event(lua_State *L);
 /* Makes the filled userdata at `index` the one that bind_push gives for its object. */
 void bind_intern(lua_State *L, int index);
-/* Pushes a lent object, as the same Lua value each time; nil for NULL. */
+/* Pushes an object, as the same Lua value each time, or nil for NULL. The caller keeps its own
+ * reference. */
 void bind_push(lua_State *L, const void *object);
 
 /* Whether `index` holds an object that has not been released. */
@@ -92,8 +100,9 @@ bool bind_is_live(lua_State *L, int index);
 void *bind_test_any(lua_State *L, int index);
 /* As above, but NULL for another class too. */
 void *bind_test(lua_State *L, int index, clobj_class id);
+/* As above, but raises instead of returning NULL. */
 void *bind_check(lua_State *L, int index, clobj_class id);
-/* NULL for nil or none. */
+/* As bind_check, but returns NULL for nil or a missing argument. */
 void *bind_optional(lua_State *L, int index, clobj_class id);
 
 /* Raises inside a finalizer. `action` completes "a finalizer cannot". */
@@ -101,13 +110,14 @@ void bind_refuse_finalizer(lua_State *L, const char *action);
 
 /* Pushes a holder of memory from malloc, which is freed when the holder is collected, and returns
  * where to store the pointer. */
-void *bind_guard(lua_State *L);
+void *bind_auto_free(lua_State *L);
 
 /* ---- Arguments (argument.c) ----
  * `what` names the value in messages: "the size", "option 'offset'". */
 
 /* For messages: "a string", "a Buffer", "nil". The text lasts until the stack next shrinks. */
 const char *bind_describe(lua_State *L, int index);
+/* Raises "WHAT must be EXPECTED, not ...", and describes the value at `index`. */
 _Noreturn void bind_expected(lua_State *L, int index, const char *what, const char *expected);
 
 /* Leaves `count` arguments, with nil for those left out, and refuses any more. */
@@ -120,7 +130,7 @@ bool bind_boolean(lua_State *L, int index, const char *what);
 size_t bind_size(lua_State *L, int index, const char *what);
 /* Takes a position from 1 to `count`, and returns it counted from 0. */
 size_t bind_position(lua_State *L, int index, size_t count, const char *what);
-/* Any bytes. */
+/* A string, which may hold NUL bytes. */
 const char *bind_bytes(lua_State *L, int index, size_t *length, const char *what);
 /* A string with no NUL in it. */
 const char *bind_string(lua_State *L, int index, const char *what);
@@ -130,19 +140,20 @@ int bind_choice(lua_State *L, int index, const char *const choices[], const char
 size_t bind_list(lua_State *L, int index, const char *what);
 /* Reads a number or a list of one to three into `sizes`, leaves the rest, and returns how many. */
 unsigned bind_sizes(lua_State *L, int index, size_t sizes[3], const char *what);
-/* Pushes a list of a list's items, of any other value alone, or of none for nil, and returns their
- * count. It is a copy, which Lua code cannot change. */
+/* Pushes a new list and returns its length. It is a copy of the list at `index`, or is empty for
+ * nil, or holds any other value as its only item. Lua code cannot reach the copy to change it. */
 size_t bind_push_items(lua_State *L, int index, const char *what);
-/* Reads an object or a list of them into an array that it pushes, and which keeps them. nil gives
- * none. */
+/* Returns a C array of the objects at `index`, which holds one, a list of them, or nil. It pushes a
+ * userdata that keeps the array and the objects alive. */
 void *bind_objects(lua_State *L, int index, clobj_class id, size_t *count, const char *what);
 
-/* Accepts nil, none, or a table whose keys are all in a list that ends with NULL. Before anything
- * is pushed, lua_settop must make an options argument that was left out nil. */
+/* Checks a table of options, which may be nil: each of its keys must be in `keys`, which ends with
+ * NULL. Call bind_arity first, or a value that is pushed later could be taken for the options. */
 void bind_options(lua_State *L, int index, const char *const keys[]);
-/* The same check, and in the same pass it pushes the options that are given, of at most eight, and
- * stores where in `places`, by the key's position. `index` is positive. */
-void bind_take_options(lua_State *L, int index, const char *const keys[], int places[]);
+/* The same check for hot paths. In one pass it also pushes each option that is given, and stores
+ * the stack index of keys[i] in slots[i]. There may be eight keys at most, and `index` is positive.
+ */
+void bind_take_options(lua_State *L, int index, const char *const keys[], int slots[]);
 /* Pushes an option and returns true, or pushes nothing where it is not given. */
 bool bind_option(lua_State *L, int index, const char *key);
 bool bind_option_boolean(lua_State *L, int index, const char *key, bool otherwise);
@@ -150,6 +161,7 @@ size_t bind_option_size(lua_State *L, int index, const char *key, size_t otherwi
 /* The string is left on the stack, which keeps it alive. */
 const char *bind_option_string(lua_State *L, int index, const char *key, const char *otherwise);
 
+/* A list of strings that ends with NULL. */
 #define BIND_KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* ---- The parts of opencl.core: each adds to the module table on top of the stack ---- */

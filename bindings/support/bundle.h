@@ -8,9 +8,9 @@
 #define BIND_CHUNK_PREFIX "@[clobj]/"
 
 typedef struct bind_chunk {
-  const char *name; /* NULL ends a list */
+  const char *name; /* The module's name. NULL ends a list. */
   size_t size;
-  const char *code;
+  const char *code; /* Lua's bytecode */
 } bind_chunk;
 
 extern const bind_chunk bind_modules[];

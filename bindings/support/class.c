@@ -2,24 +2,31 @@
 #include "support/bind.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* What an event is reckoned to hold in the driver. */
+/* An estimate of the memory that the driver holds for an event. */
 #define EVENT_BYTES 256
 
-/* Its address marks our userdata, which is cheaper to test than a metatable. */
+/* Each box begins with this variable's address. That is cheaper to test than a metatable. */
 static const char box_mark;
+/* The keys under which a class's metatable holds its tables of members. */
 static const char methods_key, fields_key;
 
+/* The upvalues of box_index. Only cached_index has the last. */
+enum { METHODS = 1, FIELDS, CLASS, OBJECT };
+
+/* The userdata of an object. */
 typedef struct box {
   const char *mark;
-  void *object;
+  void *object; /* A reference that the box owns, or NULL */
   clobj_class id;
-  bool released;
+  bool released; /* Lua may no longer use the object, even if the reference is still held. */
 } box;
 
 static inline box *to_box(lua_State *L, int index) {
   box *self = lua_touserdata(L, index);
-  return self && lua_rawlen(L, index) == sizeof *self && self->mark == &box_mark ? self : NULL;
+  bool is_box = self && lua_rawlen(L, index) == sizeof *self && self->mark == &box_mark;
+  return is_box ? self : NULL;
 }
 
 static void *live_object(lua_State *L, const box *self) {
@@ -48,7 +55,8 @@ __attribute__((noinline)) static _Noreturn void fail_class(lua_State *L, int ind
   lua_Debug call = {0};
   if (lua_getstack(L, 0, &call))
     lua_getinfo(L, "n", &call);
-  bool dot_for_colon = index == 1 && call.namewhat && call.namewhat[0] == 'f';
+
+  bool dot_for_colon = index == 1 && call.namewhat && strcmp(call.namewhat, "field") == 0;
   bind_fail(L, CLOBJ_ERROR_TYPE, "%s needs an object of class %s here, not %s%s",
             call.name ? call.name : "this call", clobj_class_name(id), bind_describe(L, index),
             dot_for_colon ? " (a method is called with a colon)" : "");
@@ -77,10 +85,10 @@ static void *new_box(lua_State *L, const bind_state *state, clobj_class id, int 
 
 void *bind_new(lua_State *L, clobj_class id) { return new_box(L, bind_state_of(L), id, 1); }
 
-/* Without a user value, the collector need not look inside. */
+/* An event's box has no user value, which saves the collector from looking inside it. */
 void *bind_new_event(lua_State *L) {
   bind_state *state = bind_state_of(L);
-  bind_charge_state(L, state, EVENT_BYTES);
+  bind_add_pressure_to(L, state, EVENT_BYTES);
   return new_box(L, state, CLOBJ_CLASS_EVENT, 0);
 }
 
@@ -102,43 +110,55 @@ void bind_push(lua_State *L, const void *object) {
   lua_remove(L, -2);
   if (bind_is_live(L, -1))
     return;
+
   lua_pop(L, 1);
   void **slot = bind_new(L, clobj_class_of(object));
   *slot = clobj_retain(object);
   bind_intern(L, -1);
 }
 
-static int drop(box *self) {
+static void drop_reference(box *self) {
   void *object = self->object;
   self->object = NULL;
   self->released = true;
   clobj_release(object);
-  return 0;
 }
 
+/* Whether the collector is running inside a C function that has this box on its stack. */
 static bool is_held_by_caller(lua_State *L, const box *self) {
   lua_Debug caller;
-  bool held = false;
-  if (lua_getstack(L, 1, &caller) && lua_getinfo(L, "S", &caller) && caller.what[0] == 'C')
-    for (int slot = 1; !held && lua_getlocal(L, &caller, slot); slot++, lua_pop(L, 1))
-      held = lua_touserdata(L, -1) == self;
-  return held;
+  if (!lua_getstack(L, 1, &caller) || !lua_getinfo(L, "S", &caller) || caller.what[0] != 'C')
+    return false;
+
+  for (int slot = 1; lua_getlocal(L, &caller, slot); slot++) {
+    bool found = lua_touserdata(L, -1) == self;
+    lua_pop(L, 1);
+    if (found)
+      return true;
+  }
+  return false;
 }
 
-/* Another finalizer may have brought the object back, and passed it to the call that the collector
- * has interrupted. It then waits for the next cycle. Events are too many to look for. */
+/* A box that is due to be finalized may be in use again, if another finalizer has stored it and the
+ * script has then passed it to a binding. Its object must outlive that call. Events are not checked
+ * for this, since there are so many that it would slow launches down. */
 static int box_gc(lua_State *L) {
   box *self = to_box(L, 1);
   if (!self)
     return 0;
-  if (self->id == CLOBJ_CLASS_EVENT || !self->object || !is_held_by_caller(L, self))
-    return drop(self);
-  self->released = true;
-  lua_getmetatable(L, 1);
-  lua_setmetatable(L, 1);
+
+  if (self->id != CLOBJ_CLASS_EVENT && self->object && is_held_by_caller(L, self)) {
+    /* Setting the metatable again makes Lua finalize the box once more, in a later cycle. */
+    self->released = true;
+    lua_getmetatable(L, 1);
+    lua_setmetatable(L, 1);
+  } else {
+    drop_reference(self);
+  }
   return 0;
 }
 
+/* lua_gc returns -1 inside a finalizer. */
 static bool in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
 
 void bind_refuse_finalizer(lua_State *L, const char *action) {
@@ -151,18 +171,25 @@ static int box_release(lua_State *L) {
   box *self = to_box(L, 1);
   if (!self)
     bind_expected(L, 1, "what is released", "an OpenCL object");
-  /* In the middle of another call, the collector is left to drop the reference. */
+
+  /* A callback or a finalizer runs inside another call, which may be using the object. The
+   * collector then drops the reference later. */
   self->released = true;
-  return bind_state_of(L)->callback_depth > 0 || in_finalizer(L) ? 0 : drop(self);
+  if (bind_state_of(L)->callback_depth == 0 && !in_finalizer(L))
+    drop_reference(self);
+  return 0;
 }
 
-/* Two objects around one of the driver's are equal. */
+/* Two objects are equal if they wrap the same handle of the driver's. */
+static bool is_same_object(const void *a, const void *b) {
+  void *handle = clobj_handle(a);
+  return handle ? handle == clobj_handle(b) : a == b;
+}
+
 static int box_eq(lua_State *L) {
   box *a = to_box(L, 1), *b = to_box(L, 2);
   bool comparable = bind_is_live(L, 1) && bind_is_live(L, 2) && a->id == b->id;
-  void *handle = comparable ? clobj_handle(a->object) : NULL;
-  lua_pushboolean(L, comparable &&
-                         (handle ? handle == clobj_handle(b->object) : a->object == b->object));
+  lua_pushboolean(L, comparable && is_same_object(a->object, b->object));
   return 1;
 }
 
@@ -170,6 +197,7 @@ static int box_tostring(lua_State *L) {
   const bind_class *class = lua_touserdata(L, lua_upvalueindex(1));
   box *self = to_box(L, 1);
   const char *name = luaL_gsub(L, clobj_class_name(class->id), ".", "::");
+
   if (!self || self->released) {
     lua_pushfstring(L, "#<OpenCL::%s: released>", name);
   } else if (class->label) {
@@ -185,37 +213,44 @@ static int box_tostring(lua_State *L) {
 
 static int box_index(lua_State *L);
 
-/* box_index for an object's own table of methods. The object is a fourth upvalue. */
-static int own_index(lua_State *L) {
-  lua_copy(L, lua_upvalueindex(4), 1);
+/* The __index of an object's cache of methods. Lua passes the cache, so the object replaces it. */
+static int cached_index(lua_State *L) {
+  lua_copy(L, lua_upvalueindex(OBJECT), 1);
   return box_index(L);
 }
 
-/* Replaces the metatable on top of the stack, and that of the object at 1, by a copy whose __index
- * is an empty table that falls back on box_index. */
+/* Gives the object at index 1 its own copy of the class's metatable, which is on top of the stack,
+ * and leaves the copy there instead. The copy's __index is an empty cache of methods. */
 static void give_own_metatable(lua_State *L) {
-  int shared = lua_gettop(L);
+  int shared = lua_gettop(L), copy = shared + 1;
   lua_newtable(L);
-  for (lua_pushnil(L); lua_next(L, shared); lua_rawset(L, shared + 1)) {
+  lua_pushnil(L);
+  while (lua_next(L, shared)) {
     lua_pushvalue(L, -2);
     lua_insert(L, -2);
+    lua_rawset(L, copy);
   }
+
+  /* copy.__index = setmetatable({}, { __index = cached_index }) */
   lua_newtable(L);
   lua_createtable(L, 0, 1);
-  for (int upvalue = 1; upvalue <= 3; upvalue++)
+  for (int upvalue = METHODS; upvalue <= CLASS; upvalue++)
     lua_pushvalue(L, lua_upvalueindex(upvalue));
   lua_pushvalue(L, 1);
-  lua_pushcclosure(L, own_index, 4);
+  lua_pushcclosure(L, cached_index, OBJECT);
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
-  lua_setfield(L, -2, "__index");
-  lua_copy(L, -1, shared);
+  lua_setfield(L, copy, "__index");
+
+  lua_copy(L, copy, shared);
   lua_setmetatable(L, 1);
 }
 
-/* Lua finds a method in a table several times faster than through a function. But only a function
- * is told whose field is wanted, so such a table can serve only one object. */
-static void remember_method(lua_State *L) {
+/* Adds the method on top of the stack to the cache of the object at index 1. Lua finds a method
+ * several times faster when __index is a table than when it is a function. The table cannot be
+ * shared by the class: on a miss Lua does not say which object was indexed, and a field needs that.
+ */
+static void cache_method(lua_State *L) {
   int method = lua_gettop(L);
   if (!to_box(L, 1) || !lua_getmetatable(L, 1))
     return;
@@ -224,30 +259,33 @@ static void remember_method(lua_State *L) {
     give_own_metatable(L);
     lua_getfield(L, -1, "__index");
   }
+
   lua_pushvalue(L, 2);
   lua_pushvalue(L, method);
   lua_rawset(L, -3);
   lua_settop(L, method);
 }
 
-/* Upvalues: the methods, the fields, the class. */
+/* Looks a key up as a method, then as a field, and then with the class's own index function. */
 static int box_index(lua_State *L) {
-  const bind_class *class = lua_touserdata(L, lua_upvalueindex(3));
+  const bind_class *class = lua_touserdata(L, lua_upvalueindex(CLASS));
   if (lua_type(L, 2) == LUA_TSTRING) {
     lua_pushvalue(L, 2);
-    if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) {
-      if (class->busy)
-        remember_method(L);
+    if (lua_rawget(L, lua_upvalueindex(METHODS)) != LUA_TNIL) {
+      if (class->caches_methods)
+        cache_method(L);
       return 1;
     }
+
     lua_pushvalue(L, 2);
-    if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL) {
+    if (lua_rawget(L, lua_upvalueindex(FIELDS)) != LUA_TNIL) {
       lua_pushvalue(L, 1);
       lua_call(L, 1, 1);
       return 1;
     }
     lua_settop(L, 2);
   }
+
   if (class->index && class->index(L))
     return 1;
   bind_fail(L, CLOBJ_ERROR_LOOKUP, "%s has no member '%s'", clobj_class_name(class->id),
@@ -258,7 +296,8 @@ static int box_newindex(lua_State *L) {
   bind_fail(L, CLOBJ_ERROR_TYPE, "the members of %s cannot be set", bind_describe(L, 1));
 }
 
-/* Pushes a new table of members, known to the metatable below it and to the module below that. */
+/* Pushes a new table of members. It is also stored as module[list][name], and under `key` in the
+ * class's metatable, which is just above the module on the stack. */
 static void push_new_members(lua_State *L, int module, const char *key, const char *list,
                              const char *name) {
   lua_newtable(L);
@@ -278,6 +317,7 @@ void bind_define(lua_State *L, const bind_class *class) {
                                          {"__tostring", box_tostring},
                                          {NULL, NULL}};
   static const luaL_Reg methods[] = {{"release", box_release}, {NULL, NULL}};
+
   const char *name = clobj_class_name(class->id);
   int module = lua_gettop(L);
   lua_newtable(L);
@@ -287,13 +327,15 @@ void bind_define(lua_State *L, const bind_class *class) {
   lua_setfield(L, -2, "__name");
   lua_pushstring(L, name);
   lua_setfield(L, -2, "__metatable");
+
   push_new_members(L, module, &methods_key, "classes", name);
   push_new_members(L, module, &fields_key, "fields", name);
   lua_pushlightuserdata(L, (void *)class);
-  lua_pushcclosure(L, box_index, 3);
+  lua_pushcclosure(L, box_index, CLASS);
   lua_setfield(L, -2, "__index");
   if (class->metamethods)
     luaL_setfuncs(L, class->metamethods, 0);
+
   bind_state_of(L)->metatables[class->id] = luaL_ref(L, LUA_REGISTRYINDEX);
   bind_add_methods(L, class->id, methods);
   bind_add_methods(L, class->id, class->methods);
@@ -316,18 +358,18 @@ void bind_add_fields(lua_State *L, clobj_class id, const luaL_Reg *fields) {
   add_members(L, id, &fields_key, fields);
 }
 
-static int guard_gc(lua_State *L) {
+static int free_memory(lua_State *L) {
   void **memory = lua_touserdata(L, 1);
   free(*memory);
   *memory = NULL;
   return 0;
 }
 
-void *bind_guard(lua_State *L) {
+void *bind_auto_free(lua_State *L) {
   void **memory = lua_newuserdatauv(L, sizeof *memory, 0);
   *memory = NULL;
   if (luaL_newmetatable(L, "OpenCL::Guard")) {
-    lua_pushcfunction(L, guard_gc);
+    lua_pushcfunction(L, free_memory);
     lua_setfield(L, -2, "__gc");
   }
   lua_setmetatable(L, -2);

@@ -1,3 +1,4 @@
+/* Puts together opencl.core from the parts that the other folders offer. */
 #include "support/core.h"
 
 #include "trace/trace.h"
@@ -14,9 +15,11 @@ static int core_write(lua_State *L) {
   return 0;
 }
 
-/* A host may have left out the debug library on purpose, so this is only the part that reads. */
-static void push_inspection(lua_State *L) {
+/* Pushes those functions of the debug library that change nothing. Our modules need them, and a
+ * host may have left the library out on purpose. */
+static void push_debug_functions(lua_State *L) {
   static const char *const names[] = {"getinfo", "getlocal", "getupvalue", "upvalueid", NULL};
+
   lua_newtable(L);
   luaopen_debug(L);
   for (const char *const *name = names; *name; name++) {
@@ -30,14 +33,16 @@ int bind_push_core(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &core_key) == LUA_TTABLE)
     return 1;
   lua_pop(L, 1);
+
   bind_open_state(L);
   lua_newtable(L);
   lua_pushstring(L, clobj_version());
   lua_setfield(L, -2, "version");
   lua_pushcfunction(L, core_write);
   lua_setfield(L, -2, "write");
-  push_inspection(L);
+  push_debug_functions(L);
   lua_setfield(L, -2, "debug");
+
   bind_open_error(L);
   bind_open_data(L);
   bind_open_source(L);
@@ -47,6 +52,7 @@ int bind_push_core(lua_State *L) {
   bind_open_isolation(L);
   bind_open_system(L);
   bind_open_trace(L);
+
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &core_key);
   return 1;

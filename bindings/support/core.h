@@ -1,3 +1,4 @@
+/* The entry to all the bindings. */
 #ifndef BIND_CORE_H
 #define BIND_CORE_H
 

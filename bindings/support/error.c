@@ -9,7 +9,7 @@
 
 #define ERROR_TYPE "OpenCL::Error"
 
-/* Pushes "file:line" of the nearest caller that is not ours, or nil. */
+/* Pushes "file:line" of the nearest caller outside our own Lua modules, or nil. */
 static void push_caller(lua_State *L) {
   lua_Debug frame;
   for (int level = 0; lua_getstack(L, level, &frame); level++) {
@@ -44,6 +44,7 @@ static int error_concat(lua_State *L) {
 static void push_metatable(lua_State *L) {
   static const luaL_Reg metamethods[] = {
       {"__tostring", error_tostring}, {"__concat", error_concat}, {NULL, NULL}};
+
   if (luaL_newmetatable(L, ERROR_TYPE))
     luaL_setfuncs(L, metamethods, 0);
 }
@@ -65,6 +66,7 @@ static int build_error(lua_State *L) {
   lua_setfield(L, -2, "message");
   lua_pushstring(L, error->log);
   lua_setfield(L, -2, "log");
+
   if (error->code) {
     lua_pushinteger(L, error->code);
     lua_setfield(L, -2, "code");
@@ -75,11 +77,13 @@ static int build_error(lua_State *L) {
     lua_pushinteger(L, error->status);
     lua_setfield(L, -2, "status");
   }
+
   finish_error(L);
   return 1;
 }
 
-/* Protected, so that the log is freed even where Lua runs out of memory. */
+/* The value is built in a protected call, so that the log is freed even if Lua runs out of memory.
+ */
 void bind_push_error(lua_State *L, clobj_error *error) {
   lua_pushcfunction(L, build_error);
   lua_pushlightuserdata(L, error);
@@ -88,6 +92,7 @@ void bind_push_error(lua_State *L, clobj_error *error) {
 }
 
 void bind_raise(lua_State *L, clobj_error *error) {
+  /* If the stack is full, make room. The error discards these values anyway. */
   if (!lua_checkstack(L, 2))
     lua_pop(L, 2);
   bind_push_error(L, error);
@@ -121,5 +126,6 @@ static int core_is_error(lua_State *L) {
 void bind_open_error(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"make_error", core_make_error}, {"is_error", core_is_error}, {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
 }

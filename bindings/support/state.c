@@ -1,10 +1,10 @@
 /* All that the bindings keep for one lua_State. */
 #include "support/bind.h"
 
-/* The collector's own step. */
-#define LEAST_CHARGE_KILOBYTES 8
-/* What is not worth a full collection, however small the heap. */
-#define LEAST_SWEPT_KILOBYTES 4096
+/* The collector is told of outside memory in amounts of at least its own step size. */
+#define MIN_STEP_KILOBYTES 8
+/* Less outside memory than this never causes a full collection, however small the heap is. */
+#define MIN_COLLECTION_KILOBYTES 4096
 
 static const char state_key;
 
@@ -33,6 +33,7 @@ static int close_state(lua_State *L) {
   return 0;
 }
 
+/* The owner calls this when an allocation fails, so that unused objects give their memory back. */
 static void collect(void *data) {
   bind_state *state = data;
   lua_gc(state->main_thread, LUA_GCCOLLECT);
@@ -42,6 +43,7 @@ bind_state *bind_open_state(lua_State *L) {
   bind_state *state = bind_state_of(L);
   if (state)
     return state;
+
   state = lua_newuserdatauv(L, sizeof *state, 0);
   *state = (bind_state){0};
   lua_createtable(L, 0, 1);
@@ -68,24 +70,29 @@ bind_state *bind_open_state(lua_State *L) {
   return state;
 }
 
-/* In generational mode, which lua5.4 starts in, a step frees only young objects, and the old wait
- * for the heap itself to grow. So each heap's worth of outside memory also gets a full collection.
- */
-void bind_charge_state(lua_State *L, bind_state *state, size_t bytes) {
-  state->uncharged += bytes;
-  size_t kilobytes = state->uncharged / 1024;
-  if (kilobytes < LEAST_CHARGE_KILOBYTES)
+/* A step of the collector is not enough. In generational mode, which lua5.4 starts in, it frees
+ * only young objects, and old ones wait until Lua's own heap has grown. So a full collection is run
+ * whenever the new outside memory exceeds the size of that heap. */
+void bind_add_pressure_to(lua_State *L, bind_state *state, size_t bytes) {
+  state->pending_bytes += bytes;
+  size_t kilobytes = state->pending_bytes / 1024;
+  if (kilobytes < MIN_STEP_KILOBYTES)
     return;
-  state->uncharged %= 1024;
-  state->unswept_kilobytes += kilobytes;
+
+  state->pending_bytes %= 1024;
+  state->kilobytes_since_collection += kilobytes;
   if (lua_gc(L, LUA_GCISRUNNING) != 1)
     return;
-  if (state->unswept_kilobytes < LEAST_SWEPT_KILOBYTES + (size_t)lua_gc(L, LUA_GCCOUNT)) {
+
+  if (state->kilobytes_since_collection <
+      MIN_COLLECTION_KILOBYTES + (size_t)lua_gc(L, LUA_GCCOUNT)) {
     lua_gc(L, LUA_GCSTEP, (int)kilobytes);
     return;
   }
-  state->unswept_kilobytes = 0;
+  state->kilobytes_since_collection = 0;
   lua_gc(L, LUA_GCCOLLECT);
 }
 
-void bind_charge(lua_State *L, size_t bytes) { bind_charge_state(L, bind_state_of(L), bytes); }
+void bind_add_pressure(lua_State *L, size_t bytes) {
+  bind_add_pressure_to(L, bind_state_of(L), bytes);
+}

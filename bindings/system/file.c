@@ -12,6 +12,9 @@
 
 #define FILE_TYPE "OpenCL::File"
 
+/* core.read_file refuses a larger file, unless it is given another limit. */
+#define DEFAULT_READ_LIMIT ((size_t)1 << 31)
+
 typedef struct open_file {
   FILE *stream; /* NULL once closed */
   char *line;   /* getline's buffer */
@@ -19,7 +22,7 @@ typedef struct open_file {
   char path[];
 } open_file;
 
-static open_file *test_file(lua_State *L) {
+static open_file *check_open_or_closed(lua_State *L) {
   open_file *file = luaL_testudata(L, 1, FILE_TYPE);
   if (!file)
     bind_expected(L, 1, "the object", "a File");
@@ -27,12 +30,13 @@ static open_file *test_file(lua_State *L) {
 }
 
 static open_file *check_file(lua_State *L) {
-  open_file *file = test_file(L);
+  open_file *file = check_open_or_closed(L);
   if (!file->stream)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s has been closed", file->path);
   return file;
 }
 
+/* Pushes a File that has no stream yet. */
 static open_file *push_closed(lua_State *L, const char *path) {
   size_t size = strlen(path) + 1;
   open_file *file = lua_newuserdatauv(L, sizeof *file + size, 0);
@@ -51,18 +55,21 @@ static open_file *push_file(lua_State *L, const char *path, const char *mode) {
 }
 
 /* Returns an errno value, or 0. */
-static int shut(open_file *file) {
-  int number = file->stream && fclose(file->stream) != 0 ? errno : 0;
+static int close_stream(open_file *file) {
+  int error_number = 0;
+  if (file->stream && fclose(file->stream) != 0)
+    error_number = errno;
+
   free(file->line);
   file->stream = NULL;
   file->line = NULL;
-  return number;
+  return error_number;
 }
 
 static void close_or_raise(lua_State *L, open_file *file) {
-  int number = shut(file);
-  if (number)
-    bind_fail_system(L, "write", file->path, number);
+  int error_number = close_stream(file);
+  if (error_number)
+    bind_fail_system(L, "write", file->path, error_number);
 }
 
 static void write_strings(lua_State *L, open_file *file, int first, int last) {
@@ -81,6 +88,7 @@ static size_t push_bytes(lua_State *L, open_file *file, size_t limit) {
   enum { STEP = 1 << 16 };
   luaL_Buffer buffer;
   luaL_buffinit(L, &buffer);
+
   size_t total = 0;
   while (total < limit && !feof(file->stream)) {
     size_t wanted = limit - total < STEP ? limit - total : STEP;
@@ -133,7 +141,8 @@ static int file_move(lua_State *L) {
   return 0;
 }
 
-/* Some network file systems have no locks, which is no reason to refuse the file. */
+/* Gives false only if another process holds the lock. Some network file systems have no locks, and
+ * their files should still be usable. */
 static int file_lock(lua_State *L) {
   int descriptor = fileno(check_file(L)->stream);
   lua_pushboolean(L, flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
@@ -141,45 +150,49 @@ static int file_lock(lua_State *L) {
 }
 
 static int file_close(lua_State *L) {
-  close_or_raise(L, test_file(L));
+  close_or_raise(L, check_open_or_closed(L));
   return 0;
 }
 
-static int file_drop(lua_State *L) {
-  shut(test_file(L));
+static int file_gc(lua_State *L) {
+  close_stream(check_open_or_closed(L));
   return 0;
 }
 
-/* "e" keeps the descriptor from reaching a worker. */
+/* The mode "e" closes the file on exec, so that a worker does not inherit it. */
 static int core_open_file(lua_State *L) {
   static const char *const modes[] = {"re", "we", "wxe", "ae"};
+
   const char *path = bind_string(L, 1, "the path");
   push_file(L, path, modes[bind_choice(L, 2, BIND_KEYS("r", "w", "x", "a"), "the mode")]);
   return 1;
 }
 
-/* A stream of our own, which leaves the host's standard input open. */
+/* Pushes a File that reads standard input. Closing it leaves the host's own stream open. */
 static open_file *push_input(lua_State *L) {
   open_file *file = push_closed(L, "standard input");
   int descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-  if (descriptor < 0 || !(file->stream = fdopen(descriptor, "r"))) {
-    int number = errno;
+  if (descriptor >= 0)
+    file->stream = fdopen(descriptor, "r");
+  if (!file->stream) {
+    int error_number = errno;
     close(descriptor);
-    bind_fail_system(L, "read", file->path, number);
+    bind_fail_system(L, "read", file->path, error_number);
   }
   return file;
 }
 
 static int core_read_file(lua_State *L) {
   lua_settop(L, 2);
-  size_t limit = lua_isnil(L, 2) ? (size_t)1 << 31 : bind_size(L, 2, "the limit");
+  size_t limit = lua_isnil(L, 2) ? DEFAULT_READ_LIMIT : bind_size(L, 2, "the limit");
   open_file *file =
       lua_isnil(L, 1) ? push_input(L) : push_file(L, bind_string(L, 1, "the path"), "re");
+
   struct stat info;
   /* A pipe has no size to ask for, so it is read as far as the limit. */
   bool fits = fstat(fileno(file->stream), &info) != 0 || (size_t)info.st_size <= limit;
   fits = fits && push_bytes(L, file, limit + 1) <= limit;
-  shut(file);
+  close_stream(file);
   if (!fits)
     bind_fail(L, CLOBJ_ERROR_VALUE, "%s is larger than the limit of %zu bytes", file->path, limit);
   return 1;
@@ -190,6 +203,7 @@ static int core_write_file(lua_State *L) {
   size_t length;
   for (int i = 2; i <= last; i++)
     bind_bytes(L, i, &length, "what is written");
+
   open_file *file = push_file(L, bind_string(L, 1, "the path"), "we");
   write_strings(L, file, 2, last);
   close_or_raise(L, file);
@@ -204,7 +218,8 @@ void bind_open_files(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"read", file_read}, {"line", file_line}, {"write", file_write}, {"truncate", file_truncate},
       {"lock", file_lock}, {"move", file_move}, {"close", file_close}, {NULL, NULL}};
-  static const luaL_Reg metamethods[] = {{"__gc", file_drop}, {"__close", file_drop}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__gc", file_gc}, {"__close", file_gc}, {NULL, NULL}};
+
   luaL_newmetatable(L, FILE_TYPE);
   luaL_setfuncs(L, metamethods, 0);
   luaL_newlib(L, methods);

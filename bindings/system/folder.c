@@ -8,14 +8,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static const char *kind_name(mode_t mode) {
+  if (S_ISREG(mode))
+    return "file";
+  return S_ISDIR(mode) ? "folder" : "other";
+}
+
 static int core_file_info(lua_State *L) {
   struct stat info;
   if (stat(bind_string(L, 1, "the path"), &info) != 0) {
     lua_pushnil(L);
     return 1;
   }
+
   lua_createtable(L, 0, 2);
-  lua_pushstring(L, S_ISREG(info.st_mode) ? "file" : S_ISDIR(info.st_mode) ? "folder" : "other");
+  lua_pushstring(L, kind_name(info.st_mode));
   lua_setfield(L, -2, "kind");
   lua_pushinteger(L, info.st_size);
   lua_setfield(L, -2, "size");
@@ -28,19 +35,21 @@ static int core_real_path(lua_State *L) {
   return 1;
 }
 
+/* Makes each folder along the path. Some may exist already, so only the end result is checked. */
 static int core_make_folder(lua_State *L) {
   const char *path = bind_string(L, 1, "the path");
   size_t length = strlen(path);
-  int number = ENOENT;
+  int error_number = ENOENT;
   for (size_t end = 1; end <= length; end++) {
     if (end < length && path[end] != '/')
       continue;
-    number = mkdir(lua_pushlstring(L, path, end), 0777) == 0 ? 0 : errno;
+    error_number = mkdir(lua_pushlstring(L, path, end), 0777) == 0 ? 0 : errno;
     lua_pop(L, 1);
   }
+
   struct stat info;
   if (stat(path, &info) != 0 || !S_ISDIR(info.st_mode))
-    bind_fail_system(L, "make the folder", path, number);
+    bind_fail_system(L, "make the folder", path, error_number);
   return 0;
 }
 
@@ -62,6 +71,8 @@ static int core_list_folder(lua_State *L) {
   DIR *folder = opendir(path);
   if (!folder)
     bind_fail_system(L, "list", path, errno);
+
+  /* Protected, so that the folder is closed even if Lua runs out of memory. */
   lua_pushcfunction(L, push_names);
   lua_pushlightuserdata(L, folder);
   int status = lua_pcall(L, 1, 1, 0);
@@ -75,5 +86,6 @@ void bind_open_folders(lua_State *L) {
                                        {"make_folder", core_make_folder},
                                        {"list_folder", core_list_folder},
                                        {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
 }

@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-void bind_fail_system(lua_State *L, const char *action, const char *path, int number) {
+void bind_fail_system(lua_State *L, const char *action, const char *path, int error_number) {
   char reason[128];
   bind_fail(L, CLOBJ_ERROR_IO, "cannot %s %s: %s", action, path,
-            strerror_r(number, reason, sizeof reason));
+            strerror_r(error_number, reason, sizeof reason));
 }
 
 static int core_clock(lua_State *L) {
@@ -44,13 +44,15 @@ static int core_processors(lua_State *L) {
 }
 
 static int core_terminal_width(lua_State *L) {
+  enum { DEFAULT_COLUMNS = 80 }; /* For a terminal that does not know its size */
   static const int descriptors[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+
   int stream = bind_choice(L, 1, BIND_KEYS("input", "output", "messages"), "the stream");
   struct winsize size;
   if (ioctl(descriptors[stream], TIOCGWINSZ, &size) != 0)
     lua_pushnil(L);
   else
-    lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
+    lua_pushinteger(L, size.ws_col ? size.ws_col : DEFAULT_COLUMNS);
   return 1;
 }
 
@@ -61,6 +63,7 @@ void bind_open_system(lua_State *L) {
                                        {"processors", core_processors},
                                        {"terminal_width", core_terminal_width},
                                        {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
   bind_open_files(L);
   bind_open_folders(L);

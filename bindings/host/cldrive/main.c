@@ -13,21 +13,24 @@
 extern const bind_chunk cldrive_script[];
 
 static int run(lua_State *L) {
-  char **words = lua_touserdata(L, 1);
+  char **argv = lua_touserdata(L, 1);
   luaL_openlibs(L);
   clobj_lua_open(L);
   clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
+
   /* argparse must be found even where LUA_PATH has been set for another program. */
   lua_getglobal(L, "package");
   lua_getfield(L, -1, "path");
   lua_pushfstring(L, "%s;%s", lua_tostring(L, -1), LUA_PATH_DEFAULT);
   lua_setfield(L, -3, "path");
+
   lua_newtable(L);
-  for (int i = 0; words[i]; i++) {
-    lua_pushstring(L, words[i]);
+  for (int i = 0; argv[i]; i++) {
+    lua_pushstring(L, argv[i]);
     lua_rawseti(L, -2, i);
   }
   lua_setglobal(L, "arg");
+
   if (luaL_loadbuffer(L, cldrive_script->code, cldrive_script->size, "cldrive") != LUA_OK)
     return lua_error(L);
   lua_call(L, 0, 0);

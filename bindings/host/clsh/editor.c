@@ -14,13 +14,14 @@ enum { PROMPT = 1, COMPLETER };
 
 static EditLine *editor;
 static History *entries;
-static lua_State *reader;
+static lua_State *reader; /* The state that is inside host.read_line */
 
 static char *on_prompt(EditLine *unused) {
   (void)unused;
   return (char *)lua_tostring(reader, PROMPT);
 }
 
+/* Calls the completer with the text before the cursor. */
 static int complete(lua_State *L) {
   const LineInfo *line = el_line(editor);
   lua_pushlstring(L, line->buffer, (size_t)(line->cursor - line->buffer));
@@ -29,7 +30,9 @@ static int complete(lua_State *L) {
 }
 
 static unsigned char on_tab(EditLine *unused, int key) {
-  (void)unused, (void)key;
+  (void)unused;
+  (void)key;
+
   unsigned char action = CC_ERROR;
   lua_pushcfunction(reader, complete);
   lua_pushvalue(reader, COMPLETER);
@@ -64,13 +67,16 @@ static int host_start_editor(lua_State *L) {
       {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
       {"\\e[1~", "ed-move-to-beg"},  {"\\e[4~", "ed-move-to-end"},
       {"\\e[1;5C", "em-next-word"},  {"\\e[1;5D", "ed-prev-word"}};
+
   /* In the C locale libedit drops every character beyond ASCII. */
   if (!setlocale(LC_CTYPE, "") || MB_CUR_MAX == 1)
     setlocale(LC_CTYPE, "C.UTF-8");
+
   entries = load_history(L, luaL_optstring(L, 1, NULL));
   editor = el_init("clsh", stdin, stdout, stderr);
   if (!editor)
     luaL_error(L, "not enough memory");
+
   el_set(editor, EL_EDITOR, "emacs");
   el_set(editor, EL_SIGNAL, 1);
   el_set(editor, EL_HIST, history, entries);
@@ -86,20 +92,25 @@ static int host_read_line(lua_State *L) {
   luaL_checkstring(L, PROMPT);
   lua_settop(L, COMPLETER);
   reader = L;
+
   fflush(stdout);
   el_resize(editor);
   /* libedit would show the prompt first, and keys pressed just then would be echoed twice. */
   el_set(editor, EL_PREP_TERM, 1);
+
   int count;
   const char *line = el_gets(editor, &count);
   if (!line) {
-    lua_pushboolean(L, count < 0 && errno == EINTR);
+    bool interrupted = count < 0 && errno == EINTR;
     lua_pushnil(L);
-    lua_insert(L, -2);
+    lua_pushboolean(L, interrupted);
     return 2;
   }
+
   size_t length = strlen(line);
-  lua_pushlstring(L, line, length - (length && line[length - 1] == '\n'));
+  if (length > 0 && line[length - 1] == '\n')
+    length--;
+  lua_pushlstring(L, line, length);
   return 1;
 }
 
@@ -122,5 +133,6 @@ void clsh_open_editor(lua_State *L) {
                                        {"read_line", host_read_line},
                                        {"remember", host_remember},
                                        {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
 }

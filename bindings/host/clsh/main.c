@@ -1,4 +1,4 @@
-/* clsh: reads the command line, hands over to lua/clsh/main.lua, and leaves. */
+/* clsh: reads the command line, runs lua/clsh/main.lua, and exits with the status that it gives. */
 #include "host.h"
 
 #include <clobj/match.h>
@@ -33,8 +33,9 @@ static const struct option flags[] = {
     {"device", required_argument, NULL, 'd'},  {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0}};
 
-/* Only a script that succeeds waits for its queues however long they take. */
-static bool patient;
+/* Whether clsh runs a script and then exits. If the script succeeds, its queues get all the time
+ * that they need to finish. In every other case they get a second. */
+static bool is_script;
 static int exit_status;
 
 static int flush_output(int status) {
@@ -52,37 +53,44 @@ static void *give_up_waiting(void *unused) {
   _exit(flush_output(exit_status));
 }
 
-/* Closing the state drains its queues, which a kernel that never ends would make endless. */
-static _Noreturn void leave(lua_State *L, int status) {
+/* Closing the state waits for its queues. A kernel may never end, so a thread limits that wait. */
+static _Noreturn void close_and_exit(lua_State *L, int status) {
   static bool closing; /* a finalizer may call os.exit */
   exit_status = status;
   signal(SIGINT, SIG_DFL);
   if (!closing) {
     closing = true;
     fflush(NULL);
+
+    bool limits_wait =
+        (status != EXIT_SUCCESS || !is_script) && clobj_owner_busy(clobj_lua_owner(L));
     pthread_t watchdog;
-    if ((status || !patient) && clobj_owner_busy(clobj_lua_owner(L)) &&
-        pthread_create(&watchdog, NULL, give_up_waiting, NULL) != 0)
+    if (limits_wait && pthread_create(&watchdog, NULL, give_up_waiting, NULL) != 0)
       _exit(flush_output(status));
     lua_close(L);
   }
   exit(flush_output(status));
 }
 
+/* Replaces os.exit, so that the state is always closed. */
 static int os_exit(lua_State *L) {
-  leave(L, lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)luaL_optinteger(L, 1, 0));
+  if (lua_isboolean(L, 1))
+    close_and_exit(L, lua_toboolean(L, 1) ? EXIT_SUCCESS : EXIT_FAILURE);
+  close_and_exit(L, (int)luaL_optinteger(L, 1, EXIT_SUCCESS));
 }
 
 /* Oclgrind has to be shown to the ICD loader before that starts. If it is missing, a script that
  * needs no device may still run. */
 static void load_oclgrind(lua_State *L, bool required) {
   const char *name = getenv("OPENCL_DEVICE");
+  if (!name || !strcasestr(name, "oclgrind"))
+    return;
+
   clobj_error error = {0};
-  if (!name || !strcasestr(name, "oclgrind") || clobj_oclgrind_load(&error) == CLOBJ_OK ||
-      !required)
+  if (clobj_oclgrind_load(&error) == CLOBJ_OK || !required)
     return;
   fprintf(stderr, "clsh: %s\n", error.message);
-  leave(L, EXIT_NO_DEVICE);
+  close_and_exit(L, EXIT_NO_DEVICE);
 }
 
 /* Ends the program unless -d names a device. */
@@ -92,7 +100,7 @@ static void check_device(lua_State *L, const char *name) {
   clobj_error error = {0};
   if (clobj_device_find(&selector, &device, &error) != CLOBJ_OK) {
     fprintf(stderr, "clsh: %s\n", error.message);
-    leave(L, EXIT_NO_DEVICE);
+    close_and_exit(L, EXIT_NO_DEVICE);
   }
 
   char *note = clobj_device_ambiguity(&selector, device);
@@ -106,7 +114,8 @@ static void push_options(lua_State *L, int argc, char **argv) {
   bool interactive = false;
   const char *device = NULL;
   lua_newtable(L);
-  lua_newtable(L);
+  lua_newtable(L); /* The list of each -e's code */
+
   for (int flag; (flag = getopt_long(argc, argv, "+e:id:hv", flags, NULL)) != -1;) {
     switch (flag) {
     case 'e':
@@ -120,19 +129,19 @@ static void push_options(lua_State *L, int argc, char **argv) {
       if (device && strcmp(device, optarg) != 0) {
         fprintf(stderr, "clsh: --device is given twice, as '%s' and as '%s'; give it once\n",
                 device, optarg);
-        leave(L, EXIT_USAGE);
+        close_and_exit(L, EXIT_USAGE);
       }
       device = optarg;
       break;
     case 'h':
       fputs(usage, stdout);
-      leave(L, EXIT_SUCCESS);
+      close_and_exit(L, EXIT_SUCCESS);
     case 'v':
       printf("clsh %s\n", clobj_version());
-      leave(L, EXIT_SUCCESS);
+      close_and_exit(L, EXIT_SUCCESS);
     default:
       fputs("Try 'clsh --help'.\n", stderr);
-      leave(L, EXIT_USAGE);
+      close_and_exit(L, EXIT_USAGE);
     }
   }
 
@@ -149,7 +158,7 @@ static void push_options(lua_State *L, int argc, char **argv) {
   lua_setfield(L, -2, "terminal");
   lua_pushstring(L, argv[optind]);
   lua_setfield(L, -2, "script");
-  patient = optind < argc && !interactive;
+  is_script = optind < argc && !interactive;
 }
 
 /* As in the stock interpreter: the script is arg[0], and what precedes it has negative indices. */
@@ -166,7 +175,9 @@ static void set_arg(lua_State *L, int argc, char **argv) {
 static int run(lua_State *L) {
   int argc = (int)lua_tointeger(L, 1);
   char **argv = lua_touserdata(L, 2);
-  lua_gc(L, LUA_GCGEN, 0, 0); /* as lua5.4 does; dropped events then cost least */
+
+  /* lua5.4 uses this mode too. It is the cheapest for short-lived objects such as events. */
+  lua_gc(L, LUA_GCGEN, 0, 0);
   luaL_openlibs(L);
   clobj_lua_open(L);
   clobj_owner_hooks(clobj_lua_owner(L))->print = clobj_lua_print_stdio;
@@ -174,6 +185,7 @@ static int run(lua_State *L) {
   lua_pushcfunction(L, os_exit);
   lua_setfield(L, -2, "exit");
 
+  /* return require("clsh.main")(host, options) */
   lua_getglobal(L, "require");
   lua_pushliteral(L, "clsh.main");
   lua_call(L, 1, 1);
@@ -192,11 +204,12 @@ int main(int argc, char **argv) {
     fputs("clsh: not enough memory\n", stderr);
     return EXIT_FAILURE;
   }
+
   lua_pushcfunction(L, run);
   lua_pushinteger(L, argc);
   lua_pushlightuserdata(L, argv);
   if (lua_pcall(L, 2, 1, 0) == LUA_OK)
-    leave(L, (int)lua_tointeger(L, -1));
+    close_and_exit(L, (int)lua_tointeger(L, -1));
   fprintf(stderr, "clsh: %s\n", luaL_tolstring(L, -1, NULL));
-  leave(L, EXIT_FAILURE);
+  close_and_exit(L, EXIT_FAILURE);
 }

@@ -6,7 +6,7 @@
 #ifndef CLOBJ_LUA_H
 #define CLOBJ_LUA_H
 
-/* Only these, so that a host may target any version of OpenCL. */
+/* No other header of ours is included, so that a host may target any version of OpenCL. */
 #include <clobj/array.h>
 #include <clobj/owner.h>
 
@@ -20,7 +20,7 @@ CLOBJ_BEGIN_API
  * the rest of these functions. Like luaL_openlibs, it raises only where Lua runs out of memory. */
 void clobj_lua_open(lua_State *L);
 
-/* The state's owner, lent: set its hooks and its memory limit here. */
+/* The state's owner, on which to set hooks and a memory limit. Do not release it. */
 clobj_owner *clobj_lua_owner(lua_State *L);
 
 /* A print hook that writes to stdout and stderr. */
@@ -74,13 +74,13 @@ bool clobj_lua_push_array(lua_State *L, void *data, const char *type, size_t cou
 /* As above, but only until the host passes the result to clobj_lua_revoke_array. */
 clobj_array *clobj_lua_lend_array(lua_State *L, void *data, const char *type, size_t count);
 
-/* Waits for the transfers that use a loan's memory, and ends the loan: a script that then touches
- * the array gets an error. Where the wait fails the loan stands, until a later call succeeds or the
- * state is closed and the loan given to clobj_release. Accepts NULL. */
+/* Waits for the transfers that use the memory, and then revokes the array: a script that touches it
+ * afterwards gets an error. If the wait fails, the memory is still in use. Then call this again, or
+ * close the state and pass `loan` to clobj_release. Accepts NULL. */
 clobj_status clobj_lua_revoke_array(clobj_array *loan, clobj_error *error);
 
 /* ---- From a script to the host ----
- * Each lends its result until Lua code next runs, or the value leaves the stack. Retain it to keep
+ * A result is valid until Lua code next runs, or the value leaves the stack. Retain it to keep
  * it for longer. */
 
 cl_platform_id clobj_lua_check_platform(lua_State *L, int index);
@@ -88,7 +88,7 @@ cl_device_id clobj_lua_check_device(lua_State *L, int index);
 cl_context clobj_lua_check_context(lua_State *L, int index);
 cl_command_queue clobj_lua_check_queue(lua_State *L, int index);
 cl_mem clobj_lua_check_buffer(lua_State *L, int index);
-/* Takes a raw buffer, or one whose elements serve as `type`. `count` may be NULL. */
+/* Takes a raw buffer, or one whose elements can be read as `type`. `count` may be NULL. */
 cl_mem clobj_lua_check_typed_buffer(lua_State *L, int index, const char *type, size_t *count);
 cl_mem clobj_lua_check_image(lua_State *L, int index);
 cl_mem clobj_lua_check_pipe(lua_State *L, int index);
@@ -96,11 +96,11 @@ cl_sampler clobj_lua_check_sampler(lua_State *L, int index);
 cl_program clobj_lua_check_program(lua_State *L, int index);
 /* From now on the host may set the kernel's arguments too. */
 cl_kernel clobj_lua_check_kernel(lua_State *L, int index);
-/* An open user event is from now on the host's to end: closing the state no longer fails it. */
+/* If it is a user event, the host must now set its status: closing the state no longer fails it. */
 cl_event clobj_lua_check_event(lua_State *L, int index);
 void *clobj_lua_check_pointer(lua_State *L, int index);
 
-/* An array's memory, after waiting for its transfers. `count`, unless NULL, counts `type`. */
+/* An array's memory, after waiting for its transfers. `count` may be NULL. */
 void *clobj_lua_check_array(lua_State *L, int index, const char *type, size_t *count);
 
 /* libclobj's own object, such as a clobj_memory for CLOBJ_CLASS_BUFFER. */

@@ -3,7 +3,11 @@
 
 #define SIZED "OpenCL::Sized"
 
-/* A size, with its value as the user value; nil there stands for local memory. */
+/* A value of up to this size is converted on the C stack. */
+enum { SMALL_VALUE_BYTES = 256 };
+
+/* Pushes the result of cl.sized: a userdata that holds the size, and has the value at stack index
+ * `value` as its user value. For cl.local_memory, `value` is 0 and the user value stays nil. */
 static int push_sized(lua_State *L, int value, size_t size) {
   size_t *sized = lua_newuserdatauv(L, sizeof *sized, 1);
   *sized = size;
@@ -25,12 +29,14 @@ static int sized(lua_State *L) {
   return push_sized(L, 1, bind_size(L, 2, "the size"));
 }
 
+/* Raises `error`, with the names of the kernel and the argument added to its message. */
 static _Noreturn void fail_argument(lua_State *L, const clobj_kernel *kernel, size_t index,
                                     clobj_error *error) {
   clobj_kernel_blame(kernel, index, error);
   bind_raise(L, error);
 }
 
+/* Raises if the caller has stated a size, and it is not the value's. */
 static void check_size(lua_State *L, const clobj_kernel *kernel, size_t index, size_t size,
                        size_t actual) {
   if (size == CLOBJ_WHOLE || size == actual)
@@ -41,15 +47,17 @@ static void check_size(lua_State *L, const clobj_kernel *kernel, size_t index, s
   fail_argument(L, kernel, index, &error);
 }
 
-/* Converts by the parameter's type. It also words the refusal of what no parameter takes. */
+/* Converts a Lua value to the parameter's type. This is the last resort, so it also raises the
+ * error for a value that the parameter cannot take. */
 static void set_converted(lua_State *L, clobj_kernel *kernel, size_t index, int value,
                           size_t size) {
   const clobj_type *type;
-  char small[256];
+  char small[SMALL_VALUE_BYTES];
   const char *given = lua_istable(L, value) ? "a table" : bind_describe(L, value);
   BIND_TRY(L, clobj_kernel_value_type(kernel, index, given, &type, &error));
   size_t bytes = clobj_type_size(type);
   check_size(L, kernel, index, size, bytes);
+
   void *target = bytes <= sizeof small ? small : lua_newuserdatauv(L, bytes, 0);
   clobj_error failure;
   if (bind_store(L, value, type, target, &failure) != CLOBJ_OK)
@@ -57,20 +65,26 @@ static void set_converted(lua_State *L, clobj_kernel *kernel, size_t index, int 
   BIND_TRY(L, clobj_kernel_set_value(kernel, index, type, target, &error));
 }
 
-/* With a size, the first bytes of any array; without, an array of one element. */
+/* Passes an array by value. With a size, that many of its bytes are passed. Without one, the array
+ * must have exactly one element. */
 static void set_array(lua_State *L, clobj_kernel *kernel, size_t index, clobj_array *array,
                       size_t size) {
   void *data;
+
   const clobj_type *type;
   BIND_TRY(L, clobj_array_data(array, &data, &error));
+
+  /* For a pointer parameter this call always fails, with a message that says what it takes. */
   if (clobj_kernel_signature(kernel)->parameters[index].kind == CLOBJ_PARAMETER_POINTER)
     BIND_TRY(L, clobj_kernel_value_type(kernel, index,
                                         "a host Array (create_buffer makes a buffer of one)", &type,
                                         &error));
+
   if (size != CLOBJ_WHOLE && size <= clobj_array_nbytes(array)) {
     BIND_TRY(L, clobj_kernel_set_bytes(kernel, index, data, size, &error));
     return;
   }
+
   check_size(L, kernel, index, size, clobj_array_nbytes(array));
   if (clobj_array_count(array) != 1) {
     clobj_error error;
@@ -100,19 +114,21 @@ static void set_any(lua_State *L, clobj_kernel *kernel, size_t index, int value,
     lua_getiuservalue(L, value, 1);
     value = lua_gettop(L);
   }
+
   const clobj_type *type;
   const void *typed = bind_test_value(L, value, &type);
   void *object = bind_test_any(L, value);
-  bool null = lua_islightuserdata(L, value) && !lua_touserdata(L, value);
-  bool local = clobj_kernel_signature(kernel)->parameters[index].space == CLOBJ_SPACE_LOCAL;
+  bool is_null = lua_islightuserdata(L, value) && !lua_touserdata(L, value);
+  bool is_local = clobj_kernel_signature(kernel)->parameters[index].space == CLOBJ_SPACE_LOCAL;
+
   if (typed) {
     check_size(L, kernel, index, size, clobj_type_size(type));
     BIND_TRY(L, clobj_kernel_set_value(kernel, index, type, typed, &error));
   } else if (object) {
     set_object(L, kernel, index, object, size);
-  } else if (size != CLOBJ_WHOLE && (lua_isnil(L, value) || (null && local))) {
+  } else if (size != CLOBJ_WHOLE && (lua_isnil(L, value) || (is_null && is_local))) {
     BIND_TRY(L, clobj_kernel_set_local(kernel, index, size, &error));
-  } else if (null) {
+  } else if (is_null) {
     BIND_TRY(L, clobj_kernel_set_object(kernel, index, NULL, &error));
   } else if (size != CLOBJ_WHOLE && lua_type(L, value) == LUA_TSTRING) {
     check_size(L, kernel, index, size, lua_rawlen(L, value));
@@ -130,13 +146,14 @@ void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int val
   lua_settop(L, top);
 }
 
-/* Numbers and buffers, which are most arguments, go the shortest way. */
+/* This runs for every launch. Most arguments are numbers and buffers, so those skip set_any. */
 void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count) {
   const clobj_parameter *parameters = clobj_kernel_signature(kernel)->parameters;
   for (size_t i = 0; i < (size_t)count; i++) {
     int value = first + (int)i;
     bool by_value = parameters[i].kind == CLOBJ_PARAMETER_VALUE;
     void *buffer = by_value ? NULL : bind_test(L, value, CLOBJ_CLASS_BUFFER);
+
     if (buffer)
       BIND_TRY(L, clobj_kernel_set_object(kernel, i, buffer, &error));
     else if (lua_isinteger(L, value))
@@ -181,6 +198,7 @@ static int kernel_set_args(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
   if ((size_t)lua_gettop(L) - 1 > clobj_kernel_signature(kernel)->count)
     bind_drop_shape(L);
+
   int given = lua_gettop(L) - 1;
   if ((size_t)given != clobj_kernel_signature(kernel)->count)
     bind_fail_argument_count(L, kernel, given);
@@ -194,6 +212,7 @@ void bind_open_arguments(lua_State *L) {
       {"local_memory", local_memory}, {"sized", sized}, {NULL, NULL}};
   static const luaL_Reg methods[] = {
       {"set_arg", kernel_set_arg}, {"set_args", kernel_set_args}, {NULL, NULL}};
+
   luaL_setfuncs(L, functions, 0);
   lua_pushlightuserdata(L, NULL);
   lua_setfield(L, -2, "null");

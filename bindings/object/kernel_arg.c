@@ -7,10 +7,12 @@ static const clobj_parameter *parameter_of(lua_State *L) {
   return &clobj_kernel_signature(clobj_arg_kernel(arg))->parameters[clobj_arg_index(arg)];
 }
 
+/* As parameter_of, but raises if nothing is known of the parameter. */
 static const clobj_parameter *known_parameter(lua_State *L) {
   const clobj_parameter *parameter = parameter_of(L);
   if (parameter->type_name[0])
     return parameter;
+
   clobj_error error;
   clobj_error_set(&error, CLOBJ_ERROR_UNSUPPORTED, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
                   "this kernel has neither argument info nor source that describes its parameters");
@@ -44,16 +46,22 @@ static int arg_access_qualifier(lua_State *L) {
   return 1;
 }
 
-/* As OpenCL has it: only a pointer is qualified, and `constant` implies const. */
+/* As in OpenCL's own query, only a pointer has these qualifiers, and `constant` implies const. */
 static int arg_type_qualifier(lua_State *L) {
   const clobj_parameter *parameter = known_parameter(L);
-  cl_bitfield qualifiers = parameter->kind == CLOBJ_PARAMETER_PIPE ? CL_KERNEL_ARG_TYPE_PIPE : 0;
+  cl_bitfield qualifiers = 0;
+  if (parameter->kind == CLOBJ_PARAMETER_PIPE)
+    qualifiers = CL_KERNEL_ARG_TYPE_PIPE;
+
   if (parameter->kind == CLOBJ_PARAMETER_POINTER) {
-    bool is_const = parameter->is_const || parameter->space == CLOBJ_SPACE_CONSTANT;
-    qualifiers = (is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
-                 (parameter->is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
-                 (parameter->is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+    if (parameter->is_const || parameter->space == CLOBJ_SPACE_CONSTANT)
+      qualifiers |= CL_KERNEL_ARG_TYPE_CONST;
+    if (parameter->is_restrict)
+      qualifiers |= CL_KERNEL_ARG_TYPE_RESTRICT;
+    if (parameter->is_volatile)
+      qualifiers |= CL_KERNEL_ARG_TYPE_VOLATILE;
   }
+
   bind_push_flags(L, CLOBJ_NAMES_TYPE_QUALIFIER, qualifiers);
   return 1;
 }
@@ -95,5 +103,6 @@ void bind_open_arg(lua_State *L) {
                                     {"kernel", arg_kernel},
                                     {NULL, NULL}};
   static const bind_class class = {CLOBJ_CLASS_ARG, methods, fields, .label = arg_label};
+
   bind_define(L, &class);
 }
