@@ -23,14 +23,19 @@ local edge = context:create_sampler { normalized_coords = false, addressing_mode
 blur(queue, { WIDTH, HEIGHT }, sharp, soft, edge)
 local blurred = queue:read(soft)
 
+-- The rest checks the red channel against the same blur in Lua.
 local function red_at(x, y)
-  return pixels[math.min(math.max(y, 0), HEIGHT - 1) * WIDTH + math.min(math.max(x, 0), WIDTH - 1) + 1].x
+  x = math.min(math.max(x, 0), WIDTH - 1)
+  y = math.min(math.max(y, 0), HEIGHT - 1)
+  return pixels[y * WIDTH + x + 1].x
 end
 
 for y = 0, HEIGHT - 1 do
   for x = 0, WIDTH - 1 do
     local sum = 0
-    for i = 0, 8 do sum = sum + red_at(x + i % 3 - 1, y + i // 3 - 1) end
+    for dy = -1, 1 do
+      for dx = -1, 1 do sum = sum + red_at(x + dx, y + dy) end
+    end
     assert(math.abs(blurred[y * WIDTH + x + 1].x - sum / 9) < 1e-5)
   end
 end

@@ -20,13 +20,15 @@ assert(dot(queue, x, y) == expected)
 local by_groups = ir.kernel("by_groups", {
   ir.array("sums", "float"), ir.array("u", "float", { "n" }), ir.array("v", "float", { "n" }), ir.scalar("n", "int"),
 }, { "i" }, function(sums, u, v, n, i)
-  local products, me = ir.local_array("products", "float", GROUP), ir.get_local_id(0)
-  products[me] = ir.select(ir.lt(i, n), function() return u[i] * v[i] end, 0)
+  local products, local_id = ir.local_array("products", "float", GROUP), ir.get_local_id(0)
+  products[local_id] = ir.select(ir.lt(i, n), function() return u[i] * v[i] end, 0)
   for _, half in ipairs { 8, 4, 2, 1 } do -- Lua's own loop unrolls.
     ir.barrier("local")
-    ir.if_(ir.lt(me, half), function() products[me] = products[me] + products[me + half] end)
+    ir.if_(ir.lt(local_id, half), function()
+      products[local_id] = products[local_id] + products[local_id + half]
+    end)
   end
-  ir.if_(ir.eq(me, 0), function() sums[ir.get_group_id(0)] = products[0] end)
+  ir.if_(ir.eq(local_id, 0), function() sums[ir.get_group_id(0)] = products[0] end)
 end)
 
 local sums = context:create_buffer("float", (COUNT + GROUP - 1) // GROUP)

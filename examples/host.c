@@ -31,9 +31,13 @@ static cl_mem run_script(cl_command_queue queue, cl_mem x) {
   luaL_loadstring(L, script);
   clobj_lua_push_queue(L, queue);
   clobj_lua_push_typed_buffer(L, x, "float");
-  if (lua_pcall(L, 2, 1, 0) != LUA_OK)
+  if (lua_pcall(L, 2, 1, 0) == LUA_OK)
+    y = clobj_lua_check_buffer(L, -1);
+  else
     fprintf(stderr, "%s\n", luaL_tolstring(L, -1, NULL));
-  else if ((y = clobj_lua_check_buffer(L, -1)))
+
+  /* Closing the state releases the script's reference, so take one of our own. */
+  if (y)
     clRetainMemObject(y);
   lua_close(L);
   return y;
@@ -46,6 +50,7 @@ int main(void) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
   }
+
   float values[] = {1, 2, 3, 4};
   cl_device_id device = (cl_device_id)clobj_handle(chosen);
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);

@@ -30,13 +30,20 @@ local function steps_in_lua(i, j)
   return count
 end
 
+local function character_for(count)
+  if count == LIMIT then return "#" end
+  if count > 8 then return "+" end
+  if count > 4 then return "." end
+  return " "
+end
+
 local result, differences = queue:read(steps), 0
 for j = 0, HEIGHT - 1, 8 do
   local row = {}
   for i = 0, WIDTH - 1, 4 do
     local count = result[1 + i + j * WIDTH]
     if count ~= steps_in_lua(i, j) then differences = differences + 1 end
-    row[#row + 1] = count == LIMIT and "#" or count > 8 and "+" or count > 4 and "." or " "
+    row[#row + 1] = character_for(count)
   end
   print(table.concat(row))
 end

@@ -15,17 +15,20 @@ local square = context:create_program_with_source [[
 local input = context:create_pinned_array("long", CHUNKS * CHUNK):generate("arange")
 local output = context:create_pinned_array("long", CHUNKS * CHUNK)
 local buffers = { context:create_buffer("long", CHUNK), context:create_buffer("long", CHUNK) }
-local emptied, arrived = {}, 0
+local emptied = {} -- For each buffer, the event of its last download.
+local arrived = 0
 
 for chunk = 1, CHUNKS do
-  local turn, first, last = chunk % 2 + 1, (chunk - 1) * CHUNK + 1, chunk * CHUNK
-  local buffer = buffers[turn]
+  local first, last = (chunk - 1) * CHUNK + 1, chunk * CHUNK
+  local slot = chunk % 2 + 1 -- The two buffers alternate.
+  local buffer = buffers[slot]
+
   local sent = upload:enqueue_write_buffer(buffer, input:slice(first, last),
-    { blocking = false, event_wait_list = emptied[turn] })
+    { blocking = false, event_wait_list = emptied[slot] })
   local computed = square(compute, CHUNK, buffer, { event_wait_list = sent })
-  emptied[turn] = download:enqueue_read_buffer(buffer, output:slice(first, last),
+  emptied[slot] = download:enqueue_read_buffer(buffer, output:slice(first, last),
     { blocking = false, event_wait_list = computed })
-  emptied[turn]:set_callback(function() arrived = arrived + 1 end)
+  emptied[slot]:set_callback(function() arrived = arrived + 1 end)
   for _, queue in ipairs { upload, compute, download } do queue:flush() end
 end
 download:finish()

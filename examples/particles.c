@@ -1,5 +1,5 @@
 /* A particle simulation whose kernels are a Lua script. Edit the script while it runs: the next
- * frame uses it, and a script that fails leaves the last good one in charge.
+ * frame uses it, and a script that fails is skipped in favour of the last good one.
  *   particles examples/particles.lua FOLDER [FRAMES] */
 #include <clobj/clobj.h>
 #include <clobj/lua.h>
@@ -24,18 +24,20 @@ typedef struct simulation {
   clobj_queue *queue;
   clobj_memory *particles, *canvas;
   clobj_array *pixels;
-  const char *script;
-  struct stat loaded;
+  const char *script; /* Its path */
+  struct stat loaded; /* Its time and size when it was last loaded */
 } simulation;
 
 /* Each particle is a position and a velocity: they start as a spinning disc. */
 static clobj_status create_particles(simulation *self, clobj_error *error) {
+  const float golden_angle = 2.39996f;
   static cl_float4 disc[PARTICLES];
   for (int i = 0; i < PARTICLES; i++) {
-    float radius = 0.1f + 0.7f * sqrtf((float)i / PARTICLES), angle = 2.39996f * (float)i;
+    float radius = 0.1f + 0.7f * sqrtf((float)i / PARTICLES), angle = golden_angle * (float)i;
     float x = cosf(angle), y = sinf(angle);
     disc[i] = (cl_float4){{radius * x, radius * y, -0.5f * y, 0.5f * x}};
   }
+
   clobj_array *array;
   CLOBJ_TRY(
       clobj_array_wrap(clobj_type_named("float4"), PARTICLES, disc, NULL, NULL, &array, error));
@@ -54,7 +56,8 @@ static clobj_status create_world(simulation *self, clobj_error *error) {
   return create_particles(self, error);
 }
 
-/* Before each load, since an earlier script may have released or replaced any of them. */
+/* Makes a new table of the host's objects for each script, since an earlier script may have
+ * released or replaced them. */
 static void fill_world(simulation *self) {
   lua_State *L = self->L;
   lua_newtable(L);
@@ -93,7 +96,9 @@ static int try_new_script(simulation *self) {
     lua_pushvalue(L, WORLD);
     status = lua_pcall(L, 1, 1, 0);
   }
-  if (status == LUA_OK && (status = advance(L, -1)) == LUA_OK)
+  if (status == LUA_OK)
+    status = advance(L, -1);
+  if (status == LUA_OK)
     lua_replace(L, PIPELINE);
   return status;
 }
@@ -135,9 +140,15 @@ int main(int argc, char **argv) {
     return 2;
   }
   simulation self = {.script = argv[1]};
-  if (stat(self.script, &(struct stat){0}) != 0 || !(self.L = luaL_newstate())) {
+  if (stat(self.script, &(struct stat){0}) != 0) {
     perror(self.script);
     return 2;
+  }
+
+  self.L = luaL_newstate();
+  if (!self.L) {
+    fputs("particles: not enough memory\n", stderr);
+    return 1;
   }
   luaL_openlibs(self.L);
   clobj_lua_open(self.L);
@@ -150,6 +161,7 @@ int main(int argc, char **argv) {
     fprintf(stderr, "particles: %s\n", error.message);
     clobj_error_clear(&error);
   }
+
   clobj_release(self.pixels);
   clobj_release(self.canvas);
   clobj_release(self.particles);

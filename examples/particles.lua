@@ -27,10 +27,10 @@ local program = queue.context:create_program_with_source([[
   }
 ]]):build()
 
-local words = canvas:as("uint")
+local packed_pixels = canvas:as("uint")
 
 return function(dt)
   program.orbit(queue, #particles, particles, GRAVITY, dt)
   program.fade(queue, #canvas, canvas, TRAIL)
-  program.plot(queue, #particles, words, world.side, particles)
+  program.plot(queue, #particles, packed_pixels, world.side, particles)
 end

@@ -29,7 +29,8 @@ static clobj_status run(float values[4], clobj_error *error) {
   CLOBJ_TRY(clobj_buffer_create_from(context, array, 0, &x, error));
   CLOBJ_TRY(clobj_buffer_create(context, type, 4, 0, &y, error));
 
-  /* The checks are those that a script gets: this would crash some drivers. */
+  /* Arguments are checked as they are for a script. A number for a pointer would crash some
+   * drivers. */
   if (clobj_kernel_set_number(kernel, 0, clobj_integer(4), error) != CLOBJ_OK)
     printf("refused: %s\n", error->message);
 
@@ -51,6 +52,7 @@ int main(void) {
     fprintf(stderr, "%s\n%s", error.message, error.log ? error.log : "");
     clobj_error_clear(&error);
   }
+
   const void *objects[] = {context, queue, program, kernel, array, x, y};
   for (size_t i = 0; i < sizeof objects / sizeof *objects; i++)
     clobj_release(objects[i]);

@@ -41,7 +41,5 @@ void bind_drop_shape(lua_State *L);
 struct json_object;
 /* Pushes the Lua value for JSON that the caller keeps, as core.json_decode does. */
 void bind_push_json(lua_State *L, struct json_object *value);
-/* Parses JSON and pushes its Lua value; raises if it is not valid. */
-void bind_push_json_text(lua_State *L, const char *text, size_t length);
 
 #endif

@@ -303,7 +303,7 @@ void bind_push_json(lua_State *L, json_object *value) {
     lua_pushnil(L);
 }
 
-void bind_push_json_text(lua_State *L, const char *text, size_t length) {
+static void push_json_text(lua_State *L, const char *text, size_t length) {
   json_object **value = push_owner(L);
   BIND_TRY(L, clobj_json_parse(text, length, value, &error));
   bind_push_json(L, *value);
@@ -315,7 +315,7 @@ void bind_push_json_text(lua_State *L, const char *text, size_t length) {
 static int core_json_decode(lua_State *L) {
   size_t length;
   const char *text = bind_bytes(L, 1, &length, "the JSON");
-  bind_push_json_text(L, text, length);
+  push_json_text(L, text, length);
   return 1;
 }
 

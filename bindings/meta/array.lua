@@ -4,7 +4,7 @@
 local core = {}
 
 ---Typed elements in host memory. `#a` counts them, and `a[i]` reads or sets one, from 1 and with
----bounds checked. A vector or struct element writes through: `a[i].x = 5`. It prints as `[1 2 3]`,
+---bounds checked. A vector or struct element is a view of the array: `a[i].x = 5`. It prints as `[1 2 3]`,
 ---with only the ends of more than 1000 numbers.
 ---@class opencl.Array: opencl.Object
 ---@field type opencl.Type
@@ -29,7 +29,7 @@ function core.array(type, content) end
 ---@return opencl.Array
 function core.parse_array(type, list) end
 
----The bytes that such an array would have. Raises beyond the limit, and takes no memory.
+---The size in bytes that such an array would have, without making it. Raises if that is beyond the limit.
 ---@param type opencl.TypeLike
 ---@param count integer
 ---@return integer
@@ -106,8 +106,8 @@ function Array:changed(other) end
 ---@field index integer The first of them, from 1.
 ---@field offset integer The byte in that element of the first number that disagrees.
 ---@field a number That number in this array.
----@field b number And in the other.
----@field a_text string As it prints.
+---@field b number That number in the other array.
+---@field a_text string `a` as an array prints it.
 ---@field b_text string
 ---@field absolute number The largest error among the numbers that disagree.
 ---@field relative number
@@ -143,12 +143,13 @@ function core.load_array(path, type) end
 ---@return string
 function core.file_format(path) end
 
----Its arguments, less what `load_array` or `load_png` returned after an array at their end.
+---Returns its arguments. If they end with an array and the shape that `load_array` or `load_png` gave for it,
+---the shape is left out.
 ---@param ... any
 ---@return any ...
 function core.without_shape(...) end
 
----Writes a .npy file. Vectors are flat, structs get a structured dtype, and a union is its main member.
+---Writes a .npy file. Vectors are flat, structs get a structured dtype, and a union is its largest member.
 ---A path that ends in .bin, .raw or .dat gets raw bytes, and one that names another format is refused.
 ---@param path string
 ---@param shape? integer[] As numpy should see it, counting lanes; one axis by default.

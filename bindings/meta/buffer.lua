@@ -8,7 +8,7 @@ local CommandQueue = {}
 
 ---Device memory: elements of one type, or raw bytes. `#buffer` counts them.
 ---@class opencl.Buffer: opencl.Object
----@field type? opencl.Type Nil for raw bytes, which serve for any type.
+---@field type? opencl.Type Nil for raw bytes, which can be passed as any type.
 ---@field nbytes integer
 ---@field associated_memobject? opencl.Buffer The buffer that this is a part or a view of.
 ---@field context opencl.Context
@@ -86,7 +86,7 @@ function CommandQueue:enqueue_fill_buffer(buffer, pattern, options) end
 ---@return opencl.Array view
 function CommandQueue:enqueue_map_buffer(buffer, flags, options) end
 
----Ends a mapping, as releasing its view does too.
+---Ends a mapping. Releasing its view does the same.
 ---@param memory opencl.Buffer|opencl.Image
 ---@param view opencl.Array
 ---@param options? opencl.EnqueueOptions

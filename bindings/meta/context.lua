@@ -10,14 +10,14 @@ local core = {}
 local Context = {}
 
 ---Makes a context on a device, on several of one platform, or with no argument on the default device.
----It refuses nil, which a search that has failed returns.
+---It refuses nil, since that is what a failed search for a device returns.
 ---@param devices? opencl.Device|opencl.Device[]
 ---@return opencl.Context
 function core.create_context(devices) end
 
 ---Makes a context on all of a platform's devices of a type, such as "gpu".
 ---@param type opencl.FlagsLike
----@param options? { platform?: opencl.Platform } By default, that of the best such device.
+---@param options? { platform?: opencl.Platform } The platform is by default that of the best such device.
 ---@return opencl.Context
 function core.create_context_from_type(type, options) end
 

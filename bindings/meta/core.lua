@@ -37,11 +37,11 @@ local core = {}
 ---@class opencl.Object
 local Object = {}
 
----Lets go of the object now, as `<close>` and collection do. It never blocks and may be repeated;
----any other use afterwards raises. What still needs the object keeps it alive.
+---Releases the object now, as `<close>` and collection do. It never blocks and may be repeated;
+---any other use afterwards raises. The driver's object lives on while another object or a command needs it.
 function Object:release() end
 
----Turns a table of fields into an error, placed at the user's line.
+---Turns a table of fields into an error, whose `where` is the user's line.
 ---@param fields table
 ---@return opencl.Error
 function core.make_error(fields) end

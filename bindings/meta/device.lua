@@ -11,7 +11,7 @@ local core = {}
 ---Flags as an argument: a name, a list of names, or a sum of numeric constants.
 ---@alias opencl.FlagsLike string|integer|string[]|opencl.Flags
 
----Which devices are wanted. Text is a whole name or a part of one, in any case, and may be the
+---Which devices are wanted. Text is a whole name or a part of one, in upper or lower case, and may be the
 ---vendor's; a single digit is the platform's or the device's number.
 ---@class opencl.Selector
 ---@field name? string "0:1", a type such as "gpu", or text for either the platform or the device.
@@ -23,7 +23,7 @@ local core = {}
 ---An installed OpenCL driver.
 ---@class opencl.Platform: opencl.Object
 ---@field devices opencl.Device[]
----@field number integer Its place among the platforms, from 0, as in OPENCL_DEVICE.
+---@field number integer Its position among the platforms, from 0, as in OPENCL_DEVICE.
 ---@field version_number number Its OpenCL version, such as 1.2.
 local Platform = {}
 
@@ -36,7 +36,7 @@ function Platform:has_extension(name) end
 ---@class opencl.Device: opencl.Object
 ---@field platform opencl.Platform
 ---@field parent_device? opencl.Device What a sub-device is a part of.
----@field number integer Its place among its platform's devices, from 0, as in OPENCL_DEVICE.
+---@field number integer Its position among its platform's devices, from 0, as in OPENCL_DEVICE.
 ---@field type "cpu"|"gpu"|"accelerator"|"custom" What kind of device it is.
 ---@field types opencl.Flags All of CL_DEVICE_TYPE, which may have `default` too. Oclgrind claims several kinds.
 ---@field is_simulator boolean Whether it is Oclgrind.

@@ -17,12 +17,12 @@ local Context = {}
 ---@field platform opencl.Platform
 local Event = {}
 
----Makes an event that `set_status` ends. Released or collected while still open, it fails.
+---Makes an event that `set_status` ends. If it is released or collected before that, it fails.
 ---@return opencl.Event
 function Context:create_user_event() end
 
----Waits for the command, and raises if it has failed. It raises at once where only an open user
----event stands in the way and no callback is coming that could end it.
+---Waits for the command, and raises if it has failed. It raises at once if the wait could never end:
+---the command depends on a user event whose status is not set, and no callback is pending that could set it.
 ---@return opencl.Event self
 function Event:wait() end
 
@@ -43,5 +43,5 @@ function Event:set_callback(status, callback) end
 ---@param events opencl.Event|opencl.Event[]
 function core.wait_for_events(events) end
 
----Runs the callbacks that are due and lets go of finished transfers, without waiting.
+---Runs the callbacks that are due and releases the arrays of finished transfers, without waiting.
 function core.poll() end

@@ -39,18 +39,18 @@ local core = {}
 ---@field properties opencl.Flags What such a queue may have.
 ---@field capabilities integer The `CL_QUEUE_CAPABILITY_` bits of the commands that it takes; 0 for all.
 
----A member that comes from the table of info queries. A device has it where it has that version or
----that extension, or where there is neither.
+---A member that comes from the table of info queries. A device answers it if the device has `version` or
+---`extension`. Every device answers one that names neither.
 ---@class opencl.core.Query
 ---@field class string "Device", "Kernel" and so on.
 ---@field name string
 ---@field constant string Its name in C.
 ---@field type string The LuaCATS type of its value.
----@field method boolean Whether it is a method that takes an optional device, and no field.
+---@field method boolean Whether it is a method that takes an optional device, rather than a field.
 ---@field version? string Such as "2.0".
 ---@field extension? string
 ---@field description string
 
----Lists them, class by class.
+---Lists the info queries, class by class.
 ---@return opencl.core.Query[]
 function core.queries() end

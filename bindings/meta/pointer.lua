@@ -1,6 +1,6 @@
 ---@meta
 
----Memory that host and kernels know by one address. It goes wherever a kernel takes a global
+---Memory with one address for the host and for kernels. Pass it wherever a kernel takes a global
 ---pointer, and `#pointer` counts its elements. It is freed once it is released and no kernel or
 ---command needs it.
 ---@class opencl.Pointer: opencl.Object
@@ -10,7 +10,7 @@
 ---@field type? opencl.Type Its elements' type; nil for raw bytes.
 ---@field nbytes integer
 ---@field address integer For storing in other shared memory, as a `ulong`.
----@field device? opencl.Device Of device or shared memory.
+---@field device? opencl.Device The device that Intel's device or shared memory was allocated for.
 ---@field flags opencl.Flags
 local Pointer = {}
 
@@ -121,7 +121,7 @@ function CommandQueue:enqueue_mem_fill_intel(pointer, pattern, options) end
 ---@return opencl.Array view
 function CommandQueue:enqueue_svm_map(pointer, flags, options) end
 
----Ends a view, which raises from then on.
+---Unmaps a view. Using the view afterwards raises.
 ---@param pointer opencl.Pointer
 ---@param view opencl.Array
 ---@param options? opencl.EnqueueOptions
@@ -158,7 +158,7 @@ function Kernel:set_arg_mem_pointer_intel(position, pointer) end
 ---@param pointer opencl.Pointer
 function Kernel:clSetKernelArgMemPointerINTEL(position, pointer) end
 
----Names the shared virtual memory that the kernel reaches through stored addresses, and keeps it.
+---Declares the shared virtual memory that the kernel reaches through stored addresses, and keeps it alive.
 ---@param pointers opencl.Pointer|opencl.Pointer[]
 function Kernel:set_svm_ptrs(pointers) end
 

@@ -5,7 +5,7 @@ local Context = {}
 
 ---Kernels, as source or built. `program.NAME` is its kernel of that name, the same one each time.
 ---@class opencl.Program: opencl.Object
----@field kernels table<string|integer, opencl.Kernel> A list, and by name: also those named like a member.
+---@field kernels table<string|integer, opencl.Kernel> As a list and by name. Use it for a kernel called `build`, say.
 ---@field kernel_names string[] Empty until it is built.
 ---@field source? string Without a byte-order mark, and with each line ended by "\n".
 ---@field binaries string[] One for each of `devices`; empty where nothing is built for it.
@@ -51,7 +51,7 @@ function Context:create_program_with_built_in_kernels(devices, names) end
 ---@class opencl.BuildOptions: opencl.LinkOptions
 ---@field defines? string[]|table<string, string|number|boolean> Macros: `{ N = 4 }` or `{ "N=4" }`.
 ---@field include_dirs? string[] Where includes are sought, after the source's own folder.
----@field headers? table<string, string|opencl.Program> Includes that are no files, by name.
+---@field headers? table<string, string|opencl.Program> The text of includes that are not files, by name.
 
 ---Builds the program, or raises an error of kind `build` with the compiler's `log`. Kernels from an
 ---earlier build keep their old code.
@@ -86,6 +86,6 @@ function Program:binary(device) end
 ---@return opencl.Kernel
 function Program:create_kernel(name) end
 
----A new kernel for each that the program has.
+---A new kernel object for each of the program's kernels.
 ---@return opencl.Kernel[]
 function Program:create_kernels() end

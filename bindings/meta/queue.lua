@@ -3,7 +3,7 @@
 ---@class opencl.Context
 local Context = {}
 
----Where a device's commands wait their turn. Every `enqueue_*` returns its event first.
+---A queue of commands for one device. Every `enqueue_*` returns its event first.
 ---@class opencl.CommandQueue: opencl.Object
 ---@field context opencl.Context
 ---@field device opencl.Device
@@ -11,7 +11,7 @@ local Context = {}
 local CommandQueue = {}
 
 ---@class opencl.QueueOptions
----@field profiling? boolean Gives its events their times.
+---@field profiling? boolean Records when each command starts and ends.
 ---@field out_of_order? boolean Lets commands run in any order that their wait lists allow.
 
 ---The options of every command.
@@ -20,7 +20,7 @@ local CommandQueue = {}
 ---@field event? boolean When false, the command returns nil for its event, which is cheaper.
 ---@field blocking? boolean Waits for the command. By default reads, writes and maps do, and no others.
 
----Makes a queue. Both arguments may be left out, the device alone too.
+---Makes a queue. Either argument may be left out.
 ---@param device? opencl.Device The context's first by default.
 ---@param options? opencl.QueueOptions
 ---@return opencl.CommandQueue
@@ -38,7 +38,7 @@ function CommandQueue:finish() end
 ---Reads memory into a new array, or into the one given. Takes the options of that class's
 ---`enqueue_read_*`.
 ---@param memory opencl.Buffer|opencl.Image|opencl.Pointer
----@param array? opencl.Array|table The options may take its place.
+---@param array? opencl.Array|table If it is left out, the options may come here.
 ---@param options? table
 ---@return opencl.Array
 function CommandQueue:read(memory, array, options) end

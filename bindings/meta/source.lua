@@ -39,7 +39,7 @@ function Source:to_json() end
 ---A source that needs no other file, and the options to build it with.
 ---@class opencl.Unit
 ---@field text string The includes are written in, with `#line` to keep the user's names and lines.
----@field options string Without what drivers misread.
+---@field options string The build options, without the parts that some drivers misread.
 ---@field includes { path: string, text: string }[] The files that were written in.
 ---@field repeatable boolean False where more than the text and options decide the build, as with `__TIME__`.
 
@@ -47,7 +47,7 @@ function Source:to_json() end
 ---@field name? string The source's path. Messages give it, and includes are sought beside it.
 ---@field options? string Build options, such as "-DN=4 -I include".
 
----Reads a kernel file, or standard input without `path`. Drops a byte-order mark and mends line
+---Reads a kernel file, or standard input without `path`. Drops a byte-order mark and normalizes line
 ---ends; raises for a folder, an empty file, UTF-16, a NUL byte or more than 64 MiB.
 ---@param path? string
 ---@return string

@@ -5,7 +5,7 @@
 ---@class opencl.core
 local core = {}
 
----An open file. `<close>` and collection close it in silence.
+---An open file. `<close>` and collection close it without reporting errors.
 ---@class opencl.core.File
 local File = {}
 
@@ -13,17 +13,17 @@ local File = {}
 ---@return string? bytes Up to `count` of them; nil at the end.
 function File:read(count) end
 
----@return string? line With its newline, which a torn last line lacks; nil at the end.
+---@return string? line With its newline, which an unfinished last line lacks; nil at the end.
 function File:line() end
 
----Writes the strings and hands them to the system at once.
+---Writes the strings, and flushes them.
 ---@param ... string
 function File:write(...) end
 
 ---@param size integer
 function File:truncate(size) end
 
----Puts the file in another's place at one stroke, once its bytes are on the disk. It stays open.
+---Syncs the file to the disk, and then renames it atomically, replacing any file at `path`. It stays open.
 ---@param path string
 function File:move(path) end
 
@@ -47,7 +47,7 @@ function core.read_file(path, limit) end
 ---@param ... string
 function core.write_file(path, ...) end
 
----Follows links.
+---The kind and the size of what is at a path. It follows symbolic links.
 ---@param path string
 ---@return { kind: "file"|"folder"|"other", size: integer }? info Nil where there is nothing.
 function core.file_info(path) end

@@ -47,8 +47,8 @@ function core.type(name, options) end
 ---@return opencl.Type? type Nil unless it names a scalar or a vector.
 function core.find_type(name) end
 
----One typed element: a `cl.value`, or a vector or struct inside an array, to which it writes
----through. Lanes are `v[1]`, `v.x` to `v.w` and `v.s0` to `v.sF`; fields go by their names, which
+---One typed element: a `cl.value`, or a vector or struct inside an array. Assigning to the latter changes
+---the array. Lanes are `v[1]`, `v.x` to `v.w` and `v.s0` to `v.sF`; fields go by their names, which
 ---hide the members below.
 ---@class opencl.Value
 ---@field type opencl.Type

@@ -4,7 +4,7 @@
 local core = {}
 
 ---A process that starts the driver, builds and runs, so that the caller survives whatever a kernel
----does. It starts at the first request and stays warm. When it crashes, runs out of time or may have
+---does. It starts at the first request and keeps running. When it crashes, runs out of time or may have
 ---damaged its memory, it is ended and the next request starts another, so a Worker is always usable.
 ---@class opencl.Worker: opencl.Object
 ---@field busy boolean Whether a request has been sent and its reply not yet received.
@@ -25,7 +25,7 @@ function Worker:start() end
 ---Sends a request and returns at once. The request's arrays are never changed, and must be left
 ---alone until the reply has been received.
 ---@param request opencl.WorkerRequest
----@param timeout? number Seconds of a build's building or a run's running, after which the reply is a
+---@param timeout? number Seconds that the build or the run itself may take, after which the reply is a
 ---`timeout` error. What has to come first, such as starting the process, may take 30 seconds more.
 function Worker:send(request, timeout) end
 
@@ -48,7 +48,7 @@ function core.wait_workers(workers, timeout) end
 ---wherever it is installed, even if it is not a registered platform.
 ---@class opencl.DeviceChoice
 ---@field name? string As `cl.device` takes it.
----@field platform? string A platform's whole name or, in any case, a part.
+---@field platform? string A platform's whole name or a part of it, in upper or lower case.
 ---@field device? string Likewise for the device, or its `id`.
 ---@field type? string "cpu", "gpu", "accelerator" or "all".
 
@@ -116,14 +116,14 @@ function core.wait_workers(workers, timeout) end
 ---@field local_mem_size? integer These two are missing where the driver will not say.
 ---@field private_mem_size? integer
 
----An argument that the kernel left, at one end or both. Positions count the parameter's elements
+---An argument that the kernel accessed out of bounds. Positions count the parameter's elements
 ---(bytes, for `void*`) from 0, and are negative before the start.
 ---@class opencl.Overrun
 ---@field argument integer Its position, from 1.
 ---@field name string
 ---@field count integer How many elements it has.
 ---@field write boolean Whether the access at `element` was a write.
----@field element integer One that was out of bounds.
+---@field element integer The position of an access that was out of bounds.
 ---@field lowest integer With `highest`, a range that holds the buffer and every access seen. Writes
 ---@field highest integer are exact; reads are rounded outwards to a page of memory.
 ---@field message string "kernel blur wrote out[64], but out has 64 elements"
@@ -145,7 +145,7 @@ function core.wait_workers(workers, timeout) end
 ---@field stage? "starting"|"building"|"waiting"|"compiling"|"running" With an error: what the worker was doing.
 ---It is "compiling" while POCL makes a kernel's code, at the first launch.
 ---@field suspended_ns? integer How long this process or the worker was suspended, which the timeout does not count.
----@field truncated? boolean The output was longer.
+---@field truncated? boolean Whether `output` was cut at its limit.
 ---@field devices? opencl.WorkerDevice[] From "devices": all of them, in order.
 ---@field problems? string[] From "devices": why each installed driver that gives no device gives none.
 ---@field device? opencl.WorkerDevice From the other actions.
@@ -155,7 +155,7 @@ function core.wait_workers(workers, timeout) end
 ---@field log? string From "build".
 ---@field build_ns? integer From "build".
 ---@field cached? boolean From "build": the signatures came from the cache.
----@field from_binary? boolean From "build": so did the program.
+---@field from_binary? boolean From "build": the program's binary came from the cache.
 ---@field outputs? table<integer, opencl.Array> From "run": a new array at the position of each buffer
 ---and image, unless there are overruns.
 ---@field kernel_ns? integer[] From "run": one for each timed run.
