@@ -1,3 +1,4 @@
+/* Array: typed elements in host memory. */
 #include "data/private.h"
 
 #include <clobj/convert.h>

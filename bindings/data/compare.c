@@ -1,3 +1,4 @@
+/* Digests of arrays, and comparisons between them. */
 #include "data/private.h"
 
 #include <clobj/compare.h>

@@ -1,3 +1,4 @@
+/* Loading and saving arrays as .npy, raw and PNG files. */
 #include "data/private.h"
 
 #include <clobj/file.h>

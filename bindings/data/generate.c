@@ -1,3 +1,4 @@
+/* Array:generate, which fills an array with a sequence or with random numbers. */
 #include "data/private.h"
 
 #include <clobj/generate.h>

@@ -1,3 +1,4 @@
+/* Adds types, values, arrays and JSON to opencl.core. */
 #include "data/private.h"
 
 void bind_open_data(lua_State *L) {

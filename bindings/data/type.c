@@ -1,3 +1,4 @@
+/* Type: the layout of an element. */
 #include "data/private.h"
 
 #include <string.h>
