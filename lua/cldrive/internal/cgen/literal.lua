@@ -1,75 +1,102 @@
--- Text, numbers and arrays as C writes them.
+-- Writes text, numbers and arrays as C literals.
 local core = require "opencl.core"
 
 local literal = {}
 
-local WIDTH = 96
+-- Lines of literals are broken after about this many characters.
+local LINE_WIDTH = 96
+local INDENT_WIDTH = #"    "
+local OCTAL_ESCAPE_WIDTH = #"\\000"
+-- An array with more numbers than this is written as a string of bytes, which compiles much faster than a list.
+local MAX_LISTED_NUMBERS = 4096
+
+-- C's spelling of the floats that `core.format_number` does not print as C literals.
+local SPECIAL_FLOATS = { nan = "NAN", inf = "INFINITY", ["-inf"] = "-INFINITY", ["-0"] = "-0.0" }
+
+-- Other bytes than printable ASCII get an octal escape, which ends after three digits. A hexadecimal escape has no
+-- such limit, and would take in a digit that follows it.
 local ESCAPES = { ["\n"] = "\\n", ["\t"] = "\\t", ["\r"] = "\\r", ['"'] = '\\"', ["\\"] = "\\\\" }
--- Three octal digits end by themselves, where a hexadecimal escape would swallow the next character.
 for byte = 0, 255 do
   local character = string.char(byte)
-  if byte < 32 or byte > 126 then ESCAPES[character] = ESCAPES[character] or ("\\%03o"):format(byte) end
+  if not ESCAPES[character] and not character:find("[ -~]") then ESCAPES[character] = ("\\%03o"):format(byte) end
 end
+
+---Two question marks in a row may begin a trigraph, so each but the first is escaped.
+local function escape_question_marks(marks) return "?" .. ("\\?"):rep(#marks - 1) end
 
 local function quote(piece)
-  -- Two question marks may begin a trigraph.
-  return '"' .. piece:gsub(".", ESCAPES):gsub("%?%?+", function(marks) return "?" .. ("\\?"):rep(#marks - 1) end) .. '"'
+  local escaped = piece:gsub(".", ESCAPES):gsub("%?%?+", escape_question_marks)
+  return '"' .. escaped .. '"'
 end
 
----String literals that together hold exactly these bytes, one for each line.
+---Returns string literals that together hold exactly these bytes. Each line of the text begins a new literal.
 ---@param text string
----@param separator? string What goes between them; a newline by default.
+---@param separator? string What goes between the literals; a newline by default.
 ---@return string
 function literal.string(text, separator)
+  if text == "" then return '""' end
+
   local pieces = {}
   for line in text:gmatch("[^\n]*\n?") do
-    local step = line:find("\0", 1, true) and WIDTH // 4 or WIDTH
+    -- A NUL byte is a sign of binary data, in which most bytes need an escape.
+    local step = line:find("\0", 1, true) and LINE_WIDTH // OCTAL_ESCAPE_WIDTH or LINE_WIDTH
     for first = 1, #line, step do pieces[#pieces + 1] = quote(line:sub(first, first + step - 1)) end
   end
-  return pieces[1] and table.concat(pieces, separator or "\n") or '""'
+  return table.concat(pieces, separator or "\n")
 end
 
-local SPECIAL = { nan = "NAN", inf = "INFINITY", ["-inf"] = "-INFINITY", ["-0"] = "-0.0" }
-
+---Returns a constant for a `double`.
 ---@param number number
 ---@return string
 function literal.real(number)
   local text = core.format_number(number * 1.0)
-  return SPECIAL[text] or text
+  return SPECIAL_FLOATS[text] or text
 end
 
----@param number integer Read as unsigned.
+---Returns a constant for a 64-bit unsigned integer.
+---@param number integer A negative number stands for the unsigned one with the same bits.
 ---@return string
 function literal.unsigned(number)
-  return (number < 0 and "0x%xu" or "%d"):format(number)
+  if number < 0 then return ("0x%xu"):format(number) end
+  return ("%d"):format(number)
 end
 
-local MOST_LISTED = 4096
+---Returns the C constant for one printed number of a scalar type.
+local function typed_constant(text, scalar)
+  if SPECIAL_FLOATS[text] then return SPECIAL_FLOATS[text] end
+  if scalar == "ulong" then return text .. "u" end
+  if scalar == "float" and text:find("[.e]") then return text .. "f" end
+  return text
+end
 
----The numbers of a short array, where C can spell each of them exactly.
-local function listed(array)
-  local type = array.type
-  if not type.scalar or type.scalar == "half" or type.scalar == "bool" or #array * type.count > MOST_LISTED then
-    return nil
-  end
-  local text = array:as(type.scalar):format()
-  if text:find("nan") or text:find("-9223372036854775808", 1, true) then return nil end
+---Returns an array's numbers as the lines of an initializer, or nil if it is too long or C cannot write them exactly.
+local function initializer_lines(array)
+  local scalar = array.type.scalar
+  if not scalar or scalar == "half" or scalar == "bool" then return nil end
+  if #array * array.type.count > MAX_LISTED_NUMBERS then return nil end
+
+  -- NAN would lose the bits of a NaN, and C has no literal for the smallest long.
+  local text = array:as(scalar):format()
+  if text:find("nan") or text:find(tostring(math.mininteger), 1, true) then return nil end
+
   local lines, line = {}, ""
-  for word in text:sub(2, -2):gmatch("%S+") do
-    local suffix = type.scalar == "ulong" and "u" or type.scalar == "float" and word:find("[.e]") and "f" or ""
-    if #line + #word > WIDTH - 4 then lines[#lines + 1], line = line, "" end
-    line = line .. " " .. (SPECIAL[word] or word .. suffix) .. ","
+  for number in text:sub(2, -2):gmatch("%S+") do
+    if #line + #number > LINE_WIDTH - INDENT_WIDTH then
+      table.insert(lines, line)
+      line = ""
+    end
+    line = line .. " " .. typed_constant(number, scalar) .. ","
   end
-  lines[#lines + 1] = line
+  table.insert(lines, line)
   return table.concat(lines, "\n   ")
 end
 
----The definition of a constant that has an array's bytes.
+---Returns the definition of a C constant that has exactly an array's bytes.
 ---@param name string
 ---@param array opencl.Array
 ---@return string
 function literal.array(name, array)
-  local numbers = listed(array)
+  local numbers = initializer_lines(array)
   if numbers then return ("static const cl_%s %s[] = {\n   %s\n};\n"):format(array.type.scalar, name, numbers) end
   return ("static const char %s[] =\n    %s;\n"):format(name, literal.string(array:bytes(), "\n    "))
 end

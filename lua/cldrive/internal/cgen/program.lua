@@ -1,6 +1,11 @@
--- A launch plan as one C file.
+-- Writes a launch plan as one C file.
 local core = require "opencl.core"
+local arguments = require "cldrive.internal.cgen.arguments"
 local literal = require "cldrive.internal.cgen.literal"
+-- The build generates this module. It holds the text of the library's C files that go into every reproducer.
+local pasted = require "cldrive.internal.cgen.pasted"
+
+local program = {}
 
 local OPENING = [[
 /* Made by cldrive %s. The kernel's source comes first, and how it is launched comes last.
@@ -30,52 +35,71 @@ int main(int argc, char **argv) {
 }
 ]]
 
-local LONGEST_TIMEOUT = 1e8
+-- The pasted files that every program needs, and those that only a launch needs. Each may use those before it.
+local BUILD_PARTS = { "selector", "selection", "host" }
+local LAUNCH_PARTS = { "scalar", "generator", "notation", "print", "launch" }
 
-local function job_members(plan, options)
-  local members = { ".source = source" }
-  local function add(name, value) members[#members + 1] = value and (".%s = %s"):format(name, value) or nil end
-  local function add_text(name, text) add(name, text and literal.string(text, " ")) end
-  local function add_sizes(name, sizes) add(name, "{" .. table.concat(sizes, ", ") .. "}") end
-  add_text("options", plan.build_options)
-  add_text("kernel", (not options.compile_only or options.create_kernel) and plan.kernel)
-  add_text("wanted.platform", options.choice.platform)
-  add_text("wanted.device", options.choice.device)
-  add_text("wanted.name", options.choice.type)
-  add("timeout_us", (options.timeout or 0) > 0 and math.ceil(math.min(options.timeout, LONGEST_TIMEOUT) * 1e6))
-  add("profiling", options.profiling and 1)
-  add("debug", options.debug and 1)
-  if not options.compile_only then
-    add("dimensions", plan.dimensions)
-    add_sizes("global_size", plan.gsize)
-    add_sizes("local_size", plan.lsize)
-  end
-  return table.concat(members, ",\n    ")
-end
+-- A longer timeout is cut to this, about three years, so that its microseconds fit in an integer.
+local MAX_TIMEOUT_SECONDS = 1e8
+local MICROSECONDS_PER_SECOND = 1e6
 
 ---@class cldrive.cgen.PlanOptions
 ---@field text string The source, with its includes written in.
----@field kernel? cldrive.Kernel Needed unless `compile_only`.
+---@field kernel? cldrive.Kernel Needed unless `compile_only` is set.
 ---@field choice opencl.DeviceChoice The device that the program prefers.
 ---@field timeout? number
 ---@field profiling? boolean
 ---@field debug? boolean
----@field compile_only? boolean
----@field create_kernel? boolean
+---@field compile_only? boolean The program builds the source and launches nothing.
+---@field create_kernel? boolean With `compile_only`: the program also creates the kernel.
 
----The C program for a launch plan.
+---Returns the initializers for the members of `the_job`.
 ---@param plan cldrive.Plan
 ---@param options cldrive.cgen.PlanOptions
 ---@return string
-return function(plan, options)
-  local pasted = require "cldrive.internal.cgen.pasted"
-  local parts = { OPENING:format(core.version, literal.string(options.text, "\n    ")),
-    pasted.selector, pasted.selection, pasted.host }
-  if not options.compile_only then
-    for name in ("scalar generator notation print launch"):gmatch("%S+") do parts[#parts + 1] = pasted[name] end
-    parts[#parts + 1] = "/* This launch. */\n\n" .. require("cldrive.internal.cgen.arguments")(plan, options.kernel)
+local function job_members(plan, options)
+  local members = { ".source = source" }
+  local function add(name, value) table.insert(members, (".%s = %s"):format(name, value)) end
+  local function add_text(name, text)
+    if text then add(name, literal.string(text, " ")) end
   end
-  parts[#parts + 1] = MAIN:format(job_members(plan, options),
-    options.compile_only and "set_timeout(0)" or "launch(&the_job, &host, arguments)")
+
+  add_text("options", plan.build_options)
+  if options.create_kernel or not options.compile_only then add_text("kernel", plan.kernel) end
+  add_text("wanted.platform", options.choice.platform)
+  add_text("wanted.device", options.choice.device)
+  add_text("wanted.name", options.choice.type)
+
+  if options.timeout and options.timeout > 0 then
+    add("timeout_us", math.ceil(math.min(options.timeout, MAX_TIMEOUT_SECONDS) * MICROSECONDS_PER_SECOND))
+  end
+  if options.profiling then add("profiling", 1) end
+  if options.debug then add("debug", 1) end
+
+  if not options.compile_only then
+    add("dimensions", plan.dimensions)
+    add("global_size", "{" .. table.concat(plan.gsize, ", ") .. "}")
+    add("local_size", "{" .. table.concat(plan.lsize, ", ") .. "}")
+  end
+  return table.concat(members, ",\n    ")
+end
+
+---@param plan cldrive.Plan
+---@param options cldrive.cgen.PlanOptions
+---@return string
+function program.to_c(plan, options)
+  local parts = { OPENING:format(core.version, literal.string(options.text, "\n    ")) }
+  for _, name in ipairs(BUILD_PARTS) do table.insert(parts, pasted[name]) end
+
+  local after_build = "set_timeout(0)"
+  if not options.compile_only then
+    for _, name in ipairs(LAUNCH_PARTS) do table.insert(parts, pasted[name]) end
+    table.insert(parts, "/* This launch. */\n\n" .. arguments.to_c(plan, options.kernel))
+    after_build = "launch(&the_job, &host, arguments)"
+  end
+
+  table.insert(parts, MAIN:format(job_members(plan, options), after_build))
   return table.concat(parts, "\n")
 end
+
+return program

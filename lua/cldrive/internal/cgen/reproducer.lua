@@ -68,7 +68,7 @@ function reproducer.create(program, settings, modes)
   if not plan then return nil, how end
   how.text, plan.build_options = program.unit.text, program.unit.options
   how.timeout, how.profiling, how.debug = settings.timeout, settings.profiling, settings.debug
-  return require("cldrive.internal.cgen.program")(plan, how --[[@as cldrive.cgen.PlanOptions]])
+  return require("cldrive.internal.cgen.program").to_c(plan, how --[[@as cldrive.cgen.PlanOptions]])
 end
 
 ---Does the work of `cldrive.emit_c`.

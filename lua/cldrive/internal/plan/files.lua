@@ -1,113 +1,140 @@
--- Reading the file of `--arg NAME=@FILE` into a buffer's elements or an image's pixels.
+-- Reads the file of `--arg NAME=@FILE` into a buffer's elements or an image's pixels.
+--
+-- In this file, `axes` is the shape of a .npy file, which lists the slowest axis first: (height, width, channels).
+-- An image's `shape` has the opposite order, and no channels.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local raw_note = require("opencl.files").note
 
 local files = {}
 
--- A .npy file may hold each char as an int64.
-local MOST_NPY_SHRINKAGE, LONGEST_NPY_HEADER = 8, 16 << 20
+-- A .npy file can be this many times larger than the buffer that it fills, since it may store each char as an int64.
+local MAX_NPY_EXPANSION = 8
+local MAX_NPY_HEADER_BYTES = 16 << 20
 
--- Which channel each lane of a pixel takes, by the number of channels. Where none is named, alpha is 1
--- and a colour is 0. Along an axis, two channels are grey and alpha, as in a PNG.
-local LANES_OF_AXIS = { { 1, 1, 1 }, { 1, 1, 1, 2 }, { 1, 2, 3 } }
--- The two parts of a complex number or a vector are red and green, as in OpenCL's images of two channels.
-local LANES_OF_ELEMENT = { { 1, 1, 1 }, { 1, 2 }, { 1, 2, 3 } }
-local MISSING_LANES = { 0, 0, 0, 1 }
+-- A pixel always has four lanes: red, green, blue and alpha. The next two tables say which of a file's channels each
+-- lane takes, for files of one, two and three channels.
+local LANES = 4
+-- If the channels are the file's last axis, two of them mean grey and alpha, as in a PNG.
+local CHANNELS_FROM_AXIS = { { 1, 1, 1 }, { 1, 1, 1, 2 }, { 1, 2, 3 } }
+-- If they are the parts of a complex number or a struct, two of them mean red and green, as in OpenCL's CL_RG.
+local CHANNELS_FROM_ELEMENT = { { 1, 1, 1 }, { 1, 2 }, { 1, 2, 3 } }
+-- A lane that takes no channel has this value.
+local LANE_DEFAULTS = { 0, 0, 0, 1 }
 
----Spreads 1 to 3 channels over four.
-local function widen(numbers, channels, lanes, type)
-  local count, sources = #numbers // channels, lanes[channels]
-  local pixels = core.array(type.scalar, count * 4)
+---Makes pixels of four lanes from numbers that have one to three channels for each pixel.
+local function expand_to_rgba(numbers, channels, channel_table, type)
+  local count = #numbers // channels
+  local channel_of_lane = channel_table[channels]
+
+  local pixels = core.array(type.scalar, count * LANES)
   for pixel = 0, count - 1 do
-    for lane = 1, 4 do
-      pixels[4 * pixel + lane] = sources[lane] and numbers[channels * pixel + sources[lane]] or MISSING_LANES[lane]
+    for lane = 1, LANES do
+      local channel = channel_of_lane[lane]
+      pixels[LANES * pixel + lane] = channel and numbers[channels * pixel + channel] or LANE_DEFAULTS[lane]
     end
   end
   return pixels:as(type)
 end
 
----An image's width, height and depth, from numpy's axes, which list the slowest first.
 local function image_shape(axes, rank)
   local shape = {}
   for axis = 1, rank do shape[axis] = axes[rank + 1 - axis] end
   return shape
 end
 
-local function refuse_axes(path, axes, rank, channels)
+local function refuse_axes(path, axes, rank, channel_axis)
+  local names = { "D", "H", "W" }
   check.fail("value", "%s has the shape (%s), but this image takes (%s%s)", path, table.concat(axes, ", "),
-    table.concat({ "D", "H", "W" }, ", ", 4 - rank), channels)
+    table.concat(names, ", ", #names - rank + 1), channel_axis)
 end
 
----Pixels from a file of plain numbers, whose last axis may hold the channels.
+---Reads pixels from a file of plain numbers, whose last axis may hold the channels.
 local function pixels_of_numbers(path, numbers, axes, type, rank)
   if numbers.type.name ~= type.scalar then numbers = core.load_array(path, type.scalar) end
+
+  -- A flat list of lanes says nothing about the image's shape.
   if #axes < rank or #axes == 1 then return core.array(type, numbers) end
 
   local channels = axes[rank + 1] or 1
-  if #axes > rank + 1 or channels < 1 or channels > 4 then refuse_axes(path, axes, rank, ", 4") end
-  return channels == 4 and numbers:as(type) or widen(numbers, channels, LANES_OF_AXIS, type), image_shape(axes, rank)
+  if #axes > rank + 1 or channels < 1 or channels > LANES then refuse_axes(path, axes, rank, ", 4") end
+  if channels == LANES then return numbers:as(type), image_shape(axes, rank) end
+  return expand_to_rgba(numbers, channels, CHANNELS_FROM_AXIS, type), image_shape(axes, rank)
 end
 
----Pixels from a file of complex numbers or of a structured dtype, with one element for each pixel.
-local function pixels_of_elements(path, elements, axes, type, rank)
-  local channels = elements.type.numbers
-  for _, field in ipairs(elements.type.fields or {}) do
+---Returns how many numbers an element has, apart from the fields that are named as padding.
+local function count_channels(element_type)
+  local channels = element_type.numbers
+  for _, field in ipairs(element_type.fields or {}) do
     if field.name:lower():find("^_*pad") then channels = channels - field.type.numbers end
   end
-  if channels < 1 or channels > 4 then
+  return channels
+end
+
+---Reads pixels from a file of complex numbers or of a structured dtype, which has one element for each pixel.
+local function pixels_of_elements(path, elements, axes, type, rank)
+  local channels = count_channels(elements.type)
+  if channels < 1 or channels > LANES then
     check.fail("value", "%s has %d numbers in each element, but a pixel has 1 to 4", path, channels)
   end
   if #axes > rank + 1 or (axes[rank + 1] or 1) ~= 1 then refuse_axes(path, axes, rank, "") end
 
-  local pixels = core.load_array(path, type.scalar .. (channels > 1 and channels or ""))
-  if channels < 4 then pixels = widen(core.array(type.scalar, pixels), channels, LANES_OF_ELEMENT, type) end
-  return pixels, #axes >= rank and image_shape(axes, rank) or nil
+  local pixels = core.load_array(path, channels == 1 and type.scalar or type.scalar .. channels)
+  if channels < LANES then
+    pixels = expand_to_rgba(core.array(type.scalar, pixels), channels, CHANNELS_FROM_ELEMENT, type)
+  end
+
+  if #axes < rank then return pixels end
+  return pixels, image_shape(axes, rank)
 end
 
 local function load_npy_image(path, type, rank)
   local content, axes = core.load_array(path)
-  local read = content.type.kind == "scalar" and pixels_of_numbers or pixels_of_elements
-  return read(path, content, axes, type, rank)
+  if content.type.kind == "scalar" then return pixels_of_numbers(path, content, axes, type, rank) end
+  return pixels_of_elements(path, content, axes, type, rank)
 end
 
 local function load_png(path, type, rank)
   local pixels, width, height = core.load_png(path, type)
   if not rank then return pixels end
   if rank == 1 then return pixels, { #pixels } end
-  return pixels, table.move({ width, height, 1 }, 1, rank, 1, {})
+  if rank == 2 then return pixels, { width, height } end
+  return pixels, { width, height, 1 }
 end
 
+---Reads a PNG, .npy or raw file. A buffer of single bytes gets a PNG's bytes as they are, without decoding.
 ---@param path string
----@param type opencl.Type Of an element or a pixel.
+---@param type opencl.Type The type of an element or a pixel.
 ---@param parameter cldrive.KernelArg
----@param rank integer? An image's.
+---@param rank integer? The image's rank; nil for a buffer or a value.
 ---@return opencl.Array
----@return integer[]? shape An image's, where the file has one.
----@return string? note Where the file was read as raw bytes, but seems to be something else.
+---@return integer[]? shape The image's shape, if the file has one.
+---@return string? note A warning, if the file was read as raw bytes but looks like another format.
 function files.load(path, type, parameter, rank)
   local format = core.file_format(path)
-  if (format == "PNG" or path:lower():find("%.png$")) and type.size > 1 then return load_png(path, type, rank) end
+  local is_png = format == "PNG" or path:lower():find("%.png$")
+  if is_png and type.size > 1 then return load_png(path, type, rank) end
+
   if format ~= "npy" then
     local array = core.load_array(path, type)
     return array, nil, raw_note(path, array)
   end
 
   if rank then return load_npy_image(path, type, rank) end
-  -- What void points to has no type, so it takes the bytes whatever their dtype.
+  -- A void pointer has no type to convert the numbers to, so it gets their bytes, whatever the dtype is.
   if not parameter.type then return core.load_array(path):as(type) end
   return (core.load_array(path, type))
 end
 
----Refuses a file that is too large for the device whatever it holds, without reading it.
+---Refuses, without reading it, a file so large that its content cannot fit in the device's largest buffer.
 ---@param path string
----@param largest_buffer integer? In bytes, where the device is known.
+---@param largest_buffer integer? In bytes, if the device is known.
 function files.check_size(path, largest_buffer)
   local info = core.file_info(path)
   if not info or not largest_buffer then return end
 
-  local shrinkage = core.file_format(path) == "npy" and MOST_NPY_SHRINKAGE or 1
-  if info.size // shrinkage > largest_buffer + LONGEST_NPY_HEADER then
+  local expansion = core.file_format(path) == "npy" and MAX_NPY_EXPANSION or 1
+  if info.size // expansion > largest_buffer + MAX_NPY_HEADER_BYTES then
     check.fail("value", "%s has %d bytes, but the device's largest buffer has %d", path, info.size, largest_buffer)
   end
 end

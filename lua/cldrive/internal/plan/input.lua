@@ -1,4 +1,7 @@
--- The user's own inputs: the VALUE of `--arg`, and what a script gives in its place.
+-- Makes a recipe from the user's own input: the VALUE of `--arg NAME=VALUE`, or the Lua value that a script gives.
+--
+-- The `read_` functions each fill in a blank recipe. The "extent" of an input is the count of a buffer or the shape
+-- of an image, and `has_extent` is true if that is already known, so that the content must match it.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local files = require "cldrive.internal.plan.files"
@@ -9,22 +12,32 @@ local spelling = require "cldrive.internal.options.spelling"
 local input = {}
 
 local GENERATORS = { arange = true, zeros = true, ones = true, rand = true }
-local FLOATS = { half = true, float = true, double = true }
-local NULL_WORDS = { null = true, NULL = true, nullptr = true }
-local SHAPES = { "W", "WxH", "WxHxD" }
-local FORMS = {
+local FLOAT_TYPES = { half = true, float = true, double = true }
+local NULL_SPELLINGS = { null = true, NULL = true, nullptr = true }
+local MULTIPLICATION_SIGN = "\u{d7}"
+
+-- For messages: how an image's shape is written, by rank, and how each kind of input is written.
+local SHAPE_SYNTAX = { "W", "WxH", "WxHxD" }
+local INPUT_SYNTAX = {
   value = "a number, a list such as 1,2,3, or @FILE",
   buffer = "a list such as 1,2,3, GENERATOR:COUNT with arange, zeros, ones or rand, @FILE, or null",
   image = "GENERATOR:WxH with arange, zeros, ones or rand, or @FILE",
 }
--- What each word sets in a sampler.
-local SAMPLER_WORDS = {
-  normalized = { "normalized", true }, unnormalized = { "normalized", false },
-  nearest = { "filter", "nearest" }, linear = { "filter", "linear" },
-  none = { "addressing", "none" }, clamp = { "addressing", "clamp" }, ["repeat"] = { "addressing", "repeat" },
-  clamp_to_edge = { "addressing", "clamp_to_edge" }, mirrored_repeat = { "addressing", "mirrored_repeat" },
+
+-- The field of a sampler that each keyword sets, and the value that it gets.
+local SAMPLER_KEYWORDS = {
+  normalized = { field = "normalized", value = true },
+  unnormalized = { field = "normalized", value = false },
+  nearest = { field = "filter", value = "nearest" },
+  linear = { field = "filter", value = "linear" },
+  none = { field = "addressing", value = "none" },
+  clamp = { field = "addressing", value = "clamp" },
+  clamp_to_edge = { field = "addressing", value = "clamp_to_edge" },
+  ["repeat"] = { field = "addressing", value = "repeat" },
+  mirrored_repeat = { field = "addressing", value = "mirrored_repeat" },
 }
 
+---Splits a text at a separator, and removes the spaces around each part. Empty parts are kept.
 local function split(text, separator)
   local parts = {}
   for part in (text .. separator):gmatch("([^" .. separator .. "]*)" .. separator) do
@@ -33,7 +46,11 @@ local function split(text, separator)
   return parts
 end
 
-local function read_count(text, what)
+local function refuse_syntax(text, kind)
+  check.fail("value", "'%s' is not understood; give %s", text, INPUT_SYNTAX[kind])
+end
+
+local function parse_count(text, what)
   local count = math.tointeger(core.parse_number(text) or 0)
   if count and count > 0 then return count end
   check.fail("value", "%s must be a whole number from 1 on, not '%s'", what, text)
@@ -41,221 +58,271 @@ end
 
 local function set_shape(recipe, parameter, sides)
   local shape, rank = {}, recipes.rank(parameter)
-  for axis, side in ipairs(sides) do shape[axis] = read_count(tostring(side), "an image's side") end
+  for axis, side in ipairs(sides) do shape[axis] = parse_count(tostring(side), "an image's side") end
   if #shape ~= rank then
-    check.fail("value", "%s_t takes its size as %s, not %s", parameter.image_type, SHAPES[rank],
+    check.fail("value", "%s_t takes its size as %s, not %s", parameter.image_type, SHAPE_SYNTAX[rank],
       table.concat(shape, "x"))
   end
   recipes.reshape(recipe, shape)
 end
 
----Whether a text is an image's size, such as 64x32, and not a list of numbers such as "1 0x20".
+---Whether a text is an image's shape, such as 64x32, and not a list of numbers such as "1 0x20".
 local function is_shape(text)
-  local decimal = text:gsub("%f[%w]0[xX]", "")
-  return (decimal:find("[xX]") or decimal:find("\u{d7}")) and spelling.sizes(text) ~= nil
+  local without_hex_prefixes = text:gsub("%f[%w]0[xX]", "")
+  if not without_hex_prefixes:find("[xX]") and not without_hex_prefixes:find(MULTIPLICATION_SIGN) then return false end
+  return spelling.sizes(text) ~= nil
 end
 
 local function set_extent(recipe, parameter, text)
-  if recipe.kind == "image" then return set_shape(recipe, parameter, spelling.sizes(text) or { text }) end
-  recipe.count = read_count(text, "the count")
+  if recipe.kind == "image" then
+    set_shape(recipe, parameter, spelling.sizes(text) or { text })
+  else
+    recipe.count = parse_count(text, "the count")
+  end
 end
 
----Takes the count from the content. An image that was given no shape must be a square or a cube.
-local function set_count(recipe, parameter, count, sized)
-  if count == 0 then check.fail("value", "it needs at least one element") end
-  if not sized and recipe.kind == "image" then
-    local rank = recipes.rank(parameter)
-    local side = math.floor(count ^ (1 / rank) + 0.5)
-    recipes.reshape(recipe, table.move({ side, side, side }, 1, rank, 1, {}))
-    if recipe.count ~= count then
-      check.fail("value", "%d pixels need a shape; give it as %s", count, SHAPES[rank])
-    end
-  elseif sized and count ~= recipe.count then
-    check.fail("value", "%d elements of %s were given for %d", count, recipe.type, recipe.count)
+---Gives an image equal sides, for pixels that came without a shape. Raises unless they fill a square or a cube.
+local function infer_shape(recipe, parameter, count)
+  local shape, rank = {}, recipes.rank(parameter)
+  for axis = 1, rank do shape[axis] = math.floor(count ^ (1 / rank) + 0.5) end
+  recipes.reshape(recipe, shape)
+
+  if recipe.count ~= count then
+    check.fail("value", "%d pixels need a shape; give it as %s", count, SHAPE_SYNTAX[rank])
   end
-  recipe.count = count
+end
+
+---Sets the count to the number of elements that the content has, or checks that number against a known extent.
+local function set_count(recipe, parameter, count, has_extent)
+  if count == 0 then check.fail("value", "it needs at least one element") end
+
+  if has_extent then
+    if count ~= recipe.count then
+      check.fail("value", "%d elements of %s were given for %d", count, recipe.type, recipe.count)
+    end
+  elseif recipe.kind == "image" then
+    infer_shape(recipe, parameter, count)
+  else
+    recipe.count = count
+  end
 end
 
 local function read_sampler(recipe, text)
   local sampler = recipe.sampler
-  for _, word in ipairs(split(check.type(text, "string", "a sampler"), ",")) do
-    local setting = SAMPLER_WORDS[word]
+  for _, keyword in ipairs(split(check.type(text, "string", "a sampler"), ",")) do
+    local setting = SAMPLER_KEYWORDS[keyword]
     if not setting then
-      check.fail("value", "a sampler takes a list of these words, not '%s': %s", word,
-        table.concat(check.keys(SAMPLER_WORDS), ", "))
+      check.fail("value", "a sampler takes a list of these words, not '%s': %s", keyword,
+        table.concat(check.keys(SAMPLER_KEYWORDS), ", "))
     end
-    sampler[setting[1]] = setting[2]
+    sampler[setting.field] = setting.value
   end
+
   if sampler.addressing:find("repeat") and not sampler.normalized then
     check.fail("value", "%s needs normalized coordinates; use normalized,%s", sampler.addressing, text)
   end
 end
 
----The numbers of a list. It may be pasted from the command's own output, which has brackets and no
----commas, or from a kernel, which writes `(float2)(1, 2)`.
-local function list_words(text)
+---Splits a list into the texts of its numbers. Besides `1,2`, it accepts what a user may paste: `[1 2]` from the
+---command's own output, and `(float2)(1, 2)` from a kernel.
+local function split_list(text)
   local list = text:match("^%(%l+%d+%)%s*%((.*)%)$") or text:match("^[%[({](.*)[%])}]$") or text
   if not list:find(",") then list = list:gsub("%s+", ","):gsub("^,", "") end
 
-  local words = split(list, ",")
-  if #words > 1 and words[#words] == "" then words[#words] = nil end
-  return words
+  local items = split(list, ",")
+  local has_trailing_comma = #items > 1 and items[#items] == ""
+  if has_trailing_comma then table.remove(items) end
+  return items
+end
+
+---Warns of a list such as 1,000, which was probably meant as one number. 1,200 may well be a list, so the warning
+---needs an item with a leading zero.
+---@return string? note
+local function thousands_note(text, item_count)
+  if not text:find(",0%d%d") then return nil end
+
+  local number = spelling.as_thousands(text)
+  if not number then return nil end
+  return ("%s is a list of %d numbers; for %s, leave out the separator"):format(text, item_count, number)
 end
 
 ---@return string? note
-local function read_numbers(recipe, parameter, text, sized)
-  local type, words = recipes.type(recipe, parameter), list_words(text)
-  if not core.parse_number(words[1]) and not words[1]:find("^[-+.%d]") then
-    check.fail("value", "'%s' is not understood; give %s", text, FORMS[recipe.kind])
+local function read_numbers(recipe, parameter, text, has_extent)
+  local type, items = recipes.type(recipe, parameter), split_list(text)
+  if not core.parse_number(items[1]) and not items[1]:find("^[-+.%d]") then refuse_syntax(text, recipe.kind) end
+
+  -- The arrays are made only to check the numbers and to count the elements. The recipe keeps the plain list.
+  if #items > 1 then
+    local array <close> = core.parse_array(type, items)
+    set_count(recipe, parameter, #array, has_extent or recipe.kind == "value")
+  else
+    -- A single number fills all the elements. A buffer without a count gets just one.
+    recipes.filled_element(type, items[1]):release()
+    if not has_extent and recipe.kind ~= "image" then recipe.count = 1 end
   end
 
-  -- One number fills every element, so it sets the count only where nothing else does.
-  local array <close> = #words == 1 and recipes.element(type, words[1]) or core.parse_array(type, words)
-  if #words > 1 or not (sized or recipe.kind == "image") then
-    set_count(recipe, parameter, #array, sized or recipe.kind == "value")
-  end
   recipe.values = {}
-  for position, word in ipairs(words) do recipe.values[position] = kinds.number.check(word, "a list") end
-
-  -- Many a list has the form of one large number, but few have a leading zero.
-  local joined = text:find(",0%d%d") and spelling.as_thousands(text)
-  return joined and ("%s is a list of %d numbers; for %s, leave out the separator"):format(text, #words, joined)
+  for position, item in ipairs(items) do recipe.values[position] = kinds.number.check(item, "a list") end
+  return thousands_note(text, #items)
 end
 
 ---@return string? note
-local function read_file(recipe, parameter, path, sized, settings)
+local function read_file(recipe, parameter, path, has_extent, settings)
   if path == "" then check.fail("value", "a file's name must follow the @") end
   files.check_size(path, settings.largest_buffer)
-  recipe.file = path
-  local element = recipes.type(recipe, parameter)
-  local array <close>, shape, note = files.load(path, element, parameter, recipes.rank(parameter))
-  if shape and not sized then recipes.reshape(recipe, shape) end
 
-  local ok, err = pcall(set_count, recipe, parameter, #array, sized or shape or recipe.kind == "value")
-  if not ok and note and core.is_error(err) then
-    check.fail("value", "%s (%s)", (err --[[@as opencl.Error]]).message, note)
+  local element_type = recipes.type(recipe, parameter)
+  local array <close>, shape, note = files.load(path, element_type, parameter, recipes.rank(parameter))
+  if shape and not has_extent then recipes.reshape(recipe, shape) end
+
+  local ok, err = pcall(set_count, recipe, parameter, #array, has_extent or shape ~= nil or recipe.kind == "value")
+  if not ok then
+    -- The note says that the file may have been misread, which would explain the wrong count.
+    if note and core.is_error(err) then check.fail("value", "%s (%s)", (err --[[@as opencl.Error]]).message, note) end
+    error(err, 0)
   end
-  if not ok then error(err, 0) end
+
+  recipe.file = path
   recipe.digest = array:digest()
   return note
 end
 
----The parts of [PIXEL:]CONTENT[:EXTENT[:LIMIT]], or of [PIXEL:][EXTENT:]@FILE.
+---Splits [PIXEL:]CONTENT[:EXTENT[:LIMIT]] or [PIXEL:][EXTENT:]@PATH into its parts.
+---CONTENT is a generator or a list. An image may leave it out, and then gets the default generator.
 ---@return { pixel?: string, content?: string, extent?: string, limit?: string, path?: string }
-local function split_text(text, kind, generator)
-  local head, path = text:match("^([^@]*)@(.*)$")
-  local words, parts = split(path and head:gsub(":$", "") or text, ":"), { path = path }
-  if kind == "image" and core.find_type(words[1]) then parts.pixel = table.remove(words, 1) end
+local function split_text(text, kind, default_generator)
+  local before_path, path = text:match("^([^@]*)@(.*)$")
+  local fields = split(path and before_path:gsub(":$", "") or text, ":")
+  local parts = { path = path }
+  if kind == "image" and core.find_type(fields[1]) then parts.pixel = table.remove(fields, 1) end
 
   if path then
-    if words[1] ~= "" then parts.extent = words[1] end
-  elseif kind == "image" and #words <= 1 and (not words[1] or is_shape(words[1])) then
-    parts.content, parts.extent = generator or "arange", words[1]
+    if fields[1] ~= "" then parts.extent = fields[1] end
+  elseif kind == "image" and (#fields == 0 or (#fields == 1 and is_shape(fields[1]))) then
+    parts.content = default_generator or "arange"
+    parts.extent = fields[1]
   else
-    parts.content = table.remove(words, 1)
-    parts.extent = words[1]
+    parts.content = table.remove(fields, 1)
+    parts.extent = fields[1]
   end
 
-  parts.limit = words[2]
-  if words[3] or (parts.limit and parts.content ~= "arange" and parts.content ~= "rand") then
-    check.fail("value", "'%s' is not understood; give %s", text, FORMS[kind])
-  end
+  parts.limit = fields[2]
+  local takes_limit = parts.content == "arange" or parts.content == "rand"
+  if fields[3] or (parts.limit and not takes_limit) then refuse_syntax(text, kind) end
   return parts
 end
 
 local function read_generator(recipe, parameter, parts, settings)
   recipe.generator = parts.content
   if parts.limit then
-    recipe.limit = read_count(parts.limit, "the limit")
+    recipe.limit = parse_count(parts.limit, "the limit")
   elseif recipe.kind == "value" and recipe.generator == "rand" then
-    -- Random integers stay below the count of elements, which for a value would leave only 0.
+    -- Without a limit, random integers stay below the number of elements. For a single value they would always be 0.
     local scalar = parameter.type.scalar
-    if scalar and not FLOATS[scalar] then recipe.limit = settings.size end
+    if scalar and not FLOAT_TYPES[scalar] then recipe.limit = settings.size end
   end
 end
 
 ---@return string? note
 local function read_text(recipe, parameter, text, settings)
   local parts = split_text(text, recipe.kind, settings.generator)
-  recipe.type = parts.pixel or recipe.type
-  if parts.extent then set_extent(recipe, parameter, parts.extent) end
+  local has_extent = parts.extent ~= nil
+  if parts.pixel then recipe.type = parts.pixel end
+  if has_extent then set_extent(recipe, parameter, parts.extent) end
+
   if recipe.kind == "value" and recipe.count ~= 1 then
     check.fail("value", "it is passed by value, so it has one element, not %d", recipe.count)
   end
-  core.measure_array(recipes.type(recipe, parameter), parts.extent and recipe.count or 1)
+  -- This raises for a pixel type that images cannot have, and for a count too large for any array.
+  core.measure_array(recipes.type(recipe, parameter), has_extent and recipe.count or 1)
 
-  if parts.path then return read_file(recipe, parameter, parts.path, parts.extent, settings) end
-  if not GENERATORS[parts.content] then return read_numbers(recipe, parameter, parts.content, parts.extent) end
+  if parts.path then return read_file(recipe, parameter, parts.path, has_extent, settings) end
+  if not GENERATORS[parts.content] then return read_numbers(recipe, parameter, parts.content, has_extent) end
   read_generator(recipe, parameter, parts, settings)
+  return nil
 end
 
----A script's array as elements of the parameter's type.
-local function as_elements(array, element, parameter)
-  if array.type == element then return array end
-  local takes_any_type = parameter.kind == "pointer" and not parameter.type or element.is_opaque
-  if takes_any_type then return array:as(element) end
-  if not array.type:serves(element) then
+---Returns a script's array as elements of the parameter's type.
+local function convert_array(array, element_type, parameter)
+  if array.type == element_type then return array end
+
+  local is_untyped_pointer = parameter.kind == "pointer" and not parameter.type
+  if is_untyped_pointer or element_type.is_opaque then return array:as(element_type) end
+
+  if not array.type:serves(element_type) then
     check.fail("type", "'%s' cannot take an array of %s", parameter.declaration, array.type.name)
   end
-  return core.array(element, array)
+  return core.array(element_type, array)
 end
 
+---Reads an input that a script gave as a number, a table, an Array or a Value.
 ---@param recipe cldrive.Recipe
-local function read_data(recipe, parameter, data)
-  local sized = recipe.kind == "value"
+local function read_lua_value(recipe, parameter, data)
+  local has_extent = recipe.kind == "value"
   if recipe.kind == "image" and type(data) == "table" and data.pixels then
     set_shape(recipe, parameter, check.type(data.shape, "table", "an image's shape"))
-    data, sized = data.pixels, true
+    data = data.pixels
+    has_extent = true
   end
+
   local class = check.class_of(data)
   if recipe.kind == "image" and class == "Array" then recipe.type = (data.type.scalar or "struct") .. "4" end
-  local element = recipes.type(recipe, parameter)
+  local element_type = recipes.type(recipe, parameter)
+
   if class == "Array" then
-    recipe.values = as_elements(data, element, parameter)
+    recipe.values = convert_array(data, element_type, parameter)
   elseif type(data) == "table" and (recipe.kind ~= "value" or #data == 1) then
-    recipe.values = core.array(element, data)
+    recipe.values = core.array(element_type, data)
   elseif recipe.kind ~= "value" then
     check.fail("type", "'%s' takes a list or an Array, not a %s", parameter.declaration, class)
   elseif class == "number" then
-    recipes.element(element, data)
+    -- The element is made only to check that the type can hold the number.
+    recipes.filled_element(element_type, data)
     recipe.values = { data }
-    return
   else
-    recipe.values = core.array(element, 1):fill(data)
+    recipe.values = core.array(element_type, 1):fill(data)
   end
-  set_count(recipe, parameter, #recipe.values, sized)
+  set_count(recipe, parameter, #recipe.values, has_extent)
+end
+
+local function is_null(given)
+  if type(given) == "string" then return NULL_SPELLINGS[given:match("^%s*(%a+)%s*$")] ~= nil end
+  return given == core.null
 end
 
 local function read_null(recipe, parameter)
   if recipe.kind ~= "buffer" then
     check.fail("value", "only a global or constant pointer can be null, and this is '%s'", parameter.declaration)
   end
-  recipe.kind, recipe.count = "null", 0
+  recipe.kind = "null"
+  recipe.count = 0
 end
 
----Fills a blank recipe.
----@param recipe cldrive.Recipe
----@param parameter cldrive.KernelArg
----@param given any
----@param settings cldrive.RecipeSettings
----@return string? note What the user should know about how it was read.
+local function read_local_size(recipe, parameter, given)
+  local text = tostring(check.type(given, "string|integer", "the size of local memory"))
+  recipe.count = parse_count(text:match("^zeros:(.*)") or text, "local memory has no content, so its count")
+  -- This raises for a count too large for any array.
+  core.measure_array(recipes.type(recipe, parameter), recipe.count)
+end
+
+---@return string? note
 local function read(recipe, parameter, given, settings)
-  if given == core.null or type(given) == "string" and NULL_WORDS[given:match("^%s*(%a+)%s*$")] then
+  if is_null(given) then
     read_null(recipe, parameter)
   elseif recipe.kind == "sampler" then
     read_sampler(recipe, given)
   elseif recipe.kind == "local" then
-    local text = tostring(check.type(given, "string|integer", "the size of local memory"))
-    recipe.count = read_count(text:match("^zeros:(.*)") or text, "local memory has no content, so its count")
-    core.measure_array(recipes.type(recipe, parameter), recipe.count)
+    read_local_size(recipe, parameter, given)
   elseif type(given) == "string" then
     return read_text(recipe, parameter, given, settings)
   else
-    read_data(recipe, parameter, given)
+    read_lua_value(recipe, parameter, given)
   end
+  return nil
 end
 
----The recipe for the user's own input.
+---Returns the recipe for the user's own input: the VALUE of `--arg`, or from Lua also a number, a table, an
+---Array or a Value. An image with its shape is `{ pixels = array, shape = { width, height } }`.
 ---@param parameter cldrive.KernelArg
 ---@param given any
 ---@param settings cldrive.RecipeSettings
@@ -264,8 +331,10 @@ end
 function input.parse(parameter, given, settings)
   local recipe = recipes.blank(parameter, settings.size)
   recipe.fixed = true
-  local note = recipes.about(recipe.name, function() return read(recipe, parameter, given, settings) end)
-  return recipe, { note and ("argument %s: %s"):format(recipe.name, note) }
+
+  local note = recipes.with_argument_name(recipe.name, function() return read(recipe, parameter, given, settings) end)
+  if not note then return recipe, {} end
+  return recipe, { ("argument %s: %s"):format(recipe.name, note) }
 end
 
 return input

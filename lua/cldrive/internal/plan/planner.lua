@@ -1,7 +1,7 @@
--- From a kernel and options to a launch plan, and from a plan back to flags.
+-- Makes a launch plan from a kernel and the options, and writes a plan as the flags that would repeat it.
 local check = require "opencl.check"
-local plans = require "cldrive.internal.plan"
 local plan_input = require "cldrive.internal.plan.input"
+local plans = require "cldrive.internal.plan"
 local recipe_text = require "cldrive.internal.plan.text"
 local recipes = require "cldrive.internal.plan.recipe"
 local sizes = require "cldrive.internal.plan.sizes"
@@ -9,15 +9,20 @@ local spelling = require "cldrive.internal.options.spelling"
 
 local planner = {}
 
----The user's own inputs by position. They are given by name or by position, which JSON has as text.
+---Returns the user's inputs by the position of their parameter. The key of a given input is the parameter's name or
+---its position, and a position that has been through JSON is a string.
 ---@param kernel cldrive.Kernel
 ---@param given table?
 ---@return table<integer, any>
-local function by_position(kernel, given)
-  local names, positions, inputs = {}, {}, {}
+local function inputs_by_position(kernel, given)
+  local names, positions = {}, {}
   for position, parameter in ipairs(kernel.args) do
-    names[position], positions[parameter.name], positions[tostring(position)] = parameter.name, position, position
+    names[position] = parameter.name
+    positions[parameter.name] = position
+    positions[tostring(position)] = position
   end
+
+  local inputs = {}
   for key, value in pairs(given or {}) do
     local position = positions[tostring(key)]
     if not position then
@@ -31,12 +36,13 @@ local function by_position(kernel, given)
   return inputs
 end
 
----Those of the user's inputs that a kernel has a parameter for.
+---Returns only those of the user's inputs that a kernel has a parameter for.
 ---@param kernel cldrive.Kernel
 ---@param given table?
 ---@return table?
 function planner.inputs_of(kernel, given)
   if not given then return nil end
+
   local inputs = {}
   for position, parameter in ipairs(kernel.args) do
     for _, key in ipairs { position, tostring(position), parameter.name } do inputs[key] = given[key] end
@@ -44,7 +50,8 @@ function planner.inputs_of(kernel, given)
   return inputs
 end
 
----Gives each local argument as many elements as the work-items or the largest input, where it can.
+---Sizes the local arguments that the user gave no size for. Each gets as many elements as there are work-items, or as
+---the largest input has if that is more, but no more than its share of the device's local memory.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel
 ---@param built cldrive.Program
@@ -53,18 +60,20 @@ local function size_local_arguments(plan, kernel, built)
   for _, recipe in ipairs(plan.args) do
     if recipe.kind == "buffer" or recipe.kind == "image" then wanted = math.max(wanted, recipe.count) end
   end
+
   local share = sizes.local_share(plan, kernel, built.device, built.facts[kernel.name])
   for position, recipe in ipairs(plan.args) do
     if recipe.kind == "local" and not recipe.fixed then
       local parameter = kernel.args[position]
-      local most = share // sizes.element(parameter)
-      -- No guard watches local memory, so elements of an unknown size get all the room that there is.
-      recipe.count = math.max(1, sizes.is_unknown(parameter) and most or math.min(wanted, most))
+      local count = share // sizes.element(parameter)
+      -- Guards cannot detect an overrun of local memory, so a type of unknown size keeps its whole share.
+      if not sizes.is_unknown(parameter) then count = math.min(count, wanted) end
+      recipe.count = math.max(1, count)
     end
   end
 end
 
----Plans a launch as the options say, without fitting. Raises for an input that cannot be had.
+---Plans a launch as the options say, without fitting. Raises if an input is wrong or cannot be made.
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
 ---@param settings cldrive.RunOptions
@@ -72,50 +81,63 @@ end
 ---@return string[] notes What the user should know about how the sizes and inputs were read.
 function planner.make(built, kernel, settings)
   local plan = plans.copy(built.origin)
-  plan.kernel, plan.seed, plan.args = kernel.name, settings.seed, {}
+  plan.kernel = kernel.name
+  plan.seed = settings.seed
+  plan.args = {}
   sizes.choose(plan, settings, kernel.required_size, built.device, built.facts[kernel.name])
-  local inputs = by_position(kernel, settings.args)
-  local usual = { size = settings.size, generator = settings.generator, scalar_val = settings.scalar_val,
-    largest_buffer = built.device.max_mem_alloc_size }
+
   local notes = {}
   notes[#notes + 1] = spelling.note_of(settings.gsize)
   notes[#notes + 1] = spelling.note_of(settings.lsize)
 
+  local inputs = inputs_by_position(kernel, settings.args)
+  local recipe_settings = {
+    size = settings.size,
+    generator = settings.generator,
+    scalar_val = settings.scalar_val,
+    largest_buffer = built.device.max_mem_alloc_size,
+  }
   for position, parameter in ipairs(kernel.args) do
     if inputs[position] == nil then
-      plan.args[position] = recipes.default(parameter, usual)
+      plan.args[position] = recipes.default(parameter, recipe_settings)
     else
-      local recipe, own_notes = plan_input.parse(parameter, inputs[position], usual)
+      local recipe, input_notes = plan_input.parse(parameter, inputs[position], recipe_settings)
       plan.args[position] = recipe
-      table.move(own_notes, 1, #own_notes, #notes + 1, notes)
+      for _, note in ipairs(input_notes) do table.insert(notes, note) end
     end
   end
+
   size_local_arguments(plan, kernel, built)
   return plan, notes
 end
 
----Whether a record's note is one of `make`'s, which are the same for every kernel of a batch.
+---Whether a record's note came from `planner.make`. Such a note is about the command line and not about one kernel,
+---so a batch shows it once.
 ---@param note string
 ---@return boolean
 function planner.is_about_input(note) return note:find("^argument ") ~= nil or note:find(" in %-*[gl]size ") ~= nil end
 
----@param word string
+---Quotes a text for a POSIX shell, unless it needs no quotes.
+---@param text string
 ---@return string
-function planner.shell_word(word)
-  return word:find("^[%w_@%%+=:,./-]+$") and word or "'" .. word:gsub("'", "'\\''") .. "'"
+function planner.shell_quote(text)
+  if text:find("^[%w_@%%+=:,./-]+$") then return text end
+  return "'" .. text:gsub("'", "'\\''") .. "'"
 end
 
----The flags that choose a plan's sizes and inputs, quoted for a shell.
+---Returns the flags that choose a plan's sizes and inputs, quoted for a shell.
 ---@param plan cldrive.Plan
 ---@return string
 function planner.flags(plan)
-  local words = { "-g", table.concat(plan.gsize, ",", 1, plan.dimensions),
-    "-l", table.concat(plan.lsize, ",", 1, plan.dimensions) }
+  local flags = {
+    "-g " .. table.concat(plan.gsize, ",", 1, plan.dimensions),
+    "-l " .. table.concat(plan.lsize, ",", 1, plan.dimensions),
+  }
   for _, recipe in ipairs(plan.args) do
-    words[#words + 1] = "--arg " .. planner.shell_word(recipe.name .. "=" .. recipe_text.format(recipe))
+    table.insert(flags, "--arg " .. planner.shell_quote(recipe.name .. "=" .. recipe_text.format(recipe)))
   end
-  if plan.seed ~= 0 then words[#words + 1] = "--seed " .. plan.seed end
-  return table.concat(words, " ")
+  if plan.seed ~= 0 then table.insert(flags, "--seed " .. plan.seed) end
+  return table.concat(flags, " ")
 end
 
 return planner

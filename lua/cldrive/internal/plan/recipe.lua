@@ -1,61 +1,80 @@
--- How to make one argument of a launch plan: by default, from the user's input, and then the array.
+-- Recipes. A recipe is the part of a launch plan that says how to make one argument. This file makes the default
+-- recipe for a parameter, and turns any recipe into the argument's array. input.lua makes recipes from the
+-- user's own inputs.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local files = require "cldrive.internal.plan.files"
 
 ---@class cldrive.RecipeSettings
----@field size integer
----@field generator? string
----@field scalar_val? number|string
----@field largest_buffer? integer In bytes, where the device is known.
+---@field size integer The default number of elements in a buffer, and the default value of a scalar.
+---@field generator? string The default generator for buffers and images.
+---@field scalar_val? number|string The value of every scalar, in place of `size`.
+---@field largest_buffer? integer The size in bytes of the device's largest buffer, if the device is known.
 
 local recipes = {}
 
+-- An image's rank is the number of its axes. The layers of an image array count as an axis.
 local RANKS = { image1d = 1, image1d_buffer = 1, image1d_array = 2, image2d = 2, image2d_array = 3, image3d = 3 }
--- By rank, the longest side of a default image: every device with images takes these.
+-- The longest side of a default image, by rank. Every device that has images supports these sizes.
 local LONGEST_SIDES = { 8192, 2048, 128 }
-local LARGEST_VALUE = 1 << 20
-local PIXELS = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int32" }
+local MAX_BYTES_BY_VALUE = 1 << 20
+-- OpenCL's channel type for each type of pixel. The channel order is always RGBA.
+local CHANNEL_TYPES = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int32" }
 
+---Whether there is a way to make an argument for a parameter of this kind.
+---@param parameter cldrive.KernelArg
+---@return boolean
+local function is_supported(parameter)
+  if parameter.kind == "pipe" or parameter.kind == "other" then return false end
+  if parameter.kind == "value" then return parameter.type ~= nil end
+
+  -- Every image gets RGBA pixels, which depth images and multisample images cannot have.
+  if parameter.kind == "image" then
+    return not parameter.type_name:find("_depth_t$") and not parameter.type_name:find("_msaa_t$")
+  end
+  return true
+end
+
+---Returns the kind of recipe that a parameter needs. Raises `unsupported` if no input can be made for it.
 ---@param parameter cldrive.KernelArg
 ---@return string
 local function kind_of(parameter)
-  local kind = parameter.kind --[[@as string]]
-  if kind == "pointer" then kind = parameter.address_space == "local" and "local" or "buffer" end
-  -- Depth and multisample images cannot have the RGBA pixels that all others get.
-  local special = kind == "image" and (parameter.type_name:find("_depth_t$") or parameter.type_name:find("_msaa_t$"))
-  if kind == "pipe" or kind == "other" or special or (kind == "value" and not parameter.type) then
+  if not is_supported(parameter) then
     check.fail("unsupported", "no input can be made for '%s'", parameter.declaration)
   elseif parameter.type and parameter.type.size == 0 then
     check.fail("unsupported", "no input can be made for '%s', as its type has no bytes", parameter.declaration)
-  elseif kind == "value" and parameter.type.size > LARGEST_VALUE then
+  elseif parameter.kind == "value" and parameter.type.size > MAX_BYTES_BY_VALUE then
     check.fail("unsupported", "'%s' has %d bytes, but the limit for passing by value is 1 MiB; pass a pointer",
       parameter.declaration, parameter.type.size)
   end
-  return kind
+
+  if parameter.kind ~= "pointer" then return parameter.kind end
+  return parameter.address_space == "local" and "local" or "buffer"
 end
 
----Whether a recipe gives plain bytes to a parameter that has a type. Records of format 1 may do that
----for an opaque one.
+---Whether a recipe counts in bytes although the parameter has a type. A stored record of format 1 may do so for
+---an opaque type, and must still replay.
 local function gives_bytes(recipe, parameter)
   return recipe.type == "uchar" and parameter.type ~= nil and parameter.type.is_opaque
 end
 
----The type of a recipe's elements.
+---Returns the type of a recipe's elements.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@return opencl.Type
 function recipes.type(recipe, parameter)
   if recipe.kind == "image" then
-    if not PIXELS[recipe.type] then
+    if not CHANNEL_TYPES[recipe.type] then
       check.fail("type", "an image's pixels are float4, int4 or uint4, not %s", tostring(recipe.type))
     end
     return core.type(recipe.type)
   end
+
   if not parameter.type or gives_bytes(recipe, parameter) then return core.type("uchar") end
   return parameter.type
 end
 
----Whether a recipe, as from a record, can be used for a parameter.
+---Whether a recipe, such as one from a stored record, has the kind and the type that a parameter needs.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@return boolean
@@ -66,43 +85,50 @@ function recipes.suits(recipe, parameter)
   return recipe.kind == "image" or recipe.type == blank.type or gives_bytes(recipe, parameter)
 end
 
----@class cldrive.Run
----@field offset integer In bytes, from the start of an element.
----@field scalar string
+---Consecutive numbers of one scalar type within an element, such as the lanes of a vector.
+---@class cldrive.Span
+---@field offset integer In bytes, from the start of the element.
+---@field scalar string The name of the numbers' type.
 ---@field count integer
----@field null boolean Generators leave these numbers zero: they are pointers, or share a union with one.
+---@field is_pointer boolean True if the numbers are pointers, or share a union with one. Generators leave them zero.
 
-local function add_runs(runs, type, offset, null)
-  if type.size == 0 then return runs end
-  local item, fields = type.element or type, type.fields
+local function add_spans(spans, type, offset, is_pointer)
+  if type.size == 0 then return end
+
+  local item = type.element or type
   if item.kind == "scalar" then
-    runs[#runs + 1] = { offset = offset, scalar = item.scalar, count = type.count, null = null or item.has_pointers }
+    table.insert(spans,
+      { offset = offset, scalar = item.scalar, count = type.count, is_pointer = is_pointer or item.has_pointers })
   elseif type.kind == "union" then
-    local member = fields[type.main_member]
-    add_runs(runs, member.type, offset + member.offset, null or type.has_pointers)
-  elseif fields then
-    for _, field in ipairs(fields) do add_runs(runs, field.type, offset + field.offset, null) end
+    local member = type.fields[type.main_member]
+    add_spans(spans, member.type, offset + member.offset, is_pointer or type.has_pointers)
+  elseif type.fields then
+    for _, field in ipairs(type.fields) do add_spans(spans, field.type, offset + field.offset, is_pointer) end
   else
-    for index = 0, type.count - 1 do add_runs(runs, item, offset + index * item.size, null) end
+    for index = 0, type.count - 1 do add_spans(spans, item, offset + index * item.size, is_pointer) end
   end
-  return runs
 end
 
----Where an element's numbers lie, in the order in which generators and flat lists fill them.
+---Returns where an element's numbers lie, in the order in which generators and flat lists fill them.
 ---@param type opencl.Type
----@return cldrive.Run[]
-function recipes.runs(type) return add_runs({}, type, 0, false) end
+---@return cldrive.Span[]
+function recipes.spans(type)
+  local spans = {}
+  add_spans(spans, type, 0, false)
+  return spans
+end
 
----How many numbers an image's shape has.
+---Returns how many numbers the shape of an image parameter has.
 ---@param parameter cldrive.KernelArg
 ---@return integer
 function recipes.rank(parameter) return RANKS[parameter.image_type] end
 
----Gives an image its shape, and so its count.
+---Sets an image's shape, and its count of pixels to match.
 ---@param recipe cldrive.Recipe
 ---@param shape integer[]
 function recipes.reshape(recipe, shape)
-  recipe.shape, recipe.count = shape, 1
+  recipe.shape = shape
+  recipe.count = 1
   for _, side in ipairs(shape) do
     if side < 1 or side > math.maxinteger // recipe.count then
       check.fail("value", "no image can be %s", table.concat(shape, "x"))
@@ -111,7 +137,7 @@ function recipes.reshape(recipe, shape)
   end
 end
 
----A recipe with no content yet.
+---Returns a recipe that has its kind, type and default size, but no content yet.
 ---@param parameter cldrive.KernelArg
 ---@param size integer
 ---@return cldrive.Recipe
@@ -125,87 +151,101 @@ function recipes.blank(parameter, size)
     recipe.type = parameter.pixel_type or "float4"
     recipes.reshape(recipe, shape)
   else
-    recipe.type, recipe.count = recipes.type(recipe, parameter).name, recipe.kind == "value" and 1 or size
+    recipe.type = recipes.type(recipe, parameter).name
+    recipe.count = recipe.kind == "value" and 1 or size
   end
   return recipe
 end
 
----One element with this number in every lane and field but pointers. Raises unless it fits them all.
+---Returns an array of one element that has this number in every lane and field, except for pointers.
+---Raises unless all of them can hold the number.
 ---@param type opencl.Type
 ---@param number number|string
 ---@return opencl.Array
-function recipes.element(type, number)
+function recipes.filled_element(type, number)
   local numbers = {}
-  for _, run in ipairs(recipes.runs(type)) do
-    for _ = 1, run.count do numbers[#numbers + 1] = run.null and 0 or number end
+  for _, span in ipairs(recipes.spans(type)) do
+    for _ = 1, span.count do numbers[#numbers + 1] = span.is_pointer and 0 or number end
   end
 
   local ok, element = pcall(core.parse_array, type, numbers)
   if ok then return element end
-  -- The user gave one number, and no list of elements.
+
+  -- The user gave one number and not a list, so a position in the message would confuse them.
   local err = element --[[@as opencl.Error]]
   if core.is_error(err) then err.message = err.message:gsub("^element 1: ", "") end
   error(err, 0)
 end
 
----Whether a number fits every lane and field.
+---Whether every lane and field of a type can hold a number.
 ---@param type opencl.Type
 ---@param number number|string
 ---@return boolean
-function recipes.fits(type, number)
-  local ok, err = pcall(recipes.element, type, number)
-  if not ok and (not core.is_error(err) or (err --[[@as opencl.Error]]).kind == "memory") then error(err, 0) end
-  return ok
+function recipes.can_hold(type, number)
+  local ok, err = pcall(recipes.filled_element, type, number)
+  if ok then return true end
+
+  check.raise_if_interrupted(err)
+  if not core.is_error(err) or (err --[[@as opencl.Error]]).kind == "memory" then error(err, 0) end
+  return false
 end
 
----Runs an action, and names the argument in any error of ours that it raises.
+---Calls `action`. If it raises one of the library's errors, "argument NAME: " is put before the message.
 ---@generic T
 ---@param name string
 ---@param action fun(): T
 ---@return T
-function recipes.about(name, action)
+function recipes.with_argument_name(name, action)
   local ok, result = pcall(action)
   if ok then return result end
+
   if core.is_error(result) then result.message = ("argument %s: %s"):format(name, result.message) end
   error(result, 0)
 end
 
----The size, wrapped to each lane and field, as numbers that `--arg` would take.
-local function wrapped(type, size)
+---Returns the `values` of a default value: the size in every lane and field. Where a type is too narrow for the
+---size, the number wraps around as in C, because `--arg` would refuse it when the run is repeated.
+local function default_values(type, size)
   local element = core.array(type, 1):generate("constant", { value = size })
   if type.scalar then return { element:as(type.scalar)[1] } end
-  return recipes.fits(type, size) and { size } or element
+  if recipes.can_hold(type, size) then return { size } end
+  return element
 end
 
----What a parameter gets unless the user says otherwise. Raises `unsupported` where nothing will do.
+---Returns the recipe for a parameter that the user gave no input for. Raises `unsupported` if there is none.
 ---@param parameter cldrive.KernelArg
 ---@param settings cldrive.RecipeSettings
 ---@return cldrive.Recipe
 function recipes.default(parameter, settings)
-  local recipe, number = recipes.blank(parameter, settings.size), settings.scalar_val
+  local recipe = recipes.blank(parameter, settings.size)
+  local number = settings.scalar_val
+
   if recipe.kind == "value" and number then
-    recipes.about(recipe.name, function() return recipes.element(parameter.type, number) end)
-    recipe.values, recipe.fixed = { number }, true
+    -- The element is made only to check that the type can hold the number.
+    recipes.with_argument_name(recipe.name, function() return recipes.filled_element(parameter.type, number) end)
+    recipe.values = { number }
+    recipe.fixed = true
   elseif recipe.kind == "value" then
-    recipe.values = wrapped(parameter.type, settings.size)
+    recipe.values = default_values(parameter.type, settings.size)
   elseif recipe.kind == "buffer" or recipe.kind == "image" then
     recipe.generator = settings.generator or "arange"
   end
   return recipe
 end
 
----The number that fills all of a recipe, if there is one.
+---If a recipe fills the whole argument with one number, returns that number.
 ---@param recipe cldrive.Recipe
 ---@return (number|string)?
 function recipes.constant(recipe)
   local values = recipe.values
-  return type(values) == "table" and #values == 1 and type(values[1]) ~= "table" and values[1] or nil
+  if type(values) == "table" and #values == 1 and type(values[1]) ~= "table" then return values[1] end
+  return nil
 end
 
----The arguments for `Array:generate`; nil where the numbers are listed or come from a file.
+---Returns the arguments for `Array:generate`. The generator is nil if the numbers are listed or come from a file.
 ---@param recipe cldrive.Recipe
 ---@param seed integer
----@param position integer
+---@param position integer The argument's position. Each position has its own stream of random numbers.
 ---@return string? generator
 ---@return opencl.GenerateOptions options
 function recipes.generation(recipe, seed, position)
@@ -214,41 +254,49 @@ function recipes.generation(recipe, seed, position)
   return recipe.generator, { seed = seed, stream = position, limit = recipe.limit }
 end
 
-local function make_array(recipe, parameter, seed, position, create)
-  local element, values = recipes.type(recipe, parameter), recipe.values
+local function make_array(recipe, parameter, seed, position, allocate)
+  local element_type = recipes.type(recipe, parameter)
   local generator, options = recipes.generation(recipe, seed, position)
-  if generator then return create(element, recipe.count):generate(generator, options) end
-  if recipes.constant(recipe) then
-    return create(element, recipe.count):fill(recipes.element(element, values[1])[1])
+  if generator then return allocate(element_type, recipe.count):generate(generator, options) end
+
+  -- A constant that Lua has no exact number for, such as a large ulong, is kept as text.
+  local constant = recipes.constant(recipe)
+  if constant then
+    return allocate(element_type, recipe.count):fill(recipes.filled_element(element_type, constant)[1])
   end
+
   if recipe.file then
-    return (require("cldrive.internal.plan.files").load(recipe.file, element, parameter, recipes.rank(parameter)))
+    return (files.load(recipe.file, element_type, parameter, recipes.rank(parameter)))
   end
-  if check.class_of(values) == "Array" then return values.type == element and values or core.array(element, values) end
-  return core.parse_array(element, values)
+
+  local values = recipe.values
+  if check.class_of(values) ~= "Array" then return core.parse_array(element_type, values) end
+  if values.type == element_type then return values end
+  return core.array(element_type, values)
 end
 
----Makes a recipe's array; local memory, a sampler and a null pointer have none. It may be the user's
----own, so it must be left as it is.
+---Makes a recipe's array. Local memory, a sampler and a null pointer have none.
+---The result may be the user's own array, so the caller must not change it.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@param seed integer
----@param position integer The argument's, which chooses its random numbers.
----@param create? fun(type: opencl.Type, count: integer): opencl.Array Makes the memory to generate into.
+---@param position integer The argument's position. Each position has its own stream of random numbers.
+---@param allocate? fun(type: opencl.Type, count: integer): opencl.Array Makes the array for generated content.
 ---@return opencl.Array?
-function recipes.array(recipe, parameter, seed, position, create)
+function recipes.array(recipe, parameter, seed, position, allocate)
   if recipe.kind == "local" or recipe.kind == "sampler" or recipe.kind == "null" then return nil end
-  return recipes.about(recipe.name, function()
-    local array = make_array(recipe, parameter, seed, position, create or core.array)
+
+  return recipes.with_argument_name(recipe.name, function()
+    local array = make_array(recipe, parameter, seed, position, allocate or core.array)
     if #array ~= recipe.count then check.fail("value", "it has %d elements, not %d", #array, recipe.count) end
     return array
   end)
 end
 
----All that the device needs to know of an argument.
+---Describes an argument as a worker's request needs it.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
----@param array opencl.Array? What `recipes.array` gave.
+---@param array opencl.Array? The result of `recipes.array`.
 ---@return opencl.WorkerArgument
 function recipes.argument(recipe, parameter, array)
   ---@type table<string, any>
@@ -258,12 +306,13 @@ function recipes.argument(recipe, parameter, array)
   elseif recipe.kind == "sampler" then
     local sampler = recipe.sampler --[[@as table]]
     argument.normalized_coords = sampler.normalized
-    argument.addressing_mode, argument.filter_mode = sampler.addressing, sampler.filter
+    argument.addressing_mode = sampler.addressing
+    argument.filter_mode = sampler.filter
   elseif recipe.kind == "image" then
     local axes, rank = { "width", "height", "depth" }, recipes.rank(parameter)
     if parameter.image_type:find("array$") then axes[rank] = "array_size" end
     for axis = 1, rank do argument[axes[axis]] = recipe.shape[axis] end
-    argument.channel_type = PIXELS[recipe.type]
+    argument.channel_type = CHANNEL_TYPES[recipe.type]
   end
   return argument
 end

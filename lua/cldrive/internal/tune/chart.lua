@@ -45,7 +45,7 @@ end
 local function flags(result, variant)
   local words = {}
   for position, name in ipairs(result.parameters) do
-    words[position] = "-D " .. planner.shell_word(name .. "=" .. variant.params[name])
+    words[position] = "-D " .. planner.shell_quote(name .. "=" .. variant.params[name])
   end
   words[#words + 1] = ("-g %s -l %s"):format(table.concat(variant.gsize, ","), table.concat(variant.lsize, ","))
   return table.concat(words, " ")
