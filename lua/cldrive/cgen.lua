@@ -1,4 +1,4 @@
--- Reproducers: a launch as one C file that needs only OpenCL.
+-- The public functions that write a reproducer, which is a launch as one C file that needs only OpenCL.
 local check = require "opencl.check"
 local literal = require "cldrive.internal.cgen.literal"
 

@@ -1,21 +1,33 @@
--- Records as CSV, each on one line.
+-- The CSV format of a batch's records, with one line for each record.
 local cells = require "cldrive.internal.record.cells"
 local median = require "cldrive.internal.record.median"
 local sizes = require "cldrive.internal.plan.sizes"
 
-local function field(name) return function(record) return record[name] end end
-local function product(name) return function(record) return record[name] and sizes.product(record[name]) end end
+-- These three return a function that gets a column's value from a record.
+local function field(name)
+  return function(record) return record[name] end
+end
+
+local function product(name)
+  return function(record) return record[name] and sizes.product(record[name]) end
+end
+
 local function joined(name, separator)
   return function(record) return record[name] and table.concat(record[name], separator) end
 end
 
+local function transfer_time(record) return record.upload_ns and record.upload_ns + record.download_ns end
+
 local function digests(record)
-  local words = {}
-  for _, arg in ipairs(record.args) do words[#words + 1] = arg.digest and arg.name .. ":" .. arg.digest end
-  return table.concat(words, " ")
+  local items = {}
+  for _, arg in ipairs(record.args) do
+    if arg.digest then table.insert(items, arg.name .. ":" .. arg.digest) end
+  end
+  return table.concat(items, " ")
 end
 
--- The first twelve are those that scripts written for the C++ cldrive read. New columns go at the end.
+-- Each column has its heading, and a function that gets its value unless that is the record's field of the same name.
+-- Scripts that were written for the C++ cldrive read the first twelve, so new columns go at the end.
 local COLUMNS = {
   { "instance" },
   { "device" },
@@ -27,7 +39,7 @@ local COLUMNS = {
   { "local_size", product "lsize" },
   { "outcome" },
   { "transferred_bytes" },
-  { "transfer_time_ns", function(record) return record.upload_ns and record.upload_ns + record.download_ns end },
+  { "transfer_time_ns", transfer_time },
   { "kernel_time_ns", function(record) return median(record.kernel_ns) end },
   { "file" },
   { "message" },
@@ -52,17 +64,25 @@ local COLUMNS = {
 local POSITION = {}
 for position, column in ipairs(COLUMNS) do POSITION[column[1]] = position end
 
----The format that has the first `count` columns.
+-- A row begins with its `instance`, which is a number, and the header does not.
+local ROW_START = "^%d"
+
+---Returns the format that has only the first `count` columns.
 ---@param count integer
 ---@return cldrive.LineFormat
-local function with_columns(count)
-  local function row(value_of)
-    return cells.encode(count, function(position) return value_of(table.unpack(COLUMNS[position])) end)
+local function format_with_columns(count)
+  local function encode(record)
+    return cells.encode(count, function(position)
+      local name, get = table.unpack(COLUMNS[position])
+      if get then return get(record) end
+      return record[name]
+    end)
   end
 
+  -- Returns only the fields of the record that resuming needs.
   local function decode(line)
     local texts = cells.decode(line)
-    if #texts ~= count or not line:find("^%d") then return nil end
+    if #texts ~= count or not line:find(ROW_START) then return nil end
 
     local record = { outcome = texts[POSITION.outcome], tag = texts[POSITION.tag], args = {} }
     if texts[POSITION.saved] ~= "" then record.saved = texts[POSITION.saved] end
@@ -72,18 +92,13 @@ local function with_columns(count)
     return record
   end
 
-  return {
-    name = "CSV",
-    start = "^%d",
-    header = row(function(name) return name end),
-    encode = function(record) return row(function(name, get) return (get or field(name))(record) end) end,
-    decode = decode,
-  }
+  local header = cells.encode(count, function(position) return COLUMNS[position][1] end)
+  return { name = "CSV", start = ROW_START, header = header, encode = encode, decode = decode }
 end
 
-local csv = with_columns(#COLUMNS)
+local csv = format_with_columns(#COLUMNS)
 
--- The files of release 0.1.0 end at `tag`.
-csv.earlier = with_columns(POSITION.tag)
+-- In a file from release 0.1.0, `tag` is the last column.
+csv.earlier = format_with_columns(POSITION.tag)
 
 return csv

@@ -1,12 +1,15 @@
--- Every kernel of many files, over several sizes and devices.
+-- `cldrive batch`: runs every kernel of many files, at several sizes and on several devices.
+--
+-- The work is divided into tasks for the pool of workers. A task is one file on one device: it builds the file once,
+-- and writes a record for each kernel and size.
 local check = require "opencl.check"
+local completed = require "cldrive.internal.batch.completed"
 local engine = require "cldrive.internal.engine"
 local files = require "cldrive.internal.batch.files"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
-local job = require "cldrive.internal.jobs.job"
-local merge = require("cldrive.internal.options").merge
+local jobs = require "cldrive.internal.jobs.job"
 local journal = require "cldrive.internal.jobs.journal"
-local ledger = require "cldrive.internal.batch.ledger"
+local merge = require("cldrive.internal.options").merge
 local options = require "cldrive.internal.batch.options"
 local planner = require "cldrive.internal.plan.planner"
 local pool = require "cldrive.internal.jobs.pool"
@@ -14,165 +17,243 @@ local progress = require "cldrive.internal.jobs.progress"
 local records = require "cldrive.internal.record"
 
 ---@class cldrive.Record
----@field instance? integer In a batch: the file's place among all the files, from 0.
+---@field instance? integer In a batch: the file's position among all the files, from 0.
 ---@field size? integer In a batch: the option `size`.
 ---@field device_id? string In a batch: such as "0:1", which tells apart two devices with one name.
 ---@field saved? string In a batch with `save`: the folder that has the outputs.
----@field tag? string In a batch or a search: what resuming knows the record by.
+---@field tag? string In a batch or a search: identifies the run, so that resuming does not repeat it.
 
 ---@class cldrive.BatchResult
----@field records? cldrive.Record[] In the order that they ended, unless `output` or `on_record` took them.
----@field counts table<cldrive.Outcome, integer> Earlier records of this batch count too.
+---@field records? cldrive.Record[] In the order in which the runs ended. Nil with `output` or `on_record`.
+---@field counts table<cldrive.Outcome, integer> The number of records with each outcome, new and resumed.
 ---@field written integer How many records are new.
----@field resumed integer How many were there already.
+---@field resumed integer How many valid records the resumed file had already.
 ---@field notes string[] What else the user should know.
 
 local batch = {}
 
+-- The name of a folder of saved outputs has at most this much of the kernel's name, and this much of a digest.
+local FOLDER_NAME_CHARACTERS = 100
+local FOLDER_DIGEST_DIGITS = 8
+
+---@class cldrive.Batch
+---@field settings table The resolved options.
+---@field result cldrive.BatchResult
+---@field files cldrive.BatchFile[]
+---@field devices cldrive.BatchDevice[]
+---@field sizes cldrive.BatchSize[]
+---@field completed cldrive.Completed
+---@field journal? cldrive.Journal The output file, if there is one.
+---@field progress cldrive.Progress
+---@field ran_a_kernel? boolean
+---@field used_inputs table<any, true> The keys of `settings.args` that some kernel had a parameter for.
+---@field seen_notes table<string, true> The notes of records that are in `result.notes` already.
 local Batch = {}
 Batch.__index = Batch
 
-function Batch:count(record, how)
-  local result = self.result
-  result.counts[record.outcome], result[how] = (result.counts[record.outcome] or 0) + 1, result[how] + 1
+function Batch:count_outcome(record)
+  local counts = self.result.counts
+  counts[record.outcome] = (counts[record.outcome] or 0) + 1
 end
 
-function Batch:recall(record)
-  local state = self.ledger:recall(record)
-  if state == "done" then self:count(record, "resumed") end
+---Handles a record of the resumed file, and returns whether it should stay in that file.
+function Batch:add_earlier_record(record)
+  local state = self.completed:add_earlier_record(record)
+  if state == "valid" then
+    self:count_outcome(record)
+    self.result.resumed = self.result.resumed + 1
+  end
   return state ~= "outdated"
 end
 
----Passes on each note about how an input was read, once for the whole batch.
-function Batch:note_inputs(record)
+---Copies a record's notes about how the inputs were read to the result, each once for the whole batch.
+function Batch:collect_input_notes(record)
   for _, note in ipairs(record.notes or {}) do
-    if planner.is_about_input(note) and not self.noted[note] then
-      self.noted[note] = true
+    if planner.is_about_input(note) and not self.seen_notes[note] then
+      self.seen_notes[note] = true
       table.insert(self.result.notes, note)
     end
   end
 end
 
-function Batch:emit(record, task, at)
-  record.instance, record.device_id = task.file.instance, at.device and at.device.id
-  record.size = (at.size or self.sizes[1]).settings.size
-  record.tag = self.ledger:tag(task.file, task.source, at)
+---Adds the fields that only the records of a batch have.
+---@param record cldrive.Record
+---@param run cldrive.BatchRun
+function Batch:add_fields(record, run)
+  record.instance = run.file.instance
+  record.device_id = run.device and run.device.id
+  record.size = (run.size or self.sizes[1]).settings.size
+  record.tag = self.completed:tag(run)
+
   if self.settings.save and records.outputs(record)[1] then
-    record.saved = ("%s/%d-%s-%s"):format(self.settings.save, record.instance, record.kernel:sub(1, 100),
-      fingerprint.of(record.tag):sub(1, 8))
+    record.saved = ("%s/%d-%s-%s"):format(self.settings.save, record.instance,
+      record.kernel:sub(1, FOLDER_NAME_CHARACTERS), fingerprint.of(record.tag):sub(1, FOLDER_DIGEST_DIGITS))
   end
-  job.strip(engine.save_and_profile(record, { profiling = self.settings.profiling, save = record.saved }))
-  if self.journal then self.journal:add(record) end
-  self:count(record, "written")
-  self:note_inputs(record)
-  if self.result.records then table.insert(self.result.records, record) end
-  if not self.settings.on_record then return end
-  self.progress:clear()
-  self.settings.on_record(record)
 end
 
----The settings of a single run on a device.
+---Saves a new record's outputs, and then gives the record to the file, the result or the callback.
+---@param record cldrive.Record
+---@param run cldrive.BatchRun
+function Batch:add_record(record, run)
+  self:add_fields(record, run)
+  engine.save_and_profile(record, { profiling = self.settings.profiling, save = record.saved })
+  jobs.release_outputs(record)
+
+  if self.journal then self.journal:add(record) end
+  self:count_outcome(record)
+  self.result.written = self.result.written + 1
+  self:collect_input_notes(record)
+
+  if self.result.records then table.insert(self.result.records, record) end
+  if self.settings.on_record then
+    -- The callback may print.
+    self.progress:clear()
+    self.settings.on_record(record)
+  end
+end
+
+---Returns the settings of a single run, in which one device and one size replace the batch's lists.
 function Batch:settings_for(device, size)
   local settings = merge(self.settings, { device = device.id })
   settings.platform, settings.devtype, settings.gsize, settings.lsize = nil, nil, nil, nil
   return merge(settings, size.settings)
 end
 
----The kernels to run, or why there are none.
-function Batch:kernels_of(built)
+---@param built cldrive.Program
+---@return cldrive.Kernel[]? kernels Those that the batch runs.
+---@return cldrive.StepResult? failure Why there are none.
+function Batch:select_kernels(built)
+  if built.failure then return nil, built.failure end
+
   local name = self.settings.kernel
-  if built.failure or not name then return built.kernels, built.failure end
+  if not name then return built.kernels end
   for _, kernel in ipairs(built.kernels) do
     if kernel.name == name then return { kernel } end
   end
+
   local message = ("%s has no kernel named '%s'"):format(built.origin.file, name)
   return nil, { outcome = "NO_KERNELS_IN_PROGRAM", message = message }
 end
 
-function Batch:run_kernels(work, kernels, task)
-  for part, kernel in ipairs(kernels) do
-    for _, size in ipairs(self.sizes) do
-      if not self.ledger:has(task.file, task.device, size, part) then
-        local settings = self:settings_for(task.device, size)
-        settings.args, self.ran = planner.inputs_of(kernel, settings.args), true
-        for key in pairs(settings.args or {}) do self.used[key] = true end
-        local function run(built) return engine.run(built, kernel.name, settings) end
-        local at = { device = task.device, size = size, part = part, parts = #kernels }
-        self:emit(work:run(kernel.name, settings, run), task, at)
-      end
+---@param job cldrive.Job
+---@param kernel cldrive.Kernel
+---@param run cldrive.BatchRun
+function Batch:run_kernel(job, kernel, run)
+  local settings = self:settings_for(run.device, run.size)
+  settings.args = planner.inputs_of(kernel, settings.args)
+  for key in pairs(settings.args or {}) do self.used_inputs[key] = true end
+  self.ran_a_kernel = true
+
+  local record = job:run(kernel.name, settings, function(built) return engine.run(built, kernel.name, settings) end)
+  self:add_record(record, run)
+end
+
+function Batch:advance_progress(tasks) self.progress.done = self.progress.done + tasks end
+
+---Builds one file for one device, and runs each of its kernels at each size that has no record yet.
+---@param session cldrive.Session
+---@param file cldrive.BatchFile
+---@param device cldrive.BatchDevice
+function Batch:run_task(session, file, device)
+  local program, source_digest = self.completed:read_source(file)
+  local settings = self:settings_for(device, self.sizes[1])
+
+  -- A file that cannot be read gets one record, however many devices there are.
+  if program.failure then
+    if not self.completed:has_whole_file(file) then
+      self.completed:add_whole_file(file)
+      local record = records.of_failure(program, nil, settings, program.failure)
+      self:add_record(record, { file = file, source_digest = source_digest })
     end
-    self.progress.done = self.progress.done + 1 / #kernels
+    self:advance_progress(1)
+    return
+  end
+
+  local job = jobs.start(session, program, settings)
+  local kernels, failure = self:select_kernels(job.built)
+  if not kernels then
+    local record = records.of_failure(job.built, nil, settings, failure --[[@as cldrive.StepResult]])
+    self:add_record(record, { file = file, source_digest = source_digest, device = device })
+    self:advance_progress(1)
+    return
+  end
+
+  for number, kernel in ipairs(kernels) do
+    for _, size in ipairs(self.sizes) do
+      local run = { file = file, source_digest = source_digest, device = device, size = size,
+        kernel_number = number, kernel_count = #kernels }
+      if not self.completed:has_run(run) then self:run_kernel(job, kernel, run) end
+    end
+    self:advance_progress(1 / #kernels)
   end
 end
 
----Does one file on one device.
-function Batch:run_task(session, task)
-  local read, source = self.ledger:read(task.file)
-  local settings, failed = self:settings_for(task.device, self.sizes[1]), nil
-  task.source = source
-  if not read.failure then
-    local work = job.start(session, read, settings)
-    local kernels, failure = self:kernels_of(work.built)
-    if not failure then return self:run_kernels(work, kernels, task) end
-    failed = records.of_failure(work.built, nil, settings, failure)
-  elseif not self.ledger:has(task.file) then
-    self.ledger:close_file(task.file)
-    failed = records.of_failure(read, nil, settings, read.failure)
-  end
-  if failed then self:emit(failed, task, { device = not read.failure and task.device or nil }) end
-  self.progress.done = self.progress.done + 1
-end
-
----What is left to do. One device comes after another, as a worker may need a new process to change.
-function Batch:tasks()
+---Returns the tasks that are not complete. They are ordered by device, since a worker may have to start a new process
+---to change its device.
+---@return { file: cldrive.BatchFile, device: cldrive.BatchDevice }[]
+function Batch:remaining_tasks()
   local tasks = {}
   for _, device in ipairs(self.devices) do
     for _, file in ipairs(self.files) do
-      if not self.ledger:finished(file, device, self.sizes) then
-        tasks[#tasks + 1] = { file = file, device = device }
+      if not self.completed:is_finished(file, device, self.sizes) then
+        table.insert(tasks, { file = file, device = device })
       end
     end
   end
   return tasks
 end
 
-function Batch:run()
-  local tasks, taken = self:tasks(), 0
+function Batch:run_tasks()
+  local tasks = self:remaining_tasks()
   local bar <close> = progress.create(#tasks, #self.devices > 1 and "builds" or "files", self.settings)
   self.progress = bar
-  pool.run(self.settings, function()
-    taken = taken + 1
-    local task = tasks[taken]
-    return task and function(session) self:run_task(session, task) end
-  end, function() bar:draw() end)
+
+  local started = 0
+  local function next_task()
+    if started == #tasks then return nil end
+    started = started + 1
+    local task = tasks[started]
+    return function(session) self:run_task(session, task.file, task.device) end
+  end
+  pool.run(self.settings, next_task, function() bar:draw() end)
 end
 
-function Batch:add_notes()
-  local result, unused = self.result, {}
-  for key in pairs(self.ran and result.resumed == 0 and self.settings.args or {}) do
-    unused[key] = not self.used[key] or nil
+---Warns of each `--arg` that no kernel had a parameter for, as it is probably a typing mistake.
+function Batch:note_unused_inputs()
+  -- After resuming, a kernel that did not run this time may have used it.
+  if not self.settings.args or not self.ran_a_kernel or self.result.resumed > 0 then return end
+
+  local unused = {}
+  for key in pairs(self.settings.args) do
+    if not self.used_inputs[key] then unused[key] = true end
   end
   for _, name in ipairs(check.keys(unused)) do
-    table.insert(result.notes, ("no kernel has an argument '%s'"):format(name))
+    table.insert(self.result.notes, ("no kernel has an argument '%s'"):format(name))
   end
 end
 
 ---@param given cldrive.BatchOptions
 ---@return cldrive.BatchResult
 function batch.run(given)
-  local settings = options.settle(given)
-  local result = { counts = {}, written = 0, resumed = 0, notes = {},
-    records = not settings.output and not settings.on_record and {} or nil }
-  local self = setmetatable({ settings = settings, result = result, used = {}, noted = {},
-    sizes = options.sizes(settings), files = files.find(settings) }, Batch)
+  local settings = options.resolve(given)
+  local result = { counts = {}, written = 0, resumed = 0, notes = {} }
+  if not settings.output and not settings.on_record then result.records = {} end
+
+  local self = setmetatable({ settings = settings, result = result, used_inputs = {}, seen_notes = {} }, Batch)
+  self.sizes = options.sizes(settings)
+  self.files = files.find(settings)
   self.devices = options.devices(settings, result.notes)
-  self.ledger = ledger.create(settings, self.files, self.devices, self.sizes)
-  local output <close> = settings.output
-    and journal.open(settings --[[@as any]], options.format(settings), function(record) return self:recall(record) end)
-  self.journal = output
-  self:run()
+  self.completed = completed.create(options.rows, settings, self.files, self.devices, self.sizes)
+
+  if settings.output then
+    local function keep(record) return self:add_earlier_record(record) end
+    self.journal = journal.open(settings --[[@as any]], options.format(settings), keep)
+  end
+  local output <close> = self.journal
+
+  self:run_tasks()
   if output then output:close(result.notes) end
-  self:add_notes()
+  self:note_unused_inputs()
   return result
 end
 

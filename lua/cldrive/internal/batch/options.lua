@@ -1,89 +1,112 @@
--- The options of a batch, and the devices and sizes that they ask for.
+-- The options of a batch, and the lists of devices and sizes that those options describe.
 local check = require "opencl.check"
+local completed = require "cldrive.internal.batch.completed"
+local csv = require "cldrive.internal.batch.csv"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local journal = require "cldrive.internal.jobs.journal"
-local ledger = require "cldrive.internal.batch.ledger"
 local options = require "cldrive.internal.options"
 local pool = require "cldrive.internal.jobs.pool"
 local progress = require "cldrive.internal.jobs.progress"
 local sessions = require "cldrive.internal.engine.session"
 local several = require "cldrive.internal.options.several"
 
----What `cldrive.batch` takes: the options of a run but `file` and `source`, and these.
+---What `cldrive.batch` takes: the options of a run except `file` and `source`, and these.
 ---@class cldrive.BatchOptions: cldrive.RunOptions
 
 local batch = {}
 
 ---A batch takes its sources from `paths`, so it has neither `file` nor `source`.
 local RUN_ROWS = options.filter(options.run, function(row) return row.name ~= "file" and row.name ~= "source" end)
+local REPEATED_ROWS = several.rows("per_record", "; may be repeated")
 
 ---@type cldrive.Option[]
 batch.rows = options.join({
-  { name = "paths", kind = "texts", help = "files, and folders to search for `*.cl`" },
+  { name = "paths", kind = "texts", help = "files, and folders to search for `*.cl`", resume = "elsewhere" },
   { name = "from", flags = "--from", kind = "text", value = "LIST", group = "Source",
-    help = "also run the paths in this file, one on each line; - is stdin" },
+    help = "also run the paths in this file, one on each line; - is stdin", resume = "elsewhere" },
   { name = "shard", flags = "--shard", kind = "shard", value = "K/N", group = "Source",
-    help = "run only the K-th of N parts, from 1; a file's part depends on its path alone" },
-}, RUN_ROWS, several.rows("per_record", "; may be repeated"), {
+    help = "run only the K-th of N parts, from 1; a file's part depends on its path alone", resume = "elsewhere" },
+}, RUN_ROWS, REPEATED_ROWS, {
   { name = "kernel", flags = "-k --kernel", kind = "text", value = "NAME", group = "Source",
     help = "run only the kernels with this name" },
   { name = "all_devices", flags = "--all-devices", kind = "switch", group = "Device",
-    help = "run on every device that -p and --devtype allow" },
+    help = "run on every device that -p and --devtype allow", resume = "elsewhere" },
   { name = "sizes", flags = "--sizes", kind = "several", of = "integer", value = "N,...", min = 1, max = 1 << 36,
-    group = "Inputs", help = "run with each of these as both -s and -g" },
+    group = "Inputs", help = "run with each of these as both -s and -g", resume = "elsewhere" },
   { name = "save", flags = "--save", kind = "text", value = "DIR", group = "Output",
     help = "write each record's outputs to a folder of its own there" },
   { name = "format", flags = "--format", kind = "choice", choices = { "json", "csv" }, group = "Output",
-    help = "JSON Lines, unless the file's name ends in .csv" },
-  { name = "on_record", kind = "callback", type = "fun(record: cldrive.Record)", help = "gets each new record" },
+    help = "JSON Lines, unless the file's name ends in .csv", resume = "ignored" },
+  { name = "on_record", kind = "callback", type = "fun(record: cldrive.Record)", help = "gets each new record",
+    resume = "ignored" },
 }, pool.options, journal.options, progress.options)
 
+---Checks the options that the user gave, and fills in the defaults.
 ---@param given cldrive.BatchOptions
 ---@return cldrive.BatchOptions
-function batch.settle(given)
+function batch.resolve(given)
   local settings = options.resolve(batch.rows, given)
-  if given and given.sizes and (given.size or given.gsize) then
+  if settings.sizes and (given.size or given.gsize) then
     check.fail("value", "--sizes sets both -s and -g, so it cannot go with either")
-  elseif settings.all_devices and settings.device then
-    check.fail("value", "give either --all-devices or -d, not both")
   end
+  if settings.all_devices and settings.device then check.fail("value", "give either --all-devices or -d, not both") end
+
   journal.check(settings)
   return settings
 end
 
+---Returns the format that `--format` names, or without that flag, the one that the output file's name suggests.
 ---@param settings { format?: string, output?: string }
 ---@return cldrive.LineFormat
 function batch.format(settings)
-  local name = settings.format or (settings.output or ""):lower():match("%.(csv)$")
-  return name == "csv" and require "cldrive.internal.batch.csv" or journal.json
+  local name = settings.format
+  if not name and settings.output and settings.output:lower():find("%.csv$") then name = "csv" end
+  return name == "csv" and csv or journal.json
 end
 
+---Returns the values of the repeated options of one group, as a list for each option.
+---@param settings table
+---@param group "Inputs"|"Device"
+---@return table<string, any[]>
+local function repeated_values(settings, group)
+  local lists = {}
+  for _, row in ipairs(REPEATED_ROWS) do
+    if row.group == group then lists[row.name] = settings[row.name] end
+  end
+  return lists
+end
+
+---Returns the sizes at which each kernel runs.
 ---@param settings cldrive.BatchOptions
 ---@return cldrive.BatchSize[]
 function batch.sizes(settings)
-  local lists = { size = settings.sizes or settings.size, gsize = settings.gsize, lsize = settings.lsize }
-  for position, size in ipairs(settings.sizes or {} --[[@as any]]) do
-    lists.gsize = lists.gsize or {}
-    lists.gsize[position] = { size }
+  local lists = repeated_values(settings, "Inputs")
+  if settings.sizes then
+    lists.size = settings.sizes --[[@as integer[] ]]
+    lists.gsize = {}
+    for position, size in ipairs(lists.size) do lists.gsize[position] = { size } end
   end
+
   local sizes = {}
-  for position, step in ipairs(several.in_step(lists)) do sizes[position] = { settings = step } end
-  return ledger.distinct(sizes, function(size) return fingerprint.of(size.settings) end)
+  for position, size_settings in ipairs(several.in_step(lists)) do sizes[position] = { settings = size_settings } end
+  return completed.with_keys(sizes, function(size) return fingerprint.of(size.settings) end)
 end
 
----Every device that a choice of platform and type allows.
+---Returns every device that a choice of platform and type allows.
 ---@param session cldrive.Session
 ---@param choice cldrive.RunOptions
 ---@return opencl.WorkerDevice[]
 local function all_devices(session, choice)
-  local best = session:device(choice)
-  if best.id == "oclgrind" then return { best } end
+  -- This raises if no device matches. An Oclgrind that is not registered as a driver is in no list of devices.
+  local default = session:device(choice)
+  if default.id == "oclgrind" then return { default } end
 
+  -- A device is allowed if the worker finds it when it is asked for that device together with the choice.
   local devices = {}
   for _, device in ipairs(session:devices()) do
     local ok, found = pcall(session.device, session, options.merge(choice, { device = device.id }))
     if ok then
-      devices[#devices + 1] = found
+      table.insert(devices, found)
     elseif not (found --[[@as opencl.Error]]).no_device then
       error(found, 0)
     end
@@ -91,25 +114,26 @@ local function all_devices(session, choice)
   return devices
 end
 
----Raises where one of them is missing.
+---Returns the devices on which each kernel runs. Raises if one that the user asked for is missing.
 ---@param settings cldrive.BatchOptions
----@param notes string[] Gets a line for each choice that fits several devices.
+---@param notes string[] Gets a line for each choice that matches several devices.
 ---@return cldrive.BatchDevice[]
 function batch.devices(settings, notes)
-  local lists = { platform = settings.platform, device = settings.device, devtype = settings.devtype }
-  local choices = several.in_step(lists --[[@as table<string, string[]>]])
-  local session <close>, devices = sessions.open(settings), {}
+  local choices = several.in_step(repeated_values(settings, "Device"))
+  local session <close> = sessions.open(settings)
+
+  local devices = {}
   for _, choice in ipairs(choices) do
     choice.sanitize = settings.sanitize
     if settings.all_devices then
-      local allowed = all_devices(session, choice)
-      table.move(allowed, 1, #allowed, #devices + 1, devices)
+      for _, device in ipairs(all_devices(session, choice)) do table.insert(devices, device) end
     else
       local device = session:device(choice)
-      devices[#devices + 1], notes[#notes + 1] = device, device.note
+      table.insert(devices, device)
+      if device.note then table.insert(notes, device.note) end
     end
   end
-  return ledger.distinct(devices, fingerprint.device)
+  return completed.with_keys(devices, fingerprint.device) --[[@as cldrive.BatchDevice[] ]]
 end
 
 return batch

@@ -1,74 +1,101 @@
--- `--emit-c`: finds the plan that the command would run, and hands it to the C writer.
+-- `--emit-c`: finds the plan that the command would run, and has program.lua write it as C.
 local check = require "opencl.check"
+local c_program = require "cldrive.internal.cgen.program"
 local call = require "cldrive.internal.driver.call"
 local engine = require "cldrive.internal.engine"
 local options = require "cldrive.internal.options"
+local plans = require "cldrive.internal.plan"
 local programs = require "cldrive.internal.engine.program"
 local report = require "cldrive.internal.record.report"
 local sessions = require "cldrive.internal.engine.session"
 
 local reproducer = {}
 
----A source that the driver rejects or crashes on is the best reason for a reproducer, so its
----signatures then come from the parser, and its limits from the device alone.
+---Builds a program. A reproducer is most useful when the driver rejects the source or crashes on it, so in that case
+---the kernels' signatures come from the parser, and their limits from the device alone.
 ---@param program cldrive.Program
 ---@param session cldrive.Session
----@param settings cldrive.RunOptions
+---@param settings cldrive.RunOptions Loses `fit` if the build fails, since fitting has to run the kernel.
 ---@return cldrive.Program
 local function build_or_parse(program, session, settings)
   local built = programs.build(program, session, settings)
   if not built.failure then return built end
+
   local parsed = programs.parse(program)
   if parsed.failure then return parsed end
   report.notes { built.failure.outcome .. ": " .. built.failure.message }
   settings.fit = nil
-  parsed.device, parsed.facts = built.device or session:device(settings), {}
+
+  parsed.device = built.device or session:device(settings)
+  parsed.facts = {}
   for _, kernel in ipairs(parsed.kernels) do
     parsed.facts[kernel.name] = { work_group_size = parsed.device.max_work_group_size }
   end
   return parsed
 end
 
----@return cldrive.Plan? plan
----@return cldrive.StepResult|table failure_or_options
-local function plan_run(program, settings)
+---Returns the C text for a plan.
+---@param program cldrive.Program
+---@param settings cldrive.RunOptions
+---@param plan cldrive.Plan
+---@param extra table The fields of cldrive.cgen.PlanOptions that the program and the settings do not give.
+---@return string
+local function write_c(program, settings, plan, extra)
+  -- The text has its includes written in, so it needs the build options that go with that form.
+  plan.build_options = program.unit.options
+
+  local common =
+    { text = program.unit.text, timeout = settings.timeout, profiling = settings.profiling, debug = settings.debug }
+  return c_program.to_c(plan, options.merge(common, extra))
+end
+
+---Writes a program that builds the source and launches a kernel.
+---@return string? text
+---@return cldrive.StepResult? failure
+local function for_launch(program, settings)
   local session <close> = sessions.open(settings)
   local built = build_or_parse(program, session, settings)
   if built.failure then return nil, built.failure end
+
   local kernel = programs.kernel(built, settings.kernel)
   local plan, failure, notes = engine.plan(built, kernel, settings)
   report.notes { built.device.note }
   report.notes(notes)
+  if not plan then return nil, failure end
+
   -- Unless the user chose a device, the program takes the default one wherever it runs.
-  local chosen = next(sessions.choice(settings)) and built.device or {}
-  return plan, failure or { kernel = kernel, choice = { platform = chosen.platform, device = chosen.name } }
+  local choice = {}
+  if next(sessions.choice(settings)) then choice = { platform = built.device.platform, device = built.device.name } end
+  return write_c(program, settings, plan, { kernel = kernel, choice = choice })
 end
 
----@return cldrive.Plan? plan
----@return cldrive.StepResult|table failure_or_options
-local function plan_build(program, settings, with_kernel)
-  local plan = require("cldrive.internal.plan").copy(program.origin)
-  plan.kernel = with_kernel and settings.kernel or nil
-  if with_kernel and not plan.kernel then
+---Writes a program that only builds the source and, with `with_kernel`, creates the kernel.
+---@return string? text
+---@return cldrive.StepResult? failure
+local function for_build(program, settings, with_kernel)
+  local plan = plans.copy(program.origin)
+  if with_kernel and settings.kernel then
+    plan.kernel = settings.kernel
+  elseif with_kernel then
     local parsed = programs.find_kernels(program, settings)
     if parsed.failure then return nil, parsed.failure end
     plan.kernel = programs.kernel(parsed).name
   end
-  return plan, { compile_only = true, create_kernel = with_kernel or false, choice = sessions.choice(settings) }
+
+  local extra = { compile_only = true, create_kernel = with_kernel, choice = sessions.choice(settings) }
+  return write_c(program, settings, plan, extra)
 end
 
----@param program cldrive.Program One that has been read.
+---Returns the text of a reproducer, or nil and the reason why there is none.
+---@param program cldrive.Program One that has been read, and not built.
 ---@param settings cldrive.RunOptions
 ---@param modes { compile_only?: boolean, with_kernel?: boolean }
 ---@return string? text
 ---@return cldrive.StepResult? failure
 function reproducer.create(program, settings, modes)
   if program.failure then return nil, program.failure end
-  local plan, how = (modes.compile_only and plan_build or plan_run)(program, settings, modes.with_kernel)
-  if not plan then return nil, how end
-  how.text, plan.build_options = program.unit.text, program.unit.options
-  how.timeout, how.profiling, how.debug = settings.timeout, settings.profiling, settings.debug
-  return require("cldrive.internal.cgen.program").to_c(plan, how --[[@as cldrive.cgen.PlanOptions]])
+  if modes.compile_only then return for_build(program, settings, modes.with_kernel) end
+  return for_launch(program, settings)
 end
 
 ---Does the work of `cldrive.emit_c`.
@@ -83,15 +110,18 @@ function reproducer.for_inputs(env, src, inputs, gsize, lsize, given)
   local chosen = options.resolve(call.emit_options, given)
   local modes = { compile_only = chosen.compile_only, with_kernel = chosen.create_kernel ~= false }
   chosen.compile_only, chosen.create_kernel = nil, nil
+
   local settings = call.settings(env, src, chosen)
-  -- The program may run on another machine, where the device has its name but other numbers.
+  -- The device is chosen by its name, since its indices may differ on the machine where the program runs.
   settings.device = check.type(env.device, "string", "the environment's device")
+
   local program = programs.read(settings)
   if not modes.compile_only then
     local parsed = programs.find_kernels(program, settings)
     call.raise(parsed.failure)
     call.add_launch(settings, programs.kernel(parsed, settings.kernel), inputs, gsize, lsize)
   end
+
   local text, failure = reproducer.create(program, settings, modes)
   call.raise(failure)
   return text --[[@as string]]

@@ -1,13 +1,14 @@
--- Two kernels, or one on two devices or with two sets of build options, on identical inputs.
+-- `cldrive compare`: runs two "sides" on identical inputs, and compares their results. The sides are two kernels, or
+-- one kernel on two devices or with two sets of build options.
 local check = require "opencl.check"
 local engine = require "cldrive.internal.engine"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local options = require "cldrive.internal.options"
+local paired_run = require "cldrive.internal.compare.paired_run"
 local programs = require "cldrive.internal.engine.program"
 local records = require "cldrive.internal.record"
 local sessions = require "cldrive.internal.engine.session"
 local several = require "cldrive.internal.options.several"
-local twin = require "cldrive.internal.compare.paired_run"
 
 ---What `cldrive.compare` takes: the options of a run, of which these may be a list of two, one for each side.
 ---Two sizes are written `{ { 64 }, { 16 } }`. Without `kernel`, the two kernels of one source are compared.
@@ -15,97 +16,127 @@ local twin = require "cldrive.internal.compare.paired_run"
 
 ---@class cldrive.Comparison
 ---@field format integer 1.
----@field outcome cldrive.Outcome "PASS", "MISMATCH", or that of the side that failed.
+---@field outcome cldrive.Outcome "PASS", "MISMATCH", or the outcome of the side that failed.
 ---@field message string
----@field failed? integer That side: 1 or 2.
+---@field failed? integer The side that failed: 1 or 2.
 ---@field mismatches cldrive.Mismatch[] One for each argument that disagrees.
 ---@field notes? string[]
----@field records cldrive.Record[] Of the sides that were tried. That of a side that failed is the last.
+---@field records cldrive.Record[] One for each side that was tried. If a side failed, its record is the last.
 
 local compare = {}
 
 local PER_SIDE = several.rows("per_side", "; twice for one on each side")
+-- What messages call the two sides.
 local LABELS = { "the first", "the second" }
 
 ---@type cldrive.Option[]
-compare.options = options.join(options.run, PER_SIDE, twin.options)
+compare.options = options.join(options.run, PER_SIDE, paired_run.options)
 
+---Makes the settings of a single run for each side.
 ---@return cldrive.RunOptions[] sides
----@return boolean differ Whether any option was given for each side.
-local function split(settings)
+---@return boolean sides_differ True if any option was given twice.
+local function split_settings(settings)
   local lists = {}
   for _, row in ipairs(PER_SIDE) do
-    local name = row.name
-    lists[name] = settings[name]
-    if lists[name] and #lists[name] > 2 then
-      check.fail("value", "there are two sides, but %d values for %s", #lists[name], name)
+    local values = settings[row.name]
+    if values and #values > 2 then
+      check.fail("value", "there are two sides, but %d values for %s", #values, row.name)
     end
+    lists[row.name] = values
   end
-  local steps, sides = several.in_step(lists), {}
+
+  local own_settings, sides = several.in_step(lists), {}
   for side = 1, 2 do
-    sides[side] = options.merge(settings, steps[side] or steps[1])
-    sides[side].save = settings.save and ("%s/%d"):format(settings.save, side)
+    sides[side] = options.merge(settings, own_settings[side] or own_settings[1])
+    if settings.save then sides[side].save = ("%s/%d"):format(settings.save, side) end
   end
-  return sides, #steps == 2
+  return sides, #own_settings == 2
 end
 
-local function choose_kernels(builds, sides, differ)
+---Returns the kernel of each side. If no option tells the sides apart, they are the two kernels of the one source.
+local function choose_kernels(builds, sides, sides_differ)
+  if sides_differ then
+    return programs.kernel(builds[1], sides[1].kernel), programs.kernel(builds[2], sides[2].kernel)
+  end
+
   local kernels = builds[1].kernels
-  if differ then return programs.kernel(builds[1], sides[1].kernel), programs.kernel(builds[2], sides[2].kernel) end
   if #kernels == 2 and not sides[1].kernel then return kernels[1], kernels[2] end
   check.fail("value", "there is nothing to compare: give two files, or one of -k, -d and --build-options twice")
 end
 
-local function failure(result, side)
-  local record = result.records[#result.records]
-  result.outcome, result.failed = record.outcome, side
+---Adds a side's record to the result, and returns whether it passed. If it did not, the comparison has its outcome.
+---@param result cldrive.Comparison
+---@param side integer
+---@param record cldrive.Record
+---@return boolean
+local function add_record(result, side, record)
+  table.insert(result.records, record)
+  if record.outcome == "PASS" then return true end
+
+  result.outcome = record.outcome
+  result.failed = side
   result.message = ("%s failed: %s"):format(LABELS[side], record.message)
-  return result
+  return false
 end
 
----As when two names mean one device, or `sanitize` has taken the place of both.
-local function are_one(builds, first, second)
-  return builds[1].device.id == builds[2].device.id and fingerprint.source(builds[1]) == fingerprint.source(builds[2])
-    and fingerprint.of { first.kernel, first.gsize, first.lsize }
-      == fingerprint.of { second.kernel, second.gsize, second.lsize }
+---Whether both sides ran the same kernel in the same way on the same device. That happens when two names mean one
+---device, or when `sanitize` has replaced both devices with Oclgrind.
+local function is_same_launch(builds, first, second)
+  if builds[1].device.id ~= builds[2].device.id then return false end
+  if fingerprint.source(builds[1]) ~= fingerprint.source(builds[2]) then return false end
+
+  local function launch_digest(record) return fingerprint.of { record.kernel, record.gsize, record.lsize } end
+  return launch_digest(first) == launch_digest(second)
 end
 
-local function judge(result, base, builds, settings)
-  result.mismatches = twin.mismatches(base, builds[2], result.records[2], settings, LABELS)
-  if result.mismatches[1] then
-    result.outcome, result.message = "MISMATCH", result.mismatches[1].message
-  elseif twin.is_idle(result.records[1]) and twin.is_idle(result.records[2]) then
+---Completes the result after both sides have passed. If they agree, but that proves little, it gets a note.
+local function compare_outputs(result, baseline, builds, settings)
+  local first, second = result.records[1], result.records[2]
+  result.mismatches = paired_run.mismatches(baseline, builds[2], second, settings, LABELS)
+
+  if #result.mismatches > 0 then
+    result.outcome = "MISMATCH"
+    result.message = result.mismatches[1].message
+  elseif paired_run.changed_nothing(first) and paired_run.changed_nothing(second) then
     result.notes = { "neither changed any argument, so their agreeing says little; try --fit or other inputs" }
-  elseif are_one(builds, table.unpack(result.records)) then
+  elseif is_same_launch(builds, first, second) then
     result.notes = { "both sides are the same launch on " .. builds[1].device.name }
   end
-  return result
 end
 
 ---@param given cldrive.CompareOptions
 ---@return cldrive.Comparison
 function compare.run(given)
   local settings = options.resolve(compare.options, given)
-  local sides, differ = split(settings)
-  -- With a worker each, neither side can damage the other.
-  local first_host <close> = sessions.open(settings)
-  local second_host <close> = sessions.open(settings)
-  local builds = { engine.build(first_host, sides[1]), engine.build(second_host, sides[2]) }
+  local sides, sides_differ = split_settings(settings)
   local result = { format = records.FORMAT, outcome = "PASS", message = "", mismatches = {}, records = {} }
-  if builds[1].failure or builds[2].failure then
-    local side = builds[1].failure and 1 or 2
-    result.records[1] = engine.run(builds[side], sides[side].kernel, sides[side])
-    return failure(result, side)
+
+  -- Each side has its own worker, so that neither can damage the other's memory.
+  local first_session <close> = sessions.open(settings)
+  local second_session <close> = sessions.open(settings)
+  local builds = { engine.build(first_session, sides[1]), engine.build(second_session, sides[2]) }
+  for side, built in ipairs(builds) do
+    if built.failure then
+      -- For a failed build, this launches nothing and only makes the record.
+      add_record(result, side, engine.run(built, sides[side].kernel, sides[side]))
+      return result
+    end
   end
-  local first, second = choose_kernels(builds, sides, differ)
-  -- A size that one kernel requires suits the other too, if that leaves it open.
-  sides[1].lsize = sides[1].lsize or not first.required_size and second.required_size or nil
-  local base = twin.baseline(builds[1], first.name, sides[1], true)
-  result.records[1] = engine.save_and_profile(base.record, sides[1])
-  if base.record.outcome ~= "PASS" then return failure(result, 1) end
-  result.records[2] = engine.save_and_profile(twin.run(base, builds[2], second, sides[2]), sides[2])
-  if result.records[2].outcome ~= "PASS" then return failure(result, 2) end
-  return judge(result, base, builds, settings)
+
+  -- If only the second kernel requires a local size, the first uses it too, so that both have the same launch.
+  local first_kernel, second_kernel = choose_kernels(builds, sides, sides_differ)
+  if not sides[1].lsize and not first_kernel.required_size then sides[1].lsize = second_kernel.required_size end
+
+  local baseline = paired_run.run_baseline(builds[1], first_kernel.name, sides[1], true)
+  engine.save_and_profile(baseline.record, sides[1])
+  if not add_record(result, 1, baseline.record) then return result end
+
+  local second_record = paired_run.run_second(baseline, builds[2], second_kernel, sides[2])
+  engine.save_and_profile(second_record, sides[2])
+  if not add_record(result, 2, second_record) then return result end
+
+  compare_outputs(result, baseline, builds, settings)
+  return result
 end
 
 return compare

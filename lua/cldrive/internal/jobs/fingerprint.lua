@@ -1,80 +1,101 @@
--- Digests of all that decides a record, by which a resumed run knows what is done and what is outdated.
+-- Fingerprints: short digests of everything that decides a record. A resumed run compares them with those in a
+-- record's tag to learn whether the record is still valid.
+--
+-- Users' files hold these digests. Changing what goes into one makes `--resume` repeat all their runs.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local headers = require "cldrive.internal.jobs.headers"
+local options = require "cldrive.internal.options"
 
 local fingerprint = {}
 
-local BLOCK = 1 << 20
-local DECISIVE = "kernel generator scalar_val seed fit timeout runs guard check sanitize save"
+local DIGITS = 16
+-- An input file is read in blocks of this size, so that a large one needs little memory.
+local BLOCK_BYTES = 1 << 20
 
----Sixteen hexadecimal digits for some plain data.
+---Returns the fingerprint of any value that can be written as JSON, in hexadecimal digits.
 ---@param value any
 ---@return string
-function fingerprint.of(value) return core.digest(core.json_encode(value)):sub(1, 16) end
+function fingerprint.of(value) return core.digest(core.json_encode(value)):sub(1, DIGITS) end
 
-local function of_file(path)
-  if (core.file_info(path) or {}).kind == "other" then
+local function file_digest(path)
+  local info = core.file_info(path)
+  if info and info.kind == "other" then
     check.fail("io", "cannot read %s: it is a pipe or a device; save it to a file", path)
   end
-  local file <close>, digest = core.open_file(path, "r"), ""
-  for block in function() return file:read(BLOCK) end do digest = core.digest(digest .. core.digest(block)) end
+
+  local file <close> = core.open_file(path, "r")
+  local digest = ""
+  for block in function() return file:read(BLOCK_BYTES) end do digest = core.digest(digest .. core.digest(block)) end
   return digest
 end
 
-local function of_input(input)
+---Returns the user's inputs as plain data, in which an array or an @FILE is represented by the digest of its content.
+local function describe_input(input)
+  if type(input) == "number" then return input end
   if check.class_of(input) == "Array" then return input.type.name .. input:digest() end
-  if type(input) ~= "table" then
-    local path = type(input) == "string" and input:match("^[^@]*@(.+)")
-    return type(input) == "number" and input or tostring(input) .. (path and of_file(path) or "")
+
+  if type(input) == "table" then
+    -- The dot makes every key a string, so that positions and names can be in one JSON object.
+    local parts = {}
+    for key, item in pairs(input) do parts["." .. tostring(key)] = describe_input(item) end
+    return parts
   end
-  local parts = {}
-  for key, item in pairs(input) do parts["." .. tostring(key)] = of_input(item) end
-  return parts
+
+  local path = type(input) == "string" and input:match("^[^@]*@(.+)")
+  if path then return input .. file_digest(path) end
+  return tostring(input)
 end
 
----Of the options, but for the source, the device and the sizes. Raises for an input file that cannot be read.
+---Returns the fingerprint of the options and the inputs. The source, the device and the sizes have their own.
+---Raises if an input file cannot be read.
+---@param rows cldrive.Option[] All the options of the command.
 ---@param settings cldrive.RunOptions
 ---@return string
-function fingerprint.options(settings)
-  local decisive = { args = of_input(settings.args or {}) }
-  for name in DECISIVE:gmatch("%S+") do decisive[name] = settings[name] end
-  return fingerprint.of(decisive)
+function fingerprint.options(rows, settings)
+  local values = options.for_resume(rows, settings)
+  values.args = describe_input(settings.args or {})
+  return fingerprint.of(values)
 end
 
----The files and folders that a command writes, which are no headers whatever their names are.
+---Returns the files and folders that a command writes. They change in every run, so they must not count as headers.
 ---@param settings { output?: string, save?: string }
 ---@return string[]
 local function outputs_of(settings)
   local paths = { settings.save }
   if settings.output then
-    for _, suffix in ipairs { "", ".old", ".partial" } do paths[#paths + 1] = settings.output .. suffix end
+    for _, suffix in ipairs { "", ".old", ".partial" } do table.insert(paths, settings.output .. suffix) end
   end
   return paths
 end
 
----Of a source, its includes and its build options, as far as they could be read. With the settings and a
----device, it also covers the driver's variables in the environment, and the headers that only the driver finds.
----@param read cldrive.Program
+---Returns the fingerprint of a source, its includes and its build options, as far as they could be read. Given the
+---settings and a device, it also covers the drivers' environment variables, and the headers that only the driver finds.
+---@param program cldrive.Program
 ---@param settings? { output?: string, save?: string, params?: table }
 ---@param device? opencl.WorkerDevice
 ---@return string
-function fingerprint.source(read, settings, device)
-  local digests = { read.origin.digest or "", read.origin.build_options, read.failure ~= nil }
-  for _, include in ipairs(read.origin.includes) do digests[#digests + 1] = include.digest end
-  if not settings or not device then return fingerprint.of(digests) end
+function fingerprint.source(program, settings, device)
+  local origin = program.origin
+  local parts = { origin.digest or "", origin.build_options, program.failure ~= nil }
+  for _, include in ipairs(origin.includes) do table.insert(parts, include.digest) end
+  if not settings or not device then return fingerprint.of(parts) end
 
-  -- These two are added only where there are any, so that the files of release 0.1.0 still resume.
+  -- The last two parts are left out when they are empty, so that files from release 0.1.0 still resume.
   local environment = device.build_environment or ""
-  if environment ~= "" then digests[#digests + 1] = fingerprint.of(environment) end
-  local words = settings.params and core.json_encode(settings.params) or ""
-  local found = headers.digests(read, { environment = environment, words = words, outputs = outputs_of(settings) })
-  if next(found) then digests[#digests + 1] = fingerprint.of(found) end
+  if environment ~= "" then table.insert(parts, fingerprint.of(environment)) end
 
-  return fingerprint.of(digests)
+  local header_digests = headers.digests(program, {
+    environment = environment,
+    macro_values = settings.params and core.json_encode(settings.params) or "",
+    outputs = outputs_of(settings),
+  })
+  if next(header_digests) then table.insert(parts, fingerprint.of(header_digests)) end
+
+  return fingerprint.of(parts)
 end
 
----Of a device, by what stays the same on another machine of its kind.
+---Returns the fingerprint of a device. It is the same on another machine with the same hardware and drivers.
 ---@param device opencl.WorkerDevice
 ---@return string
 function fingerprint.device(device) return fingerprint.of { device.platform, device.name, device.device_index } end

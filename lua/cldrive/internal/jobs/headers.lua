@@ -1,24 +1,26 @@
--- The headers that a driver may find by itself, such as the one in `#include STRING(NAME.h)`.
+-- Finds the headers that a driver may include by itself, such as the one in `#include STRING(NAME.h)`, so that
+-- `--resume` notices when one of them changes.
 --
--- Only the driver's preprocessor knows which file that is. But it can only spell the name with words
--- from the source and the options, so this finds every file in its folders whose name can be spelled so.
--- A file too many only makes a kernel run again when that file changes.
+-- Only the driver's preprocessor knows which file such a line means. But it has to make the name from the words
+-- (identifiers and numbers) in the source and the options. So this finds every file in the include folders whose name
+-- can be made from those words. Finding too many does little harm: a kernel runs again when one of them changes.
 local core = require "opencl.core"
+local check = require "opencl.check"
 
 local headers = {}
 
 local WORD = "[%w_\128-\255]+"
 local PATH = "[%w_\128-\255./+~@-]+"
--- No source may be larger, with all that it includes.
+-- This is the limit for a source with all its includes, so a larger file cannot be a header.
 local MAX_BYTES = 64 << 20
 
 ---@class cldrive.HeaderSearch
----@field words table<string, boolean>
+---@field words table<string, boolean> The identifiers and numbers in all the text that has been scanned.
 ---@field paths table<string, boolean> Pieces of text that may be a path, or the start of one.
----@field folders table<string, boolean> Where the driver looks.
----@field known table<string, boolean> The real paths that have been read, or must be passed over.
----@field digests table<string, string> Of each file that was found, by its path.
----@field found_more? boolean Whether the last pass added to those.
+---@field folders table<string, boolean> The folders in which the driver may look.
+---@field known table<string, boolean> The real paths of the files that have been read, or that must be ignored.
+---@field digests table<string, string> The digest of each file that was found, by its path.
+---@field found_more? boolean True if the last pass found a new file.
 local Search = {}
 Search.__index = Search
 
@@ -26,10 +28,12 @@ Search.__index = Search
 ---@return string
 local function folder_of(path) return path:match("^(.*)/") or "." end
 
+---Collects the words and the possible paths in a text.
 ---@param text string
-function Search:learn(text)
+function Search:scan(text)
   for word in text:gmatch(WORD) do self.words[word] = true end
-  -- A macro of the driver's, such as __OPENCL_VERSION__, may stand for any number.
+
+  -- A macro that the driver defines, such as __OPENCL_VERSION__, may stand for any number.
   if text:find("%f[%w_]__%u") or text:find("%f[%w_]CL_") then
     for digit = 0, 9 do self.words[tostring(digit)] = true end
   end
@@ -40,19 +44,21 @@ function Search:learn(text)
   for path in text:gmatch('["<]([^"<>\n]+%.%w+)[">]') do self.paths[path] = true end
 end
 
+---Collects the words in build options, and takes each value as a possible include folder.
 ---A value may be joined to its flag, as in -Iinclude, or stand in quotes.
 ---@param options string
-function Search:learn_options(options)
+function Search:scan_options(options)
   local spaced = (" " .. options):gsub("([%s=])%-[DI]", "%1 "):gsub("([%s=])%-isystem", "%1 ")
-  self:learn(spaced)
+  self:scan(spaced)
   for path in spaced:gmatch(PATH) do self.folders[path] = true end
   for path in spaced:gmatch('"([^"]+)"') do self.folders[path] = true end
 end
 
----Whether ## could paste a word together from known words.
+---Whether the preprocessor's ## could paste a word together from known words.
 ---@param word string
 ---@return boolean
 function Search:can_paste(word)
+  -- The first N characters can be made from known words if reached[N] is true.
   local reached = { [0] = true }
   for first = 1, #word do
     if reached[first - 1] then
@@ -64,6 +70,7 @@ function Search:can_paste(word)
   return reached[#word] == true
 end
 
+---Whether every word in the name of a file or folder can be made from the known words.
 ---@param name string
 ---@return boolean
 function Search:can_spell(name)
@@ -73,7 +80,7 @@ function Search:can_spell(name)
   return true
 end
 
----Reads a file, or goes through a folder.
+---Takes the digest of a file and scans it, or visits those entries of a folder whose names can be spelled.
 ---@param path string
 ---@param visited table<string, boolean> The real paths that this pass has seen.
 function Search:visit(path, visited)
@@ -84,51 +91,52 @@ function Search:visit(path, visited)
   local info = core.file_info(path) or {}
   if info.kind == "folder" then
     local listed, names = pcall(core.list_folder, path)
-    if not listed then return end
+    if not listed then
+      check.raise_if_interrupted(names)
+      return
+    end
+
     table.sort(names)
     for _, name in ipairs(names) do
       if self:can_spell(name) then self:visit(path .. "/" .. name, visited) end
     end
   elseif info.kind == "file" and info.size > 0 and info.size <= MAX_BYTES then
     self.known[real] = true
-    local read, text = pcall(core.read_source, path)
-    if not read then return end
-    self.digests[path], self.found_more = core.digest(text), true
+    local readable, text = pcall(core.read_source, path)
+    if not readable then
+      check.raise_if_interrupted(text)
+      return
+    end
+
+    self.digests[path] = core.digest(text)
+    self.found_more = true
     self.folders[folder_of(path)] = true
-    self:learn(text)
+    self:scan(text)
   end
 end
 
----@param set table<string, boolean>
----@return string[]
-local function sorted(set)
-  local list = {}
-  for item in pairs(set) do list[#list + 1] = item end
-  table.sort(list)
-  return list
-end
-
----A path in the text may be whole, or end in a macro, as in STRING(../include/NAME.h).
+---Visits the longest part of a path that exists. The rest may be a macro, as in STRING(../include/NAME.h).
 ---@param path string
 ---@param visited table<string, boolean>
-function Search:visit_start(path, visited)
+function Search:visit_existing_part(path, visited)
   while path ~= "" and not core.file_info(path) do path = path:match("^(.*)/") or "" end
   if path:find("[^/]") then self:visit(path, visited) end
 end
 
+---Visits every known folder once, and every known path from each of those folders.
 function Search:pass()
-  local visited, paths = {}, sorted(self.paths)
-  for _, folder in ipairs(sorted(self.folders)) do
+  local visited, paths = {}, check.keys(self.paths)
+  for _, folder in ipairs(check.keys(self.folders)) do
     if core.file_info(folder) then
       self:visit(folder, visited)
       for _, path in ipairs(paths) do
-        self:visit_start(path:find("^/") and path or folder .. "/" .. path, visited)
+        self:visit_existing_part(path:find("^/") and path or folder .. "/" .. path, visited)
       end
     end
   end
 end
 
----Whether the driver has any file left to find.
+---Whether the driver may include any file by itself. Usually it cannot, as all the includes have been written in.
 ---@param unit opencl.Unit
 ---@param environment string
 ---@return boolean
@@ -139,27 +147,32 @@ local function leaves_files_to_driver(unit, environment)
   return unit.text:find("#%s*include") ~= nil or unit.text:find("__has_include", 1, true) ~= nil
 end
 
----The digests of those headers, by their paths. It is empty for a source whose includes are all written in.
----@param read cldrive.Program
----@param more { environment: string, words: string, outputs: string[] } The drivers' variables, other text that
----macros may get, and the files and folders that the command writes.
+---@class cldrive.HeaderContext
+---@field environment string The drivers' environment variables, which may hold more build options.
+---@field macro_values string Other text that macros may be defined as, such as the values of a search's parameters.
+---@field outputs string[] The files and folders that the command writes.
+
+---Returns the digests of the possible headers, by their paths. A source whose includes are all written in has none.
+---@param program cldrive.Program
+---@param context cldrive.HeaderContext
 ---@return table<string, string>
-function headers.digests(read, more)
-  if not read.unit or not leaves_files_to_driver(read.unit, more.environment) then return {} end
+function headers.digests(program, context)
+  if not program.unit or not leaves_files_to_driver(program.unit, context.environment) then return {} end
 
   local self = setmetatable({ words = {}, paths = {}, folders = { ["."] = true }, known = {}, digests = {} }, Search)
-  local function pass_over(path) self.known[core.real_path(path) or path] = true end
-  for _, path in ipairs(more.outputs) do pass_over(path) end
-  for _, include in ipairs(read.unit.includes) do pass_over(include.path) end
-  if read.origin.file then pass_over(read.origin.file) end
+  local function ignore(path) self.known[core.real_path(path) or path] = true end
+  for _, path in ipairs(context.outputs) do ignore(path) end
+  for _, include in ipairs(program.unit.includes) do ignore(include.path) end
+  if program.origin.file then ignore(program.origin.file) end
 
-  -- The names in #line are ours. Their words would spell those of the source's neighbours.
-  self:learn((read.unit.text:gsub("%f[^\n%z]#line [^\n]*", "")))
-  self:learn(more.words)
-  self:learn_options(read.unit.options)
-  self:learn_options(more.environment)
+  -- The #line directives were added when the includes were written in. They are left out, since their paths would
+  -- make unrelated files beside the source look like headers.
+  self:scan((program.unit.text:gsub("%f[^\n%z]#line [^\n]*", "")))
+  self:scan(context.macro_values)
+  self:scan_options(program.unit.options)
+  self:scan_options(context.environment)
 
-  -- Each header that is found brings new words.
+  -- Each header that is found adds words, with which more names can be spelled.
   repeat
     self.found_more = false
     self:pass()

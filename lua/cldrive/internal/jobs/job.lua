@@ -1,88 +1,106 @@
--- One source on a worker that serves many, so that no kernel pays for what another did.
+-- A job builds one source on a reused worker and runs its kernels. It rebuilds and retries where needed, so that no
+-- kernel is blamed for what an earlier kernel did to the worker.
 local core = require "opencl.core"
+local check = require "opencl.check"
 local programs = require "cldrive.internal.engine.program"
 local records = require "cldrive.internal.record"
 
 local job = {}
 
+-- After one of these outcomes, the worker's process may have been replaced, and what it had built is then gone.
 local ENDS_PROCESS = { CRASH = true, TIMEOUT = true, OUT_OF_BOUNDS = true }
+-- Lua raises exactly this string, and no error object, when it cannot allocate.
 local LUA_OUT_OF_MEMORY = "not enough memory"
 
 ---@class cldrive.Session
----@field stalled? boolean The pool left a request of its unattended.
----@field used? integer The last of its processes that has run a kernel, counted as `Worker.starts` does.
+---@field stalled? boolean True if the parent was blocked during a request, so a timeout may not be the kernel's fault.
+---@field used_process? integer The latest process that has run a kernel, numbered as `Worker.starts` counts them.
 
 ---@class cldrive.Job
 ---@field session cldrive.Session
----@field read cldrive.Program
----@field settings cldrive.RunOptions
+---@field unbuilt cldrive.Program The source as it was read, from which each build starts.
+---@field settings cldrive.RunOptions The settings for building.
 ---@field built cldrive.Program
----@field lost? boolean The process that built it may have ended.
+---@field needs_rebuild? boolean True if the process that holds the build may have ended.
 local Job = {}
 Job.__index = Job
 
----Whether a timeout may be the fault of an earlier kernel, which damaged the process unseen, or ours.
----The worker itself repeats such a crash in a new process.
----@param verdict { outcome: cldrive.Outcome }?
-function Job:in_doubt(verdict)
-  local session, stalled = self.session, self.session.stalled
+---Whether a result is a timeout that may not be this kernel's fault: the parent was blocked, or an earlier kernel may
+---have damaged the process. A crash needs no such test, as the worker retries it in a new process by itself.
+---This also clears the session's `stalled`, so that it applies to one result only.
+---@param result { outcome: cldrive.Outcome }?
+---@return boolean
+function Job:should_retry(result)
+  local session = self.session
+  local stalled = session.stalled
   session.stalled = false
-  return verdict and verdict.outcome == "TIMEOUT" and (stalled or session.used == session.worker.starts)
+
+  if not result or result.outcome ~= "TIMEOUT" then return false end
+  return stalled or session.used_process == session.worker.starts
 end
 
 function Job:build()
-  self.built, self.lost = programs.build(self.read, self.session, self.settings), false
-  if self:in_doubt(self.built.failure) then self.built = programs.build(self.read, self.session, self.settings) end
+  self.built = programs.build(self.unbuilt, self.session, self.settings)
+  self.needs_rebuild = false
+  if self:should_retry(self.built.failure) then
+    self.built = programs.build(self.unbuilt, self.session, self.settings)
+  end
 end
 
----A bug of ours that one odd kernel meets must not end the work on thousands.
-local function attempt(self, name, settings, action)
-  if self.lost then self:build() end
+---Calls `action` on a valid build, and returns its record. A plain Lua error is a bug in cldrive. It becomes this
+---kernel's record, so that one unusual kernel cannot end a batch of thousands.
+function Job:run_once(name, settings, action)
+  if self.needs_rebuild then self:build() end
   if self.built.failure then return records.of_failure(self.built, name, settings, self.built.failure) end
+
   local ok, result = pcall(action, self.built)
   if ok then return result end
-  if core.is_error(result) or tostring(result):find("interrupted!$") then error(result, 0) end
-  if result == LUA_OUT_OF_MEMORY then error(core.make_error { kind = "memory", message = "out of host memory" }) end
+
+  check.raise_if_interrupted(result)
+  if core.is_error(result) then error(result, 0) end
+  if result == LUA_OUT_OF_MEMORY then check.fail("memory", "out of host memory") end
+
+  -- The worker may be in the middle of a request.
   self.session.worker:stop()
-  local verdict = { outcome = "CL_ERROR", message = "internal error in cldrive: " .. tostring(result) }
-  return records.of_failure(self.built, name, settings, verdict)
+  local failure = { outcome = "CL_ERROR", message = "internal error in cldrive: " .. tostring(result) }
+  return records.of_failure(self.built, name, settings, failure)
 end
 
----Runs one of the program's kernels.
----@param name string?
+---Runs one of the program's kernels, by calling `action`. It is called a second time after a doubtful timeout.
+---@param name string? The kernel's name, for the record of a failure.
 ---@param settings cldrive.RunOptions
 ---@param action fun(built: cldrive.Program): cldrive.Record
 ---@return cldrive.Record
 function Job:run(name, settings, action)
-  local record = attempt(self, name, settings, action)
-  if self:in_doubt(record) then
-    self.lost = true
-    record = attempt(self, name, settings, action)
+  local record = self:run_once(name, settings, action)
+  if self:should_retry(record) then
+    self.needs_rebuild = true
+    record = self:run_once(name, settings, action)
   end
-  self.lost, self.session.used = ENDS_PROCESS[record.outcome], self.session.worker.starts
+
+  self.needs_rebuild = ENDS_PROCESS[record.outcome]
+  self.session.used_process = self.session.worker.starts
   return record
 end
 
----Builds a program that has been read. See `built.failure`.
+---Starts a job by building a program that has been read. If the build fails, the job's `built.failure` says why.
 ---@param session cldrive.Session
----@param read cldrive.Program
+---@param unbuilt cldrive.Program
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Job
-function job.start(session, read, settings)
-  local self = setmetatable({ session = session, read = read, settings = settings }, Job)
+function job.start(session, unbuilt, settings)
+  local self = setmetatable({ session = session, unbuilt = unbuilt, settings = settings }, Job)
   self:build()
   return self
 end
 
----Takes the outputs out of a record, which keeps their digests, and frees them.
+---Removes the values of the arguments from a record, and frees their memory. The record keeps their digests.
 ---@param record cldrive.Record
----@return cldrive.Record
-function job.strip(record)
+function job.release_outputs(record)
   for _, arg in ipairs(record.args) do
     if arg.digest then arg.values:release() end
     arg.values = nil
   end
-  return record
 end
 
 return job

@@ -1,62 +1,75 @@
--- A file of records, one on each line, that can be continued however its writer ended.
+-- The output file of a batch or a search. It has one record on each line, and records are only appended, so it can be
+-- resumed even if its writer was killed in the middle of a line.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local records = require "cldrive.internal.record"
 
 local journal = {}
 
+-- Every record in JSON Lines begins with this text.
+local JSON_RECORD_START = '{"format":1'
+
+---How records are written as lines, and read back.
 ---@class cldrive.LineFormat
----@field name string
----@field header? string
----@field encode fun(record: cldrive.Record): string With its newline.
----@field decode fun(line: string): table? At least `tag` and `outcome`; nil unless it is a whole record.
----@field start string How each record begins, as a pattern.
----@field earlier? cldrive.LineFormat That of an earlier release, in which a file with its header is continued.
+---@field name string For messages.
+---@field header? string The file's first line, with its newline. CSV has one, and JSON Lines has none.
+---@field encode fun(record: cldrive.Record): string Returns the line, with its newline.
+---@field decode fun(line: string): table? Returns at least `tag` and `outcome`, or nil unless the line is a record.
+---@field start string A pattern that matches the beginning of every record.
+---@field earlier? cldrive.LineFormat The format of an earlier release. A file that has its header is continued in it.
+
+local function decode_json(line)
+  local ok, record = pcall(core.json_decode, line)
+  if not ok then check.raise_if_interrupted(record) end
+
+  if not ok or type(record) ~= "table" or record.format ~= records.FORMAT then return nil end
+  if type(record.tag) ~= "string" or type(record.outcome) ~= "string" then return nil end
+  return record
+end
 
 ---@type cldrive.LineFormat
 journal.json = {
   name = "JSON Lines",
-  start = '^{',
+  start = "^{",
   encode = function(record) return records.to_json(record) .. "\n" end,
-  decode = function(line)
-    local ok, record = pcall(core.json_decode, line)
-    return ok and type(record) == "table" and record.format == records.FORMAT and type(record.tag) == "string"
-      and type(record.outcome) == "string" and record or nil
-  end,
+  decode = decode_json,
 }
 
 ---@type cldrive.Option[]
 journal.options = {
   { name = "output", flags = "-o --output", kind = "text", value = "FILE", group = "Output",
-    help = "write the records there; it must not exist, unless you resume" },
+    help = "write the records there; it must not exist, unless you resume", resume = "ignored" },
   { name = "resume", flags = "--resume", kind = "switch", group = "Output",
-    help = "continue that file: run only what it lacks, or what has changed" },
+    help = "continue that file: run only what it lacks, or what has changed", resume = "ignored" },
 }
 
 ---@class cldrive.Journal
 ---@field path string
 ---@field format cldrive.LineFormat
----@field file opencl.core.File
----@field retired integer How many outdated records were moved to PATH.old.
+---@field file opencl.core.File Open for appending, and locked against other writers.
+---@field outdated_count integer How many outdated records were moved to PATH.old.
 local Journal = {}
 Journal.__index = Journal
 
 function Journal:__close() local _ <close> = self.file end
 
----@param notes string[] Gets what the user should know.
+---@param notes string[] Gets a note if any records were outdated.
 function Journal:close(notes)
   self.file:close()
-  if self.retired == 0 then return end
-  notes[#notes + 1] = ("%d outdated record%s moved to %s.old"):format(self.retired, self.retired == 1 and "" or "s",
-    self.path)
+
+  local count = self.outdated_count
+  if count > 0 then
+    table.insert(notes, ("%d outdated record%s moved to %s.old"):format(count, count == 1 and "" or "s", self.path))
+  end
 end
 
 ---@param record cldrive.Record
 function Journal:add(record)
   local ok, err = pcall(self.file.write, self.file, self.format.encode(record))
   if ok then return end
+
   ---@cast err opencl.Error
-  if core.is_error(err) then err.message = err.message .. "; once that is mended, continue with --resume" end
+  if core.is_error(err) then err.message = err.message .. "; once that is fixed, continue with --resume" end
   error(err, 0)
 end
 
@@ -64,101 +77,145 @@ local function lock(file, path)
   if not file:lock() then check.fail("io", "another process is writing %s", path) end
 end
 
----Whether a line is what was left of a record, or of the header, when its writer ended.
-local function is_torn(line, number, format)
+local function has_newline(line) return line:sub(-1) == "\n" end
+
+local function is_header_or_blank(line, format)
+  return line:gsub("\r\n", "\n") == format.header or not line:find("%S")
+end
+
+---Whether a line looks like the start of a record, or of the header, that its writer did not finish. Such a line is
+---deleted if it is the last, so this must be false for the text of any unrelated file.
+local function is_unfinished(line, number, format)
   -- A machine that loses power may leave zeros in place of the last bytes.
   local text = line:match("^[^%z\r\n]*")
   if text == "" then return not line:find("[^%z\r\n]") end
-  -- With carriage returns alone for line ends, it is a whole file.
+
+  -- If a file's lines end in carriage returns alone, the whole file is read as one line.
   if line:find("\r[^\n%z]") then return false end
+
   if format.header and number == 1 then return format.header:sub(1, #text) == text end
-  return text:find(format.start) and (format.header or text:sub(1, 11) == ('{"format":1'):sub(1, #text))
-    and (line:sub(-1) ~= "\n" or not format.header and not pcall(core.json_decode, line))
+  if not text:find(format.start) then return false end
+  if format.header then return not has_newline(line) end
+
+  -- What remains is JSON Lines. There a cut record can be recognized even if an editor has added a newline to it.
+  if text:sub(1, #JSON_RECORD_START) ~= JSON_RECORD_START:sub(1, #text) then return false end
+  return not has_newline(line) or not pcall(core.json_decode, line)
 end
 
----Shows each record to `keep`. Returns the length of the whole lines, and the numbers of those it refused.
+---Reads the file, and calls `keep` for each record. Raises if the file has a line that this command did not write.
+---@param keep fun(record: table): boolean
+---@return integer length The file's size in bytes, without an unfinished last line.
+---@return table<integer, true> outdated The line numbers of the records for which `keep` returned false.
 function Journal:scan(keep)
-  local file <close>, format = core.open_file(self.path, "r"), self.format
+  local file <close> = core.open_file(self.path, "r")
+  local format = self.format
+
   local length, number, outdated = 0, 0, {}
   for line in function() return file:line() end do
     number = number + 1
-    local whole = line:sub(-1) == "\n"
-    local record = whole and format.decode(line)
-    if not record and not (whole and (line:gsub("\r\n", "\n") == format.header or not line:find("%S"))) then
-      if is_torn(line, number, format) and not file:line() then break end
+    local record = has_newline(line) and format.decode(line)
+    if record then
+      if not keep(record) then
+        outdated[number] = true
+        self.outdated_count = self.outdated_count + 1
+      end
+    elseif not (has_newline(line) and is_header_or_blank(line, format)) then
+      if is_unfinished(line, number, format) and not file:line() then break end
       check.fail("value", "cannot resume %s: line %d is no record of this command in %s; the file is unchanged",
         self.path, number, format.name)
     end
-    if record and not keep(record) then outdated[number], self.retired = true, self.retired + 1 end
     length = length + #line
   end
   return length, outdated
 end
 
----Moves lines to PATH.old. Each is there before it is gone from here, and the rest appear at one stroke.
-function Journal:retire(outdated)
-  local path = core.real_path(self.path) --[[@as string]]
-  local source <close> = core.open_file(path, "r")
-  local old <close> = core.open_file(self.path .. ".old", "a")
-  if self.format.header and core.file_info(self.path .. ".old").size == 0 then old:write(self.format.header) end
+---Moves some lines to PATH.old. The other lines are copied to PATH.partial, which replaces the file in one rename
+---after PATH.old is complete. So no record is lost, wherever the process is killed.
+---@param outdated table<integer, true> Their line numbers.
+function Journal:move_outdated(outdated)
+  local real_path = core.real_path(self.path) --[[@as string]]
+  local source <close> = core.open_file(real_path, "r")
+  local old_path = self.path .. ".old"
+  local old <close> = core.open_file(old_path, "a")
+  if self.format.header and core.file_info(old_path).size == 0 then old:write(self.format.header) end
+
+  -- The present file stays open, and so locked, until the new one has replaced it.
   local previous <close> = self.file
-  self.file = core.open_file(path .. ".partial", "w")
+  self.file = core.open_file(real_path .. ".partial", "w")
   lock(self.file, self.path)
+
   local number = 0
   for line in function() return source:line() end do
     number = number + 1
     local target = outdated[number] and old or self.file
     target:write(line)
   end
+
   old:close()
-  self.file:move(path)
+  self.file:move(real_path)
   previous:close()
 end
 
----A file keeps the columns that it began with, so that every row matches its header.
-function Journal:adopt_format()
+---Changes to the earlier format if the file has that format's header, so that new rows match the header.
+function Journal:detect_format()
   local file <close> = core.open_file(self.path, "r")
   local header = (file:line() or ""):gsub("\r\n", "\n")
   local earlier = self.format.earlier
   if earlier and header == earlier.header then self.format = earlier end
 end
 
+---Removes an unfinished last line and the outdated records.
+---@param keep fun(record: table): boolean
+---@return boolean is_empty True if the file had no complete line.
 function Journal:resume(keep)
-  self:adopt_format()
+  self:detect_format()
   local length, outdated = self:scan(keep)
   self.file:truncate(length)
-  if self.retired > 0 then self:retire(outdated) end
-  return length
+  if self.outdated_count > 0 then self:move_outdated(outdated) end
+  return length == 0
 end
 
----Refuses what `open` would, before any work is done.
+---Raises if `journal.open` would refuse these settings. Calling it early saves work that would be lost.
 ---@param settings { output?: string, resume?: boolean }
 function journal.check(settings)
-  local info = settings.output and core.file_info(settings.output)
-  if settings.resume and not settings.output then check.fail("value", "--resume needs the file: give it with -o") end
-  if info and info.kind == "file" and not settings.resume then
+  if not settings.output then
+    if settings.resume then check.fail("value", "--resume needs the file: give it with -o") end
+    return
+  end
+
+  local info = core.file_info(settings.output)
+  if not info then return end
+  if info.kind == "file" and not settings.resume then
     check.fail("io", "%s exists; continue it with --resume, or name another file", settings.output)
-  elseif info and info.kind == "other" and settings.resume then
+  elseif info.kind == "other" and settings.resume then
     check.fail("io", "cannot resume %s, as it is no regular file", settings.output)
   end
 end
 
+---Creates the output file, or with `resume` continues it.
 ---@param settings { output: string, resume?: boolean }
 ---@param format cldrive.LineFormat
----@param keep fun(record: table): boolean Sees each record that is there, and says whether it still holds.
+---@param keep fun(record: table): boolean Gets each record that the file has, and returns false if it is outdated.
 ---@return cldrive.Journal
 function journal.open(settings, format, keep)
   journal.check(settings)
+
+  -- A pipe or a device, such as /dev/stdout, exists already and is not locked.
   local path = settings.output
   local info = core.file_info(path)
-  local file = core.open_file(path, (settings.resume or info and info.kind ~= "file") and "a" or "x")
-  local self = setmetatable({ path = path, format = format, file = file, retired = 0 }, Journal)
+  local is_special = info ~= nil and info.kind ~= "file"
+  local file = core.open_file(path, (settings.resume or is_special) and "a" or "x")
+  local self = setmetatable({ path = path, format = format, file = file, outdated_count = 0 }, Journal)
+
   local ok, err = pcall(function()
-    if not info or info.kind == "file" then lock(file, path) end
-    local length = settings.resume and self:resume(keep) or 0
-    if length == 0 and format.header then self.file:write(self.format.header) end
+    if not is_special then lock(file, path) end
+    local is_empty = true
+    if settings.resume then is_empty = self:resume(keep) end
+    if is_empty and format.header then self.file:write(self.format.header) end
   end)
   if ok then return self end
+
+  -- This closes the file as the error leaves the function.
   local _ <close> = self
   error(err, 0)
 end

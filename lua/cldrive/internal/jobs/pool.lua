@@ -1,82 +1,123 @@
--- Warm workers side by side. Each has a coroutine, which takes one task after another and yields
--- while its worker is busy, so a task is written as if it ran alone.
+-- A pool of workers that run side by side, and that are reused from one task to the next.
+--
+-- Each worker has a coroutine, which takes one task after another. The coroutine yields while its worker is busy, so
+-- a task is written as ordinary blocking code.
 local core = require "opencl.core"
 local sessions = require "cldrive.internal.engine.session"
 
 local pool = {}
 
-local MOST_JOBS_BY_DEFAULT = 16
--- The stock interpreter acts on Ctrl-C only while Lua code runs.
-local NAP_SECONDS = 0.1
--- A worker may be waiting for us while a reader holds up our output, or Ctrl-Z has stopped us.
+local MAX_DEFAULT_JOBS = 16
+-- The longest single wait for the workers. It is short because the stock Lua interpreter handles Ctrl-C only
+-- while Lua code runs.
+local POLL_SECONDS = 0.1
+-- If one step of the pool takes longer than this, the parent was blocked, as by a full output pipe or by Ctrl-Z.
 local STALL_SECONDS = 1
 
 ---@type cldrive.Option[]
 pool.options = {
   { name = "jobs", flags = "-j --jobs", kind = "integer", value = "N", min = 1, max = 1024, group = "Running",
-    help = "how many workers run side by side (default: one for each processor, up to 16)" },
+    help = "how many workers run side by side (default: one for each processor, up to 16)", resume = "ignored" },
   { name = "timeout", flags = "-t --timeout", kind = "seconds", value = "SECONDS", default = 30, group = "Running",
-    help = "give a kernel up when building and running it take longer; 0 is never" },
+    help = "give a kernel up when building and running it take longer; 0 is never", resume = "always" },
 }
 
+---@alias cldrive.Task fun(session: cldrive.Session)
+
+---@class cldrive.Pool
+---@field settings { cache?: boolean, debug?: boolean }
+---@field next_task fun(): cldrive.Task?
+---@field max_workers integer
+---@field coroutines thread[] One for each worker that has been started.
+---@field runnable thread[] The coroutines that can continue now, the oldest first.
+---@field busy_workers opencl.Worker[] The workers whose replies are awaited.
+---@field coroutine_of table<opencl.Worker, thread> The coroutine that waits for each worker.
+---@field sessions table<cldrive.Session, true> The sessions that are open.
 local Pool = {}
 Pool.__index = Pool
 
+---Closing a coroutine closes its session, which ends the worker.
 function Pool:__close()
-  for _, lane in ipairs(self.lanes) do coroutine.close(lane) end
+  for _, thread in ipairs(self.coroutines) do coroutine.close(thread) end
 end
 
----Adds a lane, if there is a task for it. That lane adds the next, so no worker starts in vain.
-function Pool:grow()
-  local first = #self.lanes < self.jobs and self.next_task()
-  if not first then return end
-  local lane = coroutine.create(function()
+---Adds a worker, if the limit allows it and a task is left. Each new worker adds the next one in the same way, so no
+---worker is started without a task.
+function Pool:add_worker()
+  if #self.coroutines >= self.max_workers then return end
+  local first_task = self.next_task()
+  if not first_task then return end
+
+  local thread = coroutine.create(function()
     local session <close> = sessions.open(self.settings, coroutine.yield)
     self.sessions[session] = true
-    self:grow()
-    first(session)
+    self:add_worker()
+
+    first_task(session)
     for task in self.next_task do task(session) end
     self.sessions[session] = nil
   end)
-  self.lanes[#self.lanes + 1], self.runnable[#self.runnable + 1] = lane, lane
+  table.insert(self.coroutines, thread)
+  table.insert(self.runnable, thread)
 end
 
-function Pool:resume(lane)
-  local ok, result = coroutine.resume(lane)
+---Runs the oldest runnable coroutine until it ends, or until it yields the worker that it waits for.
+function Pool:run_next()
+  local thread = table.remove(self.runnable, 1)
+  local ok, result = coroutine.resume(thread)
   if not ok then error(result, 0) end
-  if result then self.busy[#self.busy + 1], self.waiting[result] = result, lane end
+
+  if result then
+    table.insert(self.busy_workers, result)
+    self.coroutine_of[result] = thread
+  end
 end
 
-function Pool:wait()
-  local ready = core.wait_workers(self.busy, NAP_SECONDS)
-  for position, worker in ipairs(self.busy) do
+---Waits a short time for a worker's reply. If one comes, that worker's coroutine becomes runnable.
+function Pool:poll()
+  local ready = core.wait_workers(self.busy_workers, POLL_SECONDS)
+  for position, worker in ipairs(self.busy_workers) do
     if worker == ready then
-      self.runnable[#self.runnable + 1] = self.waiting[table.remove(self.busy, position)]
+      table.remove(self.busy_workers, position)
+      table.insert(self.runnable, self.coroutine_of[worker])
       return
     end
   end
 end
 
-function Pool:note_stall()
-  for session in pairs(self.sessions) do session.stalled = session.stalled or session.worker.busy end
+---Marks the sessions that had a request in progress while the parent was blocked. See `Session.stalled` in job.lua.
+function Pool:mark_stalled()
+  for session in pairs(self.sessions) do
+    if session.worker.busy then session.stalled = true end
+  end
 end
 
----Runs tasks until there are none. An error in one ends all the workers, and is raised.
+---Runs tasks until none is left. If a task raises an error, all the workers are ended and the error is raised again.
 ---@param settings { jobs?: integer, cache?: boolean, debug?: boolean }
----@param next_task fun(): fun(session: cldrive.Session)? Keeps giving nil after the last.
----@param tick fun() Called several times a second.
-function pool.run(settings, next_task, tick)
+---@param next_task fun(): cldrive.Task? Returns nil after the last task, however often it is called.
+---@param on_tick fun() Called several times a second.
+function pool.run(settings, next_task, on_tick)
   local self <close> = setmetatable({
-    settings = settings, next_task = next_task,
-    jobs = settings.jobs or math.min(core.processors(), MOST_JOBS_BY_DEFAULT),
-    lanes = {}, sessions = {}, runnable = {}, busy = {}, waiting = {},
+    settings = settings,
+    next_task = next_task,
+    max_workers = settings.jobs or math.min(core.processors(), MAX_DEFAULT_JOBS),
+    coroutines = {},
+    runnable = {},
+    busy_workers = {},
+    coroutine_of = {},
+    sessions = {},
   }, Pool)
-  self:grow()
-  while self.runnable[1] or self.busy[1] do
+  self:add_worker()
+
+  while #self.runnable > 0 or #self.busy_workers > 0 do
     local started = core.clock()
-    if self.runnable[1] then self:resume(table.remove(self.runnable, 1)) else self:wait() end
-    tick()
-    if core.clock() - started > STALL_SECONDS then self:note_stall() end
+    if #self.runnable > 0 then
+      self:run_next()
+    else
+      self:poll()
+    end
+    on_tick()
+    if core.clock() - started > STALL_SECONDS then self:mark_stalled() end
   end
 end
 

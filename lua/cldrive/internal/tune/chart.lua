@@ -1,22 +1,31 @@
--- The result of a search as text: a bar for each of the fastest variants, the failures, and the verdict.
+-- Draws the result of a search as text: a bar for each of the fastest variants, then the failures, then the best.
 local core = require "opencl.core"
 local planner = require "cldrive.internal.plan.planner"
 
 local chart = {}
 
-local MOST_BARS, MOST_FAILURES, WIDEST_BAR, NARROWEST_BAR = 20, 10, 40, 10
-local UNITS = { { 1000000000, "s" }, { 1000000, "ms" }, { 1000, "us" } }
+local MAX_BARS = 20
+local MAX_FAILURES = 10
+local MIN_BAR_WIDTH, MAX_BAR_WIDTH = 10, 40
+-- The columns that a line needs for the time, the mark, the spaces between the parts and a margin.
+local FIXED_COLUMNS = 22
+
+local UNITS = { { ns = 1000000000, name = "s" }, { ns = 1000000, name = "ms" }, { ns = 1000, name = "us" } }
+-- The last character of a bar, by how many eighths of it are filled.
 local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 
--- In integers, since a host's locale may write a decimal comma.
-local function duration(ns)
+---Formats a time with two decimals. It avoids `%f`, which prints a decimal comma in some locales.
+local function format_time(ns)
   for _, unit in ipairs(UNITS) do
-    if ns >= unit[1] then return ("%d.%02d %2s"):format(ns // unit[1], ns % unit[1] * 100 // unit[1], unit[2]) end
+    if ns >= unit.ns then
+      local hundredths = ns % unit.ns * 100 // unit.ns
+      return ("%d.%02d %2s"):format(ns // unit.ns, hundredths, unit.name)
+    end
   end
   return ns .. " ns"
 end
 
-local function has_unicode()
+local function locale_is_utf8()
   for _, name in ipairs { "LC_ALL", "LC_CTYPE", "LANG" } do
     local value = core.getenv(name) or ""
     if value ~= "" then return value:lower():find("utf%-?8") ~= nil end
@@ -24,76 +33,117 @@ local function has_unicode()
   return false
 end
 
-local function bar(length)
-  if not has_unicode() then return ("#"):rep(math.max(1, math.floor(length + 0.5))) end
-  local eighths = math.max(1, math.floor(length * 8 + 0.5))
+local function round(number) return math.floor(number + 0.5) end
+
+---@param length number In columns. However short the bar is, it stays visible.
+local function draw_bar(length)
+  if not locale_is_utf8() then return ("#"):rep(math.max(1, round(length))) end
+
+  local eighths = math.max(1, round(length * 8))
   return ("█"):rep(eighths // 8) .. EIGHTHS[eighths % 8]
 end
 
 local function pad(text, width) return text .. (" "):rep(width - (utf8.len(text) or #text)) end
 
-local function label(result, variant, with_sizes)
-  local words = {}
-  for position, name in ipairs(result.parameters) do words[position] = name .. "=" .. variant.params[name] end
-  for _, size in ipairs(variant.gsize and with_sizes or {}) do
-    words[#words + 1] = ("-%s %s"):format(size:sub(1, 1), table.concat(variant[size], ","))
+---Returns the text that tells a variant from the others, such as "TILE=4 -l 8,8".
+local function label_of(result, variant, varied_sizes)
+  local parts = {}
+  for position, name in ipairs(result.parameters) do parts[position] = name .. "=" .. variant.params[name] end
+
+  -- A variant that failed before it was planned has no sizes.
+  if variant.gsize then
+    for _, name in ipairs(varied_sizes) do
+      local flag = name == "gsize" and "-g" or "-l"
+      table.insert(parts, flag .. " " .. table.concat(variant[name], ","))
+    end
   end
-  return words[1] and table.concat(words, " ") or "variant " .. variant.number
+
+  if #parts == 0 then return "variant " .. variant.number end
+  return table.concat(parts, " ")
 end
 
----The flags with which a single run repeats a variant.
-local function flags(result, variant)
-  local words = {}
+---Returns the flags with which a single run repeats a variant.
+local function flags_of(result, variant)
+  local flags = {}
   for position, name in ipairs(result.parameters) do
-    words[position] = "-D " .. planner.shell_quote(name .. "=" .. variant.params[name])
+    flags[position] = "-D " .. planner.shell_quote(name .. "=" .. variant.params[name])
   end
-  words[#words + 1] = ("-g %s -l %s"):format(table.concat(variant.gsize, ","), table.concat(variant.lsize, ","))
-  return table.concat(words, " ")
+  table.insert(flags, ("-g %s -l %s"):format(table.concat(variant.gsize, ","), table.concat(variant.lsize, ",")))
+  return table.concat(flags, " ")
 end
 
-local function add_bars(lines, passed, labels, width, columns)
-  local longest = 1
-  for position = 1, math.min(#passed, MOST_BARS) do longest = math.max(longest, passed[position].time_ns) end
-  local room = math.max(NARROWEST_BAR, math.min(WIDEST_BAR, columns - width - 22))
-  for position = 1, math.min(#passed, MOST_BARS) do
-    local it = passed[position]
-    local mark = position == 1 and "best" or it.tied and "tied" or passed[1].rounds_ns and not it.rounds_ns and "once"
-    lines[#lines + 1] = ("%s  %9s  %-4s  %s"):format(pad(labels[it], width), duration(it.time_ns), mark or "",
-      bar(it.time_ns / longest * room))
-  end
-  if #passed > MOST_BARS then lines[#lines + 1] = ("and %d slower"):format(#passed - MOST_BARS) end
+---Returns the word beside a variant's time. "once" means that the leaders were timed again, and this variant was not.
+local function mark_of(variant, best)
+  if variant == best then return "best" end
+  if variant.tied then return "tied" end
+  if best.rounds_ns and not variant.rounds_ns then return "once" end
+  return ""
 end
 
-local function add_verdict(lines, result, passed, labels)
-  local best, ties = passed[1], {}
-  for _, it in ipairs(passed) do ties[#ties + 1] = it.tied and labels[it] or nil end
-  lines[#lines + 1] = ("\nbest: %s"):format(flags(result, best))
-  if ties[1] then
-    lines[#lines + 1] = "it ties with " .. table.concat(ties, "; ")
-  elseif passed[2] and passed[2].rounds_ns then
-    local slower = (passed[2].time_ns - best.time_ns) * 100 // math.max(1, best.time_ns)
-    lines[#lines + 1] = ("the next takes %d%% longer"):format(slower)
+local function add_bars(lines, passed, labels, label_width, columns)
+  local shown = math.min(#passed, MAX_BARS)
+  local longest_time = 1
+  for position = 1, shown do longest_time = math.max(longest_time, passed[position].time_ns) end
+  local bar_width = math.max(MIN_BAR_WIDTH, math.min(MAX_BAR_WIDTH, columns - label_width - FIXED_COLUMNS))
+
+  for position = 1, shown do
+    local variant = passed[position]
+    table.insert(lines, ("%s  %9s  %-4s  %s"):format(pad(labels[variant], label_width), format_time(variant.time_ns),
+      mark_of(variant, passed[1]), draw_bar(variant.time_ns / longest_time * bar_width)))
   end
+  if #passed > shown then table.insert(lines, ("and %d slower"):format(#passed - shown)) end
+end
+
+local function add_failures(lines, failed, labels, label_width)
+  local shown = math.min(#failed, MAX_FAILURES)
+  for position = 1, shown do
+    local variant = failed[position]
+    local first_line = variant.message:match("^[^\n]*")
+    table.insert(lines, ("%s  %s: %s"):format(pad(labels[variant], label_width), variant.outcome, first_line))
+  end
+  if #failed > shown then table.insert(lines, ("and %d more that failed"):format(#failed - shown)) end
+end
+
+local function add_best(lines, result, passed, labels)
+  local best, second = passed[1], passed[2]
+  table.insert(lines, "\nbest: " .. flags_of(result, best))
+
+  local ties = {}
+  for _, variant in ipairs(passed) do
+    if variant.tied then table.insert(ties, labels[variant]) end
+  end
+
+  if #ties > 0 then
+    table.insert(lines, "it ties with " .. table.concat(ties, "; "))
+  elseif second and second.rounds_ns then
+    local percent = (second.time_ns - best.time_ns) * 100 // math.max(1, best.time_ns)
+    table.insert(lines, ("the next takes %d%% longer"):format(percent))
+  end
+end
+
+---Returns the length of the longest label among the first `limit` variants of a list.
+local function longest_label(variants, limit, labels)
+  local width = 0
+  for position = 1, math.min(#variants, limit) do width = math.max(width, #labels[variants[position]]) end
+  return width
 end
 
 ---@param result cldrive.TuneResult
----@param columns integer
----@param with_sizes string[] Which of "gsize" and "lsize" tell the variants apart.
+---@param columns integer The terminal's width.
+---@param varied_sizes string[] Those of "gsize" and "lsize" that the search varied, which the labels then show.
 ---@return string
-function chart.draw(result, columns, with_sizes)
-  local lines, passed, failed, labels, width = {}, {}, {}, {}, 0
-  for _, it in ipairs(result.variants) do
-    local list = it.outcome == "PASS" and passed or failed
-    list[#list + 1], labels[it] = it, label(result, it, with_sizes)
-    if #list <= (list == passed and MOST_BARS or MOST_FAILURES) then width = math.max(width, #labels[it]) end
+function chart.draw(result, columns, varied_sizes)
+  local passed, failed, labels = {}, {}, {}
+  for _, variant in ipairs(result.variants) do
+    table.insert(variant.outcome == "PASS" and passed or failed, variant)
+    labels[variant] = label_of(result, variant, varied_sizes)
   end
-  add_bars(lines, passed, labels, width, columns)
-  for position = 1, math.min(#failed, MOST_FAILURES) do
-    local it = failed[position]
-    lines[#lines + 1] = ("%s  %s: %s"):format(pad(labels[it], width), it.outcome, it.message:match("^[^\n]*"))
-  end
-  if #failed > MOST_FAILURES then lines[#lines + 1] = ("and %d more that failed"):format(#failed - MOST_FAILURES) end
-  if passed[1] then add_verdict(lines, result, passed, labels) end
+  local label_width = math.max(longest_label(passed, MAX_BARS, labels), longest_label(failed, MAX_FAILURES, labels))
+
+  local lines = {}
+  add_bars(lines, passed, labels, label_width, columns)
+  add_failures(lines, failed, labels, label_width)
+  if #passed > 0 then add_best(lines, result, passed, labels) end
   return table.concat(lines, "\n") .. "\n"
 end
 

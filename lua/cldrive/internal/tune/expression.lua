@@ -1,76 +1,122 @@
--- Expressions of a search's parameters: C's integer arithmetic, comparisons and logic.
+-- Expressions of a search's parameters, such as `round_up(100, TILE)`: C's integer arithmetic, comparisons and logic.
+--
+-- The parser compiles each part of an expression into a function, which takes the parameters' values and returns an
+-- integer.
 local core = require "opencl.core"
 local check = require "opencl.check"
 
 local expression = {}
 
+-- This bounds the depth of the parser's recursion.
 local MAX_TOKENS = 200
+-- The token that stands for the end of the text.
+local END = ""
 
-local function truth(condition) return condition and 1 or 0 end
+---As in C, true is 1 and false is 0.
+local function to_integer(condition) return condition and 1 or 0 end
 
+-- These two round towards zero, as C does. Lua's own operators round down.
 local function remainder(a, b)
   if b == 0 then check.fail("value", "it divides by zero") end
   return math.fmod(a, b)
 end
 
 local function divide(a, b) return (a - remainder(a, b)) // b end
+
 local function ceil_div(a, b) return divide(a + b - 1, b) end
+local function round_up(a, b) return ceil_div(a, b) * b end
 
-local FUNCTIONS = { min = math.min, max = math.max, ceil_div = ceil_div,
-  round_up = function(a, b) return ceil_div(a, b) * b end }
+local FUNCTIONS = { min = math.min, max = math.max, ceil_div = ceil_div, round_up = round_up }
 
--- Each has its precedence, and either a function or the truth of the left side that settles it.
+-- A logical operator has no `apply`. It skips its right side if the truth of its left side is `short_circuit_on`.
 local BINARY = {
-  ["||"] = { 1, settled_by = true }, ["&&"] = { 2, settled_by = false },
-  ["=="] = { 3, function(a, b) return truth(a == b) end }, ["!="] = { 3, function(a, b) return truth(a ~= b) end },
-  ["<"] = { 4, function(a, b) return truth(a < b) end }, ["<="] = { 4, function(a, b) return truth(a <= b) end },
-  [">"] = { 4, function(a, b) return truth(a > b) end }, [">="] = { 4, function(a, b) return truth(a >= b) end },
-  ["<<"] = { 5, function(a, b) return a << b end }, [">>"] = { 5, function(a, b) return a >> b end },
-  ["+"] = { 6, function(a, b) return a + b end }, ["-"] = { 6, function(a, b) return a - b end },
-  ["*"] = { 7, function(a, b) return a * b end }, ["/"] = { 7, divide }, ["%"] = { 7, remainder },
+  ["||"] = { precedence = 1, short_circuit_on = true },
+  ["&&"] = { precedence = 2, short_circuit_on = false },
+  ["=="] = { precedence = 3, apply = function(a, b) return to_integer(a == b) end },
+  ["!="] = { precedence = 3, apply = function(a, b) return to_integer(a ~= b) end },
+  ["<"] = { precedence = 4, apply = function(a, b) return to_integer(a < b) end },
+  ["<="] = { precedence = 4, apply = function(a, b) return to_integer(a <= b) end },
+  [">"] = { precedence = 4, apply = function(a, b) return to_integer(a > b) end },
+  [">="] = { precedence = 4, apply = function(a, b) return to_integer(a >= b) end },
+  ["<<"] = { precedence = 5, apply = function(a, b) return a << b end },
+  [">>"] = { precedence = 5, apply = function(a, b) return a >> b end },
+  ["+"] = { precedence = 6, apply = function(a, b) return a + b end },
+  ["-"] = { precedence = 6, apply = function(a, b) return a - b end },
+  ["*"] = { precedence = 7, apply = function(a, b) return a * b end },
+  ["/"] = { precedence = 7, apply = divide },
+  ["%"] = { precedence = 7, apply = remainder },
 }
-local UNARY = { ["-"] = function(a) return -a end, ["!"] = function(a) return truth(a == 0) end }
-local SPELLINGS = { ["or"] = "||", ["and"] = "&&", ["~="] = "!=", ["//"] = "/" }
+local LOWEST_PRECEDENCE = 1
 
+local UNARY = {
+  ["-"] = function(a) return -a end,
+  ["!"] = function(a) return to_integer(a == 0) end,
+}
+
+-- Lua's spellings of these operators are accepted too.
+local ALIASES = { ["or"] = "||", ["and"] = "&&", ["~="] = "!=", ["//"] = "/" }
+
+---@class cldrive.ExpressionParser
+---@field text string
+---@field is_integer table<string, boolean> For each parameter, whether all its values are whole numbers.
+---@field used table<string, true> The parameters that the text has mentioned.
+---@field token string The current token.
+---@field position integer Where in the text the next token is looked for.
+---@field token_count integer
 local Parser = {}
 Parser.__index = Parser
 
 function Parser:fail(format, ...) check.fail("value", "in '%s': " .. format, self.text, ...) end
 
+---Returns the token that starts at a position: a name, a number, or an operator of one or two characters.
+local function token_at(text, position)
+  local word = text:match("^[%w_.]+", position)
+  if word then return word end
+
+  local pair = text:sub(position, position + 1)
+  if BINARY[pair] or ALIASES[pair] then return pair end
+  return text:sub(position, position)
+end
+
+---Moves to the next token, and returns the one that was current.
 function Parser:advance()
-  local previous, text = self.token, self.text
-  local at = text:find("%S", self.at) or #text + 1
-  local pair = text:sub(at, at + 1)
-  local token = text:match("^[%w_.]+", at) or (BINARY[pair] or SPELLINGS[pair]) and pair or text:sub(at, at)
-  self.token, self.at, self.count = SPELLINGS[token] or token, at + #token, self.count + 1
-  if self.count > MAX_TOKENS then self:fail("an expression may have %d tokens at most", MAX_TOKENS) end
+  local previous = self.token
+  local start = self.text:find("%S", self.position) or #self.text + 1
+  local token = token_at(self.text, start)
+  self.token = ALIASES[token] or token
+  self.position = start + #token
+
+  self.token_count = self.token_count + 1
+  if self.token_count > MAX_TOKENS then self:fail("an expression may have %d tokens at most", MAX_TOKENS) end
   return previous
 end
 
-function Parser:refuse(wanted, token)
-  self:fail("expected %s, not %s", wanted, token == "" and "the end" or "'" .. token .. "'")
+function Parser:fail_expected(wanted, found)
+  self:fail("expected %s, not %s", wanted, found == END and "the end" or "'" .. found .. "'")
 end
 
 function Parser:expect(token)
-  if self.token ~= token then self:refuse(token == "" and "an operator" or "'" .. token .. "'", self.token) end
+  if self.token ~= token then self:fail_expected("'" .. token .. "'", self.token) end
   self:advance()
 end
 
-function Parser:name(name)
-  if self.names[name] == nil then
-    self:fail("there is no parameter '%s'; there are: %s", name, table.concat(check.keys(self.names), ", "))
-  elseif not self.names[name] then
+function Parser:parameter(name)
+  if self.is_integer[name] == nil then
+    self:fail("there is no parameter '%s'; there are: %s", name, table.concat(check.keys(self.is_integer), ", "))
+  elseif not self.is_integer[name] then
     self:fail("not all the values of %s are whole numbers", name)
   end
+
   self.used[name] = true
   return function(values) return values[name] end
 end
 
+---Parses the two arguments of a function.
 function Parser:call(apply)
   self:expect("(")
-  local first = self:binary(1)
+  local first = self:binary(LOWEST_PRECEDENCE)
   self:expect(",")
-  local second = self:binary(1)
+  local second = self:binary(LOWEST_PRECEDENCE)
   self:expect(")")
   return function(values) return apply(first(values), second(values)) end
 end
@@ -78,61 +124,80 @@ end
 function Parser:operand()
   local token = self:advance()
   if token == "(" then
-    local inner = self:binary(1)
+    local inner = self:binary(LOWEST_PRECEDENCE)
     self:expect(")")
     return inner
-  elseif UNARY[token] then
+  end
+
+  if UNARY[token] then
     local inner = self:operand()
     return function(values) return UNARY[token](inner(values)) end
-  elseif token:find("^[%a_]") then
-    return FUNCTIONS[token] and self.token == "(" and self:call(FUNCTIONS[token]) or self:name(token)
   end
+
+  if FUNCTIONS[token] and self.token == "(" then return self:call(FUNCTIONS[token]) end
+  if token:find("^[%a_]") then return self:parameter(token) end
+
   local number = core.parse_number(token)
-  if math.type(number) ~= "integer" then self:refuse("a whole number or a parameter", token) end
+  if math.type(number) ~= "integer" then self:fail_expected("a whole number or a parameter", token) end
   return function() return number end
 end
 
 local function combine(operator, left, right)
-  if operator[2] then return function(values) return operator[2](left(values), right(values)) end end
+  if operator.apply then
+    return function(values) return operator.apply(left(values), right(values)) end
+  end
+
   return function(values)
-    local first = left(values) ~= 0
-    if first == operator.settled_by then return truth(first) end
-    return truth(right(values) ~= 0)
+    local left_is_true = left(values) ~= 0
+    if left_is_true == operator.short_circuit_on then return to_integer(left_is_true) end
+    return to_integer(right(values) ~= 0)
   end
 end
 
-function Parser:binary(precedence)
+---Parses operands that are joined by operators of at least this precedence.
+function Parser:binary(min_precedence)
   local left = self:operand()
-  while BINARY[self.token] and BINARY[self.token][1] >= precedence do
+  while BINARY[self.token] and BINARY[self.token].precedence >= min_precedence do
     local operator = BINARY[self:advance()]
-    left = combine(operator, left, self:binary(operator[1] + 1))
+    left = combine(operator, left, self:binary(operator.precedence + 1))
   end
   return left
 end
 
----Reads expressions with commas between. The function that it returns raises where one divides by zero.
+---Evaluates one compiled expression, and names the text in the message if that fails.
+function Parser:evaluate(compiled, values)
+  local ok, result = pcall(compiled, values)
+  if ok then return result end
+
+  check.raise_if_interrupted(result)
+  if core.is_error(result) then self:fail("%s", (result --[[@as opencl.Error]]).message) end
+  error(result, 0)
+end
+
+---Compiles a list of expressions with commas between them.
 ---@param text string
----@param names table<string, boolean> The parameters, and whether each is always a whole number.
----@param used? table<string, true> Gets those that the text mentions.
----@return fun(values: table<string, integer|string>): integer[]
----@return integer count
-function expression.list(text, names, used)
-  local parser = setmetatable({ text = text, names = names, used = used or {}, at = 1, count = 0 }, Parser)
-  local parts = {}
+---@param is_integer table<string, boolean> For each parameter, whether all its values are whole numbers.
+---@param used? table<string, true> Gets the parameters that the text mentions.
+---@return fun(values: table<string, integer|string>): integer[] evaluate It raises on a division by zero.
+---@return integer count How many expressions there are.
+function expression.list(text, is_integer, used)
+  local parser = setmetatable(
+    { text = text, is_integer = is_integer, used = used or {}, position = 1, token_count = 0 }, Parser)
+
+  local compiled = {}
   repeat
     parser:advance()
-    parts[#parts + 1] = parser:binary(1)
+    table.insert(compiled, parser:binary(LOWEST_PRECEDENCE))
   until parser.token ~= ","
-  parser:expect("")
-  return function(values)
+  if parser.token ~= END then parser:fail_expected("an operator", parser.token) end
+  parser:advance()
+
+  local function evaluate(values)
     local numbers = {}
-    for position, part in ipairs(parts) do
-      local ok, result = pcall(part, values)
-      if not ok and core.is_error(result) then parser:fail("%s", (result --[[@as opencl.Error]]).message) end
-      numbers[position] = ok and result or error(result, 0)
-    end
+    for position, part in ipairs(compiled) do numbers[position] = parser:evaluate(part, values) end
     return numbers
-  end, #parts
+  end
+  return evaluate, #compiled
 end
 
 return expression

@@ -1,4 +1,4 @@
--- The format of a search's file of records: CSV where its name says so, and otherwise JSON Lines.
+-- The format of a search's output file: CSV if its name ends in .csv, and otherwise JSON Lines.
 local core = require "opencl.core"
 local cells = require "cldrive.internal.record.cells"
 local check = require "opencl.check"
@@ -7,13 +7,15 @@ local median = require "cldrive.internal.record.median"
 
 local file = {}
 
+---Returns a function that gets a size from a record, as text such as "8x8".
 local function size_of(name)
   return function(record)
     if record.plan.dimensions then return table.concat(record[name], "x", 1, record.plan.dimensions) end
   end
 end
 
--- These follow a column for each parameter. One without a function is the record's field of that name.
+-- The file has a column for each parameter, and then these. Each has its heading, and a function that gets its value
+-- unless that is the record's field of the same name.
 local COLUMNS = {
   { "gsize", size_of "gsize" },
   { "lsize", size_of "lsize" },
@@ -51,7 +53,10 @@ local function csv_format(parameters)
   local function heading(position)
     local name = parameters[position]
     if not name then return COLUMNS[position - #parameters][1] end
-    return POSITION[name] and "param:" .. name or name
+
+    -- The prefix keeps the headings distinct if a parameter has the name of another column.
+    if POSITION[name] then return "param:" .. name end
+    return name
   end
 
   local function encode(record)
@@ -63,23 +68,29 @@ local function csv_format(parameters)
     end)
   end
 
-  -- Gives as much of the record as a search takes from one that it resumes.
+  -- Returns only the fields of the record that resuming needs.
   local function decode(line)
     local texts = cells.decode(line)
     local function cell(name) return texts[#parameters + POSITION[name]] end
     if #texts ~= count or not cell("tag"):find("^%x+%-") then return nil end
 
     local gsize = integers_in(cell "gsize")
-    return { tag = cell "tag", outcome = cell "outcome", message = cell "message", gsize = gsize,
-      lsize = integers_in(cell "lsize"), kernel_ns = integers_in(cell "kernel_ns"),
-      plan = { dimensions = gsize[1] and #gsize } }
+    return {
+      tag = cell "tag",
+      outcome = cell "outcome",
+      message = cell "message",
+      gsize = gsize,
+      lsize = integers_in(cell "lsize"),
+      kernel_ns = integers_in(cell "kernel_ns"),
+      plan = { dimensions = #gsize > 0 and #gsize or nil },
+    }
   end
 
   return { name = "CSV", start = "^.", header = cells.encode(count, heading), encode = encode, decode = decode }
 end
 
 ---@param path string
----@return string line Empty where there is no such file.
+---@return string line Empty if there is no such file.
 local function first_line(path)
   local info = core.file_info(path)
   if not info or info.kind ~= "file" then return "" end
@@ -87,8 +98,8 @@ local function first_line(path)
   return ((existing:line() or ""):gsub("\r\n", "\n"))
 end
 
----Raises where the file that is resumed has the columns of other parameters.
----@param settings cldrive.TuneOptions With an `output`.
+---Returns the output file's format. Raises if the file to resume has the columns of other parameters.
+---@param settings cldrive.TuneOptions They must have an `output`.
 ---@param parameters string[] Their names.
 ---@param notes string[] Gets what the user should know.
 ---@return cldrive.LineFormat
@@ -96,7 +107,7 @@ function file.format(settings, parameters, notes)
   local path = settings.output --[[@as string]]
   if not path:lower():find("%.csv$") then return journal.json end
 
-  -- Release 0.1.0 wrote JSON Lines under any name.
+  -- Release 0.1.0 wrote JSON Lines whatever the name was, and its files must still resume.
   local first = settings.resume and first_line(path) or ""
   if first:find("^{") then
     notes[#notes + 1] = ("%s holds JSON Lines, and is continued in that format"):format(path)
@@ -106,7 +117,9 @@ function file.format(settings, parameters, notes)
   local sorted = table.move(parameters, 1, #parameters, 1, {})
   table.sort(sorted)
   local format = csv_format(sorted)
-  if first ~= format.header and first:find("gsize,lsize,outcome,kernel_time_ns,.*\n") then
+
+  local is_header_of_a_search = first:find("gsize,lsize,outcome,kernel_time_ns,.*\n")
+  if is_header_of_a_search and first ~= format.header then
     check.fail("value", "cannot resume %s: its columns are those of other parameters; name another file", path)
   end
   return format

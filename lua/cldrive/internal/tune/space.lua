@@ -1,4 +1,6 @@
--- The variants of a search: each combination of the parameters' values and the sizes, within the constraints.
+-- The search space: every combination of the parameters' values and the sizes, and the constraints on them.
+--
+-- The combinations are never listed, since there may be very many. Each has an index, from which it is computed.
 local core = require "opencl.core"
 local check = require "opencl.check"
 local expression = require "cldrive.internal.tune.expression"
@@ -7,165 +9,255 @@ local several = require "cldrive.internal.options.several"
 
 local space = {}
 
-local MAX_VALUES, MAX_VARIANTS, MAX_DRAWS = 10000, 100000, 1000000
+-- The most variants that one search runs.
+space.MAX_VARIANTS = 100000
+-- The most values of one parameter.
+local MAX_VALUES = 10000
+-- The most combinations that are tested against the constraints.
+local MAX_TESTED = 1000000
+-- A variant's number goes into JSON, whose readers keep integers exact only up to here.
+local MAX_COMBINATIONS = 1 << 53
+-- This many hexadecimal digits always make a positive Lua integer.
+local INTEGER_HEX_DIGITS = 15
 
+---A parameter with its values.
+---@alias cldrive.Axis { name: string, values: (integer|string)[] }
+
+---One combination.
 ---@class cldrive.Point
 ---@field params table<string, integer|string>
----@field sizes { gsize?: function, lsize?: function }
----@field index integer Its place in the space, from 0.
+---@field sizes { gsize?: function, lsize?: function } Each computes a size from `params`.
 
 ---@class cldrive.Space
----@field axes { name: string, values: (integer|string)[] }[]
----@field names table<string, boolean> Whether each parameter is always a whole number.
+---@field axes cldrive.Axis[]
+---@field is_integer table<string, boolean> For each parameter, whether all its values are whole numbers.
 ---@field used table<string, true> The parameters that sizes or constraints mention.
----@field sizes table[] The choices of global and local size.
+---@field sizes table[] The pairs of a global and a local size to choose from.
 ---@field constraints function[]
----@field count integer Of combinations, before the constraints.
+---@field count integer The number of combinations, including those that the constraints exclude.
 local Space = {}
 Space.__index = Space
 
----"4..64*2" doubles, "0..12+4" adds four, and "1..5" adds one.
-local function add_range(values, word, name)
-  local first, last, operator, step = word:match("^(%-?%d+)%.%.(%-?%d+)([+*]?)(%d*)$")
-  first, last = math.tointeger(tonumber(first or "")), math.tointeger(tonumber(last or ""))
-  step = operator == "" and 1 or math.tointeger(tonumber(step or ""))
-  if not (first and last and step and first <= last and step >= 1) or operator == "*" and (step < 2 or first < 1) then
-    check.fail("value", "%s has the range '%s'; write one that rises, such as 1..5, 0..12+4 or 4..64*2", name, word)
+---Parses FIRST..LAST, FIRST..LAST+STEP or FIRST..LAST*STEP. Returns nil unless it is a range that rises.
+---@return { first: integer, last: integer, step: integer, multiplies: boolean }?
+local function parse_range(text)
+  local first_text, last_text, operator, step_text = text:match("^(%-?%d+)%.%.(%-?%d+)([+*]?)(%d*)$")
+  if not first_text then return nil end
+
+  local first, last = math.tointeger(tonumber(first_text)), math.tointeger(tonumber(last_text))
+  local step = operator == "" and 1 or math.tointeger(tonumber(step_text))
+  if not first or not last or not step or first > last or step < 1 then return nil end
+
+  local multiplies = operator == "*"
+  if multiplies and (step < 2 or first < 1) then return nil end
+  return { first = first, last = last, step = step, multiplies = multiplies }
+end
+
+---Returns the value that follows another in a range, or nil at the end. The tests are written so as not to overflow.
+local function next_in_range(range, value)
+  if range.multiplies then
+    if value > range.last // range.step then return nil end
+    return value * range.step
   end
-  ---@cast step integer
-  while #values <= MAX_VALUES do
-    values[#values + 1] = first
-    if operator == "*" and first > last // step or operator ~= "*" and math.ult(last - first, step) then return end
-    first = operator == "*" and first * step or first + step
+
+  if math.ult(range.last - value, range.step) then return nil end
+  return value + range.step
+end
+
+---Adds a range's values to a list. It stops one past MAX_VALUES, which is enough for the caller to refuse the list.
+local function add_range(values, text, name)
+  local range = parse_range(text)
+  if not range then
+    check.fail("value", "%s has the range '%s'; write one that rises, such as 1..5, 0..12+4 or 4..64*2", name, text)
+    return
+  end
+
+  local value = range.first ---@type integer?
+  while value and #values <= MAX_VALUES do
+    table.insert(values, value)
+    value = next_in_range(range, value)
   end
 end
 
-local function read_values(name, given)
-  local words, values = {}, {}
-  if type(given) ~= "table" then
-    for word in (tostring(given) .. ","):gmatch("([^,]*),") do words[#words + 1] = word:match("^%s*(.-)%s*$") end
-  end
-  for _, word in ipairs(type(given) == "table" and given or words) do
-    if type(check.type(word, "number|string", "a value of " .. name)) == "number" then
-      word = core.format_number(word)
-    end
-    if word == "" then check.fail("value", "%s has an empty value", name) end
-    if word:find("^%-?%d+%.%.") then
-      add_range(values, word, name)
-    else
-      -- C would read 010 as octal, so only a number that prints as it was written counts as one.
-      local number = math.tointeger(tonumber(word))
-      values[#values + 1] = number and tostring(number) == word and number or word
-    end
-  end
-  if #values == 0 or #values > MAX_VALUES then check.fail("value", "%s needs from 1 to %d values", name, MAX_VALUES) end
+---Returns a value as an integer if it prints the same that way, and otherwise as text. So "010", which C reads as
+---octal, reaches the compiler unchanged.
+local function parse_value(text)
+  local number = math.tointeger(tonumber(text))
+  if number and tostring(number) == text then return number end
+  return text
+end
+
+---Returns the items of a Lua list, or of a text with commas.
+local function items_of(given)
+  if type(given) == "table" then return given end
+
+  local items = {}
+  for item in (tostring(given) .. ","):gmatch("([^,]*),") do table.insert(items, item:match("^%s*(.-)%s*$")) end
+  return items
+end
+
+local function without_duplicates(values)
   local distinct, seen = {}, {}
   for _, value in ipairs(values) do
-    if not seen[value] then distinct[#distinct + 1], seen[value] = value, true end
+    if not seen[value] then table.insert(distinct, value) end
+    seen[value] = true
   end
   return distinct
 end
 
----Takes `{ "TILE=4,8" }` and `{ TILE = { 4, 8 } }` alike.
----@param given table?
----@return { name: string, values: (integer|string)[] }[]
-function space.axes(given)
+local function parse_values(name, given)
+  local values = {}
+  for _, item in ipairs(items_of(given)) do
+    check.type(item, "number|string", "a value of " .. name)
+    local text = type(item) == "number" and core.format_number(item) or item
+    if text == "" then check.fail("value", "%s has an empty value", name) end
+
+    if text:find("^%-?%d+%.%.") then
+      add_range(values, text, name)
+    else
+      table.insert(values, parse_value(text))
+    end
+  end
+
+  if #values == 0 or #values > MAX_VALUES then check.fail("value", "%s needs from 1 to %d values", name, MAX_VALUES) end
+  return without_duplicates(values)
+end
+
+---Parses the option `params`, which may be `{ "TILE=4,8" }`, `{ TILE = { 4, 8 } }` or a mix of the two.
+---@param given table
+---@return cldrive.Axis[]
+local function parse_axes(given)
   local axes, seen = {}, {}
   local function add(name, values)
     if not name:find("^[%a_][%w_]*$") then check.fail("value", "'%s' cannot be the name of a parameter", name) end
     if seen[name] then check.fail("value", "the parameter %s is given twice", name) end
-    axes[#axes + 1], seen[name] = { name = name, values = read_values(name, values) }, true
+    seen[name] = true
+    table.insert(axes, { name = name, values = parse_values(name, values) })
   end
-  for _, text in ipairs(given or {}) do
+
+  for _, text in ipairs(given) do
     local name, values = check.type(text, "string", "a parameter"):match("^([^=]*)=(.*)$")
     if not name then check.fail("value", "a parameter is NAME=VALUE,VALUE,..., not '%s'", text) end
     add(name, values)
   end
-  for _, name in ipairs(check.keys(given or {})) do
-    if given and given[name] ~= nil then add(name, given[name]) end
+
+  -- `check.keys` gives every key as text, so the test leaves out the positions of the list above.
+  for _, name in ipairs(check.keys(given)) do
+    if given[name] ~= nil then add(name, given[name]) end
   end
   return axes
 end
 
----A size as a function of the parameters, which raises where it cannot be a size.
+---Compiles a size such as "TILE, 4" into a function of the parameters, which raises if its result is no valid size.
 ---@param text string
----@param label string
+---@param label string What messages call the size.
 ---@return fun(params: table): integer[]
-function Space:size(text, label)
-  local evaluate, count = expression.list(text, self.names, self.used)
+function Space:compile_size(text, label)
+  local evaluate, count = expression.list(text, self.is_integer, self.used)
   if count > 3 then check.fail("value", "%s takes one to three sizes, not %d", label, count) end
   return function(params) return kinds.sizes.check(evaluate(params), label) end
 end
 
----The last parameter changes fastest, and the sizes faster still.
+---Returns the combination that has an index. As the index rises, the sizes change fastest, then the last parameter.
 ---@param index integer From 0.
 ---@return cldrive.Point
 function Space:point(index)
-  local params, rest = {}, index // #self.sizes
+  local sizes = self.sizes[index % #self.sizes + 1]
+  local rest = index // #self.sizes
+
+  local params = {}
   for position = #self.axes, 1, -1 do
     local axis = self.axes[position]
-    params[axis.name], rest = axis.values[rest % #axis.values + 1], rest // #axis.values
+    params[axis.name] = axis.values[rest % #axis.values + 1]
+    rest = rest // #axis.values
   end
-  return { params = params, sizes = self.sizes[index % #self.sizes + 1], index = index }
+  return { params = params, sizes = sizes }
 end
 
+---Whether a combination satisfies all the constraints. It does not if one of them divides by zero.
+---@param index integer
+---@return boolean
 function Space:allows(index)
-  local params = self.constraints[1] and self:point(index).params
+  if #self.constraints == 0 then return true end
+
+  local params = self:point(index).params
   for _, constraint in ipairs(self.constraints) do
     local ok, results = pcall(constraint, params)
-    if not ok and not core.is_error(results) then error(results, 0) end
-    if not ok or results[1] == 0 then return false end
+    if not ok then
+      check.raise_if_interrupted(results)
+      if not core.is_error(results) then error(results, 0) end
+      return false
+    end
+    if results[1] == 0 then return false end
   end
   return true
 end
 
----Gives each index once, in an order that depends on the seed alone: a shuffle that keeps only what it moved.
-local function shuffled(count, seed)
+---Returns a function that gives the indices below `count` in a random order, when it is called with 0, 1, 2 and so on.
+---This is a Fisher-Yates shuffle that stores only the entries that have moved. Its random numbers are digests, so that
+---the order depends on the seed alone.
+local function shuffle(count, seed)
   local moved = {}
-  return function(drawn)
-    local pick = drawn + tonumber(core.digest(seed .. " " .. drawn):sub(1, 15), 16) % (count - drawn)
-    local index = moved[pick] or pick
-    moved[pick], moved[drawn] = moved[drawn] or drawn, nil
+  return function(position)
+    local random = tonumber(core.digest(seed .. " " .. position):sub(1, INTEGER_HEX_DIGITS), 16)
+    local other = position + random % (count - position)
+
+    local index = moved[other] or other
+    moved[other] = moved[position] or position
+    moved[position] = nil
     return index
   end
 end
 
----The indices of up to `budget` variants that the constraints allow.
----@param budget integer?
----@param seed integer? Draw them at random; otherwise they are in order.
+---Returns the indices of up to `budget` combinations that the constraints allow.
+---@param budget integer? Without it, this raises if there are too many to try them all.
+---@param seed integer? With it, they are drawn at random; otherwise they are in order.
 ---@return integer[]
 function Space:choose(budget, seed)
-  local index_of, chosen = seed and shuffled(self.count, seed) or function(drawn) return drawn end, {}
-  for drawn = 0, math.min(self.count, MAX_DRAWS) - 1 do
-    local index = index_of(drawn)
-    if self:allows(index) then chosen[#chosen + 1] = index end
-    if #chosen == budget or #chosen > MAX_VARIANTS then break end
+  local draw = seed and shuffle(self.count, seed)
+
+  local chosen = {}
+  for position = 0, math.min(self.count, MAX_TESTED) - 1 do
+    local index = draw and draw(position) or position
+    if self:allows(index) then table.insert(chosen, index) end
+    if #chosen == budget or #chosen > space.MAX_VARIANTS then break end
   end
-  if not budget and (#chosen > MAX_VARIANTS or self.count > MAX_DRAWS) then
+
+  if not budget and (#chosen > space.MAX_VARIANTS or self.count > MAX_TESTED) then
     check.fail("value", "there are %d combinations, too many to try; give a --budget", self.count)
   end
   return chosen
 end
 
-space.MAX_VARIANTS = MAX_VARIANTS
+local function all_integers(values)
+  for _, value in ipairs(values) do
+    if type(value) ~= "number" then return false end
+  end
+  return true
+end
 
 ---@param settings cldrive.TuneOptions
 ---@return cldrive.Space
 function space.create(settings)
-  local self = setmetatable({ axes = space.axes(settings.params), names = {}, used = {}, constraints = {} }, Space)
+  local self = setmetatable({ is_integer = {}, used = {}, constraints = {} }, Space)
+  self.axes = parse_axes(settings.params or {})
   self.sizes = several.in_step { gsize = settings.gsize, lsize = settings.lsize }
+
   self.count = #self.sizes
   for _, axis in ipairs(self.axes) do
-    self.names[axis.name] = true
-    for _, value in ipairs(axis.values) do self.names[axis.name] = self.names[axis.name] and type(value) == "number" end
-    if self.count > (1 << 53) // #axis.values then check.fail("value", "there are more than 2^53 combinations") end
+    self.is_integer[axis.name] = all_integers(axis.values)
+    if self.count > MAX_COMBINATIONS // #axis.values then
+      check.fail("value", "there are more than 2^53 combinations")
+    end
     self.count = self.count * #axis.values
   end
-  for _, choice in ipairs(self.sizes) do
-    for name, text in pairs(choice) do choice[name] = self:size(text, name) end
+
+  for _, pair in ipairs(self.sizes) do
+    for name, text in pairs(pair) do pair[name] = self:compile_size(text, name) end
   end
+
   for position, text in ipairs(settings.constraints or {} --[[@as any]]) do
-    local constraint, count = expression.list(text, self.names, self.used)
+    local constraint, count = expression.list(text, self.is_integer, self.used)
     if count > 1 then check.fail("value", "in '%s': join conditions with &&, not a comma", text) end
     self.constraints[position] = constraint
   end

@@ -183,7 +183,7 @@ describe("a timeout", function()
     assert.equal("PASS", final("TIMEOUT", "PASS"))
     assert.equal("TIMEOUT", final("TIMEOUT", "TIMEOUT", "PASS"))
     final("PASS")
-    host.used, host.stalled = nil, true
+    host.used_process, host.stalled = nil, true
     assert.equal("PASS", final("TIMEOUT", "PASS"))
   end)
 end)
