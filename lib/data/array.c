@@ -1,4 +1,5 @@
 #include "core/fence.h"
+#include "data/rows.h"
 
 #include <clobj/array.h>
 
@@ -17,6 +18,7 @@ struct clobj_array {
   clobj_object object;
   const clobj_type *type;
   size_t count, nbytes;
+  size_t row_length; /* see rows.h */
   char *data;
   clobj_array *root;   /* owns the memory and the fences: this array, unless it is a view */
   const char *revoked; /* why the memory may no longer be used, or NULL */
@@ -128,6 +130,7 @@ clobj_status clobj_array_copy(clobj_array *array, clobj_array **copy, clobj_erro
   void *data;
   CLOBJ_TRY(clobj_array_data(array, &data, error));
   CLOBJ_TRY(clobj_array_create(array->type, array->count, copy, error));
+  (*copy)->row_length = array->row_length;
   if (array->nbytes)
     memcpy((*copy)->data, data, array->nbytes);
   return CLOBJ_OK;
@@ -155,6 +158,9 @@ clobj_status clobj_array_fill(clobj_array *array, const void *element, clobj_err
 const clobj_type *clobj_array_type(const clobj_array *array) { return array->type; }
 size_t clobj_array_count(const clobj_array *array) { return array->count; }
 size_t clobj_array_nbytes(const clobj_array *array) { return array->nbytes; }
+
+size_t clobj_array_row_length(const clobj_array *array) { return array->row_length; }
+void clobj_array_set_row_length(clobj_array *array, size_t length) { array->row_length = length; }
 
 /* Takes a fence off the list, if it is still on it. */
 static void remove_fence(clobj_array *root, clobj_fence *fence) {

@@ -1,4 +1,5 @@
 #include "data/pairing.h"
+#include "data/rows.h"
 
 #include <clobj/convert.h>
 
@@ -138,11 +139,8 @@ static clobj_status convert(clobj_array *array, const clobj_type *type, clobj_pa
   return move_numbers(from, to, count, error);
 }
 
-clobj_status clobj_array_convert(clobj_array *array, const clobj_type *type, clobj_array **result,
-                                 clobj_error *error) {
-  if (clobj_array_type(array) == type)
-    return clobj_array_copy(array, result, error);
-
+static clobj_status convert_elements(clobj_array *array, const clobj_type *type,
+                                     clobj_array **result, clobj_error *error) {
   clobj_pairing pairing = {0};
   clobj_array *made = NULL;
   clobj_status status = convert(array, type, &pairing, &made, error);
@@ -151,4 +149,82 @@ clobj_status clobj_array_convert(clobj_array *array, const clobj_type *type, clo
     clobj_error_prefix(error, "cannot convert %s to %s: ", clobj_type_name(clobj_array_type(array)),
                        clobj_type_name(type));
   return clobj_object_finish(status, made, result);
+}
+
+/* ---- Arrays with rows ---- */
+
+/* Whether each row seems to be one element, although its length does not suit `type`. A longer row
+ * may belong to a matrix, which vectors run across. */
+static bool rows_would_be_cut(size_t length, const clobj_type *type) {
+  enum { LONGEST_POINT = 4 };
+  if (clobj_groups_align(length, clobj_type_numbers(type)))
+    return false;
+  return length <= LONGEST_POINT || clobj_type_layout(type)->fields;
+}
+
+/* Makes each row one element first, so that the conversion cannot regroup the numbers. */
+static clobj_status convert_rows(clobj_array *array, const clobj_type *type, clobj_array **result,
+                                 clobj_error *error) {
+  size_t length = clobj_array_row_length(array);
+  clobj_layout layout = {
+      .kind = CLOBJ_TYPE_ARRAY, .element = clobj_array_type(array), .count = length};
+  const clobj_type *row;
+  CLOBJ_TRY(clobj_type_create(&layout, &row, error));
+
+  clobj_array *rows = NULL;
+  clobj_status status =
+      clobj_array_view(array, row, 0, clobj_array_count(array) / length, &rows, error);
+  if (status == CLOBJ_OK)
+    status = convert_elements(rows, type, result, error);
+  clobj_release(rows);
+  clobj_release(row);
+
+  if (status == CLOBJ_ERROR_TYPE)
+    clobj_error_prefix(error, "its last axis has length %zu; ", length);
+  return status;
+}
+
+static size_t first_scalar_size(const clobj_type *type) {
+  while (clobj_type_layout(type)->kind != CLOBJ_TYPE_SCALAR && clobj_type_layout(type)->count > 0)
+    type = clobj_type_member(type, 0).type;
+  return clobj_type_size(type);
+}
+
+/* Whether a row of scalars of this size has just the room for whole structs with their padding. */
+static bool row_fits_padded(size_t length, size_t scalar_size, const clobj_type *type) {
+  if (scalar_size == 0 || clobj_type_size(type) % scalar_size != 0)
+    return false;
+  size_t padded_length = clobj_type_size(type) / scalar_size;
+  return padded_length > clobj_type_numbers(type) && length % padded_length == 0;
+}
+
+/* Rows of 8 floats may each be one struct { float3 p; float m; } with its padding, or two without.
+ * The numbers may also have been saved in a wider type than the struct's own. */
+static bool rows_may_hold_padding(const clobj_array *array, const clobj_type *type) {
+  size_t length = clobj_array_row_length(array);
+  if (length == 0 || clobj_type_layout(type)->kind != CLOBJ_TYPE_STRUCT)
+    return false;
+  return row_fits_padded(length, clobj_type_size(clobj_array_type(array)), type) ||
+         row_fits_padded(length, first_scalar_size(type), type);
+}
+
+clobj_status clobj_array_convert(clobj_array *array, const clobj_type *type, clobj_array **result,
+                                 clobj_error *error) {
+  if (clobj_array_type(array) == type)
+    return clobj_array_copy(array, result, error);
+
+  size_t length = clobj_array_row_length(array);
+  if (rows_may_hold_padding(array, type))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE,
+                      "its last axis has length %zu, but %s has %zu numbers, so the rows may hold "
+                      "padding too; if they do, save them as raw bytes, and if not, flatten the "
+                      "array",
+                      length, clobj_type_name(type), clobj_type_numbers(type));
+  if (rows_would_be_cut(length, type))
+    return convert_rows(array, type, result, error);
+
+  CLOBJ_TRY(convert_elements(array, type, result, error));
+  if (clobj_type_layout(type)->kind == CLOBJ_TYPE_SCALAR)
+    clobj_array_set_row_length(*result, length);
+  return CLOBJ_OK;
 }

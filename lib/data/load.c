@@ -2,6 +2,7 @@
 #include "data/file_format.h"
 #include "data/npy.h"
 #include "data/pairing.h"
+#include "data/rows.h"
 #include "data/stream.h"
 
 #include <clobj/convert.h>
@@ -123,44 +124,18 @@ static clobj_status transpose(reader *self, size_t count) {
   return CLOBJ_OK;
 }
 
-/* The length of the last axis, where that seems to list the numbers of one element but does not
- * suit `type`; otherwise 0. A longer axis may be a matrix's row, which vectors run across. */
-static size_t unsuitable_axis(const npy_header *header, const clobj_type *type) {
-  enum { LONGEST_POINT = 4 };
-  if (header->shape.rank < 2 || clobj_type_layout(header->type)->kind != CLOBJ_TYPE_SCALAR)
-    return 0;
-  size_t length = header->shape.lengths[header->shape.rank - 1];
-  if (clobj_groups_align(length, clobj_type_numbers(type)))
-    return 0;
-  return length <= LONGEST_POINT || clobj_type_layout(type)->fields ? length : 0;
-}
-
-/* Makes each `length` numbers one element, so that converting them cannot regroup them. */
-static clobj_status group_rows(reader *self, size_t length) {
-  clobj_layout layout = {.kind = CLOBJ_TYPE_ARRAY, .element = self->header.type, .count = length};
-  const clobj_type *row;
-  clobj_array *rows;
-  CLOBJ_TRY(clobj_type_create(&layout, &row, self->error));
-  clobj_status status = clobj_array_view(
-      self->array, row, 0, clobj_array_count(self->array) / length, &rows, self->error);
-  clobj_release(row);
-  if (status == CLOBJ_OK)
-    replace_array(self, rows);
-  return status;
-}
-
 /* Whether the array's memory is right for `type` as it is. */
 static bool needs_no_copy(const clobj_array *array, const clobj_type *type) {
   const clobj_layout *wanted = clobj_type_layout(type);
   bool padded = wanted->kind == CLOBJ_TYPE_VECTOR && wanted->count == 3;
   return !padded && clobj_type_serves(clobj_array_type(array), type) &&
-         clobj_array_nbytes(array) % wanted->size == 0;
+         clobj_array_nbytes(array) % wanted->size == 0 &&
+         clobj_groups_align(clobj_array_row_length(array), clobj_type_numbers(type));
 }
 
 static clobj_status convert(reader *self, const clobj_type *type) {
-  size_t axis = unsuitable_axis(&self->header, type);
-  if (axis > 0)
-    CLOBJ_TRY(group_rows(self, axis));
+  if (clobj_array_type(self->array) == type)
+    return CLOBJ_OK;
 
   clobj_array *result;
   clobj_status status;
@@ -174,8 +149,6 @@ static clobj_status convert(reader *self, const clobj_type *type) {
   const clobj_layout *held = clobj_type_layout(self->header.type);
   if (status == CLOBJ_OK)
     replace_array(self, result);
-  else if (status == CLOBJ_ERROR_TYPE && axis > 0)
-    clobj_error_prefix(self->error, "its last axis has length %zu; ", axis);
   else if (status == CLOBJ_ERROR_TYPE && held->kind == CLOBJ_TYPE_SCALAR)
     clobj_error_prefix(self->error, "its dtype is %s; ", clobj_scalar_dtype(held->scalar));
   return status;
@@ -205,6 +178,9 @@ static clobj_status read_npy(reader *self, const clobj_type *type) {
     CLOBJ_TRY(swap_bytes(self, count));
   if (header->fortran_order && header->shape.rank > 1)
     CLOBJ_TRY(transpose(self, count));
+
+  if (header->shape.rank > 1 && clobj_type_layout(header->type)->kind == CLOBJ_TYPE_SCALAR)
+    clobj_array_set_row_length(self->array, header->shape.lengths[header->shape.rank - 1]);
   return type ? convert(self, type) : CLOBJ_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "data/pairing.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 enum { MOST_LANES = 16, NO_LANE = MOST_LANES };
@@ -26,13 +27,14 @@ static bool is_padding(clobj_field field) {
   return clobj_names_padding(field.name, strlen(field.name));
 }
 
-/* The lane that OpenCL C or PyOpenCL calls by this name, or NO_LANE. */
+/* The lane that OpenCL C or PyOpenCL calls by this name, in either case, or NO_LANE. */
 static size_t lane_named(const char *name) {
   static const char *const letters[] = {"xyzw", "rgba"};
+  int first = tolower((unsigned char)name[0]);
   for (size_t i = 0; i < COUNT_OF(letters); i++)
-    if (strlen(name) == 1 && strchr(letters[i], name[0]))
-      return (size_t)(strchr(letters[i], name[0]) - letters[i]);
-  if (name[0] != 's' || name[1] == '\0')
+    if (strlen(name) == 1 && strchr(letters[i], first))
+      return (size_t)(strchr(letters[i], first) - letters[i]);
+  if (first != 's' || name[1] == '\0')
     return NO_LANE;
 
   /* The eleventh lane is sa in OpenCL C, and s10 in PyOpenCL. */
@@ -104,12 +106,50 @@ static size_t list_scalars(clobj_field member, clobj_field *scalars, size_t coun
   return count;
 }
 
+/* The ways to name lanes. They do not mix: in the fields x, y, a, b the last two are no colours. */
+typedef enum lane_naming { COORDINATES, COLOURS, NUMBERED, NAMING_COUNT } lane_naming;
+
+static lane_naming naming_of(const char *name) {
+  if (strlen(name) > 1)
+    return NUMBERED;
+  return strpbrk(name, "xyzwXYZW") ? COORDINATES : COLOURS;
+}
+
+/* The lanes that the scalars are named for in one of those ways, with a bit for each. */
+static unsigned named_lanes(const clobj_field *scalars, size_t count, lane_naming naming) {
+  unsigned lanes = 0;
+  for (size_t i = 0; i < count; i++)
+    if (naming_of(scalars[i].name) == naming)
+      lanes |= 1u << lane_named(scalars[i].name);
+  return lanes;
+}
+
 /* Whether the scalars are named for the first `count` lanes, in any order. */
 static bool are_lanes(const clobj_field *scalars, size_t count) {
-  unsigned seen = 0;
-  for (size_t i = 0; i < count; i++)
-    seen |= 1u << lane_named(scalars[i].name);
-  return seen == (1u << count) - 1;
+  for (lane_naming naming = 0; naming < NAMING_COUNT; naming++)
+    if (named_lanes(scalars, count, naming) == (1u << count) - 1)
+      return true;
+  return false;
+}
+
+/* Fails where taking the scalars in order would contradict their names, as with id, x, y, z. Names
+ * count only if the first two lanes are among them, since u, v, w and a, b, c name no lanes. A w or
+ * an a may stand anywhere, as in x, y, w, h. */
+static clobj_status check_lane_order(const clobj_field *scalars, size_t count,
+                                     const clobj_type *vector, clobj_error *error) {
+  enum { FIRST_TWO_LANES = 0x3, FOURTH_LANE = 3 };
+  for (size_t i = 0; i < count; i++) {
+    const char *name = scalars[i].name;
+    size_t lane = lane_named(name);
+    if (lane == i || lane == NO_LANE || lane == FOURTH_LANE)
+      continue;
+    if ((named_lanes(scalars, count, naming_of(name)) & FIRST_TWO_LANES) == FIRST_TWO_LANES)
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE,
+                        "field '%s' would become lane %zu of %s, not lane %zu; put the fields in "
+                        "the order of the lanes, or name every one for its lane",
+                        name, i, clobj_type_name(vector), lane);
+  }
+  return CLOBJ_OK;
 }
 
 /* `held` must fill the vector `wanted`. */
@@ -118,6 +158,8 @@ static clobj_status pair_lanes(clobj_pairing *self, clobj_field held, clobj_fiel
   clobj_field scalars[MOST_LANES];
   size_t count = list_scalars(held, scalars, 0);
   bool by_name = are_lanes(scalars, count);
+  if (!by_name)
+    CLOBJ_TRY(check_lane_order(scalars, count, wanted.type, error));
 
   for (size_t i = 0; i < count; i++) {
     size_t lane = by_name ? lane_named(scalars[i].name) : i;

@@ -199,5 +199,13 @@ clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_
   if (shape)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
                       "%s: raw bytes have no shape; name it .npy, or leave the shape out", path);
+
+  /* Release 0.1.0 wrote .npy under every name, so a file that begins like one is read as one. Such
+   * bytes load again unchanged only from inside a .npy file of their own. */
+  void *data;
+  CLOBJ_TRY(clobj_array_data(array, &data, error));
+  if (clobj_array_nbytes(array) >= NPY_MAGIC_LENGTH &&
+      memcmp(data, NPY_MAGIC, NPY_MAGIC_LENGTH) == 0)
+    return save_npy(array, path, NULL, error);
   return save_raw(array, path, error);
 }

@@ -32,6 +32,11 @@ save("void", [row[:3] + (b"abcd",) for row in rows], fields("x y z") + [("_pad",
 save("offsets", [row[:3] for row in rows], {"names": list("xyz"), "formats": ["f4"] * 3, "itemsize": 16})
 save("packed", [row[:3] for row in rows], fields("u v t"))
 save("backwards", [row[2::-1] for row in rows], fields("z y x"))
+save("capitals", [row[2::-1] for row in rows], fields("Z Y X"))
+for names in "id x y z", "x y z id", "x y a b", "x y w h", "a b c d", "n b g r":
+    save(names, [(1, 2, 3, 4)], fields(names))
+save("padded", [(1, 2, 3, 0, 4, 0, 0, 0)] * 2, "f4")
+save("padded64", [(1, 2, 3, 0, 4, 0, 0, 0)] * 2, "f8")
 save("wide", rows, "f4")
 save("subarray", [(row,) for row in rows], [("v", "f4", (4,))])
 save("full", np.arange(12).reshape(3, 4), "f4")
@@ -60,7 +65,8 @@ lazy_teardown(function() local _ <close> = folder end)
 
 describe("a .npy file of points", function()
   it("gives the same vectors of three with any padding", function()
-    for _, name in ipairs { "pyopencl", "named", "void", "offsets", "packed", "backwards", "wide", "subarray" } do
+    for _, name in ipairs { "pyopencl", "named", "void", "offsets", "packed", "backwards", "capitals", "wide",
+      "subarray" } do
       assert.equal("[1 2 3 4 5 6 7 8 9]", load(name, "float3"), name)
     end
     local source = "kernel void A(global float3 *p, global float *z) { z[get_global_id(0)] = p[get_global_id(0)].z; }"
@@ -86,6 +92,36 @@ describe("a .npy file of points", function()
     support.raises("type", function() cl.array("float4", cl.array("float3", 4)) end, "3 numbers and the other 4")
     assert.equal("[0 1 2 3 4 5 6 7 8 9 10 11]", load("full", "float2"))
   end)
+
+  it("keeps its rows when it is loaded first and converted later", function()
+    local wide, narrow = cl.load_array(path("wide.npy")), cl.load_array(path("narrow.npy"))
+    for _, array in ipairs { wide, wide:copy(), cl.array("double", wide), (cl.load_array(path("wide.npy"), "float")) } do
+      assert.equal("[1 2 3 4 5 6 7 8 9]", cl.array("float3", array):format())
+    end
+    support.raises("type", function() cl.array("float4", narrow) end, "last axis has length 3", "flatten")
+    assert.equal(3, #cl.array("float4", narrow:slice(1)))
+
+    local source = "kernel void A(global float3 *p, global float *z) { z[get_global_id(0)] = p[get_global_id(0)].z; }"
+    local record = cldrive.run { source = source, size = 3, gsize = 3, args = { p = wide } }
+    assert.equal("[3 6 9]", record.args[2].values:format())
+  end)
+
+  it("is refused where its rows may hold a struct's padding", function()
+    local body = cl.type { { "p", "float3" }, { "m", "float" } }
+    for _, name in ipairs { "padded", "padded64" } do
+      support.raises("type", function() load(name, body) end, "last axis has length 8", "padding")
+    end
+    assert.matches("[{p: [1 2 3], m: 0} {p: [4 5 6]", load("wide", body), 1, true)
+    assert.equal(4, #cl.load_array(path("padded.npy"), cl.type { { "p", "float2" }, { "v", "float2" } }))
+  end)
+
+  it("is taken in the order of its fields, unless their names contradict that", function()
+    for _, name in ipairs { "x y z id", "x y a b", "x y w h", "a b c d" } do
+      assert.equal("[1 2 3 4]", load(name, "float4"), name)
+    end
+    support.raises("type", function() load("id x y z", "float4") end, "field 'x' would become lane 1")
+    support.raises("type", function() load("n b g r", "float4") end, "field 'b' would become lane 1")
+  end)
 end)
 
 describe("an image", function()
@@ -104,6 +140,16 @@ describe("an image", function()
     assert.equal("[1 1 1 15 3 3 3 15]", cl.load_png(path("4.png"), "uchar4"):format())
     assert.equal("[0.06666667 0.06666667 0.06666667 1 0.2 0.2 0.2 1]", (given("image2d_t a", "4.png")))
     assert.equal("[1 2 3 255 17 34 51 255]", (given("image2d_t a", "palette", "uint4:")))
+  end)
+end)
+
+describe("an array that holds the bytes of a .npy file", function()
+  it("loads again unchanged from a file named .bin", function()
+    local bytes = support.read(path("wide.npy"))
+    for _, type in ipairs { "uchar", "int" } do
+      cl.array(type, bytes):save(path("bytes.bin"))
+      assert.equal(bytes, cl.load_array(path("bytes.bin"), type):bytes())
+    end
   end)
 end)
 
