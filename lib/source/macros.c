@@ -287,6 +287,26 @@ static clobj_status follow_definitions(scanner *self) {
 
 /* ---- The result ---- */
 
+static bool pastes_tokens(const char *body) {
+  while (*body) {
+    /* The second spelling is a digraph. */
+    if (strncmp(body, "##", strlen("##")) == 0 || strncmp(body, "%:%:", strlen("%:%:")) == 0)
+      return true;
+    body = *body == '"' || *body == '\'' ? clobj_skip_literal(body) : body + 1;
+  }
+  return false;
+}
+
+static void note_pasting(const name_entry *entry, clobj_macro_names *names) {
+  for (size_t i = 0; i < entry->bodies.count; i++) {
+    if (!pastes_tokens(entry->bodies.items[i]))
+      continue;
+    names->pastes = true;
+    if (entry->followed)
+      names->condition_pastes = true;
+  }
+}
+
 static clobj_status add_name(scanner *self, clobj_strings *list, const char *name) {
   return clobj_strings_add(list, clobj_copy_text(name, self->error), self->error);
 }
@@ -326,8 +346,10 @@ clobj_status clobj_macro_names_find(const clobj_unit *unit, clobj_macro_names *n
   clobj_status status = scan_unit(&self, unit);
   if (status == CLOBJ_OK)
     status = follow_definitions(&self);
-  for (const name_entry *entry = self.first; entry && status == CLOBJ_OK; entry = entry->next)
+  for (const name_entry *entry = self.first; entry && status == CLOBJ_OK; entry = entry->next) {
+    note_pasting(entry, names);
     status = list_entry(&self, entry, names);
+  }
 
   tdestroy(self.index, free_entry);
   free(self.open);

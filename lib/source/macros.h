@@ -15,6 +15,10 @@ typedef struct clobj_macro_names {
   clobj_strings all;
   /* The macros that the source or its options define anywhere. */
   clobj_strings defined;
+  /* Some macro pastes tokens with ##, so the source may use names that are in none of the lists. */
+  bool pastes;
+  /* A condition uses such a macro, directly or through others. */
+  bool condition_pastes;
 } clobj_macro_names;
 
 /* The caller clears `names`, even where this fails. */
