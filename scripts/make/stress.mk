@@ -18,7 +18,14 @@ SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fno-omit-frame-pointer' \
 # Oclgrind deletes images through their base class, so the check of deleted types is off.
 asan = ASAN_OPTIONS=detect_leaks=$(1):new_delete_type_mismatch=0:allocator_may_return_null=1:verify_asan_link_order=0
 
-test-sanitized:
+# POCL itself is not instrumented, so the kernels that it compiled for `make test` are used again. The
+# first folder is its cache in a host, and the second is its cache in a worker.
+POCL_CACHES := $(addprefix $(BUILD)/sanitized/cache/,pocl clobj/driver)
+.PHONY: $(POCL_CACHES)
+$(POCL_CACHES): $(BUILD)/sanitized/cache/%:
+	@mkdir -p $(BUILD)/cache/$* $(@D) && rm -rf $@ && ln -s $(abspath $(BUILD))/cache/$* $@
+
+test-sanitized: $(POCL_CACHES)
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(call asan,0) $(MAKE) $(SANITIZED) test-programs
 	@$(call asan,1) $(MAKE) $(SANITIZED) spec-on-oclgrind \

@@ -1,4 +1,5 @@
 -- `make test-install` runs these, which each build the project afresh from the tarball.
+-- They build without optimization, which is quicker.
 local embed = require "spec.support.embed"
 local support = require "spec.support"
 
@@ -33,11 +34,11 @@ end
 describe("the tarball", function()
   it("builds without libclang, and with it installs what outlives the sources #tarball", function()
     local folder <close>, shell = unpack_tarball()
-    shell "make -C $N CFLAGS=-O1 LLVM_PREFIX=/nonexistent"
+    shell "make -C $N CFLAGS=-O0 LLVM_PREFIX=/nonexistent"
     assert.equal("[2 4]\n", shell "$N/build/bin/clsh twice.lua")
     assert.matches("needs libclang.*install", shell "! $N/build/bin/cldrive twice.cl 2>&1")
 
-    shell 'make -C $N CFLAGS=-O1 install PREFIX="$PWD/tools" LDCONFIG=true; rm -rf $N'
+    shell 'make -C $N CFLAGS=-O0 install PREFIX="$PWD/tools" LDCONFIG=true; rm -rf $N'
     assert_runs_kernels(shell, "tools")
     folder:write("host.sh", [[
       export PKG_CONFIG_PATH=tools/lib/pkgconfig
@@ -56,7 +57,7 @@ describe("luarocks", function()
     shell [[
       git -C $N init -q; git -C $N add .
       git -C $N -c user.name=test -c user.email=test@localhost commit -qm Release
-      luarocks --lua-version=5.4 --tree=rocks install --deps-mode=none $N-1.rockspec CFLAGS=-O1
+      luarocks --lua-version=5.4 --tree=rocks install --deps-mode=none $N-1.rockspec CFLAGS=-O0
       rm -rf $N]]
     assert_runs_kernels(shell, "rocks")
     shell "luarocks --lua-version=5.4 --tree=rocks remove clobj"
