@@ -94,12 +94,12 @@ end
 
 function MemberArray:__index(index)
   local state = state_of(self)
-  return read_member(state.owner, state.name, values.unwrap(index))
+  return read_member(state.owner, state.name, values.unwrap_wide(index))
 end
 
 function MemberArray:__newindex(index, value)
   local state = state_of(self)
-  store(expressions.member(values.mark_written(state.owner), state.name, values.unwrap(index)), value)
+  store(expressions.member(values.mark_written(state.owner), state.name, values.unwrap_wide(index)), value)
 end
 
 function MemberArray:__len()
@@ -109,7 +109,10 @@ end
 local function element(array, key)
   local subscripts = check.class_of(key) == "table" and key or { key }
   dependencies.read_all(key)
-  return expressions.arrayreference(state_of(array).symbol, values.unwrap_all(table.unpack(subscripts)))
+
+  local indices = {}
+  for i = 1, #subscripts do indices[i] = values.unwrap_wide(subscripts[i]) end
+  return expressions.arrayreference(state_of(array).symbol, indices)
 end
 
 -- Lists an array's extents. Those that are constants are Lua numbers, and the others expressions.
@@ -178,7 +181,7 @@ function access.variable(name, type, is_stated)
   local state = { symbol = declare_mutable(name, type), type = type }
 
   local goal = recorder.current().widening
-  if goal and not is_stated and type.lanes == 1 and not widening.wraps(goal, type) then
+  if goal and not is_stated and type.lanes == 1 then
     local wide_type = widening.type_for(goal, type)
     if wide_type ~= type then state.wide_symbol = declare_mutable(name, wide_type) end
   end

@@ -129,6 +129,9 @@ function control.loop(first, last, step, body)
   local recording, bounds = recorder.current(), values.unwrap_all(first, last, step)
   for i, bound in ipairs(bounds) do bounds[i] = expressions.integer_if_whole(bound) end
   local counter = recording:declare("k", counter_type(table.unpack(bounds)))
+  for i, bound in ipairs { first, last, step } do
+    if values.wide_form(bound) then bounds[i] = expressions.cast(counter.type, values.wide_form(bound)) end
+  end
   local head = nodes.loop(counter, bounds[1], bounds[2], bounds[3], {})
 
   local entry = recording:statement({ head.start }, { head.stop, head.step })

@@ -184,6 +184,12 @@ function values.wide_form(value)
   return states[value] and states[value].wide
 end
 
+---The node of a value's wide form if it has one, and otherwise as `unwrap`.
+function values.unwrap_wide(value)
+  local own = values.unwrap(value)
+  return values.wide_form(value) or own
+end
+
 ---Records an operator or a built-in function. `build` makes its node from the nodes of the operands.
 function values.compute(name, build, ...)
   local operands, goal = values.unwrap_all(...), recorder.current().widening
@@ -198,7 +204,7 @@ end
 function values.convert(value, type, convert)
   local own, wide = values.unwrap(value), values.wide_form(value)
   local converted = convert(own, type)
-  if wide and not widening.wraps(recorder.current().widening, own.type) then return expressions.cast(type, wide) end
+  if wide then return expressions.cast(type, wide) end
   return converted
 end
 

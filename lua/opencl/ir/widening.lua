@@ -18,7 +18,6 @@ end
 
 -- Operations have the names of Lua's metamethods or of the functions of `ir`.
 local CAN_OVERFLOW = set_of "add sub mul unm"
-local BITWISE = set_of "band bor bxor bnot shr"
 local RETURNS_AN_OPERAND = set_of "select min max fmin fmax clamp abs fabs"
 
 ---Says what to widen for a result of type `result`, or returns nil if nothing. A reduction whose type was not
@@ -26,33 +25,20 @@ local RETURNS_AN_OPERAND = set_of "select min max fmin fmax clamp abs fabs"
 function widening.goal_for(result)
   if not result then return {} end
   if result.class == "integer" and result.bits < 64 then return nil end
-  return { doubles = result.scalar == "double", unsigned = result.unsigned, asks_for_64_bits = result.bits == 64 }
+  return { doubles = result.scalar == "double" }
 end
 
 ---The type of the wide form of a value of `type`. It is `type` itself where there is nothing to widen.
 function widening.type_for(goal, type)
   local scalar
   if type.class == "integer" and type.bits < 64 then
-    scalar = (type.unsigned and goal.unsigned) and "ulong" or "long"
+    scalar = "long"
   elseif type.scalar == "float" and goal.doubles then
     scalar = "double"
   else
     return type
   end
   return types.with_lanes(types.get(scalar), type.lanes)
-end
-
----Whether a value of `type` is to wrap round before it is divided, compared or stored. Random number generators
----rely on that with uint, so it holds unless the user asked for a result of 64 bits.
-function widening.wraps(goal, type)
-  return type.scalar == "uint" and not goal.asks_for_64_bits
-end
-
--- Whether the operation `name`, done in `type`, takes the wide form of `operand`.
-local function takes_wide_form(goal, name, type, operand)
-  if BITWISE[name] and type.scalar == "uint" then return false end -- Hashes work on the wrapped bits.
-  if type.class == "integer" and (CAN_OVERFLOW[name] or name == "select") then return true end
-  return not widening.wraps(goal, operand.type)
 end
 
 -- Whether an operand would be rounded if it became a float.
@@ -65,8 +51,9 @@ end
 local function can_lose(goal, name, type, operands)
   if widening.type_for(goal, type) == type then return false end
   if type.class == "integer" then
-    if name == "shl" then return goal.asks_for_64_bits end
-    return CAN_OVERFLOW[name] or name == "abs"
+    if name == "bnot" then return type.unsigned end
+    if name == "abs" then return not type.unsigned end
+    return CAN_OVERFLOW[name] or name == "shl"
   end
 
   for _, operand in ipairs(operands) do
@@ -83,13 +70,19 @@ local function is_shift(name)
   return name == "shl" or name == "shr"
 end
 
--- Builds the operation on operands that are converted to `type`. A shift's count keeps its own type.
+-- Builds the operation on operands that are converted to `type`. A shift's count is not converted.
 local function build_in(type, name, build, operands, wide_forms)
+  -- Lua's integers wrap round. In C only unsigned ones do, and a compiler may assume that a long never overflows.
+  if type.scalar == "long" and CAN_OVERFLOW[name] then
+    local unsigned = types.with_lanes(types.get("ulong"), type.lanes)
+    return expressions.cast(type, build_in(unsigned, name, build, operands, wide_forms))
+  end
+
   local converted = {}
   for i, operand in ipairs(operands) do
-    converted[i] = operand
+    converted[i] = wide_forms[i] or operand
     if is_numeric_node(operand) and not (is_shift(name) and i == 2) then
-      converted[i] = expressions.cast(types.with_lanes(type, operand.type.lanes), wide_forms[i] or operand)
+      converted[i] = expressions.cast(types.with_lanes(type, operand.type.lanes), converted[i])
     end
   end
   return build(table.unpack(converted))
@@ -97,10 +90,11 @@ end
 
 -- `>>` brings in zeros at the top of a signed value's own type, as in `(u - 1) >> 31`. So it is done in that type
 -- whenever the value fits it.
-local function shift_right(build, wide, operands, wide_value)
+local function shift_right(build, wide, operands, wide_forms)
+  local wide_value, count = wide_forms[1] or operands[1], wide_forms[2] or operands[2]
   local narrowed = expressions.cast(operands[1].type, wide_value)
   local fits = expressions.binaryoperation("==", wide_value, narrowed)
-  return expressions.conditional(fits, build(narrowed, operands[2]), wide)
+  return expressions.conditional(fits, build(narrowed, count), wide)
 end
 
 local function depends_on_width(name)
@@ -139,16 +133,13 @@ function widening.apply(goal, name, build, operands, wide_forms)
   local wide_type = widening.type_for(goal, type)
   if shifts_all_out(name, type, operands[2]) then return build_in(wide_type, name, build, operands, wide_forms) end
 
-  local taken = {}
-  for i, wide_form in pairs(wide_forms) do
-    local is_count = is_shift(name) and i == 2
-    if not is_count and takes_wide_form(goal, name, type, operands[i]) then taken[i] = wide_form end
-  end
-  if not next(taken) and (is_comparison or not can_lose(goal, name, type, operands)) then return own end
+  if not next(wide_forms) and (is_comparison or not can_lose(goal, name, type, operands)) then return own end
 
-  local wide = build_in(wide_type, name, build, operands, taken)
+  local wide = build_in(wide_type, name, build, operands, wide_forms)
   if is_comparison then return wide end
-  if name == "shr" and not type.unsigned then wide = shift_right(build, wide, operands, taken[1]) end
+  if name == "shr" and not type.unsigned and type.bits < 64 then
+    wide = shift_right(build, wide, operands, wide_forms)
+  end
   return own, wide
 end
 

@@ -87,15 +87,42 @@ describe("arithmetic is as wide as the result", function()
       apply("double4", "float", 3, function(u, k) return { u * 0.1, u * k, ir.sqrt(u), u * 1e300 } end, 0.1))
   end)
 
-  it("but bit operations, casts and random number generators keep their own width", function()
+  it("on uint, where it gives what Lua does", function()
+    local function cases(lib, v, w)
+      return { lib.abs(w - v), v * v // 2, v * v % 1000003, (v << 16) | w, (v + v) >> 1, ~v, v * 3 ~ w, (w - v) // 7,
+        lib.max(w - v, 0), (v * v) >> 32, -v % 10, v << (w - 5), (v * v * v) & 0xffffffffff, (w - v) % 7, v * w, w - v }
+    end
+    for _, type in ipairs { "long16", "ulong16" } do
+      assert.same(cases(math, 4000000000, 2),
+        apply(type, "uint", 4000000000, function(v, w) return cases(ir, v, w) end, cl.value("uint", 2)))
+    end
+
+    local one, two = context:create_buffer("uint", { 1 }), context:create_buffer("uint", { 2 })
+    assert.same({ 1, 1 }, sum(nil, function(v, w)
+      return ir.vector("long2", ir.abs(v - w), ir.select(ir.lt(v - w, 0), 1, 0))
+    end, one, two))
+    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
+    assert.same({ 5e9, -0.5 },
+      apply("float2", "uint", 100000, function(v) return { v * v * 0.5, (v - 100001) / 2 } end))
+  end)
+
+  it("in variables, subscripts and the bounds of loops", function()
+    assert.same({ 10000000000, 10000000000 % 7, 3 }, apply("long3", "uint", 100000, function(v)
+      local square, count, digits = ir.var("square", v), ir.var("count", 0), ir.private_array("digits", "int", 7)
+      square.value = square.value * v
+      for k = 0, 6 do digits[k] = k end
+      ir.loop(1, v * v // 3000000000, function() count.value = count.value + 1 end)
+      return { square.value, digits[v * v % 7], count.value }
+    end))
+  end)
+
+  it("but casts, functions of the width and narrow results keep their own width", function()
     local MASK, seed = 0xffffffff, 123456789
     local hashed = seed * 2654435761 & MASK
-    assert.same({ hashed >> 16, hashed, 5, (hashed << 1 | hashed >> 31) & MASK },
-      apply("long4", "uint", seed, function(u)
-        return { u * 2654435761 >> 16, ir.cast("uint", u * 2654435761), ir.clz(u), ir.rotate(u * 2654435761, 1) }
-      end))
+    assert.equal(hashed >> 16, apply("uint", "uint", seed, function(u) return u * 2654435761 >> 16 end))
+    assert.same({ hashed >> 16, 5, (hashed << 1 | hashed >> 31) & MASK }, apply("long3", "uint", seed, function(u)
+      return { ir.cast("uint", u * 2654435761) >> 16, ir.clz(u), ir.rotate(u * 2654435761, 1) }
+    end))
     assert.same({ 1, 8 }, apply("long2", "int", 65536, function(u) return { (1 - u) >> 31, u * u // u >> 13 } end))
-    if not helpers.has_doubles then return pending(helpers.NO_DOUBLES) end
-    assert.near(hashed / 2 ^ 32, apply("float", "uint", seed, function(u) return u * 2654435761 / 2 ^ 32 end), 1e-6)
   end)
 end)
