@@ -9,9 +9,6 @@ local inspect = require "opencl.ir.inspect"
 
 local dependencies = {}
 
--- Checking more reads than this would cost about as much as recording again.
-local MAX_READS = 2000
-
 -- The C functions and those of ours whose result depends on their arguments alone.
 local trusted = {}
 
@@ -32,11 +29,11 @@ end
 
 ---@class opencl.ir.Dependencies
 ---@field package is_complete boolean
----@field package count integer
 ---@field package keys table For each table or function, the set of its keys or upvalue numbers that were read.
 ---@field package sizes table The number of fields of each table that was read as a whole.
+---@field package lengths table The length of each table that was given to `#`.
 ---@field package metatables table The metatable of each table that was met, or false.
----@field package reads table[] After the recording: `{ holder, key, value }` for each read.
+---@field package reads table[] After the recording: for each holder, the keys that were read and their values.
 local Dependencies = {}
 Dependencies.__index = Dependencies
 
@@ -44,10 +41,12 @@ Dependencies.__index = Dependencies
 ---@type opencl.ir.Dependencies?
 local active
 
+---Marks the list that is being collected as incomplete.
 local function give_up()
   if active then active.is_complete = false end
   active = nil
 end
+dependencies.give_up = give_up
 
 local function is_recorded_value(value)
   local metatable = getmetatable(value)
@@ -59,9 +58,20 @@ local function is_array(value)
   return type(value) == "userdata" and check.class_of(value) == "Array"
 end
 
-local function current_value(holder, key)
-  if is_array(holder) then return select(2, pcall(function() return holder[key] end)) end -- It may have been released.
-  return inspect.read(holder, key)
+local function read_element(array, index)
+  return array[index]
+end
+
+-- An array may have been released.
+local function try_to_read_element(array, index)
+  return (select(2, pcall(read_element, array, index)))
+end
+
+-- The function `(holder, key)` that gives the present values of a holder.
+local function reader_for(holder)
+  if type(holder) == "table" then return rawget end
+  if is_array(holder) then return try_to_read_element end
+  return inspect.read
 end
 
 -- The metatable of the module `opencl` only looks up constants and loads other modules, so it is left out.
@@ -116,8 +126,6 @@ local function add(holder, key)
   if keys[key] then return false end
 
   active.keys[holder], keys[key] = keys, true
-  active.count = active.count + 1
-  if active.count > MAX_READS then give_up() end
   return true
 end
 
@@ -159,27 +167,61 @@ function dependencies.read_all(value)
   end
 end
 
+---Notes that `#` is applied to a value. The length of a cl.array is fixed, and a `__len` reports its own reads.
+function dependencies.read_length(value)
+  if not active or is_array(value) then return end
+  if type(value) ~= "table" then return dependencies.obtain(value) end
+
+  active.lengths[value] = rawlen(value)
+  obtain_table(value)
+end
+
+---Notes a call of `table.unpack`, which may take a few items of a long list.
+function dependencies.read_range(list, first, last)
+  if math.type(first) ~= "integer" or math.type(last) ~= "integer" or type(list) ~= "table" or last > rawlen(list)
+    or first < 0 then
+    return dependencies.read_all(list)
+  end
+  for index = first, last do dependencies.read(list, index) end
+end
+
 local function count_fields(holder)
   local count = 0
   for _ in next, holder do count = count + 1 end
   return count
 end
 
--- The values are taken after the recording, so that a table which the code fills on first need counts as unchanged.
+-- The values are taken after the recording, so that a table which the code makes on first need counts as unchanged.
 function Dependencies:take_values()
   for holder in next, self.sizes do
     self.sizes[holder] = count_fields(holder)
     self.keys[holder] = inspect.copy(holder)
   end
-  for holder, keys in next, self.keys do
-    for key in next, keys do table.insert(self.reads, { holder, key, current_value(holder, key) }) end
+  for holder in next, self.lengths do self.lengths[holder] = rawlen(holder) end
+
+  for holder, key_set in next, self.keys do
+    local read, keys, values = reader_for(holder), {}, {}
+    for key in next, key_set do
+      keys[#keys + 1] = key
+      values[#keys] = read(holder, key)
+    end
+    table.insert(self.reads, { holder = holder, read = read, keys = keys, values = values })
   end
+  self.keys = {}
 end
 
 ---Whether everything that was read still has the same value.
 function Dependencies:are_unchanged()
-  for _, read in ipairs(self.reads) do
-    if not inspect.is_same(read[3], current_value(read[1], read[2])) then return false end
+  local is_same = inspect.is_same
+  for _, each in ipairs(self.reads) do
+    local holder, read, keys, values = each.holder, each.read, each.keys, each.values
+    for i = 1, #keys do
+      if not is_same(values[i], read(holder, keys[i])) then return false end
+    end
+  end
+
+  for holder, length in next, self.lengths do
+    if rawlen(holder) ~= length then return false end
   end
   for holder, size in next, self.sizes do
     if count_fields(holder) ~= size then return false end
@@ -200,7 +242,7 @@ end
 ---@return opencl.ir.Dependencies?
 function dependencies.collect(record)
   give_up() -- An outer recording would miss the reads of this one.
-  local list = setmetatable({ is_complete = true, count = 0, keys = {}, sizes = {}, metatables = {}, reads = {} },
+  local list = setmetatable({ is_complete = true, keys = {}, sizes = {}, lengths = {}, metatables = {}, reads = {} },
     Dependencies)
   local _ <close> = setmetatable({}, { __close = function() active = nil end })
 

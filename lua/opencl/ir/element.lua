@@ -87,7 +87,7 @@ function element.call(scope, f, ...)
   traps.check_call(f, ...)
 
   recording.element, recording.widening = scope, scope.goal
-  local result, extra = assignments.call_once(f, ...)
+  local result, extra = assignments.call_for_elements(scope.what, f, ...)
   recording.element, recording.widening = nil, nil
 
   if result == nil or extra ~= nil then check.fail("value", "%s must return one value, the element's", scope.what) end

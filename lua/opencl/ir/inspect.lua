@@ -30,10 +30,16 @@ function inspect.copy(holder)
   return copy
 end
 
+local math_type = math.type
+
 ---Whether two values are the same to any program: 1 and 1.0 differ, as do 0.0 and -0.0, and NaN equals NaN.
 function inspect.is_same(a, b)
-  if math.type(a) == "float" and math.type(b) == "float" then return string.pack("n", a) == string.pack("n", b) end
-  return rawequal(a, b) and math.type(a) == math.type(b)
+  local kind = math_type(a)
+  if not kind then return rawequal(a, b) end
+  if kind ~= math_type(b) then return false end
+
+  if a ~= b then return a ~= a and b ~= b end
+  return a ~= 0 or 1 / a == 1 / b
 end
 
 return inspect

@@ -105,6 +105,27 @@ describe("cl.elementwise follows", function()
     return function() return math.type(x) == "integer" and 2 or 3 end, function() x = 1.0 end
   end)
 
+  follows("an item that table.unpack takes from a list", function()
+    local list = { 1, 2, 1 }
+    return function() return (table.unpack(list, 2, 2)) end, function() list[2] = 3 end
+  end)
+  follows("a memo table that it fills", function()
+    local memo, source = {}, 2
+    return function()
+      memo.factor = memo.factor or source
+      return memo.factor
+    end, function() memo.factor, source = nil, 3 end
+  end)
+
+  it("a counter that it increases", function()
+    local calls = 0
+    local run = on_ten(function(u)
+      calls = calls + 1
+      return u * calls
+    end)
+    assert.same({ 10, 20, 30 }, { run(), run(), run() })
+  end)
+
   it("a list that it returns", function()
     local color, output = { 1, 2 }, context:create_buffer("int2", 1)
     local paint = cl.elementwise(function() return color end)
@@ -112,6 +133,34 @@ describe("cl.elementwise follows", function()
     color[2] = 5
     paint(queue, output)
     assert.same({ { 1, 5 } }, fixture.read(output))
+  end)
+end)
+
+describe("cl.elementwise", function()
+  it("does not record again while a long list is unchanged", function()
+    local list, seen = {}, {}
+    for i = 1, 2500 do list[i] = 1 end
+    local run = on_ten(function(u)
+      local total = 0
+      for i = 1, #list do total = total + list[i] end
+      seen.element = u
+      return u * total
+    end)
+
+    assert.equal(25000, run())
+    local first = seen.element
+    assert.equal(25000, run())
+    assert.is_true(rawequal(first, seen.element))
+    list[2500] = 2
+    assert.equal(25010, run())
+  end)
+
+  it("refuses to keep a recorded value in an outer variable", function()
+    local total = 0
+    raises("value", on_ten(function(u)
+      total = total + u
+      return total
+    end), "outer Lua variable 'total'")
   end)
 end)
 
