@@ -181,13 +181,13 @@ local function module_topic(name)
 end
 
 ---@param name string
----@param queries clsh.Member[]
+---@param generated clsh.Member[] The members that come from a table, and not from annotations.
 ---@return clsh.Topic
-local function type_topic(name, queries)
+local function type_topic(name, generated)
   local topic = copy(annotations.types[name])
   local declared, seen = topic.members, {}
   topic.members = {}
-  for _, list in ipairs { declared, queries } do
+  for _, list in ipairs { declared, generated } do
     for _, original in ipairs(list) do
       local member = copy(original)
       member.title = name:gsub("^%l[%l_.]*%.", "") .. (member.is_method and ":" or ".") .. member.name
@@ -260,10 +260,13 @@ local function collect_topics()
     topics[annotations.modules[module] or module] = topics[module]
   end
 
+  -- The fields of cldrive's classes of options come from its table of options, as info fields do from the queries.
+  local option_fields = require "cldrive.internal.option_fields"
+
   -- Adding a topic appends the names that it mentions, so this loop reaches every public class.
   api.mentions({ type = "opencl.Error" }, names)
   for _, name in ipairs(names) do
-    if not topics[name] then add(type_topic(name, queries[name] or {})) end
+    if not topics[name] then add(type_topic(name, queries[name] or option_fields[name] or {})) end
   end
 
   for class, methods in pairs(core.classes) do

@@ -106,7 +106,7 @@ static void on_signal(int number) {
   /* A second Ctrl-C ends a script. The prompt stays, and says so if the first had no effect. */
   if (!at_prompt)
     die_of_ctrl_c();
-  else if (!raised && write(STDERR_FILENO, stuck, sizeof stuck - 1) < 0)
+  if (!raised && write(STDERR_FILENO, stuck, sizeof stuck - 1) < 0)
     die_of_ctrl_c();
 }
 
