@@ -21,12 +21,42 @@ local function sorted_keys(map)
   return keys
 end
 
----The files that a line of code requires. Modules in C and generated ones have no file here, and are left out.
----@param code string
+---Whether a position in a line of Lua is outside its quoted strings and its comment.
+---@param line string
+---@param position integer
+---@return boolean
+local function is_code(line, position)
+  local before = line:sub(1, position - 1):gsub("\\.", "")
+  local open_quote
+  for at, char in before:gmatch("()(.)") do
+    if open_quote then
+      if char == open_quote then open_quote = nil end
+    elseif char == '"' or char == "'" then
+      open_quote = char
+    elseif before:sub(at, at + 1) == "--" then
+      return false
+    end
+  end
+  return open_quote == nil
+end
+
+---The module names that follow `require` in a line.
+---@param line string
 ---@return string[]
-local function required_paths(code)
+local function required_names(line)
+  local names = {}
+  for position, name in line:gmatch("()%f[%w_]require[%s(,]*[\"']([%w_.]+)[\"']") do
+    if is_code(line, position) then table.insert(names, name) end
+  end
+  return names
+end
+
+---The files that a line requires. Modules in C and generated ones have no file here, and are left out.
+---@param line string
+---@return string[]
+local function required_paths(line)
   local found = {}
-  for name in code:gmatch("%f[%w_]require[%s(,]*[\"']([%w_.]+)[\"']") do
+  for _, name in ipairs(required_names(line)) do
     if name:sub(-1) == "." then
       -- In `require("folder." .. name)`, the name may be that of any module in the folder.
       for _, other in ipairs(sorted_keys(paths)) do
@@ -61,8 +91,7 @@ local function add_uses(path)
   local number = 0
   for line in io.lines(path) do
     number = number + 1
-    local code = line:gsub("^%s*%-%-.*", "")
-    for _, required in ipairs(required_paths(code)) do
+    for _, required in ipairs(required_paths(line)) do
       if required ~= path then
         local user, used = sibling_entries(path, required)
         uses[user] = uses[user] or {}
