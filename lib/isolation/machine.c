@@ -1,3 +1,5 @@
+/* Finds the machine's problem behind a failed request, and writes a message that says how to mend
+ * it. */
 #include "isolation/machine.h"
 
 #include <inttypes.h>
@@ -19,7 +21,8 @@ typedef enum trouble {
   TROUBLE_LINKER
 } trouble;
 
-/* What drivers, LLVM, the C library and the worker write. The first that is found decides. */
+/* Texts that drivers, LLVM, the C library and the worker write to stderr, with the problem that
+ * each one shows. The first row that matches decides. */
 static const struct {
   const char *text;
   trouble trouble;
@@ -67,14 +70,14 @@ static bool is_fault(int number) {
          number == SIGTRAP || number == SIGABRT || number == SIGSYS;
 }
 
-static bool is_refusal(const clobj_error *error) {
+static bool is_build_error(const clobj_error *error) {
   return error->kind == CLOBJ_ERROR_BUILD || error->kind == CLOBJ_ERROR_SYNTAX ||
          error->kind == CLOBJ_ERROR_PREPROCESS;
 }
 
 static trouble find_sign(const clobj_error *error, const clobj_bytes *diagnostics) {
   for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {
-    /* Without a limit, a compiler that runs out of memory has been sent astray by the source. */
+    /* If no limit is set, a compiler that runs out of memory does so because of the source. */
     if (SIGNS[i].trouble == TROUBLE_MEMORY && clobj_memory_limit() == UINT64_MAX)
       continue;
     if (mentions(diagnostics, SIGNS[i].text))
@@ -82,7 +85,7 @@ static trouble find_sign(const clobj_error *error, const clobj_bytes *diagnostic
   }
 
   /* A compiler that cannot open a header says so in its log. */
-  if (is_refusal(error) && error->log && strstr(error->log, ": Too many open files"))
+  if (is_build_error(error) && error->log && strstr(error->log, ": Too many open files"))
     return TROUBLE_FILES;
   return TROUBLE_NONE;
 }
@@ -107,15 +110,16 @@ static trouble diagnose(const clobj_error *error, const char *stage,
                         const clobj_bytes *diagnostics) {
   if (error->kind == CLOBJ_ERROR_CRASH)
     return diagnose_crash(error, stage, diagnostics);
-  if (error->kind == CLOBJ_ERROR_OPENCL || is_refusal(error))
+  if (error->kind == CLOBJ_ERROR_OPENCL || is_build_error(error))
     return find_sign(error, diagnostics);
 
-  /* The second is a library, such as libclang, that found no room. */
+  /* "failed to map segment" means that there was no room to load a library, such as libclang. */
   bool no_memory =
       error->kind == CLOBJ_ERROR_MEMORY || strstr(error->message, ": failed to map segment");
   return no_memory && clobj_memory_limit() != UINT64_MAX ? TROUBLE_MEMORY : TROUBLE_NONE;
 }
 
+/* `what` continues the sentence "the worker ...". `flag` is the option of ulimit for `resource`. */
 static void describe_limit(clobj_error *error, const char *what, int resource, char flag) {
   bool in_bytes = resource != RLIMIT_NOFILE && resource != RLIMIT_NPROC;
   uint64_t limit = limit_of(resource);
@@ -152,7 +156,7 @@ static void describe_kill(clobj_error *error, int number) {
 
 #define FOLDER_VARIABLES "XDG_CACHE_HOME (POCL_CACHE_DIR if you set that, TMPDIR without the cache)"
 
-static void describe(clobj_error *error, trouble found, int status) {
+static void describe_trouble(clobj_error *error, trouble found, int status) {
   switch (found) {
   case TROUBLE_KILLED:
     describe_kill(error, -status);
@@ -203,10 +207,11 @@ void clobj_machine_explain(clobj_error *error, const char *stage, const clobj_by
   clobj_status kind = error->kind;
   int status = error->status;
   clobj_error_clear(error);
-  describe(error, found, status);
+  describe_trouble(error, found, status);
   error->status = status;
 
-  /* A worker that ends before it has a device has none to offer, and callers tell that by kind. */
+  /* A crash before the worker has a device stays a crash, because callers recognize by that kind
+   * that no device is available. */
   if (kind == CLOBJ_ERROR_CRASH && strcmp(stage, "starting") == 0)
     error->kind = kind;
 }

@@ -1,11 +1,13 @@
-/* Telling trouble with the machine from a fault of the kernel or its source. A driver that meets a
- * limit usually aborts or fails the build, as it would for a bad kernel. */
+/* Tells a problem of the machine, such as a limit or a full disk, from a fault of the kernel or its
+ * source. A driver that meets a limit usually aborts or fails the build, as it would for a bad
+ * kernel. */
 #ifndef CLOBJ_ISOLATION_MACHINE_H
 #define CLOBJ_ISOLATION_MACHINE_H
 
 #include "isolation/message.h"
 
-/* What a worker writes to stderr, among the driver's messages, when it sees such trouble itself. */
+/* The lines that a worker writes to stderr when it notices such a problem itself. The parent
+ * searches for them, together with the driver's own messages. */
 #define CLOBJ_SIGN_MEMORY "worker: little memory is left"
 #define CLOBJ_SIGN_STACK "worker: a stack of reduced size has overflowed"
 #define CLOBJ_SIGN_FILES "worker: Too many open files"

@@ -1,3 +1,4 @@
+/* Encodes, sends, receives and decodes the frames of message.h. */
 #include "isolation/message.h"
 
 #include <clobj/json.h>
@@ -10,25 +11,27 @@
 
 enum { RECEIVE_BYTES = 64 << 10 };
 
+/* Room for the control message that carries one file descriptor, correctly aligned. */
 typedef union descriptor_space {
   struct cmsghdr header;
   char bytes[CMSG_SPACE(sizeof(int))];
 } descriptor_space;
 
-static void drop(clobj_bytes *spool, size_t length) {
-  spool->length -= length;
-  memmove(spool->bytes, spool->bytes + length, spool->length);
+static void remove_from_front(clobj_bytes *buffer, size_t length) {
+  buffer->length -= length;
+  memmove(buffer->bytes, buffer->bytes + length, buffer->length);
 }
 
-clobj_status clobj_frame_put(clobj_bytes *spool, clobj_frame_kind kind, json_object *body,
+clobj_status clobj_frame_put(clobj_bytes *buffer, clobj_frame_kind kind, json_object *body,
                              clobj_error *error) {
-  size_t length = 2;
+  size_t length = strlen("{}");
   const char *text = body ? clobj_json_text(body, &length) : "{}";
   if (!text || length > CLOBJ_MAX_FRAME_BYTES)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "no room for a message to or from the worker");
+
   clobj_frame_header header = {kind, (uint32_t)length};
-  CLOBJ_TRY(clobj_bytes_add(spool, &header, sizeof header, error));
-  return clobj_bytes_add(spool, text, length, error);
+  CLOBJ_TRY(clobj_bytes_add(buffer, &header, sizeof header, error));
+  return clobj_bytes_add(buffer, text, length, error);
 }
 
 json_object *clobj_message_parse(const char *text, size_t length) {
@@ -40,26 +43,28 @@ json_object *clobj_message_parse(const char *text, size_t length) {
   return NULL;
 }
 
-clobj_status clobj_frame_take(clobj_bytes *spool, clobj_frame_kind *kind, json_object **body,
+clobj_status clobj_frame_take(clobj_bytes *buffer, clobj_frame_kind *kind, json_object **body,
                               clobj_error *error) {
   clobj_frame_header header;
   *body = NULL;
-  if (spool->length < sizeof header)
+  if (buffer->length < sizeof header)
     return CLOBJ_OK;
-  memcpy(&header, spool->bytes, sizeof header);
+
+  memcpy(&header, buffer->bytes, sizeof header);
   if (header.kind < CLOBJ_FRAME_REQUEST || header.kind > CLOBJ_FRAME_REPLY ||
       header.length > CLOBJ_MAX_FRAME_BYTES)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is no message");
-  if (spool->length - sizeof header < header.length)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its header is invalid");
+  if (buffer->length - sizeof header < header.length)
     return CLOBJ_OK;
+
   *kind = header.kind;
-  *body = clobj_message_parse(spool->bytes + sizeof header, header.length);
-  drop(spool, sizeof header + header.length);
-  return *body ? CLOBJ_OK : CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is no JSON object");
+  *body = clobj_message_parse(buffer->bytes + sizeof header, header.length);
+  remove_from_front(buffer, sizeof header + header.length);
+  return *body ? CLOBJ_OK : CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it is not a JSON object");
 }
 
-bool clobj_socket_send(clobj_bytes *spool, int socket, int *fd) {
-  struct iovec data = {spool->bytes, spool->length};
+bool clobj_socket_send(clobj_bytes *buffer, int socket, int *fd) {
+  struct iovec data = {buffer->bytes, buffer->length};
   struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
   descriptor_space space = {.bytes = {0}};
   if (*fd >= 0) {
@@ -70,20 +75,23 @@ bool clobj_socket_send(clobj_bytes *spool, int socket, int *fd) {
     message.msg_control = &space;
     message.msg_controllen = sizeof space;
   }
+
   ssize_t sent = sendmsg(socket, &message, MSG_NOSIGNAL);
   if (sent <= 0)
     return false;
+
   *fd = -1;
-  drop(spool, (size_t)sent);
+  remove_from_front(buffer, (size_t)sent);
   return true;
 }
 
-ssize_t clobj_socket_receive(clobj_bytes *spool, int socket, int *fd) {
-  if (clobj_reserve(&spool->bytes, &spool->capacity, spool->length + RECEIVE_BYTES, 1, NULL)) {
+ssize_t clobj_socket_receive(clobj_bytes *buffer, int socket, int *fd) {
+  if (clobj_reserve(&buffer->bytes, &buffer->capacity, buffer->length + RECEIVE_BYTES, 1, NULL)) {
     errno = ENOMEM;
     return -1;
   }
-  struct iovec data = {spool->bytes + spool->length, RECEIVE_BYTES};
+
+  struct iovec data = {buffer->bytes + buffer->length, RECEIVE_BYTES};
   descriptor_space space;
   struct msghdr message = {.msg_iov = &data,
                            .msg_iovlen = 1,
@@ -92,17 +100,20 @@ ssize_t clobj_socket_receive(clobj_bytes *spool, int socket, int *fd) {
   ssize_t length = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
   if (length <= 0)
     return length;
+
   if (fd && CMSG_FIRSTHDR(&message) && space.header.cmsg_type == SCM_RIGHTS)
     memcpy(fd, CMSG_DATA(&space.header), sizeof *fd);
-  spool->length += (size_t)length;
+  buffer->length += (size_t)length;
   return length;
 }
 
 json_object *clobj_put(json_object *container, const char *key, json_object *value) {
-  if (container && value &&
-      (key ? json_object_object_add(container, key, value)
-           : json_object_array_add(container, value)) == 0)
-    return value;
+  if (container && value) {
+    int failed = key ? json_object_object_add(container, key, value)
+                     : json_object_array_add(container, value);
+    if (!failed)
+      return value;
+  }
   json_object_put(value);
   return NULL;
 }

@@ -1,4 +1,5 @@
-/* What a worker and its parent say to each other: frames of JSON on a socket. */
+/* The messages between a worker and its parent. Each is a frame on a socket: a header, and then one
+ * JSON object. The helpers at the end are used by both sides. */
 #ifndef CLOBJ_ISOLATION_MESSAGE_H
 #define CLOBJ_ISOLATION_MESSAGE_H
 
@@ -8,17 +9,18 @@
 #include <json.h>
 #include <sys/types.h>
 
-/* The worker's descriptors after the standard three. The lifeline carries only its wait status. */
+/* The worker's descriptors after stdin, stdout and stderr. The lifeline is a socket that the parent
+ * closes to end the worker, and on which the supervisor then sends the worker's wait status. */
 enum { CLOBJ_MESSAGE_FD = 3, CLOBJ_LIFELINE_FD = 4 };
 
-/* Above the longest source, with every byte escaped. */
+/* This is large enough for the longest source, even if JSON escapes every byte of it. */
 #define CLOBJ_MAX_FRAME_BYTES ((size_t)512 << 20)
 
 typedef enum clobj_frame_kind {
   CLOBJ_FRAME_REQUEST = 0x636c0001, /* brings the descriptor of the arrays' memory */
-  CLOBJ_FRAME_REFILLED,
+  CLOBJ_FRAME_REFILLED,             /* answers CLOBJ_FRAME_REFILL */
   /* The rest come from the worker. */
-  CLOBJ_FRAME_PROGRESS, /* what it is doing, for the message if it never replies */
+  CLOBJ_FRAME_PROGRESS, /* its stage, which the error names if it never replies */
   CLOBJ_FRAME_REFILL,   /* asks for the inputs to be written again */
   CLOBJ_FRAME_RESTART,  /* asks for the request to go to a new process, with an alignment */
   CLOBJ_FRAME_REPLY
@@ -28,24 +30,25 @@ typedef struct clobj_frame_header {
   uint32_t kind, length;
 } clobj_frame_header;
 
-/* Adds a frame to `spool`. A NULL body stands for an empty object. */
-clobj_status clobj_frame_put(clobj_bytes *spool, clobj_frame_kind kind, json_object *body,
+/* Adds a frame to `buffer`. A NULL body stands for an empty object. */
+clobj_status clobj_frame_put(clobj_bytes *buffer, clobj_frame_kind kind, json_object *body,
                              clobj_error *error);
-/* Takes the first frame from `spool`, leaving `*body` NULL if it is not all there yet. */
-clobj_status clobj_frame_take(clobj_bytes *spool, clobj_frame_kind *kind, json_object **body,
+/* Takes the first frame from `buffer`, leaving `*body` NULL if it is not all there yet. */
+clobj_status clobj_frame_take(clobj_bytes *buffer, clobj_frame_kind *kind, json_object **body,
                               clobj_error *error);
 
-/* Sends and drops as much as the socket takes, with `*fd` unless that is -1, which it then becomes.
- * False, with errno, when nothing could be sent. */
-bool clobj_socket_send(clobj_bytes *spool, int socket, int *fd);
-/* Adds what the socket has, and returns as recv does. A descriptor is dropped where `fd` is NULL.
- */
-ssize_t clobj_socket_receive(clobj_bytes *spool, int socket, int *fd);
+/* Sends as much of `buffer` as the socket accepts, and removes that from the buffer. Unless `*fd`
+ * is -1, that descriptor is sent too, and `*fd` becomes -1. Returns false and sets errno if nothing
+ * was sent. */
+bool clobj_socket_send(clobj_bytes *buffer, int socket, int *fd);
+/* Appends the socket's data to `buffer`, and returns what recv would. A descriptor that arrives is
+ * stored in `*fd`, or discarded if `fd` is NULL. */
+ssize_t clobj_socket_receive(clobj_bytes *buffer, int socket, int *fd);
 
 /* NULL unless the text is one JSON object. */
 json_object *clobj_message_parse(const char *text, size_t length);
 
-/* Members of a message, with a default of nothing: NULL, 0 or false. */
+/* These read a member of a message. A missing member gives NULL, 0 or false. */
 static inline json_object *clobj_member(json_object *message, const char *key) {
   return json_object_object_get(message, key);
 }
@@ -62,8 +65,9 @@ static inline size_t clobj_list_length(json_object *list) {
   return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
 }
 
-/* Give `value` to an object, or to the end of a list where `key` is NULL. They return it, or NULL
- * where memory ran out, also for the container or the value. */
+/* These add a value to an object, or to the end of a list if `key` is NULL. The container then owns
+ * the value. They return the value, or NULL if memory ran out. A NULL container or value counts as
+ * that, so calls can be nested. */
 json_object *clobj_put(json_object *container, const char *key, json_object *value);
 static inline json_object *clobj_put_text(json_object *container, const char *key,
                                           const char *text) {

@@ -1,3 +1,4 @@
+/* Finds the worker's executable, spawns it with its channels, and collects its exit status. */
 #include "isolation/process.h"
 #include "isolation/message.h"
 
@@ -15,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The last place to look. An installation gives its own. */
+/* The last place in which the worker is searched for. `make install` defines the real path. */
 #ifndef CLOBJ_INSTALLED_WORKER
 #define CLOBJ_INSTALLED_WORKER "/usr/local/lib/clobj/worker"
 #endif
@@ -31,6 +32,7 @@ int clobj_descriptor_raise(int fd) {
   return raised;
 }
 
+/* Whether there is an executable at `relative`, starting from the folder that holds `file`. */
 static bool find_beside(const char *file, const char *relative, char path[PATH_MAX]) {
   char real[PATH_MAX];
   if (!file || !strchr(file, '/') || !realpath(file, real))
@@ -44,6 +46,7 @@ static const char *find_program(char path[PATH_MAX]) {
   const char *named = secure_getenv("CLOBJ_WORKER");
   if (named && *named)
     return named;
+
   Dl_info library;
   if (dladdr(&in_this_library, &library) && find_beside(library.dli_fname, "clobj/worker", path))
     return path;
@@ -51,25 +54,29 @@ static const char *find_program(char path[PATH_MAX]) {
   return find_beside("/proc/self/exe", "../lib/clobj/worker", path) ? path : CLOBJ_INSTALLED_WORKER;
 }
 
-/* Returns an errno value. Even where it fails, each end is -1 or open. */
+/* Returns 0 or an errno value. Even after a failure, each end is either -1 or open. */
 static int open_channel(clobj_channel channel, int *ours, int *theirs) {
   int ends[2] = {-1, -1};
-  /* A pipe, where the parent never writes, can be opened again as /dev/stdout. */
+  /* stdout and stderr are pipes, because a socket cannot be opened again as /dev/stdout. */
   int failed = channel < CLOBJ_CHANNEL_MESSAGES
                    ? pipe2(ends, O_CLOEXEC)
                    : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
   *ours = clobj_descriptor_raise(ends[0]);
   *theirs = clobj_descriptor_raise(ends[1]);
-  return failed || *ours < 0 || *theirs < 0 || fcntl(*ours, F_SETFL, O_NONBLOCK) ? errno : 0;
+  if (failed || *ours < 0 || *theirs < 0)
+    return errno;
+
+  return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0 ? 0 : errno;
 }
 
-/* The worker takes none of the host's signal settings, and a session of its own keeps the
- * terminal's Ctrl-C for the host to act on. */
-static int spawn(pid_t *pid, char *const words[], const posix_spawn_file_actions_t *actions) {
+/* The worker inherits none of the host's signal settings. It gets its own session, so that Ctrl-C
+ * at the terminal reaches only the host. */
+static int spawn(pid_t *pid, char *const argv[], const posix_spawn_file_actions_t *actions) {
   posix_spawnattr_t attributes;
   int code = posix_spawnattr_init(&attributes);
   if (code)
     return code;
+
   sigset_t signals;
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
@@ -77,16 +84,18 @@ static int spawn(pid_t *pid, char *const words[], const posix_spawn_file_actions
   posix_spawnattr_setsigmask(&attributes, &signals);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
-  code = posix_spawn(pid, words[0], actions, &attributes, words, environ);
+
+  code = posix_spawn(pid, argv[0], actions, &attributes, argv, environ);
   posix_spawnattr_destroy(&attributes);
   return code;
 }
 
-static int spawn_with_channels(clobj_process *process, char *const words[]) {
+static int spawn_with_channels(clobj_process *process, char *const argv[]) {
   posix_spawn_file_actions_t actions;
   int code = posix_spawn_file_actions_init(&actions);
   if (code)
     return code;
+
   int theirs[CLOBJ_CHANNEL_COUNT], opened = 0;
   code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   for (; !code && opened < CLOBJ_CHANNEL_COUNT; opened++) {
@@ -95,7 +104,8 @@ static int spawn_with_channels(clobj_process *process, char *const words[]) {
       code = posix_spawn_file_actions_adddup2(&actions, theirs[opened], opened + 1);
   }
   if (!code)
-    code = spawn(&process->pid, words, &actions);
+    code = spawn(&process->pid, argv, &actions);
+
   posix_spawn_file_actions_destroy(&actions);
   while (opened-- > 0) {
     close(theirs[opened]);
@@ -110,11 +120,12 @@ clobj_status clobj_process_start(clobj_process *process, const char *program, bo
   char path[PATH_MAX], reason[128];
   if (!program)
     program = find_program(path);
-  char *const words[] = {(char *)program, CLOBJ_VERSION, cache ? "cache" : "no-cache", NULL};
+  char *const argv[] = {(char *)program, CLOBJ_VERSION, cache ? "cache" : "no-cache", NULL};
   process->parent = getpid();
-  int code = spawn_with_channels(process, words);
+  int code = spawn_with_channels(process, argv);
   if (!code)
     return CLOBJ_OK;
+
   process->pid = 0;
   clobj_status kind = code == ENOMEM ? CLOBJ_ERROR_MEMORY : CLOBJ_ERROR_IO;
   return CLOBJ_FAIL(error, kind, "cannot start the worker %s: %s%s", program,
@@ -122,18 +133,19 @@ clobj_status clobj_process_start(clobj_process *process, const char *program, bo
                     code == ENOENT ? "; set CLOBJ_WORKER to its path" : "");
 }
 
-/* The status comes down the lifeline, because a host that ignores SIGCHLD gets none from waitpid.
- * False if the time ran out before the other end was closed. */
+/* Reads the worker's wait status from the lifeline, because waitpid gives none to a host that
+ * ignores SIGCHLD. Returns false if the supervisor has not closed its end within END_SECONDS. */
 static bool read_status(int lifeline, int *status) {
   for (double waited = 0; waited < END_SECONDS;) {
     double before = clobj_seconds();
     poll(&(struct pollfd){lifeline, POLLIN, 0}, 1, 1000);
-    /* Any more than that second is time for which this process was suspended. */
+    /* If the poll took more than its second, this process was suspended, which does not count. */
     waited += fmin(1, clobj_seconds() - before);
-    int word;
-    ssize_t length = recv(lifeline, &word, sizeof word, 0);
-    if (length == sizeof word)
-      *status = word;
+
+    int received;
+    ssize_t length = recv(lifeline, &received, sizeof received, 0);
+    if (length == sizeof received)
+      *status = received;
     if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
       return true;
   }
@@ -144,13 +156,15 @@ int clobj_process_end(clobj_process *process) {
   /* A copy of the host made by fork leaves the original's worker alone. */
   if (process->parent != getpid())
     return 0;
-  int lifeline = process->fds[CLOBJ_CHANNEL_LIFELINE], told = -1, waited = SIGKILL;
+
+  int lifeline = process->fds[CLOBJ_CHANNEL_LIFELINE], reported = -1, reaped = SIGKILL;
   shutdown(lifeline, SHUT_WR);
-  if (!read_status(lifeline, &told))
+  if (!read_status(lifeline, &reported))
     kill(process->pid, SIGKILL);
-  while (waitpid(process->pid, &waited, 0) < 0 && errno == EINTR)
+  while (waitpid(process->pid, &reaped, 0) < 0 && errno == EINTR)
     continue;
-  int status = told == -1 ? waited : told;
+
+  int status = reported == -1 ? reaped : reported;
   return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -1,4 +1,4 @@
-/* The parent's hold on a worker's process. */
+/* Starts and ends a worker's process, from the parent's side. */
 #ifndef CLOBJ_ISOLATION_PROCESS_H
 #define CLOBJ_ISOLATION_PROCESS_H
 
@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-/* In the order of the worker's descriptors 1 to 4. */
+/* The connections to a worker, in the order of its descriptors 1 to 4. */
 typedef enum clobj_channel {
   CLOBJ_CHANNEL_OUTPUT,
   CLOBJ_CHANNEL_DIAGNOSTICS,
@@ -16,13 +16,13 @@ typedef enum clobj_channel {
 } clobj_channel;
 
 typedef struct clobj_process {
-  pid_t pid; /* 0 when there is none */
-  pid_t parent;
-  pid_t worker;                 /* the child of `pid` that does the work; 0 until it has said so */
-  int fds[CLOBJ_CHANNEL_COUNT]; /* none of them blocks */
+  pid_t pid;                    /* the supervisor, or 0 if no process is running */
+  pid_t parent;                 /* the process that started it */
+  pid_t worker;                 /* the supervisor's child; 0 until its first progress message */
+  int fds[CLOBJ_CHANNEL_COUNT]; /* the parent's ends, all non-blocking */
 } clobj_process;
 
-/* `program` may be NULL for the usual one. */
+/* If `program` is NULL, the worker's executable is searched for as clobj/worker.h describes. */
 clobj_status clobj_process_start(clobj_process *process, const char *program, bool cache,
                                  clobj_error *error);
 
@@ -34,8 +34,9 @@ void clobj_process_close(clobj_process *process);
 /* Whether a signal or a debugger has stopped the worker. */
 bool clobj_process_is_stopped(const clobj_process *process);
 
-/* Moves a new descriptor above those that a worker inherits. Where the host has closed a standard
- * one, the host's own output would otherwise land in it. -1 stays -1. */
+/* Moves a new descriptor to a number above those that a worker inherits, and returns that number.
+ * If the host has closed stdout, for example, the new descriptor would otherwise be 1 and receive
+ * the host's output. An `fd` of -1 is returned unchanged. */
 int clobj_descriptor_raise(int fd);
 
 #endif

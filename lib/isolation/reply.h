@@ -1,4 +1,5 @@
-/* Turning what a worker said, or how it ended, into a reply. */
+/* Makes a clobj_reply from a worker's message, or an error from the way in which the worker ended.
+ * */
 #ifndef CLOBJ_ISOLATION_REPLY_H
 #define CLOBJ_ISOLATION_REPLY_H
 
@@ -11,7 +12,8 @@
 clobj_status clobj_reply_read(clobj_reply *reply, json_object *body, json_object *request,
                               const clobj_share *share, clobj_error *error);
 
-/* `progress` is the last that the worker told of, or NULL. `status` is as in clobj_error. */
+/* These describe a request that got no reply. `progress` is the worker's last progress message, or
+ * NULL. `status` is the exit status, or minus the signal. */
 void clobj_reply_crash(clobj_error *error, json_object *request, json_object *progress, int status,
                        const clobj_bytes *diagnostics);
 void clobj_reply_timeout(clobj_error *error, json_object *request, json_object *progress,

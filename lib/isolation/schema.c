@@ -1,3 +1,5 @@
+/* Tables of the members of each message, and the checks that apply them. A member that is added
+ * here must also be described in clobj/worker.h and bindings/meta/worker.lua. */
 #include "isolation/schema.h"
 
 #include <clobj/worker.h>
@@ -5,9 +7,11 @@
 #include <string.h>
 
 typedef enum value_type { FLAG, INTEGER, SIZE, TEXT, RECORD } value_type;
+/* Whether a member is one value, a list of values, or an object with a value under each name. */
 typedef enum value_form { ONE, LIST, MAP } value_form;
 
-/* Sets of actions, for which a member is required. */
+/* Bits for `rule.required`: the actions for which a member must be present. FAILURE stands for a
+ * reply that holds an error. */
 enum {
   DEVICES = 1 << CLOBJ_ACTION_DEVICES,
   CHOOSE = 1 << CLOBJ_ACTION_CHOOSE,
@@ -24,7 +28,7 @@ typedef struct rule {
   unsigned required;
   value_type type;
   value_form form;
-  const struct rule *members;
+  const struct rule *members; /* for a RECORD */
 } rule;
 
 #define VALUE(name, required, type)                                                                \
@@ -171,6 +175,7 @@ static clobj_status check_member(json_object *value, const rule *member, clobj_e
   if (!json_object_is_type(value, member->form == LIST ? json_type_array : json_type_object))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "'%s' must be a %s", member->name,
                       member->form == LIST ? "list" : "table");
+
   for (size_t i = 0; i < clobj_list_length(value); i++)
     CLOBJ_TRY(check_item(json_object_array_get_idx(value, i), member, error));
   if (member->form == MAP) {
@@ -191,23 +196,21 @@ static clobj_status check_record(json_object *record, const rule *rules, unsigne
       return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "unknown field '%s'", item.key);
     CLOBJ_TRY(check_member(item.val, member, error));
   }
+
   for (const rule *member = rules; member->name; member++)
     if (member->required & action && !clobj_member(record, member->name))
       return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'%s' is missing", member->name);
   return CLOBJ_OK;
 }
 
+/* Returns CLOBJ_ACTION_COUNT if the action is missing or unknown. */
 static clobj_action action_of(json_object *request) {
   static const char *const names[CLOBJ_ACTION_COUNT] = {"devices", "choose", "build", "run"};
   const char *name = clobj_member_text(request, "action");
-  clobj_action action = 0;
-  while (action < CLOBJ_ACTION_COUNT && !(name && strcmp(name, names[action]) == 0))
-    action++;
-  return action;
-}
-
-static size_t runs_of(json_object *request) {
-  return clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
+  for (clobj_action action = 0; action < CLOBJ_ACTION_COUNT; action++)
+    if (name && strcmp(name, names[action]) == 0)
+      return action;
+  return CLOBJ_ACTION_COUNT;
 }
 
 clobj_status clobj_schema_request(json_object *request, clobj_action *action, clobj_error *error) {
@@ -215,13 +218,15 @@ clobj_status clobj_schema_request(json_object *request, clobj_action *action, cl
   if (*action == CLOBJ_ACTION_COUNT)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'action' must be devices, choose, build or run");
   CLOBJ_TRY(check_record(request, request_rules, 1u << *action, error));
+
   size_t dimensions = clobj_list_length(clobj_member(request, "gsize"));
   json_object *lsize = clobj_member(request, "lsize");
   if (*action == CLOBJ_ACTION_RUN &&
       (dimensions < 1 || dimensions > 3 || (lsize && clobj_list_length(lsize) != dimensions)))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
                       "'gsize' must have one to three numbers, and 'lsize' as many");
-  if (runs_of(request) < 1 || runs_of(request) > CLOBJ_MAX_RUNS)
+
+  if (clobj_request_runs(request) < 1 || clobj_request_runs(request) > CLOBJ_MAX_RUNS)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'runs' must be from 1 to %d", CLOBJ_MAX_RUNS);
   if ((size_t)json_object_get_string_len(clobj_member(request, "source")) > CLOBJ_MAX_SOURCE_BYTES)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the source is longer than %zu MiB",
@@ -240,9 +245,10 @@ static clobj_status check_run(json_object *reply, json_object *request, clobj_er
     if (position < 1 || position > clobj_list_length(clobj_member(request, "args")))
       return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "an overrun names no argument");
   }
+
   if (clobj_list_length(overruns) == 0 &&
       (!clobj_member(reply, "outputs") ||
-       clobj_list_length(clobj_member(reply, "kernel_ns")) != runs_of(request)))
+       clobj_list_length(clobj_member(reply, "kernel_ns")) != clobj_request_runs(request)))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its outputs or times are missing");
   return CLOBJ_OK;
 }
@@ -251,8 +257,11 @@ clobj_status clobj_schema_reply(json_object *reply, json_object *request, clobj_
   json_object *failure = clobj_member(reply, "error");
   clobj_action action = action_of(request);
   CLOBJ_TRY(check_record(reply, reply_rules, failure ? FAILURE : 1u << action, error));
+
   size_t kind = clobj_member_size(failure, "kind");
   if (failure && (kind == CLOBJ_OK || kind >= CLOBJ_ERROR_INTERRUPTED))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its error is of no known kind");
-  return !failure && action == CLOBJ_ACTION_RUN ? check_run(reply, request, error) : CLOBJ_OK;
+  if (!failure && action == CLOBJ_ACTION_RUN)
+    return check_run(reply, request, error);
+  return CLOBJ_OK;
 }

@@ -13,7 +13,12 @@ typedef enum clobj_action {
   CLOBJ_ACTION_COUNT
 } clobj_action;
 
-/* Checks a caller's request, and says what it asks for. */
+/* How many timed runs a request asks for. */
+static inline size_t clobj_request_runs(json_object *request) {
+  return clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
+}
+
+/* Checks a caller's request, and stores its action. */
 clobj_status clobj_schema_request(json_object *request, clobj_action *action, clobj_error *error);
 clobj_status clobj_schema_progress(json_object *progress, clobj_error *error);
 /* Checks a reply, also against the request that it answers. */

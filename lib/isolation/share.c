@@ -1,3 +1,4 @@
+/* Creates the shared memory of a request, and copies arrays into and out of it. */
 #include "isolation/share.h"
 #include "isolation/process.h"
 
@@ -8,8 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* A smaller output is copied, since a process may have only so many mappings. */
-enum { MAPPED_BYTES = 1 << 20 };
+/* A smaller output is copied and not mapped, because a process may have only a limited number of
+ * mappings. */
+enum { MIN_MAPPED_BYTES = 1 << 20 };
 
 static clobj_status cannot_share(int code, clobj_error *error) {
   char reason[128];
@@ -18,7 +20,8 @@ static clobj_status cannot_share(int code, clobj_error *error) {
                     code == EFBIG ? "; raise the limit with ulimit -f" : "");
 }
 
-static clobj_status describe(const clobj_block *block, json_object *places, clobj_error *error) {
+static clobj_status describe_block(const clobj_block *block, json_object *places,
+                                   clobj_error *error) {
   json_object *place = clobj_put(places, NULL, json_object_new_object());
   bool described = place != NULL;
   if (block->input) {
@@ -33,15 +36,18 @@ static clobj_status describe(const clobj_block *block, json_object *places, clob
 }
 
 static clobj_status open_memory(clobj_share *share, size_t size, clobj_error *error) {
-  /* Going past this limit would bring the host a SIGXFSZ. */
+  /* Exceeding this limit would kill the host with SIGXFSZ. */
   struct rlimit limit;
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
     return cannot_share(EFBIG, error);
+
   int fd = clobj_descriptor_raise(memfd_create("clobj", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (fd < 0)
     return cannot_share(errno, error);
   share->fd = fd;
-  /* Were the worker to shrink it, reading an output would bring the host a SIGBUS. */
+
+  /* The size is sealed: if the worker shrank the file, reading an output would kill the host with
+   * SIGBUS. */
   if (ftruncate(fd, (off_t)size) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
     return cannot_share(errno, error);
   return CLOBJ_OK;
@@ -50,12 +56,16 @@ static clobj_status open_memory(clobj_share *share, size_t size, clobj_error *er
 clobj_status clobj_share_create(clobj_share *share, clobj_array *const *arrays, size_t count,
                                 json_object *places, clobj_error *error) {
   size_t size = 0;
-  if (count > 0 && !(share->blocks = clobj_allocate(count, sizeof *share->blocks, error)))
-    return CLOBJ_ERROR_MEMORY;
+  if (count > 0) {
+    share->blocks = clobj_allocate(count, sizeof *share->blocks, error);
+    if (!share->blocks)
+      return CLOBJ_ERROR_MEMORY;
+  }
   share->count = count;
+
   for (size_t i = 0; i < count; i++) {
     share->blocks[i] = (clobj_block){clobj_retain(arrays[i]), size};
-    CLOBJ_TRY(describe(&share->blocks[i], places, error));
+    CLOBJ_TRY(describe_block(&share->blocks[i], places, error));
     if (arrays[i] &&
         __builtin_add_overflow(size, clobj_pages(clobj_array_nbytes(arrays[i])), &size))
       return cannot_share(ENOMEM, error);
@@ -63,7 +73,8 @@ clobj_status clobj_share_create(clobj_share *share, clobj_array *const *arrays, 
   return size > 0 ? open_memory(share, size, error) : CLOBJ_OK;
 }
 
-/* Going through the descriptor keeps the shared pages out of this process. */
+/* Writes `array` to the block if it is the block's input, and otherwise reads the block into it.
+ * With pwrite and pread, the shared pages do not add to this process's memory. */
 static clobj_status transfer(const clobj_share *share, const clobj_block *block, clobj_array *array,
                              clobj_error *error) {
   void *data;
@@ -105,6 +116,7 @@ static clobj_status map_output(const clobj_share *share, const clobj_block *bloc
   mapping *map = clobj_allocate(1, sizeof *map, error);
   if (!map)
     return CLOBJ_ERROR_MEMORY;
+
   map->size = clobj_array_nbytes(block->input);
   map->data =
       mmap(NULL, map->size, PROT_READ | PROT_WRITE, MAP_SHARED, share->fd, (off_t)block->offset);
@@ -121,8 +133,9 @@ static clobj_status map_output(const clobj_share *share, const clobj_block *bloc
 clobj_status clobj_share_output(const clobj_share *share, size_t index, clobj_array **output,
                                 clobj_error *error) {
   const clobj_block *block = &share->blocks[index];
-  if (clobj_array_nbytes(block->input) >= MAPPED_BYTES)
+  if (clobj_array_nbytes(block->input) >= MIN_MAPPED_BYTES)
     return map_output(share, block, output, error);
+
   clobj_array *copy;
   CLOBJ_TRY(clobj_array_create(clobj_array_type(block->input), clobj_array_count(block->input),
                                &copy, error));

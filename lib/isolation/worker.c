@@ -12,45 +12,56 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A worker that never stops talking must not keep a wait from its deadline. */
-enum { READS_PER_STEP = 64, MAX_RESTARTS = 6, MAX_STAGES = 8 };
+/* These limits keep a damaged worker that never stops sending from holding a wait past its
+ * deadline. */
+enum { READS_PER_STEP = 64, MAX_RESTARTS = 6, MAX_PROGRESS_MESSAGES = 8 };
 
 /* Allowed beyond the timeout for work that is not the request's own, such as starting a process and
  * building again after another kernel's crash. */
 static const double OVERHEAD_SECONDS = 30;
 
-static void start_clock(clobj_job *job, bool own_work) {
+/* A timeout of this length or more counts as none. */
+static const double MAX_TIMEOUT_SECONDS = 1e9;
+
+/* Sets a new deadline. Work that only prepares for the request gets OVERHEAD_SECONDS more. */
+static void start_clock(clobj_job *job, bool is_requested_work) {
   job->state_checked = clobj_seconds();
-  job->deadline = job->state_checked + job->timeout + (own_work ? 0 : OVERHEAD_SECONDS);
+  job->deadline = job->state_checked + job->timeout + (is_requested_work ? 0 : OVERHEAD_SECONDS);
 }
 
-static void clear_traffic(clobj_job *job) {
+/* Forgets what was exchanged with one process, so that the request can be sent to another. */
+static void clear_attempt(clobj_job *job) {
   clobj_bytes_clear(&job->outgoing);
   clobj_bytes_clear(&job->incoming);
   clobj_bytes_clear(&job->output);
   clobj_bytes_clear(&job->diagnostics);
   json_object_put(job->progress);
   job->progress = NULL;
-  job->stages = 0;
+  job->progress_count = 0;
   job->launched = job->truncated = job->out_of_memory = false;
 }
 
 static void clear_job(clobj_job *job) {
-  clear_traffic(job);
+  clear_attempt(job);
   clobj_share_clear(&job->share);
   json_object_put(job->request);
   json_object_put(job->envelope);
   *job = (clobj_job){0};
 }
 
-/* Returns whether anything was past the limit. */
-static bool capture(clobj_job *job, int fd, clobj_bytes *spool, size_t limit) {
+/* Appends what `fd` holds to `buffer`, up to `limit` bytes in all. Returns whether any was dropped.
+ */
+static bool capture(clobj_job *job, int fd, clobj_bytes *buffer, size_t limit) {
   char text[16 << 10];
   bool dropped = false;
-  ssize_t length;
-  for (int i = 0; i < READS_PER_STEP && (length = read(fd, text, sizeof text)) > 0; i++) {
-    size_t room = limit - spool->length, kept = (size_t)length < room ? (size_t)length : room;
-    job->out_of_memory |= clobj_bytes_add(spool, text, kept, NULL) != CLOBJ_OK;
+  for (int i = 0; i < READS_PER_STEP; i++) {
+    ssize_t length = read(fd, text, sizeof text);
+    if (length <= 0)
+      break;
+
+    size_t room = limit - buffer->length;
+    size_t kept = (size_t)length < room ? (size_t)length : room;
+    job->out_of_memory |= clobj_bytes_add(buffer, text, kept, NULL) != CLOBJ_OK;
     dropped |= kept < (size_t)length;
   }
   return dropped;
@@ -63,10 +74,10 @@ static void capture_streams(clobj_worker *worker) {
   capture(job, fds[CLOBJ_CHANNEL_DIAGNOSTICS], &job->diagnostics, CLOBJ_MAX_DIAGNOSTIC_BYTES);
 }
 
-static clobj_status take_progress(clobj_worker *worker, json_object *body, clobj_error *error);
+static clobj_status handle_progress(clobj_worker *worker, json_object *body, clobj_error *error);
 
-/* A worker that is told to end may have one more thing to say about its stage. */
-static void take_last_progress(clobj_worker *worker) {
+/* A worker that is being ended may send one last progress message, to say that it was compiling. */
+static void read_last_progress(clobj_worker *worker) {
   clobj_job *job = &worker->job;
   clobj_socket_receive(&job->incoming, worker->process.fds[CLOBJ_CHANNEL_MESSAGES], NULL);
 
@@ -74,18 +85,20 @@ static void take_last_progress(clobj_worker *worker) {
   json_object *body;
   while (clobj_frame_take(&job->incoming, &kind, &body, NULL) == CLOBJ_OK && body) {
     if (kind == CLOBJ_FRAME_PROGRESS)
-      take_progress(worker, body, NULL);
+      handle_progress(worker, body, NULL);
     json_object_put(body);
   }
 }
 
+/* Returns the exit status, or minus the signal, or 0 if no process was running. */
 static int end_process(clobj_worker *worker) {
   if (!worker->process.pid)
     return 0;
+
   int status = clobj_process_end(&worker->process);
   if (worker->job.request) {
     capture_streams(worker);
-    take_last_progress(worker);
+    read_last_progress(worker);
   }
   clobj_process_close(&worker->process);
   worker->answered = worker->has_run = false;
@@ -95,6 +108,7 @@ static int end_process(clobj_worker *worker) {
 void clobj_worker_stop(clobj_worker *worker) {
   clear_job(&worker->job);
   end_process(worker);
+
   clobj_reply_clear(&worker->reply);
   worker->ready = false;
 }
@@ -113,14 +127,20 @@ clobj_status clobj_worker_create(clobj_owner *owner, const clobj_worker_options 
     return CLOBJ_ERROR_MEMORY;
   worker->owner = clobj_retain(owner);
   worker->cache = !(options && options->no_cache);
-  const char *program = options ? options->program : NULL;
-  bool failed = program && !(worker->program = clobj_copy_text(program, error));
-  return clobj_object_finish(failed ? CLOBJ_ERROR_MEMORY : CLOBJ_OK, worker, result);
+
+  clobj_status status = CLOBJ_OK;
+  if (options && options->program) {
+    worker->program = clobj_copy_text(options->program, error);
+    if (!worker->program)
+      status = CLOBJ_ERROR_MEMORY;
+  }
+  return clobj_object_finish(status, worker, result);
 }
 
 clobj_status clobj_worker_start(clobj_worker *worker, clobj_error *error) {
   if (worker->process.pid)
     return CLOBJ_OK;
+
   CLOBJ_TRY(clobj_process_start(&worker->process, worker->program, worker->cache, error));
   worker->starts++;
   return CLOBJ_OK;
@@ -130,7 +150,8 @@ bool clobj_worker_busy(const clobj_worker *worker) { return worker->job.request 
 
 size_t clobj_worker_starts(const clobj_worker *worker) { return worker->starts; }
 
-/* A process that cannot be written to has ended, which its lifeline then shows. */
+/* Sends what the socket accepts. A failure is ignored: it means that the socket is full, or that
+ * the process has ended, which the lifeline shows. */
 static void flush(clobj_worker *worker) {
   clobj_job *job = &worker->job;
   int socket = worker->process.fds[CLOBJ_CHANNEL_MESSAGES];
@@ -138,26 +159,28 @@ static void flush(clobj_worker *worker) {
     continue;
 }
 
-static clobj_status transmit(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
-                             clobj_error *error) {
+static clobj_status send_with_inputs(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
+                                     clobj_error *error) {
   CLOBJ_TRY(clobj_share_fill(&worker->job.share, error));
   CLOBJ_TRY(clobj_frame_put(&worker->job.outgoing, kind, body, error));
   flush(worker);
   return CLOBJ_OK;
 }
 
-static clobj_status dispatch(clobj_worker *worker, clobj_error *error) {
+/* Sends the request from the beginning, and first starts a process if there is none. */
+static clobj_status start_attempt(clobj_worker *worker, clobj_error *error) {
   clobj_job *job = &worker->job;
-  clear_traffic(job);
+  clear_attempt(job);
   CLOBJ_TRY(clobj_worker_start(worker, error));
+
   job->unsent_fd = job->share.fd > 0 ? job->share.fd : -1;
-  CLOBJ_TRY(transmit(worker, CLOBJ_FRAME_REQUEST, job->envelope, error));
+  CLOBJ_TRY(send_with_inputs(worker, CLOBJ_FRAME_REQUEST, job->envelope, error));
   start_clock(job, job->action < CLOBJ_ACTION_BUILD);
   return CLOBJ_OK;
 }
 
-static clobj_status pack(clobj_job *job, clobj_array *const *arrays, size_t count,
-                         clobj_error *error) {
+static clobj_status make_envelope(clobj_job *job, clobj_array *const *arrays, size_t count,
+                                  clobj_error *error) {
   char folder[PATH_MAX];
   json_object *envelope = job->envelope = json_object_new_object();
   json_object *places = clobj_put(envelope, "places", json_object_new_array());
@@ -170,11 +193,12 @@ static clobj_status pack(clobj_job *job, clobj_array *const *arrays, size_t coun
 }
 
 /* The arrays become device memory, which the owner may have capped. */
-static clobj_status check_budget(const clobj_owner *owner, clobj_array *const *arrays, size_t count,
-                                 clobj_error *error) {
+static clobj_status check_memory_limit(const clobj_owner *owner, clobj_array *const *arrays,
+                                       size_t count, clobj_error *error) {
   size_t bytes = 0;
   for (size_t i = 0; i < count; i++)
     bytes += arrays[i] ? clobj_array_nbytes(arrays[i]) : 0;
+
   if (!owner || !owner->memory_limit || !bytes || owner->memory_used + bytes <= owner->memory_limit)
     return CLOBJ_OK;
   return CLOBJ_FAIL(
@@ -189,38 +213,43 @@ clobj_status clobj_worker_send(clobj_worker *worker, json_object *request,
                                clobj_error *error) {
   if (clobj_worker_busy(worker))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "this worker's last reply has not been received");
+
   clobj_action action;
   CLOBJ_TRY(clobj_schema_request(request, &action, error));
   if (array_count != clobj_list_length(clobj_member(request, "args")))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "the arrays must be as many as the arguments");
-  CLOBJ_TRY(check_budget(worker->owner, arrays, array_count, error));
+  CLOBJ_TRY(check_memory_limit(worker->owner, arrays, array_count, error));
   clobj_reply_clear(&worker->reply);
   clobj_job *job = &worker->job;
   job->request = json_object_get(request);
   job->action = action;
-  job->timeout = timeout >= 0 && timeout < 1e9 ? timeout : INFINITY;
-  clobj_status status = pack(job, arrays, array_count, error);
+  job->timeout = timeout >= 0 && timeout < MAX_TIMEOUT_SECONDS ? timeout : INFINITY;
+
+  clobj_status status = make_envelope(job, arrays, array_count, error);
   if (status == CLOBJ_OK)
-    status = dispatch(worker, error);
+    status = start_attempt(worker, error);
   if (status != CLOBJ_OK)
     clear_job(job);
   return status;
 }
 
-static bool put_captured(json_object *fields, const char *key, const clobj_bytes *spool) {
+static bool put_captured(json_object *fields, const char *key, const clobj_bytes *buffer) {
   return clobj_put(
       fields, key,
-      json_object_new_string_len(spool->bytes ? spool->bytes : "", (int)spool->length));
+      json_object_new_string_len(buffer->bytes ? buffer->bytes : "", (int)buffer->length));
 }
 
 /* Completes the reply with what this side knows, and ends the job. */
-static void finish(clobj_worker *worker) {
+static void finish_job(clobj_worker *worker) {
   clobj_job *job = &worker->job;
   clobj_reply *reply = &worker->reply;
-  json_object *fields = reply->fields = reply->fields ? reply->fields : json_object_new_object();
-  bool whole = put_captured(fields, "output", &job->output) &&
-               put_captured(fields, "diagnostics", &job->diagnostics) &&
-               (!job->truncated || clobj_put_flag(fields, "truncated", true));
+  if (!reply->fields)
+    reply->fields = json_object_new_object();
+
+  json_object *fields = reply->fields;
+  bool complete = put_captured(fields, "output", &job->output) &&
+                  put_captured(fields, "diagnostics", &job->diagnostics) &&
+                  (!job->truncated || clobj_put_flag(fields, "truncated", true));
   if (job->suspended > 0)
     clobj_put_integer(fields, "suspended_ns", (int64_t)(job->suspended * 1e9));
 
@@ -229,43 +258,45 @@ static void finish(clobj_worker *worker) {
     clobj_machine_explain(&reply->error, stage, &job->diagnostics);
     clobj_put_text(fields, "stage", stage);
     clobj_put(fields, "device", json_object_get(clobj_member(job->progress, "device")));
-  } else if (!whole || job->out_of_memory) {
+  } else if (!complete || job->out_of_memory) {
     clobj_error_set(&reply->error, CLOBJ_ERROR_MEMORY, 0, "out of memory");
   }
   clear_job(job);
   worker->ready = true;
 }
 
-static clobj_status take_reply(clobj_worker *worker, json_object *body, clobj_error *error) {
+static clobj_status handle_reply(clobj_worker *worker, json_object *body, clobj_error *error) {
   clobj_job *job = &worker->job;
   CLOBJ_TRY(clobj_reply_read(&worker->reply, body, job->request, &job->share, error));
   capture_streams(worker);
+
   worker->answered = true;
   worker->has_run |= job->action == CLOBJ_ACTION_RUN;
   if (clobj_member_flag(body, "damaged"))
     end_process(worker);
-  finish(worker);
+  finish_job(worker);
   return CLOBJ_OK;
 }
 
-static clobj_status restart(clobj_worker *worker, json_object *body, clobj_error *error) {
+static clobj_status handle_restart(clobj_worker *worker, json_object *body, clobj_error *error) {
   json_object *alignment = clobj_member(body, "alignment");
   if (++worker->job.restarts > MAX_RESTARTS)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it asks again and again for a new process");
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it has asked for a new process too often");
   if (alignment)
     clobj_put_integer(worker->job.envelope, "alignment", json_object_get_int(alignment));
   end_process(worker);
-  return dispatch(worker, error);
+  return start_attempt(worker, error);
 }
 
-static clobj_status take_progress(clobj_worker *worker, json_object *body, clobj_error *error) {
+static clobj_status handle_progress(clobj_worker *worker, json_object *body, clobj_error *error) {
   clobj_job *job = &worker->job;
   CLOBJ_TRY(clobj_schema_progress(body, error));
-  /* Each timed run may have to wait for the device. */
-  if (++job->stages > MAX_STAGES + 2 * (clobj_member_size(job->request, "runs") + 1))
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it tells of progress without end");
+  /* Each timed run may have to wait for the device, which takes two more messages. */
+  if (++job->progress_count >
+      MAX_PROGRESS_MESSAGES + 2 * (clobj_member_size(job->request, "runs") + 1))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it has sent too many progress messages");
 
-  /* A worker that is dying tells only its stage. */
+  /* The message of a dying worker holds only its stage, so the earlier pid and device are kept. */
   if (clobj_member(body, "pid"))
     worker->process.worker = json_object_get_int(clobj_member(body, "pid"));
   if (!clobj_member(body, "device"))
@@ -282,28 +313,30 @@ static clobj_status take_progress(clobj_worker *worker, json_object *body, clobj
   return CLOBJ_OK;
 }
 
-static clobj_status act_on(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
-                           clobj_error *error) {
+static clobj_status handle_frame(clobj_worker *worker, clobj_frame_kind kind, json_object *body,
+                                 clobj_error *error) {
   clobj_job *job = &worker->job;
   if (kind == CLOBJ_FRAME_PROGRESS)
-    return take_progress(worker, body, error);
-  /* The worker waits after any other frame, and sends none before it has read ours. */
+    return handle_progress(worker, body, error);
+  /* After any other frame the worker waits for the parent, and it sends none before it has read all
+   * of the parent's. So no data may be pending in either direction. */
   if (kind < CLOBJ_FRAME_PROGRESS || job->incoming.length > 0 || job->outgoing.length > 0)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it came out of turn");
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it came at the wrong time");
   if (kind == CLOBJ_FRAME_REFILL)
-    return transmit(worker, CLOBJ_FRAME_REFILLED, NULL, error);
-  return kind == CLOBJ_FRAME_RESTART ? restart(worker, body, error)
-                                     : take_reply(worker, body, error);
+    return send_with_inputs(worker, CLOBJ_FRAME_REFILLED, NULL, error);
+  if (kind == CLOBJ_FRAME_RESTART)
+    return handle_restart(worker, body, error);
+  return handle_reply(worker, body, error);
 }
 
-static clobj_status act_on_frames(clobj_worker *worker, clobj_error *error) {
+static clobj_status handle_frames(clobj_worker *worker, clobj_error *error) {
   for (;;) {
     clobj_frame_kind kind;
     json_object *body;
     CLOBJ_TRY(clobj_frame_take(&worker->job.incoming, &kind, &body, error));
     if (!body)
       return CLOBJ_OK;
-    clobj_status status = act_on(worker, kind, body, error);
+    clobj_status status = handle_frame(worker, kind, body, error);
     json_object_put(body);
     CLOBJ_TRY(status);
   }
@@ -320,22 +353,23 @@ static clobj_status repeat_without_binary(clobj_worker *worker, clobj_error *err
   if (!clobj_put_flag(worker->job.envelope, "skip_binary", true))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
   end_process(worker);
-  return dispatch(worker, error);
+  return start_attempt(worker, error);
 }
 
-static clobj_status take_crash(clobj_worker *worker, clobj_error *error) {
+static clobj_status handle_crash(clobj_worker *worker, clobj_error *error) {
   clobj_job *job = &worker->job;
   if (is_making_binary(job))
     return repeat_without_binary(worker, error);
 
   /* An earlier kernel may have done the damage, or the process been killed while it was idle. Only
    * a crash in a process that has run nothing else is surely this request's. */
-  bool in_doubt = worker->has_run || (worker->answered && !job->progress);
+  bool cause_is_unclear = worker->has_run || (worker->answered && !job->progress);
   int status = end_process(worker);
-  if (in_doubt)
-    return dispatch(worker, error);
+  if (cause_is_unclear)
+    return start_attempt(worker, error);
+
   clobj_reply_crash(&worker->reply.error, job->request, job->progress, status, &job->diagnostics);
-  finish(worker);
+  finish_job(worker);
   return CLOBJ_OK;
 }
 
@@ -344,27 +378,29 @@ static clobj_status advance(clobj_worker *worker, clobj_error *error) {
   const int *fds = worker->process.fds;
   flush(worker);
   capture_streams(worker);
+
   for (int i = 0; i < READS_PER_STEP && job->request; i++) {
-    /* Asked first, so that all that an ended process sent is read before its end is believed. */
+    /* The lifeline is checked before the socket is read, so that everything that an ended process
+     * sent is handled before its end counts as a crash. */
     bool ended = poll(&(struct pollfd){fds[CLOBJ_CHANNEL_LIFELINE], POLLIN, 0}, 1, 0) > 0;
     ssize_t length = clobj_socket_receive(&job->incoming, fds[CLOBJ_CHANNEL_MESSAGES], NULL);
     if (length < 0 && errno == ENOMEM)
       return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of memory");
     if (length <= 0)
-      return ended ? take_crash(worker, error) : CLOBJ_OK;
-    CLOBJ_TRY(act_on_frames(worker, error));
+      return ended ? handle_crash(worker, error) : CLOBJ_OK;
+    CLOBJ_TRY(handle_frames(worker, error));
   }
   return CLOBJ_OK;
 }
 
-static clobj_status take_timeout(clobj_worker *worker, clobj_error *error) {
+static clobj_status handle_timeout(clobj_worker *worker, clobj_error *error) {
   clobj_job *job = &worker->job;
   if (is_making_binary(job))
     return repeat_without_binary(worker, error);
 
   end_process(worker);
   clobj_reply_timeout(&worker->reply.error, job->request, job->progress, job->timeout);
-  finish(worker);
+  finish_job(worker);
   return CLOBJ_OK;
 }
 
@@ -373,7 +409,7 @@ void clobj_worker_step(clobj_worker *worker) {
   clobj_error error;
   clobj_status status = advance(worker, &error);
   if (status == CLOBJ_OK && job->request && clobj_seconds() >= job->deadline)
-    status = take_timeout(worker, &error);
+    status = handle_timeout(worker, &error);
   if (status == CLOBJ_OK)
     return;
 
@@ -383,5 +419,5 @@ void clobj_worker_step(clobj_worker *worker) {
   }
   end_process(worker);
   worker->reply.error = error;
-  finish(worker);
+  finish_job(worker);
 }

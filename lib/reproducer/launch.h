@@ -6,6 +6,7 @@
 #include "reproducer/host.h"
 #include "reproducer/print.h"
 
+/* The type of an argument's elements. `runs` says where its scalars lie. */
 typedef struct element {
   size_t size;
   void (*print)(const char *data);
@@ -13,6 +14,7 @@ typedef struct element {
   const scalar_run *runs;
 } element;
 
+/* A kernel's argument. The generated part of a reproducer has a list of these. */
 typedef struct argument {
   const char *name; /* NULL ends the list */
   enum { VALUE, BUFFER, LOCAL, IMAGE, SAMPLER, NULL_POINTER } kind;
@@ -34,7 +36,7 @@ typedef struct argument {
   cl_mem memory;
 } argument;
 
-/* Waits for a command, and gives its time. */
+/* Waits for a command, releases its event, and returns its duration in nanoseconds. */
 static cl_ulong await(cl_event event) {
   cl_ulong start = 0, end = 0;
   CALL(clWaitForEvents, 1, &event);
@@ -85,6 +87,7 @@ static void set_argument(const host *host, cl_uint index, argument *it) {
     CALL(clSetKernelArg, host->kernel, index, size, it->data);
     return;
   }
+
   if (it->image.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
     CREATE(it->image.buffer, clCreateBuffer, host->context, CL_MEM_READ_WRITE, size, NULL);
   if (it->kind == IMAGE)
@@ -118,7 +121,8 @@ static void launch(const job *job, const host *host, argument *arguments) {
   CREATE(queue, clCreateCommandQueue, host->context, host->device, CL_QUEUE_PROFILING_ENABLE);
   for (argument *it = arguments; it->name; it++) {
     set_argument(host, (cl_uint)(it - arguments), it);
-    upload += it->memory ? transfer(queue, it, 1) : 0;
+    if (it->memory)
+      upload += transfer(queue, it, 1);
   }
 
   /* What the kernel prints goes to stderr. */
@@ -133,8 +137,10 @@ static void launch(const job *job, const host *host, argument *arguments) {
   close(output);
 
   for (argument *it = arguments; it->name; it++)
-    download += it->memory ? transfer(queue, it, 0) : 0;
+    if (it->memory)
+      download += transfer(queue, it, 0);
   set_timeout(0);
+
   if (job->profiling)
     fprintf(stderr,
             "[cldrive] Host -> Device transfers time: %.6f ms\n"

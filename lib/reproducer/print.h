@@ -14,21 +14,31 @@ static int reads_back(int scalar, const char *text, double value) {
   return (scalar == SCALAR_FLOAT ? strtof(text, NULL) : strtod(text, NULL)) == value;
 }
 
-/* Tries ever more digits. Below a power of two the numbers lie closer together, so digits that are
- * rounded up may read back where the nearest ones do not. */
+/* Prints the shortest text that reads back as the same value, by trying more and more digits. Each
+ * length is also tried with a slightly larger value: below a power of two the numbers lie closer
+ * together, so digits that are rounded up may read back where the nearest ones do not. */
 static void print_real(int scalar, double value) {
-  long double nudge = scalar == SCALAR_HALF ? 0x1p-12 : scalar == SCALAR_FLOAT ? 0x1p-25 : 0x1p-54;
+  enum { MAX_DIGITS = 20 };
+
+  /* This is at most half of the distance to the next number, relative to the value. */
+  long double nudge = 0x1p-54;
+  if (scalar == SCALAR_HALF)
+    nudge = 0x1p-12;
+  else if (scalar == SCALAR_FLOAT)
+    nudge = 0x1p-25;
+
   char text[48], *end = write_special(text, value);
   for (int attempt = 0; !end; attempt++) {
-    int length = snprintf(text, sizeof text, "%.*Le", attempt / 2 % 20,
-                          attempt % 2 ? value * (1 + nudge) : value);
+    int digits = attempt / 2 % MAX_DIGITS;
+    long double tried = attempt % 2 ? value * (1 + nudge) : value;
+    int length = snprintf(text, sizeof text, "%.*Le", digits, tried);
     if (reads_back(scalar, text, value))
       end = drop_exponent(text, text + length);
   }
   fwrite(text, 1, (size_t)(end - text), stdout);
 }
 
-/* A kernel without arguments has nothing to print. */
+/* This is unused in the reproducer of a kernel that has no arguments. */
 __attribute__((unused)) static void print_numbers(int scalar, size_t count, const char *data) {
   const scalar_row *row = &scalar_rows[scalar];
   for (size_t i = 0; i < count; i++, data += row->size) {

@@ -1,5 +1,6 @@
+/* Maps an argument's array, creates its OpenCL object, and copies it to and from the device. */
 #include "worker/argument.h"
-#include "worker/margins.h"
+#include "worker/guard_margins.h"
 
 #include <clobj/buffer.h>
 #include <clobj/image.h>
@@ -11,21 +12,27 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* Room for any 32-bit index of a float4, signed or not. */
+/* The inaccessible range on each side of a buffer. It is large enough for any 32-bit index into an
+ * array of float4, signed or not. The small size is for a limited address space. */
 static const uint64_t RESERVE_BYTES = (uint64_t)1 << 36;
 static const size_t SMALL_RESERVE_BYTES = (size_t)4 << 20;
 
+/* A reserve that cannot be mapped is tried again, this many times smaller. */
+enum { RESERVE_DIVISOR = 16 };
+
 static size_t first_reserve(const worker_argument *self) {
   struct rlimit limit;
-  bool plenty = sizeof(size_t) >= sizeof RESERVE_BYTES && getrlimit(RLIMIT_AS, &limit) == 0 &&
-                limit.rlim_cur == RLIM_INFINITY;
+  bool unlimited = sizeof(size_t) >= sizeof RESERVE_BYTES && getrlimit(RLIMIT_AS, &limit) == 0 &&
+                   limit.rlim_cur == RLIM_INFINITY;
   if (self->parameter->kind == CLOBJ_PARAMETER_VALUE)
     return 0;
-  return plenty ? (size_t)RESERVE_BYTES : SMALL_RESERVE_BYTES;
+  return unlimited ? (size_t)RESERVE_BYTES : SMALL_RESERVE_BYTES;
 }
 
+/* Reserves inaccessible addresses for the array and both its sides. Returns where the array
+ * belongs, or NULL. */
 static char *reserve_addresses(worker_argument *self) {
-  for (self->reserve = first_reserve(self);; self->reserve /= 16) {
+  for (self->reserve = first_reserve(self);; self->reserve /= RESERVE_DIVISOR) {
     char *start = mmap(NULL, 2 * self->reserve + clobj_pages(self->nbytes), PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start != MAP_FAILED)
@@ -42,20 +49,25 @@ clobj_status argument_open(worker_argument *self, const worker_job *job, clobj_e
   const char *type = clobj_member_text(place, "type");
   if (!type)
     return CLOBJ_OK;
+
   CLOBJ_TRY(clobj_type_from_json(type, strlen(type), &self->type, error));
   self->count = clobj_member_size(place, "count");
   CLOBJ_TRY(clobj_array_measure(self->type, self->count, &self->nbytes, error));
   if (self->count == 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its array is empty");
-  /* Populated now, so that no timed run pays for the first touch of a page. */
-  if (!(self->data = self->pages = reserve_addresses(self)) ||
+
+  self->pages = reserve_addresses(self);
+  self->data = self->pages;
+
+  /* MAP_POPULATE keeps the cost of the first touch of each page out of the timed runs. */
+  if (!self->pages ||
       mmap(self->pages, self->nbytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
            job->memory, (off_t)clobj_member_size(place, "offset")) == MAP_FAILED)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "cannot map its array: %s", strerror(errno));
   return CLOBJ_OK;
 }
 
-static void unset(worker_argument *self) {
+static void release_objects(worker_argument *self) {
   clobj_release(self->memory);
   clobj_release(self->with_margins);
   clobj_release(self->array);
@@ -64,17 +76,17 @@ static void unset(worker_argument *self) {
 }
 
 void argument_close(worker_argument *self) {
-  unset(self);
+  release_objects(self);
   if (self->pages)
     munmap(self->pages - self->reserve, 2 * self->reserve + clobj_pages(self->nbytes));
   clobj_release(self->type);
-  free(self->pristine);
+  free(self->saved_input);
 }
 
 void argument_move(worker_argument *self, size_t offset) {
   char *data = self->pages + offset;
   if (data != self->data) {
-    unset(self);
+    release_objects(self);
     self->data = memmove(data, self->data, self->nbytes);
   }
   memset(self->pages, 0, offset);
@@ -83,10 +95,11 @@ void argument_move(worker_argument *self, size_t offset) {
 
 void argument_rewind(worker_argument *self) {
   if (self->data != self->pages)
-    unset(self);
+    release_objects(self);
   self->data = self->pages;
 }
 
+/* Reads the member `key` as the name of an OpenCL constant. `otherwise` is the default. */
 static clobj_status read_name(const worker_argument *self, const char *key, clobj_names group,
                               cl_uint otherwise, cl_uint *result, clobj_error *error) {
   const char *name = clobj_member_text(self->given, key);
@@ -136,6 +149,7 @@ static clobj_status create_memory(worker_argument *self, worker_session *session
                                   worker_placement placement, clobj_error *error) {
   CLOBJ_TRY(clobj_array_wrap(self->type, self->count, self->data, NULL, NULL, &self->array, error));
   cl_mem_flags flags = CL_MEM_READ_WRITE | (placement == PLACE_SHARED ? CL_MEM_USE_HOST_PTR : 0);
+
   if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE)
     return create_image(self, session, flags, error);
   if (placement == PLACE_SHARED)
@@ -146,8 +160,10 @@ static clobj_status create_memory(worker_argument *self, worker_session *session
                              error);
 }
 
-static clobj_status blame(clobj_status status, const worker_argument *self,
-                          const clobj_kernel *kernel, clobj_error *error) {
+/* Returns `status`. If that is a failure, the message is made to name the kernel and the argument.
+ * */
+static clobj_status name_argument(clobj_status status, const worker_argument *self,
+                                  const clobj_kernel *kernel, clobj_error *error) {
   if (status != CLOBJ_OK)
     clobj_kernel_blame(kernel, self->index, error);
   return status;
@@ -156,7 +172,7 @@ static clobj_status blame(clobj_status status, const worker_argument *self,
 static clobj_status set_sampler(const worker_argument *self, worker_session *session,
                                 clobj_kernel *kernel, clobj_error *error) {
   clobj_sampler *sampler;
-  CLOBJ_TRY(blame(create_sampler(self, session, &sampler, error), self, kernel, error));
+  CLOBJ_TRY(name_argument(create_sampler(self, session, &sampler, error), self, kernel, error));
   clobj_status status = clobj_kernel_set_object(kernel, self->index, sampler, error);
   clobj_release(sampler);
   return status;
@@ -166,31 +182,46 @@ clobj_status argument_set(worker_argument *self, worker_session *session, clobj_
                           worker_placement placement, clobj_error *error) {
   if (self->memory)
     return CLOBJ_OK;
-  if (argument_is_memory(self))
-    CLOBJ_TRY(blame(create_memory(self, session, placement, error), self, kernel, error));
-  else if (self->count == 1)
+
+  if (argument_is_memory(self)) {
+    CLOBJ_TRY(name_argument(create_memory(self, session, placement, error), self, kernel, error));
+    return clobj_kernel_set_object(kernel, self->index, self->memory, error);
+  }
+  if (self->count == 1)
     return clobj_kernel_set_value(kernel, self->index, self->type, self->data, error);
-  else if (self->count > 1)
-    return blame(CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it takes one value, not %zu", self->count),
-                 self, kernel, error);
-  else if (clobj_member(self->given, "bytes"))
+  if (self->count > 1)
+    return name_argument(
+        CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "it takes one value, not %zu", self->count), self,
+        kernel, error);
+  if (clobj_member(self->given, "bytes"))
     return clobj_kernel_set_local(kernel, self->index, clobj_member_size(self->given, "bytes"),
                                   error);
-  else if (self->parameter->kind == CLOBJ_PARAMETER_SAMPLER)
+  if (self->parameter->kind == CLOBJ_PARAMETER_SAMPLER)
     return set_sampler(self, session, kernel, error);
-  return clobj_kernel_set_object(kernel, self->index, self->memory, error);
+
+  /* An argument with nothing in it is a null pointer. */
+  return clobj_kernel_set_object(kernel, self->index, NULL, error);
+}
+
+static clobj_status enqueue_transfer(worker_argument *self, clobj_queue *queue, bool upload,
+                                     clobj_event **event, clobj_error *error) {
+  clobj_enqueue how = {.event = event};
+  if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE) {
+    if (upload)
+      return clobj_queue_write_image(queue, self->memory, NULL, self->array, NULL, &how, error);
+    return clobj_queue_read_image(queue, self->memory, NULL, self->array, NULL, &how, error);
+  }
+
+  if (upload)
+    return clobj_queue_write_buffer(queue, self->memory, 0, CLOBJ_WHOLE, self->array, &how, error);
+  return clobj_queue_read_buffer(queue, self->memory, 0, CLOBJ_WHOLE, self->array, &how, error);
 }
 
 clobj_status argument_transfer(worker_argument *self, worker_session *session, bool upload,
                                cl_ulong *nanoseconds, clobj_error *error) {
   clobj_event *event;
-  clobj_enqueue how = {.event = &event};
-  if (self->parameter->kind == CLOBJ_PARAMETER_IMAGE)
-    CLOBJ_TRY((upload ? clobj_queue_write_image : clobj_queue_read_image)(
-        session->queue, self->memory, NULL, self->array, NULL, &how, error));
-  else
-    CLOBJ_TRY((upload ? clobj_queue_write_buffer : clobj_queue_read_buffer)(
-        session->queue, self->memory, 0, CLOBJ_WHOLE, self->array, &how, error));
+  CLOBJ_TRY(enqueue_transfer(self, session->queue, upload, &event, error));
+
   cl_ulong duration = 0;
   clobj_status status = clobj_event_duration(event, &duration, error);
   clobj_release(event);

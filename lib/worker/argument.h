@@ -1,4 +1,4 @@
-/* A kernel's argument during one run. */
+/* A kernel's argument during one run: its array in the shared memory, and its OpenCL object. */
 #ifndef CLOBJ_WORKER_ARGUMENT_H
 #define CLOBJ_WORKER_ARGUMENT_H
 
@@ -8,19 +8,20 @@
 #include <clobj/kernel.h>
 
 typedef struct worker_argument {
-  size_t index;
+  size_t index; /* from 0 */
   const clobj_parameter *parameter;
-  json_object *given;
-  /* Its array, if it has one: shared pages, in the middle of addresses that nothing else uses. */
+  json_object *given; /* its item in the request's "args" */
+  /* Its array, if it has one. That lies in shared pages, with a range of inaccessible addresses on
+   * each side. */
   const clobj_type *type;
   size_t count, nbytes;
-  char *pages;
-  size_t reserve; /* on each side */
-  char *data;     /* where in the pages it is now */
-  void *pristine; /* a copy of the input, or NULL */
-  clobj_array *array;
-  clobj_memory *memory;
-  clobj_memory *with_margins; /* what `memory` is a part of, or NULL */
+  char *pages;          /* the first shared page, or NULL if there is no array */
+  size_t reserve;       /* the size of each inaccessible range */
+  char *data;           /* where the array begins now, within the pages */
+  void *saved_input;    /* a copy of the input, to restore before another launch; may be NULL */
+  clobj_array *array;   /* wraps `data` */
+  clobj_memory *memory; /* NULL until argument_set */
+  clobj_memory *with_margins; /* the larger buffer of which `memory` is a sub-buffer, or NULL */
   overrun overrun;
 } worker_argument;
 
@@ -29,26 +30,29 @@ static inline bool argument_is_memory(const worker_argument *self) {
   return self->pages && self->parameter->kind != CLOBJ_PARAMETER_VALUE;
 }
 
-/* Maps the array of an argument whose first two members are set. */
+/* Maps the argument's array, if it has one. `index` and `parameter` must be set already. */
 clobj_status argument_open(worker_argument *self, const worker_job *job, clobj_error *error);
 void argument_close(worker_argument *self);
 
 /* Moves the data to `offset` in its pages, and zeroes the rest of them. */
 void argument_move(worker_argument *self, size_t offset);
-/* Says that the data is about to be written afresh at the start of its pages. */
+/* Points `data` back at the start of the pages, without moving any bytes. The caller then writes
+ * the input there again. */
 void argument_rewind(worker_argument *self);
 
+/* Where a buffer's memory is while the kernel runs. */
 typedef enum worker_placement {
   PLACE_SHARED, /* the device works in the shared pages themselves */
-  PLACE_COPY,
-  PLACE_MARGINS
+  PLACE_COPY,   /* in a buffer that the driver allocates */
+  PLACE_MARGINS /* likewise, with a margin on each side */
 } worker_placement;
 
-/* Gives it to the kernel, unless that has been done since it last moved. */
+/* Creates the OpenCL object and sets it as the kernel's argument. For a buffer or an image this
+ * does nothing if it is already set and has not moved. */
 clobj_status argument_set(worker_argument *self, worker_session *session, clobj_kernel *kernel,
                           worker_placement placement, clobj_error *error);
 
-/* Copies a buffer or an image, and adds the time that it took. */
+/* Copies a buffer or an image to or from the device, and adds the time to `*nanoseconds`. */
 clobj_status argument_transfer(worker_argument *self, worker_session *session, bool upload,
                                cl_ulong *nanoseconds, clobj_error *error);
 

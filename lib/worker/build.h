@@ -7,30 +7,32 @@
 
 typedef struct worker_build {
   worker_session *session;
-  char name[CLOBJ_DIGEST_TEXT]; /* a digest of the request that asked for it */
-  char key[CLOBJ_DIGEST_TEXT];  /* and one of all that decides the result */
-  clobj_unit unit;
-  clobj_source *source;
+  char request_digest[CLOBJ_DIGEST_TEXT]; /* finds it among this process's builds */
+  char key[CLOBJ_DIGEST_TEXT]; /* finds it in the cache: a digest of all that decides the result */
+  clobj_unit unit;             /* the source with its includes written in */
+  clobj_source *source;        /* the kernels' signatures */
   clobj_program *program;
   char *log;
-  double seconds;
-  bool cached, from_binary, wants_binary;
+  double seconds;     /* how long the build took */
+  bool cached;        /* whether the signatures came from the cache */
+  bool from_binary;   /* whether the program did too */
+  bool wants_binary;  /* whether its binary should be cached after a run */
   bool has_variables; /* at program scope, which one run leaves changed for the next */
   /* The last kernel found to need its buffers aligned, and to how many bytes. */
   const clobj_signature *aligned_kernel;
   size_t alignment;
 } worker_build;
 
-/* Lends the build that the request asks for. With `recheck`, the includes are read again. */
+/* Finds or makes the build that the request asks for, which stays valid until the next call. With
+ * `recheck`, the includes are read again, and it is built again if they have changed. */
 clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
                        worker_build **result, clobj_error *error);
 
-clobj_status build_describe(const worker_build *self, json_object *reply, clobj_error *error);
-
+/* Creates a kernel, and explains the failure if the driver does not know its name. */
 clobj_status build_kernel(const worker_build *self, const char *name, clobj_kernel **kernel,
                           clobj_error *error);
 
-/* Caches the binary, where that is worth its cost. */
+/* Stores the binary in the cache, if `wants_binary` is set. */
 void build_store_binary(worker_build *self);
 
 #endif

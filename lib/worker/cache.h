@@ -1,4 +1,5 @@
-/* What is kept of a build between processes. Nothing here fails: at worst, nothing is kept. */
+/* The cache of builds on disk. It reports no errors: after a failure, an entry is just not stored
+ * or not found. */
 #ifndef CLOBJ_WORKER_CACHE_H
 #define CLOBJ_WORKER_CACHE_H
 

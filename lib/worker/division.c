@@ -1,11 +1,13 @@
+/* Decodes a trapped x86-64 division, to find its divisor and to step over it. */
 #include "worker/division.h"
 
 #include <regex.h>
 #include <string.h>
 #include <ucontext.h>
 
-/* A vector comes from a type's name, which convert_int4 and the like hold too, from one of a few
- * built-in functions, or from text that is not in the unit as it stands. */
+/* A source can get a vector in three ways: from a type's name (which convert_int4 and the like also
+ * contain), from a few built-in functions, or from text that this search cannot see, through ## or
+ * #include. */
 static const char VECTOR_PATTERN[] = "(char|short|int|long|half|float|double)(2|3|4|8|16)|"
                                      "vload|_image|vector_|##|#[ \t]*include";
 
@@ -58,7 +60,7 @@ static const greg_t *find_register(const instruction *self, unsigned number, uns
   return &self->registers[places[number + (self->rex & extension ? 8 : 0)]];
 }
 
-static uintptr_t take_offset(instruction *self, unsigned mode) {
+static uintptr_t decode_offset(instruction *self, unsigned mode) {
   if (mode == MODE_8_BIT_OFFSET)
     return (uintptr_t)(int8_t)*self->next++;
   if (mode != MODE_32_BIT_OFFSET)
@@ -70,9 +72,11 @@ static uintptr_t take_offset(instruction *self, unsigned mode) {
   return (uintptr_t)offset;
 }
 
-static uintptr_t take_address(instruction *self, unsigned mode, unsigned base) {
+/* Computes the address of an operand in memory, from the SIB byte and the offset that follow ModRM.
+ * */
+static uintptr_t decode_address(instruction *self, unsigned mode, unsigned base) {
   if (mode == MODE_NO_OFFSET && base == NO_BASE) {
-    uintptr_t offset = take_offset(self, MODE_32_BIT_OFFSET);
+    uintptr_t offset = decode_offset(self, MODE_32_BIT_OFFSET);
     return (uintptr_t)self->next + offset;
   }
 
@@ -83,13 +87,13 @@ static uintptr_t take_address(instruction *self, unsigned mode, unsigned base) {
     if (index != NO_INDEX || self->rex & REX_INDEX)
       scaled = (uintptr_t)*find_register(self, index, REX_INDEX) << (sib >> 6);
     if (mode == MODE_NO_OFFSET && base == NO_BASE)
-      return scaled + take_offset(self, MODE_32_BIT_OFFSET);
+      return scaled + decode_offset(self, MODE_32_BIT_OFFSET);
   }
-  return (uintptr_t)*find_register(self, base, REX_BASE) + scaled + take_offset(self, mode);
+  return (uintptr_t)*find_register(self, base, REX_BASE) + scaled + decode_offset(self, mode);
 }
 
 /* Decodes the instruction, and returns where its divisor is, or NULL if it is no division. */
-static const void *take_division(instruction *self) {
+static const void *decode_division(instruction *self) {
   self->size = sizeof(int32_t);
   if (*self->next == PREFIX_16_BITS) {
     self->size = sizeof(int16_t);
@@ -108,7 +112,8 @@ static const void *take_division(instruction *self) {
     self->size = sizeof(int8_t);
 
   if (mode != MODE_REGISTER)
-    return (const void *)take_address(self, mode, operand); /* NOLINT(performance-no-int-to-ptr) */
+    return (const void *)decode_address(self, mode,
+                                        operand); /* NOLINT(performance-no-int-to-ptr) */
   if (self->size == sizeof(int8_t) && !self->rex && operand >= FIRST_HIGH_BYTE)
     return (const uint8_t *)find_register(self, operand - FIRST_HIGH_BYTE, REX_BASE) + 1;
   return find_register(self, operand, REX_BASE);
@@ -131,7 +136,7 @@ bool division_skip(division_watch *watch, void *context) {
   greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   instruction trapped = {.registers = registers, .next = (const uint8_t *)registers[REG_RIP]};
-  const void *operand = take_division(&trapped);
+  const void *operand = decode_division(&trapped);
   if (!operand)
     return false;
 
@@ -151,7 +156,8 @@ bool division_skip(division_watch *watch, void *context) {
 #else
 
 bool division_skip(division_watch *watch, void *context) {
-  (void)watch, (void)context;
+  (void)watch;
+  (void)context;
   return false;
 }
 

@@ -17,7 +17,8 @@ typedef struct division_watch {
  * moves past it. Returns false where that is no division, or the processor is not x86-64. */
 bool division_skip(division_watch *watch, void *context);
 
-/* False where a source can have no vectors, so that each of its divisions is of scalars. */
+/* Returns false only if the source certainly has no vectors, so that all its divisions are of
+ * scalars. */
 bool division_may_be_of_vectors(const clobj_unit *unit);
 
 #endif

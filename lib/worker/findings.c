@@ -1,16 +1,16 @@
-/* A report is a headline, and then lines that begin with a tab:
+/* Parses Oclgrind's log. A report there is a headline, and then lines that begin with a tab:
  *
  *   Invalid write of size 4 at global memory address 0x1000000000100
  *           At line 2 (column 15) of blur.cl:
  */
 #include "worker/findings.h"
-#include "worker/image_checks.h"
+#include "worker/oclgrind_image_checks.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_DESCRIBED = 100, MAX_CODE = 200 };
+enum { MAX_DESCRIBED = 100, MAX_CODE_BYTES = 200 };
 
 static finding_kind kind_of(const char *headline) {
   if (strstr(headline, "data race"))
@@ -19,79 +19,91 @@ static finding_kind kind_of(const char *headline) {
     return FINDING_BARRIER_DIVERGENCE;
   if (strcasestr(headline, "uninitialized"))
     return FINDING_UNINITIALIZED;
-  bool invalid = strncmp(headline, "Invalid", 7) == 0 || strstr(headline, "exceeds static array") ||
-                 strstr(headline, "Unaligned");
+  bool invalid = strncmp(headline, "Invalid", strlen("Invalid")) == 0 ||
+                 strstr(headline, "exceeds static array") || strstr(headline, "Unaligned");
   return invalid ? FINDING_INVALID_ACCESS : FINDING_OTHER;
 }
 
-/* Puts our own words in place of Oclgrind's, which hold an address. */
-static void read_uninitialized(const char *headline, finding *it) {
+/* Replaces Oclgrind's headline, which holds an address that differs between runs, with a fixed
+ * text. */
+static void read_uninitialized(const char *headline, finding *item) {
   if (strstr(headline, "written to global")) {
-    it->what = "An uninitialized value is written to global memory";
+    item->what = "An uninitialized value is written to global memory";
   } else if (strstr(headline, "written to")) {
-    it->what = "An uninitialized value is written to local memory";
-    it->doubtful = true;
+    item->what = "An uninitialized value is written to local memory";
+    item->doubtful = true;
   } else if (strstr(headline, "Controlflow")) {
-    it->what = "A condition depends on an uninitialized value";
+    item->what = "A condition depends on an uninitialized value";
   } else {
-    it->what = "An index or an address depends on an uninitialized value";
+    item->what = "An index or an address depends on an uninitialized value";
   }
 }
 
-/* The headline misleads where the instruction is a call. Of a struct that is copied it names the
- * source's address space, and of a built-in's argument it says "control flow", even where that is a
- * vector with a lane that goes unused. */
-static void read_instruction(const char *line, finding *it) {
+/* Corrects the text if the instruction is a call, for which the headline is misleading. For a copy
+ * of a struct it names the address space of the source. For an argument of a built-in function it
+ * says "control flow", even if that is a vector whose unset lane is never used. */
+static void read_instruction(const char *line, finding *item) {
   const char *call = strstr(line, " call ");
-  if (it->kind != FINDING_UNINITIALIZED || !call || !strchr(call, '@'))
+  if (item->kind != FINDING_UNINITIALIZED || !call || !strchr(call, '@'))
     return;
 
-  if (strstr(call, "@llvm.memcpy") && strstr(it->what, "written")) {
-    it->what = "A struct with an uninitialized member is stored";
-    it->doubtful = true;
-  } else if (strstr(it->what, "condition")) {
-    it->what = "An uninitialized value is passed to a built-in function";
-    it->doubtful = strstr(call, " x ") != NULL;
+  if (strstr(call, "@llvm.memcpy") && strstr(item->what, "written")) {
+    item->what = "A struct with an uninitialized member is stored";
+    item->doubtful = true;
+  } else if (strstr(item->what, "condition")) {
+    item->what = "An uninitialized value is passed to a built-in function";
+    item->doubtful = strstr(call, " x ") != NULL;
   }
 }
 
-static void read_headline(char *line, finding *it) {
-  *it = (finding){.kind = kind_of(line), .what = line, .space = ""};
-  if (it->kind == FINDING_UNINITIALIZED) {
-    read_uninitialized(line, it);
+/* Starts a finding. "Invalid write of size 4 at global memory address 0x100" is cut into its parts.
+ * */
+static void read_headline(char *line, finding *item) {
+  *item = (finding){.kind = kind_of(line), .what = line, .space = ""};
+  if (item->kind == FINDING_UNINITIALIZED) {
+    read_uninitialized(line, item);
     return;
   }
 
   char *address = strstr(line, " memory address "), *at = strstr(line, " at ");
-  if (!address || !at || at + 4 > address)
+  if (!address || !at || at + strlen(" at ") > address)
     return;
   *at = *address = '\0';
-  it->space = at + 4;
+  item->space = at + strlen(" at ");
+
   const char *size = strstr(line, " of size ");
-  if (size && (strcmp(it->space, "global") == 0 || strcmp(it->space, "constant") == 0)) {
-    it->size = strtoull(size + strlen(" of size "), NULL, 10);
-    it->address = strtoull(address + strlen(" memory address "), NULL, 16);
-    it->write = strstr(line, "write") != NULL;
+  if (size && (strcmp(item->space, "global") == 0 || strcmp(item->space, "constant") == 0)) {
+    item->size = strtoull(size + strlen(" of size "), NULL, 10);
+    item->address = strtoull(address + strlen(" memory address "), NULL, 16);
+    item->write = strstr(line, "write") != NULL;
   }
 }
 
+/* Orders places by line, and unknown places last. */
 static int compare_places(const finding_place *a, const finding_place *b) {
   if (!a->file || !b->file)
     return !a->file - !b->file;
-  return a->line != b->line ? (a->line < b->line ? -1 : 1) : strcmp(a->file, b->file);
+  if (a->line != b->line)
+    return a->line < b->line ? -1 : 1;
+  return strcmp(a->file, b->file);
 }
 
-static void read_place(char *line, finding *it) {
+static void read_place(char *line, finding *item) {
   static const char start[] = "\tAt line ";
   char *file = strstr(line, ") of ");
   if (strncmp(line, start, sizeof start - 1) != 0 || !file)
     return;
+
   line[strlen(line) - 1] = '\0';
   finding_place place = {file + strlen(") of "), strtoul(line + sizeof start - 1, NULL, 10)};
-  /* Which side of a race comes first is chance, so the earlier line does. */
-  bool first = compare_places(&place, &it->places[0]) < 0;
-  it->places[1] = first ? it->places[0] : place;
-  it->places[0] = first ? place : it->places[0];
+
+  /* Oclgrind lists the two sides of a race in any order, so they are sorted. */
+  if (compare_places(&place, &item->places[0]) < 0) {
+    item->places[1] = item->places[0];
+    item->places[0] = place;
+  } else {
+    item->places[1] = place;
+  }
 }
 
 static int compare(const void *left, const void *right) {
@@ -133,43 +145,50 @@ clobj_status findings_parse(char *log, findings *found, clobj_error *error) {
   return CLOBJ_OK;
 }
 
-/* Oclgrind quotes a line too, but pays no heed to #line in finding it. */
+/* Adds the source line at `place` to the record. Oclgrind quotes a line too, but that is the wrong
+ * one, because it ignores #line. */
 static void put_code(json_object *record, const char *source, const finding_place *place) {
+  static const char directive[] = "#line ";
   bool in_file = true;
   unsigned long number = 1;
-  size_t name = strlen(place->file);
-  for (const char *line = source; *line; line += *line == '\n') {
+  size_t name_length = strlen(place->file);
+
+  const char *line = source;
+  while (*line) {
     const char *end = strchrnul(line, '\n');
-    if (strncmp(line, "#line ", 6) == 0) {
+    if (strncmp(line, directive, strlen(directive)) == 0) {
+      /* The number may be followed by a space and the file's name in quotes. */
       char *after;
-      number = strtoul(line + 6, &after, 10);
+      number = strtoul(line + strlen(directive), &after, 10);
       if (after < end)
-        in_file = (size_t)(end - after) == name + 3 && memcmp(after + 2, place->file, name) == 0;
+        in_file = (size_t)(end - after) == name_length + strlen(" \"\"") &&
+                  memcmp(after + strlen(" \""), place->file, name_length) == 0;
     } else if (number++ == place->line && in_file) {
       line += strspn(line, " \t");
-      PUT(record, "code", string_len, line, end - line < MAX_CODE ? (int)(end - line) : MAX_CODE);
+      PUT(record, "code", string_len, line,
+          end - line < MAX_CODE_BYTES ? (int)(end - line) : MAX_CODE_BYTES);
     }
-    line = end;
+    line = *end ? end + 1 : end;
   }
 }
 
-static void explain(const finding *it, char *text, size_t size) {
-  if (image_checks_explain(it->address, it->write, text, size))
+static void explain(const finding *item, char *text, size_t size) {
+  if (image_checks_explain(item->address, item->write, text, size))
     return;
 
-  if (it->kind == FINDING_BARRIER_DIVERGENCE && strstr(it->what, "(barrier)"))
+  if (item->kind == FINDING_BARRIER_DIVERGENCE && strstr(item->what, "(barrier)"))
     snprintf(text, size, "barrier divergence: not all of a work-group's items reach this barrier");
-  else if (*it->space)
-    snprintf(text, size, "%s in %s memory", it->what, it->space);
+  else if (*item->space)
+    snprintf(text, size, "%s in %s memory", item->what, item->space);
   else
-    snprintf(text, size, "%s", it->what);
+    snprintf(text, size, "%s", item->what);
   text[0] = (char)tolower((unsigned char)text[0]);
 }
 
-static void describe(const finding *it, const char *source, json_object *record) {
+static void describe(const finding *item, const char *source, json_object *record) {
   static const char *const kinds[] = {"invalid_access", "barrier_divergence", "data_race",
                                       "uninitialized", "other"};
-  const finding_place *place = &it->places[0], *other = &it->places[1];
+  const finding_place *place = &item->places[0], *other = &item->places[1];
   char where[512] = "", with[512] = "", message[2048];
   if (place->file) {
     snprintf(where, sizeof where, "%s:%lu: ", place->file, place->line);
@@ -179,10 +198,11 @@ static void describe(const finding *it, const char *source, json_object *record)
   }
   if (other->file && compare_places(place, other) != 0)
     snprintf(with, sizeof with, ", with %s:%lu", other->file, other->line);
+
   char what[1024];
-  explain(it, what, sizeof what);
+  explain(item, what, sizeof what);
   snprintf(message, sizeof message, "%s%s%s", where, what, with);
-  PUT(record, "kind", string, kinds[it->kind]);
+  PUT(record, "kind", string, kinds[item->kind]);
   PUT(record, "message", string, message);
 }
 

@@ -1,4 +1,4 @@
-/* Reading Oclgrind's log. */
+/* Parses Oclgrind's log into findings, and describes them for the reply. */
 #ifndef CLOBJ_WORKER_FINDINGS_H
 #define CLOBJ_WORKER_FINDINGS_H
 
@@ -21,10 +21,10 @@ typedef struct finding {
   finding_kind kind;
   const char *what, *space; /* "Invalid write of size 4", and "global" or "" */
   finding_place places[2];  /* a race has two */
-  /* Of an invalid access to a buffer; otherwise `size` is 0. */
+  /* These describe an invalid access to a buffer. For any other finding, `size` is 0. */
   uint64_t address, size;
   bool write;
-  /* Oclgrind says this of correct code too, so it comes after the others of its kind. */
+  /* Oclgrind also reports this for correct code, so it is sorted after the others of its kind. */
   bool doubtful;
 } finding;
 
@@ -33,11 +33,11 @@ typedef struct findings {
   size_t count, capacity;
 } findings;
 
-/* Cuts `log` into the texts that the findings point to, and sorts them. Fails with
- * CLOBJ_ERROR_UNSUPPORTED where Oclgrind gave the kernel up. */
+/* Parses and sorts the findings. They point into `log`, which is changed and must outlive them.
+ * Fails with CLOBJ_ERROR_UNSUPPORTED if Oclgrind could not run the kernel. */
 clobj_status findings_parse(char *log, findings *found, clobj_error *error);
 
-/* Adds an opencl.Finding to a list for each that differs. `source` is the text that was built. */
+/* Adds each distinct finding to `list`. `source` is the text that was built. */
 void findings_describe(const findings *found, const char *source, json_object *list);
 
 #endif

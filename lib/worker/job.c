@@ -1,3 +1,4 @@
+/* The worker's side of the socket to its parent. */
 #include "worker/job.h"
 
 #include <errno.h>
@@ -8,16 +9,18 @@
 #include <gcov.h>
 #endif
 
-static _Noreturn void abandon(const char *reason) {
+_Noreturn void job_abandon(const char *reason) {
   fprintf(stderr, "%s\n", reason);
   _exit(EXIT_FAILURE);
 }
 
 json_object *job_need(json_object *value) {
   if (!value)
-    abandon("out of memory");
+    job_abandon("out of memory");
   return value;
 }
+
+void job_mark_damaged(worker_job *self) { PUT(self->reply, "damaged", boolean, true); }
 
 static void send_frame(clobj_frame_kind kind, json_object *body) {
 #ifdef CLOBJ_COVERAGE
@@ -28,10 +31,11 @@ static void send_frame(clobj_frame_kind kind, json_object *body) {
   clobj_error error;
   int no_fd = -1;
   if (clobj_frame_put(&frame, kind, body, &error) != CLOBJ_OK)
-    abandon(error.message);
+    job_abandon(error.message);
+
   while (frame.length > 0)
     if (!clobj_socket_send(&frame, CLOBJ_MESSAGE_FD, &no_fd) && errno != EINTR)
-      abandon("the host has gone");
+      job_abandon("the host has gone");
   clobj_bytes_clear(&frame);
 }
 
@@ -43,9 +47,9 @@ static json_object *receive_frame(clobj_frame_kind expected, int *fd) {
   while (!body) {
     ssize_t length = clobj_socket_receive(&frame, CLOBJ_MESSAGE_FD, fd);
     if (length == 0 || (length < 0 && errno != EINTR))
-      abandon("the host has gone");
+      job_abandon("the host has gone");
     if (clobj_frame_take(&frame, &kind, &body, NULL) != CLOBJ_OK || kind != expected)
-      abandon("the host sent a damaged message");
+      job_abandon("the host sent a damaged message");
   }
   clobj_bytes_clear(&frame);
   return body;
@@ -59,7 +63,8 @@ void job_begin(worker_job *self) {
 }
 
 static json_object *failure_reply(const clobj_error *error, bool damaged) {
-  json_object *reply = job_need(json_object_new_object()), *failure = PUT_RECORD(reply, "error");
+  json_object *reply = job_need(json_object_new_object());
+  json_object *failure = PUT_RECORD(reply, "error");
   PUT(failure, "kind", int, error->kind);
   PUT(failure, "code", int, error->code);
   PUT(failure, "message", string, error->message);
@@ -73,6 +78,7 @@ static json_object *failure_reply(const clobj_error *error, bool damaged) {
 void job_end(worker_job *self, const clobj_error *error) {
   json_object *reply = error ? failure_reply(error, clobj_member_flag(self->reply, "damaged"))
                              : json_object_get(self->reply);
+
   if (self->memory >= 0)
     close(self->memory);
   send_frame(CLOBJ_FRAME_REPLY, reply);
@@ -102,9 +108,9 @@ void job_refill(void) {
 }
 
 void job_restart(size_t alignment) {
-  json_object *wish = job_need(json_object_new_object());
+  json_object *body = job_need(json_object_new_object());
   if (alignment)
-    PUT_SIZE(wish, "alignment", alignment);
-  send_frame(CLOBJ_FRAME_RESTART, wish);
+    PUT_SIZE(body, "alignment", alignment);
+  send_frame(CLOBJ_FRAME_RESTART, body);
   _exit(EXIT_SUCCESS);
 }

@@ -1,11 +1,14 @@
-/* A guard page can touch only one end of a buffer, unless that is a whole number of pages. So on a
- * CPU the kernel first runs with its buffers at the end of their pages, and then at the start. */
+/* The launches of one "run" request. A guard page can touch only one end of a buffer, unless the
+ * buffer is a whole number of pages. So on a CPU the kernel first runs with its buffers at the end
+ * of their pages, and then with them at the start. */
 #include "worker/run.h"
 #include "driver/driver.h"
-#include "worker/fatal.h"
-#include "worker/margins.h"
-#include "worker/pages.h"
-#include "worker/timing.h"
+#include "isolation/schema.h"
+#include "worker/crash_report.h"
+#include "worker/digest.h"
+#include "worker/guard_margins.h"
+#include "worker/guard_pages.h"
+#include "worker/timing_lock.h"
 
 #include <clobj/info.h>
 
@@ -16,24 +19,28 @@
 #include <unistd.h>
 
 enum {
-  /* Larger inputs are not copied to be reset from: the parent writes them again. */
-  MAX_PRISTINE_BYTES = 32 << 20,
-  /* What casts to float4, and to the widest vector, need. */
+  /* Inputs up to this size are copied, to restore them before the next launch. For larger ones, the
+   * parent writes them again. */
+  MAX_SAVED_BYTES = 32 << 20,
+  /* The alignments that a cast to float4, and to the widest vector, needs. */
   USUAL_ALIGNMENT = 16,
   MAX_ALIGNMENT = 128,
   /* A kernel that takes longer is not run again on one core. */
   MAX_SERIAL_NS = 100 * 1000 * 1000
 };
-static const double GRACE_SECONDS = 2;
 
-/* The results that trapped divisions are given in turn. The first two differ in every bit, and the
- * last is large at every width. */
+/* After an overrun, a kernel may continue for a share of the timeout, within these bounds. */
+static const double MIN_GRACE_SECONDS = 0.01, MAX_GRACE_SECONDS = 2, GRACE_SHARE = 0.25;
+
+/* The results that trapped divisions are given, one for each extra launch. The first two differ in
+ * every bit, and the last is large at every width. */
 static const int64_t SUBSTITUTES[] = {1, ~1, 0x7f7f7f7f7f7f7f7f};
-/* A launch that takes this many times longer with one of them is taken to depend on it. */
+/* If a launch takes this many times longer with a substitute, the kernel uses the division's
+ * result. */
 static const double MAX_SLOWDOWN = 4;
 
 typedef struct run {
-  page_watch watch; /* first, so that its callback can find the rest */
+  page_watch watch; /* first, so that give_up can cast it to the run */
   worker_job *job;
   worker_build *build;
   worker_session *session;
@@ -42,111 +49,125 @@ typedef struct run {
   clobj_ndrange range;
   worker_placement placement;
   bool guard;
-  size_t bytes, alignment;
-  size_t launches;
-  bool at_end;
-  int stdout_copy; /* while it is silenced, or 0 */
+  size_t bytes;     /* of all the buffers and images */
+  size_t alignment; /* of a buffer that is moved to the end of its pages */
+  size_t launches;  /* how many have finished */
+  bool at_end;      /* whether the buffers are at the end of their pages */
+  int stdout_copy;  /* the real stdout while that is silenced, or 0 */
   cl_ulong upload_ns, kernel_ns, download_ns;
 } run;
 
-/* Loops in which `it` is each argument, or each buffer and image. */
+/* Loops in which `argument` is each argument, or each buffer and image. */
 #define EACH_ARGUMENT(run)                                                                         \
-  for (worker_argument *it = (run)->watch.arguments;                                               \
-       it < (run)->watch.arguments + (run)->watch.count; it++)
-#define EACH_MEMORY(run) EACH_ARGUMENT(run) if (argument_is_memory(it))
+  for (worker_argument *argument = (run)->watch.arguments;                                         \
+       argument < (run)->watch.arguments + (run)->watch.count; argument++)
+#define EACH_MEMORY(run) EACH_ARGUMENT(run) if (argument_is_memory(argument))
 
 static bool has_overrun(const run *self) {
   EACH_MEMORY(self) {
-    if (overrun_seen(&it->overrun))
+    if (overrun_seen(&argument->overrun))
       return true;
   }
   return false;
 }
 
-static void describe(run *self) {
+static void fill_reply(run *self) {
   json_object *reply = self->job->reply;
   bool failed = has_overrun(self);
   json_object *list = PUT_LIST(reply, failed ? "overruns" : "outputs");
   EACH_MEMORY(self) {
     if (!failed)
-      PUT_SIZE(list, NULL, it->index);
-    else if (overrun_seen(&it->overrun))
-      overrun_describe(it, self->signature->name, list);
+      PUT_SIZE(list, NULL, argument->index);
+    else if (overrun_seen(&argument->overrun))
+      overrun_describe(argument, self->signature->name, list);
   }
-  /* After an overrun, the zero may be the guard's own. */
+
+  /* After an overrun, a divisor of zero may have been read from a scratch page. */
   if (self->watch.division.by_zero && !failed)
     PUT(reply, "division_by_zero", boolean, true);
   if (self->watch.division.overflow && !failed)
     PUT(reply, "division_overflow", boolean, true);
+
   PUT_SIZE(reply, "upload_ns", self->upload_ns);
   PUT_SIZE(reply, "download_ns", self->download_ns);
   PUT_SIZE(reply, "transferred_bytes", (failed ? 1 : 2) * self->bytes);
 }
 
 static void forget_overruns(run *self) {
-  EACH_MEMORY(self) { it->overrun = (overrun){0}; }
+  EACH_MEMORY(self) { argument->overrun = (overrun){0}; }
 }
 
+/* See page_watch. It asks for a new process with aligned buffers, or replies with what is known and
+ * exits, or returns if there is nothing to report. */
 static void give_up(page_watch *watch, bool misaligned) {
   run *self = (run *)watch;
   if (misaligned && self->at_end && self->alignment < MAX_ALIGNMENT)
     job_restart(self->alignment < USUAL_ALIGNMENT ? USUAL_ALIGNMENT : MAX_ALIGNMENT);
-  /* Whatever goes wrong with a substitute shows that the division's result is used. */
+
+  /* A fault or a hang with a substitute shows that the division's result is used. The division is
+   * then what is reported, and not the overruns that the substitute caused. */
   if (watch->division.substitute != 0)
     forget_overruns(self);
   else if (!has_overrun(self))
     return;
-  describe(self);
-  PUT(self->job->reply, "damaged", boolean, true);
+
+  fill_reply(self);
+  job_mark_damaged(self->job);
   job_end(self->job, NULL);
   _exit(EXIT_SUCCESS);
 }
 
 /* What a kernel prints is kept from its first launch alone. */
-static void silence(run *self) {
+static void silence_stdout(run *self) {
   int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
   if (null < 0)
     return;
-  if ((self->stdout_copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 1)) > 0)
+
+  self->stdout_copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 1);
+  if (self->stdout_copy > 0)
     dup2(null, STDOUT_FILENO);
   close(null);
 }
 
-static size_t end_offset(const run *self, const worker_argument *it) {
-  size_t slack = clobj_pages(it->nbytes) - it->nbytes;
+/* The offset in its pages that puts a buffer as near to their end as its alignment allows. */
+static size_t end_offset(const run *self, const worker_argument *argument) {
+  size_t slack = clobj_pages(argument->nbytes) - argument->nbytes;
   return slack - slack % self->alignment;
 }
 
 static clobj_status reset_shared_inputs(run *self, clobj_error *error) {
   bool refill = false;
   EACH_MEMORY(self) {
-    argument_rewind(it);
-    if (it->pristine)
-      memcpy(it->pages, it->pristine, it->nbytes);
-    refill |= !it->pristine;
+    argument_rewind(argument);
+    if (argument->saved_input)
+      memcpy(argument->pages, argument->saved_input, argument->nbytes);
+    refill |= !argument->saved_input;
   }
   if (!refill)
     return CLOBJ_OK;
-  /* Others must not wait for our parent, which may have been stopped. */
-  bool timed = timing_end();
+
+  /* The timing lock is released meanwhile. The parent may be suspended, and other workers must not
+   * wait for it. */
+  bool timed = timing_unlock();
   job_refill();
-  return timed ? timing_begin(self->session, error) : CLOBJ_OK;
+  return timed ? timing_lock(self->session, error) : CLOBJ_OK;
 }
 
 static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
   if (self->launches == 1)
-    silence(self);
+    silence_stdout(self);
   if (self->placement == PLACE_SHARED) {
     if (self->launches > 0)
       CLOBJ_TRY(reset_shared_inputs(self, error));
-    EACH_MEMORY(self) { argument_move(it, at_end ? end_offset(self, it) : 0); }
+    EACH_MEMORY(self) { argument_move(argument, at_end ? end_offset(self, argument) : 0); }
   }
+
   self->at_end = at_end;
   self->upload_ns = 0;
   EACH_ARGUMENT(self) {
-    CLOBJ_TRY(argument_set(it, self->session, self->kernel, self->placement, error));
-    if (argument_is_memory(it))
-      CLOBJ_TRY(argument_transfer(it, self->session, true, &self->upload_ns, error));
+    CLOBJ_TRY(argument_set(argument, self->session, self->kernel, self->placement, error));
+    if (argument_is_memory(argument))
+      CLOBJ_TRY(argument_transfer(argument, self->session, true, &self->upload_ns, error));
   }
   return CLOBJ_OK;
 }
@@ -154,7 +175,7 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
 static clobj_status launch_timed(run *self, clobj_error *error) {
   clobj_event *event;
   if (self->launches == 0)
-    CLOBJ_TRY(fatal_first_launch(self->session, self->kernel, &self->range, &event, error));
+    CLOBJ_TRY(crash_report_first_launch(self->session, self->kernel, &self->range, &event, error));
   else
     CLOBJ_TRY(clobj_queue_launch(self->session->queue, self->kernel, &self->range,
                                  &(clobj_enqueue){.event = &event}, error));
@@ -166,7 +187,8 @@ static clobj_status launch_timed(run *self, clobj_error *error) {
   return status;
 }
 
-/* Only for what launch_timed has already checked. */
+/* This calls the driver directly, so use it only for a launch that launch_timed has already
+ * checked. */
 static clobj_status launch_serial(run *self, cl_command_queue queue, clobj_error *error) {
   const size_t *local = self->range.local[0] ? self->range.local : self->signature->required_size;
   CLOBJ_TRY(CLOBJ_CALL(error, clEnqueueNDRangeKernel, queue, clobj_handle(self->kernel),
@@ -175,30 +197,39 @@ static clobj_status launch_serial(run *self, cl_command_queue queue, clobj_error
   return CLOBJ_CALL(error, clFinish, queue);
 }
 
+/* Launches once from the original inputs. `serial` is a queue on one core, or NULL for the usual
+ * queue. */
 static clobj_status launch(run *self, bool at_end, cl_command_queue serial, clobj_error *error) {
   CLOBJ_TRY(prepare_launch(self, at_end, error));
+
   bool watched = self->guard && self->placement == PLACE_SHARED;
   if (watched)
     pages_watch(&self->watch);
   clobj_status status = serial ? launch_serial(self, serial, error) : launch_timed(self, error);
   if (watched)
     pages_unwatch();
+
   fflush(stdout);
   self->launches++;
   return status;
 }
 
+/* Whether an extra launch is needed to guard the end of some buffer. A program with variables gets
+ * none, because the launch would change them. */
 static bool needs_both_ends(const run *self) {
-  if (self->guard && self->placement == PLACE_SHARED && !self->build->has_variables)
-    EACH_MEMORY(self) {
-      if (end_offset(self, it) > 0)
-        return true;
-    }
+  if (!self->guard || self->placement != PLACE_SHARED || self->build->has_variables)
+    return false;
+
+  EACH_MEMORY(self) {
+    if (end_offset(self, argument) > 0)
+      return true;
+  }
   return false;
 }
 
-/* Work-groups race to be the first to fault. On one core, the report is the same every time. */
-static clobj_status look_again(run *self, clobj_error *error) {
+/* Which work-group faults first is a matter of chance. A run on one core gives the same report
+ * every time. */
+static clobj_status repeat_on_one_core(run *self, clobj_error *error) {
   if (self->kernel_ns > MAX_SERIAL_NS)
     return CLOBJ_OK;
 
@@ -216,20 +247,19 @@ static clobj_status look_again(run *self, clobj_error *error) {
 static clobj_status digest_outputs(run *self, char digest[CLOBJ_DIGEST_TEXT], clobj_error *error) {
   memset(digest, 0, CLOBJ_DIGEST_TEXT);
   EACH_MEMORY(self) {
-    char both[2][CLOBJ_DIGEST_TEXT];
+    char part[CLOBJ_DIGEST_TEXT];
     cl_ulong unused = 0;
-    CLOBJ_TRY(argument_transfer(it, self->session, false, &unused, error));
-    CLOBJ_TRY(clobj_array_digest(it->array, both[0], error));
-    memcpy(both[1], digest, CLOBJ_DIGEST_TEXT);
-    clobj_digest(both, sizeof both, digest);
+    CLOBJ_TRY(argument_transfer(argument, self->session, false, &unused, error));
+    CLOBJ_TRY(clobj_array_digest(argument->array, part, error));
+    digest_add(digest, part, strlen(part));
   }
   return CLOBJ_OK;
 }
 
 /* A CPU divides every lane of a vector, also those that the kernel goes on to discard, as in
  * `b != 0 ? a / b : 0`. That is no fault. So the kernel runs again with other results for the
- * divisions that trap, and they are forgiven if its outputs stay the same. */
-static clobj_status forgive_unused_divisions(run *self, clobj_error *error) {
+ * divisions that trap, and they are not reported if its outputs stay the same. */
+static clobj_status ignore_unused_divisions(run *self, clobj_error *error) {
   if (self->build->has_variables || !division_may_be_of_vectors(&self->build->unit))
     return CLOBJ_OK;
 
@@ -247,7 +277,7 @@ static clobj_status forgive_unused_divisions(run *self, clobj_error *error) {
       forget_overruns(self);
       /* As an index into a local array, a value far from 0 may have reached other memory. */
       if (i > 0)
-        PUT(self->job->reply, "damaged", boolean, true);
+        job_mark_damaged(self->job);
       return CLOBJ_OK;
     }
   }
@@ -257,37 +287,41 @@ static clobj_status forgive_unused_divisions(run *self, clobj_error *error) {
 }
 
 static clobj_status launch_all(run *self, clobj_error *error) {
-  json_object *request = self->job->request, *times = PUT_LIST(self->job->reply, "kernel_ns");
-  size_t runs = clobj_member(request, "runs") ? clobj_member_size(request, "runs") : 1;
+  json_object *request = self->job->request;
+  json_object *times = PUT_LIST(self->job->reply, "kernel_ns");
+  size_t runs = clobj_request_runs(request);
   if (needs_both_ends(self)) {
     CLOBJ_TRY(launch(self, true, NULL, error));
     job_progress("running", self->session->description);
   }
+
   if (clobj_member(request, "runs"))
-    CLOBJ_TRY(timing_begin(self->session, error));
+    CLOBJ_TRY(timing_lock(self->session, error));
   for (size_t i = 0; i < runs && !has_overrun(self); i++) {
     CLOBJ_TRY(launch(self, false, NULL, error));
     PUT_SIZE(times, NULL, self->kernel_ns);
   }
 
   if (has_overrun(self))
-    return self->build->has_variables ? CLOBJ_OK : look_again(self, error);
+    return self->build->has_variables ? CLOBJ_OK : repeat_on_one_core(self, error);
   if (self->watch.division.by_zero || self->watch.division.overflow)
-    return forgive_unused_divisions(self, error);
+    return ignore_unused_divisions(self, error);
   return CLOBJ_OK;
 }
 
-static clobj_status inspect(run *self, clobj_error *error) {
+/* Reads Oclgrind's log, or checks the margins. Guard pages have reported during the launch. */
+static clobj_status collect_device_reports(run *self, clobj_error *error) {
   worker_session *session = self->session;
   if (session->facts->simulator)
     return sanitizer_report(session, self->job, self->build->unit.text, self->watch.arguments,
                             self->watch.count, self->guard || session->sanitize, error);
   if (self->placement != PLACE_MARGINS)
     return CLOBJ_OK;
-  EACH_MEMORY(self) { CLOBJ_TRY(margins_check(it, session, error)); }
-  /* What reached a margin may have gone beyond it too. */
+
+  EACH_MEMORY(self) { CLOBJ_TRY(margins_check(argument, session, error)); }
+  /* A kernel that wrote to a margin may have written beyond it too. */
   if (has_overrun(self))
-    PUT(self->job->reply, "damaged", boolean, true);
+    job_mark_damaged(self->job);
   return CLOBJ_OK;
 }
 
@@ -297,28 +331,32 @@ static clobj_status open_arguments(run *self, clobj_error *error) {
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s takes %zu argument%s, not %zu",
                       self->signature->name, self->signature->count,
                       self->signature->count == 1 ? "" : "s", count);
-  if (!(self->watch.arguments = clobj_allocate(count + 1, sizeof(worker_argument), error)))
+
+  self->watch.arguments = clobj_allocate(count + 1, sizeof(worker_argument), error);
+  if (!self->watch.arguments)
     return CLOBJ_ERROR_MEMORY;
   self->watch.count = count;
   EACH_ARGUMENT(self) {
-    it->index = (size_t)(it - self->watch.arguments);
-    it->parameter = &self->signature->parameters[it->index];
-    if (argument_open(it, self->job, error) != CLOBJ_OK) {
-      clobj_kernel_blame(self->kernel, it->index, error);
+    argument->index = (size_t)(argument - self->watch.arguments);
+    argument->parameter = &self->signature->parameters[argument->index];
+    if (argument_open(argument, self->job, error) != CLOBJ_OK) {
+      clobj_kernel_blame(self->kernel, argument->index, error);
       return error->kind;
     }
-    self->bytes += argument_is_memory(it) ? it->nbytes : 0;
+    self->bytes += argument_is_memory(argument) ? argument->nbytes : 0;
   }
   return CLOBJ_OK;
 }
 
 static void prepare_shared(run *self) {
-  bool again = needs_both_ends(self) || clobj_member_size(self->job->request, "runs") > 1;
+  bool launches_again = needs_both_ends(self) || clobj_member_size(self->job->request, "runs") > 1;
   EACH_MEMORY(self) {
     if (!self->guard)
-      pages_pad(it);
-    if (again && self->bytes <= MAX_PRISTINE_BYTES && (it->pristine = malloc(it->nbytes)))
-      memcpy(it->pristine, it->data, it->nbytes);
+      pages_pad(argument);
+    if (launches_again && self->bytes <= MAX_SAVED_BYTES)
+      argument->saved_input = malloc(argument->nbytes);
+    if (argument->saved_input)
+      memcpy(argument->saved_input, argument->data, argument->nbytes);
   }
 }
 
@@ -328,8 +366,11 @@ static clobj_status read_range(run *self, clobj_error *error) {
   self->range.dimensions = (unsigned)clobj_list_length(gsize);
   for (unsigned i = 0; i < self->range.dimensions; i++) {
     self->range.global[i] = json_object_get_uint64(json_object_array_get_idx(gsize, i));
-    if (lsize &&
-        !(self->range.local[i] = json_object_get_uint64(json_object_array_get_idx(lsize, i))))
+    if (!lsize)
+      continue;
+
+    self->range.local[i] = json_object_get_uint64(json_object_array_get_idx(lsize, i));
+    if (self->range.local[i] == 0)
       return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_WORK_GROUP_SIZE,
                              "a local size must be at least 1");
   }
@@ -346,8 +387,11 @@ static void choose_guard(run *self) {
     self->placement = PLACE_SHARED;
   else
     self->placement = self->guard ? PLACE_MARGINS : PLACE_COPY;
+
   double timeout = (double)clobj_member_size(self->job->envelope, "timeout_ms") / 1e3;
-  self->watch.grace = fmax(0.01, fmin(GRACE_SECONDS, timeout / 4));
+  self->watch.grace = fmax(MIN_GRACE_SECONDS, fmin(MAX_GRACE_SECONDS, timeout * GRACE_SHARE));
+
+  /* If an earlier process found that this kernel needs aligned buffers, the build remembers it. */
   worker_build *build = self->build;
   if (clobj_member(self->job->envelope, "alignment")) {
     build->aligned_kernel = self->signature;
@@ -356,40 +400,45 @@ static void choose_guard(run *self) {
   self->alignment = build->aligned_kernel == self->signature ? build->alignment : 1;
 }
 
-static clobj_status perform(run *self, clobj_error *error) {
+static clobj_status run_steps(run *self, clobj_error *error) {
   const char *name = clobj_member_text(self->job->request, "kernel");
-  if (!(self->signature = clobj_source_find(self->build->source, name)))
+  self->signature = clobj_source_find(self->build->source, name);
+  if (!self->signature)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_LOOKUP, "the source has no kernel called '%s'", name);
+
   CLOBJ_TRY(build_kernel(self->build, name, &self->kernel, error));
   CLOBJ_TRY(read_range(self, error));
   choose_guard(self);
   CLOBJ_TRY(open_arguments(self, error));
   if (self->placement == PLACE_SHARED)
     prepare_shared(self);
+
   CLOBJ_TRY(launch_all(self, error));
-  CLOBJ_TRY(inspect(self, error));
+  CLOBJ_TRY(collect_device_reports(self, error));
   if (!has_overrun(self))
     EACH_MEMORY(self) {
-      CLOBJ_TRY(argument_transfer(it, self->session, false, &self->download_ns, error));
+      CLOBJ_TRY(argument_transfer(argument, self->session, false, &self->download_ns, error));
     }
-  describe(self);
+  fill_reply(self);
   return CLOBJ_OK;
 }
 
 clobj_status run_kernel(worker_job *job, worker_build *build, clobj_error *error) {
   run self = {.watch.give_up = give_up, .job = job, .build = build, .session = build->session};
   job_progress("running", self.session->description);
-  clobj_status status = perform(&self, error);
-  /* A GPU's context is of no more use once a kernel has failed in it. */
+  clobj_status status = run_steps(&self, error);
+
+  /* A GPU's context cannot be used again after a kernel has failed in it. */
   if (clobj_queue_finish(self.session->queue, NULL) != CLOBJ_OK || status == CLOBJ_ERROR_OPENCL)
-    PUT(job->reply, "damaged", boolean, true);
-  timing_end();
+    job_mark_damaged(job);
+  timing_unlock();
   if (self.stdout_copy > 0) {
     dup2(self.stdout_copy, STDOUT_FILENO);
     close(self.stdout_copy);
   }
+
   clobj_release(self.kernel);
-  EACH_ARGUMENT(&self) { argument_close(it); }
+  EACH_ARGUMENT(&self) { argument_close(argument); }
   free(self.watch.arguments);
   clobj_owner_poll(clobj_context_owner(self.session->context), NULL);
   return status;

@@ -1,10 +1,12 @@
+/* Configures Oclgrind through its environment variables, and turns its log into findings and
+ * overruns. */
 #include "worker/sanitizer.h"
 #include "discovery/oclgrind.h"
 #include "worker/argument.h"
-#include "worker/fill.h"
 #include "worker/findings.h"
-#include "worker/image_checks.h"
-#include "worker/trace.h"
+#include "worker/oclgrind_fill.h"
+#include "worker/oclgrind_image_checks.h"
+#include "worker/oclgrind_trace.h"
 
 #include <clobj/buffer.h>
 
@@ -14,7 +16,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Oclgrind falls silent after so many reports from one process, which is replaced at half that. */
+/* Oclgrind stops logging after MAX_REPORTS in one process, so the worker is replaced at half that.
+ */
 #define MAX_REPORTS "20000"
 enum { REPORTS_PER_PROCESS = 10000 };
 
@@ -63,7 +66,8 @@ clobj_status sanitizer_open(sanitizer *self, sanitizer_mode mode, clobj_error *e
       setenv("OCLGRIND_UNINITIALIZED", mode == SANITIZER_TRACE ? "1" : "0", 1) != 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot make Oclgrind's log: %s", strerror(errno));
 
-  /* With the first, most work-groups would not be run. The second waits for a user's commands. */
+  /* OCLGRIND_QUICK would skip most work-groups, and OCLGRIND_INTERACTIVE would wait for commands.
+   * */
   unsetenv("OCLGRIND_QUICK");
   unsetenv("OCLGRIND_INTERACTIVE");
 
@@ -76,8 +80,8 @@ void sanitizer_begin(worker_job *job) {
   static bool used;
   bool serial = clobj_member_flag(job->request, "serial");
 
-  /* A serial run is repeatable down to the addresses of its buffers, which depend on earlier runs.
-   */
+  /* A serial run must be repeatable, including the addresses of its buffers. Those depend on
+   * earlier runs, so it needs a new process. */
   if (serial && used)
     job_restart(0);
   used = true;
@@ -86,7 +90,7 @@ void sanitizer_begin(worker_job *job) {
   if (serial)
     setenv("OCLGRIND_NUM_THREADS", "1", 1);
   if (serial || clobj_member_flag(job->request, "trace"))
-    PUT(job->reply, "damaged", boolean, true);
+    job_mark_damaged(job);
 
   fill_set((unsigned char)clobj_member_size(job->request, "fill"));
 }
@@ -94,7 +98,8 @@ void sanitizer_begin(worker_job *job) {
 static clobj_status read_log(sanitizer *self, char **text, clobj_error *error) {
   off_t end = lseek(self->log, 0, SEEK_END);
   size_t length = end > self->read ? (size_t)(end - self->read) : 0;
-  if (!(*text = clobj_allocate(length + 1, 1, error)))
+  *text = clobj_allocate(length + 1, 1, error);
+  if (!*text)
     return CLOBJ_ERROR_MEMORY;
   if (pread(self->log, *text, length, self->read) != (ssize_t)length)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "cannot read Oclgrind's log");
@@ -126,11 +131,13 @@ static clobj_status ask_address(worker_session *session, clobj_memory *buffer, c
   return clobj_kernel_set_object(kernel, 0, NULL, error);
 }
 
-/* Oclgrind reports addresses of its own, which only a kernel can tell from a buffer. */
+/* Finds a buffer's address in Oclgrind's simulated memory, which is what the log shows. Only a
+ * kernel can see that address. */
 static clobj_status locate(worker_session *session, clobj_memory *buffer, cl_ulong *address,
                            clobj_error *error) {
   if (!session->sanitizer.locate)
     CLOBJ_TRY(make_locator(session, error));
+
   clobj_array *array;
   clobj_memory *result = NULL;
   CLOBJ_TRY(
@@ -143,43 +150,52 @@ static clobj_status locate(worker_session *session, clobj_memory *buffer, cl_ulo
   return status;
 }
 
-/* Threads write the log in any order, so the example is the access nearest to the buffer. */
-static void note_access(worker_argument *it, const finding *access, int64_t first) {
-  int64_t last = first + (int64_t)access->size - 1, end = (int64_t)it->nbytes;
+/* Notes the part of an access that lies outside the argument, if any. `first` is its offset.
+ * Threads write the log in any order, so the access nearest to the buffer is made the example. */
+static void note_access(worker_argument *argument, const finding *access, int64_t first) {
+  int64_t last = first + (int64_t)access->size - 1;
+  int64_t end = (int64_t)argument->nbytes;
   if (first >= 0 && last < end)
     return;
-  if (first < 0)
-    last = last < 0 ? last : -1;
-  else
-    first = first > end ? first : end;
-  overrun_note(&it->overrun, access->write, first, last);
-  stray *known = &it->overrun.sides[first < 0 ? SIDE_BEFORE : SIDE_AFTER];
-  if (known->write == access->write && (first < 0 ? last > known->example : first < known->example))
-    known->example = first < 0 ? last : first;
+
+  bool before = first < 0;
+  if (before && last >= 0)
+    last = -1;
+  if (!before && first < end)
+    first = end;
+  overrun_note(&argument->overrun, access->write, first, last);
+
+  overrun_side *known = &argument->overrun.sides[before ? SIDE_BEFORE : SIDE_AFTER];
+  if (known->write != access->write)
+    return;
+  if (before && last > known->example)
+    known->example = last;
+  if (!before && first < known->example)
+    known->example = first;
 }
 
-static clobj_status find_overruns(worker_session *session, worker_argument *it,
+static clobj_status find_overruns(worker_session *session, worker_argument *argument,
                                   const findings *found, clobj_error *error) {
   /* The top 16 bits of an address are its buffer's number. */
-  static const int64_t reach = (int64_t)1 << 47;
+  static const int64_t max_offset = (int64_t)1 << 47;
   cl_ulong address = 0;
   for (const finding *access = found->items; access < found->items + found->count; access++) {
     if (!access->size)
       continue;
     if (!address)
-      CLOBJ_TRY(locate(session, it->memory, &address, error));
+      CLOBJ_TRY(locate(session, argument->memory, &address, error));
     int64_t offset = (int64_t)(access->address - address);
-    if (offset > -reach && offset < reach)
-      note_access(it, access, offset);
+    if (offset > -max_offset && offset < max_offset)
+      note_access(argument, access, offset);
   }
   return CLOBJ_OK;
 }
 
-static clobj_status report(worker_session *session, worker_argument *arguments, size_t count,
-                           const findings *found, clobj_error *error) {
-  for (worker_argument *it = arguments; it < arguments + count; it++)
-    if (it->memory && it->parameter->kind == CLOBJ_PARAMETER_POINTER)
-      CLOBJ_TRY(find_overruns(session, it, found, error));
+static clobj_status find_all_overruns(worker_session *session, worker_argument *arguments,
+                                      size_t count, const findings *found, clobj_error *error) {
+  for (worker_argument *argument = arguments; argument < arguments + count; argument++)
+    if (argument->memory && argument->parameter->kind == CLOBJ_PARAMETER_POINTER)
+      CLOBJ_TRY(find_overruns(session, argument, found, error));
   return CLOBJ_OK;
 }
 
@@ -194,11 +210,12 @@ clobj_status sanitizer_report(worker_session *session, worker_job *job, const ch
     status = findings_parse(log, &found, error);
   if (status == CLOBJ_OK && wanted && found.count > 0) {
     findings_describe(&found, source, PUT_LIST(job->reply, "findings"));
-    status = report(session, arguments, count, &found, error);
+    status = find_all_overruns(session, arguments, count, &found, error);
   }
+
   reports += found.count;
   if (reports > REPORTS_PER_PROCESS || status != CLOBJ_OK)
-    PUT(job->reply, "damaged", boolean, true);
+    job_mark_damaged(job);
   free(found.items);
   free(log);
   return status;

@@ -1,5 +1,5 @@
-/* Oclgrind: setting it up, and reading what it finds. Its findings leave every call successful, and
- * are only written to a log. */
+/* Sets Oclgrind up, and reads what it finds. Oclgrind writes its findings only to a log: the OpenCL
+ * calls still succeed. */
 #ifndef CLOBJ_WORKER_SANITIZER_H
 #define CLOBJ_WORKER_SANITIZER_H
 
@@ -11,9 +11,9 @@ struct worker_argument;
 struct worker_session;
 
 typedef struct sanitizer {
-  int log;
+  int log;              /* a file in memory, to which Oclgrind writes */
   off_t read;           /* how much of the log is from earlier runs */
-  clobj_kernel *locate; /* made on first use */
+  clobj_kernel *locate; /* a kernel that returns a buffer's address; made on first use */
 } sanitizer;
 
 /* What a context looks for, besides invalid accesses and barrier divergence. */
@@ -25,17 +25,17 @@ typedef enum sanitizer_mode {
 
 sanitizer_mode sanitizer_mode_of(json_object *request);
 
-/* Lifts Oclgrind's limits and adds the checks of images. Comes before the loader starts. */
+/* Raises Oclgrind's limits and adds the checks of images. Call it before the ICD loader starts. */
 clobj_status sanitizer_prepare(clobj_error *error);
 
-/* Comes just before the context is made. */
+/* Makes the log and sets Oclgrind's variables. Call it just before the context is made. */
 clobj_status sanitizer_open(sanitizer *self, sanitizer_mode mode, clobj_error *error);
 
 /* Applies a request's `fill` and `serial`. */
 void sanitizer_begin(worker_job *job);
 
-/* Reads what a run of `source` added to the log. Fails where Oclgrind gave the kernel up. If they
- * are `wanted`, adds the findings to the reply, and the overruns to the arguments. */
+/* Reads what a run of `source` added to the log, and fails if Oclgrind could not run the kernel. If
+ * `wanted` is set, it adds the findings to the reply and the overruns to the arguments. */
 clobj_status sanitizer_report(struct worker_session *session, worker_job *job, const char *source,
                               struct worker_argument *arguments, size_t count, bool wanted,
                               clobj_error *error);

@@ -1,4 +1,5 @@
-/* A device, with what the worker keeps for it. A session lasts as long as the process. */
+/* A device, with the context and the queue that the worker keeps for it. A session lasts as long as
+ * the process. */
 #ifndef CLOBJ_WORKER_SESSION_H
 #define CLOBJ_WORKER_SESSION_H
 
@@ -11,18 +12,17 @@ typedef struct worker_session {
   struct worker_session *next;
   clobj_device *device;
   const clobj_device_facts *facts;
-  json_object *description;
-  bool sanitize;
+  json_object *description; /* the device, as replies describe it */
+  bool sanitize;            /* whether its requests have "sanitize" */
   sanitizer_mode mode;
   sanitizer sanitizer; /* on Oclgrind */
   clobj_context *context;
   clobj_queue *queue;
-  cl_command_queue serial;
+  cl_command_queue serial; /* see session_serial_queue */
 } worker_session;
 
-clobj_status session_list_devices(worker_job *job, clobj_error *error);
-
-/* For the device that the request names, which is added to the reply. */
+/* Finds or starts the session of the device that the request chooses, and adds that device to the
+ * reply. */
 clobj_status session_open(worker_job *job, worker_session **result, clobj_error *error);
 
 /* A queue on which a CPU runs one work-group after another; NULL where the driver offers none. */

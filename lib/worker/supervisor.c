@@ -1,5 +1,5 @@
-/* PR_SET_PDEATHSIG alone would not do: it fires when the host's spawning thread ends, reaches none
- * of the driver's children, and removes no file. */
+/* The supervisor process. PR_SET_PDEATHSIG alone could not replace it: that fires when the host's
+ * spawning thread ends, does not reach the driver's children, and removes no files. */
 #include "worker/supervisor.h"
 #include "worker/folders.h"
 #include "worker/job.h"
@@ -16,8 +16,9 @@ static volatile sig_atomic_t told_to_end;
 
 static void on_signal(int number) { told_to_end |= number != SIGCHLD; }
 
-/* These stay blocked but while the supervisor sleeps, so that none is missed. */
-static void catch_signals(void (*handler)(int), int how) {
+/* Sets the handler of the supervisor's signals, and blocks or unblocks them. The supervisor keeps
+ * them blocked except while it sleeps, so that it misses none. */
+static void set_signals(void (*handler)(int), int how) {
   static const int numbers[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT};
   sigset_t set;
   sigemptyset(&set);
@@ -28,7 +29,8 @@ static void catch_signals(void (*handler)(int), int how) {
   sigprocmask(how, &set, NULL);
 }
 
-/* Leaves it unreaped, so that its number still stands for its group. */
+/* This does not reap the worker, so that its pid cannot be reused before its process group is
+ * killed. */
 static bool has_ended(pid_t worker) {
   siginfo_t child = {0};
   return waitid(P_PID, (id_t)worker, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
@@ -64,16 +66,17 @@ static int end_group(pid_t worker) {
   return status;
 }
 
-/* As LLVM does where it cannot write, and POCL where the linker cannot. */
-static bool gave_up(int status) {
+/* LLVM ends in this way if it cannot write a file, and so does POCL if the linker cannot. */
+static bool aborted_or_failed(int status) {
   return WIFEXITED(status) ? WEXITSTATUS(status) != 0 : WTERMSIG(status) == SIGABRT;
 }
 
 void supervise(bool cache) {
   pid_t host = getppid(), supervisor = getpid();
-  catch_signals(on_signal, SIG_BLOCK);
+  set_signals(on_signal, SIG_BLOCK);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   folders_open(cache);
+
   pid_t worker = fork();
   if (worker == 0) {
     setpgid(0, 0);
@@ -81,9 +84,10 @@ void supervise(bool cache) {
     if (getppid() != supervisor)
       _exit(EXIT_FAILURE);
     close(CLOBJ_LIFELINE_FD);
-    catch_signals(SIG_DFL, SIG_UNBLOCK);
+    set_signals(SIG_DFL, SIG_UNBLOCK);
     return;
   }
+
   int status = W_EXITCODE(EXIT_FAILURE, 0);
   if (worker < 0) {
     perror("fork");
@@ -92,8 +96,9 @@ void supervise(bool cache) {
     wait_for_the_end(worker, host);
     status = end_group(worker);
   }
+
   clobj_error error = {0};
-  bool full = gave_up(status) && folders_are_full(&error);
+  bool full = aborted_or_failed(status) && folders_are_full(&error);
   folders_close();
   if (full)
     job_fail(&error);

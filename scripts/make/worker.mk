@@ -13,7 +13,7 @@ $(WORKER_OBJECTS): CPPFLAGS += $(if $(filter --coverage,$(INSTRUMENT)),-DCLOBJ_C
 $(BUILD)/obj/worker.a: $(LIB_OBJECTS) $(filter-out %/main.o,$(WORKER_OBJECTS))
 	@rm -f $@ && $(AR) rcsT $@ $^
 
-# The worker exports one symbol, which replaces a method of Oclgrind's; see lib/worker/fill.c.
+# The worker exports one symbol, which replaces a method of Oclgrind's; see oclgrind_fill.c.
 LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,libstdc++.a \
   -Wl,--export-dynamic-symbol=_ZN8oclgrind6Memory14allocateBufferEmmPKh -o $@
 

@@ -1,11 +1,13 @@
-#include "worker/image_checks.h"
-#include "worker/prelude.h"
+/* The OpenCL C that wraps the image built-ins in checks, and the decoding of a failed check. */
+#include "worker/oclgrind_image_checks.h"
+#include "worker/oclgrind_prelude.h"
 
 #include <stdio.h>
 
-/* The address of a failed check holds, from the top: 16 bits that no buffer has, 2 for the axis,
- * 22 for the image's extent along it, and 24 for the coordinate. A buffer's number is in the same
- * 16 bits, so the mark is far from both the small numbers and a null pointer's negative indexes. */
+/* A failed check accesses an address that encodes the failure. From the top, it holds 16 bits of
+ * MARK, 2 for the axis, 22 for the image's extent along it, and 24 for the coordinate. Oclgrind
+ * keeps a buffer's number in those top 16 bits, so MARK is far from the small numbers, and from the
+ * 0xFFFF of a negative index on a null pointer. */
 #define MARK 0xC10B
 #define AXIS_SHIFT 46
 #define EXTENT_SHIFT 24
@@ -16,9 +18,10 @@ enum { MARK_SHIFT = 48, AXIS_MASK = 3 };
 #define QUOTE(text) #text
 #define TEXT(macro) QUOTE(macro)
 
-/* A read with a sampler is not checked, since most samplers allow any place. A trace takes an
- * image's size for uninitialized, so there the checks are left out. It ignores the color that is
- * written, so that is passed to `max`. */
+/* A read with a sampler is not checked, since most samplers allow any coordinates. While Oclgrind
+ * traces uninitialized values, the checks are left out, because it wrongly reports an image's size
+ * as uninitialized. It also overlooks an uninitialized color in a write, so the color is passed to
+ * `max`, where it is noticed. */
 /* clang-format off */
 static const char source[] =
   "#define __CLOBJ_INLINE " PRELUDE_INLINE "\n"

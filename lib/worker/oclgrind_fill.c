@@ -2,7 +2,7 @@
  * contents or NULL. The worker exports a function under that method's name, so the dynamic linker
  * binds Oclgrind's calls to it, and it passes them on. The name encodes the parameters: a version
  * of Oclgrind with others never calls this, and its memory then stays zeroed. */
-#include "worker/fill.h"
+#include "worker/oclgrind_fill.h"
 
 #include <clobj/base.h>
 

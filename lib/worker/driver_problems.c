@@ -1,4 +1,5 @@
-#include "worker/diagnosis.h"
+/* Loads each registered driver as the ICD loader does, and reports the first step that fails. */
+#include "worker/driver_problems.h"
 #include "discovery/icd.h"
 #include "discovery/platform.h"
 
@@ -13,8 +14,8 @@ enum { MAX_PLATFORMS = 16, MAX_SENTENCE = 1024 };
 typedef void *function_finder(const char *name);
 typedef cl_int platform_lister(cl_uint room, cl_platform_id *platforms, cl_uint *count);
 
-__attribute__((format(printf, 2, 3))) static void add(json_object *problems, const char *format,
-                                                      ...) {
+__attribute__((format(printf, 2, 3))) static void add_problem(json_object *problems,
+                                                              const char *format, ...) {
   char sentence[MAX_SENTENCE];
   va_list arguments;
   va_start(arguments, format);
@@ -40,18 +41,18 @@ static platform_lister *find_lister(void *library) {
 
 static void diagnose_library(const char *origin, const char *path, void *problems) {
   if (!path) {
-    add(problems, "%s cannot be read: %s", origin, strerror(errno));
+    add_problem(problems, "%s cannot be read: %s", origin, strerror(errno));
     return;
   }
   if (!*path) {
-    add(problems, "%s names no library", origin);
+    add_problem(problems, "%s names no library", origin);
     return;
   }
 
   /* The loader has tried the same in this process, so a clash between two drivers shows again. */
   void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
   if (!library) {
-    add(problems, "the driver in %s does not load: %s", origin, dlerror());
+    add_problem(problems, "the driver in %s does not load: %s", origin, dlerror());
     return;
   }
 
@@ -60,14 +61,15 @@ static void diagnose_library(const char *origin, const char *path, void *problem
   cl_uint count = 0;
   clobj_platform *platform;
   if (!list)
-    add(problems, "%s names %s, which is no OpenCL driver", origin, path);
+    add_problem(problems, "%s names %s, which is no OpenCL driver", origin, path);
   else if (list(MAX_PLATFORMS, ids, &count) != CL_SUCCESS || count == 0)
-    add(problems,
+    add_problem(
+        problems,
         "the driver in %s, %s, has no platform; its hardware or kernel module may be absent",
         origin, path);
   else if (clobj_platform_wrap(ids[0], &platform, NULL) != CLOBJ_OK)
-    add(problems, "the driver in %s, %s, loads, but the ICD loader does not offer it", origin,
-        path);
+    add_problem(problems, "the driver in %s, %s, loads, but the ICD loader does not offer it",
+                origin, path);
 }
 
 static const char *advice_for(const clobj_platform *platform) {
@@ -88,8 +90,8 @@ static void diagnose_platform(const clobj_platform *platform, json_object *probl
   bool failed = code != CL_SUCCESS && code != CL_DEVICE_NOT_FOUND;
   if (failed)
     clobj_driver_status(code, "clGetDeviceIDs", &answer);
-  add(problems, "platform %zu, %s, has no device; %s", platform->facts.number, platform->facts.name,
-      failed ? answer.message : advice_for(platform));
+  add_problem(problems, "platform %zu, %s, has no device; %s", platform->facts.number,
+              platform->facts.name, failed ? answer.message : advice_for(platform));
   clobj_error_clear(&answer);
 }
 

@@ -1,7 +1,8 @@
-#include "worker/fatal.h"
+/* Handlers for fatal signals and for exit, which tell the parent why the worker is ending. */
+#include "worker/crash_report.h"
 #include "discovery/platform.h"
 #include "isolation/machine.h"
-#include "worker/threads.h"
+#include "worker/thread_stacks.h"
 
 #include <clobj/event.h>
 
@@ -15,17 +16,20 @@
 #include <time.h>
 #include <unistd.h>
 
-/* With less than this left under the limit, a compiler or a new thread may not have found room. */
+/* If this much memory cannot be mapped, the lack of memory is taken to be why a compiler or a new
+ * thread failed. */
 enum { SPARE_BYTES = 128 << 20 };
 enum { EVENT_WAIT_MS = 300, MILLISECOND_NS = 1000000 };
 
 /* The supervisor sends SIGTERM when the time is up. */
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT, SIGTERM};
 
-static pid_t worker;
-static _Thread_local bool is_launcher;
-static atomic_bool launching;
-static _Atomic(cl_event) launched;
+/* A child that the driver forks inherits the handlers, and must report nothing. */
+static pid_t worker_pid;
+
+static _Thread_local bool is_launcher; /* whether this thread enqueues the kernels */
+static atomic_bool launching;          /* whether a first launch on POCL is in progress */
+static _Atomic(cl_event) launch_event; /* its event, once the driver has returned that */
 
 /* The parent looks for these lines among the driver's messages. */
 static void report(const char *line) {
@@ -33,7 +37,7 @@ static void report(const char *line) {
   (void)written;
 }
 
-void fatal_report_limits(void) {
+void crash_report_limits(void) {
   void *spare = mmap(NULL, SPARE_BYTES, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (spare == MAP_FAILED)
@@ -50,12 +54,12 @@ void fatal_report_limits(void) {
 
 /* A thread of the driver may get here before the launch has returned its event. */
 static cl_event wait_for_event(void) {
-  for (int i = 0; i < EVENT_WAIT_MS && !launched && !is_launcher; i++)
+  for (int i = 0; i < EVENT_WAIT_MS && !launch_event && !is_launcher; i++)
     nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS}, NULL);
-  return launched;
+  return launch_event;
 }
 
-bool fatal_is_compiling(bool driver_gave_up) {
+bool crash_report_is_compiling(bool in_abort_or_exit) {
   if (!launching)
     return false;
 
@@ -63,7 +67,7 @@ bool fatal_is_compiling(bool driver_gave_up) {
    * there is that a kernel calls neither abort nor exit. */
   cl_event event = wait_for_event();
   if (!event)
-    return driver_gave_up;
+    return in_abort_or_exit;
 
   /* POCL sets CL_RUNNING after it has compiled and loaded the kernel, and before it calls it. */
   cl_int status = CL_RUNNING;
@@ -93,7 +97,8 @@ static uintptr_t stack_pointer(const ucontext_t *context) {
 #endif
 }
 
-/* Asking the driver takes a lock, which the dying thread may hold. The signal then comes again. */
+/* Asking the driver for an event's status takes a lock, which the dying thread may hold already. So
+ * the signal is sent again after a second, to end the process even if the handler hangs. */
 static void repeat_in_a_second(int number) {
   sigset_t set;
   sigemptyset(&set);
@@ -107,22 +112,22 @@ static void repeat_in_a_second(int number) {
 }
 
 static void report_cause(int number, const siginfo_t *info, const ucontext_t *context) {
-  if (fatal_is_compiling(number == SIGABRT))
+  if (crash_report_is_compiling(number == SIGABRT))
     report_compiling();
   if (number == SIGTERM)
     return;
 
-  if (info->si_code == SI_USER && info->si_pid != worker)
+  if (info->si_code == SI_USER && info->si_pid != worker_pid)
     report(CLOBJ_SIGN_KILLED "\n");
   else if (number == SIGSEGV && threads_overflowed_small_stack(stack_pointer(context)))
     report(CLOBJ_SIGN_STACK "\n");
   else
-    fatal_report_limits();
+    crash_report_limits();
 }
 
-void fatal_signal(int number, siginfo_t *info, void *context) {
+void crash_report_on_signal(int number, siginfo_t *info, void *context) {
   signal(number, SIG_DFL);
-  if (getpid() == worker) {
+  if (getpid() == worker_pid) {
     repeat_in_a_second(number);
     report_cause(number, info, context);
   }
@@ -130,11 +135,11 @@ void fatal_signal(int number, siginfo_t *info, void *context) {
 }
 
 static void on_exit_call(void) {
-  if (getpid() != worker)
+  if (getpid() != worker_pid)
     return;
-  if (fatal_is_compiling(true))
+  if (crash_report_is_compiling(true))
     report_compiling();
-  fatal_report_limits();
+  crash_report_limits();
 }
 
 /* The write then fails, which a driver may report as a source that does not build. */
@@ -145,16 +150,17 @@ static void on_file_too_large(int number) {
   errno = saved;
 }
 
-void fatal_prepare(void) {
-  worker = getpid();
-  struct sigaction action = {.sa_sigaction = fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+void crash_report_prepare(void) {
+  worker_pid = getpid();
+  struct sigaction action = {.sa_sigaction = crash_report_on_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK};
   for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
     sigaction(SIGNALS[i], &action, NULL);
   sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = on_file_too_large}, NULL);
   atexit(on_exit_call);
 }
 
-/* POCL 7 fails the launch without a word where it cannot load the kernel's code. */
+/* POCL 7 fails the launch without a message if it cannot load the kernel's code. */
 static void report_noexec(void) {
   const char *folder = getenv("POCL_CACHE_DIR");
   struct statvfs mount;
@@ -162,22 +168,22 @@ static void report_noexec(void) {
     report(CLOBJ_SIGN_NOEXEC "\n");
 }
 
-clobj_status fatal_first_launch(worker_session *session, clobj_kernel *kernel,
-                                const clobj_ndrange *range, clobj_event **event,
-                                clobj_error *error) {
+clobj_status crash_report_first_launch(worker_session *session, clobj_kernel *kernel,
+                                       const clobj_ndrange *range, clobj_event **event,
+                                       clobj_error *error) {
   /* Other drivers may still call a command "submitted" while its kernel runs. */
   launching = session->device->platform->is_pocl && session->facts->type & CL_DEVICE_TYPE_CPU;
   is_launcher = true;
   clobj_status status =
       clobj_queue_launch(session->queue, kernel, range, &(clobj_enqueue){.event = event}, error);
   if (status == CLOBJ_OK && launching) {
-    launched = clobj_handle(*event);
+    launch_event = clobj_handle(*event);
     /* The caller learns of a failure when it asks for the event's times. */
     if (clobj_event_wait(*event, NULL) != CLOBJ_OK)
       report_noexec();
   }
 
   launching = false;
-  launched = NULL;
+  launch_event = NULL;
   return status;
 }

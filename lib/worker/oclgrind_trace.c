@@ -1,10 +1,12 @@
-#include "worker/trace.h"
+/* Prepares Oclgrind for tracing uninitialized values. */
+#include "worker/oclgrind_trace.h"
 #include "discovery/oclgrind.h"
 #include "source/depth.h"
-#include "worker/prelude.h"
+#include "worker/oclgrind_prelude.h"
 
-/* A trace gives up at a built-in that stores through a private pointer. These do the same work with
- * others; the results of a trace are not shown, so their edge cases do not matter. */
+/* Oclgrind cannot trace a built-in function that stores through a private pointer. These
+ * replacements use other built-ins. They differ in edge cases, which does not matter, because the
+ * outputs of a traced run are not shown. */
 /* clang-format off */
 static const char source[] =
   "#define __CLOBJ_STORING(Real, Int) \\\n"
@@ -25,7 +27,8 @@ static const char source[] =
 /* clang-format on */
 
 clobj_status trace_prepare(clobj_error *error) {
-  /* A trace keeps state for the thread that makes the context, and a build needs that too. */
+  /* Oclgrind keeps the trace's state in the thread that makes the context, so builds must run on
+   * that thread too. */
   clobj_stay_on_this_stack();
 
   /* The checks of images read this macro. */

@@ -1,4 +1,5 @@
-#include "worker/prelude.h"
+/* Writes a prelude to a file in memory, and adds an -include option for it to Oclgrind's builds. */
+#include "worker/oclgrind_prelude.h"
 #include "core/object.h"
 #include "discovery/oclgrind.h"
 
@@ -7,13 +8,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* A user's -D comes first, and may be of one of these words, which the preludes use. */
-static const char *const words[] = {
+/* The preludes use these names, and a user's -D option may define any of them as a macro. Such
+ * macros are hidden while a prelude is read. */
+static const char *const protected_names[] = {
     "x",      "y",      "z",     "min",    "max", "clamp",  "floor", "trunc", "sin",   "cos",
     "inline", "static", "float", "double", "int", "float4", "int2",  "int4",  "uint4", "ulong"};
 
-/* Where Oclgrind has no precompiled header, it would declare the built-ins only after this file.
- * OpenCL C 1.1 has no static functions. */
+/* Without a precompiled header, Oclgrind would declare the built-ins only after the prelude, so
+ * their header is included here. OpenCL C 1.1 gets no prelude, because it has no static functions.
+ * */
 static const char opening[] =
     "#if !defined(_OPENCL_H_) && __has_include(\"/remapped/opencl-c.h\")\n"
     "#include \"/remapped/opencl-c.h\"\n"
@@ -23,11 +26,12 @@ static const char opening[] =
 static bool write_header(int file, const char *source) {
   /* This keeps its warnings out of the build log. */
   bool written = dprintf(file, "#pragma clang system_header\n") > 0;
-  for (size_t i = 0; i < COUNT_OF(words); i++)
-    written &= dprintf(file, "#pragma push_macro(\"%s\")\n#undef %s\n", words[i], words[i]) > 0;
+  for (size_t i = 0; i < COUNT_OF(protected_names); i++)
+    written &= dprintf(file, "#pragma push_macro(\"%s\")\n#undef %s\n", protected_names[i],
+                       protected_names[i]) > 0;
   written &= dprintf(file, "%s%s#endif\n", opening, source) > 0;
-  for (size_t i = 0; i < COUNT_OF(words); i++)
-    written &= dprintf(file, "#pragma pop_macro(\"%s\")\n", words[i]) > 0;
+  for (size_t i = 0; i < COUNT_OF(protected_names); i++)
+    written &= dprintf(file, "#pragma pop_macro(\"%s\")\n", protected_names[i]) > 0;
   return written;
 }
 

@@ -1,5 +1,5 @@
-/* Each device stands for one byte of an empty file, and its turn is a lock on that byte. */
-#include "worker/timing.h"
+/* The lock of a device is a POSIX record lock on one byte of an empty file. */
+#include "worker/timing_lock.h"
 
 #include <clobj/compare.h>
 
@@ -11,10 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
-static int held = -1;
+/* So many hexadecimal digits of a digest give an offset that fits any off_t. */
+enum { OFFSET_DIGITS = 7 };
 
-/* Jobs of a cluster that share a machine may each see another GPU as 0:0, and have other cores. */
-static off_t place_of(const worker_session *session) {
+static int lock_file = -1; /* open only while the lock is wanted */
+
+/* The offset of the device's byte. An id such as 0:0 is the last resort, because cluster jobs on
+ * one machine may each see a different GPU under that id, and may have different cores. */
+static off_t byte_for(const worker_session *session) {
   char digest[CLOBJ_DIGEST_TEXT];
   cl_uchar uuid[CL_UUID_SIZE_KHR];
   cpu_set_t cores;
@@ -26,11 +30,13 @@ static off_t place_of(const worker_session *session) {
     clobj_digest(uuid, sizeof uuid, digest);
   else
     clobj_digest(id, strlen(id), digest);
-  digest[7] = '\0';
+
+  digest[OFFSET_DIGITS] = '\0';
   return strtol(digest, NULL, 16);
 }
 
-/* Not in TMPDIR or the cache: one may differ between jobs, and the other be shared by machines. */
+/* The file is not in TMPDIR, which may differ between jobs, nor in the cache, which several
+ * machines may share. */
 static int open_in(const char *folder) {
   char path[64];
   snprintf(path, sizeof path, "%s/clobj-timing-%u", folder, geteuid());
@@ -38,27 +44,32 @@ static int open_in(const char *folder) {
 }
 
 static bool lock(const worker_session *session) {
-  struct flock byte = {.l_type = F_WRLCK, .l_start = place_of(session), .l_len = 1};
-  if (fcntl(held, F_SETLK, &byte) == 0)
+  struct flock byte = {.l_type = F_WRLCK, .l_start = byte_for(session), .l_len = 1};
+  if (fcntl(lock_file, F_SETLK, &byte) == 0)
     return true;
+
   job_progress("waiting", session->description);
-  if (TEMP_FAILURE_RETRY(fcntl(held, F_SETLKW, &byte)) != 0)
+  if (TEMP_FAILURE_RETRY(fcntl(lock_file, F_SETLKW, &byte)) != 0)
     return false;
   job_progress("running", session->description);
   return true;
 }
 
-clobj_status timing_begin(const worker_session *session, clobj_error *error) {
-  if (((held = open_in("/dev/shm")) >= 0 || (held = open_in("/tmp")) >= 0) && lock(session))
+clobj_status timing_lock(const worker_session *session, clobj_error *error) {
+  lock_file = open_in("/dev/shm");
+  if (lock_file < 0)
+    lock_file = open_in("/tmp");
+
+  if (lock_file >= 0 && lock(session))
     return CLOBJ_OK;
   return CLOBJ_FAIL(error, CLOBJ_ERROR_IO, "timed runs need a lock in /dev/shm or /tmp: %s",
                     strerror(errno));
 }
 
-bool timing_end(void) {
-  bool was_held = held >= 0;
+bool timing_unlock(void) {
+  bool was_held = lock_file >= 0;
   if (was_held)
-    close(held);
-  held = -1;
+    close(lock_file);
+  lock_file = -1;
   return was_held;
 }

@@ -1,4 +1,5 @@
-#include "worker/threads.h"
+/* Gives each thread a large stack, and a separate one for signal handlers. */
+#include "worker/thread_stacks.h"
 #include "isolation/machine.h"
 
 #include <dlfcn.h>
@@ -13,7 +14,8 @@ static const size_t STACK_BYTES = (size_t)256 << 20;
 
 enum {
   SIGNAL_STACK_BYTES = 128 << 10,
-  /* Under a limit, a thread for each processor and these few get a sixteenth for their stacks. */
+  /* Under a memory limit, all stacks together get 1/SHARE_OF_LIMIT of it. They are counted as one
+   * for each processor, and OTHER_THREADS more. */
   OTHER_THREADS = 4,
   SHARE_OF_LIMIT = 16,
   /* The top of a stack also holds the thread's own variables. */
@@ -44,7 +46,7 @@ void threads_enlarge_stacks(void) {
     pthread_attr_setstacksize(&attributes, stack_bytes);
   }
 
-  /* The guard is as large, so that no frame steps over it. */
+  /* The guard area is as large as the stack, so that a large frame cannot jump over it. */
   if (wanted == stack_bytes || wanted == STACK_BYTES)
     pthread_attr_setguardsize(&attributes, wanted);
   pthread_setattr_default_np(&attributes);
@@ -58,6 +60,7 @@ bool threads_overflowed_small_stack(uintptr_t stack_pointer) {
 }
 
 static void free_signal_stack(void *memory) {
+
   stack_t current;
   if (sigaltstack(NULL, &current) == 0 && current.ss_sp == memory)
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
@@ -69,7 +72,7 @@ static void *run_thread(void *memory) {
   thread_start start = *(thread_start *)memory;
   stack_top = (uintptr_t)__builtin_frame_address(0);
 
-  /* AddressSanitizer gives each thread one of its own. */
+  /* Under AddressSanitizer the thread has a signal stack already. */
   stack_t current;
   if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
     sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_BYTES}, NULL);

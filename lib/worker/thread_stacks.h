@@ -1,6 +1,6 @@
 /* The stacks of the worker's threads, which include the driver's. */
-#ifndef CLOBJ_WORKER_THREADS_H
-#define CLOBJ_WORKER_THREADS_H
+#ifndef CLOBJ_WORKER_THREAD_STACKS_H
+#define CLOBJ_WORKER_THREAD_STACKS_H
 
 #include <pthread.h>
 #include <stdbool.h>

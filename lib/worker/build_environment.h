@@ -1,6 +1,6 @@
 /* The environment variables from which drivers take options for a build. */
-#ifndef CLOBJ_WORKER_ENVIRONMENT_H
-#define CLOBJ_WORKER_ENVIRONMENT_H
+#ifndef CLOBJ_WORKER_BUILD_ENVIRONMENT_H
+#define CLOBJ_WORKER_BUILD_ENVIRONMENT_H
 
 /* Notes those that are set. Call it before the worker sets any of its own. */
 void environment_read(void);

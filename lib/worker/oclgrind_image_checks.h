@@ -1,7 +1,7 @@
 /* Checks of image coordinates on Oclgrind, which by itself sees only an access that leaves the
  * image's memory, and not one that lands in the next row. */
-#ifndef CLOBJ_WORKER_IMAGE_CHECKS_H
-#define CLOBJ_WORKER_IMAGE_CHECKS_H
+#ifndef CLOBJ_WORKER_OCLGRIND_IMAGE_CHECKS_H
+#define CLOBJ_WORKER_OCLGRIND_IMAGE_CHECKS_H
 
 #include <clobj/error.h>
 
