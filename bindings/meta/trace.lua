@@ -7,9 +7,12 @@ local core = {}
 ---those of these handlers that exist, just before the code does each thing:
 ---
 ---- `compare(a, b)`: `==` or `~=` on a watched value. A constant number is given as 0, and a constant boolean as false.
----- `test(value, skips_call, origin)`: `if`, `while`, `and`, `or` or `not` on a watched value. `skips_call` is true
----  for `value or f(...)`, but not for `a and value or f(...)`. In that case `origin` is true if the value came from a
----  parameter, and the field's name if it came from a field.
+---- `test(value, idiom, parameter)`: `if`, `while`, `and`, `or` or `not` on a watched value. `parameter` is its
+---  position among the function's parameters, or nil. `idiom` is nil, unless the test only asks whether there is
+---  a value:
+---  - "default": `p = p or f()` for a parameter, `value or true`, or `value or false`.
+---  - "choice": the value is the `b` of `a and b or c`.
+---  - "guard": the code that runs only if the value is true reads it again, as in `value and f(value)`.
 ---- `subscript(holder, key)`: a watched value is the key of something that is not watched.
 ---- `loop(value)`: a watched value is a bound of `for`.
 ---- `call(f, ...)`: a tracked C function is called.

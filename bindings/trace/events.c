@@ -2,6 +2,8 @@
  * clears the stack afterwards. */
 #include "trace/trace.h"
 
+#include "trace/truth.h"
+
 #include <lauxlib.h>
 
 /* The instruction that is about to run, and all that is needed to report it. */
@@ -64,80 +66,13 @@ static void trace_comparison(const step *at) {
     report(at->L, at->slots, "compare", 2);
 }
 
-static bool is_jump_target(const step *at, const vm_instruction *target) {
-  for (const vm_instruction *each = at->prototype->code; each < at->instruction; each++)
-    if (vm_op(*each) == VM_JMP && vm_jump_target(each) == target)
-      return true;
-  return false;
-}
-
-/* Whether a test is that of `x or f(...)`, where x is not the b of `a and b`. A test is followed by
- * a jump, and that by the code which the jump skips. */
-static bool skips_call(const step *at) {
-  enum { ONE_RESULT = 2 }; /* A call's operand C is its count of results, plus one. */
-  bool jumps_if_true = vm_op(*at->instruction) != VM_NOT && vm_k(*at->instruction);
-  if (!jumps_if_true)
-    return false;
-
-  const vm_instruction *jump = at->instruction + 1, *skipped = jump + 1;
-  const vm_instruction *last_skipped = vm_jump_target(jump) - 1;
-  if (last_skipped < skipped)
-    return false;
-
-  if (vm_op(*last_skipped) == VM_MOVE)
-    last_skipped--;
-  bool is_call = vm_op(*last_skipped) == VM_CALL && vm_c(*last_skipped) == ONE_RESULT;
-  return is_call && !is_jump_target(at, skipped);
-}
-
-/* In doubt this says true, which leaves the origin of the register's value unknown. */
-static bool may_assign(vm_instruction code, int number) {
-  switch (vm_op(code)) {
-  case VM_CALL:
-    return vm_a(code) <= number;
-  case VM_JMP:
-  case VM_TEST:
-  case VM_EQ:
-  case VM_EQK:
-  case VM_EQI:
-    return false;
-  default:
-    return vm_a(code) == number;
-  }
-}
-
-/* Pushes where the function took a register's value from, directly or through local variables:
- * true for a parameter, the name of a field, or nil for anything else. */
-static void push_origin(const step *at, int number) {
-  const vm_instruction *each = at->instruction;
-  while (number >= at->prototype->parameter_count && each > at->prototype->code) {
-    each--;
-    if (!may_assign(*each, number))
-      continue;
-
-    if (vm_op(*each) == VM_GETFIELD) {
-      push_string_constant(at, vm_c(*each));
-      return;
-    }
-    if (vm_op(*each) != VM_MOVE)
-      break;
-    number = vm_b(*each);
-  }
-
-  if (number < at->prototype->parameter_count)
-    lua_pushboolean(at->L, true);
-  else
-    lua_pushnil(at->L);
-}
-
 static void trace_test(const step *at, int tested) {
   if (!push_register(at, tested))
     return;
 
-  bool skips = skips_call(at);
-  lua_pushboolean(at->L, skips);
-  if (skips)
-    push_origin(at, tested);
+  lua_pushstring(at->L, bind_truth_idiom(at->prototype, at->instruction, tested));
+  if (tested < at->prototype->parameter_count)
+    lua_pushinteger(at->L, tested + 1);
   else
     lua_pushnil(at->L);
   report(at->L, at->slots, "test", 3);

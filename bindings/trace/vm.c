@@ -27,16 +27,19 @@ static const char script[] = "local up\n"
                              "  if t then x = f end\n"
                              "  t:name()\n"
                              "  for _ = 1, 1 do end\n"
+                             "  x = false; x = true; x = nil\n"
+                             "  for _ in f do end\n"
+                             "  return x\n"
                              "end)({}, function() end)";
 
 enum { PARAMETER_COUNT = 2, CONSTANT_COUNT = 2 };
 
 /* That function runs these instructions in this order, with others between them. */
 static const vm_opcode expected_opcodes[] = {
-    VM_GETFIELD, VM_EQK,  VM_GETI,     VM_GETTABLE, VM_GETUPVAL, VM_GETTABUP,
-    VM_SETFIELD, VM_SETI, VM_SETTABLE, VM_SETUPVAL, VM_SETTABUP, VM_NEWTABLE,
-    VM_LEN,      VM_NOT,  VM_EQ,       VM_EQI,      VM_TESTSET,  VM_TEST,
-    VM_MOVE,     VM_SELF, VM_CALL,     VM_FORPREP};
+    VM_GETFIELD, VM_EQK,       VM_GETI,     VM_GETTABLE, VM_GETUPVAL, VM_GETTABUP, VM_SETFIELD,
+    VM_SETI,     VM_SETTABLE,  VM_SETUPVAL, VM_SETTABUP, VM_NEWTABLE, VM_LEN,      VM_NOT,
+    VM_EQ,       VM_EQI,       VM_TESTSET,  VM_TEST,     VM_MOVE,     VM_SELF,     VM_CALL,
+    VM_FORPREP,  VM_LOADFALSE, VM_LOADTRUE, VM_LOADNIL,  VM_TFORPREP, VM_RETURN};
 
 enum { OPCODE_COUNT = sizeof expected_opcodes / sizeof *expected_opcodes };
 

@@ -69,6 +69,9 @@ typedef struct vm_frame {
 
 typedef enum {
   VM_MOVE = 0,
+  VM_LOADFALSE = 5,
+  VM_LOADTRUE = 7,
+  VM_LOADNIL = 8,
   VM_GETUPVAL = 9,
   VM_SETUPVAL = 10,
   VM_GETTABUP = 11,
@@ -90,7 +93,10 @@ typedef enum {
   VM_TEST = 66,
   VM_TESTSET = 67,
   VM_CALL = 68,
+  VM_RETURN = 70,
+  VM_RETURN1 = 72,
   VM_FORPREP = 74,
+  VM_TFORPREP = 75,
 } vm_opcode;
 
 /* From its lowest bit, an instruction holds the opcode (7 bits), A (8), k (1), B (8) and C (8). */

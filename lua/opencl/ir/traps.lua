@@ -5,6 +5,7 @@ local builtins = require "opencl.ir.builtins"
 local check = require "opencl.check"
 local core = require "opencl.core"
 local dependencies = require "opencl.ir.dependencies"
+local inspect = require "opencl.ir.inspect"
 local values = require "opencl.ir.values"
 
 local traps = {}
@@ -29,26 +30,34 @@ function handlers.compare(a, b)
   end
 end
 
--- Whether `value or f()` gives a default: a parameter or a field may be nil. The `value` of an ir.var never is.
-local function may_be_absent(state, origin)
-  if origin == "value" and state.node.kind == "reference" then return false end
-  return origin ~= nil
+local TESTED_CONDITION = "this test is never used in the kernel: Lua's if, while, and, or and not take a recorded "
+  .. "condition for true; use ir.if_, ir.while_, ir.and_, ir.or_, ir.not_ or ir.select, or compare with nil to ask "
+  .. "whether it was given"
+
+-- Whether a test is of an optional parameter: one after the first, in a function that the user's own code has called.
+-- This is called by the handler, which the hook calls from the function that has the test.
+local function is_optional(parameter)
+  local TESTER, CALLER = 3, 4 -- Levels of the stack
+  if not parameter or parameter == 1 then return false end
+  if core.debug.getinfo(TESTER, "t").istailcall then return true end
+
+  local caller = core.debug.getinfo(CALLER, "f")
+  return caller ~= nil and inspect.is_users(caller.func)
 end
 
 -- A test may only be asking whether there is a value, as in `total and total + x or x`. In that
 -- case the value is used too, so the error waits for the end of the recording.
-function handlers.test(value, skips_call, origin)
-  if check.class_of(value) ~= "ir.Expression" then return end
-  local state = values.states[value]
+--
+-- A number is true to Lua whatever it holds, so a test of one that passes is still right. A condition is not, so it
+-- passes only in one of the idioms that core.trace knows.
+function handlers.test(value, idiom, parameter)
+  local datatype, state = type_of(value), values.states[value]
+  if not datatype then return end
 
-  if state.type.class == "boolean" then
-    if skips_call and not may_be_absent(state, origin) then
-      check.fail("type", "Lua's or takes a recorded condition for true, and skips what follows; use ir.or_, "
-        .. "or compare with nil to give a default")
-    end
-    values.require_use(state, "this condition is never used after Lua's if, while, and, or or not took it for true; "
-      .. "use ir.if_, ir.while_, ir.and_, ir.or_, ir.not_ or ir.select")
-  elseif not state.was_used then
+  if datatype.class == "boolean" then
+    if not idiom then check.fail("value", "%s", TESTED_CONDITION) end
+    values.require_use(state, TESTED_CONDITION)
+  elseif state.class == values.Expression and not state.was_used and not is_optional(parameter) then
     values.require_use(state, "Lua's if, while, and, or and not take every recorded value for true, even 0; "
       .. "use ir.ne(x, 0) or ir.eq(x, 0), with ir.select or ir.if_")
   end
@@ -120,10 +129,12 @@ track(rawequal, function(a, b)
 end)
 track(assert, function(value)
   local datatype = type_of(value)
-  if datatype and datatype.class == "boolean" then handlers.test(value, false) end
+  if datatype and datatype.class == "boolean" then values.require_use(values.states[value], TESTED_CONDITION) end
 end)
 
-for _, f in ipairs(dependencies.TABLE_READERS) do track(f, dependencies.read_all) end
+for _, f in ipairs(dependencies.TABLE_READERS) do
+  track(f, f == table.unpack and dependencies.read_range or dependencies.read_all)
+end
 for _, f in ipairs(assignments.TABLE_WRITERS) do
   if f == table.move then
     track(f, function(source, _, _, _, destination) assignments.note_write(destination or source) end)
@@ -137,7 +148,7 @@ function handlers.call(f, ...)
 end
 
 local handlers_with_reads = { read = dependencies.read, read_upvalue = dependencies.read_upvalue,
-  length = dependencies.read_all }
+  length = dependencies.read_length }
 for event, handler in pairs(handlers) do handlers_with_reads[event] = handler end
 
 ---Follows the user's code until the result is closed.

@@ -29,10 +29,12 @@ describe("a recorded value is refused", function()
   refuses("tested and not used", "ir.ne", function(v) return v and 1 or 0 end)
   refuses("tested with not", "ir.eq", function(v) return not v and 1 or 0 end)
   refuses("tested after its use", "ir.if_", function(v) local c = ir.lt(v, 0); ir.not_(c); return c and 1 or 0 end)
-  refuses("joined with or", "ir.or_", function(v) return ir.cast("int", ir.lt(v, 0) or ir.gt(v, 9)) end)
-  refuses("joined with or from a local", "ir.or_", function(v) local c = ir.lt(v, 0); return c or ir.gt(v, 9) end)
-  refuses("joined with or in a loop", "ir.or_", function(v) local c; for k = 1, 2 do c = c or ir.gt(v, k) end end)
-  refuses("an ir.var before or", "ir.or_", function(v) return ir.var("c", ir.lt(v, 0)).value or ir.gt(v, 9) end)
+  refuses("tested with or", "ir.or_", function(v) return ir.cast("int", ir.lt(v, 0) or ir.gt(v, 9)) end)
+  refuses("tested with or from a local", "ir.or_", function(v) local c = ir.lt(v, 0); return c or ir.gt(v, 9) end)
+  refuses("tested with or in a loop", "ir.or_", function(v) local c; for k = 1, 2 do c = c or ir.gt(v, k) end end)
+  refuses("tested as .value before or", "ir.or_", function(v) return ir.var("c", ir.lt(v, 0)).value or ir.gt(v, 9) end)
+  refuses("tested as an ir.var", "ir.if_", function(v) local c = ir.var("c", ir.lt(v, 0)); return c and 1 or 0 end)
+  refuses("tested as a helper's first parameter", "ir.ne", function(v) return (function(x) return x and 1 end)(v) end)
   refuses("as a list's subscript", "ir.private_array", function(v) return list[v] or 0 end)
   refuses("as the key of an assignment", "ir.private_array", function(v) local t = { 0 }; t[v] = 1; return t[1] end)
   refuses("as a cl.array's subscript", "ir.private_array", function(v) return array[v] end)
@@ -51,22 +53,52 @@ describe("a recorded value is refused", function()
   end)
 end)
 
+describe("a test of a condition raises at its line, though the condition is used elsewhere:", function()
+  for _, code in ipairs {
+    "r = c and d", "r = c or d", "r = not c", "r = c and 1 or 0", "r = not c and 1 or 0", "r = t.c or ir.gt(v, 9)",
+    "if c then v = v + 10 end", "if not c then v = v + 10 end", "if not c then return 0 end", "while c do break end",
+    "repeat until c", "if t.c then local w = v; v = ir.abs(w) end", "if c then r = ir.not_(c) end",
+    "if t and c or d then v = v + 10 end", "c = c or ir.gt(v, 9)",
+    "r = (function(p, q) return p or q end)(c, d)",
+    "r = (function(p, q) p = p or q; return p end)(c, d)",
+    "r = (function(p, q) return p and q end)(c, d)",
+    "r = (function(p) return p or ir.gt(v, 9) end)(c)",
+    "r = (function(p) for k = 1, 2 do p = p or ir.gt(v, k) end return p end)(c)",
+  } do
+    it(code, function()
+      local f = load("local v = ...; local c, d = ir.gt(v, 0), ir.lt(v, 5); local t, r = { c = c }\n" .. code
+        .. "\nreturn ir.select(c, v, 0) + ir.select(d, 10, 0)", "@body", "t", { ir = ir })
+      assert.equal("body:2", raises("value", function() record(f) end, "take a recorded condition for true").where)
+    end)
+  end
+end)
+
 describe("a recorded value may be", function()
-  it("given a default, in a local copy of a field or a parameter", function()
+  it("a condition that is optional", function()
     local function from_field(v, options)
-      local mask, weight = options.mask, options.weight or 1
-      mask = mask or ir.gt(v, 100)
-      return ir.select(mask, weight, 0)
+      if options.mask then v = ir.select(options.mask, v, 0) end
+      return v
     end
-    local function from_parameter(v, given)
-      local mask = given
-      return ir.select(mask or ir.gt(v, 100), 10, 0)
+    local function from_parameter(v, mask)
+      if not mask then return v end
+      return ir.select(mask, v, 0)
     end
 
     local kernel = record(function(v)
-      return from_field(v, { mask = ir.gt(v, 0) }) + from_field(v, {}) + from_parameter(v, ir.gt(v, 0))
+      local negative = ir.lt(v, 0)
+      return from_field(v, { mask = negative }) + from_field(v, {}) + from_parameter(v, negative) + from_parameter(v)
+        + ir.select(negative or true, 100, 0)
     end)
-    assert.same({ 11 }, (helpers.run(kernel, 1, { 5 }, { 0 })))
+    assert.same({ 10 }, (helpers.run(kernel, 1, { 5 }, { 0 })))
+  end)
+
+  it("a helper's optional number that is only tested, unlike an element", function()
+    local function twice_if(x, y) if y then return x * 2 end return x end
+    local kernel = record(function(v) return twice_if(twice_if(v, v + 1), v + 2) end)
+    assert.same({ 20 }, (helpers.run(kernel, 1, { 5 }, { 0 })))
+
+    local ints = fixture.context:create_buffer("int", { 1 })
+    raises("value", function() cl.elementwise(twice_if)(fixture.queue, ints, ints, ints) end, "ir.ne")
   end)
 
   it("compared with nil, tested for being there, and used as a cache's key", function()
