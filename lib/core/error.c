@@ -1,3 +1,4 @@
+/* Filling error records, and the names of statuses and of OpenCL's codes. */
 #include "core/object.h"
 
 #include <CL/cl_ext.h>
@@ -96,10 +97,12 @@ const char *clobj_code_name(cl_int code) {
   return NULL;
 }
 
-/* Stores a message, ending it with dots where it was too long. */
-static void store(clobj_error *error, const char *head, const char *tail, bool cut) {
+/* Stores `head` and `tail` as the message. One that is too long, or was cut already, ends with
+ * dots. */
+static void store_message(clobj_error *error, const char *head, const char *tail, bool was_cut) {
   char message[sizeof error->message];
-  if (snprintf(message, sizeof message, "%s%s", head, tail) >= (int)sizeof message || cut)
+  int length = snprintf(message, sizeof message, "%s%s", head, tail);
+  if (length >= (int)sizeof message || was_cut)
     memcpy(message + sizeof message - sizeof "...", "...", sizeof "...");
   memcpy(error->message, message, sizeof message);
 }
@@ -107,22 +110,25 @@ static void store(clobj_error *error, const char *head, const char *tail, bool c
 void clobj_error_set(clobj_error *error, clobj_status kind, cl_int code, const char *format, ...) {
   if (!error)
     return;
+
   char text[sizeof error->message];
   va_list arguments;
   va_start(arguments, format);
   int length = vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
+
   *error = (clobj_error){.kind = kind, .code = code};
-  store(error, text, "", length >= (int)sizeof text);
+  store_message(error, text, "", length >= (int)sizeof text);
 }
 
 void clobj_error_prefix(clobj_error *error, const char *format, ...) {
   if (!error)
     return;
+
   char text[sizeof error->message];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  store(error, text, error->message, false);
+  store_message(error, text, error->message, false);
 }

@@ -6,10 +6,12 @@
 
 #include <clobj/error.h>
 
-/* True in such a process. It is a variable, because every launch reads it. */
+/* True in a process that was forked after a driver had started. Every launch reads it, so it is a
+ * variable and not a function. */
 extern bool clobj_forked __attribute__((visibility("hidden")));
 
-/* Call this before the first call to a driver. */
+/* Arranges for clobj_forked to be set by a later fork. Call it before the first call to a
+ * driver. */
 void clobj_fork_watch(void);
 
 /* Fails where the driver must not be called. */

@@ -1,3 +1,4 @@
+/* Reference counting, and allocation that reports its failure. */
 #include "core/object.h"
 
 #include "core/class.h"

@@ -12,21 +12,24 @@
 typedef struct clobj_object {
   clobj_class id;
   atomic_uint references;
-  /* Lets go of what the object holds, which may be half built, but not of the object itself. NULL
-   * marks an object that lives for ever, and whose references are not counted. */
+  /* Releases what the object holds, but does not free the object itself. It must accept an object
+   * that is only half built. NULL marks an object that lives for ever, and whose references are not
+   * counted. */
   void (*destroy)(void *object);
-  void *handle;
+  void *handle; /* the driver's, such as a cl_mem; NULL if there is none */
 } clobj_object;
 
-/* A zeroed object with one reference, or NULL with CLOBJ_ERROR_MEMORY in `error`. */
+/* Makes a zeroed object of `size` bytes with one reference. On failure it returns NULL, with
+ * CLOBJ_ERROR_MEMORY in `error`. */
 void *clobj_object_create(clobj_class id, size_t size, void (*destroy)(void *object),
                           clobj_error *error);
 
-/* Ends a constructor: hands `object` to the caller through `result`, a pointer to a pointer, when
- * `status` is CLOBJ_OK, and releases it when not. */
+/* The last step of a constructor. If `status` is CLOBJ_OK, it stores `object` in the pointer that
+ * `result` points to. Otherwise it releases `object`. It returns `status`. */
 clobj_status clobj_object_finish(clobj_status status, void *object, void *result);
 
-/* These give memory for free(), or NULL with CLOBJ_ERROR_MEMORY in `error`. The first zeroes it. */
+/* These three return memory that the caller frees, or NULL with CLOBJ_ERROR_MEMORY in `error`.
+ * clobj_allocate zeroes the memory. */
 void *clobj_allocate(size_t count, size_t size, clobj_error *error);
 char *clobj_copy_text(const char *text, clobj_error *error);
 char *clobj_format_text(clobj_error *error, const char *format, ...)

@@ -1,5 +1,7 @@
+/* The Device class: the facts that are read once for each device, and sub-devices. */
 #include "discovery/platform.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,8 +28,9 @@ static clobj_status load_identity(clobj_device *device, clobj_error *error) {
   CLOBJ_TRY(clobj_ask(NULL, id, CL_DRIVER_VERSION, &facts->driver_version, NULL, error));
   CLOBJ_TRY(clobj_ask(NULL, id, CL_DEVICE_EXTENSIONS, &facts->dialect.extensions, NULL, error));
   CLOBJ_TRY(clobj_ask_version(NULL, id, CL_DEVICE_VERSION, &facts->dialect.version, error));
-  unsigned own = facts->dialect.version;
-  facts->version = own < platform->version ? own : platform->version;
+
+  unsigned device_version = facts->dialect.version;
+  facts->version = device_version < platform->version ? device_version : platform->version;
   facts->simulator = strcmp(platform->name, "Oclgrind") == 0;
   device->is_old_pocl = device->platform->is_pocl && strtol(facts->driver_version, NULL, 10) < 7;
   return ASK(device, CL_DEVICE_TYPE, facts->type);
@@ -42,7 +45,8 @@ static clobj_status load_limits(clobj_device *device, clobj_error *error) {
   CLOBJ_TRY(ASK(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, facts->max_constant_size));
   CLOBJ_TRY(ASK(device, CL_DEVICE_ADDRESS_BITS, facts->address_bits));
   CLOBJ_TRY(ASK(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits));
-  facts->base_alignment = alignment_bits >= 8 ? alignment_bits / 8 : 1;
+  facts->base_alignment = alignment_bits >= CHAR_BIT ? alignment_bits / CHAR_BIT : 1;
+
   size_t *sizes, bytes;
   CLOBJ_TRY(
       clobj_ask(NULL, device->object.handle, CL_DEVICE_MAX_WORK_ITEM_SIZES, &sizes, &bytes, error));
@@ -52,14 +56,17 @@ static clobj_status load_limits(clobj_device *device, clobj_error *error) {
   return CLOBJ_OK;
 }
 
-/* OpenCL 3.0 made optional what 2.x had required. A driver that cannot say lacks the feature. */
+/* OpenCL 3.0 made optional what 2.x had required. If a query fails, the feature counts as
+ * absent. */
 static clobj_status load_abilities(clobj_device *device, clobj_error *error) {
   clobj_device_facts *facts = &device->facts;
   cl_device_id id = device->object.handle;
-  cl_bool images = CL_FALSE, pipes = facts->version >= 200 && facts->version < 300;
-  /* Oclgrind is OpenCL 1.2, but has these for a program that is built as OpenCL C 2.0. */
-  cl_bool uneven_groups = (facts->version >= 200 && facts->version < 300) || facts->simulator;
+  bool is_version_2 = facts->version >= 200 && facts->version < 300;
+  cl_bool images = CL_FALSE, pipes = is_version_2;
+  /* Oclgrind is OpenCL 1.2, but has uneven groups in a program that is built as OpenCL C 2.0. */
+  cl_bool uneven_groups = is_version_2 || facts->simulator;
   cl_uint sub_groups = 0;
+
   CLOBJ_TRY(ASK(device, CL_DEVICE_IMAGE_SUPPORT, images));
   if (facts->version >= 200)
     clGetDeviceInfo(id, CL_DEVICE_SVM_CAPABILITIES, sizeof facts->svm, &facts->svm, NULL);
@@ -70,6 +77,7 @@ static clobj_status load_abilities(clobj_device *device, clobj_error *error) {
     clGetDeviceInfo(id, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof uneven_groups,
                     &uneven_groups, NULL);
   }
+
   device->uneven_groups = uneven_groups;
   facts->dialect.images = images;
   facts->pipes = pipes;
@@ -77,19 +85,21 @@ static clobj_status load_abilities(clobj_device *device, clobj_error *error) {
   return CLOBJ_OK;
 }
 
+/* Adds the names of the device's OpenCL C features to its list of extensions. */
 static clobj_status add_features(clobj_device *device, clobj_error *error) {
   cl_name_version *features;
   size_t bytes;
   CLOBJ_TRY(clobj_ask(NULL, device->object.handle, CL_DEVICE_OPENCL_C_FEATURES, &features, &bytes,
                       error));
-  const char **words = &device->facts.dialect.extensions;
-  char *longer = clobj_allocate(strlen(*words) + bytes + 1, 1, error);
+
+  const char **extensions = &device->facts.dialect.extensions;
+  char *longer = clobj_allocate(strlen(*extensions) + bytes + 1, 1, error);
   if (longer) {
-    char *end = stpcpy(longer, *words);
+    char *end = stpcpy(longer, *extensions);
     for (size_t i = 0; i < bytes / sizeof *features; i++)
       end += sprintf(end, " %.*s", (int)sizeof features->name, features[i].name);
-    free((char *)*words);
-    *words = longer;
+    free((char *)*extensions);
+    *extensions = longer;
   }
   free(features);
   return longer ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
@@ -102,6 +112,7 @@ static clobj_status load_dialect(clobj_device *device, clobj_error *error) {
   if (device->facts.version >= 110)
     CLOBJ_TRY(clobj_ask_version(NULL, device->object.handle, CL_DEVICE_OPENCL_C_VERSION,
                                 &dialect->language, error));
+
   if (device->platform->is_pocl && device->facts.version >= 300)
     dialect->language = 300;
   else if (dialect->language > 120)
@@ -155,15 +166,18 @@ clobj_status clobj_device_wrap(cl_device_id handle, clobj_device **device, clobj
       *device = roots[i];
       return CLOBJ_OK;
     }
-  cl_device_id above = NULL;
+
+  /* It is no root device, so it must be a sub-device. */
+  cl_device_id parent_handle = NULL;
   if (handle)
     CLOBJ_TRY(CLOBJ_CALL(error, clGetDeviceInfo, handle, CL_DEVICE_PARENT_DEVICE,
-                         sizeof(cl_device_id), &above, NULL));
-  if (!above)
+                         sizeof(cl_device_id), &parent_handle, NULL));
+  if (!parent_handle)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_DEVICE,
                            "this cl_device_id is not a device of an installed platform");
+
   clobj_device *parent;
-  CLOBJ_TRY(clobj_device_wrap(above, &parent, error));
+  CLOBJ_TRY(clobj_device_wrap(parent_handle, &parent, error));
   clobj_status status = load_sub_device(parent, handle, device, error);
   clobj_release(parent);
   return status;
@@ -182,17 +196,21 @@ bool clobj_device_has_extension(const clobj_device *device, const char *extensio
 }
 
 /* Intel's older drivers have unified shared memory under the name of its preview. */
-static bool offers(const clobj_device *device, const char *extension) {
-  return clobj_device_has_extension(device, extension) ||
-         (strcmp(extension, "cl_intel_unified_shared_memory") == 0 &&
-          clobj_device_has_extension(device, "cl_intel_unified_shared_memory_preview"));
+static bool has_extension_or_preview(const clobj_device *device, const char *extension) {
+  if (clobj_device_has_extension(device, extension))
+    return true;
+  return strcmp(extension, "cl_intel_unified_shared_memory") == 0 &&
+         clobj_device_has_extension(device, "cl_intel_unified_shared_memory_preview");
 }
 
 clobj_status clobj_device_require(const clobj_device *device, unsigned version,
                                   const char *extension, const char *feature, clobj_error *error) {
   const clobj_device_facts *facts = &device->facts;
-  if ((version && facts->version >= version) || (extension && offers(device, extension)))
+  if (version && facts->version >= version)
     return CLOBJ_OK;
+  if (extension && has_extension_or_preview(device, extension))
+    return CLOBJ_OK;
+
   if (!version)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "%s needs %s, which device '%s' lacks",
                       feature, extension ? extension : "support", facts->name);
@@ -209,28 +227,33 @@ static clobj_status require_partition(const clobj_device *device,
   size_t bytes;
   CLOBJ_TRY(clobj_ask(NULL, device->object.handle, CL_DEVICE_PARTITION_PROPERTIES, &offered, &bytes,
                       error));
+
   bool found = false;
   for (size_t i = 0; i < bytes / sizeof *offered; i++)
     found |= scheme && offered[i] == scheme;
   free(offered);
-  return found ? CLOBJ_OK
-               : CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
-                            "device '%s' cannot be divided in that way; its partition_properties "
-                            "list the ways of OpenCL 1.2 that it has",
-                            device->facts.name);
+  if (found)
+    return CLOBJ_OK;
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                    "device '%s' cannot be divided in that way; its partition_properties "
+                    "list the ways of OpenCL 1.2 that it has",
+                    device->facts.name);
 }
 
-/* Fills `devices` or leaves nothing in it, and either way lets go of `handles`. */
-static clobj_status adopt(clobj_device *parent, const cl_device_id *handles, size_t count,
-                          clobj_device **devices, clobj_error *error) {
+/* Makes an object for each handle, or none if one fails. Either way it releases the handles. */
+static clobj_status load_sub_devices(clobj_device *parent, const cl_device_id *handles,
+                                     size_t count, clobj_device **devices, clobj_error *error) {
   clobj_status status = CLOBJ_OK;
   for (size_t i = 0; i < count; i++) {
     if (status == CLOBJ_OK)
       status = load_sub_device(parent, handles[i], &devices[i], error);
     clReleaseDevice(handles[i]);
   }
-  for (size_t i = 0; status != CLOBJ_OK && i < count; i++)
-    clobj_release(devices[i]);
+
+  if (status != CLOBJ_OK) {
+    for (size_t i = 0; i < count; i++)
+      clobj_release(devices[i]);
+  }
   return status;
 }
 
@@ -238,23 +261,25 @@ clobj_status clobj_device_partition(clobj_device *device,
                                     const cl_device_partition_property *properties,
                                     clobj_device ***devices, size_t *count, clobj_error *error) {
   cl_device_id id = device->object.handle;
-  cl_uint made = 0;
+  cl_uint created = 0;
   CLOBJ_TRY(require_partition(device, properties[0], error));
-  CLOBJ_TRY(CLOBJ_CALL(error, clCreateSubDevices, id, properties, 0, NULL, &made));
-  cl_device_id *handles = clobj_allocate(made, sizeof(cl_device_id), error);
-  clobj_device **list = handles ? clobj_allocate(made, sizeof(clobj_device *), error) : NULL;
+  CLOBJ_TRY(CLOBJ_CALL(error, clCreateSubDevices, id, properties, 0, NULL, &created));
+
+  cl_device_id *handles = clobj_allocate(created, sizeof(cl_device_id), error);
+  clobj_device **list = handles ? clobj_allocate(created, sizeof(clobj_device *), error) : NULL;
   clobj_status status = CLOBJ_ERROR_MEMORY;
   if (list)
-    status = CLOBJ_CALL(error, clCreateSubDevices, id, properties, made, handles, NULL);
+    status = CLOBJ_CALL(error, clCreateSubDevices, id, properties, created, handles, NULL);
   if (status == CLOBJ_OK)
-    status = adopt(device, handles, made, list, error);
+    status = load_sub_devices(device, handles, created, list, error);
   free(handles);
   if (status != CLOBJ_OK) {
     free(list);
     return status;
   }
+
   *devices = list;
-  *count = made;
+  *count = created;
   return CLOBJ_OK;
 }
 
@@ -267,7 +292,9 @@ clobj_status clobj_device_timers(const clobj_device *device, cl_ulong *device_ti
   if (!resolution)
     return clobj_device_require(device, 0, "the timer synchronization of OpenCL 2.1",
                                 "reading the timers", error);
+
   cl_device_id id = device->object.handle;
-  return device_time ? CLOBJ_CALL(error, clGetDeviceAndHostTimer, id, device_time, host_time)
-                     : CLOBJ_CALL(error, clGetHostTimer, id, host_time);
+  if (device_time)
+    return CLOBJ_CALL(error, clGetDeviceAndHostTimer, id, device_time, host_time);
+  return CLOBJ_CALL(error, clGetHostTimer, id, host_time);
 }

@@ -4,8 +4,9 @@
 
 #include <clobj/device.h>
 
-/* A driver built on LLVM replaces the host's signal handlers when it starts or first compiles. Put
- * such a call between these two, which undo that. They nest, and any thread may call them. */
+/* A driver that is built on LLVM replaces the host's signal handlers when it starts or first
+ * compiles. Put such a call between these two functions, which restore the handlers. Pairs of them
+ * may nest, and any thread may call them. */
 void clobj_signals_save(void);
 void clobj_signals_restore(void);
 

@@ -34,7 +34,7 @@ static void visit_file(const char *path, clobj_icd_visitor *visit, void *context
   visit(path, library, context);
 }
 
-/* Returns false where `folder` is none. */
+/* Returns false if `folder` is not a folder that can be read. */
 static bool visit_folder(const char *folder, clobj_icd_visitor *visit, void *context) {
   struct dirent **entries;
   int count = scandir(folder, &entries, is_icd_entry, alphasort);
@@ -53,20 +53,20 @@ static bool visit_folder(const char *folder, clobj_icd_visitor *visit, void *con
 
 /* ocl-icd takes a folder, an .icd file or a library in OCL_ICD_VENDORS. */
 static void visit_vendors(clobj_icd_visitor *visit, void *context) {
-  const char *usual = getenv("OPENCL_VENDOR_PATH");
-  if (!usual || !*usual)
-    usual = "/etc/OpenCL/vendors";
+  const char *default_folder = getenv("OPENCL_VENDOR_PATH");
+  if (!default_folder || !*default_folder)
+    default_folder = "/etc/OpenCL/vendors";
 
   const char *vendors = getenv("OCL_ICD_VENDORS");
   if (!vendors || !*vendors) {
-    visit_folder(usual, visit, context);
+    visit_folder(default_folder, visit, context);
   } else if (visit_folder(vendors, visit, context)) {
     return;
   } else if (is_icd_file(vendors)) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", usual, vendors);
-    bool in_usual_folder = !strchr(vendors, '/') && access(path, F_OK) == 0;
-    visit_file(in_usual_folder ? path : vendors, visit, context);
+    snprintf(path, sizeof path, "%s/%s", default_folder, vendors);
+    bool in_default_folder = !strchr(vendors, '/') && access(path, F_OK) == 0;
+    visit_file(in_default_folder ? path : vendors, visit, context);
   } else {
     visit("OCL_ICD_VENDORS", vendors, context);
   }
@@ -79,14 +79,17 @@ void clobj_icd_each(clobj_icd_visitor *visit, void *context) {
     snprintf(library, sizeof library, "%.*s", length, names);
     if (length > 0)
       visit("OCL_ICD_FILENAMES", library, context);
-    names += length + (names[length] == ':');
+
+    names += length;
+    if (*names == ':')
+      names++;
   }
   visit_vendors(visit, context);
 }
 
 void clobj_icd_start_with(const char *library) {
-  /* ocl-icd takes a library in the first. Khronos's loader takes it in the second, and finds no
-   * other driver because the first is no folder. */
+  /* ocl-icd reads the library's name from the first variable. Khronos's loader reads it from the
+   * second, and finds no other driver because the first does not name a folder. */
   static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"};
   char *saved[COUNT_OF(variables)];
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
@@ -95,7 +98,7 @@ void clobj_icd_start_with(const char *library) {
     setenv(variables[i], library, 1);
   }
 
-  /* A failure shows again when a device is sought. */
+  /* An error can be ignored here, because the next search for a device reports it again. */
   clobj_platform *const *platforms;
   size_t count;
   clobj_platforms(&platforms, &count, NULL);

@@ -1,3 +1,4 @@
+/* Choosing devices, and the messages for when none or several match. selection.h has the rules. */
 #include <clobj/match.h>
 #include <clobj/names.h>
 
@@ -27,23 +28,26 @@ static const char *type_name(cl_device_type type) {
   return name ? name : "several types";
 }
 
-static clobj_status fail(const clobj_selector *selector, const clobj_description *known,
-                         size_t count, clobj_error *error) {
+/* Fails with a message that repeats what was asked for, and lists the known devices. */
+static clobj_status fail_to_match(const clobj_selector *selector, const clobj_description *known,
+                                  size_t count, clobj_error *error) {
   if (!count)
     return clobj_host_explain_absence(error);
   if (!error)
     return CLOBJ_ERROR_LOOKUP;
+
   clobj_error_set(error, CLOBJ_ERROR_LOOKUP, CL_DEVICE_NOT_FOUND, "no OpenCL device");
   if (!is_any_type(selector->type))
     append(error, " of type %s", type_name(selector->type));
-  if (given(selector->platform))
+  if (is_given(selector->platform))
     append(error, " on platform '%.100s'", selector->platform);
-  if (given(selector->device))
+  if (is_given(selector->device))
     append(error, " named '%.100s'", selector->device);
-  if (given(selector->name))
+  if (is_given(selector->name))
     append(error, " matches '%.100s'", selector->name);
   else
     append(error, " was found");
+
   append(error, "%s; these are known:", selector->indexed ? " at that index" : "");
   for (const clobj_description *it = known; it < known + count; it++)
     append(error, "\n  %zu:%zu  %s (%s, %s)", it->platform_number, it->number, it->name,
@@ -55,13 +59,17 @@ static clobj_status fail(const clobj_selector *selector, const clobj_description
 
 clobj_status clobj_match_list(const clobj_selector *selector, const clobj_description *known,
                               size_t count, size_t *matches, size_t *found, clobj_error *error) {
-  selector = selector ? selector : &anything;
+  if (!selector)
+    selector = &anything;
+
   *found = 0;
-  for (int simulators = 0; simulators <= 1; simulators++)
-    for (size_t i = 0; i < count; i++)
-      if (known[i].simulator == simulators && accepts(selector, known, count, i))
-        matches[(*found)++] = i;
-  return *found ? CLOBJ_OK : fail(selector, known, count, error);
+  for (size_t i = 0; i < count; i++)
+    if (!known[i].simulator && selector_accepts(selector, known, count, i))
+      matches[(*found)++] = i;
+  for (size_t i = 0; i < count; i++)
+    if (known[i].simulator && selector_accepts(selector, known, count, i))
+      matches[(*found)++] = i;
+  return *found ? CLOBJ_OK : fail_to_match(selector, known, count, error);
 }
 
 static clobj_status find_indexed(const clobj_selector *selector, const clobj_description *known,
@@ -73,21 +81,24 @@ static clobj_status find_indexed(const clobj_selector *selector, const clobj_des
   if (selector->index < found)
     *match = matches[selector->index];
   free(matches);
-  return selector->index < found ? CLOBJ_OK : fail(selector, known, count, error);
+  return selector->index < found ? CLOBJ_OK : fail_to_match(selector, known, count, error);
 }
 
 clobj_status clobj_match_find(const clobj_selector *selector, const clobj_description *known,
                               size_t count, size_t *match, clobj_error *error) {
-  selector = selector ? selector : &anything;
+  if (!selector)
+    selector = &anything;
   if (selector->indexed)
     return find_indexed(selector, known, count, match, error);
+
   clobj_selector used = with_default(selector, known, count);
   size_t best = best_match(&used, known, count);
   if (best < count) {
     *match = best;
     return CLOBJ_OK;
   }
-  clobj_status status = fail(&used, known, count, error);
+
+  clobj_status status = fail_to_match(&used, known, count, error);
   if (count && used.name != selector->name)
     clobj_error_prefix(error, "OPENCL_DEVICE: ");
   return status;
@@ -95,7 +106,8 @@ clobj_status clobj_match_find(const clobj_selector *selector, const clobj_descri
 
 bool clobj_selector_mentions(const clobj_selector *selector, const char *word) {
   clobj_selector used = has_text(selector) ? *selector : from_environment(selector);
-  return fit_text(used.name, word) || fit_text(used.platform, word) || fit_text(used.device, word);
+  return match_text(used.name, word) || match_text(used.platform, word) ||
+         match_text(used.device, word);
 }
 
 clobj_description clobj_device_describe(const clobj_device *device) {
@@ -110,13 +122,17 @@ clobj_description clobj_device_describe(const clobj_device *device) {
                              .simulator = device->facts.simulator};
 }
 
+/* Stores the list of all devices, and a description of each. The caller frees the descriptions. */
 static clobj_status describe_all(clobj_device *const **devices, clobj_description **known,
                                  size_t *count, clobj_error *error) {
   CLOBJ_TRY(clobj_devices(devices, count, error));
   *known = clobj_allocate(*count, sizeof **known, error);
-  for (size_t i = 0; *known && i < *count; i++)
+  if (!*known)
+    return CLOBJ_ERROR_MEMORY;
+
+  for (size_t i = 0; i < *count; i++)
     (*known)[i] = clobj_device_describe((*devices)[i]);
-  return *known ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  return CLOBJ_OK;
 }
 
 clobj_status clobj_device_list(const clobj_selector *selector, clobj_device ***devices,
@@ -125,15 +141,20 @@ clobj_status clobj_device_list(const clobj_selector *selector, clobj_device ***d
   clobj_description *known;
   size_t total;
   CLOBJ_TRY(describe_all(&all, &known, &total, error));
+
   size_t *matches = clobj_allocate(total, sizeof *matches, error);
   clobj_status status = matches ? clobj_match_list(selector, known, total, matches, count, error)
                                 : CLOBJ_ERROR_MEMORY;
   if (status == CLOBJ_OK) {
     *devices = clobj_allocate(*count, sizeof(clobj_device *), error);
-    for (size_t i = 0; *devices && i < *count; i++)
-      (*devices)[i] = all[matches[i]];
-    status = *devices ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+    if (!*devices)
+      status = CLOBJ_ERROR_MEMORY;
   }
+  if (status == CLOBJ_OK) {
+    for (size_t i = 0; i < *count; i++)
+      (*devices)[i] = all[matches[i]];
+  }
+
   free(matches);
   free(known);
   return status;
@@ -162,22 +183,24 @@ static void append_device(clobj_error *text, const char *before, const clobj_des
          it->platform);
 }
 
-/* Returns whether there are other devices that fit as well as the chosen one. A whole name is not
- * made ambiguous by a longer one that contains it. */
-static bool describe_rivals(const clobj_selector *selector, const clobj_description *known,
-                            size_t count, const clobj_description *chosen, clobj_error *text) {
-  fit least = fit_texts(selector, chosen);
-  size_t rivals = 0;
+/* Writes a message that names the other devices that match at least as well as the chosen one, and
+ * returns whether there are any. A match of a whole name is better than a match of a part. */
+static bool describe_other_matches(const clobj_selector *selector, const clobj_description *known,
+                                   size_t count, const clobj_description *chosen,
+                                   clobj_error *text) {
+  name_match chosen_match = match_texts(selector, chosen);
+  size_t others = 0;
   append_device(text, "several devices match; using ", chosen);
   for (size_t i = 0; i < count; i++) {
     bool same =
         known[i].platform_number == chosen->platform_number && known[i].number == chosen->number;
-    if (!same && fit_texts(selector, &known[i]) >= least && accepts(selector, known, count, i))
-      append_device(text, rivals++ == 0 ? " and not " : " or ", &known[i]);
+    if (!same && match_texts(selector, &known[i]) >= chosen_match &&
+        selector_accepts(selector, known, count, i))
+      append_device(text, others++ == 0 ? " and not " : " or ", &known[i]);
   }
   append(text, "; choose one by its numbers, as in -d %zu:%zu", chosen->platform_number,
          chosen->number);
-  return rivals > 0;
+  return others > 0;
 }
 
 char *clobj_device_ambiguity(const clobj_selector *selector, const clobj_device *chosen) {
@@ -191,7 +214,8 @@ char *clobj_device_ambiguity(const clobj_selector *selector, const clobj_device 
 
   clobj_selector used = with_default(selector, known, count);
   clobj_error text = {0};
-  bool ambiguous = describe_rivals(&used, known, count, &it, &text) && asks_for_something(&used);
+  bool ambiguous =
+      describe_other_matches(&used, known, count, &it, &text) && asks_for_something(&used);
   free(known);
   return ambiguous ? clobj_copy_text(text.message, NULL) : NULL;
 }

@@ -10,12 +10,13 @@
 
 #define DRIVER_NAME "liboclgrind-rt-icd.so"
 
-/* Looks where an installation under the first `length` bytes of `prefix` has the driver. */
-static bool find_below(const char *prefix, int length, const char *step, char library[PATH_MAX]) {
+/* Searches an installation for the driver. The installation's folder is the first `length` bytes of
+ * `prefix`, followed by `suffix`. */
+static bool find_below(const char *prefix, int length, const char *suffix, char library[PATH_MAX]) {
   char pattern[PATH_MAX];
   if (snprintf(pattern, sizeof pattern,
                "%.*s%s/{,lib{,64}/{,oclgrind/,*-linux-*/{,oclgrind/}}}" DRIVER_NAME, length, prefix,
-               step) >= PATH_MAX)
+               suffix) >= PATH_MAX)
     return false;
 
   glob_t found;
@@ -26,12 +27,16 @@ static bool find_below(const char *prefix, int length, const char *step, char li
   return exists;
 }
 
+/* Takes the parent of each folder on PATH for an installation, as /usr is for /usr/bin. */
 static bool find_beside_path(char library[PATH_MAX]) {
   for (const char *folder = getenv("PATH"); folder && *folder;) {
     int length = (int)strcspn(folder, ":");
     if (*folder == '/' && find_below(folder, length, "/..", library))
       return true;
-    folder += length + (folder[length] == ':');
+
+    folder += length;
+    if (*folder == ':')
+      folder++;
   }
   return false;
 }
@@ -48,27 +53,28 @@ static bool find_registered(char library[PATH_MAX]) {
   return library[0] != '\0';
 }
 
-static const char *users_place(void) {
-  const char *place = getenv("CLOBJ_OCLGRIND");
-  return place && *place ? place : NULL;
+/* The value of CLOBJ_OCLGRIND, or NULL if that is unset or empty. */
+static const char *configured_path(void) {
+  const char *path = getenv("CLOBJ_OCLGRIND");
+  return path && *path ? path : NULL;
 }
 
-static clobj_status find_at(const char *place, char library[PATH_MAX], clobj_error *error) {
+static clobj_status find_at(const char *path, char library[PATH_MAX], clobj_error *error) {
   struct stat about;
-  if (stat(place, &about) == 0 && S_ISREG(about.st_mode) && realpath(place, library))
+  if (stat(path, &about) == 0 && S_ISREG(about.st_mode) && realpath(path, library))
     return CLOBJ_OK;
-  if (find_below(place, (int)strlen(place), "", library))
+  if (find_below(path, (int)strlen(path), "", library))
     return CLOBJ_OK;
   return CLOBJ_FAIL_CODE(
       error, CLOBJ_ERROR_LOOKUP, CL_DEVICE_NOT_FOUND,
       "Oclgrind was not found at '%s'; set CLOBJ_OCLGRIND to the path of " DRIVER_NAME
       ", or to the folder where Oclgrind was built or installed",
-      place);
+      path);
 }
 
 clobj_status clobj_oclgrind_find(char library[PATH_MAX], clobj_error *error) {
-  if (users_place())
-    return find_at(users_place(), library, error);
+  if (configured_path())
+    return find_at(configured_path(), library, error);
   if (find_beside_path(library) || find_registered(library))
     return CLOBJ_OK;
   return CLOBJ_FAIL_CODE(
@@ -90,7 +96,7 @@ clobj_status clobj_oclgrind_add_options(const char *options, clobj_error *error)
 
 clobj_status clobj_oclgrind_load(clobj_error *error) {
   char library[PATH_MAX];
-  if (users_place() || !find_registered(library)) {
+  if (configured_path() || !find_registered(library)) {
     CLOBJ_TRY(clobj_oclgrind_find(library, error));
     clobj_icd_start_with(library);
   }

@@ -7,61 +7,16 @@
 #include <stdio.h>
 #include <string.h>
 
+/* All the platforms, and all their root devices in the order of the platforms. */
 typedef struct inventory {
   clobj_platform **platforms;
   clobj_device **devices;
   size_t platform_count, device_count, device_capacity;
-  clobj_error fault; /* of the first platform or device that was passed over */
+  clobj_error fault; /* why the first platform or device that was skipped is unusable */
 } inventory;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static inventory known;
-
-static clobj_status ask_into(cl_platform_id platform, cl_device_id device, cl_uint query,
-                             size_t size, void *value, size_t *needed, clobj_error *error) {
-  return device ? CLOBJ_CALL(error, clGetDeviceInfo, device, query, size, value, needed)
-                : CLOBJ_CALL(error, clGetPlatformInfo, platform, query, size, value, needed);
-}
-
-clobj_status clobj_ask(cl_platform_id platform, cl_device_id device, cl_uint query, void *reply,
-                       size_t *size, clobj_error *error) {
-  size_t needed = 0;
-  CLOBJ_TRY(ask_into(platform, device, query, 0, NULL, &needed, error));
-  char *bytes = clobj_allocate(needed + 1, 1, error);
-  if (!bytes)
-    return CLOBJ_ERROR_MEMORY;
-  clobj_status status =
-      needed ? ask_into(platform, device, query, needed, bytes, NULL, error) : CLOBJ_OK;
-  if (status != CLOBJ_OK) {
-    free(bytes);
-    return status;
-  }
-  memcpy(reply, &bytes, sizeof bytes);
-  if (size)
-    *size = needed;
-  return CLOBJ_OK;
-}
-
-clobj_status clobj_ask_version(cl_platform_id platform, cl_device_id device, cl_uint query,
-                               unsigned *version, clobj_error *error) {
-  char *text, *rest;
-  CLOBJ_TRY(clobj_ask(platform, device, query, &text, NULL, error));
-  unsigned long major = strtoul(text + strcspn(text, "0123456789"), &rest, 10);
-  unsigned long minor = *rest == '.' ? strtoul(rest + 1, NULL, 10) : 0;
-  *version = major ? (unsigned)(100 * major + 10 * minor) : 100;
-  free(text);
-  return CLOBJ_OK;
-}
-
-bool clobj_has_word(const char *list, const char *word) {
-  size_t wanted = strlen(word);
-  for (size_t length; *(list += strspn(list, " ")); list += length) {
-    length = strcspn(list, " ");
-    if (length == wanted && memcmp(list, word, length) == 0)
-      return true;
-  }
-  return false;
-}
 
 static void destroy(void *object) {
   clobj_platform_facts *facts = &((clobj_platform *)object)->facts;
@@ -70,12 +25,13 @@ static void destroy(void *object) {
   free((char *)facts->extensions);
 }
 
-/* What a driver fails to describe is passed over, and keeps its number. Our own failures, which
- * have no code, end the search. */
-static clobj_status pass_over(inventory *all, clobj_status status, const char *what,
-                              clobj_error *error) {
+/* A platform or device that its driver fails to describe is skipped, and the others keep their
+ * numbers. A failure of the library's own has no OpenCL code, and ends the search. */
+static clobj_status skip_if_unusable(inventory *all, clobj_status status, const char *what,
+                                     clobj_error *error) {
   if (status == CLOBJ_OK || !error->code)
     return status;
+
   if (!all->fault.kind)
     clobj_error_set(&all->fault, CLOBJ_ERROR_LOOKUP, error->code, "%s is unusable: %s", what,
                     error->message);
@@ -85,14 +41,16 @@ static clobj_status pass_over(inventory *all, clobj_status status, const char *w
 static clobj_status load_devices(inventory *all, clobj_platform *platform, clobj_error *error) {
   cl_platform_id id = platform->object.handle;
   cl_uint count = 0;
-  /* A driver whose hardware is absent fails in its own way. */
+  /* Drivers return various codes when their hardware is absent, so any failure means no devices. */
   if (clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS || count == 0)
     return CLOBJ_OK;
+
   CLOBJ_TRY(clobj_reserve(&all->devices, &all->device_capacity, all->device_count + count,
                           sizeof(clobj_device *), error));
   cl_device_id *handles = clobj_allocate(count, sizeof(cl_device_id), error);
   if (!handles)
     return CLOBJ_ERROR_MEMORY;
+
   clobj_status status =
       CLOBJ_CALL(error, clGetDeviceIDs, id, CL_DEVICE_TYPE_ALL, count, handles, NULL);
   for (size_t i = 0; status == CLOBJ_OK && i < count; i++) {
@@ -100,9 +58,11 @@ static clobj_status load_devices(inventory *all, clobj_platform *platform, clobj
     snprintf(what, sizeof what, "device %zu:%zu of '%.60s'", platform->facts.number, i,
              platform->facts.name);
     status = clobj_device_load(platform, handles[i], i, &all->devices[all->device_count], error);
-    all->device_count += status == CLOBJ_OK;
-    platform->facts.device_count += status == CLOBJ_OK;
-    status = pass_over(all, status, what, error);
+    if (status == CLOBJ_OK) {
+      all->device_count++;
+      platform->facts.device_count++;
+    }
+    status = skip_if_unusable(all, status, what, error);
   }
   free(handles);
   return status;
@@ -114,6 +74,7 @@ static clobj_status load_facts(clobj_platform *platform, clobj_error *error) {
   CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_NAME, &facts->name, NULL, error));
   CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_VENDOR, &facts->vendor, NULL, error));
   CLOBJ_TRY(clobj_ask(id, NULL, CL_PLATFORM_EXTENSIONS, &facts->extensions, NULL, error));
+
   platform->is_pocl = strcmp(facts->name, "Portable Computing Language") == 0;
   platform->is_rusticl = strcmp(facts->name, "rusticl") == 0;
   platform->is_intel_cpu = strcmp(facts->name, "Intel(R) OpenCL") == 0;
@@ -128,22 +89,27 @@ static clobj_status load_platform(inventory *all, cl_platform_id id, size_t numb
     return CLOBJ_ERROR_MEMORY;
   platform->object.handle = id;
   platform->facts.number = number;
+
   clobj_status status = clobj_object_finish(load_facts(platform, error), platform,
                                             &all->platforms[all->platform_count]);
   if (status == CLOBJ_OK)
     status = load_devices(all, all->platforms[all->platform_count++], error);
+
   char what[32];
   snprintf(what, sizeof what, "platform %zu", number);
-  return pass_over(all, status, what, error);
+  return skip_if_unusable(all, status, what, error);
 }
 
 static clobj_status fail_without_platform(clobj_error *error) {
   const char *vendors = getenv("OCL_ICD_VENDORS");
+  const char *advice = "install your GPU's OpenCL driver, or POCL to run on the CPU (apt install "
+                       "pocl-opencl-icd)";
+  if (vendors)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_LOOKUP, CL_PLATFORM_NOT_FOUND_KHR,
+                           "no OpenCL platform was found (OCL_ICD_VENDORS is '%s'); %s", vendors,
+                           advice);
   return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_LOOKUP, CL_PLATFORM_NOT_FOUND_KHR,
-                         "no OpenCL platform was found%s%s%s; install your GPU's OpenCL driver, or "
-                         "POCL to run on the CPU (apt install pocl-opencl-icd)",
-                         vendors ? " (OCL_ICD_VENDORS is '" : "", vendors ? vendors : "",
-                         vendors ? "')" : "");
+                         "no OpenCL platform was found; %s", advice);
 }
 
 static clobj_status load_platforms(inventory *all, clobj_error *error) {
@@ -152,15 +118,19 @@ static clobj_status load_platforms(inventory *all, clobj_error *error) {
   if (code == CL_PLATFORM_NOT_FOUND_KHR || (code == CL_SUCCESS && count == 0))
     return fail_without_platform(error);
   CLOBJ_TRY(clobj_driver_status(code, "clGetPlatformIDs", error));
+
   all->platforms = clobj_allocate(count, sizeof(clobj_platform *), error);
-  cl_platform_id *ids =
-      all->platforms ? clobj_allocate(count, sizeof(cl_platform_id), error) : NULL;
+  if (!all->platforms)
+    return CLOBJ_ERROR_MEMORY;
+  cl_platform_id *ids = clobj_allocate(count, sizeof(cl_platform_id), error);
   if (!ids)
     return CLOBJ_ERROR_MEMORY;
+
   clobj_status status = CLOBJ_CALL(error, clGetPlatformIDs, count, ids, NULL);
   for (size_t i = 0; status == CLOBJ_OK && i < count; i++)
     status = load_platform(all, ids[i], i, error);
   free(ids);
+
   if (status != CLOBJ_OK || all->device_count || !all->fault.kind)
     return status;
   return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_LOOKUP, all->fault.code,
@@ -176,7 +146,9 @@ static void discard(inventory *all) {
   free(all->platforms);
 }
 
-static void keep_for_ever(inventory *all) {
+/* Makes the platforms and devices permanent, and gives each platform its part of the device
+ * list. */
+static void publish(inventory *all) {
   size_t first = 0;
   for (size_t i = 0; i < all->platform_count; i++) {
     clobj_platform *platform = all->platforms[i];
@@ -189,8 +161,8 @@ static void keep_for_ever(inventory *all) {
   known = *all;
 }
 
-/* A failure is not remembered, so that the next call tries again. */
-static clobj_status load(clobj_error *error) {
+/* Fills `known` if that has not been done. After a failure, the next call tries again. */
+static clobj_status load_once(clobj_error *error) {
   CLOBJ_TRY(clobj_fork_check(error));
   clobj_fork_watch();
 
@@ -198,12 +170,12 @@ static clobj_status load(clobj_error *error) {
   pthread_mutex_lock(&lock);
   if (!known.platforms) {
     inventory all = {0};
-    clobj_error own;
+    clobj_error local_error;
     clobj_signals_save();
-    status = load_platforms(&all, error ? error : &own);
+    status = load_platforms(&all, error ? error : &local_error);
     clobj_signals_restore();
     if (status == CLOBJ_OK)
-      keep_for_ever(&all);
+      publish(&all);
     else
       discard(&all);
   }
@@ -212,14 +184,14 @@ static clobj_status load(clobj_error *error) {
 }
 
 clobj_status clobj_platforms(clobj_platform *const **platforms, size_t *count, clobj_error *error) {
-  CLOBJ_TRY(load(error));
+  CLOBJ_TRY(load_once(error));
   *platforms = known.platforms;
   *count = known.platform_count;
   return CLOBJ_OK;
 }
 
 clobj_status clobj_devices(clobj_device *const **devices, size_t *count, clobj_error *error) {
-  CLOBJ_TRY(load(error));
+  CLOBJ_TRY(load_once(error));
   *devices = known.devices;
   *count = known.device_count;
   return CLOBJ_OK;
@@ -233,7 +205,7 @@ const clobj_platform_facts *clobj_platform_facts_of(const clobj_platform *platfo
 
 clobj_status clobj_platform_wrap(cl_platform_id handle, clobj_platform **platform,
                                  clobj_error *error) {
-  CLOBJ_TRY(load(error));
+  CLOBJ_TRY(load_once(error));
   for (size_t i = 0; i < known.platform_count; i++)
     if (known.platforms[i]->object.handle == handle) {
       *platform = known.platforms[i];
@@ -250,9 +222,12 @@ bool clobj_platform_has_extension(const clobj_platform *platform, const char *ex
 clobj_status clobj_platform_function(const clobj_platform *platform, const char *name,
                                      void *function, clobj_error *error) {
   CLOBJ_TRY(clobj_fork_check(error));
-  void *address = platform->facts.version >= 120
-                      ? clGetExtensionFunctionAddressForPlatform(platform->object.handle, name)
-                      : clGetExtensionFunctionAddress(name);
+  void *address;
+  if (platform->facts.version >= 120)
+    address = clGetExtensionFunctionAddressForPlatform(platform->object.handle, name);
+  else
+    address = clGetExtensionFunctionAddress(name);
+
   if (!address)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "platform '%s' has no function %s",
                       platform->facts.name, name);

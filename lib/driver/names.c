@@ -1,3 +1,4 @@
+/* The table of lower-case names for OpenCL's constants. */
 #include <clobj/extensions.h>
 #include <clobj/names.h>
 
@@ -207,6 +208,7 @@ clobj_status clobj_name_value(clobj_names group, const char *name, const char *w
       *value = (cl_ulong)names[i].value;
       return CLOBJ_OK;
     }
+
   char choices[sizeof error->message] = "";
   for (size_t i = 0; i < groups[group].count; i++) {
     size_t used = strlen(choices);

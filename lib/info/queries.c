@@ -3,6 +3,7 @@
 
 #include "core/object.h"
 
+/* For each class name that a row may have, the set of classes whose objects answer the query. */
 enum {
   OF_platform = 1 << CLOBJ_CLASS_PLATFORM,
   OF_device = 1 << CLOBJ_CLASS_DEVICE,
@@ -18,6 +19,8 @@ enum {
   OF_event = 1 << CLOBJ_CLASS_EVENT
 };
 
+/* The rows are included three times, each time with another meaning for CLOBJ_INFO. The first time
+ * gives each row a constant for its index, such as ROW_device_name. */
 enum {
 #define CLOBJ_INFO(class, name, ...) ROW_##class##_##name,
 #define CLOBJ_INFO_PER_DEVICE CLOBJ_INFO
@@ -27,12 +30,13 @@ enum {
 #undef CLOBJ_INFO_PER_DEVICE
 };
 
-/* The results that take a group of names fill that member too. */
+/* A row's result such as FLAGS(MEM_FLAGS) sets both `result` and `names` in the table. */
 #define CLOBJ_RESULT_ENUM(group) CLOBJ_RESULT_ENUM, .names = CLOBJ_NAMES_##group
 #define CLOBJ_RESULT_ENUMS(group) CLOBJ_RESULT_ENUMS, .names = CLOBJ_NAMES_##group
 #define CLOBJ_RESULT_STATUS(group) CLOBJ_RESULT_STATUS, .names = CLOBJ_NAMES_##group
 #define CLOBJ_RESULT_FLAGS(group) CLOBJ_RESULT_FLAGS, .names = CLOBJ_NAMES_##group
 
+/* The second time makes the table. */
 static const clobj_query table[] = {
 #define CLOBJ_INFO(class, name, constant, kind, version, extension, description)                   \
   {#name,    #constant, extension,  description,                                                   \
@@ -58,6 +62,7 @@ const clobj_query *clobj_queries(size_t *count) {
   return table;
 }
 
+/* The third time defines the functions, such as clobj_device_get_name. */
 #define CLOBJ_INFO(class, name, constant, result, ...)                                             \
   clobj_status clobj_##class##_get_##name(const clobj_##class *object,                             \
                                           CLOBJ_TYPE_OF_##result *value, clobj_error *error) {     \

@@ -1,4 +1,4 @@
-/* A kernel's insides. */
+/* A kernel's struct, and what the files of this folder share. */
 #ifndef CLOBJ_KERNEL_KERNEL_H
 #define CLOBJ_KERNEL_KERNEL_H
 
@@ -6,33 +6,45 @@
 
 #include "program/program.h"
 
-/* What an argument was last set to. */
+/* What an argument was last set to, so that setting it to the same again can skip the driver. */
 typedef struct clobj_slot {
   bool set;
-  void *kept;     /* retained */
-  size_t local;   /* the bytes of local memory */
-  size_t size;    /* of a value */
-  uint64_t value; /* one that is small enough to remember */
-  /* Where the value was converted from a number: its scalar type's layout, and that number. */
+  void *object;       /* the buffer, image, pipe, sampler or pointer; retained */
+  size_t local_bytes; /* of local memory */
+  size_t size;        /* the bytes of a value */
+  uint64_t value;     /* the value itself, if it fits */
+  /* If the value was converted from a number: the layout of its scalar type, and that number. */
   const clobj_layout *layout;
   clobj_number number;
 } clobj_slot;
+
+/* Pointers that a kernel reaches through other memory, as given to clobj_kernel_set_indirect. */
+typedef struct clobj_indirect_list {
+  void **pointers; /* retained */
+  size_t count;
+} clobj_indirect_list;
+
+enum { CLOBJ_INDIRECT_SVM, CLOBJ_INDIRECT_USM, CLOBJ_INDIRECT_COUNT };
 
 struct clobj_kernel {
   clobj_child child;
   clobj_program *program;
   char *name;
-  clobj_outline outline;
-  clobj_slot *slots;
-  size_t unset;
-  bool shared;
-  /* The device for which the next two hold; NULL after a change in local memory. */
+  clobj_kernel_interface interface;
+
+  clobj_slot *slots;  /* one for each parameter */
+  size_t unset_count; /* how many of them have no argument yet */
+  bool shared;        /* the host sets arguments too, so the slots may be out of date */
+
+  /* The device that the next two were read for. A change in local memory resets it to NULL. */
   const clobj_device *checked_device;
   size_t max_group_size, required_size[3];
-  /* For the files that set execution info: objects that the kernel keeps, released with it. */
-  void **exec_objects[2];
-  size_t exec_counts[2];
+
+  clobj_indirect_list indirect[CLOBJ_INDIRECT_COUNT];
 };
+
+/* Releases the pointers, and frees the list's memory. */
+void clobj_indirect_list_free(clobj_indirect_list list);
 
 clobj_status clobj_kernel_check_index(const clobj_kernel *kernel, size_t index, clobj_error *error);
 
@@ -42,7 +54,7 @@ clobj_status clobj_kernel_check_pointer(const clobj_kernel *kernel, size_t index
                                         const clobj_type *type, const char *noun,
                                         clobj_error *error);
 
-/* Records that the driver has accepted `object`, or NULL, for argument `index`, and keeps it. */
-void clobj_kernel_keep(clobj_kernel *kernel, size_t index, void *object);
+/* Records that the driver has accepted an argument. `object` is retained, and may be NULL. */
+void clobj_kernel_record_argument(clobj_kernel *kernel, size_t index, void *object);
 
 #endif

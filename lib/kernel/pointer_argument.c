@@ -8,27 +8,30 @@ clobj_status clobj_kernel_set_pointer(clobj_kernel *kernel, size_t index, clobj_
   CLOBJ_TRY(clobj_child_check(kernel->child.context, pointer, CLOBJ_CLASS_POINTER, error));
   CLOBJ_TRY(clobj_kernel_check_pointer(kernel, index, pointer->allocation.type, "pointer", error));
   CLOBJ_TRY(clobj_fork_check(error));
+
   cl_int code =
       pointer->routines.set_arg(clobj_handle(kernel), (cl_uint)index, clobj_handle(pointer));
   CLOBJ_TRY(clobj_driver_status(code, pointer->routines.set_arg_name, error));
-  clobj_kernel_keep(kernel, index, pointer);
+  clobj_kernel_record_argument(kernel, index, pointer);
   return CLOBJ_OK;
 }
 
-static clobj_status check_indirect(const clobj_kernel *kernel, bool intel,
+static clobj_status check_indirect(const clobj_kernel *kernel, bool is_usm,
                                    clobj_pointer *const *pointers, size_t count,
                                    clobj_error *error) {
   const clobj_device *device = kernel->child.device;
-  CLOBJ_TRY(
-      intel ? clobj_require_usm(device, "set_usm_ptrs_intel", error)
-            : clobj_require_svm(device, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "set_svm_ptrs", error));
+  if (is_usm)
+    CLOBJ_TRY(clobj_require_usm(device, "set_usm_ptrs_intel", error));
+  else
+    CLOBJ_TRY(clobj_require_svm(device, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "set_svm_ptrs", error));
+
   if (!count)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "the list has no pointer");
   for (size_t i = 0; i < count; i++) {
     CLOBJ_TRY(clobj_child_check(kernel->child.context, pointers[i], CLOBJ_CLASS_POINTER, error));
-    if ((pointers[i]->allocation.kind != CLOBJ_POINTER_SVM) != intel)
+    if ((pointers[i]->allocation.kind != CLOBJ_POINTER_SVM) != is_usm)
       return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "this list takes only %s memory",
-                        intel ? "unified shared" : "shared virtual");
+                        is_usm ? "unified shared" : "shared virtual");
   }
   return CLOBJ_OK;
 }
@@ -44,13 +47,13 @@ static cl_kernel_exec_info indirect_access_to(const clobj_pointer *pointer) {
 clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info what,
                                        clobj_pointer *const *pointers, size_t count,
                                        clobj_error *error) {
-  bool intel = what == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
-  if (!intel && what != CL_KERNEL_EXEC_INFO_SVM_PTRS)
+  bool is_usm = what == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  if (!is_usm && what != CL_KERNEL_EXEC_INFO_SVM_PTRS)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no list of a kernel's pointers", what);
-  CLOBJ_TRY(check_indirect(kernel, intel, pointers, count, error));
+  CLOBJ_TRY(check_indirect(kernel, is_usm, pointers, count, error));
 
   /* Intel's CPU runtime refuses the launch unless all memory of each listed kind is allowed. */
-  if (intel && kernel->child.device->platform->is_intel_cpu)
+  if (is_usm && kernel->child.device->platform->is_intel_cpu)
     for (size_t i = 0; i < count; i++)
       CLOBJ_TRY(clobj_kernel_set_access(kernel, indirect_access_to(pointers[i]), true, error));
 
@@ -65,13 +68,13 @@ clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info
     free(list);
     return status;
   }
+
+  /* The driver has copied the addresses, so the same list can now hold the objects. */
   for (size_t i = 0; i < count; i++)
     list[i] = clobj_retain(pointers[i]);
-  for (size_t i = 0; i < kernel->exec_counts[intel]; i++)
-    clobj_release(kernel->exec_objects[intel][i]);
-  free(kernel->exec_objects[intel]);
-  kernel->exec_objects[intel] = list;
-  kernel->exec_counts[intel] = count;
+  clobj_indirect_list *held = &kernel->indirect[is_usm ? CLOBJ_INDIRECT_USM : CLOBJ_INDIRECT_SVM];
+  clobj_indirect_list_free(*held);
+  *held = (clobj_indirect_list){list, count};
   return CLOBJ_OK;
 }
 
@@ -87,6 +90,7 @@ clobj_status clobj_kernel_set_access(clobj_kernel *kernel, cl_kernel_exec_info w
     CLOBJ_TRY(clobj_require_usm(device, "indirect access", error));
   else
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no kind of a kernel's access", what);
+
   cl_bool value = allowed;
   return CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what, sizeof value, &value);
 }

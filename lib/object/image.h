@@ -1,4 +1,4 @@
-/* An image's insides. */
+/* An image's struct. */
 #ifndef CLOBJ_OBJECT_IMAGE_H
 #define CLOBJ_OBJECT_IMAGE_H
 
@@ -6,13 +6,13 @@
 
 #include "object/memory.h"
 
-typedef struct clobj_pixels {
+typedef struct clobj_image_object {
   clobj_memory memory;
   cl_image_format format;
-  size_t extent[3]; /* in the coordinates of a region */
-  size_t pixel_size;
-  cl_mem storage; /* the buffer of an image that lies in one */
-} clobj_pixels;
+  size_t extent[3];  /* its pixels or layers in x, y and z; 1 for an axis that it lacks */
+  size_t pixel_size; /* in bytes */
+  cl_mem storage;    /* for an image1d_buffer, the buffer that holds its pixels; otherwise NULL */
+} clobj_image_object;
 
 /* Fails where the driver would crash on a kernel with these parameters, given that image. */
 clobj_status clobj_image_check_kernel(const clobj_memory *image, const clobj_signature *signature,

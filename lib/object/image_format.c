@@ -17,7 +17,8 @@ static const struct {
     {CL_UNORM_SHORT_565, CLOBJ_USHORT, true}, {CL_UNORM_SHORT_555, CLOBJ_USHORT, true},
     {CL_UNORM_INT_101010, CLOBJ_UINT, true},  {CL_UNORM_INT_101010_2, CLOBJ_UINT, true}};
 
-/* Drivers disagree on the size of an unpacked pixel with an ignored channel, as in CL_Rx. */
+/* Orders such as CL_Rx, whose unpacked pixels have an ignored channel, are left out: drivers
+ * disagree on their size. */
 static const struct {
   cl_channel_order order;
   unsigned channels; /* 0 for an order that is only ever packed */
@@ -35,6 +36,7 @@ clobj_status clobj_image_pixel(cl_image_format format, const clobj_type **type, 
   while (kind < COUNT_OF(channel_types) &&
          channel_types[kind].channel != format.image_channel_data_type)
     kind++;
+
   size_t lanes = 0;
   if (order < COUNT_OF(channel_orders) && kind < COUNT_OF(channel_types))
     lanes = channel_types[kind].packed ? 1 : channel_orders[order].channels;
@@ -46,8 +48,9 @@ clobj_status clobj_image_pixel(cl_image_format format, const clobj_type **type, 
         "no image can have the format %s, %s; the context lists its supported image formats",
         first ? first : "(unknown)", second ? second : "(unknown)");
   }
+
   clobj_scalar scalar = channel_types[kind].scalar;
-  /* A vector of three is padded, and a pixel of three is not. */
+  /* A vector of three is padded and a pixel of three is not, so such pixels are held as scalars. */
   *type = clobj_type_builtin(scalar, lanes == 3 ? 1 : lanes);
   *size = lanes * clobj_type_size(clobj_type_builtin(scalar, 1));
   return CLOBJ_OK;
@@ -82,14 +85,18 @@ clobj_status clobj_image_formats(clobj_context *context, cl_mem_object_type type
                            "%s is no type of image", name ? name : "this");
   }
   CLOBJ_TRY(require_images(context, flags, error));
+
   flags &= CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY | CL_MEM_KERNEL_READ_AND_WRITE;
-  flags = flags ? flags : CL_MEM_READ_WRITE;
+  if (!flags)
+    flags = CL_MEM_READ_WRITE;
+
   cl_context handle = clobj_handle(context);
   cl_uint found = 0;
   CLOBJ_TRY(CLOBJ_CALL(error, clGetSupportedImageFormats, handle, flags, type, 0, NULL, &found));
   cl_image_format *list = clobj_allocate(found, sizeof *list, error);
   if (!list)
     return CLOBJ_ERROR_MEMORY;
+
   clobj_status status =
       found ? CLOBJ_CALL(error, clGetSupportedImageFormats, handle, flags, type, found, list, NULL)
             : CLOBJ_OK;
@@ -97,6 +104,7 @@ clobj_status clobj_image_formats(clobj_context *context, cl_mem_object_type type
     free(list);
     return status;
   }
+
   *formats = list;
   *count = keep_known(list, found);
   return CLOBJ_OK;

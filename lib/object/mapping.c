@@ -10,8 +10,8 @@ typedef struct clobj_mapping {
   LIST_ENTRY(clobj_mapping) link;
 } clobj_mapping;
 
-/* The memory that all its parts and views lie in, and which lists their mappings. */
-static clobj_memory *whole_of(const clobj_memory *memory) {
+/* The memory at the top of the chain of parents. It lists the mappings of all that lies in it. */
+static clobj_memory *root_of(const clobj_memory *memory) {
   while (memory->parent)
     memory = memory->parent;
   return (clobj_memory *)memory;
@@ -21,17 +21,30 @@ static bool overlap(const void *a, size_t a_size, const void *b, size_t b_size) 
   return (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;
 }
 
-clobj_status clobj_memory_check_apart(const clobj_memory *memory, const void *data, size_t size,
-                                      size_t offset, clobj_error *error) {
-  const clobj_memory *whole = whole_of(memory);
-  const clobj_mapping *mapping = LIST_FIRST(&whole->mappings);
-  while (mapping && !overlap(data, size, mapping->data, clobj_array_nbytes(mapping->view)))
-    mapping = LIST_NEXT(mapping, link);
-  /* Reading memory into the very place where it lies is how the host is brought up to date. */
-  const char *home = whole->host_data;
-  bool in_place =
-      offset != CLOBJ_WHOLE && (uintptr_t)data - (uintptr_t)home == memory->origin + offset;
-  if (!mapping && (!home || in_place || !overlap(data, size, home, whole->size)))
+static bool overlaps_mapping(const clobj_memory *root, const void *data, size_t size) {
+  for (const clobj_mapping *it = LIST_FIRST(&root->mappings); it; it = LIST_NEXT(it, link))
+    if (overlap(data, size, it->data, clobj_array_nbytes(it->view)))
+      return true;
+  return false;
+}
+
+static bool overlaps_host_array(const clobj_memory *memory, const void *data, size_t size,
+                                size_t offset) {
+  const clobj_memory *root = root_of(memory);
+  if (!root->host_data)
+    return false;
+
+  /* OpenCL allows reading a range into its own place, to bring the host's array up to date. */
+  uintptr_t place = (uintptr_t)data - (uintptr_t)root->host_data;
+  if (offset != CLOBJ_WHOLE && place == memory->origin + offset)
+    return false;
+  return overlap(data, size, root->host_data, root->size);
+}
+
+clobj_status clobj_memory_check_no_overlap(const clobj_memory *memory, const void *data,
+                                           size_t size, size_t offset, clobj_error *error) {
+  if (!overlaps_mapping(root_of(memory), data, size) &&
+      !overlaps_host_array(memory, data, size, offset))
     return CLOBJ_OK;
   return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
                          "this array is the %s's own memory; transfer through another array",
@@ -42,17 +55,18 @@ static clobj_status enqueue_unmap(clobj_command *command, clobj_mapped mapped, c
   return CLOBJ_ENQUEUE(command, error, clEnqueueUnmapMemObject, mapped.handle, mapped.address);
 }
 
-static void unmap_quietly(clobj_queue *queue, clobj_mapped mapped) {
+static void unmap_ignoring_errors(clobj_queue *queue, clobj_mapped mapped) {
   clobj_command command;
   if (clobj_command_begin(&command, queue, NULL, NULL) == CLOBJ_OK)
     enqueue_unmap(&command, mapped, NULL);
 }
 
+/* Called when the view is destroyed. If the user has not unmapped it, that is done now. */
 static void release_mapping(void *context) {
   clobj_mapping *mapping = context;
   if (mapping->view) {
     LIST_REMOVE(mapping, link);
-    unmap_quietly(mapping->queue, mapping->mapped);
+    unmap_ignoring_errors(mapping->queue, mapping->mapped);
   }
   clobj_release(mapping->memory);
   clobj_release(mapping->queue);
@@ -60,8 +74,9 @@ static void release_mapping(void *context) {
 }
 
 clobj_status clobj_check_map_flags(cl_map_flags flags, clobj_error *error) {
-  if (flags != CL_MAP_WRITE_INVALIDATE_REGION &&
-      (flags == 0 || flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)))
+  if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+    return CLOBJ_OK;
+  if (flags == 0 || flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "map flags are read, write, both, or write_invalidate_region alone");
   return CLOBJ_OK;
@@ -82,12 +97,17 @@ static clobj_status make_view(clobj_queue *queue, clobj_memory *memory, clobj_ma
   if (!mapping ||
       clobj_array_wrap(type, count, data, release_mapping, mapping, view, error) != CLOBJ_OK) {
     free(mapping);
-    unmap_quietly(queue, mapped);
+    unmap_ignoring_errors(queue, mapped);
     return CLOBJ_ERROR_MEMORY;
   }
-  *mapping = (clobj_mapping){clobj_retain(memory), clobj_retain(queue), mapped, data, *view, {0}};
+
+  *mapping = (clobj_mapping){.memory = clobj_retain(memory),
+                             .queue = clobj_retain(queue),
+                             .mapped = mapped,
+                             .data = data,
+                             .view = *view};
   clobj_array_make_revocable(*view);
-  LIST_INSERT_HEAD(&whole_of(memory)->mappings, mapping, link);
+  LIST_INSERT_HEAD(&root_of(memory)->mappings, mapping, link);
   return CLOBJ_OK;
 }
 
@@ -95,6 +115,7 @@ clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *
                                clobj_memory *memory, clobj_mapped mapped, const clobj_type *type,
                                size_t count, clobj_array **view, clobj_error *error) {
   CLOBJ_TRY(clobj_driver_status(code, routine, error));
+
   clobj_array *array = NULL;
   void *data;
   clobj_status status = make_view(command->queue, memory, mapped, type, count, &array, error);
@@ -108,11 +129,10 @@ clobj_status clobj_mapping_end(clobj_command *command, cl_int code, const char *
 }
 
 static clobj_mapping *find_mapping(const clobj_memory *memory, const clobj_array *view) {
-  clobj_mapping *mapping = LIST_FIRST(&whole_of(memory)->mappings);
-  while (mapping &&
-         (mapping->view != view || clobj_handle(mapping->memory) != clobj_handle(memory)))
-    mapping = LIST_NEXT(mapping, link);
-  return mapping;
+  for (clobj_mapping *it = LIST_FIRST(&root_of(memory)->mappings); it; it = LIST_NEXT(it, link))
+    if (it->view == view && clobj_handle(it->memory) == clobj_handle(memory))
+      return it;
+  return NULL;
 }
 
 clobj_status clobj_queue_unmap(clobj_queue *queue, clobj_memory *memory, clobj_array *view,
@@ -120,11 +140,13 @@ clobj_status clobj_queue_unmap(clobj_queue *queue, clobj_memory *memory, clobj_a
   void *data;
   CLOBJ_TRY(clobj_memory_check(queue, memory, error));
   CLOBJ_TRY(clobj_array_data(view, &data, error));
+
   clobj_mapping *mapping = find_mapping(memory, view);
   if (!mapping)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "this array is not what mapping this %s returned",
                            clobj_class_name(clobj_class_of(memory)));
+
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   LIST_REMOVE(mapping, link);

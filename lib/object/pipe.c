@@ -42,7 +42,7 @@ clobj_status clobj_pipe_create(clobj_context *context, const clobj_type *type, s
 
   clobj_memory *self;
   CLOBJ_TRY(
-      clobj_memory_begin(context, CLOBJ_CLASS_PIPE, sizeof *self, flags, bytes, &self, error));
+      clobj_memory_allocate(context, CLOBJ_CLASS_PIPE, sizeof *self, flags, bytes, &self, error));
   self->kind = CL_MEM_OBJECT_PIPE;
   self->type = clobj_retain(type);
   self->size = bytes;
@@ -55,5 +55,5 @@ clobj_status clobj_pipe_create(clobj_context *context, const clobj_type *type, s
 
 clobj_status clobj_pipe_wrap(clobj_owner *owner, cl_mem handle, clobj_memory **pipe,
                              clobj_error *error) {
-  return clobj_memory_adopt(owner, handle, CLOBJ_CLASS_PIPE, sizeof **pipe, pipe, error);
+  return clobj_memory_wrap(owner, handle, CLOBJ_CLASS_PIPE, sizeof **pipe, pipe, error);
 }

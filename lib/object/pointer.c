@@ -3,7 +3,8 @@
 
 #include <clobj/names.h>
 
-/* All that freeing needs, which happens after the pointer and perhaps its context have gone. */
+/* All that is needed to free an allocation. That happens only when the commands in flight have
+ * ended, and by then the pointer and perhaps its context have been destroyed. */
 typedef struct clobj_block {
   cl_context context;
   void *address;
@@ -23,7 +24,7 @@ static void free_block(void *data) {
 
 static void destroy(void *object) {
   clobj_pointer *pointer = object;
-  clobj_budget_subtract(pointer->child.context, pointer->charged);
+  clobj_budget_subtract(pointer->child.context, pointer->counted_bytes);
   if (pointer->block)
     clobj_context_defer(pointer->child.context, free_block, pointer->block);
   clobj_release(pointer->allocation.type);
@@ -37,9 +38,11 @@ clobj_status clobj_require_svm(const clobj_device *device, cl_device_svm_capabil
   cl_bitfield missing = capabilities & ~clobj_device_facts_of(device)->svm;
   if (!missing)
     return CLOBJ_OK;
+
+  cl_bitfield lowest_missing = missing & -missing;
   return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
                     "%s needs the SVM capability %s of OpenCL 2.0, which device '%s' lacks",
-                    feature, clobj_name_of(CLOBJ_NAMES_SVM_CAPABILITIES, missing & -missing),
+                    feature, clobj_name_of(CLOBJ_NAMES_SVM_CAPABILITIES, lowest_missing),
                     clobj_device_facts_of(device)->name);
 }
 
@@ -63,40 +66,50 @@ clobj_status clobj_usm_routine(const clobj_context *context, const char *name, v
 
 static clobj_status check_flags(const clobj_allocation *wanted, clobj_error *error) {
   const cl_svm_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
-  cl_svm_mem_flags flags = wanted->flags, given = flags & access;
+  cl_svm_mem_flags flags = wanted->flags, given_access = flags & access;
   const char *fault = NULL;
   if (flags && wanted->kind != CLOBJ_POINTER_SVM)
     fault = "unified shared memory takes no flags";
   else if (flags & ~(access | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS) ||
-           given & (given - 1))
+           __builtin_popcountll(given_access) > 1)
     fault = "the flags of shared virtual memory are svm_fine_grain_buffer, svm_atomics, and one of "
             "read_write, read_only and write_only";
   else if (flags & CL_MEM_SVM_ATOMICS && !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER))
     fault = "svm_atomics needs svm_fine_grain_buffer";
-  else if (wanted->alignment & (wanted->alignment - 1) || wanted->alignment > sizeof(cl_long16))
+  else if (__builtin_popcountll(wanted->alignment) > 1 || wanted->alignment > sizeof(cl_long16))
     fault = "the alignment must be a power of two up to 128";
-  return fault ? CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "%s", fault)
-               : CLOBJ_OK;
+
+  if (fault)
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "%s", fault);
+  return CLOBJ_OK;
 }
 
-static clobj_status find_routines(clobj_pointer *self, clobj_error *error) {
+static clobj_status find_svm_routines(clobj_pointer *self, clobj_error *error) {
+  cl_device_svm_capabilities needs = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+  if (self->allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)
+    needs |= CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+  if (self->allocation.flags & CL_MEM_SVM_ATOMICS)
+    needs |= CL_DEVICE_SVM_ATOMICS;
+
   const clobj_context *context = self->child.context;
-  clobj_pointer_routines *routines = &self->routines;
-  cl_svm_mem_flags flags = self->allocation.flags;
-  if (self->allocation.kind == CLOBJ_POINTER_SVM) {
-    cl_device_svm_capabilities needs =
-        CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
-        (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
-        (flags & CL_MEM_SVM_ATOMICS ? CL_DEVICE_SVM_ATOMICS : 0);
-    for (size_t i = 0; i < context->device_count; i++)
-      CLOBJ_TRY(clobj_require_svm(context->devices[i], needs, "shared virtual memory", error));
-    *routines = (clobj_pointer_routines){clEnqueueSVMMemcpy,       clEnqueueSVMMemFill,
-                                         clSetKernelArgSVMPointer, "clEnqueueSVMMemcpy",
-                                         "clEnqueueSVMMemFill",    "clSetKernelArgSVMPointer"};
-    return CLOBJ_OK;
-  }
+  for (size_t i = 0; i < context->device_count; i++)
+    CLOBJ_TRY(clobj_require_svm(context->devices[i], needs, "shared virtual memory", error));
+
+  self->routines = (clobj_pointer_routines){.copy = clEnqueueSVMMemcpy,
+                                            .fill = clEnqueueSVMMemFill,
+                                            .set_arg = clSetKernelArgSVMPointer,
+                                            .copy_name = "clEnqueueSVMMemcpy",
+                                            .fill_name = "clEnqueueSVMMemFill",
+                                            .set_arg_name = "clSetKernelArgSVMPointer"};
+  return CLOBJ_OK;
+}
+
+static clobj_status find_usm_routines(clobj_pointer *self, clobj_error *error) {
+  const clobj_context *context = self->child.context;
   for (size_t i = 0; i < context->device_count; i++)
     CLOBJ_TRY(clobj_pointer_require(context->devices[i], self->allocation.kind, error));
+
+  clobj_pointer_routines *routines = &self->routines;
   routines->copy_name = "clEnqueueMemcpyINTEL";
   routines->fill_name = "clEnqueueMemFillINTEL";
   routines->set_arg_name = "clSetKernelArgMemPointerINTEL";
@@ -105,10 +118,16 @@ static clobj_status find_routines(clobj_pointer *self, clobj_error *error) {
   return clobj_usm_routine(context, routines->set_arg_name, &routines->set_arg, error);
 }
 
-static clobj_status describe(clobj_pointer *self, clobj_error *error) {
+/* Checks the allocation that was asked for, and works out the pointer's size, device and
+ * routines. */
+static clobj_status check_and_complete(clobj_pointer *self, clobj_error *error) {
   clobj_allocation *it = &self->allocation;
   CLOBJ_TRY(clobj_fork_check(error));
-  CLOBJ_TRY(find_routines(self, error));
+  if (it->kind == CLOBJ_POINTER_SVM)
+    CLOBJ_TRY(find_svm_routines(self, error));
+  else
+    CLOBJ_TRY(find_usm_routines(self, error));
+
   CLOBJ_TRY(check_flags(it, error));
   if (!it->count)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_BUFFER_SIZE,
@@ -116,33 +135,39 @@ static clobj_status describe(clobj_pointer *self, clobj_error *error) {
   if (__builtin_mul_overflow(it->count, clobj_type_size(clobj_pointer_element(self)), &self->size))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "%zu elements are more than any memory holds",
                       it->count);
+
   if (it->device) {
     CLOBJ_TRY(clobj_context_check_device(self->child.context, it->device, error));
     self->child.device = clobj_context_find_device(self->child.context, clobj_handle(it->device));
   }
-  it->device = it->kind >= CLOBJ_POINTER_DEVICE ? self->child.device : NULL;
+  bool has_device = it->kind == CLOBJ_POINTER_DEVICE || it->kind == CLOBJ_POINTER_SHARED;
+  it->device = has_device ? self->child.device : NULL;
   return CLOBJ_OK;
 }
 
-static clobj_status begin(clobj_context *context, const clobj_allocation *allocation, void *address,
-                          clobj_pointer **pointer, clobj_error *error) {
+static clobj_status create_object(clobj_context *context, const clobj_allocation *allocation,
+                                  void *address, clobj_pointer **pointer, clobj_error *error) {
   clobj_pointer *self =
       clobj_child_create(context, CLOBJ_CLASS_POINTER, sizeof *self, destroy, error);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
+
   self->child.object.handle = address;
   self->allocation = *allocation;
   clobj_retain(allocation->type);
-  return clobj_object_finish(describe(self, error), self, pointer);
+  return clobj_object_finish(check_and_complete(self, error), self, pointer);
 }
 
 static clobj_status call_driver(clobj_pointer *self, cl_int *code, clobj_error *error) {
-  static const char *const names[] = {"clSVMAlloc", "clHostMemAllocINTEL", "clDeviceMemAllocINTEL",
-                                      "clSharedMemAllocINTEL"};
+  static const char *const names[] = {[CLOBJ_POINTER_SVM] = "clSVMAlloc",
+                                      [CLOBJ_POINTER_HOST] = "clHostMemAllocINTEL",
+                                      [CLOBJ_POINTER_DEVICE] = "clDeviceMemAllocINTEL",
+                                      [CLOBJ_POINTER_SHARED] = "clSharedMemAllocINTEL"};
   const clobj_allocation *it = &self->allocation;
   const clobj_context *context = self->child.context;
   clobj_block *block = self->block;
   cl_uint alignment = (cl_uint)it->alignment;
+
   *code = CL_SUCCESS;
   if (it->kind == CLOBJ_POINTER_SVM) {
     cl_svm_mem_flags access = it->flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
@@ -158,13 +183,15 @@ static clobj_status call_driver(clobj_pointer *self, cl_int *code, clobj_error *
     block->address =
         allocate(block->context, clobj_handle(it->device), NULL, self->size, alignment, code);
   }
+
   if (!block->address && *code == CL_SUCCESS)
     *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   self->child.object.handle = block->address;
   return clobj_driver_status(*code, names[it->kind], error);
 }
 
-static clobj_status initialise_on(cl_command_queue queue, clobj_pointer *self, const void *data,
+/* Copies `data` into the memory, or zeros if that is NULL, and waits for the end. */
+static clobj_status fill_on_queue(cl_command_queue queue, clobj_pointer *self, const void *data,
                                   clobj_error *error) {
   static const cl_uint4 zeros;
   if (data) {
@@ -172,30 +199,36 @@ static clobj_status initialise_on(cl_command_queue queue, clobj_pointer *self, c
         self->routines.copy(queue, CL_TRUE, clobj_handle(self), data, self->size, 0, NULL, NULL);
     return clobj_driver_status(code, self->routines.copy_name, error);
   }
-  size_t step = self->size % sizeof zeros ? 1 : sizeof zeros;
-  step = (uintptr_t)clobj_handle(self) % step ? 1 : step;
-  cl_int code =
-      self->routines.fill(queue, clobj_handle(self), &zeros, step, self->size, 0, NULL, NULL);
+
+  /* A larger pattern fills faster, but must divide both the size and the address. */
+  size_t pattern_size = sizeof zeros;
+  if (self->size % pattern_size || (uintptr_t)clobj_handle(self) % pattern_size)
+    pattern_size = 1;
+  cl_int code = self->routines.fill(queue, clobj_handle(self), &zeros, pattern_size, self->size, 0,
+                                    NULL, NULL);
   CLOBJ_TRY(clobj_driver_status(code, self->routines.fill_name, error));
+
   clobj_status status = CLOBJ_CALL(error, clFinish, queue);
-  /* The memory is about to be freed, which must not overtake the fill. */
+  /* After a failure the memory will be freed, so this waits once more for the fill to end. */
   if (status != CLOBJ_OK)
     clFinish(queue);
   return status;
 }
 
-/* Only its own device can reach device memory, and the service queue is the first device's. */
-static clobj_status initialise(clobj_pointer *self, const void *data, clobj_error *error) {
+/* Device memory can be reached only from its own device. The context's internal queue is on the
+ * first device, so any other device needs a temporary queue. */
+static clobj_status set_contents(clobj_pointer *self, const void *data, clobj_error *error) {
   clobj_context *context = self->child.context;
   cl_command_queue queue;
   if (self->child.device == context->devices[0]) {
     CLOBJ_TRY(clobj_context_internal_queue(context, &queue, error));
-    return initialise_on(queue, self, data, error);
+    return fill_on_queue(queue, self, data, error);
   }
+
   cl_int code;
   queue = clCreateCommandQueue(clobj_handle(context), clobj_handle(self->child.device), 0, &code);
   CLOBJ_TRY(clobj_driver_status(code, "clCreateCommandQueue", error));
-  clobj_status status = initialise_on(queue, self, data, error);
+  clobj_status status = fill_on_queue(queue, self, data, error);
   clReleaseCommandQueue(queue);
   return status;
 }
@@ -209,26 +242,30 @@ static clobj_status allocate(clobj_pointer *self, clobj_array *contents, clobj_e
     CLOBJ_TRY(clobj_check_range(0, &size, clobj_array_nbytes(contents), "the array", error));
     CLOBJ_TRY(clobj_array_data(contents, &data, error));
   }
+
   CLOBJ_TRY(clobj_budget_add(context, self->size, error));
-  self->charged = self->size;
-  if (!(self->block = clobj_allocate(1, sizeof *self->block, error)))
+  self->counted_bytes = self->size;
+
+  self->block = clobj_allocate(1, sizeof *self->block, error);
+  if (!self->block)
     return CLOBJ_ERROR_MEMORY;
   if (self->allocation.kind != CLOBJ_POINTER_SVM)
     CLOBJ_TRY(clobj_usm_routine(context, "clMemFreeINTEL", &self->block->free_intel, error));
   CLOBJ_TRY(CLOBJ_CALL(error, clRetainContext, clobj_handle(context)));
   self->block->context = clobj_handle(context);
+
   cl_int code;
   clobj_status status = call_driver(self, &code, error);
   if (status != CLOBJ_OK && clobj_context_reclaim(context, code))
     status = call_driver(self, &code, error);
-  return status == CLOBJ_OK ? initialise(self, data, error) : status;
+  return status == CLOBJ_OK ? set_contents(self, data, error) : status;
 }
 
 clobj_status clobj_pointer_create(clobj_context *context, const clobj_allocation *allocation,
                                   clobj_array *contents, clobj_pointer **pointer,
                                   clobj_error *error) {
   clobj_pointer *self;
-  CLOBJ_TRY(begin(context, allocation, NULL, &self, error));
+  CLOBJ_TRY(create_object(context, allocation, NULL, &self, error));
   return clobj_object_finish(allocate(self, contents, error), self, pointer);
 }
 
@@ -236,7 +273,7 @@ clobj_status clobj_pointer_wrap(clobj_context *context, const clobj_allocation *
                                 void *address, clobj_pointer **pointer, clobj_error *error) {
   if (!address)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "shared memory cannot be at address NULL");
-  return begin(context, allocation, address, pointer, error);
+  return create_object(context, allocation, address, pointer, error);
 }
 
 clobj_status clobj_pointer_slice(clobj_pointer *whole, size_t offset, size_t size,
@@ -245,7 +282,7 @@ clobj_status clobj_pointer_slice(clobj_pointer *whole, size_t offset, size_t siz
   CLOBJ_TRY(clobj_pointer_range(whole, offset, &size, &address, error));
   clobj_allocation part = whole->allocation;
   part.count = size / clobj_type_size(clobj_pointer_element(whole));
-  CLOBJ_TRY(begin(whole->child.context, &part, address, pointer, error));
+  CLOBJ_TRY(create_object(whole->child.context, &part, address, pointer, error));
   (*pointer)->whole = clobj_retain(whole->whole ? whole->whole : whole);
   return CLOBJ_OK;
 }

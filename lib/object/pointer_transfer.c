@@ -1,22 +1,23 @@
 /* The commands that move, fill and map shared memory. */
 #include "object/pointer.h"
 
+/* The record of one array that mapping a pointer has made. */
 typedef struct clobj_pointer_view {
   clobj_pointer *pointer; /* retained */
   clobj_array *array;     /* which owns this record */
   void *address;
-  bool mapped;
+  bool mapped; /* clEnqueueSVMMap was called for it, and it has not been unmapped */
   LIST_ENTRY(clobj_pointer_view) link;
 } clobj_pointer_view;
 
-static clobj_status check_owner(const clobj_queue *queue, const clobj_pointer *pointer,
-                                clobj_error *error) {
+static clobj_status check_context(const clobj_queue *queue, const clobj_pointer *pointer,
+                                  clobj_error *error) {
   return clobj_child_check(clobj_context_of(queue), pointer, CLOBJ_CLASS_POINTER, error);
 }
 
-static clobj_status locate(const clobj_queue *queue, const clobj_pointer *pointer, size_t offset,
-                           size_t *size, char **address, clobj_error *error) {
-  CLOBJ_TRY(check_owner(queue, pointer, error));
+static clobj_status resolve_range(const clobj_queue *queue, const clobj_pointer *pointer,
+                                  size_t offset, size_t *size, char **address, clobj_error *error) {
+  CLOBJ_TRY(check_context(queue, pointer, error));
   return clobj_pointer_range(pointer, offset, size, address, error);
 }
 
@@ -28,6 +29,7 @@ static clobj_status copy(clobj_command *command, const clobj_pointer *pointer, v
                            "the source and the target of the copy overlap");
   if (size == 0)
     return clobj_command_end_as_marker(command, error);
+
   cl_int code = pointer->routines.copy(command->handle, CL_FALSE, target, source, size,
                                        CLOBJ_EVENT_ARGUMENTS(command));
   return clobj_command_end(command, code, pointer->routines.copy_name, error);
@@ -49,7 +51,8 @@ static clobj_status transfer(clobj_queue *queue, clobj_pointer *pointer, size_t 
   clobj_command command;
   CLOBJ_TRY(clobj_check_elements(pointer->allocation.type, clobj_array_type(array), error));
   CLOBJ_TRY(clobj_check_range(0, &size, clobj_array_nbytes(array), "the array", error));
-  CLOBJ_TRY(locate(queue, pointer, offset, &size, &address, error));
+  CLOBJ_TRY(resolve_range(queue, pointer, offset, &size, &address, error));
+
   CLOBJ_TRY(clobj_wait_for_array(array, how, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, array, &data, error));
@@ -75,12 +78,13 @@ clobj_status clobj_queue_copy_pointer(clobj_queue *queue, clobj_pointer *source,
   char *from, *to;
   clobj_command command;
   CLOBJ_TRY(clobj_check_elements(target->allocation.type, source->allocation.type, error));
-  CLOBJ_TRY(locate(queue, source, source_offset, &size, &from, error));
-  CLOBJ_TRY(locate(queue, target, target_offset, &size, &to, error));
+  CLOBJ_TRY(resolve_range(queue, source, source_offset, &size, &from, error));
+  CLOBJ_TRY(resolve_range(queue, target, target_offset, &size, &to, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  /* Intel's routine knows both kinds of memory. */
-  bool intel = source->allocation.kind != CLOBJ_POINTER_SVM;
-  return copy(&command, intel ? source : target, to, from, size, error);
+
+  /* If either side is USM, Intel's routine is used, because it accepts both kinds of memory. */
+  bool source_is_usm = source->allocation.kind != CLOBJ_POINTER_SVM;
+  return copy(&command, source_is_usm ? source : target, to, from, size, error);
 }
 
 clobj_status clobj_queue_fill_pointer(clobj_queue *queue, clobj_pointer *pointer, size_t offset,
@@ -88,44 +92,51 @@ clobj_status clobj_queue_fill_pointer(clobj_queue *queue, clobj_pointer *pointer
                                       clobj_error *error) {
   char *address;
   void *data;
-  size_t step = clobj_array_nbytes(pattern);
+  size_t pattern_size = clobj_array_nbytes(pattern);
   CLOBJ_TRY(clobj_check_elements(pointer->allocation.type, clobj_array_type(pattern), error));
   CLOBJ_TRY(clobj_array_data(pattern, &data, error));
-  CLOBJ_TRY(locate(queue, pointer, offset, &size, &address, error));
-  if (!step || step & (step - 1) || step > sizeof(cl_long16) || size % step ||
-      (uintptr_t)address % step)
+  CLOBJ_TRY(resolve_range(queue, pointer, offset, &size, &address, error));
+
+  bool is_power_of_two = __builtin_popcountll(pattern_size) == 1;
+  if (!is_power_of_two || pattern_size > sizeof(cl_long16) || size % pattern_size ||
+      (uintptr_t)address % pattern_size)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "a pattern's bytes must be a power of two up to 128 that divides the "
                            "size and the address, and %zu is not",
-                           step);
+                           pattern_size);
+
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   if (size == 0)
     return clobj_command_end_as_marker(&command, error);
-  cl_int code = pointer->routines.fill(command.handle, address, data, step, size,
+
+  cl_int code = pointer->routines.fill(command.handle, address, data, pattern_size, size,
                                        CLOBJ_EVENT_ARGUMENTS(&command));
   return clobj_command_end(&command, code, pointer->routines.fill_name, error);
 }
 
-/* The host may touch any other memory at will, so there a marker stands for the map or unmap. */
+/* Only coarse-grained SVM must be mapped. The host may use the other kinds at any time. */
 static bool needs_mapping(const clobj_pointer *pointer) {
   return pointer->allocation.kind == CLOBJ_POINTER_SVM &&
          !(pointer->allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
 }
 
-static clobj_status mark(clobj_command *command, clobj_error *error) {
+/* Stands in for a command that this kind of memory does not need, so that its event still works. */
+static clobj_status enqueue_marker(clobj_command *command, clobj_error *error) {
   command->after_all = command->wait_count == 0;
   return clobj_command_end_as_marker(command, error);
 }
 
-/* The queue keeps a view until its map has ended, so this unmap waits for nothing. */
+/* Called when the view's array is destroyed. The map has ended by then, because its command
+ * retained the array, so the unmap needs no wait list. */
 static void release_view(void *data) {
   clobj_pointer_view *view = data;
-  cl_command_queue service;
+  cl_command_queue queue;
   if (view->mapped &&
-      clobj_context_internal_queue(view->pointer->child.context, &service, NULL) == CLOBJ_OK &&
-      clEnqueueSVMUnmap(service, view->address, 0, NULL, NULL) == CL_SUCCESS)
-    clFinish(service);
+      clobj_context_internal_queue(view->pointer->child.context, &queue, NULL) == CLOBJ_OK &&
+      clEnqueueSVMUnmap(queue, view->address, 0, NULL, NULL) == CL_SUCCESS)
+    clFinish(queue);
+
   LIST_REMOVE(view, link);
   clobj_release(view->pointer);
   free(view);
@@ -143,6 +154,7 @@ static clobj_status create_view(clobj_pointer *pointer, void *address, size_t si
     free(view);
     return status;
   }
+
   clobj_array_make_revocable(view->array);
   view->pointer = clobj_retain(pointer);
   view->address = address;
@@ -158,7 +170,8 @@ static clobj_status map(clobj_queue *queue, clobj_pointer_view *view, cl_map_fla
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   CLOBJ_TRY(clobj_command_use(&command, view->array, &address, error));
   if (!needs_mapping(view->pointer))
-    return mark(&command, error);
+    return enqueue_marker(&command, error);
+
   cl_int code = clEnqueueSVMMap(command.handle, CL_FALSE, flags, address,
                                 clobj_array_nbytes(view->array), CLOBJ_EVENT_ARGUMENTS(&command));
   view->mapped = code == CL_SUCCESS;
@@ -169,13 +182,14 @@ clobj_status clobj_queue_map_pointer(clobj_queue *queue, clobj_pointer *pointer,
                                      size_t size, cl_map_flags flags, clobj_array **view,
                                      const clobj_enqueue *how, clobj_error *error) {
   char *address;
-  CLOBJ_TRY(locate(queue, pointer, offset, &size, &address, error));
+  CLOBJ_TRY(resolve_range(queue, pointer, offset, &size, &address, error));
   if (pointer->allocation.kind == CLOBJ_POINTER_DEVICE)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
                       "the host cannot map device memory; read it, or use shared memory");
   if (size == 0)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "a map cannot be empty");
   CLOBJ_TRY(clobj_check_map_flags(flags, error));
+
   clobj_pointer_view *record;
   CLOBJ_TRY(create_view(pointer, address, size, &record, error));
   clobj_array *array = record->array;
@@ -185,19 +199,21 @@ clobj_status clobj_queue_map_pointer(clobj_queue *queue, clobj_pointer *pointer,
 clobj_status clobj_queue_unmap_pointer(clobj_queue *queue, clobj_pointer *pointer,
                                        clobj_array *view, const clobj_enqueue *how,
                                        clobj_error *error) {
-  CLOBJ_TRY(check_owner(queue, pointer, error));
+  CLOBJ_TRY(check_context(queue, pointer, error));
   clobj_pointer_view *record = LIST_FIRST(&pointer->views);
   while (record && record->array != view)
     record = LIST_NEXT(record, link);
   if (!record)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "this array is no mapping of this memory");
+
   void *address;
   clobj_command command;
   CLOBJ_TRY(clobj_array_data(view, &address, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   clobj_array_revoke(view, "has been unmapped");
   if (!record->mapped)
-    return mark(&command, error);
+    return enqueue_marker(&command, error);
+
   cl_int code = clEnqueueSVMUnmap(command.handle, address, CLOBJ_EVENT_ARGUMENTS(&command));
   record->mapped = code != CL_SUCCESS;
   return clobj_command_end(&command, code, "clEnqueueSVMUnmap", error);
@@ -208,7 +224,7 @@ clobj_status clobj_queue_migrate_pointer(clobj_queue *queue, clobj_pointer *poin
                                          clobj_error *error) {
   const void *address = clobj_handle(pointer);
   clobj_command command;
-  CLOBJ_TRY(check_owner(queue, pointer, error));
+  CLOBJ_TRY(check_context(queue, pointer, error));
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
   if (pointer->allocation.kind == CLOBJ_POINTER_SVM) {
     CLOBJ_TRY(clobj_device_require(clobj_device_of(queue), 210, NULL,
@@ -216,13 +232,15 @@ clobj_status clobj_queue_migrate_pointer(clobj_queue *queue, clobj_pointer *poin
     return CLOBJ_ENQUEUE(&command, error, clEnqueueSVMMigrateMem, 1, &address, &pointer->size,
                          flags);
   }
+
   /* Host and device memory never move, and Intel's driver refuses to be asked. */
   if (pointer->allocation.kind != CLOBJ_POINTER_SHARED)
-    return mark(&command, error);
+    return enqueue_marker(&command, error);
 
   static const char name[] = "clEnqueueMigrateMemINTEL";
   clEnqueueMigrateMemINTEL_fn migrate;
   CLOBJ_TRY(clobj_usm_routine(pointer->child.context, name, &migrate, error));
+
   cl_int code =
       migrate(command.handle, address, pointer->size, flags, CLOBJ_EVENT_ARGUMENTS(&command));
   return clobj_command_end(&command, code, name, error);

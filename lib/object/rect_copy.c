@@ -25,7 +25,7 @@ static bool overlap(const clobj_rect_side *a, const clobj_rect_side *b, const si
   return false;
 }
 
-/* The same region, as a part of the root buffer. */
+/* Describes the same region by its place in the root buffer. */
 static clobj_rect in_root(const clobj_rect_side *side, const size_t region[3]) {
   clobj_rect rect = side->rect;
   size_t offset = row_start(side, region, 0);
@@ -44,7 +44,8 @@ static cl_int enqueue(const clobj_command *command, cl_mem source, clobj_rect fr
                               CLOBJ_EVENT_ARGUMENTS(command)));
 }
 
-/* A copy within one buffer must keep its pitches, so this one takes two steps, through another. */
+/* OpenCL refuses a copy within one buffer that changes the pitches, so this goes through a
+ * temporary buffer. */
 static clobj_status copy_in_two_steps(clobj_command *command, cl_mem root, clobj_rect from,
                                       clobj_rect to, const size_t region[3], clobj_error *error) {
   clobj_rect packed = {.row_pitch = region[0], .slice_pitch = region[0] * region[1]};

@@ -1,3 +1,4 @@
+/* The Sampler class. */
 #include <clobj/names.h>
 #include <clobj/sampler.h>
 
@@ -9,7 +10,8 @@ struct clobj_sampler {
 
 static void release_handle(void *handle) { clReleaseSampler(handle); }
 
-/* A launch does not retain its samplers. */
+/* The driver does not retain a sampler for a launch, so its release waits for the commands in
+ * flight. */
 static void destroy(void *object) {
   clobj_child *sampler = object;
   if (sampler->object.handle)
@@ -17,9 +19,9 @@ static void destroy(void *object) {
   clobj_release(sampler->context);
 }
 
-static clobj_status check(const clobj_context *context, bool normalized_coords,
-                          cl_addressing_mode addressing, cl_filter_mode filter,
-                          clobj_error *error) {
+static clobj_status check_arguments(const clobj_context *context, bool normalized_coords,
+                                    cl_addressing_mode addressing, cl_filter_mode filter,
+                                    clobj_error *error) {
   const char *mode = clobj_name_of(CLOBJ_NAMES_ADDRESSING_MODE, addressing);
   if (!mode || !clobj_name_of(CLOBJ_NAMES_FILTER_MODE, filter))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
@@ -28,6 +30,7 @@ static clobj_status check(const clobj_context *context, bool normalized_coords,
       (addressing == CL_ADDRESS_REPEAT || addressing == CL_ADDRESS_MIRRORED_REPEAT))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "the addressing mode %s needs normalized_coords", mode);
+
   for (size_t i = 0; i < context->device_count; i++)
     if (clobj_device_facts_of(context->devices[i])->dialect.images)
       return CLOBJ_OK;
@@ -38,11 +41,12 @@ clobj_status clobj_sampler_create(clobj_context *context, bool normalized_coords
                                   cl_addressing_mode addressing, cl_filter_mode filter,
                                   clobj_sampler **sampler, clobj_error *error) {
   CLOBJ_TRY(clobj_fork_check(error));
-  CLOBJ_TRY(check(context, normalized_coords, addressing, filter, error));
+  CLOBJ_TRY(check_arguments(context, normalized_coords, addressing, filter, error));
   clobj_sampler *self =
       clobj_child_create(context, CLOBJ_CLASS_SAMPLER, sizeof *self, destroy, error);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
+
   cl_int code;
   self->child.object.handle =
       clCreateSampler(clobj_handle(context), normalized_coords, addressing, filter, &code);
@@ -51,16 +55,17 @@ clobj_status clobj_sampler_create(clobj_context *context, bool normalized_coords
 
 clobj_status clobj_sampler_wrap(clobj_owner *owner, cl_sampler handle, clobj_sampler **sampler,
                                 clobj_error *error) {
-  cl_context home;
+  cl_context context_handle;
   clobj_context *context;
   CLOBJ_TRY(CLOBJ_CALL(error, clGetSamplerInfo, handle, CL_SAMPLER_CONTEXT, sizeof(cl_context),
-                       &home, NULL));
-  CLOBJ_TRY(clobj_context_wrap(owner, home, &context, error));
+                       &context_handle, NULL));
+  CLOBJ_TRY(clobj_context_wrap(owner, context_handle, &context, error));
   clobj_sampler *self =
       clobj_child_create(context, CLOBJ_CLASS_SAMPLER, sizeof *self, destroy, error);
   clobj_release(context);
   if (!self)
     return CLOBJ_ERROR_MEMORY;
+
   clobj_status status = CLOBJ_CALL(error, clRetainSampler, handle);
   if (status == CLOBJ_OK)
     self->child.object.handle = handle;

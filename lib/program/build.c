@@ -24,8 +24,11 @@ typedef struct compilation {
  * colon continues on the next, so that one is included. */
 static const char *first_error(const char *log, int *length) {
   const char *line = strstr(log, "error");
-  for (line = line ? line : log; line > log && line[-1] != '\n';)
+  if (!line)
+    line = log;
+  while (line > log && line[-1] != '\n')
     line--;
+
   size_t end = strcspn(line, "\n"), last = end;
   while (last > 0 && line[last - 1] == ' ')
     last--;
@@ -63,15 +66,17 @@ static char *most_useful_log(const clobj_program *program) {
 }
 
 /* Turns the code of a build, a compilation or a link into a status, with the compiler's log. */
-static clobj_status report(const clobj_program *program, cl_int code, const char *routine,
-                           clobj_error *error) {
+static clobj_status check_build_code(const clobj_program *program, cl_int code, const char *routine,
+                                     clobj_error *error) {
   bool bad_options = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
                      code == CL_INVALID_LINKER_OPTIONS;
-  if (!bad_options && code != CL_BUILD_PROGRAM_FAILURE && code != CL_COMPILE_PROGRAM_FAILURE &&
-      code != CL_LINK_PROGRAM_FAILURE)
+  bool bad_program = code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE ||
+                     code == CL_LINK_PROGRAM_FAILURE;
+  if (!bad_options && !bad_program)
     return clobj_driver_status(code, routine, error);
   if (!error)
     return CLOBJ_ERROR_BUILD;
+
   const char *what = "the program does not build";
   if (bad_options)
     what = "the compiler refuses the options";
@@ -83,8 +88,9 @@ static clobj_status report(const clobj_program *program, cl_int code, const char
   const char *line = first_error(log ? log : "", &length);
   clobj_error_set(error, CLOBJ_ERROR_BUILD, code, "%s%s%.*s", what, length ? ": " : "", length,
                   line);
-  for (char *end; (end = strchr(error->message, '\n'));)
-    *end = ' ';
+  for (char *at = error->message; *at; at++)
+    if (*at == '\n')
+      *at = ' ';
   error->log = log ? log : clobj_copy_text("", NULL);
   return CLOBJ_ERROR_BUILD;
 }
@@ -96,6 +102,7 @@ static clobj_status renew_handle(clobj_program *self, const clobj_build *build,
                                  const clobj_unit *unit, clobj_error *error) {
   if (build->device_count && self->unit_text && strcmp(self->unit_text, unit->text) == 0)
     return CLOBJ_OK;
+
   const char *text = unit->length ? unit->text : "\n";
   cl_int code;
   cl_program handle =
@@ -121,12 +128,15 @@ static clobj_status renew_unit(clobj_program *self, const clobj_build *build, cl
   return CLOBJ_OK;
 }
 
+/* Checks the options and the devices, fills in `job`, and clears the program's earlier build. */
 static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *error) {
   const clobj_build *build = job->build;
   const char *options = build->options ? build->options : "";
   CLOBJ_TRY(clobj_options_check(options, error));
+
   clobj_device *const *devices = build->device_count ? build->devices : self->devices;
   job->device_count = build->device_count ? build->device_count : self->device_count;
+  /* This counts down, so that `job->first` ends as the first device. */
   for (size_t i = job->device_count; i-- > 0;) {
     job->first = devices[i];
     CLOBJ_TRY(clobj_program_choose_device(self, &job->first, error));
@@ -134,21 +144,24 @@ static clobj_status prepare(clobj_program *self, compilation *job, clobj_error *
   }
   CLOBJ_TRY(clobj_context_device_handles(self->child.context, devices, &job->device_count,
                                          &job->devices, error));
+
   if (self->text) {
     CLOBJ_TRY(renew_unit(self, build, error));
     options = self->unit.options;
   }
+
   clobj_program_clear_build(self);
   self->child.device = clobj_context_find_device(self->child.context, clobj_handle(job->first));
-  /* Without it, no driver tells the parameters' names and types. It goes first, so that an option
-   * that lacks its value cannot swallow it. */
+
+  /* Without this option, no driver gives the parameters' names and types. It goes first, so that an
+   * option of the user's that lacks its value cannot take it for that value. */
   job->options = clobj_format_text(error, ARG_INFO "%s%s", options[0] ? " " : "", options);
   return job->options ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }
 
 /* Reads the source, unless the driver's argument info or the caller has said all there is. */
-static clobj_status learn_signatures(clobj_program *self, const clobj_source *given,
-                                     clobj_error *error) {
+static clobj_status find_signatures(clobj_program *self, const clobj_source *given,
+                                    clobj_error *error) {
   if (given && (given->from_device || !self->text))
     return clobj_program_add_source(self, given, error);
   if (!self->text)
@@ -177,20 +190,21 @@ static clobj_status run_build(clobj_program *self, const compilation *job, clobj
   cl_int code = build_with(self, job, job->options);
   if (code != CL_SUCCESS && failed_on_arg_info(self, job))
     code = build_with(self, job, job->options + strlen(ARG_INFO));
-  CLOBJ_TRY(report(self, code, "clBuildProgram", error));
+  CLOBJ_TRY(check_build_code(self, code, "clBuildProgram", error));
   return clobj_program_list_kernels(self, error);
 }
 
-/* The headers are in the text already. */
+/* No headers are passed to the driver, because they have been written into the text. */
 static clobj_status run_compile(clobj_program *self, const compilation *job, clobj_error *error) {
   cl_int code = clCompileProgram(clobj_handle(self), (cl_uint)job->device_count, job->devices,
                                  job->options, 0, NULL, NULL, NULL, NULL);
   self->compiled = code == CL_SUCCESS;
-  return report(self, code, "clCompileProgram", error);
+  return check_build_code(self, code, "clCompileProgram", error);
 }
 
 typedef clobj_status build_step(clobj_program *, const compilation *, clobj_error *);
 
+/* The arguments and the result of a step, which runs on a thread with a large stack. */
 typedef struct step_call {
   build_step *step;
   clobj_program *program;
@@ -199,7 +213,7 @@ typedef struct step_call {
   clobj_status status;
 } step_call;
 
-static void *take_step(void *data) {
+static void *run_step(void *data) {
   step_call *call = data;
   clobj_signals_save();
   call->status = call->step(call->program, call->job, call->error);
@@ -211,13 +225,14 @@ static clobj_status run(clobj_program *self, const clobj_build *build, build_ste
                         clobj_error *error) {
   compilation job = {.build = build ? build : &default_build};
   clobj_status status = prepare(self, &job, error);
+
   if (status == CLOBJ_OK) {
     step_call call = {step, self, &job, error, CLOBJ_OK};
-    clobj_on_deep_stack(take_step, &call);
+    clobj_on_deep_stack(run_step, &call);
     status = call.status;
   }
   if (status == CLOBJ_OK)
-    status = learn_signatures(self, job.build->source, error);
+    status = find_signatures(self, job.build->source, error);
   free(job.devices);
   free(job.options);
   return status;
@@ -236,7 +251,8 @@ clobj_status clobj_program_build(clobj_program *program, const clobj_build *buil
 
 clobj_status clobj_program_compile(clobj_program *program, const clobj_build *build,
                                    clobj_error *error) {
-  if (!program->text && !(program->from_il && !program->built))
+  bool has_unbuilt_il = program->from_il && !program->built;
+  if (!program->text && !has_unbuilt_il)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
                            "this program has no source to compile");
   return run(program, build, run_compile, error);
@@ -267,6 +283,7 @@ static clobj_status run_link(clobj_program *self, clobj_program *const *inputs, 
     for (size_t j = 0; j < inputs[i]->source_count; j++)
       CLOBJ_TRY(clobj_program_add_source(self, inputs[i]->sources[j], error));
   }
+
   cl_device_id *devices;
   size_t device_count = self->device_count;
   CLOBJ_TRY(clobj_context_device_handles(self->child.context, self->devices, &device_count,
@@ -278,18 +295,24 @@ static clobj_status run_link(clobj_program *self, clobj_program *const *inputs, 
                     (cl_uint)count, handles, NULL, NULL, &code);
   clobj_signals_restore();
   free(devices);
+
   self->linked = true;
-  CLOBJ_TRY(report(self, code, "clLinkProgram", error));
-  return options && strstr(options, "-create-library") ? CLOBJ_OK
-                                                       : clobj_program_list_kernels(self, error);
+  CLOBJ_TRY(check_build_code(self, code, "clLinkProgram", error));
+
+  /* A library has no kernels that can be run. */
+  if (options && strstr(options, "-create-library"))
+    return CLOBJ_OK;
+  return clobj_program_list_kernels(self, error);
 }
 
 clobj_status clobj_program_link(clobj_context *context, clobj_program *const *inputs, size_t count,
                                 const clobj_build *build, clobj_program **program,
                                 clobj_error *error) {
-  build = build ? build : &default_build;
+  if (!build)
+    build = &default_build;
   if (count == 0)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "there is nothing to link");
+
   clobj_program *self;
   CLOBJ_TRY(clobj_program_begin(context, build->devices, build->device_count, &self, error));
   cl_program *handles = clobj_allocate(count, sizeof *handles, error);

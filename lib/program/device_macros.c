@@ -36,11 +36,12 @@ static char *make_key(const clobj_probe *probe, const char *name, clobj_error *e
 }
 
 /* Leaves `*answer` NULL where the cache has none. */
-static clobj_status recall(const clobj_probe *probe, const char *name, char **answer,
-                           clobj_error *error) {
+static clobj_status cache_get(const clobj_probe *probe, const char *name, char **answer,
+                              clobj_error *error) {
   char *key = make_key(probe, name, error);
   if (!key)
     return CLOBJ_ERROR_MEMORY;
+
   pthread_mutex_lock(&cache_lock);
   char **entry = tfind(key, &cache, compare_keys);
   if (entry)
@@ -51,9 +52,11 @@ static clobj_status recall(const clobj_probe *probe, const char *name, char **an
 }
 
 /* Where memory is short, the answer is not kept. */
-static void remember(const clobj_probe *probe, const char *name, const char *answer) {
+static void cache_put(const clobj_probe *probe, const char *name, const char *answer) {
   char *key = make_key(probe, name, NULL);
-  char *entry = key ? clobj_format_text(NULL, "%s%c%s", key, '\0', answer) : NULL;
+  if (!key)
+    return;
+  char *entry = clobj_format_text(NULL, "%s%c%s", key, '\0', answer);
   free(key);
   if (!entry)
     return;
@@ -80,9 +83,11 @@ typedef struct questions {
   clobj_error *error;
 } questions;
 
+/* Writes the lines of the probe that expand to this name's line of the answer. */
 static void write_question(FILE *out, const char *name) {
   int length = (int)clobj_identifier_length(name);
-  /* A query expands its argument, and refuses one that is no longer a name. */
+  /* A query such as __has_builtin(x) does not compile if x is itself a macro, so that is tested
+   * first. */
   if (name[length] == '(')
     fprintf(out, "#if defined %.*s && !defined%s\n#if %s\n\"(1)\"\n#endif\n#endif\n", length, name,
             name + length, name);
@@ -119,7 +124,7 @@ static clobj_status take_answers(questions *self, size_t first, size_t end, char
     self->answers[i] = clobj_copy_text(strsep(&reply, "\n"), self->error);
     if (!self->answers[i])
       return CLOBJ_ERROR_MEMORY;
-    remember(self->probe, self->names->items[i], self->answers[i]);
+    cache_put(self->probe, self->names->items[i], self->answers[i]);
   }
   return CLOBJ_OK;
 }
@@ -127,7 +132,7 @@ static clobj_status take_answers(questions *self, size_t first, size_t end, char
 static clobj_status answer_some(questions *self, size_t first, size_t end) {
   bool complete = true;
   for (size_t i = first; i < end; i++) {
-    CLOBJ_TRY(recall(self->probe, self->names->items[i], &self->answers[i], self->error));
+    CLOBJ_TRY(cache_get(self->probe, self->names->items[i], &self->answers[i], self->error));
     if (!self->answers[i])
       complete = false;
   }

@@ -110,20 +110,20 @@ static clobj_status ask_builtin(const clobj_layout_check *check, const char *nam
 
 /* Finds out whether the parameter's type is right, or can be made so. */
 static clobj_status correct_type(const clobj_layout_check *check, size_t index, bool parsed_cleanly,
-                                 bool *right, clobj_error *error) {
+                                 bool *is_correct, clobj_error *error) {
   clobj_parameter *parameter = check->types[index].parameter;
-  *right = false;
+  *is_correct = false;
   if (parameter->type)
-    CLOBJ_TRY(test_claim(check, index, index + 1, HAS_LAYOUT, right, error));
-  if (*right)
+    CLOBJ_TRY(test_claim(check, index, index + 1, HAS_LAYOUT, is_correct, error));
+  if (*is_correct)
     return CLOBJ_OK;
 
   /* The device cannot be asked about a type with no size, nor about one that is declared inside a
-   * list of parameters. There a parse without errors has to do. */
+   * list of parameters. Such a type is accepted if libclang found no error. */
   bool can_be_named;
   CLOBJ_TRY(test_claim(check, index, index + 1, CAN_BE_NAMED, &can_be_named, error));
   if (!can_be_named) {
-    *right = parsed_cleanly || !parameter->type;
+    *is_correct = parsed_cleanly || !parameter->type;
     return CLOBJ_OK;
   }
 
@@ -134,7 +134,7 @@ static clobj_status correct_type(const clobj_layout_check *check, size_t index, 
   clobj_release(parameter->type);
   parameter->type = builtin;
   /* The program's other devices may still disagree. */
-  return test_claim(check, index, index + 1, HAS_LAYOUT, right, error);
+  return test_claim(check, index, index + 1, HAS_LAYOUT, is_correct, error);
 }
 
 static clobj_status drop_type(const clobj_layout_check *check, const clobj_named_type *named,
@@ -153,14 +153,14 @@ static clobj_status drop_type(const clobj_layout_check *check, const clobj_named
 }
 
 /* Applies what was found out about one parameter to the later ones with the same type name. */
-static clobj_status share_result(const clobj_layout_check *check, size_t index, bool right,
+static clobj_status share_result(const clobj_layout_check *check, size_t index, bool is_correct,
                                  const char *first_error, clobj_error *error) {
   const clobj_named_type *checked = &check->types[index];
   for (size_t i = index; i < check->count; i++) {
     clobj_parameter *parameter = check->types[i].parameter;
     if (strcmp(check->types[i].name, checked->name) != 0)
       continue;
-    if (!right) {
+    if (!is_correct) {
       CLOBJ_TRY(drop_type(check, &check->types[i], first_error, error));
     } else if (i > index) {
       clobj_release(parameter->type);
@@ -180,11 +180,11 @@ static bool is_first_of_its_name(const clobj_layout_check *check, size_t index) 
 clobj_status clobj_layouts_correct(const clobj_layout_check *check, const char *first_error,
                                    clobj_error *error) {
   for (size_t i = 0; i < check->count; i++) {
-    bool right;
+    bool is_correct;
     if (!is_first_of_its_name(check, i))
       continue;
-    CLOBJ_TRY(correct_type(check, i, first_error == NULL, &right, error));
-    CLOBJ_TRY(share_result(check, i, right, first_error, error));
+    CLOBJ_TRY(correct_type(check, i, first_error == NULL, &is_correct, error));
+    CLOBJ_TRY(share_result(check, i, is_correct, first_error, error));
   }
   return CLOBJ_OK;
 }

@@ -25,7 +25,7 @@ static const clobj_parameter unknown = {.name = "",
                                         .kind = CLOBJ_PARAMETER_OTHER,
                                         .access = CL_KERNEL_ARG_ACCESS_NONE};
 
-/* Works out the kind and the type from their name. */
+/* Works out the parameter's kind and type from the name of its type. */
 static void classify(clobj_parameter *parameter, bool is_pipe) {
   const char *name = parameter->type_name;
   parameter->type = clobj_type_named(name);
@@ -67,7 +67,7 @@ static clobj_space space_of(cl_kernel_arg_address_qualifier address) {
 }
 
 /* Writes the parameter's declaration, such as "global const float * restrict a". */
-static void declare(const clobj_parameter *parameter, char *text, size_t size) {
+static void write_declaration(const clobj_parameter *parameter, char *text, size_t size) {
   bool pointer = parameter->kind == CLOBJ_PARAMETER_POINTER;
   const char *first = "";
   if (pointer)
@@ -86,19 +86,21 @@ static void declare(const clobj_parameter *parameter, char *text, size_t size) {
 }
 
 /* Leaves the parameter unknown where the driver has no argument info. */
-static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_outline *outline,
+static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_kernel_interface *interface,
                                clobj_error *error) {
   cl_kernel_arg_address_qualifier address;
   cl_kernel_arg_type_qualifier qualifiers;
-  clobj_parameter *parameter = &outline->parameters[index];
+  clobj_parameter *parameter = &interface->parameters[index];
   size_t name_size = 0, type_size = 0;
   *parameter = unknown;
+
   cl_int code = clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, 0, NULL, &type_size);
   if (code == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
-    outline->complete = false;
+    interface->complete = false;
     return CLOBJ_OK;
   }
   CLOBJ_TRY(clobj_driver_status(code, "clGetKernelArgInfo", error));
+
   /* SPIR-V may have types but no names. */
   if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, 0, NULL, &name_size) != CL_SUCCESS)
     name_size = 0;
@@ -111,16 +113,19 @@ static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_outline *o
 
   size_t declaration_size =
       name_size + type_size + sizeof "read_write pipe const volatile * restrict";
+  /* One block holds the name, the type's name and the declaration, in that order. */
   char *name = clobj_allocate(name_size + 1 + type_size + 1 + declaration_size, 1, error);
   if (!name)
     return CLOBJ_ERROR_MEMORY;
   char *type = name + name_size + 1, *declaration = type + type_size + 1;
-  outline->texts[index] = name;
+  interface->texts[index] = name;
   if (name_size)
     CLOBJ_TRY(CLOBJ_CALL(error, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME, name_size,
                          name, NULL));
   CLOBJ_TRY(CLOBJ_CALL(error, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME, type_size,
                        type, NULL));
+
+  /* The driver's name for a pointer's type ends with a star, which is removed. */
   size_t length = strlen(type);
   if (length > 0 && type[length - 1] == '*')
     type[--length] = '\0';
@@ -136,8 +141,8 @@ static clobj_status ask_driver(cl_kernel kernel, cl_uint index, clobj_outline *o
   parameter->is_volatile = qualifiers & CL_KERNEL_ARG_TYPE_VOLATILE;
   classify(parameter, qualifiers & CL_KERNEL_ARG_TYPE_PIPE);
   if (!clobj_parameter_is_known(parameter))
-    outline->complete = false;
-  declare(parameter, declaration, declaration_size);
+    interface->complete = false;
+  write_declaration(parameter, declaration, declaration_size);
   return CLOBJ_OK;
 }
 
@@ -178,43 +183,46 @@ bool clobj_signatures_agree(const clobj_signature *parsed, const clobj_signature
   return true;
 }
 
-clobj_status clobj_outline_from_driver(cl_kernel handle, const char *name, clobj_outline *outline,
-                                       clobj_error *error) {
+clobj_status clobj_kernel_interface_from_driver(cl_kernel handle, const char *name,
+                                                clobj_kernel_interface *interface,
+                                                clobj_error *error) {
   cl_uint count;
-  *outline = (clobj_outline){.signature = {.name = name, .file = ""}, .complete = true};
+  *interface = (clobj_kernel_interface){.signature = {.name = name, .file = ""}, .complete = true};
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelInfo, &count, handle, CL_KERNEL_NUM_ARGS));
-  outline->parameters = clobj_allocate(count, sizeof *outline->parameters, error);
-  outline->texts = clobj_allocate(count, sizeof *outline->texts, error);
-  if (!outline->parameters || !outline->texts)
+  interface->parameters = clobj_allocate(count, sizeof *interface->parameters, error);
+  interface->texts = clobj_allocate(count, sizeof *interface->texts, error);
+  if (!interface->parameters || !interface->texts)
     return CLOBJ_ERROR_MEMORY;
-  outline->signature.count = count;
-  outline->signature.parameters = outline->parameters;
+
+  interface->signature.count = count;
+  interface->signature.parameters = interface->parameters;
   for (cl_uint i = 0; i < count; i++)
-    CLOBJ_TRY(ask_driver(handle, i, outline, error));
+    CLOBJ_TRY(ask_driver(handle, i, interface, error));
   return CLOBJ_OK;
 }
 
-clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
-                                  clobj_outline *outline, clobj_error *error) {
-  CLOBJ_TRY(clobj_outline_from_driver(handle, name, outline, error));
+clobj_status clobj_kernel_interface_read(const clobj_program *program, cl_kernel handle,
+                                         const char *name, clobj_kernel_interface *interface,
+                                         clobj_error *error) {
+  CLOBJ_TRY(clobj_kernel_interface_from_driver(handle, name, interface, error));
   for (size_t i = 0; i < program->source_count; i++) {
     const clobj_signature *read = clobj_source_find(program->sources[i], name);
-    if (read && clobj_signatures_agree(read, &outline->signature)) {
-      outline->signature = *read;
-      outline->source = clobj_retain(program->sources[i]);
-      outline->complete = true;
+    if (read && clobj_signatures_agree(read, &interface->signature)) {
+      interface->signature = *read;
+      interface->source = clobj_retain(program->sources[i]);
+      interface->complete = true;
       break;
     }
   }
   return CLOBJ_OK;
 }
 
-void clobj_outline_clear(clobj_outline *outline) {
-  for (size_t i = 0; i < outline->signature.count; i++)
-    free(outline->texts[i]);
-  free(outline->texts);
-  free(outline->parameters);
-  clobj_release(outline->source);
+void clobj_kernel_interface_clear(clobj_kernel_interface *interface) {
+  for (size_t i = 0; i < interface->signature.count; i++)
+    free(interface->texts[i]);
+  free(interface->texts);
+  free(interface->parameters);
+  clobj_release(interface->source);
 }
 
 clobj_status clobj_program_needs_source(const clobj_program *program, bool *needs,
@@ -227,10 +235,12 @@ clobj_status clobj_program_needs_source(const clobj_program *program, bool *need
     if (code == CL_INVALID_KERNEL_NAME)
       continue;
     CLOBJ_TRY(clobj_driver_status(code, "clCreateKernel", error));
-    clobj_outline outline;
-    clobj_status status = clobj_outline_from_driver(kernel, program->kernels[i], &outline, error);
-    *needs = !outline.complete;
-    clobj_outline_clear(&outline);
+
+    clobj_kernel_interface interface;
+    clobj_status status =
+        clobj_kernel_interface_from_driver(kernel, program->kernels[i], &interface, error);
+    *needs = !interface.complete;
+    clobj_kernel_interface_clear(&interface);
     clReleaseKernel(kernel);
     CLOBJ_TRY(status);
   }
@@ -260,6 +270,6 @@ clobj_status clobj_program_read_source(clobj_program *program, const clobj_sourc
   clobj_error_clear(&reason);
   if (status != CLOBJ_ERROR_UNSUPPORTED)
     return CLOBJ_FAIL_CODE(error, status, reason.code, "%s", reason.message);
-  program->unread = clobj_copy_text(reason.message, error);
-  return program->unread ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  program->source_error = clobj_copy_text(reason.message, error);
+  return program->source_error ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }

@@ -64,7 +64,7 @@ static cl_int launch_and_read(const probe_job *job) {
 }
 
 /* The probe has a queue of its own, so that it waits for none of the user's commands. */
-static clobj_status run(probe_job *job) {
+static clobj_status run_kernel(probe_job *job) {
   cl_context context = clobj_handle(job->probe->context);
   clobj_error *error = job->error;
   cl_int code;
@@ -81,12 +81,12 @@ static clobj_status run(probe_job *job) {
   return clobj_driver_status(code, "asking the device about a source", error);
 }
 
-static void *do_job(void *data) {
+static void *run_job(void *data) {
   probe_job *job = data;
   clobj_signals_save();
   job->status = build(job);
   if (job->status == CLOBJ_OK && job->built && job->answer)
-    job->status = run(job);
+    job->status = run_kernel(job);
   clobj_signals_restore();
 
   if (job->queue)
@@ -103,7 +103,7 @@ static void *do_job(void *data) {
 clobj_status clobj_probe_compiles(const clobj_probe *probe, const char *text, bool *compiles,
                                   clobj_error *error) {
   probe_job job = {.probe = probe, .text = text, .error = error};
-  clobj_on_deep_stack(do_job, &job);
+  clobj_on_deep_stack(run_job, &job);
   *compiles = job.built;
   return job.status;
 }
@@ -113,17 +113,17 @@ clobj_status clobj_probe_string(const clobj_probe *probe, const char *declaratio
   *answer = NULL;
   char *text =
       clobj_format_text(error, "%s\n" PROBE_KERNEL, declarations, string, MAX_ANSWER_BYTES);
-  char *room = text ? clobj_allocate(MAX_ANSWER_BYTES + 1, 1, error) : NULL;
-  probe_job job = {.probe = probe, .text = text, .answer = room, .error = error};
-  if (room)
-    clobj_on_deep_stack(do_job, &job);
+  char *buffer_for_answer = text ? clobj_allocate(MAX_ANSWER_BYTES + 1, 1, error) : NULL;
+  probe_job job = {.probe = probe, .text = text, .answer = buffer_for_answer, .error = error};
+  if (buffer_for_answer)
+    clobj_on_deep_stack(run_job, &job);
   else
     job.status = CLOBJ_ERROR_MEMORY;
   free(text);
 
-  if (job.status == CLOBJ_OK && job.built && strlen(room) < MAX_ANSWER_BYTES)
-    *answer = room;
+  if (job.status == CLOBJ_OK && job.built && strlen(buffer_for_answer) < MAX_ANSWER_BYTES)
+    *answer = buffer_for_answer;
   else
-    free(room);
+    free(buffer_for_answer);
   return job.status;
 }

@@ -11,8 +11,9 @@ void clobj_program_clear_build(clobj_program *program) {
     clobj_release(program->sources[--program->source_count]);
   free(program->kernel_names);
   free(program->kernels);
-  free(program->unread);
-  program->kernel_names = program->unread = NULL;
+  free(program->source_error);
+
+  program->kernel_names = program->source_error = NULL;
   program->kernels = NULL;
   program->kernel_count = 0;
   program->built = program->compiled = false;
@@ -39,6 +40,7 @@ clobj_status clobj_program_begin(clobj_context *context, clobj_device *const *de
       clobj_child_create(context, CLOBJ_CLASS_PROGRAM, sizeof *self, destroy, error);
   if (self)
     self->devices = clobj_allocate(count, sizeof *self->devices, error);
+
   clobj_status status = self && self->devices ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
   if (status == CLOBJ_OK) {
     for (size_t i = 0; i < count; i++)
@@ -86,11 +88,12 @@ static clobj_status from_source(clobj_program *self, const char *text, size_t le
     if (!self->name)
       return CLOBJ_ERROR_MEMORY;
   }
+
   /* POCL refuses a source with no characters, which is valid C all the same. */
-  const char *strings[] = {self->text, "\n"};
+  const char *source = self->text[0] ? self->text : "\n";
   cl_int code;
-  self->child.object.handle = clCreateProgramWithSource(clobj_handle(self->child.context), 1,
-                                                        strings + !self->text[0], NULL, &code);
+  self->child.object.handle =
+      clCreateProgramWithSource(clobj_handle(self->child.context), 1, &source, NULL, &code);
   return clobj_driver_status(code, "clCreateProgramWithSource", error);
 }
 
@@ -108,9 +111,11 @@ static clobj_status from_binaries(clobj_program *self, const clobj_binary *binar
   for (size_t i = 0; i < count; i++)
     if (binaries[i].size == 0)
       return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_BINARY, "a binary is empty");
+
   cl_device_id *devices;
   CLOBJ_TRY(
       clobj_context_device_handles(self->child.context, self->devices, &count, &devices, error));
+
   const unsigned char **data = clobj_allocate(count, sizeof *data, error);
   size_t *sizes = clobj_allocate(count, sizeof *sizes, error);
   cl_int code = CL_OUT_OF_HOST_MEMORY;
@@ -133,6 +138,7 @@ clobj_status clobj_program_create_with_binary(clobj_context *context, clobj_devi
                                               clobj_program **program, clobj_error *error) {
   if (count == 0)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "there is no binary");
+
   clobj_program *self;
   CLOBJ_TRY(clobj_program_begin(context, devices, count, &self, error));
   return clobj_object_finish(from_binaries(self, binaries, error), self, program);
@@ -165,6 +171,7 @@ clobj_status clobj_program_create_with_il(clobj_context *context, const void *il
   if (!is_spirv(il, size))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
                            "these bytes are not SPIR-V");
+
   clobj_program *self;
   CLOBJ_TRY(clobj_program_begin(context, NULL, 0, &self, error));
   cl_int code;
@@ -197,6 +204,7 @@ static clobj_status from_built_ins(clobj_program *self, const char *names, clobj
   }
   if (!names[strspn(names, "; ")])
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "no kernel is named");
+
   cl_device_id *devices;
   CLOBJ_TRY(
       clobj_context_device_handles(self->child.context, self->devices, &count, &devices, error));
@@ -206,6 +214,7 @@ static clobj_status from_built_ins(clobj_program *self, const char *names, clobj
   free(devices);
   self->built_in = true;
   CLOBJ_TRY(clobj_driver_status(code, "clCreateProgramWithBuiltInKernels", error));
+
   /* They need no build, but POCL knows their names only after one. */
   if (clobj_program_list_kernels(self, NULL) == CLOBJ_OK)
     return CLOBJ_OK;
@@ -228,7 +237,7 @@ clobj_status clobj_program_create_with_built_in_kernels(clobj_context *context,
 }
 
 /* For a program that the host has built. It may lack argument info, so its source may be needed. */
-static clobj_status learn_built(clobj_program *self, clobj_error *error) {
+static clobj_status inspect_host_build(clobj_program *self, clobj_error *error) {
   bool needs;
   CLOBJ_TRY(clobj_program_list_kernels(self, error));
   CLOBJ_TRY(clobj_program_needs_source(self, &needs, error));
@@ -248,11 +257,11 @@ static clobj_status learn_built(clobj_program *self, clobj_error *error) {
     return CLOBJ_FAIL(error, status, "%s", reason.message);
 
   /* The host has built it, so a source that is past one of our limits is no reason to refuse it. */
-  self->unread = clobj_copy_text(reason.message, error);
-  return self->unread ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  self->source_error = clobj_copy_text(reason.message, error);
+  return self->source_error ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
 }
 
-static clobj_status adopt(clobj_program *self, cl_program handle, clobj_error *error) {
+static clobj_status wrap_handle(clobj_program *self, cl_program handle, clobj_error *error) {
   CLOBJ_TRY(CLOBJ_CALL(error, clRetainProgram, handle));
   self->child.object.handle = handle;
   CLOBJ_TRY(clobj_program_read_text(self, NULL, CL_PROGRAM_SOURCE, &self->text, error));
@@ -262,11 +271,11 @@ static clobj_status adopt(clobj_program *self, cl_program handle, clobj_error *e
   }
   for (size_t i = 0; i < self->device_count; i++) {
     cl_program_binary_type type;
-    if (CLOBJ_QUERY(NULL, clGetProgramBuildInfo, &type, handle, clobj_handle(self->devices[i]),
-                    CL_PROGRAM_BINARY_TYPE) == CLOBJ_OK &&
-        type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
+    clobj_status asked = CLOBJ_QUERY(NULL, clGetProgramBuildInfo, &type, handle,
+                                     clobj_handle(self->devices[i]), CL_PROGRAM_BINARY_TYPE);
+    if (asked == CLOBJ_OK && type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
       self->child.device = self->devices[i];
-      return learn_built(self, error);
+      return inspect_host_build(self, error);
     }
   }
   return CLOBJ_OK;
@@ -276,13 +285,14 @@ clobj_status clobj_program_wrap(clobj_owner *owner, cl_program handle, clobj_pro
                                 clobj_error *error) {
   cl_context context_handle;
   clobj_context *context;
+
   clobj_program *self;
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetProgramInfo, &context_handle, handle, CL_PROGRAM_CONTEXT));
   CLOBJ_TRY(clobj_context_wrap(owner, context_handle, &context, error));
   clobj_status status = clobj_program_begin(context, NULL, 0, &self, error);
   clobj_release(context);
   CLOBJ_TRY(status);
-  return clobj_object_finish(adopt(self, handle, error), self, program);
+  return clobj_object_finish(wrap_handle(self, handle, error), self, program);
 }
 
 size_t clobj_program_device_count(const clobj_program *program) { return program->device_count; }
@@ -299,7 +309,9 @@ const char *clobj_program_kernel_name(const clobj_program *program, size_t index
 
 clobj_status clobj_program_choose_device(const clobj_program *program, const clobj_device **device,
                                          clobj_error *error) {
-  *device = *device ? *device : program->child.device;
+  if (!*device)
+    *device = program->child.device;
+
   for (size_t i = 0; i < program->device_count; i++)
     if (clobj_handle(program->devices[i]) == clobj_handle(*device))
       return CLOBJ_OK;
@@ -318,34 +330,50 @@ clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *err
     return CLOBJ_OK;
   CLOBJ_TRY(clobj_program_read_text(program, NULL, CL_PROGRAM_KERNEL_NAMES, &program->kernel_names,
                                     error));
+
   char *rest = program->kernel_names;
-  program->kernels = clobj_allocate(strlen(rest) / 2 + 1, sizeof *program->kernels, error);
+  size_t max_names = strlen(rest) / 2 + 1; /* a name and a semicolon take two bytes or more */
+  program->kernels = clobj_allocate(max_names, sizeof *program->kernels, error);
   if (!program->kernels)
     return CLOBJ_ERROR_MEMORY;
-  for (const char *name; (name = strsep(&rest, ";"));)
+
+  while (rest) {
+    const char *name = strsep(&rest, ";");
     if (name[0])
       program->kernels[program->kernel_count++] = name;
+  }
   program->built = true;
   return CLOBJ_OK;
 }
 
+/* Returns `count` if the handle is not in the list. */
+static size_t find_handle(const cl_device_id *devices, size_t count, cl_device_id sought) {
+  size_t index = 0;
+  while (index < count && devices[index] != sought)
+    index++;
+  return index;
+}
+
 /* POCL lists a sub-device's root in its place, so the device's parents are tried too. */
-clobj_status clobj_program_device_slot(const clobj_program *program, const clobj_device *device,
-                                       size_t *slot, size_t *count, clobj_error *error) {
+clobj_status clobj_program_device_index(const clobj_program *program, const clobj_device *device,
+                                        size_t *index, size_t *count, clobj_error *error) {
   CLOBJ_TRY(clobj_program_choose_device(program, &device, error));
   cl_uint listed;
   CLOBJ_TRY(
       CLOBJ_QUERY(error, clGetProgramInfo, &listed, clobj_handle(program), CL_PROGRAM_NUM_DEVICES));
+
   cl_device_id *devices = clobj_allocate(listed, sizeof *devices, error);
   if (!devices)
     return CLOBJ_ERROR_MEMORY;
   clobj_status status = CLOBJ_CALL(error, clGetProgramInfo, clobj_handle(program),
                                    CL_PROGRAM_DEVICES, listed * sizeof *devices, devices, NULL);
-  *count = *slot = listed;
-  for (cl_device_id sought = clobj_handle(device); sought && status == CLOBJ_OK;) {
-    for (*slot = 0; *slot < listed && devices[*slot] != sought;)
-      ++*slot;
-    if (*slot < listed)
+  *count = listed;
+  *index = listed;
+
+  cl_device_id sought = clobj_handle(device);
+  while (sought && status == CLOBJ_OK) {
+    *index = find_handle(devices, listed, sought);
+    if (*index < listed)
       break;
     status = CLOBJ_QUERY(error, clGetDeviceInfo, &sought, sought, CL_DEVICE_PARENT_DEVICE);
   }

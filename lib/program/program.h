@@ -1,4 +1,4 @@
-/* A program's insides, and how its kernels' parameters become known. */
+/* A program's struct, and what the files of this folder share. */
 #ifndef CLOBJ_PROGRAM_PROGRAM_H
 #define CLOBJ_PROGRAM_PROGRAM_H
 
@@ -11,32 +11,42 @@ struct clobj_program {
   clobj_child child;
   clobj_device **devices; /* the context keeps them */
   size_t device_count;
-  char *text, *name;
+  char *text;            /* the source as the user gave it; NULL for a program without one */
+  char *name;            /* what messages call the source, or NULL */
   clobj_unit unit;       /* `text` with its includes, as it was last built; zeroed before that */
   const char *unit_text; /* the text of `unit`, if the present handle was made from it */
-  bool built, compiled, linked, from_il, built_in;
-  char *kernel_names; /* the driver's list, cut at its semicolons */
-  const char **kernels;
+
+  bool built;    /* it is an executable, and its kernels have been listed */
+  bool compiled; /* its last step was a successful clobj_program_compile */
+  bool linked;   /* it was made by clobj_program_link */
+  bool from_il;  /* it was made from SPIR-V */
+  bool built_in; /* it was made from the device's built-in kernels */
+
+  char *kernel_names;   /* the driver's list, with each semicolon replaced by a NUL */
+  const char **kernels; /* these point into `kernel_names` */
   size_t kernel_count;
-  /* One for each source that went into it, where the driver's type names do not suffice. */
+
+  /* The signatures of each source that went into it, if the driver's type names are not enough. */
   const clobj_source **sources;
   size_t source_count, source_capacity;
-  char *unread; /* why a source that was needed could not be read */
+  char *source_error; /* why a source that was needed could not be read, or NULL */
 };
 
-/* A program with no handle yet, for these devices or else all of the context's. */
+/* Makes a program with no handle yet, for these devices, or for all the context's if `count` is
+ * 0. */
 clobj_status clobj_program_begin(clobj_context *context, clobj_device *const *devices, size_t count,
                                  clobj_program **program, clobj_error *error);
 /* Drops all that the last build found out. */
 void clobj_program_clear_build(clobj_program *program);
-/* Learns the kernels of a program that has just been built. */
+/* Asks the driver for the kernels of a program that has just been built, and marks it as built. */
 clobj_status clobj_program_list_kernels(clobj_program *program, clobj_error *error);
 /* Replaces NULL with the program's first device, and fails for one that is not the program's. */
 clobj_status clobj_program_choose_device(const clobj_program *program, const clobj_device **device,
                                          clobj_error *error);
-/* Where the driver lists a device among its `count`; `count` itself where it does not. */
-clobj_status clobj_program_device_slot(const clobj_program *program, const clobj_device *device,
-                                       size_t *slot, size_t *count, clobj_error *error);
+/* Stores the device's index in the driver's list of the program's devices, and the length of that
+ * list. If the device is not listed, the index equals the length. */
+clobj_status clobj_program_device_index(const clobj_program *program, const clobj_device *device,
+                                        size_t *index, size_t *count, clobj_error *error);
 
 /* Asks the driver for a text about the program: clGetProgramBuildInfo for a `device`, and
  * clGetProgramInfo if that is NULL. The caller frees `*text`. */
@@ -61,21 +71,24 @@ clobj_status clobj_program_needs_source(const clobj_program *program, bool *need
                                         clobj_error *error);
 
 /* What is known of one kernel's parameters. */
-typedef struct clobj_outline {
+typedef struct clobj_kernel_interface {
   clobj_signature signature;
-  clobj_parameter *parameters;
-  char **texts;               /* for each parameter, the block that its strings are in */
-  const clobj_source *source; /* retained, where the parameters come from it */
-  bool complete;
-} clobj_outline;
+  clobj_parameter *parameters; /* as the driver describes them */
+  char **texts;                /* for each parameter, the block that its strings are in */
+  const clobj_source *source;  /* retained, where the parameters come from it */
+  bool complete;               /* every parameter's type is known */
+} clobj_kernel_interface;
 
-/* `name` must outlive the outline, which is to be cleared even where this fails. */
-clobj_status clobj_outline_kernel(const clobj_program *program, cl_kernel handle, const char *name,
-                                  clobj_outline *outline, clobj_error *error);
+/* Describes a kernel from the program's sources if they agree with the driver, and otherwise from
+ * the driver alone. `name` must outlive the result, which must be cleared even if this fails. */
+clobj_status clobj_kernel_interface_read(const clobj_program *program, cl_kernel handle,
+                                         const char *name, clobj_kernel_interface *interface,
+                                         clobj_error *error);
 /* The same from the driver's argument info alone. */
-clobj_status clobj_outline_from_driver(cl_kernel handle, const char *name, clobj_outline *outline,
-                                       clobj_error *error);
-void clobj_outline_clear(clobj_outline *outline);
+clobj_status clobj_kernel_interface_from_driver(cl_kernel handle, const char *name,
+                                                clobj_kernel_interface *interface,
+                                                clobj_error *error);
+void clobj_kernel_interface_clear(clobj_kernel_interface *interface);
 
 /* Whether the driver's description of a parameter says all that is needed to set it. */
 bool clobj_parameter_is_known(const clobj_parameter *parameter);

@@ -13,35 +13,35 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct reading {
+typedef struct signature_reader {
   clobj_program *program;
   const clobj_unit *unit;
   clobj_macro_names macros;
   clobj_source *listed; /* what the driver says; NULL for a program that is only compiled */
-  /* The rest belongs to the latest attempt. */
+  /* The members from here on belong to the latest attempt. */
   clobj_source *parsed;
   char *first_error;
   clobj_layout_check check; /* its source is the result */
   bool kernels_agree;       /* libclang and the driver see the same kernels and parameters */
   clobj_error *error;
-} reading;
+} signature_reader;
 
 /* ---- What the driver says ---- */
 
-static clobj_status add_listed_kernel(reading *self, cl_kernel handle, const char *name) {
-  clobj_outline outline;
+static clobj_status add_listed_kernel(signature_reader *self, cl_kernel handle, const char *name) {
+  clobj_kernel_interface interface;
   clobj_signature *kernel;
-  clobj_status status = clobj_outline_from_driver(handle, name, &outline, self->error);
+  clobj_status status = clobj_kernel_interface_from_driver(handle, name, &interface, self->error);
   if (status == CLOBJ_OK)
-    status = clobj_source_add_copy(self->listed, &outline.signature, &kernel, self->error);
-  clobj_outline_clear(&outline);
+    status = clobj_source_add_copy(self->listed, &interface.signature, &kernel, self->error);
+  clobj_kernel_interface_clear(&interface);
   CLOBJ_TRY(status);
   return CLOBJ_QUERY(self->error, clGetKernelWorkGroupInfo, &kernel->required_size, handle,
                      clobj_handle(self->program->child.device), CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
 }
 
 /* A kernel that the driver lists but cannot make is left out here. */
-static clobj_status list_kernels(reading *self) {
+static clobj_status list_kernels(signature_reader *self) {
   const clobj_program *program = self->program;
   self->listed = clobj_source_create(self->error);
   if (!self->listed)
@@ -60,8 +60,9 @@ static clobj_status list_kernels(reading *self) {
   return CLOBJ_OK;
 }
 
-/* Whether the driver's names leave anything open. They never tell the type of an image's pixels. */
-static bool driver_leaves_doubt(const clobj_source *listed) {
+/* Whether some parameter needs more than the driver's name for its type. An image always does,
+ * since that name does not tell the type of its pixels. */
+static bool needs_libclang(const clobj_source *listed) {
   for (size_t i = 0; i < listed->count; i++)
     for (size_t j = 0; j < listed->kernels[i].count; j++) {
       const clobj_parameter *parameter = &listed->kernels[i].parameters[j];
@@ -71,9 +72,9 @@ static bool driver_leaves_doubt(const clobj_source *listed) {
   return false;
 }
 
-/* ---- Joining the two ---- */
+/* ---- Merging the driver's description with libclang's ---- */
 
-static const clobj_signature *find_listed(const reading *self, const char *name) {
+static const clobj_signature *find_listed(const signature_reader *self, const char *name) {
   for (size_t i = 0; i < self->listed->count; i++)
     if (clobj_same_name(self->listed->kernels[i].name, name))
       return &self->listed->kernels[i];
@@ -88,7 +89,7 @@ static bool program_has_kernel(const clobj_program *program, const char *name) {
 }
 
 /* Notes the parameters whose types only libclang knows. `listed` may be NULL. */
-static clobj_status note_named_types(reading *self, clobj_signature *kernel,
+static clobj_status note_named_types(signature_reader *self, clobj_signature *kernel,
                                      const clobj_signature *listed) {
   clobj_layout_check *check = &self->check;
   for (size_t i = 0; i < kernel->count; i++) {
@@ -108,8 +109,9 @@ static clobj_status note_named_types(reading *self, clobj_signature *kernel,
   return CLOBJ_OK;
 }
 
-/* Adds a kernel to the result. Either description may be NULL, and the driver's prevails. */
-static clobj_status add_kernel(reading *self, const clobj_signature *parsed,
+/* Adds a kernel to the result. Either description may be NULL. If they differ, the driver's is
+ * used. */
+static clobj_status add_kernel(signature_reader *self, const clobj_signature *parsed,
                                const clobj_signature *listed) {
   bool agree = parsed && (!listed || clobj_signatures_agree(parsed, listed));
   clobj_signature *kernel;
@@ -127,7 +129,7 @@ static clobj_status add_kernel(reading *self, const clobj_signature *parsed,
   return note_named_types(self, kernel, listed);
 }
 
-static bool has_joined(const reading *self, const char *driver_name) {
+static bool is_merged(const signature_reader *self, const char *driver_name) {
   const clobj_source *result = self->check.source;
   for (size_t i = 0; i < result->count; i++)
     if (clobj_same_name(driver_name, result->kernels[i].name))
@@ -136,21 +138,25 @@ static bool has_joined(const reading *self, const char *driver_name) {
 }
 
 /* The result has the driver's kernels, in the order of the source. */
-static clobj_status join(reading *self) {
+static clobj_status merge(signature_reader *self) {
   self->kernels_agree = true;
   self->check.source = clobj_source_create(self->error);
   if (!self->check.source)
     return CLOBJ_ERROR_MEMORY;
 
-  for (size_t i = 0; self->parsed && i < self->parsed->count; i++) {
+  size_t parsed_count = self->parsed ? self->parsed->count : 0;
+  for (size_t i = 0; i < parsed_count; i++) {
     const clobj_signature *parsed = &self->parsed->kernels[i];
     if (!self->listed)
       CLOBJ_TRY(add_kernel(self, parsed, NULL));
     else if (program_has_kernel(self->program, parsed->name))
       CLOBJ_TRY(add_kernel(self, parsed, find_listed(self, parsed->name)));
   }
-  for (size_t i = 0; self->listed && i < self->listed->count; i++)
-    if (!has_joined(self, self->listed->kernels[i].name))
+
+  /* These are the kernels that libclang did not find. */
+  size_t listed_count = self->listed ? self->listed->count : 0;
+  for (size_t i = 0; i < listed_count; i++)
+    if (!is_merged(self, self->listed->kernels[i].name))
       CLOBJ_TRY(add_kernel(self, NULL, &self->listed->kernels[i]));
   return CLOBJ_OK;
 }
@@ -159,7 +165,7 @@ static clobj_status join(reading *self) {
 
 /* A vendor's own option may change layouts, as -fshort-enums does. */
 static bool has_vendor_option(const char *options) {
-  for (const char *at = options; (at = strchr(at, '-')); at++) {
+  for (const char *at = strchr(options, '-'); at; at = strchr(at + 1, '-')) {
     bool begins_word = at == options || at[-1] == ' ';
     if (begins_word && !strchr("DUIWwOg", at[1]) && strncmp(at, "-cl-", strlen("-cl-")) != 0)
       return true;
@@ -176,7 +182,7 @@ static bool environment_adds_options(void) {
   return false;
 }
 
-static bool layouts_could_differ(const reading *self) {
+static bool layouts_could_differ(const signature_reader *self) {
   if (self->macros.tested.count > 0 || self->first_error || !self->unit->repeatable)
     return true;
   if (has_vendor_option(self->unit->options) || environment_adds_options())
@@ -194,7 +200,7 @@ static bool layouts_could_differ(const reading *self) {
 
 /* ---- Attempts ---- */
 
-static void clear_attempt(reading *self) {
+static void clear_attempt(signature_reader *self) {
   clobj_release(self->parsed);
   clobj_release(self->check.source);
   free(self->first_error);
@@ -204,7 +210,7 @@ static void clear_attempt(reading *self) {
 }
 
 /* Parses with the device's definitions of `names`, which may be NULL. */
-static clobj_status parse(reading *self, const clobj_strings *names) {
+static clobj_status parse(signature_reader *self, const clobj_strings *names) {
   const clobj_device *device = self->program->child.device;
   const clobj_device_facts *facts = clobj_device_facts_of(device);
   char *macros = NULL;
@@ -221,7 +227,7 @@ static clobj_status parse(reading *self, const clobj_strings *names) {
   if (status == CLOBJ_OK)
     return CLOBJ_OK;
 
-  /* An option that libclang does not know leaves only the driver's word. */
+  /* If libclang does not know an option, only the driver's description of the kernels is left. */
   if (failure.code == CL_INVALID_BUILD_OPTIONS) {
     self->first_error = clobj_copy_text(failure.message, self->error);
     return self->first_error ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
@@ -231,31 +237,31 @@ static clobj_status parse(reading *self, const clobj_strings *names) {
   return status;
 }
 
-static bool lacks_a_type(const reading *self) {
+static bool lacks_a_type(const signature_reader *self) {
   for (size_t i = 0; i < self->check.count; i++)
     if (!self->check.types[i].parameter->type)
       return true;
   return false;
 }
 
-/* Joins what has been parsed to what the driver says, and finds out whether that can be relied on.
- */
-static clobj_status confirm(reading *self, bool *confirmed) {
-  CLOBJ_TRY(join(self));
+/* Merges what has been parsed with what the driver says, and checks whether the result is
+ * reliable. */
+static clobj_status confirm(signature_reader *self, bool *confirmed) {
+  CLOBJ_TRY(merge(self));
   *confirmed = self->kernels_agree && !(self->first_error && lacks_a_type(self));
   if (*confirmed && self->check.count > 0 && layouts_could_differ(self))
     return clobj_layouts_match(&self->check, confirmed, self->error);
   return CLOBJ_OK;
 }
 
-static clobj_status attempt(reading *self, const clobj_strings *names, bool *confirmed) {
+static clobj_status attempt(signature_reader *self, const clobj_strings *names, bool *confirmed) {
   clear_attempt(self);
   CLOBJ_TRY(parse(self, names));
   return confirm(self, confirmed);
 }
 
 /* Each attempt asks the device more than the one before. Nearly every source needs only one. */
-static clobj_status read_signatures(reading *self, const clobj_source *given) {
+static clobj_status read_signatures(signature_reader *self, const clobj_source *given) {
   bool confirmed = false;
   CLOBJ_TRY(clobj_macro_names_find(self->unit, &self->macros, self->error));
   if (self->program->built)
@@ -264,7 +270,7 @@ static clobj_status read_signatures(reading *self, const clobj_source *given) {
   if (given) {
     self->parsed = clobj_retain(given);
     CLOBJ_TRY(confirm(self, &confirmed));
-  } else if (self->listed && self->macros.tested.count > 0 && !driver_leaves_doubt(self->listed)) {
+  } else if (self->listed && self->macros.tested.count > 0 && !needs_libclang(self->listed)) {
     CLOBJ_TRY(attempt(self, NULL, &confirmed));
   }
   if (!confirmed)
@@ -282,7 +288,7 @@ static clobj_status read_signatures(reading *self, const clobj_source *given) {
 clobj_status clobj_program_read_signatures(clobj_program *program, const clobj_unit *unit,
                                            const clobj_source *given, clobj_source **source,
                                            clobj_error *error) {
-  reading self = {.program = program, .unit = unit, .error = error};
+  signature_reader self = {.program = program, .unit = unit, .error = error};
   self.check = (clobj_layout_check){.program = program, .unit = unit, .macros = &self.macros};
   clobj_status status = read_signatures(&self, given);
   if (status == CLOBJ_OK)

@@ -9,7 +9,7 @@ CLOBJ_BEGIN_API
 /* The largest array: 256 GiB. A larger one is refused before any memory is taken. */
 #define CLOBJ_MAX_ARRAY_BYTES ((uint64_t)1 << 38)
 
-/* The bytes in `count` elements. Fails with CLOBJ_ERROR_VALUE beyond the limit. */
+/* Stores the number of bytes in `count` elements. Fails with CLOBJ_ERROR_VALUE beyond the limit. */
 clobj_status clobj_array_measure(const clobj_type *type, size_t count, size_t *nbytes,
                                  clobj_error *error);
 
@@ -38,13 +38,15 @@ size_t clobj_array_nbytes(const clobj_array *array);
  * revoked. */
 clobj_status clobj_array_data(clobj_array *array, void **data, clobj_error *error);
 
-/* Marks an array whose memory is on loan, and will be revoked. */
+/* Marks an array whose memory will be taken away by clobj_array_revoke, such as mapped memory. */
 void clobj_array_make_revocable(clobj_array *array);
-/* Fails where no buffer or image can be made over the memory: for such an array and its views,
- * which it would outlive, and for a view that is less aligned than a kernel may expect. */
+/* Fails if the array cannot be used with CL_MEM_USE_HOST_PTR. That is so for a revocable array and
+ * its views, because the buffer would outlive the memory, and for a view that is less aligned than
+ * a kernel may expect. */
 clobj_status clobj_array_check_lasting(const clobj_array *array, clobj_error *error);
 
-/* Ends all use of the memory. `reason` is a static string that completes "this array ...". */
+/* Makes every later use of the array's memory fail. `reason` is a static string that completes the
+ * message "this array ...", such as "has been unmapped". */
 void clobj_array_revoke(clobj_array *array, const char *reason);
 
 CLOBJ_END_API

@@ -1,5 +1,5 @@
-/* Buffers and their commands. Offsets and sizes count bytes. A NULL type means raw bytes, which go
- * with any other type. The queue keeps an array until its transfer has ended. */
+/* Buffers and their commands. Offsets and sizes count bytes. A NULL type means raw bytes, which are
+ * compatible with every type. An array is retained until its transfer has ended. */
 #ifndef CLOBJ_BUFFER_H
 #define CLOBJ_BUFFER_H
 
@@ -11,8 +11,9 @@ CLOBJ_BEGIN_API
 clobj_status clobj_buffer_create(clobj_context *context, const clobj_type *type, size_t count,
                                  cl_mem_flags flags, clobj_memory **buffer, clobj_error *error);
 
-/* Makes a buffer with a copy of `array` or, given CL_MEM_USE_HOST_PTR, over its very memory. That
- * is kept until the buffer is released and the owner's queues have finished with it. */
+/* Makes a buffer with a copy of `array`. With CL_MEM_USE_HOST_PTR the buffer uses the array's own
+ * memory instead, and the array is retained until the buffer has been released and its commands
+ * have ended. */
 clobj_status clobj_buffer_create_from(clobj_context *context, clobj_array *array,
                                       cl_mem_flags flags, clobj_memory **buffer,
                                       clobj_error *error);
@@ -20,18 +21,19 @@ clobj_status clobj_buffer_create_from(clobj_context *context, clobj_array *array
 clobj_status clobj_buffer_create_sub(clobj_memory *parent, size_t origin, size_t size,
                                      cl_mem_flags flags, clobj_memory **buffer, clobj_error *error);
 
-/* The same memory as elements of another type. */
+/* Makes a buffer that shares the memory of `buffer`, but has elements of another type. */
 clobj_status clobj_buffer_as(clobj_memory *buffer, const clobj_type *type, clobj_memory **view,
                              clobj_error *error);
 
 clobj_status clobj_buffer_wrap(clobj_owner *owner, cl_mem handle, const clobj_type *type,
                                clobj_memory **buffer, clobj_error *error);
 
-/* Makes the array that a read of this range fills: of the buffer's type, or of uchar. */
+/* Makes an array that a read of this range fills exactly. It has the buffer's type, or else
+ * uchar. */
 clobj_status clobj_buffer_create_array(const clobj_memory *buffer, size_t offset, size_t size,
                                        clobj_array **array, clobj_error *error);
 
-/* For these two CLOBJ_WHOLE means the whole array. */
+/* For a read and a write, a size of CLOBJ_WHOLE means the size of the array. */
 clobj_status clobj_queue_read_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
                                      size_t size, clobj_array *array, const clobj_enqueue *how,
                                      clobj_error *error);
@@ -48,6 +50,7 @@ clobj_status clobj_queue_fill_buffer(clobj_queue *queue, clobj_memory *buffer, s
                                      size_t size, clobj_array *pattern, const clobj_enqueue *how,
                                      clobj_error *error);
 
+/* Stores an array that shows the range. It is valid until clobj_queue_unmap is called for it. */
 clobj_status clobj_queue_map_buffer(clobj_queue *queue, clobj_memory *buffer, size_t offset,
                                     size_t size, cl_map_flags flags, clobj_array **view,
                                     const clobj_enqueue *how, clobj_error *error);

@@ -1,4 +1,4 @@
-/* Digests and comparisons. Padding never counts. */
+/* Digests and comparisons of arrays. Padding bytes are always ignored. */
 #ifndef CLOBJ_COMPARE_H
 #define CLOBJ_COMPARE_H
 
@@ -27,13 +27,14 @@ typedef struct clobj_tolerance {
 } clobj_tolerance;
 
 typedef struct clobj_difference {
-  size_t count; /* of elements that disagree; when 0, so is all the rest */
+  size_t count; /* of elements that disagree; if it is 0, the other members are 0 too */
   size_t index; /* of the first of them */
   /* The first two numbers that disagree: their type, their place in the element, their values. */
   clobj_scalar scalar;
   size_t offset;
   clobj_number a, b;
-  /* The largest errors of the numbers that disagree. One that is not finite is infinitely wrong. */
+  /* The largest errors among the numbers that disagree. If such a number is NaN or infinite, the
+   * errors are infinite. */
   double absolute, relative, ulp;
 } clobj_difference;
 

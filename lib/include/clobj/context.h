@@ -12,12 +12,14 @@ CLOBJ_BEGIN_API
 clobj_status clobj_context_create(clobj_owner *owner, clobj_device *const *devices, size_t count,
                                   clobj_context **context, clobj_error *error);
 
-/* On all of a platform's devices of that type. A NULL `platform` means that of the best one. */
+/* Makes a context on all of a platform's devices of that type. If `platform` is NULL, it is the
+ * platform of the best such device. */
 clobj_status clobj_context_create_from_type(clobj_owner *owner, clobj_platform *platform,
                                             cl_device_type type, clobj_context **context,
                                             clobj_error *error);
 
-/* Every clobj_*_wrap function retains the handle, and leaves the caller's reference alone. */
+/* Makes an object for a handle of the caller's. Every clobj_*_wrap function retains the handle, so
+ * the caller must still release its own reference. */
 clobj_status clobj_context_wrap(clobj_owner *owner, cl_context handle, clobj_context **context,
                                 clobj_error *error);
 
@@ -27,10 +29,11 @@ clobj_owner *clobj_context_owner(const clobj_context *context);
 
 /* The context that an object belongs to: itself for a context, NULL for a device or an array. */
 clobj_context *clobj_context_of(const void *object);
-/* A queue's device, the first of a program's or its kernel's, else the first of the context's. */
+/* For a queue, its device. For a program or a kernel, the program's first device. For anything else
+ * that belongs to a context, the context's first device. */
 clobj_device *clobj_device_of(const void *object);
 
-/* As clobj_device_require, of every device. */
+/* Calls clobj_device_require for each of the context's devices. */
 clobj_status clobj_context_require(const clobj_context *context, unsigned version,
                                    const char *extension, const char *feature, clobj_error *error);
 

@@ -7,10 +7,11 @@
 
 CLOBJ_BEGIN_API
 
-/* Lends the list of platforms. Where there is none, fails with CLOBJ_ERROR_LOOKUP and says what to
- * install. */
+/* Stores the list of platforms, which the library owns. If there is none, this fails with
+ * CLOBJ_ERROR_LOOKUP and says what to install. */
 clobj_status clobj_platforms(clobj_platform *const **platforms, size_t *count, clobj_error *error);
-/* Lends the list of every platform's root devices, which may be empty. Fails as above. */
+/* Stores the library's list of all root devices, which may be empty. Fails as clobj_platforms
+ * does. */
 clobj_status clobj_devices(clobj_device *const **devices, size_t *count, clobj_error *error);
 
 typedef struct clobj_platform_facts {
@@ -37,7 +38,7 @@ typedef struct clobj_device_facts {
   size_t number; /* its place, or its root's, among its platform's devices */
   cl_device_type type;
   unsigned version; /* 120 for OpenCL 1.2: the lower of the device's and its platform's */
-  bool simulator;
+  bool simulator;   /* it is Oclgrind */
   size_t max_group_size, max_item_sizes[3];
   cl_ulong local_memory, max_allocation, max_constant_size;
   size_t base_alignment; /* in bytes */
@@ -56,7 +57,7 @@ clobj_device *clobj_device_parent(const clobj_device *device);
  * time, so compare devices by their handles. */
 clobj_status clobj_device_wrap(cl_device_id handle, clobj_device **device, clobj_error *error);
 
-/* By its whole name. */
+/* `extension` must be a whole name. The names of OpenCL C features count too. */
 bool clobj_device_has_extension(const clobj_device *device, const char *extension);
 
 /* Succeeds where the device has OpenCL `version` (unless that is 0) or `extension` (unless that is
@@ -64,8 +65,8 @@ bool clobj_device_has_extension(const clobj_device *device, const char *extensio
 clobj_status clobj_device_require(const clobj_device *device, unsigned version,
                                   const char *extension, const char *feature, clobj_error *error);
 
-/* The device that OPENCL_DEVICE names, else a GPU, else a CPU; a simulator only when it is named or
- * alone. Fails with CLOBJ_ERROR_LOOKUP. */
+/* Stores the device that OPENCL_DEVICE names, or else a GPU, or else a CPU. A simulator is chosen
+ * only if it is named or if there is no other device. Fails with CLOBJ_ERROR_LOOKUP. */
 clobj_status clobj_device_default(clobj_device **device, clobj_error *error);
 
 /* Divides a device as `properties` say, a list for clCreateSubDevices. The caller releases each of

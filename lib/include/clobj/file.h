@@ -17,9 +17,9 @@ typedef struct clobj_shape {
   size_t lengths[CLOBJ_MAX_AXES];
 } clobj_shape;
 
-/* What a file's first bytes look like, as a static string: "npy", "PNG", "numbers" for text that is
- * mostly numbers, "text", the name of a format that cannot be read, such as "JPEG", or else "raw".
- */
+/* Guesses a file's format from its first bytes, and stores a static string: "npy"; "PNG"; "numbers"
+ * for text that is mostly numbers; "text"; the name of a format that cannot be read, such as
+ * "JPEG"; or else "raw". */
 clobj_status clobj_file_format(const char *path, const char **format, clobj_error *error);
 
 /* Reads a .npy file of any version, byte order and memory order, or else raw bytes. A file's dtype

@@ -11,7 +11,8 @@ typedef enum clobj_style {
   CLOBJ_STYLE_JSON  /* 1,2,"nan",{"x":1,"v":[2,3]} */
 } clobj_style;
 
-/* Bytes that grow. Start from zeros, set `length` to 0 to start again, and clear it at the end. */
+/* A growing string of bytes. Initialize it with zeros, and free it with clobj_bytes_clear. Setting
+ * `length` to 0 empties it and keeps its memory. */
 typedef struct clobj_bytes {
   char *bytes;
   size_t length, capacity;
@@ -19,7 +20,7 @@ typedef struct clobj_bytes {
 
 clobj_status clobj_bytes_add(clobj_bytes *self, const void *bytes, size_t length,
                              clobj_error *error);
-/* Frees the bytes, and leaves zeros. */
+/* Frees the bytes, and zeroes the struct so that it can be used again. */
 void clobj_bytes_clear(clobj_bytes *self);
 
 /* Adds `count` elements to `text`, with separators between them but no brackets around, so that a

@@ -7,8 +7,9 @@
 
 CLOBJ_BEGIN_API
 
-/* Numbers are counted through the lanes and fields of each element in turn. They wrap to their
- * type, padding is zeroed, and a union is filled through its main member. */
+/* A generator fills the lanes and fields of the first element, then those of the second, and so on.
+ * A number that is too large for its type wraps around. Padding is zeroed, and a union is filled
+ * through its main member (see clobj_type_fills). */
 typedef enum clobj_generator {
   CLOBJ_GENERATOR_ARANGE, /* 0, 1, 2 and so on */
   CLOBJ_GENERATOR_ZEROS,

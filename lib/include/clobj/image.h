@@ -1,5 +1,5 @@
-/* Images and their commands. Coordinates count pixels from 0, and an array's layer is the one after
- * the image's own: y for a 1D array, z for a 2D array. */
+/* Images and their commands. Coordinates count pixels from 0. In an image array, the next
+ * coordinate after the image's own is the layer: y for a 1D array, and z for a 2D array. */
 #ifndef CLOBJ_IMAGE_H
 #define CLOBJ_IMAGE_H
 
@@ -26,8 +26,9 @@ clobj_status clobj_image_formats(clobj_context *context, cl_mem_object_type type
                                  cl_mem_flags flags, cl_image_format **formats, size_t *count,
                                  clobj_error *error);
 
-/* Makes an image with a copy of `pixels`, or over its very memory given CL_MEM_USE_HOST_PTR. It is
- * zeroed where that is NULL, unless it lies in a buffer. */
+/* Makes an image with a copy of `pixels`, or one that uses the array's own memory if the flags have
+ * CL_MEM_USE_HOST_PTR. If `pixels` is NULL the image is zeroed, unless a buffer holds its
+ * pixels. */
 clobj_status clobj_image_create(clobj_context *context, const clobj_image_shape *shape,
                                 cl_mem_flags flags, clobj_array *pixels, clobj_memory **image,
                                 clobj_error *error);
@@ -42,7 +43,8 @@ typedef struct clobj_region {
   size_t origin[3], size[3];
 } clobj_region;
 
-/* The bytes from a row of host memory to the next, and from a slice or layer; 0 for no gaps. */
+/* The distance in bytes, in host memory, from one row to the next and from one slice or layer to
+ * the next. A pitch of 0 means that there are no gaps. */
 typedef struct clobj_pitch {
   size_t row, slice;
 } clobj_pitch;
@@ -82,7 +84,8 @@ clobj_status clobj_queue_fill_image(clobj_queue *queue, clobj_memory *image,
                                     const clobj_region *region, const clobj_number color[4],
                                     const clobj_enqueue *how, clobj_error *error);
 
-/* The view's rows lie as `pitch` then says. clobj_queue_unmap ends it. */
+/* Stores an array that shows the region, and in `pitch`, unless that is NULL, how its rows are laid
+ * out. The array is valid until clobj_queue_unmap is called for it. */
 clobj_status clobj_queue_map_image(clobj_queue *queue, clobj_memory *image,
                                    const clobj_region *region, cl_map_flags flags,
                                    clobj_array **view, clobj_pitch *pitch, const clobj_enqueue *how,

@@ -14,13 +14,14 @@ struct json_object;
 /* Parses one whole value, for json_object_put; null gives NULL. Fails with CLOBJ_ERROR_VALUE. */
 clobj_status clobj_json_parse(const char *text, size_t length, struct json_object **value,
                               clobj_error *error);
-/* The value on one line, lent by it; NULL without memory. `length` may be NULL. */
+/* The value as one line of text, which the value owns; NULL if memory runs out. `length` may be
+ * NULL. */
 const char *clobj_json_text(struct json_object *value, size_t *length);
 
-/* A JSON string that is valid whatever the bytes: one that is not UTF-8, 0x80 to 0xff, stands as
- * the private character U+EF80 to U+EFFF. NULL without memory. */
+/* Makes a valid JSON string from any bytes. A byte from 0x80 to 0xff that is not part of valid
+ * UTF-8 becomes the private character from U+EF80 to U+EFFF. Returns NULL if memory runs out. */
 struct json_object *clobj_json_string(const char *bytes, size_t length);
-/* Undoes that in place, and returns the new length, which is never greater. */
+/* Turns those characters back into bytes, in place, and returns the new length. */
 size_t clobj_json_restore(char *text, size_t length);
 
 /* A type as a value for json_object_put, and back again. Reading is safe on any value. */

@@ -14,12 +14,13 @@ clobj_status clobj_kernel_create(clobj_program *program, const char *name, clobj
 clobj_status clobj_kernel_clone(clobj_kernel *kernel, clobj_kernel **copy, clobj_error *error);
 clobj_status clobj_kernel_wrap(clobj_owner *owner, cl_kernel handle, clobj_kernel **kernel,
                                clobj_error *error);
-/* Says that others set arguments through the handle too, so none is assumed unset or unchanged. */
+/* Declares that other code sets arguments through the kernel's handle too. The library then no
+ * longer assumes that an argument is unset or unchanged. */
 void clobj_kernel_share(clobj_kernel *kernel);
 
 clobj_program *clobj_kernel_program(const clobj_kernel *kernel);
 
-/* A parameter about which neither the driver nor the source tells has the name "". */
+/* If neither the driver nor the source gives a parameter's name, that name is "". */
 const clobj_signature *clobj_kernel_signature(const clobj_kernel *kernel);
 clobj_status clobj_kernel_find_arg(const clobj_kernel *kernel, const char *name, size_t *index,
                                    clobj_error *error);
@@ -39,11 +40,12 @@ clobj_status clobj_kernel_set_object(clobj_kernel *kernel, size_t index, void *o
 clobj_status clobj_kernel_set_local(clobj_kernel *kernel, size_t index, size_t bytes,
                                     clobj_error *error);
 
-/* For those who convert values themselves: the type of a parameter passed by value. `given` says
- * what the caller has ("a table"), for the message where there is no such type. */
+/* Stores the type of a parameter that is passed by value, for callers that convert values
+ * themselves. If it has no such type, this fails, and the message uses `given` for what the caller
+ * has, such as "a table". */
 clobj_status clobj_kernel_value_type(const clobj_kernel *kernel, size_t index, const char *given,
                                      const clobj_type **type, clobj_error *error);
-/* Puts the kernel and the parameter before the message of a filled record. */
+/* Puts the names of the kernel and the parameter before the message in `error`. */
 void clobj_kernel_blame(const clobj_kernel *kernel, size_t index, clobj_error *error);
 
 /* One parameter as an object, which keeps its kernel. */
@@ -79,8 +81,9 @@ clobj_status clobj_kernel_sub_group_info(clobj_kernel *kernel, const clobj_devic
 #define CL_KERNEL_BINARY_SIZES_INTEL 0x4103
 #endif
 
-/* Intel's binaries of one kernel, as memory for free(): the first is
- * CL_KERNEL_BINARY_PROGRAM_INTEL, the second that device's item of CL_KERNEL_BINARIES_INTEL. */
+/* These two store a binary of one kernel from Intel's GPU driver, which the caller frees. The first
+ * gives CL_KERNEL_BINARY_PROGRAM_INTEL, and the second the device's item of
+ * CL_KERNEL_BINARIES_INTEL. */
 clobj_status clobj_kernel_binary_program_intel(clobj_kernel *kernel, const clobj_device *device,
                                                void **binary, size_t *size, clobj_error *error);
 clobj_status clobj_kernel_binary_intel(clobj_kernel *kernel, const clobj_device *device,

@@ -7,14 +7,16 @@
 
 CLOBJ_BEGIN_API
 
-/* Lists the devices that match, simulators last; the caller frees the list. A simulator claims
- * every type, so has one here only when it is named or alone. `index` is not used. Where nothing
- * matches, fails with CLOBJ_ERROR_LOOKUP and lists the known devices. */
+/* Lists the devices that match, with simulators last; the caller frees the list. A simulator claims
+ * every type, so it matches a type only if it is named or if there is no other device. The
+ * selector's `index` is not used. If nothing matches, this fails with CLOBJ_ERROR_LOOKUP and lists
+ * the known devices. */
 clobj_status clobj_device_list(const clobj_selector *selector, clobj_device ***devices,
                                size_t *count, clobj_error *error);
 
-/* Chooses one from that list: a whole name before a part, then a GPU, then a CPU. Where the
- * selector has no text and no index, OPENCL_DEVICE stands in for its `name`. */
+/* Chooses the best device of that list. A match of a whole name is better than a match of a part;
+ * after that a GPU is preferred, and then a CPU. If the selector has no text and no index,
+ * OPENCL_DEVICE is used as its `name`. */
 clobj_status clobj_device_find(const clobj_selector *selector, clobj_device **device,
                                clobj_error *error);
 
@@ -25,7 +27,8 @@ char *clobj_device_ambiguity(const clobj_selector *selector, const clobj_device 
 
 clobj_description clobj_device_describe(const clobj_device *device);
 
-/* The two functions above, over `count` descriptions. `matches` has room for as many indices. */
+/* As clobj_device_list and clobj_device_find, but these choose among `count` descriptions, and
+ * store indices. `matches` must have room for `count` of them. */
 clobj_status clobj_match_list(const clobj_selector *selector, const clobj_description *known,
                               size_t count, size_t *matches, size_t *found, clobj_error *error);
 clobj_status clobj_match_find(const clobj_selector *selector, const clobj_description *known,

@@ -7,7 +7,7 @@
 
 CLOBJ_BEGIN_API
 
-/* As a size: all that there is from the offset on. */
+/* A size that stands for all the bytes from the offset to the end. */
 #define CLOBJ_WHOLE SIZE_MAX
 
 /* The type of its elements; NULL for raw bytes. */

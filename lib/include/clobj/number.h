@@ -1,4 +1,4 @@
-/* Numbers on their way into and out of a scalar type. */
+/* Converting numbers to and from scalar types and text. */
 #ifndef CLOBJ_NUMBER_H
 #define CLOBJ_NUMBER_H
 
@@ -10,7 +10,8 @@ typedef enum clobj_number_kind {
   CLOBJ_NUMBER_SIGNED,
   CLOBJ_NUMBER_UNSIGNED,
   CLOBJ_NUMBER_REAL,
-  /* Unsigned for a ulong and signed for all else, for languages with no unsigned integers. */
+  /* 64 bits that are read as unsigned when stored in a ulong, and as signed otherwise. This is for
+   * languages that have no unsigned integers. */
   CLOBJ_NUMBER_WRAPPING
 } clobj_number_kind;
 

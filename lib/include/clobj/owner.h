@@ -12,13 +12,14 @@ typedef enum clobj_stream { CLOBJ_STREAM_OUTPUT, CLOBJ_STREAM_MESSAGES } clobj_s
 
 /* Each hook may be NULL, and is called only on the thread that is using the owner. */
 typedef struct clobj_hooks {
-  /* Receives all that the library has to say. Without it nothing is printed. */
+  /* Receives all the library's output and messages. Without this hook nothing is printed. */
   void (*print)(void *data, clobj_stream stream, const char *text, size_t length);
   void *print_data;
-  /* Asked often during a wait, which ends with CLOBJ_ERROR_INTERRUPTED when it says true. */
+  /* Called often during a wait. If it returns true, the wait fails with CLOBJ_ERROR_INTERRUPTED. */
   bool (*interrupted)(void *data);
   void *interrupted_data;
-  /* Asked to release unused objects when an allocation has failed, which is then tried again. */
+  /* Called when an allocation has failed, to release unused objects. The allocation is then
+   * retried. */
   void (*reclaim)(void *data);
   void *reclaim_data;
 } clobj_hooks;
@@ -36,7 +37,8 @@ bool clobj_owner_interrupted(clobj_owner *owner);
 void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes);
 size_t clobj_owner_memory_used(const clobj_owner *owner);
 
-/* Runs the event callbacks that are due and lets go of finished work. Every wait does so too. */
+/* Runs the event callbacks that are due, and releases what finished commands were using. Every wait
+ * does so too. */
 clobj_status clobj_owner_poll(clobj_owner *owner, clobj_error *error);
 
 /* Whether any of the owner's queues has work that has not ended. */

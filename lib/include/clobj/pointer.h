@@ -33,10 +33,11 @@ clobj_status clobj_pointer_require(const clobj_device *device, clobj_pointer_kin
 clobj_status clobj_pointer_create(clobj_context *context, const clobj_allocation *allocation,
                                   clobj_array *contents, clobj_pointer **pointer,
                                   clobj_error *error);
-/* Over the caller's own allocation, which is never freed here and must outlive its use. */
+/* Makes a pointer for the caller's own allocation, which the library never frees. The allocation
+ * must outlive the pointer and its commands. */
 clobj_status clobj_pointer_wrap(clobj_context *context, const clobj_allocation *allocation,
                                 void *address, clobj_pointer **pointer, clobj_error *error);
-/* A part of another pointer's memory, which it keeps. */
+/* Makes a pointer to a part of another pointer's memory, and retains that other pointer. */
 clobj_status clobj_pointer_slice(clobj_pointer *whole, size_t offset, size_t size,
                                  clobj_pointer **pointer, clobj_error *error);
 
@@ -47,7 +48,7 @@ size_t clobj_pointer_nbytes(const clobj_pointer *pointer);
 clobj_status clobj_pointer_create_array(const clobj_pointer *pointer, size_t offset, size_t size,
                                         clobj_array **array, clobj_error *error);
 
-/* For these two CLOBJ_WHOLE means the whole array. */
+/* For a read and a write, a size of CLOBJ_WHOLE means the size of the array. */
 clobj_status clobj_queue_read_pointer(clobj_queue *queue, clobj_pointer *pointer, size_t offset,
                                       size_t size, clobj_array *array, const clobj_enqueue *how,
                                       clobj_error *error);
@@ -65,8 +66,8 @@ clobj_status clobj_queue_fill_pointer(clobj_queue *queue, clobj_pointer *pointer
                                       size_t size, clobj_array *pattern, const clobj_enqueue *how,
                                       clobj_error *error);
 
-/* Gives the host a view of any memory but Intel's device memory, until it is unmapped or released.
- */
+/* Stores an array that shows the range until it is unmapped or released. Intel's device memory
+ * cannot be mapped. */
 clobj_status clobj_queue_map_pointer(clobj_queue *queue, clobj_pointer *pointer, size_t offset,
                                      size_t size, cl_map_flags flags, clobj_array **view,
                                      const clobj_enqueue *how, clobj_error *error);

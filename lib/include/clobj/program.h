@@ -22,7 +22,8 @@ clobj_status clobj_program_create_with_binary(clobj_context *context, clobj_devi
 /* From SPIR-V. */
 clobj_status clobj_program_create_with_il(clobj_context *context, const void *il, size_t size,
                                           clobj_program **program, clobj_error *error);
-/* `names` has semicolons between them. A `count` of 0 means the context's devices. */
+/* `names` is a list with semicolons between the names. A `count` of 0 means the context's
+ * devices. */
 clobj_status clobj_program_create_with_built_in_kernels(clobj_context *context,
                                                         clobj_device *const *devices, size_t count,
                                                         const char *names, clobj_program **program,
@@ -30,7 +31,7 @@ clobj_status clobj_program_create_with_built_in_kernels(clobj_context *context,
 clobj_status clobj_program_wrap(clobj_owner *owner, cl_program handle, clobj_program **program,
                                 clobj_error *error);
 
-/* Zero is a good default for every member, and NULL for the whole. */
+/* Zero is a good default for every member, and functions accept NULL for a struct of zeros. */
 typedef struct clobj_build {
   const char *options;
   clobj_device *const *devices;
@@ -72,7 +73,7 @@ const char *clobj_program_kernel_name(const clobj_program *program, size_t index
 clobj_status clobj_program_signatures(clobj_program *program, clobj_source **source,
                                       clobj_error *error);
 
-/* Stores memory for free(), which has no bytes where nothing is built for that device. */
+/* Stores the binary, which the caller frees. Its size is 0 if nothing is built for that device. */
 clobj_status clobj_program_binary(clobj_program *program, const clobj_device *device, void **binary,
                                   size_t *size, clobj_error *error);
 

@@ -31,8 +31,8 @@ clobj_status clobj_queue_wrap(clobj_owner *owner, cl_command_queue handle, clobj
 clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error);
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error);
 
-/* Both end when their wait list has, or without one when all earlier commands have. A barrier also
- * holds back the later ones. */
+/* A marker or a barrier completes when the events of its wait list have, or, if that list is empty,
+ * when all earlier commands have. Later commands also wait for a barrier. */
 clobj_status clobj_queue_marker(clobj_queue *queue, const clobj_enqueue *how, clobj_error *error);
 clobj_status clobj_queue_barrier(clobj_queue *queue, const clobj_enqueue *how, clobj_error *error);
 

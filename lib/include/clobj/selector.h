@@ -7,8 +7,9 @@
 #include <CL/cl.h>
 #include <stdbool.h>
 
-/* Zero leaves a member out, and so does a NULL selector. Text is a whole name or a part of one, in
- * any case, and may be the vendor's; a single digit is the platform's or the device's number. */
+/* A member that is zero asks for nothing, and a NULL selector accepts any device. A text matches a
+ * whole name or a part of one, ignoring case, and may also match the vendor's name. A single digit
+ * is the platform's or the device's number. */
 typedef struct clobj_selector {
   const char *name; /* "0:1", a type such as "gpu", or text for either the platform or the device */
   const char *platform;

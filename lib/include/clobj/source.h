@@ -62,14 +62,14 @@ typedef struct clobj_parse_options {
   const clobj_dialect *dialect;
   const clobj_header *headers;
   size_t header_count;
-  /* For a source that a driver has accepted: lets errors pass that leave the declarations sound,
-   * such as a call to a vendor's own function. */
+  /* Set this for a source that a driver has accepted. Errors that do not affect the declarations,
+   * such as a call to a vendor's own function, are then ignored. */
   bool lenient;
 } clobj_parse_options;
 
-/* Takes text as clobj_unit_prepare does, or what that has made. May be called from any thread.
- * Fails with CLOBJ_ERROR_SYNTAX or CLOBJ_ERROR_PREPROCESS and a log, or with
- * CLOBJ_ERROR_UNSUPPORTED where libclang is not installed. `options` may be NULL. */
+/* `text` is a source as clobj_unit_prepare takes it, or as that function has prepared it. Any
+ * thread may call this. It fails with CLOBJ_ERROR_SYNTAX or CLOBJ_ERROR_PREPROCESS and a log, or
+ * with CLOBJ_ERROR_UNSUPPORTED if libclang is not installed. `options` may be NULL. */
 clobj_status clobj_source_parse(const char *text, size_t length, const clobj_parse_options *options,
                                 clobj_source **source, clobj_error *error);
 

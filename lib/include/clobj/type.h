@@ -63,14 +63,13 @@ const clobj_type *clobj_type_builtin(clobj_scalar scalar, size_t width);
 /* Takes "float4", "uint", and C's spellings such as "unsigned int". NULL for any other name. */
 const clobj_type *clobj_type_named(const char *name);
 
-/* A pointer of 4 or 8 bytes, as a struct's member or as what another pointer points to: "pointer32"
- * or "pointer64". It holds an unsigned integer, which generators leave null. NULL for another size.
- */
+/* The type "pointer32" or "pointer64", for a `size` of 4 or 8; NULL for another size. It stands for
+ * a pointer inside a struct or behind another pointer. It holds an unsigned integer, which
+ * generators leave null. */
 const clobj_type *clobj_type_pointer(size_t size);
 /* Whether the type is a pointer, or has one among its members at any depth. */
 bool clobj_type_has_pointers(const clobj_type *type);
-/* "byte": an array of these stands for a type that the host has no match for, such as `long long`.
- */
+/* The type "byte". An array of these stands for a type that the host lacks, such as `long long`. */
 const clobj_type *clobj_type_byte(void);
 /* Whether the type has pointers or such bytes. A caller may describe those in any way, so a
  * kernel's parameter of this type takes data of any type. */
@@ -100,7 +99,7 @@ clobj_status clobj_type_to_json(const clobj_type *type, char **text, clobj_error
 clobj_status clobj_type_from_json(const char *text, size_t length, const clobj_type **type,
                                   clobj_error *error);
 
-/* Whether both have the same members at the same offsets. What a struct is called is no matter. */
+/* Whether both have the same members at the same offsets. The names of structs are ignored. */
 bool clobj_type_equal(const clobj_type *a, const clobj_type *b);
 /* Whether memory that holds `held` may be used as `wanted`: they are equal, or are scalars or
  * vectors of the same scalar. */

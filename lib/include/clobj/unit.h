@@ -1,4 +1,5 @@
-/* Kernel files as people save them, made into text that every driver reads alike. */
+/* Preparing a kernel's source, with its includes and options, so that every driver reads it alike.
+ */
 #ifndef CLOBJ_UNIT_H
 #define CLOBJ_UNIT_H
 
@@ -9,16 +10,16 @@ CLOBJ_BEGIN_API
 /* The most that a source may hold, with all that it includes. */
 #define CLOBJ_MAX_SOURCE_BYTES ((size_t)64 << 20)
 
-/* Copies source text without a byte-order mark, and with each line ended by "\n". A source that
- * is wrapped in a C++ raw string is unwrapped. Refuses UTF-16,
- * a NUL byte and too much text, calling it `name`, which may be NULL. The caller frees `*text`. */
+/* Copies source text without a byte-order mark, and with each line ended by "\n". A source that is
+ * wrapped in a C++ raw string is unwrapped. UTF-16, a NUL byte and too much text are refused; the
+ * message calls the source `name`, which may be NULL. The caller frees `*text`. */
 clobj_status clobj_text_clean(const char *bytes, size_t length, const char *name, char **text,
                               clobj_error *error);
 
 /* Reads and cleans a file, or standard input where `path` is NULL. Refuses an empty one too. */
 clobj_status clobj_text_read(const char *path, char **text, clobj_error *error);
 
-/* A header's name and text. clCompileProgram takes headers that are no files. */
+/* A header's name and text. As in clCompileProgram, a header need not be a file. */
 typedef struct clobj_header {
   const char *name;
   const char *text;
