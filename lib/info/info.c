@@ -178,10 +178,14 @@ static void correct_status(const clobj_event *event, cl_int *status) {
 }
 
 /* Extensions gain queries as they are revised, and a driver may have an earlier revision. */
-static clobj_status refuse_as_too_new(const request *it, clobj_error *error) {
+static clobj_status refuse_as_unanswered(const request *it, clobj_error *error) {
+  const clobj_platform *platform = it->object;
+  bool of_platform = clobj_class_of(it->object) == CLOBJ_CLASS_PLATFORM;
   return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, CL_INVALID_VALUE,
-                         "%s needs a part of %s which device '%s' lacks", it->query->name,
-                         it->query->extension, it->device->facts.name);
+                         "%s '%s' lists %s, but its driver does not answer the query %s",
+                         of_platform ? "platform" : "device",
+                         of_platform ? platform->facts.name : it->device->facts.name,
+                         it->query->extension, it->query->name);
 }
 
 /* Fails unless the query is supported. It also chooses the device that the query is about. */
@@ -247,8 +251,8 @@ clobj_status clobj_query_run(const clobj_query *query, const void *object,
   if (status == CLOBJ_OK)
     return CLOBJ_OK;
 
-  if (id == CLOBJ_CLASS_DEVICE && query->extension && error->code == CL_INVALID_VALUE)
-    return refuse_as_too_new(&it, error);
+  if (query->extension && error->code == CL_INVALID_VALUE)
+    return refuse_as_unanswered(&it, error);
   prefix_query_name(query, error);
   return status;
 }

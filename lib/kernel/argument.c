@@ -1,5 +1,5 @@
-/* Setting a kernel's arguments. Drivers check little here: POCL takes an int for a float, and
- * crashes on a long for a buffer. */
+/* Setting a kernel's arguments. The library checks their types because drivers check little: POCL
+ * accepts an int for a float, and crashes if it is given a long for a buffer. */
 #include "discovery/platform.h"
 #include "kernel/kernel.h"
 #include "object/image.h"
@@ -49,8 +49,7 @@ static const char *ordinal_suffix(size_t number) {
   }
 }
 
-/* Messages say "2nd parameter", which is clear to those who count from 0 and to those who do not.
- */
+/* Messages say "2nd parameter", which is clear whether the reader counts from 0 or from 1. */
 void clobj_kernel_blame(const clobj_kernel *kernel, size_t index, clobj_error *error) {
   const clobj_parameter *parameter = parameter_at(kernel, index);
   size_t place = index + 1;

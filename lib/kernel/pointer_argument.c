@@ -26,7 +26,8 @@ static clobj_status check_indirect(const clobj_kernel *kernel, bool is_usm,
     CLOBJ_TRY(clobj_require_svm(device, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "set_svm_ptrs", error));
 
   if (!count)
-    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "the list has no pointer");
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "the list is empty; give at least one pointer");
   for (size_t i = 0; i < count; i++) {
     CLOBJ_TRY(clobj_child_check(kernel->child.context, pointers[i], CLOBJ_CLASS_POINTER, error));
     if ((pointers[i]->allocation.kind != CLOBJ_POINTER_SVM) != is_usm)
@@ -49,7 +50,9 @@ clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info
                                        clobj_error *error) {
   bool is_usm = what == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
   if (!is_usm && what != CL_KERNEL_EXEC_INFO_SVM_PTRS)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no list of a kernel's pointers", what);
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_VALUE,
+        "%#x is neither CL_KERNEL_EXEC_INFO_SVM_PTRS nor CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL", what);
   CLOBJ_TRY(check_indirect(kernel, is_usm, pointers, count, error));
 
   /* Intel's CPU runtime refuses the launch unless all memory of each listed kind is allowed. */
@@ -89,7 +92,10 @@ clobj_status clobj_kernel_set_access(clobj_kernel *kernel, cl_kernel_exec_info w
            what <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL)
     CLOBJ_TRY(clobj_require_usm(device, "indirect access", error));
   else
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "%#x is no kind of a kernel's access", what);
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "%#x is neither CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM nor one of Intel's "
+                      "constants for indirect access",
+                      what);
 
   cl_bool value = allowed;
   return CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what, sizeof value, &value);

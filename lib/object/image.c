@@ -128,7 +128,9 @@ static clobj_status check_buffer(const clobj_image_object *image, const clobj_me
   if (!buffer)
     return CLOBJ_OK;
   if (pixels)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "an image in a buffer takes its pixels from that");
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_VALUE,
+        "an image in a buffer takes its pixels from that buffer; leave out the array");
 
   size_t size = image->memory.size;
   CLOBJ_TRY(clobj_child_check(image->memory.child.context, buffer, CLOBJ_CLASS_BUFFER, error));

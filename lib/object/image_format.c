@@ -82,7 +82,7 @@ clobj_status clobj_image_formats(clobj_context *context, cl_mem_object_type type
   if (type < CL_MEM_OBJECT_IMAGE2D || type > CL_MEM_OBJECT_IMAGE1D_BUFFER) {
     const char *name = clobj_name_of(CLOBJ_NAMES_MEM_TYPE, type);
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_IMAGE_DESCRIPTOR,
-                           "%s is no type of image", name ? name : "this");
+                           "%s is not a type of image", name ? name : "this");
   }
   CLOBJ_TRY(require_images(context, flags, error));
 

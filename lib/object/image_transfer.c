@@ -315,7 +315,7 @@ static clobj_status resolve_with_buffer(image_part *it, const clobj_queue *queue
   CLOBJ_TRY(clobj_check_elements(image->type, buffer->type, error));
   if (it->image->storage == clobj_handle(buffer))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_MEM_COPY_OVERLAP,
-                           "the image lies in this very buffer");
+                           "this buffer holds the image's own pixels; copy with another buffer");
   return clobj_check_range(offset, &it->span, buffer->size, "the buffer", error);
 }
 

@@ -1,5 +1,4 @@
-/* What buffers, images and pipes share: their creation, their release, and the checks of a command.
- */
+/* What buffers, images and pipes share: creation, release, and the checks before a command. */
 #include "object/memory.h"
 
 #define ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)

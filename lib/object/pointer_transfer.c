@@ -204,7 +204,8 @@ clobj_status clobj_queue_unmap_pointer(clobj_queue *queue, clobj_pointer *pointe
   while (record && record->array != view)
     record = LIST_NEXT(record, link);
   if (!record)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "this array is no mapping of this memory");
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "this array is not what mapping this memory returned");
 
   void *address;
   clobj_command command;

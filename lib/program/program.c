@@ -137,7 +137,8 @@ clobj_status clobj_program_create_with_binary(clobj_context *context, clobj_devi
                                               const clobj_binary *binaries, size_t count,
                                               clobj_program **program, clobj_error *error) {
   if (count == 0)
-    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "there is no binary");
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "no binary was given; give one for each device");
 
   clobj_program *self;
   CLOBJ_TRY(clobj_program_begin(context, devices, count, &self, error));
@@ -203,7 +204,8 @@ static clobj_status from_built_ins(clobj_program *self, const char *names, clobj
                         clobj_device_facts_of(self->devices[i])->name);
   }
   if (!names[strspn(names, "; ")])
-    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE, "no kernel is named");
+    return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_VALUE,
+                           "no kernel is named; give one or more of the device's built_in_kernels");
 
   cl_device_id *devices;
   CLOBJ_TRY(

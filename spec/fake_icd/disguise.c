@@ -26,6 +26,7 @@ static const struct {
   {EVERY, CL_PLATFORM_NAME, TEXT("Fake Platform")},
   {EVERY, CL_PLATFORM_VENDOR, TEXT("Nobody")},
   {EVERY, CL_PLATFORM_VERSION, TEXT("OpenCL 2.1 fake")},
+  {EVERY, CL_PLATFORM_EXTENSIONS, TEXT("cl_khr_icd cl_khr_semaphore")},
   {EVERY, CL_PLATFORM_HOST_TIMER_RESOLUTION, VALUE(cl_ulong, 1)},
 
   {INTEL, CL_DEVICE_NAME, TEXT("Fake Iris")},

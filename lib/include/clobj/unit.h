@@ -1,5 +1,4 @@
-/* Preparing a kernel's source, with its includes and options, so that every driver reads it alike.
- */
+/* Preparing a kernel's source, includes and options, so that every driver reads them alike. */
 #ifndef CLOBJ_UNIT_H
 #define CLOBJ_UNIT_H
 

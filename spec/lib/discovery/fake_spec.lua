@@ -37,6 +37,13 @@ describe("on the fake driver", function()
       print(kind(function() return cpu.integer_dot_product_acceleration_properties_4x8bit_packed_khr end))]])
   end)
 
+  it("a query is unsupported if the platform lists its extension but does not answer it", function()
+    assert.equal("unsupported\tplatform 'Fake Platform' lists cl_khr_semaphore, but its driver does not answer "
+      .. "the query semaphore_types_khr\n", on_fake [[
+      local _, failure = pcall(function() return cl.platforms()[1].semaphore_types_khr end)
+      print(failure.kind, failure.message)]])
+  end)
+
   it("the timers are read", function()
     assert.equal("2000\t1000\t2000\n",
       on_fake "print(cl.device():get_host_timer(), cl.device():get_device_and_host_timer())")
