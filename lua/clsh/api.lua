@@ -163,7 +163,7 @@ end
 ---@param name string
 ---@return table
 local function load_module(name)
-  if name == "clsh" then return assert(package.loaded.clsh, 'require "clsh" before using clsh.api') end
+  if name == "clsh" then return assert(package.loaded.clsh, "load the module clsh before using clsh.api") end
   return (require(name))
 end
 
