@@ -111,9 +111,10 @@ static const void *decode_division(instruction *self) {
   if (opcode == OPCODE_8_BITS)
     self->size = sizeof(int8_t);
 
-  if (mode != MODE_REGISTER)
-    return (const void *)decode_address(self, mode,
-                                        operand); /* NOLINT(performance-no-int-to-ptr) */
+  if (mode != MODE_REGISTER) {
+    uintptr_t address = decode_address(self, mode, operand);
+    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
+  }
   if (self->size == sizeof(int8_t) && !self->rex && operand >= FIRST_HIGH_BYTE)
     return (const uint8_t *)find_register(self, operand - FIRST_HIGH_BYTE, REX_BASE) + 1;
   return find_register(self, operand, REX_BASE);

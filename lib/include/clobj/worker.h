@@ -14,8 +14,8 @@
  *
  * For "choose", "build" and "run":
  *   device    object   The strings name, platform and device, as in clobj_selector, and type:
- * "cpu", "gpu", "accelerator" or "all". Each may be left out. sanitize  boolean  Use Oclgrind,
- * whatever `device` says, and report its findings.
+ *                      "cpu", "gpu", "accelerator" or "all". Each may be left out.
+ *   sanitize  boolean  Use Oclgrind, whatever `device` says, and report its findings.
  *
  * For "build" and "run":
  *   source    string   Required: the text to build.
@@ -28,22 +28,22 @@
  *   lsize     sizes    The local size, in as many. Without it, the driver chooses.
  *   args      objects  One argument for each parameter; see below.
  *   runs      size     How many timed runs, each from the same inputs: 1 by default. If it is
- * given, the runs first wait until no other worker is timing on the device. guard     boolean false
- * turns off the search for overruns and division by zero. margins   boolean  Guard a CPU's buffers
- * with margins, as on other devices. fill      size     With `sanitize`: the byte that new private
- * and local memory holds. serial    boolean  With `sanitize`: run one work-group after another.
+ *                      given, they first wait until no other worker is timing on the device.
+ *   guard     boolean  false turns off the search for overruns and division by zero.
+ *   margins   boolean  Guard a CPU's buffers with margins, as on other devices.
+ *   fill      size     With `sanitize`: the byte that new private and local memory holds.
+ *   serial    boolean  With `sanitize`: run one work-group after another.
  *   trace     boolean  With `sanitize`: also find where uninitialized values are used. This gives
  *                      some false findings, and may crash.
  *
  * An argument is an object in `args`, and the item of clobj_worker_send's `arrays` at that index:
- *   a global or constant pointer  {} and an array, or NULL for a null pointer
- *   a value                       {} and an array of one element
- *   a local pointer               the size bytes
- *   an image                      an array, the sizes width, height, depth and array_size, and the
- *                                 strings channel_order ("rgba" by default) and channel_type
- * ("float") a sampler                     the boolean normalized_coords, and the strings
- * addressing_mode
- *                                 ("clamp_to_edge" by default) and filter_mode ("nearest")
+ *   buffer         An empty object, and an array, or NULL for a null pointer.
+ *   value          An empty object, and an array of one element.
+ *   local pointer  The size `bytes`, and no array.
+ *   image          The sizes width, height, depth and array_size, the strings channel_order
+ *                  ("rgba" by default) and channel_type ("float"), and an array.
+ *   sampler        The boolean normalized_coords, the strings addressing_mode ("clamp_to_edge"
+ *                  by default) and filter_mode ("nearest"), and no array.
  *
  * THE MEMBERS OF A REPLY
  *
