@@ -1,11 +1,13 @@
 # The tests. Every spec runs on POCL; those that use the driver directly run on Oclgrind as well.
-# For some of them alone: make spec SPEC=spec/lib/kernel/kernel_spec.lua DRIVER=oclgrind
+#   make test-quick   a part of them, for use while editing
+#   make spec SPEC=spec/lib/kernel/kernel_spec.lua DRIVER=oclgrind   some of them, in one process
 
 # Rule files add to these two.
 TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
-.PHONY: test test-programs spec spec-on-oclgrind parallel-spec $(BUILD)/icd/oclgrind
+.PHONY: test test-quick test-programs spec spec-on-oclgrind parallel-spec $(BUILD)/icd/oclgrind
 test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
+# The driver and the specs, as files, folders or busted's flags, for `spec` and `parallel-spec`.
 DRIVER ?= pocl
 SPEC ?= spec
 
@@ -16,6 +18,8 @@ DRIVER_SPECS := $(addprefix spec/lib/,core discovery/device_spec.lua info kernel
 COMMAND_SPECS := $(addprefix spec/lua/cldrive/,command driver engine options/options_spec.lua record replay) \
   spec/bindings/system
 OCLGRIND_SPECS ?= $(DRIVER_SPECS)
+
+# Oclgrind's library, or nothing where it is not installed.
 OCLGRIND = $(firstword $(wildcard $(addsuffix /liboclgrind-rt-icd.so, \
   $(foreach folder,/usr/lib* /usr/local/lib*,$(folder) $(folder)/oclgrind $(folder)/*/oclgrind))))
 
@@ -29,6 +33,27 @@ test:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) spec-on-oclgrind
 	@$(MAKE) parallel-spec DRIVER=pocl
+
+# These build few kernels, so they are quick on POCL too.
+QUICK_SPECS := $(addprefix spec/lib/,data discovery/match_spec.lua object/buffer_spec.lua \
+  kernel/kernel_spec.lua source/unit_spec.lua) spec/bindings/system \
+  $(addprefix spec/lua/,cldrive/args_spec.lua cldrive/options clsh/script_spec.lua)
+# Oclgrind builds a hundred times faster, so it has time for these as well.
+QUICK_OCLGRIND_SPECS := $(filter-out spec/examples_spec.lua,$(DRIVER_SPECS)) \
+  $(addprefix spec/lua/cldrive/,plan/input_spec.lua replay)
+
+test-quick:
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(MAKE) quick-spec
+
+# A second make runs this, so that it sees an Oclgrind that the set-up has just installed.
+.PHONY: quick-spec
+quick-spec:
+ifneq ($(OCLGRIND),)
+	@$(MAKE) parallel-spec DRIVER=oclgrind SPEC='$(QUICK_SPECS) $(QUICK_OCLGRIND_SPECS)'
+else
+	@$(MAKE) parallel-spec DRIVER=pocl SPEC='$(QUICK_SPECS)'
+endif
 
 spec-on-oclgrind:
 	@$(if $(OCLGRIND),$(MAKE) parallel-spec DRIVER=oclgrind SPEC='$(OCLGRIND_SPECS)',\
@@ -45,7 +70,7 @@ spec: test-programs $(BUILD)/icd/$(DRIVER)
 
 # As `spec`, but each file is a job with a log of its own. Flags in SPEC must be written --NAME=VALUE.
 # Without -j it takes every core.
-SPEC_FILES = $(foreach path,$(filter-out -%,$(SPEC)),$(sort $(shell find $(path) -name '*_spec.lua')))
+SPEC_FILES = $(sort $(foreach path,$(filter-out -%,$(SPEC)),$(shell find $(path) -name '*_spec.lua')))
 SPEC_LOGS = $(SPEC_FILES:%.lua=$(BUILD)/logs/$(DRIVER)/%.log)
 
 parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)
