@@ -105,11 +105,12 @@ function fit.search(plan, bench)
     best = better
   end
   if best.rank == 0 then
-    local note = "found no inputs that fit; with the likeliest, " .. best.trial.message
+    local note = "found no inputs that fit; with the most promising ones, " .. best.trial.message
     return nil, note, best.trial.outcome == "TIMEOUT" and { outcome = "TIMEOUT", message = note } or nil
   end
   if best.rank == 1 then
-    return best.plan, ("the kernel passes, but by its source it %s; check with --sanitize"):format(best.fault)
+    local note = "the kernel passes, but its source shows that it may %s; check with --sanitize"
+    return best.plan, note:format(best.fault)
   end
   return best.plan, best.rank < 4 and shortfall(best, found) or nil
 end

@@ -168,7 +168,9 @@ local function reach_pixel(machine, image, position)
   local pixel = 0
   for axis = #image.shape, 1, -1 do
     local at = lanes_of(position)[axis]
-    if at < 0 or at >= image.largest[axis] then return machine:fault("leaves " .. image.name, math.abs(at)) end
+    if at < 0 or at >= image.largest[axis] then
+      return machine:fault("access " .. image.name .. " out of bounds", math.abs(at))
+    end
     image.needed[axis], pixel = math.max(image.needed[axis], at + 1), pixel * image.largest[axis] + at
   end
   return pixel

@@ -117,9 +117,9 @@ function PLACES.index(machine, node, only_address)
     local region, offset = memory.follow(machine, base())
     local position = index()
     if count and (position < 0 or position >= count) then
-      machine:fault("leaves " .. region.name, math.abs(position))
+      machine:fault("access " .. region.name .. " out of bounds", math.abs(position))
     elseif offset % alignment ~= 0 then
-      machine:fault("misaligns " .. region.name)
+      machine:fault("access " .. region.name .. " at a misaligned address")
     end
     return region, offset + position * step
   end)

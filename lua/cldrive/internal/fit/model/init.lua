@@ -1,6 +1,7 @@
 -- Predicts what a plan will do by interpreting a few of its work-items. That takes a millisecond
 -- at any launch size, and sees what guard pages cannot: local memory, private arrays, endless loops.
 local Machine = require "cldrive.internal.fit.model.machine"
+local check = require "opencl.check"
 local core = require "opencl.core"
 local memory = require "cldrive.internal.fit.model.memory"
 local plans = require "cldrive.internal.plan"
@@ -35,7 +36,7 @@ local KNOWN_BYTES = 16 << 20
 ---As pcall, but an interruption goes through.
 function Model.attempt(...)
   local ok, result = pcall(...)
-  if not ok and tostring(result):find("interrupted") then error(result, 0) end
+  if not ok then check.raise_if_interrupted(result) end
   return ok, result
 end
 
@@ -190,7 +191,7 @@ function Model:step(plan, id, state)
   -- Past the first barrier, signals may keep together work-items that alone would part.
   local barriers = machine.signals[1] and math.min(machine.barriers, 1) or machine.barriers
   if ok then group.barriers = group.barriers or barriers end
-  if ok and group.barriers ~= barriers then machine:fault("diverges at a barrier") end
+  if ok and group.barriers ~= barriers then machine:fault("reach a barrier with only some work-items") end
   if problem == Machine.ENDLESS then machine:fault(problem, 0, true) end
 end
 

@@ -26,8 +26,8 @@ end
 ---Notes an access, and returns whether it is in bounds.
 function memory.touch(region, offset, size)
   if offset < 0 or offset > region.limit - size then
-    region.machine:fault("leaves " .. region.name, offset < 0 and -(offset + 0.0) or offset - region.limit,
-      region.stride ~= nil)
+    region.machine:fault("access " .. region.name .. " out of bounds",
+      offset < 0 and -(offset + 0.0) or offset - region.limit, region.stride ~= nil)
     return false
   end
   if offset + size > region.reach then region.reach = offset + size end
