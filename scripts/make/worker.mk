@@ -13,9 +13,11 @@ $(WORKER_OBJECTS): CPPFLAGS += $(if $(filter --coverage,$(INSTRUMENT)),-DCLOBJ_C
 $(BUILD)/obj/worker.a: $(LIB_OBJECTS) $(filter-out %/main.o,$(WORKER_OBJECTS))
 	@rm -f $@ && $(AR) rcsT $@ $^
 
-# The worker exports one symbol, which replaces a method of Oclgrind's; see oclgrind_fill.c.
-LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,libstdc++.a \
-  -Wl,--export-dynamic-symbol=_ZN8oclgrind6Memory14allocateBufferEmmPKh -o $@
+# The worker exports two symbols, which replace methods of Oclgrind's; see oclgrind_fill.c and oclgrind_lanes.c.
+OCLGRIND_METHODS := _ZN8oclgrind6Memory14allocateBufferEmmPKh \
+  _ZN8oclgrind12RaceDetector10memoryLoadEPKNS_6MemoryEPKNS_8WorkItemEmm
+EXPORT_METHODS := $(foreach name,$(OCLGRIND_METHODS),-Xlinker --undefined=$(name) -Xlinker --export-dynamic-symbol=$(name))
+LINK_WORKER = $(LINK) $^ $(LIB_LIBS) -l:libstdc++.a -Wl,--exclude-libs,libstdc++.a $(EXPORT_METHODS) -o $@
 
 $(WORKER): $(BUILD)/obj/lib/worker/main.o $(BUILD)/obj/worker.a
 	$(call announce,LINK,$@)
