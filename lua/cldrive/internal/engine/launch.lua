@@ -1,5 +1,6 @@
 -- Runs one plan on a worker: makes the inputs, sends the request, and collects the outputs.
 local core = require "opencl.core"
+local oclgrind = require "cldrive.internal.engine.oclgrind"
 local outcome = require "cldrive.internal.record.outcome"
 local programs = require "cldrive.internal.engine.program"
 local recipes = require "cldrive.internal.plan.recipe"
@@ -74,6 +75,7 @@ end
 ---@return cldrive.Launch
 local function attempt(built, plan, settings, request)
   local reply = send(built, request, settings.timeout)
+  if built.device.simulator then oclgrind.explain_refusal(request, reply) end
   local result = outcome.of_reply(reply, plan, settings) --[[@as cldrive.Launch]]
 
   -- A driver gives an unclear error for too much constant memory, so that cause is looked for here.

@@ -8,8 +8,8 @@ local launch = require "cldrive.internal.engine.launch"
 local uninitialized = {}
 
 -- Unset memory holds zeros in the first run, and one of these bytes in each later run. 0xff reads as -1 or NaN,
--- and 0x7f as a large positive number.
-local FILLS = { 0xff, 0x7f }
+-- 0x7f as a large positive number, and 0xf0 as a large negative one, in the floating types too.
+local FILLS = { 0xff, 0x7f, 0xf0 }
 
 -- An uninitialized bound can make a loop endless. So a later run may take only the build's time, these seconds, and
 -- a multiple of the first run's time. The multiple is larger for a trace or a run on one core, which are slower.

@@ -104,6 +104,53 @@ describe("--sanitize", function()
     assert.same({ "memory that was never set decides whether out[0] is 6 or nan" }, records.sum.notes)
   end)
 
+  it("finds an unset value that matters only when it is negative", function()
+    local records = sanitize [[
+      kernel void least(global float *a, global float *out) { float m; for (int k = 0; k < 4; k++) m = fmin(m, a[k]);
+        out[I] = m; }
+      kernel void below(global int *a) { double x; a[I] = x < 0 ? 1 : 2; }]]
+    assert.same({ "UNINITIALIZED", "UNINITIALIZED" }, { records.least.outcome, records.below.outcome })
+  end)
+
+  it("finds no race between different lanes of a vector", function()
+    assert_all_pass(5, sanitize [[
+      #define NEXT (I + 1) % 4
+      kernel void neighbour(global float4 *a) { a[I].w = a[NEXT].x + a[NEXT].y; }
+      kernel void shared(global float4 *a) { if (I == 0) a[0].x += 9; if (I == 1) a[0].y += 8; }
+      kernel void halves(global uchar8 *a) { a[I].hi += a[NEXT].lo.wzyx; }
+      kernel void three(global float3 *a) { a[I].z = a[NEXT].y; }
+      kernel void copied(global float4 *a) { float4 v = a[NEXT]; a[I].w = length(v.xyz); }]])
+  end)
+
+  it("finds a race on any lane that is used", function()
+    local records = sanitize [[
+      #define NEXT (I + 1) % 4
+      kernel void lane(global float4 *a) { a[I].y = a[NEXT].y + 1; }
+      kernel void swizzle(global float4 *a) { a[I].zw = a[NEXT].xz; }
+      kernel void three(global float3 *a) { a[I].z = a[NEXT].z + 1; }
+      kernel void copied(global float4 *a) { float4 v = a[NEXT]; a[I].w = v.x + v.w; }
+      kernel void pointed(global float4 *a) { float4 v = a[NEXT], *p = &v; a[I].w = (*p).w + 1; }
+      kernel void whole(global float4 *a) { a[I].w = length(a[NEXT]); }]]
+    for _, name in ipairs { "lane", "swizzle", "three", "copied", "pointed", "whole" } do
+      assert.equal("DATA_RACE", records[name].outcome, name)
+    end
+  end)
+
+  it("says what Oclgrind lacks to run a kernel", function()
+    local UNSUPPORTED = "UNSUPPORTED_ARGUMENTS Oclgrind cannot run kernel "
+    assert.same({
+      zeros = UNSUPPORTED .. "zeros: it lacks the compiler's built-in function llvm.ctlz.i32",
+      halves = UNSUPPORTED .. "halves: it lacks half arithmetic",
+      calls = "PROGRAM_COMPILATION_FAILURE Oclgrind cannot run kernel calls: "
+        .. "neither the source nor Oclgrind defines the function missing",
+    }, verdicts(sanitize [[
+      #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+      int missing(void);
+      kernel void zeros(global int *a) { a[I] = __builtin_clz(a[I] + 1); }
+      kernel void halves(global half *a) { a[I] = a[I] * 2; }
+      kernel void calls(global int *a) { a[I] = missing(); }]]))
+  end)
+
   it("finds nothing in kernels that leave unset only what they do not use", function()
     assert_all_pass(10, sanitize([[
       typedef struct { char c; int n; } Padded;
