@@ -3,6 +3,7 @@
  * The driver lists the kernels and their parameters, but gives only the name of a typedef or a
  * struct. libclang supplies the rest. It is given the device's definitions of the macros that the
  * source tests and, where a layout could still differ, the device's compiler checks the result. */
+#include "program/conditions.h"
 #include "program/layout_check.h"
 #include "program/probe.h"
 #include "source/assertions.h"
@@ -16,6 +17,7 @@
 typedef struct signature_reader {
   clobj_program *program;
   const clobj_unit *unit;
+  clobj_unit resolved; /* the unit with its conditions decided by the device, if it has a text */
   clobj_macro_names macros;
   clobj_source *listed; /* what the driver says; NULL for a program that is only compiled */
   /* The members from here on belong to the latest attempt. */
@@ -183,7 +185,9 @@ static bool environment_adds_options(void) {
 }
 
 static bool layouts_could_differ(const signature_reader *self) {
-  if (self->macros.tested.count > 0 || self->first_error || !self->unit->repeatable)
+  if (self->macros.tested.count > 0 || self->macros.pastes)
+    return true;
+  if (self->first_error || !self->unit->repeatable)
     return true;
   if (has_vendor_option(self->unit->options) || environment_adds_options())
     return true;
@@ -220,9 +224,10 @@ static clobj_status parse(signature_reader *self, const clobj_strings *names) {
   }
 
   clobj_target target = {&facts->dialect, facts->address_bits, macros};
+  const clobj_unit *unit = self->resolved.text ? &self->resolved : self->unit;
   clobj_error failure;
   clobj_status status =
-      clobj_source_parse_for(self->unit, &target, &self->parsed, &self->first_error, &failure);
+      clobj_source_parse_for(unit, &target, &self->parsed, &self->first_error, &failure);
   free(macros);
   if (status == CLOBJ_OK)
     return CLOBJ_OK;
@@ -273,6 +278,11 @@ static clobj_status read_signatures(signature_reader *self, const clobj_source *
   } else if (self->listed && self->macros.tested.count > 0 && !needs_libclang(self->listed)) {
     CLOBJ_TRY(attempt(self, NULL, &confirmed));
   }
+
+  /* No search can find a name that ## makes, so the device decides such a source's conditions. */
+  if (!confirmed && self->macros.condition_pastes)
+    CLOBJ_TRY(clobj_resolve_conditions(self->program->child.context, self->program->child.device,
+                                       self->unit, &self->resolved, self->error));
   if (!confirmed)
     CLOBJ_TRY(attempt(self, &self->macros.tested, &confirmed));
   if (!confirmed)
@@ -296,6 +306,7 @@ clobj_status clobj_program_read_signatures(clobj_program *program, const clobj_u
 
   clear_attempt(&self);
   clobj_release(self.listed);
+  clobj_unit_clear(&self.resolved);
   clobj_macro_names_clear(&self.macros);
   free(self.check.types);
   return status;

@@ -91,13 +91,33 @@ describe("a parameter's type", function()
     assert.equal(type.size, fixture.read(all)[2].size)
   end)
 
+  it("has a member that a pasted condition adds, even where it fits in padding", function()
+    local kernel = fixture.build([[
+      #define HAS(name) __##name##__
+      typedef struct __attribute__((aligned(16))) {
+        float x, y, z;
+      #if 0
+      #elif HAS(linux) /* a comment
+        of two lines */ == \
+        HAS(AVX2)
+        float w;
+      #endif
+      } S;
+      kernel void f(global S *s) {
+        #pragma unroll
+        for (int i = 0; i < 1; i++) s->x = 7;
+      }]]).f
+    assert.equal(has_avx2_or_no_linux() and 4 or 3, #kernel.args[1].type.fields)
+  end)
+
   it("is refused, and never guessed, where the device and libclang cannot be made to agree", function()
     if not has_avx2_or_no_linux() then return pending("this device's compiler sees what libclang sees") end
-    local program = fixture.build(PASTED .. [[
-      typedef struct { int x; } S;
-      #else
-      typedef struct { float x; } S;
-      #endif
+    -- The length of a macro's text tells whether it is defined, and needs no condition.
+    local program = fixture.build([[
+      #define JOIN(a, b) a##b
+      #define TEXT(tokens) #tokens
+      #define QUOTE(tokens) TEXT(tokens)
+      typedef struct { float x; char tail[sizeof QUOTE(JOIN(_, _AVX2__)) + 2 * sizeof QUOTE(JOIN(_, _linux__))]; } S;
       typedef struct { int x; } plain;
       kernel void f(global S *s) { s->x = 7; }
       kernel void by_value(S s) {}
@@ -107,7 +127,7 @@ describe("a parameter's type", function()
       "the layout of S is not known", "disagree")
     support.raises("type", function() program.by_value(queue, 1, { x = 1 }) end, "the layout of S is not known")
 
-    local bytes = context:create_buffer(4)
+    local bytes = context:create_buffer(64)
     program.f(queue, 1, bytes)
     assert.same({ 7 }, { (string.unpack("f", queue:read(bytes):bytes())) })
     assert.equal(4, program.other.args[1].type.size)

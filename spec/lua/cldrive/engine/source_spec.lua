@@ -54,10 +54,10 @@ describe("the command", function()
     local record = command.record([[
       #define JOIN(a, b) a##b
       #define UNDER(name) JOIN(_, name)
+      #define TEXT(tokens) #tokens
+      #define QUOTE(tokens) TEXT(tokens)
       typedef struct {
-      #if UNDER(_AVX2__) || !UNDER(_linux__)
-        char tag;
-      #endif
+        char tag[sizeof QUOTE(UNDER(_AVX2__)) + 2 * sizeof QUOTE(UNDER(_linux__))];
         int x;
       } S;
       kernel void A(global S *s) { s->x = 7; }]], "-s 1 -g 1")
