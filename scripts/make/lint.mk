@@ -5,11 +5,11 @@ LANGUAGE_SERVER := $(DOWNLOADS)/lua-language-server
 C_FILES := $(shell find $(wildcard lib bindings spec examples) -name '*.[ch]' -o -name '*.cpp')
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(1)))
 
-.PHONY: lint format lint-format lint-tidy lint-luacheck lint-types
+.PHONY: lint format lint-format lint-tidy lint-luacheck lint-types lint-cycles lint-requires
 lint:
 	@scripts/setup.sh $(LINT_PACKAGES)
 	@$(MAKE) all
-	@$(MAKE) lint-format lint-luacheck lint-types lint-docs lint-cycles lint-tidy
+	@$(MAKE) lint-format lint-luacheck lint-types lint-docs lint-cycles lint-requires lint-tidy
 
 format:
 	@clang-format -i $(C_FILES)
@@ -19,6 +19,15 @@ lint-format:
 
 lint-luacheck:
 	@luacheck --quiet .
+
+# Calls must run one way: between the folders of lib/, and between the files that track work in flight.
+lint-cycles: $(LIB_OBJECTS)
+	@$(LUA) scripts/cycles.lua --folders $^
+	@$(LUA) scripts/cycles.lua $(filter $(BUILD)/obj/lib/tracking/%,$^)
+
+# Lua modules, and their folders, must not require each other in a circle.
+lint-requires:
+	@$(LUA) scripts/check_requires.lua $(LUA_FILES)
 
 lint-types: | $(LANGUAGE_SERVER)
 	@$(LANGUAGE_SERVER)/bin/lua-language-server --check=$(CURDIR) --checklevel=Warning \
