@@ -210,7 +210,12 @@ static clobj_status open_conditional(scanner *self, const clobj_lines *lines) {
 /* An include guard is `#ifndef X`, followed at once by `#define X` with no text, and no #else.
  * Its name must look like a guard's too, since the same lines can give a default for any macro. */
 static void confirm_guard(scanner *self, const clobj_lines *lines) {
-  const char *guard = self->open[self->depth - 1].guard->name;
+  const name_entry *candidate = self->open[self->depth - 1].guard;
+  self->follows_ifndef = false;
+  if (!candidate)
+    return;
+
+  const char *guard = candidate->name;
   const char *defined = clobj_lines_operand(lines, "define");
   size_t length = strlen(guard);
   bool defines_guard = defined && strncmp(defined, guard, length) == 0 &&
@@ -218,7 +223,6 @@ static void confirm_guard(scanner *self, const clobj_lines *lines) {
   bool is_ours = strncmp(guard, ONCE_MACRO_PREFIX, strlen(ONCE_MACRO_PREFIX)) == 0;
   if (!is_ours && !(defines_guard && looks_like_guard(guard)))
     reject_guard(self);
-  self->follows_ifndef = false;
 }
 
 static clobj_status scan_line(scanner *self, const clobj_lines *lines) {

@@ -111,7 +111,7 @@ static lane_set lanes_extracted(void *extract) {
  * both operands in a row, and is negative for a lane that has no value. */
 static lane_set lanes_shuffled(void *shuffle, void *vector, lane_set wanted) {
   unsigned width = count_lanes(vector), result_width = count_lanes(shuffle);
-  if (width > MAX_LANES || result_width > MAX_LANES)
+  if (width == 0 || width > MAX_LANES || result_width > MAX_LANES)
     return ALL_LANES;
 
   lane_set lanes = 0;
@@ -168,29 +168,23 @@ static lane_set lanes_read_from_variable(void *store) {
   return lanes;
 }
 
-/* The load of a vector that the work-item is running, or NULL. */
-static void *current_vector_load(void *item) {
-  if (!api.complete)
-    return NULL;
-  void *load = api.as_load(api.current_instruction(item));
-  return load && count_lanes(load) > 0 && count_lanes(load) <= MAX_LANES ? load : NULL;
-}
-
 void lanes_load(void *detector, void *memory, void *item, size_t address, size_t size) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (!first_caller)
     first_caller = __builtin_return_address(0);
   pthread_once(&once, find_functions);
 
-  void *load = current_vector_load(item);
-  lane_set lanes = load ? lanes_used(load, lanes_read_from_variable) : ALL_LANES;
+  void *load = api.complete ? api.as_load(api.current_instruction(item)) : NULL;
+  unsigned width = load ? count_lanes(load) : 0;
+  lane_set lanes = ALL_LANES;
+  if (width > 0 && width <= MAX_LANES)
+    lanes = lanes_used(load, lanes_read_from_variable);
   if (lanes == ALL_LANES) {
     api.load(detector, memory, item, address, size);
     return;
   }
 
   /* A vector of three may take the room of four. */
-  unsigned width = count_lanes(load);
   size_t lane_size = size % width == 0 ? size / width : size / (width + 1);
   for (unsigned lane = 0; lane < width; lane++)
     if (lanes >> lane & 1)
