@@ -103,7 +103,9 @@ clobj_status clobj_event_set_status(clobj_event *event, cl_int status, clobj_err
   CLOBJ_TRY(set_status_in_driver(event, status, error));
   mark_closed(event);
 
-  if (has_backlog && !owner->has_unknown_waits)
+  /* Oclgrind fails a command without running those before it, so they are run oldest first. */
+  bool failed = status < CL_COMPLETE;
+  if ((has_backlog || failed) && !owner->has_unknown_waits)
     clobj_work_simulate(owner);
   return CLOBJ_OK;
 }

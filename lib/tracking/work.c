@@ -1,6 +1,6 @@
 #include "tracking/work.h"
 
-/* A list this short is not worth a full scan. */
+/* No full scan is made of a list that is shorter than this. */
 #define MIN_FULL_SCAN_COUNT 16
 
 /* Retiring the work has released all that it held. */
@@ -10,10 +10,23 @@ clobj_work *clobj_work_create(clobj_error *error) {
   return clobj_object_create(CLOBJ_CLASS_FENCE, sizeof(clobj_work), destroy, error);
 }
 
+/* Oclgrind's events do not keep their queue alive, and its queue can be freed with commands left: a
+ * command that fails ends before those in front of it. A wait for one of them would then crash. */
+static void retain_simulated_queue(clobj_work *work) {
+  cl_command_queue queue;
+  if (CLOBJ_QUERY(NULL, clGetEventInfo, &queue, work->waitable.handle, CL_EVENT_COMMAND_QUEUE) !=
+      CLOBJ_OK)
+    return;
+  if (clRetainCommandQueue(queue) == CL_SUCCESS)
+    work->simulated_queue = queue;
+}
+
 void clobj_work_start(clobj_work *work, clobj_owner *owner, clobj_waitable waitable) {
   work->owner = clobj_retain(owner);
   work->waitable = waitable;
   clRetainEvent(waitable.handle);
+  if (waitable.simulated)
+    retain_simulated_queue(work);
 
   TAILQ_INSERT_TAIL(&owner->work, work, link);
   owner->work_count++;
@@ -40,6 +53,8 @@ void clobj_work_retire(clobj_work *work, cl_int final_status) {
   work->final_status = final_status;
 
   clReleaseEvent(work->waitable.handle);
+  if (work->simulated_queue)
+    clReleaseCommandQueue(work->simulated_queue);
   for (size_t i = 0; i < COUNT_OF(work->retained); i++)
     clobj_release(work->retained[i]);
   clobj_release(work);

@@ -13,6 +13,7 @@ typedef struct clobj_work {
   clobj_fence fence;  /* its functions are set only if an array waits for this work */
   clobj_owner *owner; /* NULL until the work has started, and again once it has been retired */
   clobj_waitable waitable;
+  cl_command_queue simulated_queue; /* the command's queue, retained; NULL except on a simulator */
   cl_int final_status;
   bool last_of_queue; /* it is the last command of a queue that has been released */
   void *retained[CLOBJ_MAX_COMMAND_ARRAYS]; /* released when the work is retired */

@@ -113,6 +113,40 @@ describe("a queue", function()
     assert.same({ 0 }, fixture.read(buffer))
   end)
 
+  -- With these settings glibc overwrites freed memory, so that a driver that uses it crashes every time.
+  local POISON_FREED_MEMORY = { MALLOC_PERTURB_ = "165", GLIBC_TUNABLES = "glibc.malloc.tcache_count=0" }
+
+  for name, ending in pairs {
+    ["alone"] = "queue:release() second:set_status() first:set_status(-1)",
+    ["while another is open"] = "queue:release() first:set_status(-1) second:set_status()",
+  } do
+    it("outlives its commands, when it is released and their user event fails " .. name, function()
+      local result = support.script([[
+        local context = require("opencl").create_some_context()
+        local queue, buffer = context:create_command_queue(), context:create_buffer("int", 1)
+        local first, second = context:create_user_event(), context:create_user_event()
+        for _ = 1, 2 do
+          queue:enqueue_fill_buffer(buffer, 1, { event_wait_list = { first, second }, event = false })
+        end
+      ]] .. ending .. [[
+
+        context:create_command_queue():finish()
+      ]], { env = POISON_FREED_MEMORY, timeout = 60 })
+      assert.equal(0, result.status, result.stderr)
+    end)
+  end
+
+  it("holds no command once it has finished behind a failed user event", function()
+    if support.driver ~= "oclgrind" then return pending("only on Oclgrind does the count show what is pending") end
+    local context = fixture.context
+    local start, queue = context:create_user_event(), context:create_command_queue()
+    local buffer, references = context:create_buffer("int", 1), queue.reference_count
+    for _ = 1, 5 do queue:enqueue_fill_buffer(buffer, 1, { event_wait_list = start, event = false }) end
+    start:set_status(-1)
+    queue:finish()
+    assert.equal(references, queue.reference_count)
+  end)
+
   it("is drained when the state closes, and open user events fail", function()
     local result = support.script([[
       local context = require("opencl").create_some_context()
