@@ -28,7 +28,8 @@ end
 local function is_code(line, position)
   local before = line:sub(1, position - 1):gsub("\\.", "")
   local open_quote
-  for at, char in before:gmatch("()(.)") do
+  for at = 1, #before do
+    local char = before:sub(at, at)
     if open_quote then
       if char == open_quote then open_quote = nil end
     elseif char == '"' or char == "'" then
@@ -46,7 +47,7 @@ end
 local function required_names(line)
   local names = {}
   for position, name in line:gmatch("()%f[%w_]require[%s(,]*[\"']([%w_.]+)[\"']") do
-    if is_code(line, position) then table.insert(names, name) end
+    if is_code(line, position --[[@as integer]]) then table.insert(names, name) end
   end
   return names
 end
