@@ -16,8 +16,9 @@ static size_t whole_elements(lua_State *L, const clobj_type *type, size_t nbytes
   size_t size;
   BIND_TRY(L, clobj_array_measure(type, 1, &size, &error));
   if (nbytes % size != 0)
-    bind_fail(L, CLOBJ_ERROR_VALUE, "%zu bytes do not make whole elements of %s, which has %zu",
-              nbytes, clobj_type_name(type), size);
+    bind_fail(L, CLOBJ_ERROR_VALUE,
+              "%zu bytes do not make whole elements of %s, which has %zu bytes", nbytes,
+              clobj_type_name(type), size);
   return nbytes / size;
 }
 

@@ -202,7 +202,7 @@ static void encode(const encoder *self, int index, slot place) {
   lua_settop(L, top);
 }
 
-/* Pushes the owner of the result. */
+/* Encodes the value at `index`. Pushes a userdata that frees the result when it is collected. */
 static json_object *encode_root(const encoder *self, int index) {
   json_object **holder = push_owner(self->L);
   *holder = json_object_new_array();

@@ -268,7 +268,7 @@ typedef enum { FREE_NOTHING, FREE_TEXT, FREE_LIST } allocation;
 /* The kinds of result that Lua sees. Handles have no row. */
 static const struct {
   void (*push)(lua_State *L, const result *answer);
-  const char *type; /* In LuaCATS */
+  const char *type; /* The type's name in LuaCATS annotations */
   allocation frees;
 } kinds[CLOBJ_RESULT_COUNT] = {
     [CLOBJ_RESULT_BOOL] = {push_bool, "boolean", FREE_NOTHING},

@@ -5,7 +5,7 @@
 typedef struct check_request {
   clobj_class id;
   const char *type; /* The type that a buffer's or an array's elements must have */
-  size_t count;     /* How many of those there are */
+  size_t count;     /* The number of elements */
   void *result;
 } check_request;
 

@@ -72,7 +72,8 @@ static int context_create_image(lua_State *L) {
 }
 
 static int create_with_sizes(lua_State *L, cl_mem_object_type type, int dimensions) {
-  int options = 3 + dimensions; /* They follow the context, the format and the sizes. */
+  /* The options are the argument after the context, the format and the sizes. */
+  int options = 3 + dimensions;
   bind_arity(L, options);
   bind_check(L, 1, CLOBJ_CLASS_CONTEXT);
   clobj_image_shape shape = {.type = type, .width = bind_size(L, 3, "the width")};

@@ -41,7 +41,7 @@ static image_call check_call(lua_State *L, const char *const keys[], const char 
     if (i >= given)
       call.region.size[i] = 1;
     else if (call.region.size[i] == 0)
-      bind_fail(L, CLOBJ_ERROR_VALUE, "a region has at least one pixel each way");
+      bind_fail(L, CLOBJ_ERROR_VALUE, "each size of a region must be at least 1");
   }
   return call;
 }

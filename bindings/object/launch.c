@@ -39,7 +39,7 @@ static clobj_ndrange check_range(lua_State *L, int index) {
 /* The Lua arguments are the kernel, the queue, the global size, the kernel's own arguments, and
  * perhaps the options. */
 int bind_enqueue_with_args(lua_State *L) {
-  enum { LEADING = 3 }; /* How many come before the kernel's own */
+  enum { LEADING = 3 }; /* How many Lua arguments come before the kernel's own */
   clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
   clobj_queue *queue = bind_check(L, 2, CLOBJ_CLASS_QUEUE);
   clobj_ndrange range = check_range(L, 3);

@@ -23,8 +23,8 @@ typedef struct {
 } hook;
 
 typedef struct {
-  hook on_entry;        /* What to put back at the end */
-  hook host;            /* The same, unless that belongs to an outer trace */
+  hook on_entry;        /* The hook to restore when the trace ends */
+  hook host;            /* The host's hook: on_entry, unless an outer trace set that */
   int until_host_count; /* Instructions that remain until the host's count hook is due */
   int new_table;        /* See bind_trace_instruction. */
   bool is_open;

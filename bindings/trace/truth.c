@@ -12,7 +12,7 @@ typedef struct {
   const vm_instruction *target;  /* Where the jump goes */
 } truth_test;
 
-/* In doubt this says true. */
+/* Whether the instruction may write to register `number`. Where that is not known, it is true. */
 static bool may_assign(vm_instruction code, int number) {
   switch (vm_op(code)) {
   case VM_CALL:

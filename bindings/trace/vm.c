@@ -34,7 +34,7 @@ static const char script[] = "local up\n"
 
 enum { PARAMETER_COUNT = 2, CONSTANT_COUNT = 2 };
 
-/* That function runs these instructions in this order, with others between them. */
+/* The test function above runs these instructions in this order, with others between them. */
 static const vm_opcode expected_opcodes[] = {
     VM_GETFIELD, VM_EQK,       VM_GETI,     VM_GETTABLE, VM_GETUPVAL, VM_GETTABUP, VM_SETFIELD,
     VM_SETI,     VM_SETTABLE,  VM_SETUPVAL, VM_SETTABUP, VM_NEWTABLE, VM_LEN,      VM_NOT,

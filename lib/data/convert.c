@@ -31,8 +31,8 @@ static clobj_status create_for(const clobj_type *type, size_t numbers, clobj_arr
   size_t each = clobj_type_numbers(type);
   if (each == 0 || numbers % each != 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
-                      "%zu numbers do not make whole elements of %s, which has %zu", numbers,
-                      clobj_type_name(type), each);
+                      "%zu numbers do not make whole elements of %s, which has %zu numbers",
+                      numbers, clobj_type_name(type), each);
   return clobj_array_create(type, numbers / each, array, error);
 }
 

@@ -190,7 +190,7 @@ static bool same_format(const char *format, const char *wanted) {
 
 static clobj_status refuse_size(const reader *self, const clobj_type *type, const char *format) {
   clobj_error_set(self->error, CLOBJ_ERROR_VALUE, 0,
-                  "its %zu bytes do not make whole elements of %s, which has %zu", self->left,
+                  "its %zu bytes do not make whole elements of %s, which has %zu bytes", self->left,
                   clobj_type_name(type), clobj_type_size(type));
   if (same_format(format, FORMAT_TEXT) || same_format(format, FORMAT_NUMBERS))
     clobj_error_prefix(self->error, "it looks like text, so convert it with numpy.loadtxt and "

@@ -12,9 +12,12 @@
 #include <string.h>
 #include <unistd.h>
 
-/* These limits keep a damaged worker that never stops sending from holding a wait past its
- * deadline. */
-enum { READS_PER_STEP = 64, MAX_RESTARTS = 6, MAX_PROGRESS_MESSAGES = 8 };
+/* A damaged worker may never stop sending. These limits make a wait for it end all the same. */
+enum {
+  READS_PER_STEP = 64,       /* reads from one channel between two checks of the deadline */
+  MAX_RESTARTS = 6,          /* new processes that a worker may ask for during one request */
+  MAX_PROGRESS_MESSAGES = 8, /* for one request, besides those of its timed runs */
+};
 
 /* Allowed beyond the timeout for work that is not the request's own, such as starting a process and
  * building again after another kernel's crash. */

@@ -107,7 +107,8 @@ static clobj_status check_and_measure(const clobj_context *context, clobj_image_
   for (size_t i = 0; i < 3 && axes_of(&shape)[i].name; i++) {
     CLOBJ_TRY(check_axis(context, &shape, &axes_of(&shape)[i], extent[i], error));
     if (__builtin_mul_overflow(*bytes, extent[i], bytes))
-      return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "this image is larger than any memory");
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY,
+                        "this image is so large that its size in bytes overflows");
   }
   return CLOBJ_OK;
 }

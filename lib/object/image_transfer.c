@@ -63,7 +63,9 @@ static clobj_status apply_pitches(image_part *it, const clobj_pitch *given, clob
   if (!overflow)
     CLOBJ_TRY(check_pitch(&pitch.slice, slice, pixel_size, "slice pitch", error));
   if (overflow || __builtin_mul_overflow(pitch.slice, it->size[2], &all))
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "these pitches reach beyond any memory");
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_VALUE,
+        "the row pitch or the slice pitch is so large that the size in bytes overflows");
 
   /* The span does not include the gaps after the last slice and the last row. */
   it->span = all - (pitch.slice - slice) - (pitch.row - row);

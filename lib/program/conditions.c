@@ -93,7 +93,8 @@ static clobj_status ask_device(const clobj_probe *probe, const char *text, char 
   return status;
 }
 
-/* A condition may run over several lines, which all stay. */
+/* Writes the current #if or #elif with `digit` in place of its condition. The condition's line
+ * breaks are kept, so that the lines after it keep their numbers. */
 static void write_condition(FILE *out, const clobj_lines *lines, char digit) {
   fprintf(out, "#%s %c", clobj_lines_opens(lines) ? "if" : "elif", digit);
   for (const char *at = lines->start; at < lines->end; at++)

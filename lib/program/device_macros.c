@@ -96,7 +96,8 @@ static void write_question(FILE *out, const char *name) {
   fputs("\"\\n\"\n", out);
 }
 
-/* Asks about the names from `first` up to `end` that have no answer yet. */
+/* Asks the device's compiler how it defines the macros from index `first` up to `end`, leaving out
+ * those whose definition is known already. The caller frees `*reply`, which has a line for each. */
 static clobj_status ask(questions *self, size_t first, size_t end, char **reply) {
   FILE *out;
   char *string = NULL;

@@ -217,7 +217,7 @@ static clobj_status from_built_ins(clobj_program *self, const char *names, clobj
   self->built_in = true;
   CLOBJ_TRY(clobj_driver_status(code, "clCreateProgramWithBuiltInKernels", error));
 
-  /* They need no build, but POCL knows their names only after one. */
+  /* Built-in kernels need no build, but POCL knows their names only after one. */
   if (clobj_program_list_kernels(self, NULL) == CLOBJ_OK)
     return CLOBJ_OK;
   code = clBuildProgram(clobj_handle(self), 0, NULL, NULL, NULL, NULL);

@@ -175,7 +175,7 @@ static bool has_vendor_option(const char *options) {
   return false;
 }
 
-/* Such as POCL_EXTRA_BUILD_FLAGS and OCLGRIND_BUILD_OPTIONS. */
+/* Whether a variable such as POCL_EXTRA_BUILD_FLAGS makes a driver add build options. */
 static bool environment_adds_options(void) {
   for (char **variable = environ; variable && *variable; variable++)
     if (fnmatch("@(POCL|OCLGRIND|AMD_OCL)*_BUILD_@(FLAGS|OPTIONS)*=?*", *variable, FNM_EXTMATCH) ==

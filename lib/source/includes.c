@@ -21,7 +21,7 @@ typedef struct branch {
 
 typedef struct header {
   struct header *next;
-  clobj_header content; /* lent by the unit */
+  clobj_header content; /* the unit owns this memory */
   dev_t device;
   ino_t inode;
   size_t number;

@@ -71,7 +71,8 @@ static json_object *value_of(const member *row, const void *at) {
   return json_object_new_uint64(row->kind == SIZE ? *(const size_t *)at : *(const unsigned *)at);
 }
 
-/* Appends a struct's members to `list` as an object, which it lends through `*object`. */
+/* Appends a struct's members to `list` as an object. `*object` is set to that object, which `list`
+ * owns. */
 static clobj_status write_members(json_object *list, const member *row, const void *record,
                                   json_object **object, clobj_error *error) {
   CLOBJ_TRY(put(list, NULL, *object = json_object_new_object(), error));

@@ -50,7 +50,7 @@ static bool find_functions(void *library) {
 }
 
 static clobj_status load(clobj_error *error) {
-  /* Without this header a parse goes on, and takes float4 for int. */
+  /* If opencl-c-base.h is missing, libclang still parses, but reads types such as float4 as int. */
   char header[PATH_MAX];
   snprintf(header, sizeof header, "%s/opencl-c-base.h", clobj_libclang_include());
   if (access(header, R_OK) != 0)

@@ -84,7 +84,7 @@ static bool looks_predefined(const char *name) {
   return isupper((unsigned char)name[2]) || strcmp(name + length - 2, "__") == 0;
 }
 
-/* Such as BLUR_H, __BLUR_CL__ or BLUR_INCLUDED. */
+/* Whether the name is like that of an include guard: BLUR_H, __BLUR_CL__ or BLUR_INCLUDED. */
 static bool looks_like_guard(const char *name) {
   return fnmatch("*_@(H|HPP|CL|CLH|INC|INCLUDED|GUARD)*(_)", name, FNM_EXTMATCH | FNM_CASEFOLD) ==
          0;

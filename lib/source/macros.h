@@ -11,7 +11,7 @@ typedef struct clobj_macro_names {
    * predefined, such as __SIZE_TYPE__. Include guards, and what the source or its options have
    * surely defined first, are left out. An item may also be a query: "__has_builtin(name)". */
   clobj_strings tested;
-  /* Those, and every other name that the options do not define. */
+  /* The names in `tested`, and every other name that the options do not define. */
   clobj_strings all;
   /* The macros that the source or its options define anywhere. */
   clobj_strings defined;

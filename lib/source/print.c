@@ -9,7 +9,8 @@
 static enum CXChildVisitResult print(CXCursor cursor, CXCursor parent, CXClientData out) {
   (void)parent;
   if (!libclang.Location_isInSystemHeader(libclang.getCursorLocation(cursor))) {
-    /* Without this, the newest clangs leave out the members of a local union that has no name. */
+    /* A function is printed with the definitions of its types. Otherwise the newest clangs would
+     * leave out the members of a local union that has no name. */
     CXPrintingPolicy policy = libclang.getCursorPrintingPolicy(cursor);
     libclang.PrintingPolicy_setProperty(policy, CXPrintingPolicy_IncludeTagDefinition,
                                         cursor.kind == CXCursor_FunctionDecl);

@@ -31,7 +31,7 @@ clobj_source *clobj_source_create(clobj_error *error);
 clobj_status clobj_source_add(clobj_source *source, size_t count, clobj_signature **kernel,
                               clobj_parameter **parameters, clobj_error *error);
 
-/* Adds a copy of a kernel's signature, and lends the copy. */
+/* Adds a copy of a kernel's signature, and stores a pointer to the copy, which `source` owns. */
 clobj_status clobj_source_add_copy(clobj_source *source, const clobj_signature *original,
                                    clobj_signature **kernel, clobj_error *error);
 

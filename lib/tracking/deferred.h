@@ -5,9 +5,10 @@
 
 #include "tracking/objects.h"
 
-/* Calls `action(data)` once all that the owner has enqueued so far has ended, which may be now. It
- * is for freeing what commands use without retaining it. `data` must keep no reference to the
- * clobj_context: retain the cl_context instead. */
+/* Calls `action(data)` once every command enqueued so far has ended, on all the queues of the
+ * context's clobj_owner. If none is pending, it calls it at once. Use it to free memory that
+ * commands use but do not retain. `data` must keep no reference to the clobj_context: retain the
+ * cl_context instead. */
 void clobj_context_defer(clobj_context *context, void (*action)(void *data), void *data);
 
 /* Releases the handle of a destroyed queue once `last`, its last command, has ended. */

@@ -24,7 +24,7 @@ static const char opening[] =
     "#if defined(CLK_ADDRESS_NONE) && __OPENCL_C_VERSION__ >= 120\n";
 
 static bool write_header(int file, const char *source) {
-  /* This keeps its warnings out of the build log. */
+  /* The compiler gives no warnings for a system header, so none reach the user's build log. */
   bool written = dprintf(file, "#pragma clang system_header\n") > 0;
   for (size_t i = 0; i < COUNT_OF(protected_names); i++)
     written &= dprintf(file, "#pragma push_macro(\"%s\")\n#undef %s\n", protected_names[i],

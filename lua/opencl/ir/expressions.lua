@@ -231,7 +231,7 @@ function expressions.target(value)
   value = operand(value)
   if not expressions.is_reference(value) then check.fail("type", "cannot assign to a node of kind %s", value.kind) end
   if value.symbol.const then check.fail("value", "'%s' is read-only", value.symbol.name) end
-  if value.repeats then check.fail("value", "cannot assign to a lane twice") end
+  if value.repeats then check.fail("value", "cannot assign to a swizzle that names a lane twice, such as xx") end
   return value
 end
 
@@ -257,7 +257,7 @@ end
 local function logic_operands(lhs, rhs)
   lhs, rhs = expressions.condition(lhs, true), expressions.condition(rhs, true)
   if lhs.type.lanes ~= rhs.type.lanes then
-    check.fail("type", "%s and %s differ in their number of lanes", lhs.type, rhs.type)
+    check.fail("type", "%s and %s differ in their number of lanes; use vectors of one length", lhs.type, rhs.type)
   end
   return lhs, convert(rhs, lhs.type), lhs.type
 end

@@ -292,7 +292,7 @@ for name, builtin in pairs(builtins) do
   end
 end
 
--- These read tables of the user's without telling opencl.ir.dependencies. All the others do tell it.
+-- The functions of `ir` that read the user's tables without reporting the reads to opencl.ir.dependencies.
 local READS_UNSEEN = { array = true, struct = true, symbol_table = true, kernel = true, file = true }
 for name, member in pairs(ir) do
   if not READS_UNSEEN[name] then dependencies.trust(member) end

@@ -33,7 +33,9 @@ local function bounds_of(extent)
   local lower, upper = bounds.lower or 1, bounds.upper
   if getmetatable(upper) == Symbol then upper = upper.name end
   if type(upper) == "string" then names.identifier(upper, "an extent") end
-  if type(upper) == "number" and upper < lower then check.fail("value", "an extent must be positive") end
+  if type(upper) == "number" and upper < lower then
+    check.fail("value", "an extent must be positive, but the upper bound %s is below the lower bound %s", upper, lower)
+  end
   return { lower = lower, upper = upper }
 end
 

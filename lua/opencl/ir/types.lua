@@ -38,7 +38,9 @@ local function builtin(name)
   if not facts then check.fail("lookup", "there is no type called '%s'", name) end
   ---@cast facts -nil
   local scalar = facts.scalar --[[@as string]]
-  if scalar == "half" then check.fail("unsupported", "half has no arithmetic in OpenCL C 1.2; use float") end
+  if scalar == "half" then
+    check.fail("unsupported", "opencl.ir has no type %s, as OpenCL C 1.2 cannot compute with half; use float", name)
+  end
   known[facts.name] = known[facts.name] or new {
     name = facts.name,
     class = (scalar == "float" or scalar == "double") and "real" or "integer",
@@ -168,7 +170,7 @@ end
 ---The type to which numbers of two types are converted for an operation on both.
 function types.common(a, b)
   if a.lanes ~= b.lanes and a.lanes > 1 and b.lanes > 1 then
-    check.fail("type", "%s and %s differ in their number of lanes", a, b)
+    check.fail("type", "%s and %s differ in their number of lanes; use vectors of one length", a, b)
   end
   return types.with_lanes(common_scalar(types.with_lanes(a, 1), types.with_lanes(b, 1)), math.max(a.lanes, b.lanes))
 end

@@ -67,7 +67,7 @@ for position, column in ipairs(COLUMNS) do POSITION[column[1]] = position end
 -- A row begins with its `instance`, which is a number, and the header does not.
 local ROW_START = "^%d"
 
----Returns the format that has only the first `count` columns.
+---Returns the header, the writer and the reader of a CSV file that has the first `count` of COLUMNS.
 ---@param count integer
 ---@return cldrive.LineFormat
 local function format_with_columns(count)

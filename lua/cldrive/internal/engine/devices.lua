@@ -19,7 +19,7 @@ end
 ---@return string?
 function devices.version_number(text) return text:match("^OpenCL (%d+%.%d+)") end
 
----Such as "Linux 6.1.0 64bit".
+---Describes the operating system, as in "Linux 6.1.0 64bit".
 ---@return string
 function devices.host_os()
   local system, release = core.uname()

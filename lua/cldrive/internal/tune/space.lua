@@ -247,7 +247,7 @@ function space.create(settings)
   for _, axis in ipairs(self.axes) do
     self.is_integer[axis.name] = all_integers(axis.values)
     if self.count > MAX_COMBINATIONS // #axis.values then
-      check.fail("value", "there are more than 2^53 combinations")
+      check.fail("value", "the parameters have more than 2^53 combinations; give fewer parameters or fewer values")
     end
     self.count = self.count * #axis.values
   end
