@@ -16,7 +16,7 @@ void clobj_error_clear(clobj_error *error) {
 const char *clobj_status_name(clobj_status status) {
   static const char *const names[] = {"ok",         "type",  "value",  "lookup",      "syntax",
                                       "preprocess", "build", "opencl", "unsupported", "timeout",
-                                      "crash",      "io",    "memory", "interrupted"};
+                                      "crash",      "io",    "memory", "interrupted", "fault"};
   return (size_t)status < COUNT_OF(names) ? names[status] : NULL;
 }
 

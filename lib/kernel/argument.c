@@ -101,10 +101,14 @@ void clobj_kernel_record_argument(clobj_kernel *kernel, size_t index, void *obje
 
 static inline clobj_status set_in_driver(clobj_kernel *kernel, size_t index, size_t size,
                                          const void *value, clobj_error *error) {
-  return name_parameter(
-      kernel, index,
-      CLOBJ_CALL(error, clSetKernelArg, kernel->child.object.handle, (cl_uint)index, size, value),
-      error);
+  if (kernel->checked)
+    CLOBJ_TRY(clobj_kernel_prepare_checked(kernel, error));
+
+  clobj_status status =
+      CLOBJ_CALL(error, clSetKernelArg, kernel->child.object.handle, (cl_uint)index, size, value);
+  if (kernel->checked_handle && status == CLOBJ_OK)
+    status = CLOBJ_CALL(error, clSetKernelArg, kernel->checked_handle, (cl_uint)index, size, value);
+  return name_parameter(kernel, index, status, error);
 }
 
 /* The bytes up to the end of a struct's last field, or all the bytes of any other type. */
@@ -427,6 +431,6 @@ clobj_status clobj_kernel_set_local(clobj_kernel *kernel, size_t index, size_t b
   CLOBJ_TRY(set_in_driver(kernel, index, bytes, NULL, error));
   clobj_kernel_record_argument(kernel, index, NULL);
   slot->local_bytes = bytes;
-  kernel->checked_device = NULL;
+  kernel->limits_device = NULL;
   return CLOBJ_OK;
 }

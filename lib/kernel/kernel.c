@@ -14,6 +14,9 @@ static void destroy(void *object) {
   clobj_kernel *self = object;
   if (clobj_handle(self))
     clReleaseKernel(clobj_handle(self));
+  if (self->checked_handle)
+    clReleaseKernel(self->checked_handle);
+  clobj_release(self->checked);
 
   if (self->slots) {
     for (size_t i = 0; i < self->interface.signature.count; i++)
@@ -54,6 +57,7 @@ static clobj_status create(clobj_program *program, cl_kernel handle, const char 
   self->child.object.handle = handle;
   self->child.device = program->child.device;
   self->program = clobj_retain(program);
+  self->checked = clobj_retain(program->checked);
   return clobj_object_finish(read_parameters(self, name, error), self, kernel);
 }
 
@@ -130,7 +134,8 @@ static clobj_status copy_state(clobj_kernel *self, const clobj_kernel *original,
 
   for (size_t i = 0; i < COUNT_OF(self->indirect); i++)
     CLOBJ_TRY(copy_indirect_list(&self->indirect[i], &original->indirect[i], error));
-  return CLOBJ_OK;
+  self->has_indirect_access = original->has_indirect_access;
+  return clobj_kernel_clone_checked(self, original, error);
 }
 
 clobj_status clobj_kernel_clone(clobj_kernel *kernel, clobj_kernel **copy, clobj_error *error) {

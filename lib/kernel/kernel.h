@@ -37,10 +37,17 @@ struct clobj_kernel {
   bool shared;        /* the host sets arguments too, so the slots may be out of date */
 
   /* The device that the next two were read for. A change in local memory resets it to NULL. */
-  const clobj_device *checked_device;
+  const clobj_device *limits_device;
   size_t max_group_size, required_size[3];
 
   clobj_indirect_list indirect[CLOBJ_INDIRECT_COUNT];
+  bool has_indirect_access; /* it has been given such a list, or leave to reach any shared memory */
+
+  /* The program's checked build, retained, and this kernel in it. Both are NULL without checks, and
+   * the second is NULL until the kernel is first used. */
+  clobj_checked_build *checked;
+  cl_kernel checked_handle;
+  bool checks_paused;
 };
 
 /* Releases the pointers, and frees the list's memory. */
@@ -56,5 +63,13 @@ clobj_status clobj_kernel_check_pointer(const clobj_kernel *kernel, size_t index
 
 /* Records that the driver has accepted an argument. `object` is retained, and may be NULL. */
 void clobj_kernel_record_argument(clobj_kernel *kernel, size_t index, void *object);
+
+/* Makes `checked_handle`, if the kernel has checks and this is its first argument or launch. */
+clobj_status clobj_kernel_prepare_checked(clobj_kernel *kernel, clobj_error *error);
+clobj_status clobj_kernel_clone_checked(clobj_kernel *clone, const clobj_kernel *original,
+                                        clobj_error *error);
+/* Sets the arguments that only the checked kernel has. */
+clobj_status clobj_kernel_set_check_arguments(const clobj_kernel *kernel, cl_mem report,
+                                              clobj_error *error);
 
 #endif

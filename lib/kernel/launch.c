@@ -2,6 +2,7 @@
 #include "discovery/platform.h"
 #include "kernel/kernel.h"
 #include "tracking/budget.h"
+#include "tracking/checked_launch.h"
 #include "tracking/command.h"
 
 #define BAD_SIZE(code, ...) CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, code, __VA_ARGS__)
@@ -47,9 +48,11 @@ static clobj_status check_built(const clobj_kernel *kernel, const clobj_device *
 /* POCL aborts if a kernel needs more local memory than the device has. */
 static clobj_status check_local_memory(const clobj_kernel *kernel, const clobj_device *device,
                                        clobj_error *error) {
+  /* The checked kernel needs a little more than the plain one. */
+  cl_kernel handle = kernel->checked_handle ? kernel->checked_handle : clobj_handle(kernel);
   cl_ulong needed;
-  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &needed, clobj_handle(kernel),
-                        clobj_handle(device), CL_KERNEL_LOCAL_MEM_SIZE));
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &needed, handle, clobj_handle(device),
+                        CL_KERNEL_LOCAL_MEM_SIZE));
 
   /* The driver's answer should include the arguments' local memory, but that is not relied on. */
   cl_ulong in_arguments = 0;
@@ -72,6 +75,7 @@ static clobj_status check_kernel_on_device(clobj_kernel *kernel, const clobj_dev
                                            clobj_error *error) {
   CLOBJ_TRY(clobj_program_choose_device(kernel->program, &device, error));
   CLOBJ_TRY(check_built(kernel, device, error));
+  CLOBJ_TRY(clobj_kernel_prepare_checked(kernel, error));
 
   cl_kernel handle = clobj_handle(kernel);
   cl_device_id id = clobj_handle(device);
@@ -81,7 +85,7 @@ static clobj_status check_kernel_on_device(clobj_kernel *kernel, const clobj_dev
                         CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
 
   CLOBJ_TRY(check_local_memory(kernel, device, error));
-  kernel->checked_device = device;
+  kernel->limits_device = device;
   return CLOBJ_OK;
 }
 
@@ -192,6 +196,39 @@ static const size_t *choose_local_size(const clobj_kernel *kernel, const clobj_n
   return NULL;
 }
 
+static inline cl_int enqueue(const clobj_command *command, cl_kernel handle,
+                             const clobj_ndrange *range, const size_t *local) {
+  const size_t *offset = any_nonzero(range->offset) ? range->offset : NULL;
+  return CLOBJ_WITH_SIMULATOR_LOCK(command->queue->simulated,
+                                   clEnqueueNDRangeKernel(command->handle, handle,
+                                                          range->dimensions, offset, range->global,
+                                                          local, CLOBJ_EVENT_ARGUMENTS(command)));
+}
+
+static clobj_status enqueue_checked(clobj_command *command, const clobj_kernel *kernel,
+                                    const clobj_ndrange *range, const size_t *local, cl_int *code,
+                                    clobj_error *error) {
+  clobj_checked_launch *launch;
+  cl_mem report;
+  CLOBJ_TRY(clobj_checked_launch_create(command->queue, kernel->checked, kernel->name,
+                                        range->dimensions, &launch, &report, error));
+  clobj_status status = clobj_kernel_set_check_arguments(kernel, report, error);
+
+  /* The report is read after the kernel's event, so there must be one. */
+  command->event = &command->stored_event;
+  if (status == CLOBJ_OK)
+    *code = enqueue(command, kernel->checked_handle, range, local);
+  if (status != CLOBJ_OK || *code != CL_SUCCESS) {
+    clobj_checked_launch_free(launch);
+    return status;
+  }
+
+  cl_int reading = clobj_checked_launch_start(launch, command->queue, command->stored_event);
+  if (reading != CL_SUCCESS)
+    clReleaseEvent(command->stored_event);
+  return clobj_driver_status(reading, "clEnqueueReadBuffer", error);
+}
+
 /* If the checks pass and the driver is called, this stores the driver's code in `*code`. */
 static clobj_status try_launch(clobj_queue *queue, clobj_kernel *kernel, const clobj_ndrange *range,
                                const clobj_enqueue *how, cl_int *code, clobj_error *error) {
@@ -199,7 +236,7 @@ static clobj_status try_launch(clobj_queue *queue, clobj_kernel *kernel, const c
   const clobj_device_facts *facts = clobj_device_facts_of(where->device);
   CLOBJ_TRY(clobj_child_check(where->context, kernel, CLOBJ_CLASS_KERNEL, error));
   CLOBJ_TRY(check_arguments(kernel, error));
-  if (kernel->checked_device != where->device || kernel->shared)
+  if (kernel->limits_device != where->device || kernel->shared)
     CLOBJ_TRY(check_kernel_on_device(kernel, where->device, error));
   CLOBJ_TRY(check_global(range, facts, error));
 
@@ -211,11 +248,10 @@ static clobj_status try_launch(clobj_queue *queue, clobj_kernel *kernel, const c
 
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));
-  const size_t *offset = any_nonzero(range->offset) ? range->offset : NULL;
-  *code = CLOBJ_WITH_SIMULATOR_LOCK(
-      queue->simulated,
-      clEnqueueNDRangeKernel(command.handle, kernel->child.object.handle, range->dimensions, offset,
-                             range->global, local, CLOBJ_EVENT_ARGUMENTS(&command)));
+  if (kernel->checked_handle && !kernel->checks_paused)
+    CLOBJ_TRY(enqueue_checked(&command, kernel, range, local, code, error));
+  else
+    *code = enqueue(&command, kernel->child.object.handle, range, local);
 
   /* If the driver has refused the sizes, these checks give a better message than its code would. */
   if (local && (*code == CL_INVALID_WORK_GROUP_SIZE || *code == CL_OUT_OF_RESOURCES))

@@ -8,12 +8,25 @@ clobj_status clobj_kernel_set_pointer(clobj_kernel *kernel, size_t index, clobj_
   CLOBJ_TRY(clobj_child_check(kernel->child.context, pointer, CLOBJ_CLASS_POINTER, error));
   CLOBJ_TRY(clobj_kernel_check_pointer(kernel, index, pointer->allocation.type, "pointer", error));
   CLOBJ_TRY(clobj_fork_check(error));
+  CLOBJ_TRY(clobj_kernel_prepare_checked(kernel, error));
 
   cl_int code =
       pointer->routines.set_arg(clobj_handle(kernel), (cl_uint)index, clobj_handle(pointer));
+  if (kernel->checked_handle && code == CL_SUCCESS)
+    code = pointer->routines.set_arg(kernel->checked_handle, (cl_uint)index, clobj_handle(pointer));
   CLOBJ_TRY(clobj_driver_status(code, pointer->routines.set_arg_name, error));
   clobj_kernel_record_argument(kernel, index, pointer);
   return CLOBJ_OK;
+}
+
+static clobj_status set_exec_info(clobj_kernel *kernel, cl_kernel_exec_info what, size_t size,
+                                  const void *value, clobj_error *error) {
+  CLOBJ_TRY(clobj_kernel_prepare_checked(kernel, error));
+  CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what, size, value));
+  kernel->has_indirect_access = true;
+  if (!kernel->checked_handle)
+    return CLOBJ_OK;
+  return CLOBJ_CALL(error, clSetKernelExecInfo, kernel->checked_handle, what, size, value);
 }
 
 static clobj_status check_indirect(const clobj_kernel *kernel, bool is_usm,
@@ -65,8 +78,7 @@ clobj_status clobj_kernel_set_indirect(clobj_kernel *kernel, cl_kernel_exec_info
     return CLOBJ_ERROR_MEMORY;
   for (size_t i = 0; i < count; i++)
     list[i] = clobj_handle(pointers[i]);
-  clobj_status status = CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what,
-                                   count * sizeof *list, list);
+  clobj_status status = set_exec_info(kernel, what, count * sizeof *list, list, error);
   if (status != CLOBJ_OK) {
     free(list);
     return status;
@@ -98,5 +110,5 @@ clobj_status clobj_kernel_set_access(clobj_kernel *kernel, cl_kernel_exec_info w
                       what);
 
   cl_bool value = allowed;
-  return CLOBJ_CALL(error, clSetKernelExecInfo, clobj_handle(kernel), what, sizeof value, &value);
+  return set_exec_info(kernel, what, sizeof value, &value, error);
 }

@@ -1,6 +1,7 @@
 /* The CommandQueue class. The commands on memory and kernels are in the files of those classes. */
 #include "discovery/platform.h"
 #include "object/context.h"
+#include "tracking/checked_launch.h"
 #include "tracking/command.h"
 #include "tracking/deferred.h"
 #include "tracking/poll.h"
@@ -135,6 +136,7 @@ clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {
   CLOBJ_TRY(clobj_driver_status(clobj_queue_block(queue), "clFinish", error));
   clobj_queue_note_idle(queue);
   queue->ended = queue->enqueued;
+  CLOBJ_TRY(clobj_checked_launches_collect(owner, error));
   return clobj_owner_catch_up(owner, error);
 }
 

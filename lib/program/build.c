@@ -246,7 +246,8 @@ clobj_status clobj_program_build(clobj_program *program, const clobj_build *buil
   if (!program->text && (program->built || program->linked))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
                            "this program is built already, and has no source to build again");
-  return run(program, build, run_build, error);
+  CLOBJ_TRY(run(program, build, run_build, error));
+  return clobj_program_add_checks(program, error);
 }
 
 clobj_status clobj_program_compile(clobj_program *program, const clobj_build *build,
@@ -319,5 +320,7 @@ clobj_status clobj_program_link(clobj_context *context, clobj_program *const *in
   clobj_status status =
       handles ? run_link(self, inputs, count, build->options, handles, error) : CLOBJ_ERROR_MEMORY;
   free(handles);
+  if (status == CLOBJ_OK)
+    status = clobj_program_add_checks(self, error);
   return clobj_object_finish(status, self, program);
 }

@@ -12,8 +12,12 @@ void clobj_program_clear_build(clobj_program *program) {
   free(program->kernel_names);
   free(program->kernels);
   free(program->source_error);
+  free(program->unchecked_reason);
+  clobj_release(program->checked);
 
   program->kernel_names = program->source_error = NULL;
+  program->unchecked_reason = NULL;
+  program->checked = NULL;
   program->kernels = NULL;
   program->kernel_count = 0;
   program->built = program->compiled = false;

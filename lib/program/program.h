@@ -5,6 +5,7 @@
 #include <clobj/names.h>
 #include <clobj/program.h>
 
+#include "checks/build.h"
 #include "object/context.h"
 
 struct clobj_program {
@@ -30,6 +31,12 @@ struct clobj_program {
   const clobj_source **sources;
   size_t source_count, source_capacity;
   char *source_error; /* why a source that was needed could not be read, or NULL */
+
+  bool has_own_checks; /* `checks` has been set, and the owner's do not count */
+  unsigned checks;
+  uint64_t max_iterations;      /* 0 for the default */
+  clobj_checked_build *checked; /* retained; NULL unless the last build has checks */
+  char *unchecked_reason;
 };
 
 /* Makes a program with no handle yet, for these devices, or for all the context's if `count` is
@@ -52,6 +59,17 @@ clobj_status clobj_program_device_index(const clobj_program *program, const clob
  * clGetProgramInfo if that is NULL. The caller frees `*text`. */
 clobj_status clobj_program_read_text(const clobj_program *program, const clobj_device *device,
                                      cl_uint query, char **text, clobj_error *error);
+
+/* ---- checked.c ---- */
+
+/* After a build or a link: rewrites the source with checks, if checks have been asked for. */
+clobj_status clobj_program_add_checks(clobj_program *program, clobj_error *error);
+
+/* Has the driver build one kernel of a checked build, unless it has already. The build keeps the
+ * result. It need not be the program's latest. */
+clobj_status clobj_program_build_checked_kernel(const clobj_program *program,
+                                                clobj_checked_build *build, const char *kernel,
+                                                cl_program *handle, clobj_error *error);
 
 /* ---- log.c ---- */
 

@@ -28,7 +28,12 @@
   X(getTypeSpelling) X(getTypeDeclaration) X(getTypedefDeclUnderlyingType) X(getAddressSpace) \
   X(getElementType) X(getArrayElementType) X(getNumElements) X(getEnumDeclIntegerType) \
   X(isConstQualifiedType) X(isVolatileQualifiedType) X(isRestrictQualifiedType) \
-  X(Type_getSizeOf) X(Type_getAlignOf) X(Type_getValueType) X(Type_visitFields)
+  X(Type_getSizeOf) X(Type_getAlignOf) X(Type_getValueType) X(Type_visitFields) \
+  X(isExpression) X(isStatement) X(getNullCursor) X(Cursor_isNull) X(getCursorExtent) \
+  X(getRangeStart) X(getRangeEnd) X(equalRanges) X(getFileLocation) X(equalTypes) \
+  X(Cursor_Evaluate) X(EvalResult_getKind) X(EvalResult_getAsLongLong) X(EvalResult_dispose) \
+  X(Type_getOffsetOf) X(getCursorSemanticParent) X(getCursorResultType) \
+  X(Cursor_getVarDeclInitializer) X(Cursor_hasVarDeclGlobalStorage)
 /* clang-format on */
 
 /* `libclang.getArgType` is clang_getArgType, once clobj_libclang_parse has succeeded. */

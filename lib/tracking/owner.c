@@ -1,6 +1,8 @@
 /* Making an owner, and its hooks and limits. poll.c has the functions that act on its work. */
 #include "tracking/owner.h"
 
+#include <clobj/checks.h>
+
 /* Everything on an owner's lists retains the owner, so the lists are empty by now. */
 static void destroy(void *object) { (void)object; }
 
@@ -11,6 +13,7 @@ clobj_status clobj_owner_create(clobj_owner **owner, clobj_error *error) {
 
   TAILQ_INIT(&self->work);
   TAILQ_INIT(&self->callbacks);
+  TAILQ_INIT(&self->checked_launches);
   *owner = self;
   return CLOBJ_OK;
 }
@@ -26,6 +29,11 @@ bool clobj_owner_interrupted(clobj_owner *owner) {
   if (!owner || !owner->hooks.interrupted)
     return false;
   return owner->hooks.interrupted(owner->hooks.interrupted_data);
+}
+
+void clobj_owner_set_checks(clobj_owner *owner, unsigned checks) {
+  owner->checks = checks;
+  owner->has_own_checks = true;
 }
 
 void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes) { owner->memory_limit = bytes; }

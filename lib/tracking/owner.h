@@ -5,6 +5,7 @@
  *   owner, child   the owner, and the link from an object to its context and so to its owner
  *   waitable       reading the status of a command, and blocking on it in the driver
  *   work           keeping objects alive until the command that uses them has ended
+ *   checked_launch the reports of checked kernels
  *   user_event     opening and ending user events
  *   event_state    the status of an event object
  *   queue_state    whether a queue has commands left
@@ -54,6 +55,10 @@ struct clobj_owner {
 
   TAILQ_HEAD(clobj_pending_callbacks, clobj_pending_callback) callbacks;
   bool running_callbacks;
+
+  TAILQ_HEAD(, clobj_checked_launch) checked_launches; /* the oldest is first */
+  bool has_own_checks; /* `checks` has been set, and the environment does not count */
+  unsigned checks;
 
   /* Whether a command may wait for a user event that has no bit, such as one of the host's. The
    * library then cannot know that a wait will end, so it never starts one of its own accord. */

@@ -1,6 +1,7 @@
 #include "tracking/poll.h"
 
 #include "tracking/callback.h"
+#include "tracking/checked_launch.h"
 #include "tracking/queue_state.h"
 #include "tracking/user_event.h"
 #include "tracking/work.h"
@@ -62,4 +63,5 @@ void clobj_owner_close(clobj_owner *owner) {
     finish_queues(owner);
     clobj_work_drain(owner);
   } while (clobj_owner_busy(owner));
+  clobj_checked_launches_drop(owner);
 }

@@ -1,6 +1,9 @@
 #include "tracking/wait.h"
 
 #include "tracking/callback.h"
+#include "tracking/checked_launch.h"
+
+#include <clobj/checks.h>
 
 #include <sched.h>
 #include <time.h>
@@ -46,6 +49,15 @@ static void flush_queues(const clobj_owner *owner) {
       clFlush(clobj_handle(queue));
 }
 
+static clobj_status interrupt(clobj_owner *owner, clobj_error *error) {
+  if (clobj_checked_launches_interrupt(owner))
+    return CLOBJ_FAIL(
+        error, CLOBJ_ERROR_INTERRUPTED,
+        "interrupted; the loops of checked kernels were stopped, so their results are "
+        "incomplete");
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted; the queue is still busy");
+}
+
 /* Polls until the command has ended, or until the rest of the wait can be left to the driver. */
 static clobj_status poll_command(clobj_owner *owner, clobj_waitable waitable, clobj_error *error) {
   flush_queues(owner);
@@ -64,7 +76,7 @@ static clobj_status poll_command(clobj_owner *owner, clobj_waitable waitable, cl
       return CLOBJ_OK;
 
     if (clobj_owner_interrupted(owner))
-      return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted; the queue is still busy");
+      return interrupt(owner, error);
     pause_between_polls(polls, &waited_ns);
   }
 }
@@ -85,7 +97,19 @@ clobj_status clobj_wait(clobj_owner *owner, clobj_waitable waitable, cl_int *fin
   /* The driver's wait also fails when the command has, but the caller reports that case. */
   if (*final_status < CL_COMPLETE)
     return CLOBJ_OK;
-  return clobj_driver_status(code, "clWaitForEvents", error);
+  CLOBJ_TRY(clobj_driver_status(code, "clWaitForEvents", error));
+  return clobj_checked_launches_collect(owner, error);
+}
+
+clobj_status clobj_owner_wait_for_checks(clobj_owner *owner, clobj_error *error) {
+  if (clobj_forked || !LIST_EMPTY(&owner->user_events))
+    return CLOBJ_OK;
+  while (!TAILQ_EMPTY(&owner->checked_launches)) {
+    cl_int final_status;
+    CLOBJ_TRY(clobj_wait(owner, clobj_checked_launches_oldest(owner), &final_status, error));
+    CLOBJ_TRY(clobj_checked_launches_collect(owner, error));
+  }
+  return CLOBJ_OK;
 }
 
 clobj_status clobj_wait_for_work(clobj_work *work, clobj_error *error) {

@@ -6,7 +6,8 @@
 #include "tracking/work.h"
 
 /* Waits until the command has completed or failed, and stores its final status. The result is
- * CLOBJ_OK in both cases: it tells only whether the wait itself succeeded. */
+ * CLOBJ_OK in both cases: it tells only whether the wait itself succeeded, and whether a checked
+ * kernel that has ended by then had a fault. */
 clobj_status clobj_wait(clobj_owner *owner, clobj_waitable waitable, cl_int *final_status,
                         clobj_error *error);
 

@@ -9,6 +9,7 @@
 #include <clobj/array.h>
 #include <clobj/base.h>
 #include <clobj/buffer.h>
+#include <clobj/checks.h>
 #include <clobj/compare.h>
 #include <clobj/context.h>
 #include <clobj/convert.h>

@@ -21,7 +21,8 @@ typedef enum clobj_status {
   CLOBJ_ERROR_CRASH,
   CLOBJ_ERROR_IO,
   CLOBJ_ERROR_MEMORY,
-  CLOBJ_ERROR_INTERRUPTED
+  CLOBJ_ERROR_INTERRUPTED,
+  CLOBJ_ERROR_FAULT /* of a checked kernel; see <clobj/checks.h> */
 } clobj_status;
 
 typedef struct clobj_error {

@@ -1,0 +1,162 @@
+/* Small questions about libclang's tree. */
+#include "checks/rewriter.h"
+
+#ifdef LIBCLANG_LIBRARY
+#include <string.h>
+
+typedef struct child_collector {
+  rewriter *rewriter;
+  cursor_list list;
+} child_collector;
+
+static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClientData data) {
+  (void)parent;
+  child_collector *self = data;
+  cursor_list *list = &self->list;
+  self->rewriter->status = clobj_reserve(&list->items, &list->capacity, list->count + 1,
+                                         sizeof *list->items, self->rewriter->error);
+  if (self->rewriter->status != CLOBJ_OK)
+    return CXChildVisit_Break;
+  list->items[list->count++] = cursor;
+  return CXChildVisit_Continue;
+}
+
+cursor_list clobj_children(rewriter *self, CXCursor cursor) {
+  child_collector collector = {.rewriter = self};
+  if (self->status == CLOBJ_OK)
+    libclang.visitChildren(cursor, collect, &collector);
+  if (self->status != CLOBJ_OK)
+    collector.list.count = 0;
+  return collector.list;
+}
+
+static enum CXChildVisitResult keep_expression(CXCursor cursor, CXCursor parent,
+                                               CXClientData last) {
+  (void)parent;
+  if (libclang.isExpression(cursor.kind))
+    *(CXCursor *)last = cursor;
+  return CXChildVisit_Continue;
+}
+
+CXCursor clobj_operand(CXCursor cursor) {
+  CXCursor last = libclang.getNullCursor();
+  libclang.visitChildren(cursor, keep_expression, &last);
+  return last;
+}
+
+/* OpenCL's standard macros are still in the text. This gives an argument of one, as in as_float(x),
+ * its own place, and anything else from a macro the place of the macro. */
+static size_t offset_of(CXSourceLocation location) {
+  unsigned offset = 0;
+  libclang.getFileLocation(location, NULL, NULL, NULL, &offset);
+  return offset;
+}
+
+size_t clobj_start_of(CXCursor cursor) {
+  return offset_of(libclang.getRangeStart(libclang.getCursorExtent(cursor)));
+}
+
+size_t clobj_end_of(CXCursor cursor) {
+  return offset_of(libclang.getRangeEnd(libclang.getCursorExtent(cursor)));
+}
+
+size_t clobj_next_token(const rewriter *self, size_t offset) {
+  for (;;) {
+    offset += strspn(self->text + offset, " \t\n");
+    if (self->text[offset] != '#')
+      return offset;
+    offset += strcspn(self->text + offset, "\n");
+  }
+}
+
+CXType clobj_type_of(CXCursor cursor) {
+  return libclang.getCanonicalType(libclang.getCursorType(cursor));
+}
+
+bool clobj_is_array(CXType type) {
+  return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray;
+}
+
+/* libclang gives a parameter such as `float a[4]` the type as it is written, and so too each
+ * expression that is computed from it. Only variables, members and elements are truly arrays. */
+bool clobj_is_pointer(CXCursor expression) {
+  CXType type = clobj_type_of(expression);
+  if (!clobj_is_array(type))
+    return type.kind == CXType_Pointer;
+
+  switch (expression.kind) {
+  case CXCursor_ParmDecl:
+    return true;
+  case CXCursor_DeclRefExpr:
+    return libclang.getCursorReferenced(expression).kind == CXCursor_ParmDecl;
+  case CXCursor_ParenExpr:
+    return clobj_is_pointer(clobj_operand(expression));
+  case CXCursor_UnaryOperator: {
+    /* Of a pointer to an array, `*p` is the array. `p++` has the type of p. */
+    return libclang.equalTypes(type, clobj_type_of(clobj_operand(expression)));
+  }
+  case CXCursor_VarDecl:
+  case CXCursor_MemberRefExpr:
+  case CXCursor_ArraySubscriptExpr:
+  case CXCursor_StringLiteral:
+  case CXCursor_CompoundLiteralExpr:
+  case CXCursor_InitListExpr:
+    return false;
+  default:
+    return true;
+  }
+}
+
+CXType clobj_pointee(CXType type) {
+  if (clobj_is_array(type))
+    return libclang.getCanonicalType(libclang.getArrayElementType(type));
+  return libclang.getCanonicalType(libclang.getPointeeType(type));
+}
+
+memory_space clobj_space_of(CXType type) {
+  /* These are the numbers that clang gives the first address spaces. */
+  static const memory_space spaces[] = {PRIVATE, GLOBAL, LOCAL, CONSTANT};
+  unsigned number = type.kind == CXType_Invalid ? 0 : libclang.getAddressSpace(type);
+  return number < COUNT_OF(spaces) ? spaces[number] : PRIVATE;
+}
+
+const char *clobj_space_suffix(memory_space space) {
+  static const char *const suffixes[] = {"_private", "_global", "_local", "_constant"};
+  return suffixes[space];
+}
+
+/* libclang does not expose these, but only they take up the same text as their operand. */
+bool clobj_is_implicit_cast(CXCursor cursor) {
+  if (cursor.kind != CXCursor_UnexposedExpr)
+    return false;
+  CXCursor operand = clobj_operand(cursor);
+  return !libclang.Cursor_isNull(operand) &&
+         libclang.equalRanges(libclang.getCursorExtent(cursor), libclang.getCursorExtent(operand));
+}
+
+CXCursor clobj_strip(CXCursor expression) {
+  while (expression.kind == CXCursor_ParenExpr || clobj_is_implicit_cast(expression))
+    expression = clobj_operand(expression);
+  return expression;
+}
+
+bool clobj_is_null(CXCursor expression) {
+  for (;;) {
+    expression = clobj_strip(expression);
+    if (expression.kind != CXCursor_CStyleCastExpr)
+      break;
+    expression = clobj_operand(expression);
+  }
+  return expression.kind == CXCursor_IntegerLiteral && !clobj_is_nonzero_constant(expression);
+}
+
+bool clobj_is_nonzero_constant(CXCursor expression) {
+  CXEvalResult result = libclang.Cursor_Evaluate(expression);
+  if (!result)
+    return false;
+  bool nonzero = libclang.EvalResult_getKind(result) == CXEval_Int &&
+                 libclang.EvalResult_getAsLongLong(result) != 0;
+  libclang.EvalResult_dispose(result);
+  return nonzero;
+}
+#endif
