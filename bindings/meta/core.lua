@@ -22,6 +22,7 @@ local core = {}
 ---| "io"
 ---| "memory"
 ---| "interrupted"
+---| "fault"
 
 ---What every function of these modules raises. It prints as `file:line: message`.
 ---@class opencl.Error
@@ -29,7 +30,7 @@ local core = {}
 ---@field message string
 ---@field where? string The caller's file and line.
 ---@field code? integer OpenCL's code for the fault.
----@field name? string That code's name, such as "INVALID_VALUE".
+---@field name? string That code's name, such as "INVALID_VALUE". For a fault, the buffer, array or image.
 ---@field log? string The compiler's output.
 ---@field status? integer How a worker ended: its exit status, or minus the signal.
 

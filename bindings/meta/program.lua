@@ -52,6 +52,8 @@ function Context:create_program_with_built_in_kernels(devices, names) end
 ---@field defines? string[]|table<string, string|number|boolean> Macros: `{ N = 4 }` or `{ "N=4" }`.
 ---@field include_dirs? string[] Where includes are sought, after the source's own folder.
 ---@field headers? table<string, string|opencl.Program> The text of includes that are not files, by name.
+---@field check_bounds? boolean For `build`: compiles [checks](checks.md) into the kernels. It is on at the prompt.
+---@field max_iterations? integer For `build` with checks: the limit on one work-item's iterations, 1e9 by default.
 
 ---Builds the program, or raises an error of kind `build` with the compiler's `log`. Kernels from an
 ---earlier build keep their old code.

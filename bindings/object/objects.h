@@ -55,6 +55,7 @@ void bind_open_buffer(lua_State *L);
 void bind_open_buffer_transfers(lua_State *L);
 void bind_open_program(lua_State *L);
 void bind_open_kernel(lua_State *L);
+void bind_open_checks(lua_State *L);
 void bind_open_kernel_queries(lua_State *L);
 void bind_open_arguments(lua_State *L);
 void bind_open_arg(lua_State *L);

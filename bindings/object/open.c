@@ -11,6 +11,7 @@ void bind_open_objects(lua_State *L) {
 
   bind_open_program(L);
   bind_open_kernel(L);
+  bind_open_checks(L);
   bind_open_kernel_queries(L);
   bind_open_arguments(L);
   bind_open_arg(L);

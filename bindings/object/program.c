@@ -1,6 +1,8 @@
 /* Program: making programs, building them, and making their kernels. */
 #include "object/objects.h"
 
+#include <clobj/checks.h>
+
 #include <string.h>
 
 /* A program's user value is a table of the kernels that `program.NAME` has given, by name. */
@@ -144,11 +146,20 @@ static clobj_build read_build(lua_State *L, int index, const char *const keys[])
   return build;
 }
 
-static int run_compiler(lua_State *L,
+static void read_checks(lua_State *L, clobj_program *program) {
+  clobj_program_set_max_iterations(program, bind_option_size(L, 2, "max_iterations", 0));
+  if (!bind_option(L, 2, "check_bounds"))
+    clobj_program_reset_checks(program);
+  else
+    clobj_program_set_checks(program, bind_boolean(L, -1, "check_bounds") ? CLOBJ_CHECK_BOUNDS : 0);
+}
+
+static int run_compiler(lua_State *L, const char *const keys[],
                         clobj_status (*step)(clobj_program *, const clobj_build *, clobj_error *)) {
   clobj_program *program = bind_check(L, 1, CLOBJ_CLASS_PROGRAM);
   bind_refuse_finalizer(L, "build a program");
-  clobj_build build = read_build(L, 2, BIND_KEYS("options", "devices", "headers"));
+  clobj_build build = read_build(L, 2, keys);
+  read_checks(L, program);
 
   /* The cached kernels belong to the last build. */
   lua_pushnil(L);
@@ -158,8 +169,14 @@ static int run_compiler(lua_State *L,
   return 1;
 }
 
-static int program_build(lua_State *L) { return run_compiler(L, clobj_program_build); }
-static int program_compile(lua_State *L) { return run_compiler(L, clobj_program_compile); }
+static int program_build(lua_State *L) {
+  return run_compiler(L,
+                      BIND_KEYS("options", "devices", "headers", "check_bounds", "max_iterations"),
+                      clobj_program_build);
+}
+static int program_compile(lua_State *L) {
+  return run_compiler(L, BIND_KEYS("options", "devices", "headers"), clobj_program_compile);
+}
 
 static int context_link_program(lua_State *L) {
   clobj_context *context = bind_check(L, 1, CLOBJ_CLASS_CONTEXT);

@@ -2,6 +2,8 @@
 #include "support/bind.h"
 #include "support/bundle.h"
 
+#include <clobj/checks.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,9 +27,11 @@ static void push_caller(lua_State *L) {
 
 static int error_tostring(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
+  /* A fault's message begins with its place in the kernel, which matters more than the wait's. */
+  bool is_fault = lua_getfield(L, 1, "fault") != LUA_TNIL;
   lua_getfield(L, 1, "message");
   const char *message = luaL_tolstring(L, -1, NULL);
-  if (lua_getfield(L, 1, "where") == LUA_TSTRING)
+  if (lua_getfield(L, 1, "where") == LUA_TSTRING && !is_fault)
     lua_pushfstring(L, "%s: %s", lua_tostring(L, -1), message);
   else
     lua_pop(L, 1);
@@ -57,6 +61,38 @@ static void finish_error(lua_State *L) {
   lua_setmetatable(L, -2);
 }
 
+static void set_text(lua_State *L, const char *key, const char *text) {
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, key);
+}
+
+static void set_integer(lua_State *L, const char *key, lua_Integer value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static void add_fault(lua_State *L, const clobj_fault *fault) {
+  set_text(L, "fault", clobj_fault_kind_name(fault->kind));
+  set_text(L, "kernel", fault->kernel);
+  set_text(L, "file", fault->file);
+  set_integer(L, "line", fault->line);
+
+  lua_createtable(L, (int)fault->dimensions, 0);
+  for (unsigned i = 0; i < fault->dimensions; i++) {
+    lua_pushinteger(L, (lua_Integer)fault->work_item[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, "work_item");
+
+  if (!fault->name)
+    return;
+  set_text(L, "name", fault->name);
+  set_integer(L, "index", fault->index);
+  set_integer(L, "size", (lua_Integer)fault->size);
+  lua_pushboolean(L, fault->write);
+  lua_setfield(L, -2, "write");
+}
+
 static int build_error(lua_State *L) {
   const clobj_error *error = lua_touserdata(L, 1);
   lua_createtable(L, 0, 4);
@@ -77,6 +113,8 @@ static int build_error(lua_State *L) {
     lua_pushinteger(L, error->status);
     lua_setfield(L, -2, "status");
   }
+  if (error->kind == CLOBJ_ERROR_FAULT)
+    add_fault(L, clobj_last_fault());
 
   finish_error(L);
   return 1;

@@ -1,4 +1,5 @@
 -- What clsh does with its command line.
+local core = require "opencl.core"
 local failure = require "clsh.failure"
 
 -- The exit status for each outcome.
@@ -32,6 +33,12 @@ end
 local function run(host, options)
   local has_code = options.code[1] ~= nil
   local interactive = options.interactive or not (options.script or has_code)
+
+  -- Without a flag, a script follows the environment.
+  local check_bounds = options.check_bounds
+  if check_bounds == nil and (interactive or has_code) then check_bounds = true end
+  if check_bounds ~= nil then core.set_default_checks(check_bounds) end
+
   if not interactive and not has_code then return run_script(host, options.script) end
 
   local prompt = require "clsh.prompt"(host)
@@ -57,5 +64,14 @@ end
 ---@param options clsh.Options
 ---@return integer status
 return function(host, options)
-  return STATUS[run(host, options)]
+  local outcome = run(host, options)
+
+  -- The fault of a launch that nothing waited for would otherwise go unreported. At a terminal the user has left.
+  local left_prompt = options.terminal and (options.interactive or not (options.script or options.code[1]))
+  if outcome == "done" and not left_prompt then
+    local err
+    outcome, err = host.call(failure.describe, core.wait_for_checks)
+    if outcome ~= "done" then print_error(err) end
+  end
+  return STATUS[outcome]
 end

@@ -46,6 +46,11 @@ return function(kernel, gsize, ...)
     return (event.profiling_command_end - event.profiling_command_start) / 1e9
   end
 
+  -- A checked kernel is run once with its checks, and then timed without them.
+  if kernel.checked then run(...) end
+  core.pause_checks(kernel, true)
+  local _ <close> = setmetatable({}, { __close = function() core.pause_checks(kernel, false) end })
+
   run(...) -- The first run is a warm-up.
   local times, deadline = {}, core.clock() + BUDGET_SECONDS
   repeat

@@ -75,22 +75,36 @@ function build_options.join(given)
   return table.concat(parts, " ")
 end
 
-local BUILD_KEYS = { options = "any", devices = "any", headers = "any", defines = "any", include_dirs = "any" }
+local BUILD_KEYS = { options = "any", devices = "any", headers = "any", defines = "any", include_dirs = "any",
+  check_bounds = "any", max_iterations = "any" }
+
+---A program that cannot have the default checks must not run unchecked in silence.
+---@param program opencl.Program
+---@return opencl.Program
+local function warn_if_unchecked(program)
+  local reason = core.unchecked_reason(program)
+  if reason then core.write("messages", ("warning: this program runs without checks: %s\n"):format(reason)) end
+  return program
+end
 
 ---Wraps the methods `build` and `compile`, so that they also take the options `defines` and `include_dirs`.
 ---@param Program table The class's methods.
-function build_options.install(Program)
+---@param Context table Likewise.
+function build_options.install(Program, Context)
+  local link_program = Context.link_program
+  function Context.link_program(...) return warn_if_unchecked(link_program(...)) end
+
   for _, name in ipairs { "build", "compile" } do
     local method = Program[name]
     Program[name] = function(self, given, ...)
-      if type(given) ~= "table" then return method(self, given, ...) end
+      if type(given) ~= "table" then return warn_if_unchecked(method(self, given, ...)) end
 
       local copy = check.options(given, BUILD_KEYS)
       if copy.defines ~= nil or copy.include_dirs ~= nil then
         check.type(copy.options, "string?", "options")
         copy.options, copy.defines, copy.include_dirs = build_options.join(copy), nil, nil
       end
-      return method(self, copy, ...)
+      return warn_if_unchecked(method(self, copy, ...))
     end
   end
 end

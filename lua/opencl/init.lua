@@ -63,7 +63,7 @@ end
 local MODULES = { clinfo = true, ir = true, writer = true, elementwise = true, reduce = true }
 
 core.classes.Kernel.Arg = core.classes["Kernel.Arg"]
-build_options.install(core.classes.Program)
+build_options.install(core.classes.Program, core.classes.Context)
 
 return setmetatable(cl, {
   __index = function(_, name)

@@ -12,7 +12,7 @@ DRIVER ?= pocl
 SPEC ?= spec
 
 # The specs that call the driver in their own process. They run on every driver, and are safe on a GPU.
-DRIVER_SPECS := $(addprefix spec/lib/,core discovery/device_spec.lua info kernel object program tracking) \
+DRIVER_SPECS := $(addprefix spec/lib/,checks core discovery/device_spec.lua info kernel object program tracking) \
   $(addprefix spec/lua/opencl/,error_spec.lua elementwise ir writer) spec/bindings/object spec/examples_spec.lua
 # The specs of single runs of cldrive, which also run on Intel's runtime and on rusticl.
 COMMAND_SPECS := $(addprefix spec/lua/cldrive/,command driver engine options/options_spec.lua record replay) \

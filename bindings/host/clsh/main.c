@@ -25,13 +25,22 @@ static const char usage[] =
     "  -e, --execute CODE   run CODE as if typed at the prompt; may be repeated\n"
     "  -i, --interactive    show the prompt after SCRIPT or CODE has run\n"
     "  -d, --device DEVICE  the default device: PLATFORM:DEVICE, or part of a name\n"
+    "      --check-bounds   build kernels with checks in a script too, as at the prompt\n"
+    "      --no-check-bounds  build kernels without checks\n"
     "  -h, --help           print this text\n"
     "  -v, --version        print the version\n";
 
-static const struct option flags[] = {
-    {"execute", required_argument, NULL, 'e'}, {"interactive", no_argument, NULL, 'i'},
-    {"device", required_argument, NULL, 'd'},  {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0}};
+/* The codes of the flags that have no letter. */
+enum { CHECK_BOUNDS = 256, NO_CHECK_BOUNDS };
+
+static const struct option flags[] = {{"execute", required_argument, NULL, 'e'},
+                                      {"interactive", no_argument, NULL, 'i'},
+                                      {"device", required_argument, NULL, 'd'},
+                                      {"help", no_argument, NULL, 'h'},
+                                      {"version", no_argument, NULL, 'v'},
+                                      {"check-bounds", no_argument, NULL, CHECK_BOUNDS},
+                                      {"no-check-bounds", no_argument, NULL, NO_CHECK_BOUNDS},
+                                      {NULL, 0, NULL, 0}};
 
 /* Whether clsh runs a script and then exits. If the script succeeds, its queues get all the time
  * that they need to finish. In every other case they get a second. */
@@ -126,12 +135,15 @@ static void push_options(lua_State *L, int argc, char **argv) {
       interactive = true;
       break;
     case 'd':
-      if (device && strcmp(device, optarg) != 0) {
-        fprintf(stderr, "clsh: --device is given twice, as '%s' and as '%s'; give it once\n",
-                device, optarg);
-        close_and_exit(L, EXIT_USAGE);
-      }
+      if (device && strcmp(device, optarg) != 0)
+        fprintf(stderr, "clsh: --device is given twice, so '%s' is used and not '%s'\n", optarg,
+                device);
       device = optarg;
+      break;
+    case CHECK_BOUNDS:
+    case NO_CHECK_BOUNDS:
+      lua_pushboolean(L, flag == CHECK_BOUNDS);
+      lua_setfield(L, -3, "check_bounds");
       break;
     case 'h':
       fputs(usage, stdout);

@@ -25,9 +25,9 @@ describe("clsh -d", function()
     assert.same({ status = 0, stdout = "96\nOclgrind\nPortable Computing Language\n", stderr = "" }, result)
   end)
 
-  it("refuses two devices, and notes a name that fits two", function()
-    local result = piped("", { "-d", "a", "-d", "b" })
-    assert.equal(2, result.status)
+  it("takes the last of two devices, and notes a name that fits two", function()
+    local result = piped("", { "-d", "absent", "-d", "0:0" })
+    assert.equal(0, result.status)
     assert.matches("given twice", result.stderr)
 
     local env = drivers.with(drivers.on "pocl", { POCL_DEVICES = "basic pthread" })

@@ -108,7 +108,7 @@ describe("clsh in a terminal", function()
   end)
 
   it("returns on Ctrl-C from a wait on the device, says that it is busy, and still leaves", function()
-    local shell <close> = prompt()
+    local shell <close> = prompt(nil, "--no-check-bounds")
     shell.folder:write("spin.cl", SPIN)
     shell:enter 'program, flag = open "spin.cl", context:create_buffer("int", 1)'
     shell:enter "program.spin(queue, 1, flag); queue:flush()"
@@ -116,6 +116,26 @@ describe("clsh in a terminal", function()
     assert.matches("queue is still busy", interrupt(shell, "print(42) while true do end"))
     assert.equal("2", shell:enter "1 + 1")
     assert.equal(0, shell:send("\4"):status())
+  end)
+
+  it("ends a checked kernel's endless loop on Ctrl-C, and the queue goes on", function()
+    local shell <close> = prompt { CLOBJ_MAX_ITERATIONS = 1 << 60 }
+    shell.folder:write("spin.cl", SPIN)
+    shell:enter 'program, flag = open "spin.cl", context:create_buffer("int", 1)'
+    shell:enter "program.spin(queue, 1000, flag); queue:flush()"
+    assert.matches("loops of checked kernels were stopped", interrupt(shell, "print(42) queue:finish()"))
+    assert.equal("[0]", shell:enter "print(queue:read(flag))")
+  end)
+
+  it("survives 1,000 faulty launches, with its buffers intact", function()
+    local shell <close> = prompt()
+    shell.folder:write("wild.cl", "kernel void wild(global int *a, long at) { a[at] = 1; }")
+    shell:enter 'wild, a = open("wild.cl").wild, context:create_buffer("int", { 7, 8 })'
+    shell:enter "faults = 0"
+    shell:enter "function try(at) wild(queue, 4, a, at) return select(2, pcall(queue.finish, queue)) end"
+    shell:enter 'function tally(at) if try(at).kind == "fault" then faults = faults + 1 end end'
+    shell:enter "for k = 1, 500 do tally(-k * k * k * k) tally(k * k * k * k + 1) end"
+    assert.equal("1000\t[7 8]", shell:enter "print(faults, queue:read(a))")
   end)
 
   it("returns on Ctrl-C from run, and kills the worker", function()

@@ -1,0 +1,43 @@
+/* What Lua's own modules need of checked builds. A program's options are read in program.c. */
+#include "object/objects.h"
+
+#include <clobj/checks.h>
+
+static int set_default_checks(lua_State *L) {
+  unsigned checks = 0;
+  if (bind_boolean(L, 1, "bounds"))
+    checks = CLOBJ_CHECK_BOUNDS | CLOBJ_CHECK_IF_POSSIBLE;
+  clobj_owner_set_checks(bind_owner(L), checks);
+  return 0;
+}
+
+static int unchecked_reason(lua_State *L) {
+  lua_pushstring(L, clobj_program_unchecked_reason(bind_check(L, 1, CLOBJ_CLASS_PROGRAM)));
+  return 1;
+}
+
+static int pause_checks(lua_State *L) {
+  clobj_kernel_pause_checks(bind_check(L, 1, CLOBJ_CLASS_KERNEL), bind_boolean(L, 2, "paused"));
+  return 0;
+}
+
+static int wait_for_checks(lua_State *L) {
+  BIND_TRY(L, clobj_owner_wait_for_checks(bind_owner(L), &error));
+  return 0;
+}
+
+static int kernel_checked(lua_State *L) {
+  lua_pushboolean(L, clobj_kernel_is_checked(bind_check(L, 1, CLOBJ_CLASS_KERNEL)));
+  return 1;
+}
+
+void bind_open_checks(lua_State *L) {
+  static const luaL_Reg functions[] = {{"set_default_checks", set_default_checks},
+                                       {"unchecked_reason", unchecked_reason},
+                                       {"pause_checks", pause_checks},
+                                       {"wait_for_checks", wait_for_checks},
+                                       {NULL, NULL}};
+  static const luaL_Reg fields[] = {{"checked", kernel_checked}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  bind_add_fields(L, CLOBJ_CLASS_KERNEL, fields);
+}

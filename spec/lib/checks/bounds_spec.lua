@@ -1,0 +1,217 @@
+-- A checked kernel's fault is an error with its line, and a correct kernel's results do not change.
+-- Every stray access here is small, so these are safe on a GPU even if a check were missing.
+local cl = require "opencl"
+local fixture = require "spec.support.opencl"
+local support = require "spec.support"
+
+local context, queue = fixture.context, fixture.queue
+
+local function build(source, options)
+  options = options or {}
+  options.check_bounds = true
+  return context:create_program_with_source(source, { name = "k.cl" }):build(options)
+end
+
+-- Eight ints in the middle of a larger buffer, so that a write just outside them can be seen.
+local function guarded_ints()
+  local margin = fixture.device.mem_base_addr_align // 8
+  local whole = context:create_buffer(cl.array("int", margin):generate "arange")
+  return whole:create_sub_buffer(margin, 32), whole
+end
+
+local HELPERS = [[
+  typedef struct { int before, items[3], after; } record;
+  typedef struct { global int *pointer; } holder;
+  constant int table[4] = { 1, 2, 3, 4 };
+  int get(global int *from, int index) { return from[index]; }
+  int get_private(int from[2], int index) { return from[index]; }
+  global int *advance(global int *from, int by) { if (by < 0) return 0; return from + by; }
+]]
+local _, HELPER_LINES = HELPERS:gsub("\n", "")
+
+-- Each is a body that is correct for n = 0, and what it does for n = 1. `line` is that of a helper.
+local CASES = {
+  { "a[7 + n] = 1;", "wrote a[8], but a has 8 elements" },
+  { "b[0] = a[-n];", "read a[-1], but a has 8 elements" },
+  { "global int *p = a + 4; p += 3 + n; *p += 1;", "wrote a[8]" },
+  { "global int *p = a + 7; for (int k = 0; k <= n; k++) *p++ = 1;", "wrote a[8]" },
+  { "global int *p; p = n ? a : b; p[8 * n] = 1;", "wrote a[8]" },
+  { "global int *p = a - 5; p[12 + n] = 1;", "wrote a[8]" },
+  { "b[0] = get(a + 1, 6 + n);", "read a[8]", line = 4 },
+  { "advance(a, 7)[n] = 1;", "wrote a[8]" },
+  { "((global int4 *)a)[1 + n].x = 1;", "wrote a[8]" },
+  { "((global char *)a)[31 + n] = 1;", "wrote a[8]" },
+  { "holder h = { a }; h.pointer[7 + n] = 1;", "wrote a[8]" },
+  { "global int *p = a, **q = &p; *q += 7; p[n] = 1;", "wrote a[8]" },
+  { "b[0] = vload4(1, a + n).w;", "read a[8]" },
+  { "vstore3((int3)(1), 1, a + 2 + n);", "wrote a[8]" },
+  { "atomic_add(a + 7 + n, 1);", "wrote a[8]" },
+  { "b[0] = table[3 + n];", "read table[4], but table has 4 elements" },
+  { "int own[2] = { 5, 6 }; b[0] = get_private(own, 1 + n);", "read own[2], but own has 2 elements", line = 5 },
+  { "int one = 4; b[0] = (&one)[n];", "read one[1], but one has 1 element" },
+  { "grid[1][2 + n] = 1; b[0] = grid[1][2] * !n;", "wrote grid[6], but grid has 6 elements" },
+  { "l[3 + n] = 1;", "wrote l[4], but l has 4 elements" },
+  { "((global record *)a)->items[2 + n] = 1;", "wrote items[3], but items has 3 elements" },
+  { "((global record *)(a + 3 + n))->after = 1;", "wrote a[8]" },
+  { "event_t e = async_work_group_copy(l, a + 4 + n, 4, 0); wait_group_events(1, &e);", "read a[8]" },
+  { "event_t e = async_work_group_copy(l, a, 4 + n, 0); wait_group_events(1, &e);", "wrote l[4]" },
+  { "float part[1]; b[0] = fract(1.5f, part + n) * 2;", "wrote part[1]" },
+  { "b[0] = *advance(a, -n);", "read through a pointer that is null or was never set" },
+  { "b[0] = ((global int2 *)(a + n))->y;", "read 8 bytes at byte 4 of a, which is not aligned to 8 bytes" },
+  { "b[0] = 7 / (1 - n);", "divided an integer by zero" },
+  { "b[0] %= 1 - n;", "divided an integer by zero" },
+}
+
+describe("a checked kernel", function()
+  local lines = {}
+  for position, case in ipairs(CASES) do
+    lines[position] = ("if (which == %d) { %s }"):format(position, case[1])
+  end
+  local source = HELPERS .. "kernel void k(global int *a, global int *b, local int *l, int n, int which) { "
+    .. "local int grid[2][3]; " .. table.concat(lines, "\n") .. " }"
+  local checked, plain
+  lazy_setup(function() checked, plain = build(source), fixture.build(source, { check_bounds = false }) end)
+
+  local function run(program, position, n)
+    local a, whole = guarded_ints()
+    local b = context:create_buffer("int", { 9, 9 })
+    program.k(queue, 1, a, b, cl.local_memory(16), n, position)
+    local ok, fault = pcall(queue.finish, queue)
+    return { fixture.read(whole), fixture.read(b) }, not ok and fault or nil
+  end
+
+  for position, case in ipairs(CASES) do
+    it("reports the fault in: " .. case[1], function()
+      local results, fault = run(checked, position, 0)
+      assert.is_nil(fault)
+      assert.same(run(plain, position, 0), results)
+
+      results, fault = run(checked, position, 1)
+      local start = ("k.cl:%d: work-item 0 %s"):format(case.line or HELPER_LINES + position, case[2])
+      assert.equal(start, tostring(fault):sub(1, #start))
+      local after = fixture.device.mem_base_addr_align // 32 + 8
+      assert.equal(after, results[1][after + 1], "the element after the buffer has changed")
+    end)
+  end
+end)
+
+describe("a fault", function()
+  local BLUR = [[
+    kernel void blur(global const float *in, global float *out, int width) {
+      int x = get_global_id(0), y = get_global_id(1);
+      if (y >= 2) out[y * width + x] = in[y * width + x + 28];
+    }]]
+  local blur, input, output
+  lazy_setup(function()
+    blur = build(BLUR).blur
+    input, output = context:create_buffer("float", 128):create_sub_buffer(0, 256), context:create_buffer("float", 64)
+  end)
+
+  it("has its details, and is that of the lowest work-item on every run", function()
+    for _ = 1, 20 do
+      blur(queue, { 8, 8 }, input, output, 8)
+      local fault = support.raises("fault", function() queue:finish() end)
+      fault.where = nil
+      assert.same({ kind = "fault", fault = "out_of_bounds", kernel = "blur", file = "k.cl", line = 3, name = "in",
+        index = 64, size = 64, write = false, work_item = { 4, 4 },
+        message = "k.cl:3: work-item (4, 4) read in[64], but in has 64 elements" }, setmetatable(fault, nil))
+    end
+  end)
+
+  it("is raised once, by whichever wait comes next", function()
+    for _, wait in ipairs {
+      function(event) event:wait() end,
+      function() queue:read(output) end,
+      function() queue:write(output, { 1 }) end,
+    } do
+      local event = blur(queue, { 8, 8 }, input, output, 8)
+      support.raises("fault", function() wait(event) end, "read in[64]")
+      wait(event)
+    end
+  end)
+
+  it("is not lost among many launches that nothing waits for", function()
+    for launch = 1, 200 do blur(queue, { 8, launch == 3 and 8 or 2 }, input, output, 8, { event = false }) end
+    support.raises("fault", function() queue:finish() end, "(4, 4)")
+    queue:finish()
+  end)
+
+  it("names a null argument", function()
+    blur(queue, { 1, 3 }, cl.null, output, 0)
+    support.raises("fault", function() queue:finish() end, "read in[28], but in is null")
+  end)
+
+  it("names the dimension in which an image is left", function()
+    local paint = build([[kernel void paint(write_only image2d_t picture, int y) {
+      write_imagef(picture, (int2)(get_global_id(0), y), (float4)(1)); }]]).paint
+    local picture = context:create_image_2d({ "rgba", "float" }, 4, 3)
+    paint(queue, 4, picture, 2):wait()
+    support.raises("fault", function() paint(queue, 5, picture, 0):wait() end,
+      "k.cl:2: work-item 4 wrote picture at coordinate 4, but its width is 4")
+    support.raises("fault", function() paint(queue, 1, picture, 3):wait() end, "its height is 3")
+  end)
+
+  it("has the user's file and line, through macros and headers", function()
+    local source = '#include "at.h"\nkernel void f(global int *a) {\n#ifdef __OPENCL_VERSION__\nPUT(N);\n#endif\n}'
+    local kernel = build(source,
+      { headers = { ["at.h"] = "#define PUT(k) put(a, k)\nvoid put(global int *to, int k) {\n  to[k] = 1;\n}" },
+        defines = { N = 8 } }).f
+    support.raises("fault", function() kernel(queue, 1, (guarded_ints())):wait() end, "at.h:3: work-item 0 wrote a[8]")
+  end)
+end)
+
+describe("a loop that passes the limit on iterations", function()
+  -- Each ends by itself after `rounds`, which is far beyond the limit.
+  local program
+  lazy_setup(function()
+    program = build([[
+      kernel void outer(volatile global int *a, int rounds) {
+        for (int k = 0; k < rounds; k++)
+          for (int j = 0; j < 9; j++) a[get_global_id(0)] = j;
+      }
+      kernel void inner(volatile global int *a, int rounds) {
+        for (int j = 0; j < 9; j++)
+          for (int k = 0; k < rounds; k++) a[get_global_id(0)] = j;
+      }
+      kernel void together(volatile global int *a, int rounds) {
+        for (int k = 0; k < rounds; k++) barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      kernel void jump(volatile global int *a, int rounds) {
+        again: if (a[get_global_id(0)] = --rounds) goto again;
+      }]], { max_iterations = 5000 })
+  end)
+
+  for name, line in pairs { outer = 2, inner = 7, together = 10, jump = 13 } do
+    it("is stopped and named: " .. name, function()
+      local a = context:create_buffer("int", 4)
+      program[name](queue, 4, a, 100, { local_work_size = 2 }):wait()
+      support.raises("fault", function() program[name](queue, 4, a, 60000, { local_work_size = 2 }):wait() end,
+        ("k.cl:%d: work-item 0 was stopped in this loop after 5000 iterations"):format(line))
+    end)
+  end
+end)
+
+describe("a checked program", function()
+  it("shows only the user's source and parameters", function()
+    local program = build(fixture.SAXPY)
+    assert.equal(fixture.SAXPY .. "\n", program.source)
+    assert.same({ 3, true }, { program.saxpy.num_args, program.saxpy.checked })
+    assert.is_false(program:build { check_bounds = false }.saxpy.checked)
+  end)
+
+  it("is refused, with the reason, where it cannot be checked", function()
+    support.raises("unsupported", function()
+      build("kernel void f(global int *a) { *a = 1; }\nkernel void g(global int *a) { f(a); }")
+    end, "cannot be checked", "k.cl:2: a kernel that another kernel calls")
+  end)
+
+  it("is what CLOBJ_CHECK_BOUNDS=1 makes of any script, whose last fault is not lost", function()
+    local script = [[
+      local context = require "opencl".create_some_context()
+      local program = context:create_program_with_source("kernel void f(global int *a) { a[1] = 1; }"):build()
+      program.f(context:create_command_queue(), 1, context:create_buffer("int", 256):create_sub_buffer(0, 4))]]
+    local result = support.script(script, { env = { CLOBJ_CHECK_BOUNDS = 1 } })
+    assert.equal(1, result.status)
+    assert.matches("<source>:1: work-item 0 wrote a[1]", result.stderr, 1, true)
+  end)
+end)
