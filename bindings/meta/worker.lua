@@ -60,12 +60,15 @@ function core.wait_workers(workers, timeout) end
 ---@field source? string The text to build.
 ---@field name? string What messages call the source.
 ---@field options? string Build options, with -D and -I among them.
+---@field check_bounds? boolean Make a checked build, and launch that.
+---@field max_iterations? integer With `check_bounds`: how many loop iterations one work-item may make.
 ---@field kernel? string This and the rest are for "run".
 ---@field gsize? integer[] One to three sizes.
 ---@field lsize? integer[] As many; left out, the driver chooses.
 ---@field args? opencl.WorkerArgument[] One for each parameter.
 ---@field runs? integer How many timed runs, each from the same inputs: 1 by default. With it,
 ---they first wait until no other worker is timing on the device, which the timeout does not count.
+---@field pause_checks? boolean With `check_bounds`: launch the plain build, as for timing.
 ---@field guard? boolean false stops looking for overruns and division by zero.
 ---@field margins? boolean Guard a CPU as other devices are: with margins that show stray writes.
 ---@field fill? integer With `sanitize`: the byte that new private and local memory holds, in place of 0.
@@ -128,12 +131,29 @@ function core.wait_workers(workers, timeout) end
 ---@field highest integer are exact; reads are rounded outwards to a page of memory.
 ---@field message string "kernel blur wrote out[64], but out has 64 elements"
 
+---@alias opencl.FindingKind
+---| "invalid_access" # This and the next four are from Oclgrind.
+---| "data_race"
+---| "barrier_divergence"
+---| "uninitialized"
+---| "other"
+---| "out_of_bounds" # This and the rest are the faults of a checked launch.
+---| "null_pointer"
+---| "misaligned"
+---| "division_by_zero"
+---| "endless_loop"
+
 ---@class opencl.Finding
----@field kind "invalid_access"|"data_race"|"barrier_divergence"|"uninitialized"|"other"
+---@field kind opencl.FindingKind
 ---@field message string One line, with the file and line in it where they are known.
 ---@field file? string
 ---@field line? integer
 ---@field code? string The text of that line.
+---@field work_item? integer[] For a fault: the global id.
+---@field name? string For a faulty access: the buffer, array or image, where it is known.
+---@field index? integer With `name`: the element that was accessed, from 0.
+---@field size? integer With `name`: how many elements it has.
+---@field write? boolean With `name`: whether the access was a write.
 
 ---@class opencl.WorkerReply
 ---@field error? opencl.Error Of kind `lookup` (no such device or kernel), `build`, `syntax` or
@@ -166,5 +186,6 @@ function core.wait_workers(workers, timeout) end
 ---@field division_by_zero? boolean From "run": the kernel divided an integer by zero.
 ---@field division_overflow? boolean From "run": it divided the smallest `int` or `long` by -1.
 ---@field findings? opencl.Finding[] From "run" on Oclgrind, where there are any; without repeats.
+---@field faulted? boolean From "run": a checked launch had a fault. That is the only finding, and there are no outputs.
 ---@field damaged? boolean The process was ended, as its memory could no longer be trusted. Any
 ---`overruns` may then be incomplete.

@@ -50,23 +50,17 @@ static const rule argument_rules[] = {VALUE("bytes", NEVER, SIZE),
                                       VALUE("filter_mode", NEVER, TEXT),
                                       END};
 
-static const rule request_rules[] = {VALUE("action", ALWAYS, TEXT),
-                                     {"device", NEVER, RECORD, ONE, choice_rules},
-                                     VALUE("sanitize", NEVER, FLAG),
-                                     VALUE("source", BUILD | RUN, TEXT),
-                                     VALUE("name", NEVER, TEXT),
-                                     VALUE("options", NEVER, TEXT),
-                                     VALUE("kernel", RUN, TEXT),
-                                     {"gsize", RUN, SIZE, LIST, NULL},
-                                     {"lsize", NEVER, SIZE, LIST, NULL},
-                                     {"args", NEVER, RECORD, LIST, argument_rules},
-                                     VALUE("runs", NEVER, SIZE),
-                                     VALUE("guard", NEVER, FLAG),
-                                     VALUE("margins", NEVER, FLAG),
-                                     VALUE("fill", NEVER, SIZE),
-                                     VALUE("serial", NEVER, FLAG),
-                                     VALUE("trace", NEVER, FLAG),
-                                     END};
+static const rule request_rules[] = {
+    VALUE("action", ALWAYS, TEXT),      {"device", NEVER, RECORD, ONE, choice_rules},
+    VALUE("sanitize", NEVER, FLAG),     VALUE("source", BUILD | RUN, TEXT),
+    VALUE("name", NEVER, TEXT),         VALUE("options", NEVER, TEXT),
+    VALUE("check_bounds", NEVER, FLAG), VALUE("max_iterations", NEVER, SIZE),
+    VALUE("kernel", RUN, TEXT),         {"gsize", RUN, SIZE, LIST, NULL},
+    {"lsize", NEVER, SIZE, LIST, NULL}, {"args", NEVER, RECORD, LIST, argument_rules},
+    VALUE("runs", NEVER, SIZE),         VALUE("pause_checks", NEVER, FLAG),
+    VALUE("guard", NEVER, FLAG),        VALUE("margins", NEVER, FLAG),
+    VALUE("fill", NEVER, SIZE),         VALUE("serial", NEVER, FLAG),
+    VALUE("trace", NEVER, FLAG),        END};
 
 static const rule device_rules[] = {VALUE("id", ALWAYS, TEXT),
                                     VALUE("platform_index", ALWAYS, SIZE),
@@ -114,9 +108,17 @@ static const rule overrun_rules[] = {VALUE("argument", ALWAYS, SIZE),
                                      VALUE("message", ALWAYS, TEXT),
                                      END};
 
-static const rule finding_rules[] = {VALUE("kind", ALWAYS, TEXT), VALUE("message", ALWAYS, TEXT),
-                                     VALUE("file", NEVER, TEXT),  VALUE("line", NEVER, SIZE),
-                                     VALUE("code", NEVER, TEXT),  END};
+static const rule finding_rules[] = {VALUE("kind", ALWAYS, TEXT),
+                                     VALUE("message", ALWAYS, TEXT),
+                                     VALUE("file", NEVER, TEXT),
+                                     VALUE("line", NEVER, SIZE),
+                                     VALUE("code", NEVER, TEXT),
+                                     {"work_item", NEVER, SIZE, LIST, NULL},
+                                     VALUE("name", NEVER, TEXT),
+                                     VALUE("index", NEVER, INTEGER),
+                                     VALUE("size", NEVER, SIZE),
+                                     VALUE("write", NEVER, FLAG),
+                                     END};
 
 static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
                                    {"devices", DEVICES, RECORD, LIST, device_rules},
@@ -138,6 +140,7 @@ static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
                                    VALUE("division_by_zero", NEVER, FLAG),
                                    VALUE("division_overflow", NEVER, FLAG),
                                    {"findings", NEVER, RECORD, LIST, finding_rules},
+                                   VALUE("faulted", NEVER, FLAG),
                                    VALUE("damaged", NEVER, FLAG),
                                    END};
 
@@ -244,6 +247,12 @@ static clobj_status check_run(json_object *reply, json_object *request, clobj_er
     size_t position = clobj_member_size(json_object_array_get_idx(overruns, i), "argument");
     if (position < 1 || position > clobj_list_length(clobj_member(request, "args")))
       return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "an overrun names no argument");
+  }
+
+  if (clobj_member_flag(reply, "faulted")) {
+    if (clobj_list_length(clobj_member(reply, "findings")) == 0)
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "its fault is missing");
+    return CLOBJ_OK;
   }
 
   if (clobj_list_length(overruns) == 0 &&

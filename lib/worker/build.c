@@ -4,6 +4,7 @@
 #include "worker/digest.h"
 #include "worker/folders.h"
 
+#include <clobj/checks.h>
 #include <clobj/info.h>
 #include <clobj/kernel.h>
 
@@ -30,6 +31,16 @@ static void destroy(worker_build *self) {
   clobj_unit_clear(&self->unit);
   free(self->log);
   free(self);
+}
+
+static bool is_checked(const worker_build *self) { return self->max_iterations > 0; }
+
+/* CLOBJ_MAX_ITERATIONS in the environment is not used, so that the request alone decides. */
+static uint64_t requested_max_iterations(json_object *request) {
+  if (!clobj_member_flag(request, "check_bounds"))
+    return 0;
+  uint64_t limit = clobj_member_size(request, "max_iterations");
+  return limit > 0 ? limit : CLOBJ_DEFAULT_MAX_ITERATIONS;
 }
 
 static void add_member_to_digest(char digest[CLOBJ_DIGEST_TEXT], json_object *record,
@@ -82,6 +93,11 @@ static clobj_status compile(worker_build *self, const clobj_binary *binary, cons
   else
     CLOBJ_TRY(clobj_program_create_with_source(session->context, self->unit.text, self->unit.length,
                                                name, &self->program, error));
+  if (is_checked(self)) {
+    clobj_program_set_checks(self->program, CLOBJ_CHECK_BOUNDS);
+    clobj_program_set_max_iterations(self->program, self->max_iterations);
+  }
+
   clobj_build how = {.options = self->unit.options, .source = self->source};
   return clobj_program_build(self->program, &how, error);
 }
@@ -117,7 +133,7 @@ static clobj_status explain_build_error(const worker_build *self, const char *na
 
 static bool should_cache_binary(const worker_build *self) {
   const clobj_device_facts *facts = self->session->facts;
-  if (!self->unit.repeatable || !folders_cache() || facts->simulator)
+  if (!self->unit.repeatable || !folders_cache() || facts->simulator || is_checked(self))
     return false;
   if (!(facts->type & CL_DEVICE_TYPE_CPU))
     return true;
@@ -170,7 +186,9 @@ static clobj_status load_or_build(worker_build *self, const char *name, clobj_er
   cache_entry entry = {0};
   self->cached = self->unit.repeatable && cache_load(self->key, &entry);
   self->source = clobj_retain(entry.source);
-  if (entry.binary.size > 0 && compile(self, &entry.binary, name, NULL) == CLOBJ_OK) {
+  /* Checks can be added only to a source. */
+  bool use_binary = entry.binary.size > 0 && !is_checked(self);
+  if (use_binary && compile(self, &entry.binary, name, NULL) == CLOBJ_OK) {
     self->log = clobj_copy_text(entry.log, NULL);
     self->from_binary = self->log != NULL;
   }
@@ -234,6 +252,9 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
     return CLOBJ_ERROR_MEMORY;
 
   fresh->session = session;
+  fresh->max_iterations = requested_max_iterations(job->request);
+  digest_add(fresh->request_digest, (const char *)&fresh->max_iterations,
+             sizeof fresh->max_iterations);
   add_member_to_digest(fresh->request_digest, job->request, "source");
   add_member_to_digest(fresh->request_digest, job->request, "name");
   add_member_to_digest(fresh->request_digest, job->request, "options");

@@ -13,11 +13,12 @@ typedef struct worker_build {
   clobj_source *source;        /* the kernels' signatures */
   clobj_program *program;
   char *log;
-  double seconds;     /* how long the build took */
-  bool cached;        /* whether the signatures came from the cache */
-  bool from_binary;   /* whether the program did too */
-  bool wants_binary;  /* whether its binary should be cached after a run */
-  bool has_variables; /* at program scope, which one run leaves changed for the next */
+  uint64_t max_iterations; /* of its checked build, or 0 if it has none */
+  double seconds;          /* how long the build took */
+  bool cached;             /* whether the signatures came from the cache */
+  bool from_binary;        /* whether the program did too */
+  bool wants_binary;       /* whether its binary should be cached after a run */
+  bool has_variables;      /* at program scope, which one run leaves changed for the next */
   /* The last kernel found to need its buffers aligned, and to how many bytes. */
   const clobj_signature *aligned_kernel;
   size_t alignment;

@@ -178,9 +178,14 @@ clobj_status crash_report_first_launch(worker_session *session, clobj_kernel *ke
       clobj_queue_launch(session->queue, kernel, range, &(clobj_enqueue){.event = event}, error);
   if (status == CLOBJ_OK && launching) {
     launch_event = clobj_handle(*event);
-    /* The caller learns of a failure when it asks for the event's times. */
-    if (clobj_event_wait(*event, NULL) != CLOBJ_OK)
+    status = clobj_event_wait(*event, error);
+    if (status != CLOBJ_OK && status != CLOBJ_ERROR_FAULT) {
       report_noexec();
+      /* The caller learns of this failure again when it asks for the event's times. A fault is
+       * reported only once. */
+      clobj_error_clear(error);
+      status = CLOBJ_OK;
+    }
   }
 
   launching = false;

@@ -16,7 +16,8 @@ void crash_report_prepare(void);
 void crash_report_on_signal(int number, siginfo_t *info, void *context);
 
 /* Launches a kernel and waits for it. POCL compiles a kernel at its first launch, and a worker that
- * dies there tells its parent that the stage was "compiling". */
+ * dies there tells its parent that the stage was "compiling". The caller releases `*event`, which
+ * is also set if the result is CLOBJ_ERROR_FAULT. */
 clobj_status crash_report_first_launch(worker_session *session, clobj_kernel *kernel,
                                        const clobj_ndrange *range, clobj_event **event,
                                        clobj_error *error);

@@ -211,3 +211,24 @@ void findings_describe(const findings *found, const char *source, json_object *l
     if (i == 0 || compare(&found->items[i - 1], &found->items[i]) != 0)
       describe(&found->items[i], source, PUT_RECORD(list, NULL));
 }
+
+void findings_describe_fault(const clobj_fault *fault, const char *message, const char *source,
+                             json_object *list) {
+  json_object *record = PUT_RECORD(list, NULL);
+  PUT(record, "kind", string, clobj_fault_kind_name(fault->kind));
+  PUT(record, "message", string, message);
+  PUT(record, "file", string, fault->file);
+  PUT_SIZE(record, "line", fault->line);
+  put_code(record, source, &(finding_place){fault->file, fault->line});
+
+  json_object *work_item = PUT_LIST(record, "work_item");
+  for (unsigned i = 0; i < fault->dimensions; i++)
+    PUT_SIZE(work_item, NULL, fault->work_item[i]);
+
+  if (fault->name) {
+    PUT(record, "name", string, fault->name);
+    PUT(record, "index", int64, fault->index);
+    PUT_SIZE(record, "size", fault->size);
+    PUT(record, "write", boolean, fault->write);
+  }
+}

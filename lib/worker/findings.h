@@ -1,8 +1,11 @@
-/* Parses Oclgrind's log into findings, and describes them for the reply. */
+/* Parses Oclgrind's log into findings. Describes them, and a checked kernel's fault, for the reply.
+ */
 #ifndef CLOBJ_WORKER_FINDINGS_H
 #define CLOBJ_WORKER_FINDINGS_H
 
 #include "worker/job.h"
+
+#include <clobj/checks.h>
 
 typedef enum finding_kind {
   FINDING_INVALID_ACCESS,
@@ -39,5 +42,9 @@ clobj_status findings_parse(char *log, findings *found, clobj_error *error);
 
 /* Adds each distinct finding to `list`. `source` is the text that was built. */
 void findings_describe(const findings *found, const char *source, json_object *list);
+
+/* Adds the fault of a checked launch to `list`. */
+void findings_describe_fault(const clobj_fault *fault, const char *message, const char *source,
+                             json_object *list);
 
 #endif

@@ -1,11 +1,13 @@
 /* The launches of one "run" request. A guard page can touch only one end of a buffer, unless the
  * buffer is a whole number of pages. So on a CPU the kernel first runs with its buffers at the end
- * of their pages, and then with them at the start. */
+ * of their pages, and then with them at the start. A checked kernel needs only the second launch.
+ */
 #include "worker/run.h"
 #include "driver/driver.h"
 #include "isolation/schema.h"
 #include "worker/crash_report.h"
 #include "worker/digest.h"
+#include "worker/findings.h"
 #include "worker/guard_margins.h"
 #include "worker/guard_pages.h"
 #include "worker/timing_lock.h"
@@ -173,15 +175,23 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
 }
 
 static clobj_status launch_timed(run *self, clobj_error *error) {
-  clobj_event *event;
+  clobj_event *event = NULL;
+  clobj_status status;
   if (self->launches == 0)
-    CLOBJ_TRY(crash_report_first_launch(self->session, self->kernel, &self->range, &event, error));
+    status = crash_report_first_launch(self->session, self->kernel, &self->range, &event, error);
   else
-    CLOBJ_TRY(clobj_queue_launch(self->session->queue, self->kernel, &self->range,
-                                 &(clobj_enqueue){.event = &event}, error));
-  clobj_status status = clobj_event_duration(event, &self->kernel_ns, error);
+    status = clobj_queue_launch(self->session->queue, self->kernel, &self->range,
+                                &(clobj_enqueue){.event = &event}, error);
+  if (status != CLOBJ_OK) {
+    clobj_release(event);
+    return status;
+  }
+
+  status = clobj_event_duration(event, &self->kernel_ns, error);
   clobj_release(event);
-  if (status != CLOBJ_OK)
+  if (status == CLOBJ_OK && clobj_kernel_is_checked(self->kernel))
+    return clobj_owner_wait_for_checks(clobj_context_owner(self->session->context), error);
+  if (status != CLOBJ_OK && status != CLOBJ_ERROR_FAULT)
     clobj_error_prefix(error, "kernel %s failed on the device, perhaps by leaving its buffers: ",
                        self->signature->name);
   return status;
@@ -219,6 +229,8 @@ static clobj_status launch(run *self, bool at_end, cl_command_queue serial, clob
 static bool needs_both_ends(const run *self) {
   if (!self->guard || self->placement != PLACE_SHARED || self->build->has_variables)
     return false;
+  if (clobj_kernel_is_checked(self->kernel))
+    return false;
 
   EACH_MEMORY(self) {
     if (end_offset(self, argument) > 0)
@@ -230,7 +242,8 @@ static bool needs_both_ends(const run *self) {
 /* Which work-group faults first is a matter of chance. A run on one core gives the same report
  * every time. */
 static clobj_status repeat_on_one_core(run *self, clobj_error *error) {
-  if (self->kernel_ns > MAX_SERIAL_NS)
+  /* launch_serial would run the plain build of a checked kernel. */
+  if (self->kernel_ns > MAX_SERIAL_NS || clobj_kernel_is_checked(self->kernel))
     return CLOBJ_OK;
 
   /* rusticl has no sub-devices, and crashes when it is asked for one. */
@@ -271,7 +284,14 @@ static clobj_status ignore_unused_divisions(run *self, clobj_error *error) {
   for (size_t i = 0; i < COUNT_OF(SUBSTITUTES); i++) {
     job_progress("running", self->session->description);
     self->watch.division.substitute = SUBSTITUTES[i];
-    CLOBJ_TRY(launch(self, false, NULL, error));
+    clobj_status status = launch(self, false, NULL, error);
+    /* A fault that the substitute causes shows that the division's result is used. */
+    if (status == CLOBJ_ERROR_FAULT) {
+      clobj_error_clear(error);
+      return CLOBJ_OK;
+    }
+    CLOBJ_TRY(status);
+
     CLOBJ_TRY(digest_outputs(self, found, error));
     if (has_overrun(self) || strcmp(expected, found) != 0) {
       forget_overruns(self);
@@ -322,6 +342,24 @@ static clobj_status collect_device_reports(run *self, clobj_error *error) {
   /* A kernel that wrote to a margin may have written beyond it too. */
   if (has_overrun(self))
     job_mark_damaged(self->job);
+  return CLOBJ_OK;
+}
+
+/* Turns the fault in `error` into a finding. The reply then has no outputs. */
+static clobj_status report_fault(run *self, clobj_error *error) {
+  json_object *reply = self->job->reply;
+  const char *source = self->build->unit.text;
+  findings_describe_fault(clobj_last_fault(), error->message, source, PUT_LIST(reply, "findings"));
+  clobj_error_clear(error);
+
+  PUT(reply, "faulted", boolean, true);
+  PUT_SIZE(reply, "upload_ns", self->upload_ns);
+  PUT_SIZE(reply, "download_ns", 0);
+  PUT_SIZE(reply, "transferred_bytes", self->bytes);
+
+  /* What Oclgrind has logged since the fault is dropped, and must not reach the next request. */
+  if (self->session->facts->simulator)
+    return sanitizer_report(self->session, self->job, source, NULL, 0, false, error);
   return CLOBJ_OK;
 }
 
@@ -407,13 +445,18 @@ static clobj_status run_steps(run *self, clobj_error *error) {
     return CLOBJ_FAIL(error, CLOBJ_ERROR_LOOKUP, "the source has no kernel called '%s'", name);
 
   CLOBJ_TRY(build_kernel(self->build, name, &self->kernel, error));
+  clobj_kernel_pause_checks(self->kernel, clobj_member_flag(self->job->request, "pause_checks"));
   CLOBJ_TRY(read_range(self, error));
   choose_guard(self);
   CLOBJ_TRY(open_arguments(self, error));
   if (self->placement == PLACE_SHARED)
     prepare_shared(self);
 
-  CLOBJ_TRY(launch_all(self, error));
+  clobj_status status = launch_all(self, error);
+  if (status == CLOBJ_ERROR_FAULT)
+    return report_fault(self, error);
+  CLOBJ_TRY(status);
+
   CLOBJ_TRY(collect_device_reports(self, error));
   if (!has_overrun(self))
     EACH_MEMORY(self) {

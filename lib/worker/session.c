@@ -3,6 +3,8 @@
 #include "discovery/match.h"
 #include "worker/devices.h"
 
+#include <clobj/checks.h>
+
 static worker_session *sessions;
 
 /* Different selectors can choose the same session, so the note about ambiguity is made anew for
@@ -23,6 +25,8 @@ static clobj_status start(worker_session *self, clobj_error *error) {
   if (self->facts->simulator)
     CLOBJ_TRY(sanitizer_open(&self->sanitizer, self->mode, error));
   CLOBJ_TRY(clobj_context_create(NULL, &self->device, 1, &self->context, error));
+  /* CLOBJ_CHECK_BOUNDS is meant for the host. A worker has its own guards. */
+  clobj_owner_set_checks(clobj_context_owner(self->context), 0);
   return clobj_queue_create(self->context, NULL, CL_QUEUE_PROFILING_ENABLE, &self->queue, error);
 }
 

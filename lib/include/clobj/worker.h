@@ -21,6 +21,9 @@
  *   source    string   Required: the text to build.
  *   name      string   What messages call the source.
  *   options   string   Build options, including -D and -I.
+ *   check_bounds    boolean  Make a checked build, and launch that; see checks.h. If the source
+ *                            cannot be checked, the reply is CLOBJ_ERROR_UNSUPPORTED.
+ *   max_iterations  size     With `check_bounds`: in place of CLOBJ_DEFAULT_MAX_ITERATIONS.
  *
  * For "run":
  *   kernel    string   Required: the kernel's name.
@@ -35,6 +38,7 @@
  *   serial    boolean  With `sanitize`: run one work-group after another.
  *   trace     boolean  With `sanitize`: also find where uninitialized values are used. This gives
  *                      some false findings, and may crash.
+ *   pause_checks  boolean  With `check_bounds`: launch the plain build, as for timing.
  *
  * An argument is an object in `args`, and the item of clobj_worker_send's `arrays` at that index:
  *   buffer         An empty object, and an array, or NULL for a null pointer.
@@ -88,6 +92,8 @@
  *   [division_by_zero]   boolean  The kernel divided an integer by zero.
  *   [division_overflow]  boolean  The kernel divided the smallest int or long by -1.
  *   [findings]           objects  What Oclgrind found, without repeats.
+ *   [faulted]            boolean  A checked launch had a fault, which is then the only finding.
+ *                                 There are no outputs.
  *
  * A device has:
  *   strings   id (such as "0:1"), name, type, version, driver_version, platform, platform_version,
@@ -106,9 +112,11 @@
  *
  * A finding has:
  *   kind                    "invalid_access", "data_race", "barrier_divergence", "uninitialized" or
- *                           "other".
+ *                           "other". For a fault, it is from clobj_fault_kind_name.
  *   message                 One line of text.
  *   [file], [line], [code]  Where it is, and the text of that line.
+ *   [work_item]             For a fault: the global id, with a size for each dimension.
+ *   [name], [index], [size], [write]  For a faulty access to a known object: as in clobj_fault.
  */
 #ifndef CLOBJ_WORKER_H
 #define CLOBJ_WORKER_H

@@ -80,6 +80,20 @@ local function check_by_rerunning(built, plan, settings, first, seconds)
   return failure, note
 end
 
+---A reply's overruns. A checked launch's access outside an argument counts as one.
+---@param reply opencl.WorkerReply
+---@param kernel cldrive.Kernel
+---@return { argument: integer, lowest: integer }[]?
+local function overruns_of(reply, kernel)
+  local fault = reply.faulted and reply.findings[1]
+  if not fault or fault.kind ~= "out_of_bounds" then return reply.overruns end
+
+  for position, parameter in ipairs(kernel.args) do
+    if parameter.name == fault.name then return { { argument = position, lowest = fault.index } } end
+  end
+  return nil
+end
+
 ---Runs a plan, with the checks that the settings ask for.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
@@ -96,7 +110,7 @@ function engine.execute(built, plan, settings)
 
   -- Where an overrun comes from a size that cldrive had to guess, the kernel is not to blame.
   local kernel = programs.kernel(built, plan.kernel)
-  local overruns = result.reply and result.reply.overruns
+  local overruns = result.reply and overruns_of(result.reply, kernel)
   local guess = overruns and sizes.wrong_guess(plan, kernel, overruns)
   if guess then failure = { outcome = "UNSUPPORTED_ARGUMENTS", message = guess } end
 

@@ -91,7 +91,8 @@ local function attempt(built, plan, settings, request)
 end
 
 ---Runs a plan, and returns what became of it whatever the kernel does. With `runs`, the plan is first
----run once as a warm-up, and is timed only if that passes.
+---run once as a warm-up, and is timed only if that passes. A checked run comes before both, and they use the plain
+---build.
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
 ---@param settings cldrive.RunOptions Only `timeout`, `guard`, `sanitize`, `fit` and `runs` are used.
@@ -104,10 +105,19 @@ function launch.run(built, plan, settings, extra)
   for key, value in pairs(extra or {}) do request[key] = value end
 
   local result = attempt(built, plan, settings, request)
-  if settings.runs and result.outcome == "PASS" then
+  local function repeat_if_passed()
+    if result.outcome ~= "PASS" then return end
     for _, array in pairs(result.reply.outputs) do array:release() end
-    request.runs = settings.runs
     result = attempt(built, plan, settings, request)
+  end
+
+  if settings.runs and request.check_bounds then
+    request.pause_checks = true
+    repeat_if_passed()
+  end
+  if settings.runs then
+    request.runs = settings.runs
+    repeat_if_passed()
   end
 
   if result.outcome == "PASS" then

@@ -14,6 +14,8 @@ local signature = require "cldrive.internal.engine.signature"
 ---@field session cldrive.Session
 ---@field choice opencl.DeviceChoice
 ---@field sanitize? boolean
+---@field check_bounds? boolean
+---@field max_iterations? integer
 ---@field device opencl.WorkerDevice
 ---@field kernels cldrive.Kernel[]
 ---@field facts table<string, opencl.WorkerKernel> What the driver says about each kernel, by its name.
@@ -135,6 +137,7 @@ end
 ---@return opencl.WorkerRequest
 function program.request(self, action)
   return { action = action, device = self.choice, sanitize = self.sanitize,
+    check_bounds = self.check_bounds, max_iterations = self.max_iterations,
     source = self.unit.text, name = program.name(self), options = self.unit.options }
 end
 
@@ -146,7 +149,8 @@ end
 ---@return cldrive.Program
 function program.build(original, session, settings)
   local self = { origin = original.origin, unit = original.unit, session = session, choice = sessions.choice(settings),
-    sanitize = settings.sanitize, seconds = 0 }
+    sanitize = settings.sanitize, check_bounds = settings.check_bounds, max_iterations = settings.max_iterations,
+    seconds = 0 }
   if not self.unit then
     self.failure = original.failure
     return self

@@ -64,7 +64,8 @@ function trials.create(built, kernel, settings)
     local timeout = options and options.timeout
     if timeout then timeout = timeout + program.seconds end
 
-    local result = launch.run(program, plan, { timeout = timeout, fit = true })
+    -- The search needs the whole range of each overrun, and a checked launch reports only one access.
+    local result = launch.run(program, plan, { timeout = timeout, fit = true }, { pause_checks = program.check_bounds })
     local trial = summarize(plan, result)
     launch.discard(result)
     if settings.debug then built.session:log("tried %s: %s %s", planner.flags(plan), trial.outcome, trial.message) end

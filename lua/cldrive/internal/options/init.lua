@@ -28,6 +28,8 @@ local kinds = require "cldrive.internal.options.kinds"
 ---@field per_side? boolean A comparison takes one value for each of its two sides.
 ---@field per_record? boolean A batch takes several values, and writes a record for each.
 ---@field needs_run? boolean It is refused with the flags that run no kernel, such as `--signature`.
+---@field requires? string|false The name of an option without which it is refused.
+---@field excludes? string The name of an option with which it is refused.
 
 ---How `--resume` treats an option. Without this attribute, the value is part of the fingerprint of a result unless
 ---it is the default. So a new option does not outdate the files that were written before it existed.
@@ -107,6 +109,22 @@ function options.merge(settings, ...)
   return copy
 end
 
+---Refuses settings that do not go together.
+---@param rows cldrive.Option[]
+---@param settings table
+local function check_combinations(rows, settings)
+  local function flag_of(name) return options.find(rows, name).flags:match("%S+$") end
+
+  for _, row in ipairs(rows) do
+    if settings[row.name] and row.requires and not settings[row.requires] then
+      check.fail("value", "%s needs %s", flag_of(row.name), flag_of(row.requires))
+    end
+    if settings[row.name] and row.excludes and settings[row.excludes] then
+      check.fail("value", "give either %s or %s, not both", flag_of(row.name), flag_of(row.excludes))
+    end
+  end
+end
+
 ---Turns the options that a user gave into settings: a checked copy, with the defaults filled in.
 ---Unknown keys are refused.
 ---@param rows cldrive.Option[]
@@ -122,6 +140,8 @@ function options.resolve(rows, given)
     if value == nil then value = row.default end
     if value ~= nil then settings[row.name] = kinds[row.kind].check(value, row.name, row) end
   end
+
+  check_combinations(rows, settings)
   return settings
 end
 

@@ -119,6 +119,14 @@ group("Running", {
     help = "fail a kernel that has no output, the same output for any input, or an output that varies between runs",
     replay = true, needs_run = true },
 
+  { name = "check_bounds", flags = "--check-bounds", kind = "switch",
+    help = "build with checks, and report the line of an access out of bounds, a division by zero or an endless loop",
+    replay = true, needs_run = true, excludes = "sanitize" },
+
+  { name = "max_iterations", flags = "--max-iterations", kind = "integer", value = "N", min = 1,
+    help = "with --check-bounds: stop a work-item after N loop iterations (default: 1000000000)",
+    replay = true, needs_run = true, requires = "check_bounds" },
+
   { name = "sanitize", flags = "--sanitize", kind = "switch",
     help = "run on Oclgrind, and report invalid accesses, data races, barrier divergence and uninitialized values",
     replay = true },

@@ -80,7 +80,7 @@ end
 ---The size of such a buffer was only a guess, so the overrun must not be reported as the kernel's fault.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel
----@param overruns opencl.Overrun[]?
+---@param overruns { argument: integer, lowest: integer }[]?
 ---@return string?
 function sizes.wrong_guess(plan, kernel, overruns)
   if not overruns then return nil end

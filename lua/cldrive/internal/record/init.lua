@@ -32,7 +32,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field printf? string What the kernel printed.
 ---@field notes? string[] What else the user should know, such as the flags that `fit` chose.
 ---@field overruns? opencl.Overrun[]
----@field findings? opencl.Finding[] What Oclgrind reported.
+---@field findings? opencl.Finding[] What Oclgrind reported, or the fault that `check_bounds` found.
 ---@field options table The options that the plan does not hold.
 ---@field plan cldrive.Plan Where no launch was planned, it describes only the source and has no `args`.
 ---@field args cldrive.RecordArg[]

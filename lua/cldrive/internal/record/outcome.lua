@@ -56,6 +56,15 @@ local OF_FINDING = {
   { kind = "other", outcome = "CL_ERROR" },
 }
 
+-- The outcome for each kind of fault in a checked launch.
+local OF_FAULT = {
+  out_of_bounds = "OUT_OF_BOUNDS",
+  null_pointer = "OUT_OF_BOUNDS",
+  misaligned = "OUT_OF_BOUNDS",
+  division_by_zero = "CRASH",
+  endless_loop = "TIMEOUT",
+}
+
 ---The exit statuses of the command that an outcome can lead to.
 outcome.EXIT = { passed = 0, failed = 1, bad_input = 2 }
 
@@ -162,6 +171,11 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.StepResult
 function outcome.of_reply(reply, plan, settings)
+  if reply.faulted then
+    local fault = reply.findings[1]
+    return { outcome = OF_FAULT[fault.kind] or "CL_ERROR", message = fault.message }
+  end
+
   local finding = reply.findings and of_findings(reply.findings, settings)
   local overrun = reply.overruns and reply.overruns[1]
 

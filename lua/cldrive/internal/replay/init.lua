@@ -12,8 +12,10 @@ local records = require "cldrive.internal.record"
 
 local replay = {}
 
----The options that a user may give in place of the recorded ones.
-replay.options = options.having(options.run, "replay")
+---The options that a user may give in place of the recorded ones. The `check_bounds` that `max_iterations` requires
+---may come from the record.
+replay.options = options.join(options.having(options.run, "replay"),
+  { options.merge(options.find(options.run, "max_iterations"), { requires = false }) })
 
 ---The recorded settings, with the user's options on top.
 ---@param record cldrive.Record
@@ -24,11 +26,12 @@ local function settings_of(record, given)
 
   -- A recorded `sanitize` means Oclgrind, so it is dropped with the recorded device when the user names another.
   local chooses_device = given.platform or given.device or given.devtype or given.sanitize
-  if chooses_device then
+  if chooses_device or (settings.sanitize and given.check_bounds) then
     settings.sanitize = nil
   else
     settings.platform, settings.device = record.platform, record.device
   end
+  if given.sanitize or given.check_bounds == false then settings.check_bounds, settings.max_iterations = nil, nil end
   settings = options.merge(settings, given)
 
   local plan = record.plan

@@ -19,10 +19,11 @@ describe("the options of a run", function()
   local everything = {}
   for _, row in ipairs(options.run) do everything[row.name] = "given" end
 
-  it("that a record keeps are those of format 1", function()
-    assert.same({ "check", "guard", "runs", "sanitize", "timeout" }, check.keys(options.for_record(everything, true)))
-    assert.same({ "args", "check", "fit", "generator", "gsize", "guard", "lsize", "runs", "sanitize", "scalar_val",
-      "size", "timeout" }, check.keys(options.for_record(everything, false)))
+  it("that a record keeps are those of format 1, and those for checks", function()
+    assert.same({ "check", "check_bounds", "guard", "max_iterations", "runs", "sanitize", "timeout" },
+      check.keys(options.for_record(everything, true)))
+    assert.same({ "args", "check", "check_bounds", "fit", "generator", "gsize", "guard", "lsize", "max_iterations",
+      "runs", "sanitize", "scalar_val", "size", "timeout" }, check.keys(options.for_record(everything, false)))
   end)
 end)
 
