@@ -21,3 +21,10 @@ test-programs: bench-programs
 $(BENCH_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
 	$(call announce,LINK,$@)
 	@$(LINK) $< $(call package_libs,OpenCL) -o $@
+
+# make bench-checks: what bounds checks cost.
+.PHONY: bench-checks
+bench-checks:
+	@scripts/setup.sh $(BUILD_PACKAGES)
+	@$(MAKE) all $(BUILD)/icd/$(DRIVER)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/bench/checks.lua

@@ -86,7 +86,7 @@ for _, kind in ipairs(kinds) do
       view[1] = view[2] * 10
       support.raises("value", function() context:create_image_1d({ "r", "signed_int32" }, 2,
         { data = view, flags = "use_host_ptr" }) end, "on loan")
-      support.raises("value", function() queue:enqueue_svm_unmap(pointer, cl.array("int", 2)) end, "no mapping")
+      support.raises("value", function() queue:enqueue_svm_unmap(pointer, cl.array("int", 2)) end, "not what mapping")
       queue:enqueue_svm_unmap(pointer, view)
       support.raises("value", function() return view[1] end, "unmapped")
       assert.same({ 1, 30, 3 }, contents(pointer))
