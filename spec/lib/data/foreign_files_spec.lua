@@ -95,7 +95,8 @@ describe("a .npy file of points", function()
 
   it("keeps its rows when it is loaded first and converted later", function()
     local wide, narrow = cl.load_array(path("wide.npy")), cl.load_array(path("narrow.npy"))
-    for _, array in ipairs { wide, wide:copy(), cl.array("double", wide), (cl.load_array(path("wide.npy"), "float")) } do
+    local loaded = cl.load_array(path("wide.npy"), "float")
+    for _, array in ipairs { wide, wide:copy(), cl.array("double", wide), loaded } do
       assert.equal("[1 2 3 4 5 6 7 8 9]", cl.array("float3", array):format())
     end
     support.raises("type", function() cl.array("float4", narrow) end, "last axis has length 3", "flatten")

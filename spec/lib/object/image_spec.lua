@@ -145,7 +145,8 @@ describe("an image", function()
       "no height")
     support.raises("value", function() context:create_image(INT, { type = "image1d_buffer", width = 2 }) end,
       "needs a buffer")
-    support.raises("value", function() context:create_image(INT, { type = "pipe", width = 2 }) end, "not a type of image")
+    support.raises("value", function() context:create_image(INT, { type = "pipe", width = 2 }) end,
+      "not a type of image")
     support.raises("value", function() context:create_image(INT, { width = 2, num_mip_levels = 2 }) end,
       "unknown option")
     support.raises("value", function() context:create_image(INT, { width = 3, buffer = context:create_buffer(8) }) end,
