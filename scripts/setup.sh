@@ -16,8 +16,8 @@ is_found() { sh -c "$(probe "$1")" >/dev/null 2>&1; }
 # Prints the make variable with which the user can choose another copy of a package, if it has one.
 variable() { probe "$1" | grep -oE 'CC|CXX|LUA_PACKAGE|LUA|LLVM_PREFIX' | head -n 1; }
 
-# The tests that need an optional package are skipped without it.
-is_optional() { [ "$1" = oclgrind ]; }
+# An optional package is installed if apt has it. Without it, only its own feature is missing.
+is_optional() { [ "$1" = oclgrind ] || [ "$1" = clang-15 ]; }
 
 is_installed() { dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed; }
 is_available() { LC_ALL=C apt-cache policy "$1" | grep -q 'Candidate: [0-9]'; }
@@ -28,11 +28,14 @@ missing() {
   for package; do
     if is_installed "$package"; then continue; fi
     if [ -n "$(variable "$package")" ] && is_found "$package"; then continue; fi
-    if is_optional "$package" && has_package_lists && ! is_available "$package"; then continue; fi
 
-    # Each release of Debian has only a few versions of LLVM.
-    if [ "$package" = libclang-15-dev ] && has_package_lists && ! is_available "$package"; then
-      package=libclang-dev
+    if has_package_lists && ! is_available "$package"; then
+      case $package in
+        # Each release of Debian has only a few versions of LLVM, so take its default one.
+        libclang-15-dev) package=libclang-dev ;;
+        clang-15) package=clang ;;
+        *) if is_optional "$package"; then continue; fi ;;
+      esac
       if is_installed "$package"; then continue; fi
     fi
     printf ' %s' "$package"

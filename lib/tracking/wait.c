@@ -14,6 +14,7 @@
 #define TIME_WITHOUT_SLEEP_NS 200000L /* about how long those polls take */
 #define SLEEP_DIVISOR 8
 #define MAX_SLEEP_NS 1000000L
+#define POLLS_AFTER_INTERRUPT 500
 
 static void pause_between_polls(unsigned polls, long *waited_ns) {
   if (polls < POLLS_WITHOUT_SLEEP) {
@@ -49,13 +50,19 @@ static void flush_queues(const clobj_owner *owner) {
       clFlush(clobj_handle(queue));
 }
 
-static clobj_status interrupt(clobj_owner *owner, clobj_error *error) {
-  if (clobj_checked_launches_interrupt(owner))
-    return CLOBJ_FAIL(
-        error, CLOBJ_ERROR_INTERRUPTED,
-        "interrupted; the loops of checked kernels were stopped, so their results are "
-        "incomplete");
-  return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted; the queue is still busy");
+static clobj_status interrupt(clobj_owner *owner, clobj_waitable waitable, clobj_error *error) {
+  if (!clobj_checked_launches_interrupt(owner))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted; the queue is still busy");
+
+  /* They usually end at once, but the wait is limited, since a barrier may hold one for ever. */
+  for (int polls = 0; polls < POLLS_AFTER_INTERRUPT; polls++) {
+    if (clobj_reported_status(waitable.handle) <= CL_COMPLETE)
+      break;
+    nanosleep(&(struct timespec){.tv_nsec = MAX_SLEEP_NS}, NULL);
+  }
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED,
+                    "interrupted; the loops of checked kernels were stopped, so their results are "
+                    "incomplete");
 }
 
 /* Polls until the command has ended, or until the rest of the wait can be left to the driver. */
@@ -76,7 +83,7 @@ static clobj_status poll_command(clobj_owner *owner, clobj_waitable waitable, cl
       return CLOBJ_OK;
 
     if (clobj_owner_interrupted(owner))
-      return interrupt(owner, error);
+      return interrupt(owner, waitable, error);
     pause_between_polls(polls, &waited_ns);
   }
 }

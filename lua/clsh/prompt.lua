@@ -116,7 +116,7 @@ function Prompt:print_interruption(message)
   print_error((core.terminal_width("messages") and "\n" or "") .. message)
   if not self.host.busy() then return end
 
-  local advice = "A kernel cannot be stopped here; run { ... } uses a process that can be."
+  local advice = "Ctrl-C during a wait stops only a checked kernel on a CPU; run { ... } can stop any."
   if not message:find("still busy") then advice = "The queue is still busy. " .. advice end
   print_error(advice)
 end
