@@ -66,7 +66,7 @@ static bounds_slot rewrite_own_call(rewriter *self, CXCursor call, CXCursor func
 
   clobj_open_macro(self, call, "CLOBJ_KEEP((");
   rewrite_own_arguments(self, call, function);
-  bounds_slot slot = self->slot_count++;
+  bounds_slot slot = clobj_new_slot(self);
   memory_space space = clobj_space_of(clobj_pointee(clobj_type_of(call)));
   clobj_close_macro(self, clobj_end_of(call), "), %s, &clobj_b%u, &clobj->result)",
                     clobj_space_suffix(space), slot);

@@ -82,7 +82,7 @@ static enum CXChildVisitResult give_slots(CXCursor cursor, CXCursor parent, CXCl
                                           libclang.Cursor_hasVarDeclGlobalStorage(cursor) == 1);
   variable *record = clobj_variable(self, cursor);
   if (record && !is_shared && value.kind != CXCursor_InitListExpr)
-    record->slot = self->slot_count++;
+    record->slot = clobj_new_slot(self);
   return CXChildVisit_Recurse;
 }
 
@@ -126,7 +126,7 @@ static void set_argument_bounds(rewriter *self, CXCursor kernel, size_t start, m
     CXString spelling = libclang.getCursorSpelling(declaration);
     const char *name = libclang.getCString(spelling);
     if (*name) {
-      bounds_slot slot = record->slot == UNKNOWN_SLOT ? self->slot_count++ : record->slot;
+      bounds_slot slot = record->slot == UNKNOWN_SLOT ? clobj_new_slot(self) : record->slot;
       unsigned object = clobj_add_object(self, declaration, parameter_pointee(kernel, i));
       clobj_insert(self, start, "clobj_set(&clobj_b%u, clobj_address%s(%s), clobj_size_%d, %u); ",
                    slot, clobj_space_suffix(space), name, i, object);

@@ -93,6 +93,12 @@ bool clobj_is_null(CXCursor expression);
 /* Whether the expression is an integer constant other than zero. */
 bool clobj_is_nonzero_constant(CXCursor expression);
 
+/* The text of a binary operator, and the first character of a unary one. */
+const char *clobj_operator_after(const rewriter *self, CXCursor left, CXCursor right);
+char clobj_unary_operator(const rewriter *self, CXCursor expression);
+bool clobj_is_increment(const rewriter *self, CXCursor expression);
+void clobj_two_operands(rewriter *self, CXCursor expression, CXCursor *left, CXCursor *right);
+
 /* ---- output.c: the text and the tables ---- */
 
 /* Gives up, because the source has something at `cursor` that cannot be rewritten. */
@@ -114,7 +120,9 @@ unsigned clobj_add_object(rewriter *self, CXCursor declaration, CXType element);
 /* Finds or adds the record of a variable; NULL where memory ran out. */
 variable *clobj_variable(rewriter *self, CXCursor declaration);
 
-/* ---- expressions.c ---- */
+static inline bounds_slot clobj_new_slot(rewriter *self) { return self->slot_count++; }
+
+/* ---- places.c ---- */
 
 /* An access to memory: `size` bytes, `skip` bytes after where a pointer points. */
 typedef struct memory_access {
@@ -122,17 +130,42 @@ typedef struct memory_access {
   bool writes;
 } memory_access;
 
-/* Rewrites an expression that is used for its value, or for its effects. */
-void clobj_rewrite_value(rewriter *self, CXCursor expression);
+/* What the surrounding expression does with a place. */
+typedef enum place_use {
+  IGNORED,   /* nothing that needs a check or bounds, as in sizeof */
+  ADDRESSED, /* takes its address, so its bounds are needed */
+  READ,
+  WRITTEN
+} place_use;
+
+typedef struct place_context {
+  place_use use;
+  memory_access access; /* of the part that is read or written, relative to this place */
+} place_context;
+
+bool clobj_is_place(const rewriter *self, CXCursor expression);
+place_context clobj_whole(CXCursor place, place_use use);
+CXType clobj_pointed_to(CXCursor pointer);
+bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context context);
+bounds_slot clobj_rewrite_index_operands(rewriter *self, CXCursor left, CXCursor right);
 /* Rewrites an expression that is not evaluated, such as the operand of sizeof. */
 void clobj_rewrite_unevaluated(rewriter *self, CXCursor expression);
+/* Ends the CLOBJ_ACCESS that the caller has opened around a pointer to `pointee`. */
+void clobj_close_access(rewriter *self, CXCursor place, size_t offset, CXType pointee,
+                        memory_access access, bounds_slot bounds);
+
+/* ---- pointers.c ---- */
+
 /* Rewrites a pointer, and returns the slot that holds its bounds once it has been evaluated. */
 bounds_slot clobj_rewrite_pointer(rewriter *self, CXCursor expression);
 /* Rewrites a pointer so that evaluating it copies its bounds to `destination`, a C expression. */
 void clobj_rewrite_kept_pointer(rewriter *self, CXCursor expression, const char *destination);
-/* Ends the CLOBJ_ACCESS that the caller has opened around a pointer to `pointee`. */
-void clobj_close_access(rewriter *self, CXCursor place, size_t offset, CXType pointee,
-                        memory_access access, bounds_slot bounds);
+
+/* ---- values.c ---- */
+
+void clobj_rewrite_value(rewriter *self, CXCursor expression);
+/* For an expression that needs no check of its own. */
+void clobj_rewrite_children(rewriter *self, CXCursor expression);
 
 /* ---- calls.c ---- */
 

@@ -159,4 +159,42 @@ bool clobj_is_nonzero_constant(CXCursor expression) {
   libclang.EvalResult_dispose(result);
   return nonzero;
 }
+
+/* ---- Operators ---- */
+
+/* libclang does not tell an operator, but it is the token between the operands. Where the operands
+ * come from one of OpenCL's macros there is none, and this gives "". */
+const char *clobj_operator_after(const rewriter *self, CXCursor left, CXCursor right) {
+  size_t end = clobj_end_of(left);
+  return end <= clobj_start_of(right) ? self->text + clobj_next_token(self, end) : "";
+}
+
+/* The first character of a unary operator, whether that stands before its operand or after it. */
+char clobj_unary_operator(const rewriter *self, CXCursor expression) {
+  CXCursor operand = clobj_operand(expression);
+  if (clobj_start_of(expression) < clobj_start_of(operand))
+    return self->text[clobj_start_of(expression)];
+  return self->text[clobj_next_token(self, clobj_end_of(operand))];
+}
+
+bool clobj_is_increment(const rewriter *self, CXCursor expression) {
+  CXCursor operand = clobj_operand(expression);
+  size_t start = clobj_start_of(expression);
+  if (start == clobj_start_of(operand))
+    start = clobj_next_token(self, clobj_end_of(operand));
+  if (start >= clobj_end_of(expression))
+    return false;
+  return strncmp(self->text + start, "++", 2) == 0 || strncmp(self->text + start, "--", 2) == 0;
+}
+
+/* Stores the expression's two operands, or null cursors where it has another number. */
+void clobj_two_operands(rewriter *self, CXCursor expression, CXCursor *left, CXCursor *right) {
+  cursor_list children = clobj_children(self, expression);
+  *left = *right = libclang.getNullCursor();
+  if (children.count == 2) {
+    *left = children.items[0];
+    *right = children.items[1];
+  }
+  free(children.items);
+}
 #endif

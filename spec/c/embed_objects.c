@@ -1,4 +1,5 @@
-/* Objects and memory that pass between a host and its scripts. See spec/bindings/embed/objects_spec.lua. */
+/* Objects and memory that pass between a host and its scripts. See
+ * spec/bindings/embed/objects_spec.lua. */
 #include "embed.h"
 
 #define REFERENCES(get, handle, query, into)                                                       \

@@ -3,6 +3,8 @@ local support = require "spec.support"
 
 -- Runs Lua source in the host of spec/c/fork.c, and returns what it printed.
 local function in_host(source, env)
+  -- A forked child frees nothing that is the driver's, on purpose, so a sanitized build must not look for leaks.
+  env = drivers.with(env or {}, { ASAN_OPTIONS = (os.getenv("ASAN_OPTIONS") or "") .. ":detect_leaks=0" })
   local folder <close> = support.folder()
   local prelude = ('package.cpath = %q; local cl = require "opencl"\n'):format(support.build .. "/spec/fake_icd/?.so")
   local result = support.run({ support.build .. "/spec/c/fork", folder:write("script.lua", prelude .. source) },

@@ -1,0 +1,259 @@
+/* Rewriting places. A place is something in memory: a variable, `*p`, `p[i]`, or a member of one of
+ * those. */
+#include "checks/rewriter.h"
+
+#ifdef LIBCLANG_LIBRARY
+#include <string.h>
+
+/* `v.xy`, which libclang does not expose. It is an operand followed by a dot or an arrow. */
+static bool is_swizzle(const rewriter *self, CXCursor expression) {
+  if (expression.kind != CXCursor_UnexposedExpr || clobj_is_implicit_cast(expression))
+    return false;
+  CXCursor operand = clobj_operand(expression);
+  if (libclang.Cursor_isNull(operand) || clobj_start_of(operand) != clobj_start_of(expression))
+    return false;
+  const char *next = self->text + clobj_next_token(self, clobj_end_of(operand));
+  return *next == '.' || strncmp(next, "->", 2) == 0;
+}
+
+bool clobj_is_place(const rewriter *self, CXCursor expression) {
+  switch (expression.kind) {
+  case CXCursor_DeclRefExpr:
+  case CXCursor_MemberRefExpr:
+  case CXCursor_ArraySubscriptExpr:
+    return true;
+  case CXCursor_ParenExpr:
+    return clobj_is_place(self, clobj_operand(expression));
+  case CXCursor_UnaryOperator:
+    return clobj_unary_operator(self, expression) == '*';
+  default:
+    return is_swizzle(self, expression);
+  }
+}
+
+/* The context in which the whole of a place is used. */
+place_context clobj_whole(CXCursor place, place_use use) {
+  CXType type = clobj_type_of(place);
+  long long size = libclang.Type_getSizeOf(type), alignment = libclang.Type_getAlignOf(type);
+  return (place_context){use,
+                         {.size = size > 0 ? (size_t)size : 0,
+                          .alignment = alignment > 0 ? (size_t)alignment : 1,
+                          .writes = use == WRITTEN}};
+}
+
+static bool is_accessed(place_context context) {
+  return context.use == READ || context.use == WRITTEN;
+}
+
+void clobj_close_access(rewriter *self, CXCursor place, size_t offset, CXType pointee,
+                        memory_access access, bounds_slot bounds) {
+  memory_space space = clobj_space_of(pointee);
+  if (access.skip + access.size > self->scratch[space])
+    self->scratch[space] = access.skip + access.size;
+
+  clobj_site site = {.kind = access.writes ? CLOBJ_SITE_WRITE : CLOBJ_SITE_READ,
+                     .size = access.size,
+                     .alignment = access.alignment};
+  clobj_close_macro(self, offset, "), %s, %zu, %zu, %zu, %d, &clobj_b%u, %u)",
+                    clobj_space_suffix(space), access.skip, access.size, access.alignment,
+                    access.writes, bounds, clobj_add_site(self, place, site));
+}
+
+/* The address space of what a pointer expression points to. libclang gives it on an array itself,
+ * and not on the array's elements. */
+CXType clobj_pointed_to(CXCursor pointer) {
+  CXType type = clobj_type_of(pointer);
+  return clobj_is_array(type) ? type : clobj_pointee(type);
+}
+
+/* For the pointer in `*p` or `p->x`. */
+static bounds_slot rewrite_dereference(rewriter *self, CXCursor place, CXCursor pointer,
+                                       place_context context) {
+  if (context.use == IGNORED) {
+    clobj_rewrite_value(self, pointer);
+    return UNKNOWN_SLOT;
+  }
+  if (!is_accessed(context))
+    return clobj_rewrite_pointer(self, pointer);
+
+  clobj_open_macro(self, pointer, "CLOBJ_ACCESS((");
+  bounds_slot bounds = clobj_rewrite_pointer(self, pointer);
+  clobj_close_access(self, place, clobj_end_of(pointer), clobj_pointed_to(pointer), context.access,
+                     bounds);
+  return bounds;
+}
+
+/* `p[i]`, or `i[p]`. Returns the bounds of p. */
+bounds_slot clobj_rewrite_index_operands(rewriter *self, CXCursor left, CXCursor right) {
+  if (clobj_is_pointer(left)) {
+    bounds_slot bounds = clobj_rewrite_pointer(self, left);
+    clobj_rewrite_value(self, right);
+    return bounds;
+  }
+  clobj_rewrite_value(self, left);
+  return clobj_rewrite_pointer(self, right);
+}
+
+static bounds_slot rewrite_subscript(rewriter *self, CXCursor place, place_context context) {
+  CXCursor left, right;
+  clobj_two_operands(self, place, &left, &right);
+  if (libclang.Cursor_isNull(left))
+    return UNKNOWN_SLOT;
+
+  /* A lane of a vector. The access is to the whole vector. */
+  if (!clobj_is_pointer(left) && !clobj_is_pointer(right)) {
+    bounds_slot bounds = clobj_rewrite_place(self, left, clobj_whole(left, context.use));
+    clobj_rewrite_value(self, right);
+    return bounds;
+  }
+  if (!is_accessed(context))
+    return clobj_rewrite_index_operands(self, left, right);
+
+  clobj_open_macro(self, place, "(*CLOBJ_ACCESS((&");
+  bounds_slot bounds = clobj_rewrite_index_operands(self, left, right);
+  CXCursor pointer = clobj_is_pointer(left) ? left : right;
+  clobj_close_access(self, place, clobj_end_of(place), clobj_pointed_to(pointer), context.access,
+                     bounds);
+  clobj_insert(self, clobj_end_of(place), ")");
+  return bounds;
+}
+
+/* The struct that a member belongs to, or the pointer to it. Only the member's own bytes are
+ * checked, since a buffer may end before the rest of its last struct. */
+static bounds_slot rewrite_owner(rewriter *self, CXCursor member, place_context context) {
+  CXCursor owner = clobj_operand(member);
+  bool arrow = clobj_is_pointer(owner);
+  CXType record = arrow ? clobj_pointee(clobj_type_of(owner)) : clobj_type_of(owner);
+
+  /* A member of an anonymous struct or union is found by its name in the struct around that. */
+  CXString name = libclang.getCursorSpelling(member);
+  long long bits = libclang.Type_getOffsetOf(record, libclang.getCString(name));
+  libclang.disposeString(name);
+  if (bits < 0)
+    bits = libclang.Cursor_getOffsetOfField(libclang.getCursorReferenced(member));
+  if (bits < 0) {
+    clobj_refuse(self, member, "the offset of this member is not known");
+    return UNKNOWN_SLOT;
+  }
+
+  long long alignment = libclang.Type_getAlignOf(record);
+  context.access.skip += (size_t)bits / 8;
+  if (alignment > 0 && (size_t)alignment < context.access.alignment)
+    context.access.alignment = (size_t)alignment;
+  if (context.access.skip % context.access.alignment != 0)
+    context.access.alignment = 1;
+
+  if (arrow)
+    return rewrite_dereference(self, member, owner, context);
+  return clobj_rewrite_place(self, owner, context);
+}
+
+static enum CXVisitorResult keep_field(CXCursor field, CXClientData last) {
+  *(CXCursor *)last = field;
+  return CXVisit_Continue;
+}
+
+/* A last member such as `int items[1]` is the old way to write an array of any length. */
+static bool has_own_bounds(CXCursor member) {
+  CXType type = clobj_type_of(member);
+  if (type.kind != CXType_ConstantArray)
+    return false;
+  if (libclang.getNumElements(type) > 1)
+    return true;
+
+  CXCursor field = libclang.getCursorReferenced(member), last = field;
+  libclang.Type_visitFields(clobj_type_of(libclang.getCursorSemanticParent(field)), keep_field,
+                            &last);
+  return !libclang.equalCursors(field, last);
+}
+
+/* A pointer into such an array would promise an alignment that its elements do not have. */
+static bool is_packed_array(CXCursor member) {
+  CXCursor field = libclang.getCursorReferenced(member);
+  long long alignment = libclang.Type_getAlignOf(clobj_pointee(clobj_type_of(member)));
+  CXType record = clobj_type_of(libclang.getCursorSemanticParent(field));
+  return libclang.Type_getAlignOf(record) < alignment;
+}
+
+static bounds_slot rewrite_member(rewriter *self, CXCursor member, place_context context) {
+  if (context.use != ADDRESSED || !clobj_is_array(clobj_type_of(member)))
+    return rewrite_owner(self, member, context);
+  if (is_packed_array(member))
+    clobj_refuse(self, member, "an array in a packed struct cannot be checked");
+  if (!has_own_bounds(member))
+    return rewrite_owner(self, member, context);
+
+  CXType type = clobj_type_of(member);
+  variable *record = clobj_variable(self, libclang.getCursorReferenced(member));
+  if (!record)
+    return UNKNOWN_SLOT;
+  if (!record->object)
+    record->object = clobj_add_object(self, member, type);
+
+  clobj_open_macro(self, member, "CLOBJ_MEMBER((");
+  bounds_slot of_struct = rewrite_owner(self, member, context);
+  bounds_slot bounds = clobj_new_slot(self);
+  clobj_close_macro(self, clobj_end_of(member), "), %s, %u, &clobj_b%u, &clobj_b%u)",
+                    clobj_space_suffix(clobj_space_of(type)), record->object, bounds, of_struct);
+  return bounds;
+}
+
+/* A variable that is used by name needs no check. Only a pointer to it needs its bounds. */
+static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_context context) {
+  if (context.use != ADDRESSED)
+    return UNKNOWN_SLOT;
+  CXType type = clobj_type_of(reference);
+  variable *record = clobj_variable(self, libclang.getCursorReferenced(reference));
+  if (!record || libclang.Type_getSizeOf(type) <= 0)
+    return UNKNOWN_SLOT;
+
+  if (!record->object)
+    record->object = clobj_add_object(self, reference, type);
+  if (record->own_slot_function != self->function_number) {
+    record->own_slot_function = self->function_number;
+    record->own_slot = clobj_new_slot(self);
+  }
+  bounds_slot bounds = record->own_slot;
+  clobj_insert(self, clobj_start_of(reference), " CLOBJ_VARIABLE(");
+  clobj_insert(self, clobj_end_of(reference), ", %s, %u, &clobj_b%u)",
+               clobj_space_suffix(clobj_space_of(type)), record->object, bounds);
+  return bounds;
+}
+
+/* Returns the bounds of the object that the place is in, if the context takes its address. */
+bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context context) {
+  if (!clobj_is_place(self, place)) {
+    /* Such as a string, or the struct that a function returns. */
+    clobj_rewrite_value(self, place);
+    return UNKNOWN_SLOT;
+  }
+
+  CXCursor operand = clobj_operand(place);
+  switch (place.kind) {
+  case CXCursor_DeclRefExpr:
+    return rewrite_variable(self, place, context);
+  case CXCursor_MemberRefExpr:
+    return rewrite_member(self, place, context);
+  case CXCursor_ArraySubscriptExpr:
+    return rewrite_subscript(self, place, context);
+  case CXCursor_ParenExpr:
+    return clobj_rewrite_place(self, operand, context);
+  case CXCursor_UnaryOperator:
+    return rewrite_dereference(self, place, operand, context);
+  default:
+    break;
+  }
+
+  /* A compiler loads or stores the whole vector to reach some of its lanes. */
+  if (!clobj_is_pointer(operand))
+    return clobj_rewrite_place(self, operand, clobj_whole(operand, context.use));
+  CXType vector = clobj_pointee(clobj_type_of(operand));
+  context.access.size = (size_t)libclang.Type_getSizeOf(vector);
+  context.access.alignment = (size_t)libclang.Type_getAlignOf(vector);
+  return rewrite_dereference(self, place, operand, context);
+}
+
+void clobj_rewrite_unevaluated(rewriter *self, CXCursor expression) {
+  clobj_rewrite_place(self, expression, clobj_whole(expression, IGNORED));
+}
+#endif

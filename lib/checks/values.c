@@ -1,0 +1,116 @@
+/* Rewriting expressions that are used for their value or their effects. */
+#include "checks/rewriter.h"
+
+#ifdef LIBCLANG_LIBRARY
+
+void clobj_rewrite_children(rewriter *self, CXCursor expression) {
+  cursor_list children = clobj_children(self, expression);
+  for (size_t i = 0; i < children.count; i++) {
+    if (libclang.isExpression(children.items[i].kind))
+      clobj_rewrite_value(self, children.items[i]);
+    else if (libclang.isStatement(children.items[i].kind))
+      clobj_rewrite_statement(self, children.items[i]);
+  }
+  free(children.items);
+}
+
+/* The type's name if it is an integer that is not a vector; else NULL. */
+static const char *integer_name(CXType type) {
+  static const struct {
+    enum CXTypeKind kind;
+    const char *name;
+  } integers[] = {{CXType_Char_S, "char"}, {CXType_SChar, "char"},    {CXType_UChar, "uchar"},
+                  {CXType_Short, "short"}, {CXType_UShort, "ushort"}, {CXType_Int, "int"},
+                  {CXType_UInt, "uint"},   {CXType_Long, "long"},     {CXType_ULong, "ulong"}};
+  for (size_t i = 0; i < COUNT_OF(integers); i++)
+    if (integers[i].kind == type.kind)
+      return integers[i].name;
+  return NULL;
+}
+
+/* A vector is not checked: it is divided in every lane, also in those that a `?:` then discards. */
+static void rewrite_divisor(rewriter *self, CXCursor division, CXCursor dividend,
+                            CXCursor divisor) {
+  const char *type = integer_name(clobj_type_of(divisor));
+  if (!type || !integer_name(clobj_type_of(dividend)) || clobj_is_nonzero_constant(divisor)) {
+    clobj_rewrite_value(self, divisor);
+    return;
+  }
+  clobj_insert(self, clobj_start_of(divisor), " CLOBJ_DIVISOR((");
+  clobj_rewrite_value(self, divisor);
+  unsigned site = clobj_add_site(self, division, (clobj_site){.kind = CLOBJ_SITE_DIVISION});
+  clobj_insert(self, clobj_end_of(divisor), "), %s, %u)", type, site);
+}
+
+static void rewrite_binary(rewriter *self, CXCursor expression) {
+  CXCursor left, right;
+  clobj_two_operands(self, expression, &left, &right);
+  if (libclang.Cursor_isNull(left))
+    return;
+
+  const char *symbol = clobj_operator_after(self, left, right);
+  bool assigns =
+      expression.kind == CXCursor_CompoundAssignOperator || (symbol[0] == '=' && symbol[1] != '=');
+  if (assigns)
+    clobj_rewrite_place(self, left, clobj_whole(left, WRITTEN));
+  else
+    clobj_rewrite_value(self, left);
+
+  if (symbol[0] == '/' || symbol[0] == '%')
+    rewrite_divisor(self, expression, left, right);
+  else
+    clobj_rewrite_value(self, right);
+}
+
+/* A pointer whose bounds nobody needs, such as one that is compared. */
+static void rewrite_unused_pointer(rewriter *self, CXCursor expression) {
+  CXCursor inner = clobj_strip(expression);
+  if (clobj_is_place(self, inner)) {
+    clobj_rewrite_place(self, inner, clobj_whole(inner, clobj_is_pointer(inner) ? READ : IGNORED));
+  } else if (inner.kind == CXCursor_UnaryOperator && clobj_unary_operator(self, inner) == '&') {
+    clobj_rewrite_unevaluated(self, clobj_operand(inner));
+  } else {
+    clobj_rewrite_pointer(self, expression);
+  }
+}
+
+void clobj_rewrite_value(rewriter *self, CXCursor expression) {
+  if (self->status != CLOBJ_OK)
+    return;
+  if (clobj_is_pointer(expression)) {
+    rewrite_unused_pointer(self, expression);
+    return;
+  }
+  if (clobj_is_place(self, expression)) {
+    place_use use = clobj_is_array(clobj_type_of(expression)) ? IGNORED : READ;
+    clobj_rewrite_place(self, expression, clobj_whole(expression, use));
+    return;
+  }
+
+  CXCursor operand = clobj_operand(expression);
+  switch (expression.kind) {
+  case CXCursor_BinaryOperator:
+  case CXCursor_CompoundAssignOperator:
+    rewrite_binary(self, expression);
+    return;
+  case CXCursor_CallExpr:
+    clobj_rewrite_call(self, expression);
+    return;
+  case CXCursor_UnaryExpr: /* sizeof and vec_step */
+    if (!libclang.Cursor_isNull(operand))
+      clobj_rewrite_unevaluated(self, operand);
+    return;
+  case CXCursor_BlockExpr:
+    clobj_refuse(self, expression, "a block cannot be checked");
+    return;
+  case CXCursor_UnaryOperator:
+    if (clobj_is_increment(self, expression))
+      clobj_rewrite_place(self, operand, clobj_whole(operand, WRITTEN));
+    else
+      clobj_rewrite_value(self, operand);
+    return;
+  default:
+    clobj_rewrite_children(self, expression);
+  }
+}
+#endif
