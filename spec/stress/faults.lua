@@ -10,11 +10,18 @@ local scene = require "spec.stress.scene"
 local driver, injector = require "fake_icd", require(arg[1])
 local only_optional = arg[2]
 
-local function settle()
-  for _ = 1, 3 do
+-- Collects all garbage, and returns the driver's references. A released queue keeps its own until the
+-- driver has run its last command, so this waits until their number has stayed the same for a while.
+local STEADY_SECONDS = 0.5
+local function count_references()
+  local clock = require "opencl.core".clock
+  local count, since
+  repeat
     collectgarbage()
     cl.poll()
-  end
+    if driver.references() ~= count then count, since = driver.references(), clock() end
+  until clock() - since > STEADY_SECONDS
+  return count
 end
 
 -- Returns what the injector failed, if anything.
@@ -71,8 +78,6 @@ local function fail_everything()
 end
 
 scene.play()
-settle()
-local references = driver.references()
+local references = count_references()
 local failures = fail_everything()
-settle()
-print(("%d failures, %d references left"):format(failures, driver.references() - references))
+print(("%d failures, %d references left"):format(failures, count_references() - references))

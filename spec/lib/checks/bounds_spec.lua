@@ -49,33 +49,33 @@ local CASES = {
   { "b[0] = table[3 + n];", "read table[4], but table has 4 elements" },
   { "int own[2] = { 5, 6 }; b[0] = get_private(own, 1 + n);", "read own[2], but own has 2 elements", line = 5 },
   { "int one = 4; b[0] = (&one)[n];", "read one[1], but one has 1 element" },
-  { "grid[1][2 + n] = 1; b[0] = grid[1][2] * !n;", "wrote grid[6], but grid has 6 elements" },
+  { "local int grid[2][3]; grid[1][2 + n] = 1; b[0] = grid[1][2] * !n;", "wrote grid[6], but grid has 6 elements" },
   { "l[3 + n] = 1;", "wrote l[4], but l has 4 elements" },
   { "((global record *)a)->items[2 + n] = 1;", "wrote items[3], but items has 3 elements" },
   { "((global record *)(a + 3 + n))->after = 1;", "wrote a[8]" },
-  { "event_t e = async_work_group_copy(l, a + 4 + n, 4, 0); wait_group_events(1, &e);", "read a[8]" },
-  { "event_t e = async_work_group_copy(l, a, 4 + n, 0); wait_group_events(1, &e);", "wrote l[4]" },
   { "float part[1]; b[0] = fract(1.5f, part + n) * 2;", "wrote part[1]" },
   { "b[0] = *advance(a, -n);", "read through a pointer that is null or was never set" },
   { "b[0] = ((global int2 *)(a + n))->y;", "read 8 bytes at byte 4 of a, which is not aligned to 8 bytes" },
   { "b[0] = 7 / (1 - n);", "divided an integer by zero" },
   { "b[0] %= 1 - n;", "divided an integer by zero" },
+  { "event_t e = async_work_group_copy(l, a + 4 + n, 4, 0); wait_group_events(1, &e);", "read a[8]" },
+  { "event_t e = async_work_group_copy(l, a, 4 + n, 0); wait_group_events(1, &e);", "wrote l[4]" },
 }
 
 describe("a checked kernel", function()
   local lines = {}
   for position, case in ipairs(CASES) do
-    lines[position] = ("if (which == %d) { %s }"):format(position, case[1])
+    lines[position] = ("kernel void k%d(global int *a, global int *b, local int *l, int n) { %s }")
+      :format(position, case[1])
   end
-  local source = HELPERS .. "kernel void k(global int *a, global int *b, local int *l, int n, int which) { "
-    .. "local int grid[2][3]; " .. table.concat(lines, "\n") .. " }"
+  local source = HELPERS .. table.concat(lines, "\n")
   local checked, plain
   lazy_setup(function() checked, plain = build(source), fixture.build(source, { check_bounds = false }) end)
 
   local function run(program, position, n)
     local a, whole = guarded_ints()
     local b = context:create_buffer("int", { 9, 9 })
-    program.k(queue, 1, a, b, cl.local_memory(16), n, position)
+    program["k" .. position](queue, 1, a, b, cl.local_memory(16), n)
     local ok, fault = pcall(queue.finish, queue)
     return { fixture.read(whole), fixture.read(b) }, not ok and fault or nil
   end
