@@ -1,10 +1,14 @@
 -- A checked kernel's fault is an error with its line, and a correct kernel's results do not change.
--- Every stray access here is small, so these are safe on a GPU even if a check were missing.
+-- The stray accesses are small. A null or misaligned one would fault a GPU if its check were missing, so
+-- those are tried only on other devices.
 local cl = require "opencl"
 local fixture = require "spec.support.opencl"
 local support = require "spec.support"
 
 local context, queue = fixture.context, fixture.queue
+
+local ON_GPU = fixture.device.type == "gpu" and support.driver ~= "oclgrind"
+local NOT_ON_GPU = "without its check, this access would fault a GPU"
 
 local function build(source, options)
   options = options or {}
@@ -82,6 +86,7 @@ describe("a checked kernel", function()
 
   for position, case in ipairs(CASES) do
     it("reports the fault in: " .. case[1], function()
+      if ON_GPU and (case[2]:find("null") or case[2]:find("aligned")) then return pending(NOT_ON_GPU) end
       local results, fault = run(checked, position, 0)
       assert.is_nil(fault)
       assert.same(run(plain, position, 0), results)
@@ -137,6 +142,7 @@ describe("a fault", function()
   end)
 
   it("names a null argument", function()
+    if ON_GPU then return pending(NOT_ON_GPU) end
     blur(queue, { 1, 3 }, cl.null, output, 0)
     support.raises("fault", function() queue:finish() end, "read in[28], but in is null")
   end)
