@@ -14,6 +14,7 @@ bench:
 	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh \
 	  spec/bench/run.lua --python "$$(command -v $(PYOPENCL)/bin/python3 || echo python3)" \
 	  $(BENCH_FLAGS) $(ROWS)
+	@$(if $(ROWS),,$(MAKE) bench-checks)
 
 bench-programs: all $(BENCH_PROGRAMS)
 test-programs: bench-programs
@@ -22,9 +23,10 @@ $(BENCH_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
 	$(call announce,LINK,$@)
 	@$(LINK) $< $(call package_libs,OpenCL) -o $@
 
-# make bench-checks: what bounds checks cost.
+# make bench-checks: what checks cost on real kernels. `make bench` ends with it, unless ROWS is given.
+#   make bench-checks KERNELS='barrier nlm' CHECK_FLAGS='--columns bounds --clock cpu'
 .PHONY: bench-checks
 bench-checks:
 	@scripts/setup.sh $(BUILD_PACKAGES)
-	@$(MAKE) all $(BUILD)/icd/$(DRIVER)
-	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/bench/checks.lua
+	@$(MAKE) all $(BUILD)/icd/$(DRIVER) $(addprefix $(CORPUS)/,darktable ufo gegl)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/bench/checks.lua --corpus $(CORPUS) $(CHECK_FLAGS) $(KERNELS)
