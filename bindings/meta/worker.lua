@@ -62,6 +62,7 @@ function core.wait_workers(workers, timeout) end
 ---@field options? string Build options, with -D and -I among them.
 ---@field check_bounds? boolean Make a checked build, and launch that.
 ---@field max_iterations? integer With `check_bounds`: how many loop iterations one work-item may make.
+---@field listing? boolean For "build": ask for the reply's `listing`.
 ---@field kernel? string This and the rest are for "run".
 ---@field gsize? integer[] One to three sizes.
 ---@field lsize? integer[] As many; left out, the driver chooses.
@@ -69,6 +70,7 @@ function core.wait_workers(workers, timeout) end
 ---@field runs? integer How many timed runs, each from the same inputs: 1 by default. With it,
 ---they first wait until no other worker is timing on the device, which the timeout does not count.
 ---@field pause_checks? boolean With `check_bounds`: launch the plain build, as for timing.
+---@field any_local_size? boolean Prefer code that serves every local size to the fastest for this one.
 ---@field guard? boolean false stops looking for overruns and division by zero.
 ---@field margins? boolean Guard a CPU as other devices are: with margins that show stray writes.
 ---@field fill? integer With `sanitize`: the byte that new private and local memory holds, in place of 0.
@@ -172,6 +174,8 @@ function core.wait_workers(workers, timeout) end
 ---@field source? opencl.Source From "build": the signatures, as this device's compiler sees them.
 ---@field kernels? table<string, opencl.WorkerKernel> From "build", by name.
 ---@field includes? { path: string, digest: string }[] From "build": the files that the source includes.
+---@field listing? string From "build", if asked for and clang can read the source: the syntax trees of its functions,
+---in a form that may change.
 ---@field log? string From "build".
 ---@field build_ns? integer From "build".
 ---@field cached? boolean From "build": the signatures came from the cache.

@@ -71,6 +71,13 @@ clobj_status clobj_program_build_checked_kernel(const clobj_program *program,
                                                 clobj_checked_build *build, const char *kernel,
                                                 cl_program *handle, clobj_error *error);
 
+/* ---- listing.c ---- */
+
+/* The functions of `unit`, from which the program was built, as checks/listing.h describes them.
+ * The caller frees `*listing`, even where this fails. */
+clobj_status clobj_program_list_functions(const clobj_program *program, const clobj_unit *unit,
+                                          char **listing, clobj_error *error);
+
 /* ---- log.c ---- */
 
 /* Replaces a build log by one whose places name the user's files and lines, if that is possible. */

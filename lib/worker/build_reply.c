@@ -1,5 +1,6 @@
 /* Describes a build: its kernels, its includes and its log. */
 #include "worker/build_reply.h"
+#include "program/program.h"
 
 #include <clobj/info.h>
 #include <clobj/kernel.h>
@@ -50,4 +51,11 @@ clobj_status build_reply_fill(const worker_build *self, json_object *reply, clob
   PUT(reply, "cached", boolean, self->cached);
   PUT(reply, "from_binary", boolean, self->from_binary);
   return CLOBJ_OK;
+}
+
+void build_reply_add_listing(const worker_build *self, json_object *reply) {
+  char *listing;
+  if (clobj_program_list_functions(self->program, &self->unit, &listing, NULL) == CLOBJ_OK)
+    PUT(reply, "listing", string, listing);
+  free(listing);
 }

@@ -21,6 +21,18 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* POCL compiles a kernel again for each local size, unless this variable tells it not to. It reads
+ * the variable at each launch. A value that the user has set stays. */
+static void choose_specialization(const worker_job *job) {
+  static const char name[] = "POCL_WORK_GROUP_SPECIALIZATION";
+  static bool is_set;
+  bool wanted = clobj_member_flag(job->request, "any_local_size");
+  if (wanted && !getenv(name))
+    is_set = setenv(name, "0", 1) == 0;
+  else if (!wanted && is_set)
+    is_set = unsetenv(name) != 0;
+}
+
 static clobj_status answer(worker_job *job, clobj_error *error) {
   clobj_action action;
   CLOBJ_TRY(clobj_schema_request(job->request, &action, error));
@@ -34,9 +46,13 @@ static clobj_status answer(worker_job *job, clobj_error *error) {
 
   worker_build *build;
   CLOBJ_TRY(build_get(job, session, action == CLOBJ_ACTION_BUILD, &build, error));
-  if (action == CLOBJ_ACTION_BUILD)
+  if (action == CLOBJ_ACTION_BUILD) {
+    if (clobj_member_flag(job->request, "listing"))
+      build_reply_add_listing(build, job->reply);
     return build_reply_fill(build, job->reply, error);
+  }
 
+  choose_specialization(job);
   clobj_status status = run_kernel(job, build, error);
   if (clobj_member_flag(job->envelope, "skip_binary"))
     build->wants_binary = false;

@@ -38,6 +38,7 @@
  *   serial    boolean  With `sanitize`: run one work-group after another.
  *   trace     boolean  With `sanitize`: also find where uninitialized values are used. This gives
  *                      some false findings, and may crash.
+ *   any_local_size  boolean  Prefer code that serves every local size to the fastest for this one.
  *   pause_checks  boolean  With `check_bounds`: launch the plain build, as for timing.
  *
  * An argument is an object in `args`, and the item of clobj_worker_send's `arrays` at that index:
@@ -81,6 +82,8 @@
  *   build_ns             size     How long the build took.
  *   cached               boolean  The signatures came from the cache.
  *   from_binary          boolean  The program came from the cache too.
+ *   listing              string   If the request has the boolean `listing`, and clang can read the
+ *                                 source: its syntax trees, in a form that may change.
  *
  * From "run":
  *   kernel_ns            sizes    The time of each timed run.
