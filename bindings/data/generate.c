@@ -3,18 +3,29 @@
 
 #include <clobj/generate.h>
 
-static clobj_generator check_generator(lua_State *L, int index) {
-  const char *names[CLOBJ_GENERATOR_COUNT + 1];
-  for (int i = 0; i <= CLOBJ_GENERATOR_COUNT; i++)
+/* A range is a function of its own in libclobj, and one more generator in Lua. */
+enum { GENERATOR_RANGE = CLOBJ_GENERATOR_COUNT };
+
+static int check_generator(lua_State *L, int index) {
+  const char *names[GENERATOR_RANGE + 2] = {[GENERATOR_RANGE] = "range"};
+  for (int i = 0; i < CLOBJ_GENERATOR_COUNT; i++)
     names[i] = clobj_generator_name((clobj_generator)i);
-  return (clobj_generator)bind_choice(L, index, names, "the generator");
+  return bind_choice(L, index, names, "the generator");
+}
+
+static clobj_number option_end(lua_State *L, const char *key) {
+  if (!bind_option(L, 3, key))
+    bind_fail(L, CLOBJ_ERROR_VALUE, "a range needs the options 'low' and 'high'");
+  bind_number(L, -1, key);
+  return bind_to_number(L, -1);
 }
 
 static int array_generate(lua_State *L) {
   lua_settop(L, 3);
   clobj_array *array = bind_check_array(L, 1);
-  bind_options(L, 3, BIND_KEYS("seed", "stream", "limit", "value"));
-  clobj_generation generation = {.generator = check_generator(L, 2),
+  bind_options(L, 3, BIND_KEYS("seed", "stream", "limit", "value", "low", "high"));
+  int generator = check_generator(L, 2);
+  clobj_generation generation = {.generator = (clobj_generator)generator,
                                  .stream = bind_option_size(L, 3, "stream", 0),
                                  .limit = bind_option_size(L, 3, "limit", 0)};
   if (bind_option(L, 3, "seed"))
@@ -23,7 +34,13 @@ static int array_generate(lua_State *L) {
     bind_number(L, -1, "value");
     generation.value = bind_to_number(L, -1);
   }
-  BIND_TRY(L, clobj_array_generate(array, &generation, &error));
+
+  if (generator == GENERATOR_RANGE) {
+    clobj_number low = option_end(L, "low"), high = option_end(L, "high");
+    BIND_TRY(L, clobj_array_generate_range(array, &generation, low, high, &error));
+  } else {
+    BIND_TRY(L, clobj_array_generate(array, &generation, &error));
+  }
   lua_settop(L, 1);
   return 1;
 }

@@ -37,6 +37,12 @@ static int core_wait_workers(lua_State *L) {
 
 static clobj_worker *check_worker(lua_State *L) { return bind_check(L, 1, CLOBJ_CLASS_WORKER); }
 
+static int worker_set_variable(lua_State *L) {
+  const char *name = bind_string(L, 2, "the name"), *value = bind_string(L, 3, "the value");
+  BIND_TRY(L, clobj_worker_set_variable(check_worker(L), name, value, &error));
+  return 0;
+}
+
 static int worker_start(lua_State *L) {
   BIND_TRY(L, clobj_worker_start(check_worker(L), &error));
   return 0;
@@ -74,7 +80,8 @@ static int worker_starts(lua_State *L) {
 void bind_open_isolation(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"create_worker", core_create_worker}, {"wait_workers", core_wait_workers}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"start", worker_start},
+  static const luaL_Reg methods[] = {{"set_variable", worker_set_variable},
+                                     {"start", worker_start},
                                      {"stop", worker_stop},
                                      {"send", worker_send},
                                      {"receive", worker_receive},

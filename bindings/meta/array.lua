@@ -64,14 +64,17 @@ function Array:slice(first, last) end
 function Array:as(type) end
 
 ---@class opencl.GenerateOptions
----@field seed? integer For rand; 0 by default.
+---@field seed? integer For the random generators; 0 by default.
 ---@field stream? integer Tells apart the arrays of one seed. cldrive uses the argument's position.
 ---@field limit? integer Numbers stay below it: arange starts again, and rand draws whole numbers.
 ---@field value? number For constant.
+---@field low? number For range: its ends, which both belong to it.
+---@field high? number
 
 ---Fills the array, lane by lane and field by field, with numbers that wrap to their type. rand
----gives floats in [0, 1) and integers in [0, #array), the same on every machine.
----@param generator "arange"|"zeros"|"ones"|"rand"|"constant"
+---gives floats in [0, 1) and integers in [0, #array), the same on every machine. normal is
+---distributed around 0, edge gives a type's edge cases, and full any finite number of the type.
+---@param generator "arange"|"zeros"|"ones"|"rand"|"constant"|"normal"|"edge"|"full"|"range"
 ---@param options? opencl.GenerateOptions
 ---@return opencl.Array self
 function Array:generate(generator, options) end

@@ -47,9 +47,9 @@ function core.read_file(path, limit) end
 ---@param ... string
 function core.write_file(path, ...) end
 
----The kind and the size of what is at a path. It follows symbolic links.
+---The kind, the size and the time of the last change of what is at a path. It follows symbolic links.
 ---@param path string
----@return { kind: "file"|"folder"|"other", size: integer }? info Nil where there is nothing.
+---@return { kind: "file"|"folder"|"other", size: integer, modified: integer }? info Nil where there is nothing.
 function core.file_info(path) end
 
 ---@param path string
@@ -63,6 +63,25 @@ function core.make_folder(path) end
 ---@param path string
 ---@return string[] names In no order.
 function core.list_folder(path) end
+
+---A shell that runs in a session of its own. `<close>` and collection close it.
+---@class opencl.core.Shell
+local Shell = {}
+
+---@param seconds number How long to wait.
+---@return string? text What it has written to its stdout, which may be nothing yet; nil at the end.
+function Shell:read(seconds) end
+
+---Writes a short text to its stdin.
+---@param text string
+function Shell:write(text) end
+
+---Sends SIGTERM to it and to its children, and waits for it.
+function Shell:close() end
+
+---@param script string For /bin/sh.
+---@return opencl.core.Shell
+function core.start_shell(script) end
 
 ---@return number seconds On a clock that never steps back.
 function core.clock() end

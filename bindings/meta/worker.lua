@@ -19,6 +19,11 @@ local Worker = {}
 ---@return opencl.Worker
 function core.create_worker(options) end
 
+---Sets an environment variable for the processes that it starts from now on.
+---@param name string
+---@param value string
+function Worker:set_variable(name, value) end
+
 ---Starts the process now, so that it gets ready while the caller does something else.
 function Worker:start() end
 

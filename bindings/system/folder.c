@@ -21,11 +21,13 @@ static int core_file_info(lua_State *L) {
     return 1;
   }
 
-  lua_createtable(L, 0, 2);
+  lua_createtable(L, 0, 3);
   lua_pushstring(L, kind_name(info.st_mode));
   lua_setfield(L, -2, "kind");
   lua_pushinteger(L, info.st_size);
   lua_setfield(L, -2, "size");
+  lua_pushinteger(L, info.st_mtime);
+  lua_setfield(L, -2, "modified");
   return 1;
 }
 

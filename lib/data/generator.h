@@ -1,11 +1,22 @@
 /* The input generators. Each number depends only on the seed, the stream and its own position, so
- * the loops vectorize. Reproducers carry this text, so it is plain C99. */
+ * the loops vectorize. cgen/content.lua writes the same numbers as C, for reproducers. */
 #ifndef CLOBJ_DATA_GENERATOR_H
 #define CLOBJ_DATA_GENERATOR_H
 
+#include "data/draw.h"
 #include "data/scalar.h"
 
-enum { GENERATOR_ARANGE, GENERATOR_ZEROS, GENERATOR_ONES, GENERATOR_RAND, GENERATOR_CONSTANT };
+enum {
+  GENERATOR_ARANGE,
+  GENERATOR_ZEROS,
+  GENERATOR_ONES,
+  GENERATOR_RAND,
+  GENERATOR_CONSTANT,
+  GENERATOR_NORMAL,
+  GENERATOR_EDGE,
+  GENERATOR_FULL,
+  GENERATOR_RANGE
+};
 
 /* Compilers vectorize a loop most readily when its length is known. */
 enum { GENERATOR_BLOCK = 64 };
@@ -16,31 +27,12 @@ typedef struct generator {
   uint64_t limit; /* unless 0, arange starts again there and rand draws whole numbers below it */
   uint64_t whole; /* the constant, for integer types */
   double real;    /* the constant, for floating-point types */
+  /* For a range: its ends for each scalar type. */
+  const struct scalar_range {
+    uint64_t low_whole, high_whole;
+    double low, high;
+  } * ranges;
 } generator;
-
-/* The draw at `index` of the SplitMix64 sequence that starts from `key`. */
-static inline uint64_t draw64(uint64_t key, uint64_t index) {
-  uint64_t bits = key + (index + 1) * 0x9e3779b97f4a7c15u;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebu;
-  return bits ^ bits >> 31;
-}
-
-/* A float in [0, 1), from MurmurHash3's finalizer. That needs only 32-bit arithmetic, which every
- * processor has in its vector unit. */
-static inline float draw_float(uint64_t key, uint32_t index) {
-  uint32_t bits = (uint32_t)key + index * 0x9e3779b9u;
-  bits = (bits ^ bits >> 16) * 0x85ebca6bu ^ (uint32_t)(key >> 32);
-  bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
-  return (float)(int32_t)((bits ^ bits >> 16) >> 8) * 0x1p-24f;
-}
-
-/* A whole number below `bound`. A small bound needs no division: it scales the bits instead. */
-static inline uint64_t draw_below(uint64_t key, uint64_t index, uint64_t bound) {
-  uint64_t bits = draw64(key, index);
-  return bound >> 32 ? bits % bound
-                     : ((bits >> 32) * bound + ((bits & UINT32_MAX) * bound >> 32)) >> 32;
-}
 
 /* Floats are drawn in blocks, with a new key for every 2^24 of them. */
 static inline void draw_floats(uint64_t key, uint64_t index, size_t count, char *target) {
@@ -111,10 +103,48 @@ __attribute__((always_inline)) static inline void generate_numbers(generator how
     draw_floats(key, index, count, target);
   } else {
     int digits = scalar == SCALAR_HALF ? 11 : 53;
-    for (size_t i = 0; i < count; i++) {
-      int64_t drawn = (int64_t)(draw64(key, index + i) >> (64 - digits));
-      put_real(scalar, (double)drawn / (double)((int64_t)1 << digits), target + i * row.size);
-    }
+    for (size_t i = 0; i < count; i++)
+      put_real(scalar, draw_fraction(key, index + i, digits), target + i * row.size);
+  }
+}
+
+/* One integer of the generators from GENERATOR_NORMAL on. */
+static inline uint64_t draw_hard_integer(const generator *how, uint64_t key, int scalar,
+                                         uint64_t index) {
+  if (how->kind == GENERATOR_NORMAL)
+    return draw_normal_whole(key, index, scalar_rows[scalar].family == 'i');
+  if (how->kind == GENERATOR_EDGE)
+    return draw_edge_whole(key, index, 8 * scalar_rows[scalar].size);
+  if (how->kind == GENERATOR_FULL)
+    return draw64(key, index);
+  return draw_whole(key, index, how->ranges[scalar].low_whole, how->ranges[scalar].high_whole);
+}
+
+/* Stores one float of those generators. */
+static inline void put_hard_float(const generator *how, uint64_t key, int scalar, uint64_t index,
+                                  char *target) {
+  static const int fraction_bits[] = {
+      [SCALAR_HALF] = 10, [SCALAR_FLOAT] = 23, [SCALAR_DOUBLE] = 52};
+  int width = 8 * (int)scalar_rows[scalar].size;
+
+  if (how->kind == GENERATOR_NORMAL)
+    put_real(scalar, draw_normal(key, index), target);
+  else if (how->kind == GENERATOR_EDGE)
+    put_integer(scalar, draw_edge_float(key, index, width, fraction_bits[scalar]), target);
+  else if (how->kind == GENERATOR_FULL)
+    put_integer(scalar, draw_finite(key, index, width, fraction_bits[scalar]), target);
+  else
+    put_real(scalar, draw_between(key, index, how->ranges[scalar].low, how->ranges[scalar].high),
+             target);
+}
+
+static inline void generate_hard_numbers(const generator *how, uint64_t key, int scalar,
+                                         uint64_t index, size_t count, char *target) {
+  for (size_t i = 0; i < count; i++, target += scalar_rows[scalar].size) {
+    if (scalar_rows[scalar].family == 'f')
+      put_hard_float(how, key, scalar, index + i, target);
+    else
+      put_integer(scalar, draw_hard_integer(how, key, scalar, index + i), target);
   }
 }
 
@@ -130,12 +160,18 @@ static inline void generate(generator how, const scalar_run *runs, size_t run_co
   if (how.kind == GENERATOR_ONES)
     how = (generator){.kind = GENERATOR_CONSTANT, .whole = 1, .real = 1};
 
-  uint64_t key = draw64(draw64(how.seed, 0), how.stream), index = 0;
+  uint64_t key = key_of(how.seed, how.stream), index = 0;
   for (size_t i = 0; i < (dense ? 1 : count); i++)
     for (size_t r = 0; r < run_count; r++) {
       const scalar_run *run = &runs[r];
       size_t numbers = dense ? run->count * count : run->count;
       char *target = (char *)data + i * size + run->offset;
+      if (how.kind >= GENERATOR_NORMAL) {
+        generate_hard_numbers(&how, key, run->scalar, index, numbers, target);
+        index += numbers;
+        continue;
+      }
+
       switch (run->scalar) {
 #define X(id, ...)                                                                                 \
   case SCALAR_##id:                                                                                \

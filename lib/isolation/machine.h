@@ -15,6 +15,9 @@
 #define CLOBJ_SIGN_NOEXEC "worker: the driver's folder is on a noexec mount"
 #define CLOBJ_SIGN_KILLED "worker: another process sent the signal"
 
+/* The start of the line that says where a worker crashed, as in "libLLVM.so+0x1f2e". */
+#define CLOBJ_SIGN_FRAME "worker: crashed in "
+
 /* The lower of `ulimit -v` and `ulimit -d` in bytes, or UINT64_MAX where neither is set. */
 uint64_t clobj_memory_limit(void);
 

@@ -71,7 +71,8 @@ static int open_channel(clobj_channel channel, int *ours, int *theirs) {
 
 /* The worker inherits none of the host's signal settings. It gets its own session, so that Ctrl-C
  * at the terminal reaches only the host. */
-static int spawn(pid_t *pid, char *const argv[], const posix_spawn_file_actions_t *actions) {
+static int spawn(pid_t *pid, char *const argv[], char *const envp[],
+                 const posix_spawn_file_actions_t *actions) {
   posix_spawnattr_t attributes;
   int code = posix_spawnattr_init(&attributes);
   if (code)
@@ -85,12 +86,12 @@ static int spawn(pid_t *pid, char *const argv[], const posix_spawn_file_actions_
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
 
-  code = posix_spawn(pid, argv[0], actions, &attributes, argv, environ);
+  code = posix_spawn(pid, argv[0], actions, &attributes, argv, envp);
   posix_spawnattr_destroy(&attributes);
   return code;
 }
 
-static int spawn_with_channels(clobj_process *process, char *const argv[]) {
+static int spawn_with_channels(clobj_process *process, char *const argv[], char *const envp[]) {
   posix_spawn_file_actions_t actions;
   int code = posix_spawn_file_actions_init(&actions);
   if (code)
@@ -104,7 +105,7 @@ static int spawn_with_channels(clobj_process *process, char *const argv[]) {
       code = posix_spawn_file_actions_adddup2(&actions, theirs[opened], opened + 1);
   }
   if (!code)
-    code = spawn(&process->pid, argv, &actions);
+    code = spawn(&process->pid, argv, envp, &actions);
 
   posix_spawn_file_actions_destroy(&actions);
   while (opened-- > 0) {
@@ -115,14 +116,46 @@ static int spawn_with_channels(clobj_process *process, char *const argv[]) {
   return code;
 }
 
+static bool has_name_of(char *const *list, size_t count, const char *variable) {
+  size_t length = strcspn(variable, "=") + 1;
+  for (size_t i = 0; i < count; i++)
+    if (strncmp(list[i], variable, length) == 0)
+      return true;
+  return false;
+}
+
+/* Returns a list for free(), which does not own its texts. Of two variables with one name, the
+ * later one counts. */
+static char **make_environment(const clobj_strings *variables, clobj_error *error) {
+  size_t inherited = 0, count = 0;
+  while (environ && environ[inherited])
+    inherited++;
+  char **list = clobj_allocate(inherited + variables->count + 1, sizeof *list, error);
+  if (!list)
+    return NULL;
+
+  for (size_t i = variables->count; i-- > 0;)
+    if (!has_name_of(list, count, variables->items[i]))
+      list[count++] = variables->items[i];
+  for (size_t i = 0; i < inherited; i++)
+    if (!has_name_of(variables->items, variables->count, environ[i]))
+      list[count++] = environ[i];
+  return list;
+}
+
 clobj_status clobj_process_start(clobj_process *process, const char *program, bool cache,
-                                 clobj_error *error) {
+                                 const clobj_strings *variables, clobj_error *error) {
+  char **envp = make_environment(variables, error);
+  if (!envp)
+    return CLOBJ_ERROR_MEMORY;
+
   char path[PATH_MAX], reason[128];
   if (!program)
     program = find_program(path);
   char *const argv[] = {(char *)program, CLOBJ_VERSION, cache ? "cache" : "no-cache", NULL};
   process->parent = getpid();
-  int code = spawn_with_channels(process, argv);
+  int code = spawn_with_channels(process, argv, envp);
+  free(envp);
   if (!code)
     return CLOBJ_OK;
 

@@ -3,6 +3,7 @@
 #define CLOBJ_ISOLATION_PROCESS_H
 
 #include "core/object.h"
+#include "source/string_list.h"
 
 #include <sys/types.h>
 
@@ -22,9 +23,10 @@ typedef struct clobj_process {
   int fds[CLOBJ_CHANNEL_COUNT]; /* the parent's ends, all non-blocking */
 } clobj_process;
 
-/* If `program` is NULL, the worker's executable is searched for as clobj/worker.h describes. */
+/* If `program` is NULL, the worker's executable is searched for as clobj/worker.h describes.
+ * `variables` are texts NAME=VALUE, which take the place of the caller's own of those names. */
 clobj_status clobj_process_start(clobj_process *process, const char *program, bool cache,
-                                 clobj_error *error);
+                                 const clobj_strings *variables, clobj_error *error);
 
 /* Ends the worker and its children, if they have not ended. Returns its exit status, or minus the
  * signal. What it wrote can be read until clobj_process_close. */

@@ -1,5 +1,6 @@
 /* Reads a worker's reply, and words the errors for a crash and a timeout. */
 #include "isolation/reply.h"
+#include "isolation/machine.h"
 #include "isolation/schema.h"
 
 #include <signal.h>
@@ -101,6 +102,10 @@ static const char *signal_meaning(int number) {
 /* A driver that aborts usually gives the reason in the last line that it writes. */
 static void quote_last_line(char *text, size_t size, const clobj_bytes *diagnostics) {
   size_t end = diagnostics->length;
+  const char *frame =
+      end > 0 ? memmem(diagnostics->bytes, end, CLOBJ_SIGN_FRAME, strlen(CLOBJ_SIGN_FRAME)) : NULL;
+  if (frame)
+    end = (size_t)(frame - diagnostics->bytes);
   while (end > 0 && diagnostics->bytes[end - 1] == '\n')
     end--;
 

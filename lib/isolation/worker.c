@@ -120,6 +120,7 @@ static void destroy(void *object) {
   clobj_worker *worker = object;
   clobj_worker_stop(worker);
   free(worker->program);
+  clobj_strings_clear(&worker->variables);
   clobj_release(worker->owner);
 }
 
@@ -140,11 +141,20 @@ clobj_status clobj_worker_create(clobj_owner *owner, const clobj_worker_options 
   return clobj_object_finish(status, worker, result);
 }
 
+clobj_status clobj_worker_set_variable(clobj_worker *worker, const char *name, const char *value,
+                                       clobj_error *error) {
+  if (!*name || strchr(name, '='))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'%s' is no name of an environment variable", name);
+  return clobj_strings_add(&worker->variables, clobj_format_text(error, "%s=%s", name, value),
+                           error);
+}
+
 clobj_status clobj_worker_start(clobj_worker *worker, clobj_error *error) {
   if (worker->process.pid)
     return CLOBJ_OK;
 
-  CLOBJ_TRY(clobj_process_start(&worker->process, worker->program, worker->cache, error));
+  CLOBJ_TRY(clobj_process_start(&worker->process, worker->program, worker->cache,
+                                &worker->variables, error));
   worker->starts++;
   return CLOBJ_OK;
 }

@@ -33,6 +33,7 @@ struct clobj_worker {
   clobj_owner *owner;
   char *program; /* the executable that the caller chose, or NULL */
   bool cache;
+  clobj_strings variables; /* NAME=VALUE, for the environment of its processes */
   clobj_process process;
   size_t starts; /* how many processes have been started */
   bool answered; /* whether this process has replied to anything */

@@ -76,12 +76,25 @@ static clobj_status add_dialect(clobj_strings *arguments, const clobj_dialect *d
   return status;
 }
 
+/* Warnings are off, except those that the options make errors with -Werror=NAME. */
+static clobj_status add_warnings(clobj_strings *arguments, const clobj_strings *options,
+                                 clobj_error *error) {
+  bool has_errors = false;
+  for (size_t i = 0; i < options->count; i++)
+    if (clobj_option_value(options->items[i], "-Werror=")) {
+      ADD("%s", options->items[i]);
+      has_errors = true;
+    }
+  if (!has_errors)
+    ADD("-w");
+  return CLOBJ_OK;
+}
+
 static clobj_status add_arguments(clobj_strings *arguments, const clobj_strings *options,
                                   const clobj_target *target, unsigned language,
                                   clobj_error *error) {
   static const char *const fixed[] = {"-xcl",
                                       "-nostdinc",
-                                      "-w",
                                       "-ferror-limit=0",
                                       "-fno-spell-checking",
                                       "-Xclang",
@@ -108,7 +121,7 @@ static clobj_status add_arguments(clobj_strings *arguments, const clobj_strings 
   for (size_t i = 0; i < options->count; i++)
     if (changes_meaning(options->items[i]))
       ADD("%s", options->items[i]);
-  return CLOBJ_OK;
+  return add_warnings(arguments, options, error);
 }
 
 /* ---- Diagnostics ---- */

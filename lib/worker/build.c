@@ -59,6 +59,11 @@ static void make_key(worker_build *self, json_object *request) {
   for (size_t i = 0; i < COUNT_OF(device_keys); i++)
     add_member_to_digest(self->key, self->session->description, device_keys[i]);
 
+  /* Two drivers may describe themselves alike. A parent that chooses between them sets this. */
+  const char *driver = getenv("CLOBJ_DRIVER_IDENTITY");
+  if (driver)
+    digest_add(self->key, driver, strlen(driver));
+
   /* Another version of the worker may read the same source differently, so the time of its
    * executable is part of the key. */
   struct stat program = {0};

@@ -6,9 +6,12 @@
 
 #include <clobj/event.h>
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -111,6 +114,41 @@ static void repeat_in_a_second(int number) {
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 1}, NULL);
 }
 
+/* Whether a library only passes a crash on, as in abort or memcpy. */
+static bool is_runtime_library(const char *name) {
+  static const char *const names[] = {"libc.so", "libpthread.so", "libstdc++.so", "libgcc_s.so",
+                                      "libc++.", "libc++abi.",    "libasan.so",   "linux-vdso"};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (strncmp(name, names[i], strlen(names[i])) == 0)
+      return true;
+  return false;
+}
+
+/* Reports the innermost frame that is in neither this program nor a runtime library, by which
+ * crashes can be told apart. Code that a driver has compiled in memory has none. */
+static void report_frame(void) {
+  enum { MAX_FRAMES = 32 };
+  void *frames[MAX_FRAMES];
+  Dl_info self, place;
+  int count = backtrace(frames, MAX_FRAMES);
+  if (!dladdr(&worker_pid, &self))
+    return;
+
+  for (int i = 0; i < count && dladdr(frames[i], &place); i++) {
+    const char *slash = strrchr(place.dli_fname, '/');
+    const char *name = slash ? slash + 1 : place.dli_fname;
+    if (place.dli_fbase == self.dli_fbase || is_runtime_library(name))
+      continue;
+
+    char line[512];
+    snprintf(line, sizeof line, CLOBJ_SIGN_FRAME "%.200s+%#tx%s%.200s\n", name,
+             (char *)frames[i] - (char *)place.dli_fbase, place.dli_sname ? " " : "",
+             place.dli_sname ? place.dli_sname : "");
+    report(line);
+    return;
+  }
+}
+
 static void report_cause(int number, const siginfo_t *info, const ucontext_t *context) {
   if (crash_report_is_compiling(number == SIGABRT))
     report_compiling();
@@ -123,6 +161,7 @@ static void report_cause(int number, const siginfo_t *info, const ucontext_t *co
     report(CLOBJ_SIGN_STACK "\n");
   else
     crash_report_limits();
+  report_frame();
 }
 
 void crash_report_on_signal(int number, siginfo_t *info, void *context) {

@@ -1,6 +1,7 @@
 -- Inputs for a kernel, made from what its source declares.
 local check = require "opencl.check"
 local args = require "cldrive.args"
+local generators = require "cldrive.internal.options.generators"
 local recipes = require "cldrive.internal.plan.recipe"
 
 ---@class cldrive.data
@@ -8,11 +9,12 @@ local data = {}
 
 ---The generators. Each is its own name, so `Generator.ARANGE` and "arange" are the same.
 ---@enum cldrive.Generator
-data.Generator = { ARANGE = "arange", ZEROS = "zeros", ONES = "ones", RAND = "rand" }
+data.Generator = { ARANGE = "arange", ZEROS = "zeros", ONES = "ones", RAND = "rand", NORMAL = "normal", EDGE = "edge",
+  FULL = "full" }
 
 ---@class cldrive.DataOptions: cldrive.ParseOptions
 ---@field scalar_val? number The value of each scalar, in place of the size.
----@field seed? integer For rand; 0 by default.
+---@field seed? integer For the random generators; 0 by default.
 
 local OPTIONS = { scalar_val = "number", seed = "integer", file = "string", build_options = "string",
   kernel = "string" }
@@ -21,16 +23,17 @@ local OPTIONS = { scalar_val = "number", seed = "integer", file = "string", buil
 ---local memory and samplers. A buffer has `size` elements, and a scalar has one, whose value is `size`.
 ---@param src string|table OpenCL C, or a tree from `opencl.ir`.
 ---@param size integer
----@param data_generator cldrive.Generator|string "arange", "zeros", "ones" or "rand".
+---@param data_generator cldrive.Generator|string A name such as "rand", or a range such as "-5..5".
 ---@param options? cldrive.DataOptions
 ---@return opencl.Array[]
 function data.make_data(src, size, data_generator, options)
   options = check.options(options, OPTIONS)
   size = check.type(size, "integer", "the size")
-  local generator = data.Generator[check.type(data_generator, "string", "the generator"):upper()]
+  local generator = check.type(data_generator, "string", "the generator"):lower()
   if size < 1 then check.fail("value", "the size must be at least 1, not %d", size) end
-  if not generator then
-    check.fail("value", "there is no generator '%s'; use arange, zeros, ones or rand", data_generator)
+  if not generators.exists(generator) then
+    check.fail("value", "there is no generator '%s'; use %s, or a range such as -5..5", data_generator,
+      table.concat(generators.NAMES, ", "))
   end
 
   local settings = { size = size, scalar_val = options.scalar_val, generator = generator }

@@ -13,11 +13,14 @@ local env = {}
 ---@field platform string
 ---@field device string
 ---@field id? string Such as "0:1", which tells apart two devices with one name.
+---@field driver? string The driver that `make_env` was given.
 local Env = { __name = "OpenCLEnvironment" }
 
 function Env:__tostring() return ("Device: %s, Platform: %s"):format(self.device, self.platform) end
 
-function Env.__eq(a, b) return a.platform == b.platform and a.device == b.device and a.id == b.id end
+function Env.__eq(a, b)
+  return a.platform == b.platform and a.device == b.device and a.id == b.id and a.driver == b.driver
+end
 
 ---@param device opencl.WorkerDevice
 ---@return cldrive.Env
@@ -26,15 +29,20 @@ local function create(device)
 end
 
 local DEVTYPE = options.find(options.run, "devtype")
-local DEVICE_OPTIONS = { options.find(options.run, "platform"), options.find(options.run, "device"), DEVTYPE }
+local DEVICE_OPTIONS = { options.find(options.run, "platform"), options.find(options.run, "device"), DEVTYPE,
+  options.find(options.run, "driver") }
 
 ---Finds a device: the default one, or one that matches. Raises `lookup` where there is none.
----@param choice? { platform?: string, device?: string, devtype?: "all"|"cpu"|"gpu" } Names may be parts, in any case.
+---@param choice? { platform?: string, device?: string, devtype?: "all"|"cpu"|"gpu", driver?: string } Names
+---may be parts, in any case.
 ---@return cldrive.Env
 function env.make_env(choice)
   local settings = options.resolve(DEVICE_OPTIONS, choice)
-  local session <close> = sessions.open {}
-  return create(session:device(settings))
+  local session <close> = sessions.open(settings)
+
+  local found = create(session:device(settings))
+  found.driver = settings.driver
+  return found
 end
 
 local EnvList = {}

@@ -16,6 +16,13 @@ typedef enum clobj_generator {
   CLOBJ_GENERATOR_ONES,
   CLOBJ_GENERATOR_RAND, /* floats in [0, 1), integers in [0, count) within the type's range */
   CLOBJ_GENERATOR_CONSTANT,
+  /* Normally distributed around 0: floats with a standard deviation of 1, and integers of 32. An
+   * unsigned type gets the magnitude. */
+  CLOBJ_GENERATOR_NORMAL,
+  /* Zeros of both signs, small numbers, extremes, denormals, infinities and NaN. Each 23 numbers
+   * in a row hold them all. */
+  CLOBJ_GENERATOR_EDGE,
+  CLOBJ_GENERATOR_FULL, /* any integer of the type, and any finite float, by uniform bits */
   CLOBJ_GENERATOR_COUNT
 } clobj_generator;
 
@@ -33,6 +40,11 @@ const char *clobj_generator_name(clobj_generator generator);
 
 clobj_status clobj_array_generate(clobj_array *array, const clobj_generation *generation,
                                   clobj_error *error);
+
+/* Fills an array with uniform random numbers from `low` to `high`, as far as each number's type has
+ * them, and fails if a type has none. Of `generation`, only the seed and the stream are used. */
+clobj_status clobj_array_generate_range(clobj_array *array, const clobj_generation *generation,
+                                        clobj_number low, clobj_number high, clobj_error *error);
 
 CLOBJ_END_API
 #endif

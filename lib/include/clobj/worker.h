@@ -157,6 +157,11 @@ typedef struct clobj_reply {
 clobj_status clobj_worker_create(clobj_owner *owner, const clobj_worker_options *options,
                                  clobj_worker **worker, clobj_error *error);
 
+/* Sets an environment variable for the processes that the worker starts from now on. With
+ * OCL_ICD_VENDORS, each worker can have a driver of its own. */
+clobj_status clobj_worker_set_variable(clobj_worker *worker, const char *name, const char *value,
+                                       clobj_error *error);
+
 /* Starts the process ahead of a request, if there is none. */
 clobj_status clobj_worker_start(clobj_worker *worker, clobj_error *error);
 

@@ -20,6 +20,8 @@ local TAG_PATTERN = "^(%x+)%-(%w+)%-(%w+)%-(%x+)%-(%d+)/(%d+)$"
 
 ---@class cldrive.BatchDevice: opencl.WorkerDevice
 ---@field key string A digest that stands for the device in a tag.
+---@field driver? string The value of `--driver` that it belongs to.
+---@field driver_identity? string A digest that changes with that driver's library.
 
 ---@class cldrive.BatchSize
 ---@field key string A digest that stands for the size in a tag.
@@ -71,7 +73,8 @@ end
 
 ---Returns the CONTENT of a tag.
 function Completed:content_digest(source_digest, device)
-  return fingerprint.of { self.options_digest, source_digest, device and device.driver_version }
+  if not device then return fingerprint.of { self.options_digest, source_digest } end
+  return fingerprint.of { self.options_digest, source_digest, device.driver_version, device.driver_identity }
 end
 
 ---@param run cldrive.BatchRun

@@ -114,7 +114,7 @@ end
 
 ---Returns the settings of a single run, in which one device and one size replace the batch's lists.
 function Batch:settings_for(device, size)
-  local settings = merge(self.settings, { device = device.id })
+  local settings = merge(self.settings, { device = device.id, driver = device.driver })
   settings.platform, settings.devtype, settings.gsize, settings.lsize = nil, nil, nil, nil
   return merge(settings, size.settings)
 end
@@ -169,7 +169,7 @@ function Batch:run_task(session, file, device)
     return
   end
 
-  local job = jobs.start(session, program, settings)
+  local job = jobs.start(session:for_driver(device.driver), program, settings)
   local kernels, failure = self:select_kernels(job.built)
   if not kernels then
     local record = records.of_failure(job.built, nil, settings, failure --[[@as cldrive.StepResult]])

@@ -2,6 +2,7 @@
 local check = require "opencl.check"
 local completed = require "cldrive.internal.batch.completed"
 local csv = require "cldrive.internal.batch.csv"
+local drivers = require "cldrive.internal.options.drivers"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local journal = require "cldrive.internal.jobs.journal"
 local options = require "cldrive.internal.options"
@@ -96,7 +97,7 @@ end
 ---@param session cldrive.Session
 ---@param choice cldrive.RunOptions
 ---@return opencl.WorkerDevice[]
-local function all_devices(session, choice)
+function batch.all_devices(session, choice)
   -- This raises if no device matches. An Oclgrind that is not registered as a driver is in no list of devices.
   local default = session:device(choice)
   if default.id == "oclgrind" then return { default } end
@@ -125,12 +126,19 @@ function batch.devices(settings, notes)
   local devices = {}
   for _, choice in ipairs(choices) do
     choice.sanitize = settings.sanitize
+    local own_session = session:for_driver(choice.driver)
+    local found
     if settings.all_devices then
-      for _, device in ipairs(all_devices(session, choice)) do table.insert(devices, device) end
+      found = batch.all_devices(own_session, choice)
     else
-      local device = session:device(choice)
+      found = { own_session:device(choice) }
+      notes[#notes + 1] = found[1].note
+    end
+
+    for _, device in ipairs(found --[[@as cldrive.BatchDevice[] ]]) do
+      device.driver = choice.driver
+      device.driver_identity = choice.driver and drivers.identity(choice.driver)
       table.insert(devices, device)
-      if device.note then table.insert(notes, device.note) end
     end
   end
   return completed.with_keys(devices, fingerprint.device) --[[@as cldrive.BatchDevice[] ]]

@@ -118,7 +118,7 @@ local function generator_member(generator, options)
   if generator == "constant" then
     local whole = core.array("ulong", 1):generate(generator, options)[1]
     table.insert(members, (".whole = %s, .real = %s"):format(literal.unsigned(whole), literal.real(options.value)))
-  elseif generator == "rand" then
+  else
     table.insert(members, (".seed = %s, .stream = %d"):format(literal.unsigned(options.seed), options.stream))
   end
   if options.limit then table.insert(members, (".limit = %d"):format(options.limit)) end

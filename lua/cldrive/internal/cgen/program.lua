@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
 
 -- The pasted files that every program needs, and those that only a launch needs. Each may use those before it.
 local BUILD_PARTS = { "selector", "selection", "host" }
-local LAUNCH_PARTS = { "scalar", "generator", "notation", "print", "launch" }
+local LAUNCH_PARTS = { "scalar", "draw", "generator", "notation", "print", "launch" }
 
 -- A longer timeout is cut to this, about three years, so that its microseconds fit in an integer.
 local MAX_TIMEOUT_SECONDS = 1e8

@@ -50,10 +50,11 @@ local function take_modes(given)
   return modes
 end
 
+---@param settings cldrive.RunOptions
 ---@param streams cldrive.Streams
 ---@return integer status
-local function list_devices(streams)
-  local session <close> = sessions.open {}
+local function list_devices(settings, streams)
+  local session <close> = sessions.open { driver = settings.driver }
   local text, count = require("cldrive.internal.engine.devices").describe(session)
   streams.write(text)
 
@@ -137,7 +138,7 @@ local function main(given, streams)
   local show = output.take_printer(given, streams)
   local settings = options.resolve(options.run, given)
 
-  if modes.clinfo then return list_devices(streams) end
+  if modes.clinfo then return list_devices(settings, streams) end
   if modes.signature then return print_signatures(settings, streams) end
   if modes.emit_c then return emit_c(settings, modes, streams) end
 

@@ -34,6 +34,7 @@ function call.settings(env, src, given)
   check.type(env, "table", "the environment")
   settings.platform = check.type(env.platform, "string", "its platform")
   settings.device = check.type(env.id or env.device, "string", "the environment's device")
+  settings.driver = check.type(env.driver, "string?", "the environment's driver")
 
   settings.source = kinds.source.check(src, "the source")
   if not settings.source:find("%S") then check.fail("lookup", "the source defines no kernel") end

@@ -172,6 +172,9 @@ function program.build(original, session, settings)
     if reply.log:find("%S") then session:log("build log:\n%s", reply.log) end
   elseif err.kind == "timeout" then
     self.failure = outcome.of_error(outcome.timeout("building " .. program.name(self), settings.timeout))
+  elseif err.kind == "crash" then
+    if reply.diagnostics ~= "" then err.log = reply.diagnostics end
+    self.failure = outcome.of_error(err)
   else
     -- An error from the driver has a log. An error without one was raised before the source reached the driver.
     self.failure = failure_of(err, err.log and "driver" or "cldrive", WHILE_BUILDING)
@@ -187,7 +190,7 @@ end
 ---@return cldrive.Program
 function program.find_kernels(original, settings)
   local parsed = program.parse(original)
-  local device_chosen = next(sessions.choice(settings)) ~= nil
+  local device_chosen = next(sessions.choice(settings)) ~= nil or settings.driver ~= nil
   if original.failure or not (device_chosen or parsed.failure) then return parsed end
 
   local session <close> = sessions.open(settings)

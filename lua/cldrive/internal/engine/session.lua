@@ -6,6 +6,9 @@ local core = require "opencl.core"
 ---@field worker opencl.Worker
 ---@field wait? fun(worker: opencl.Worker)
 ---@field debug? boolean Whether `log` prints.
+---@field cache? boolean
+---@field driver? string The value of `--driver`. Without it, the worker sees the installed drivers.
+---@field others table<string, cldrive.Session> The sessions that `for_driver` has opened, which end with this one.
 local Session = {}
 Session.__index = Session
 
@@ -14,18 +17,51 @@ local sessions = {}
 -- The stock interpreter acts on Ctrl-C only while Lua code runs, so a wait returns to Lua this often.
 local POLL_SECONDS = 0.1
 
+-- Only `--driver` needs this module, so a plain run does not load it.
+local function drivers() return require "cldrive.internal.options.drivers" end
+
 ---Starts a worker, which ends when the session is closed.
----@param settings { cache?: boolean, debug?: boolean }
+---@param settings { cache?: boolean, debug?: boolean, driver?: string|string[] } Of several drivers, the first counts.
 ---@param wait? fun(worker: opencl.Worker) Called after a request is sent; may yield until the reply is ready.
 ---@return cldrive.Session
 function sessions.open(settings, wait)
+  local driver = settings.driver
+  if type(driver) == "table" then driver = driver[1] end
+
   local worker = core.create_worker { cache = settings.cache }
+  if driver then
+    for name, value in pairs(drivers().environment(driver)) do worker:set_variable(name, value) end
+  end
   worker:start()
-  return setmetatable({ worker = worker, wait = wait, debug = settings.debug }, Session)
+  return setmetatable({ worker = worker, wait = wait, debug = settings.debug, cache = settings.cache, driver = driver,
+    others = {} }, Session)
 end
 
-function Session:close() self.worker:release() end
+function Session:close()
+  self.worker:release()
+  for _, other in pairs(self.others) do other:close() end
+end
 Session.__close = Session.close
+
+---Returns the session for a driver: this one, or another with a worker of its own. Two drivers may not work in one
+---process.
+---@param driver string? Nil stands for the installed drivers.
+---@return cldrive.Session
+function Session:for_driver(driver)
+  if driver == self.driver then return self end
+
+  local key = driver or ""
+  if not self.others[key] then
+    self.others[key] = sessions.open({ cache = self.cache, debug = self.debug, driver = driver }, self.wait)
+  end
+  return self.others[key]
+end
+
+---Notes that the parent was blocked during a request. See `Session.stalled` in jobs/job.lua.
+function Session:mark_stalled()
+  if self.worker.busy then self.stalled = true end
+  for _, other in pairs(self.others) do other:mark_stalled() end
+end
 
 ---@class opencl.Error
 ---@field no_device? boolean From `cldrive`: there is no device to use, which the command tells by its exit status.
@@ -55,6 +91,7 @@ function Session:ask(request, timeout)
 
   local reply = self.worker:receive()
   if reply.diagnostics ~= "" then self:log("driver: %s", reply.diagnostics) end
+  if self.driver then drivers().reword(reply, self.driver) end
   raise_machine_error(reply)
   return reply
 end
@@ -67,11 +104,12 @@ function Session:log(format, ...)
 end
 
 ---The part of a request that chooses the device. It is empty where the settings leave the choice open.
----@param settings { platform?: string, device?: string, devtype?: string }
+---@param settings { platform?: string, device?: string, devtype?: string, driver?: string }
 ---@return opencl.DeviceChoice
 function sessions.choice(settings)
   local choice = { platform = settings.platform, device = settings.device }
   if settings.devtype ~= "all" then choice.type = settings.devtype end
+  if settings.driver and drivers().is_oclgrind(settings.driver) then choice.name = "oclgrind" end
   return choice
 end
 

@@ -96,8 +96,10 @@ function fingerprint.source(program, settings, device)
 end
 
 ---Returns the fingerprint of a device. It is the same on another machine with the same hardware and drivers.
----@param device opencl.WorkerDevice
+---@param device opencl.WorkerDevice|cldrive.BatchDevice
 ---@return string
-function fingerprint.device(device) return fingerprint.of { device.platform, device.name, device.device_index } end
+function fingerprint.device(device)
+  return fingerprint.of { device.platform, device.name, device.device_index, device.driver }
+end
 
 return fingerprint

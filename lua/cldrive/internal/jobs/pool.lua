@@ -87,9 +87,7 @@ end
 
 ---Marks the sessions that had a request in progress while the parent was blocked. See `Session.stalled` in job.lua.
 function Pool:mark_stalled()
-  for session in pairs(self.sessions) do
-    if session.worker.busy then session.stalled = true end
-  end
+  for session in pairs(self.sessions) do session:mark_stalled() end
 end
 
 ---Runs tasks until none is left. If a task raises an error, all the workers are ended and the error is raised again.

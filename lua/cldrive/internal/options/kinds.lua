@@ -2,6 +2,7 @@
 local core = require "opencl.core"
 local build_options = require "opencl.build_options"
 local check = require "opencl.check"
+local generators = require "cldrive.internal.options.generators"
 local spelling = require "cldrive.internal.options.spelling"
 
 local check_text = build_options.text
@@ -58,6 +59,12 @@ local function check_choice(value, label, row)
     if choice == value then return value end
   end
   check.fail("value", "%s must be one of %s, not '%s'", label, table.concat(row.choices, ", "), tostring(value))
+end
+
+local function check_generator(value, label)
+  if type(value) == "string" and generators.exists(value) then return value end
+  check.fail("value", "%s must be one of %s, or a range such as -5..5, not '%s'", label,
+    table.concat(generators.NAMES, ", "), tostring(value))
 end
 
 local function check_source(value, label)
@@ -212,6 +219,7 @@ kinds.callback = { type = "function", check = of_type "function" }
 kinds.choice = { check = check_choice }
 kinds.defines = { type = "string[]|table<string, string|number|boolean>", check = build_options.defines, many = true }
 kinds.formula = { type = "any", check = check_formula }
+kinds.generator = { type = "string", check = check_generator }
 kinds.integer = { type = "integer", check = check_integer, parse = parse_number }
 kinds.number = { type = "number|string", check = check_number }
 kinds.parameters = { type = "table", check = of_type "table", many = true }

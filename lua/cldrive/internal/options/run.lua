@@ -1,6 +1,7 @@
 -- The options of a single run, one row for each. A row is the only place where an option is declared: the flag,
 -- the key in Lua, the help, the man page, the completion and the annotations all come from it, and so do the lists
 -- of what a record keeps and of what `--resume` compares. See cldrive.Option in init.lua for the attributes.
+local generators = require "cldrive.internal.options.generators"
 
 local MAX_ELEMENTS = 1 << 36
 local MAX_RUNS = 1000000
@@ -53,6 +54,10 @@ group("Source", {
 })
 
 group("Device", {
+  { name = "driver", flags = "--driver", kind = "text", value = "PATH[,NAME=VALUE]",
+    help = "use only this driver, an .icd file or a library, with these environment variables",
+    resume = "elsewhere", replay = true, per_side = true, per_record = true },
+
   { name = "platform", flags = "-p --platform", kind = "text", value = "NAME",
     help = "the platform: its whole name, or a part in upper or lower case",
     resume = "elsewhere", record = "never", replay = true, per_side = true, per_record = true },
@@ -71,8 +76,9 @@ group("Inputs", {
     help = "the number of elements in each generated buffer",
     resume = "elsewhere", record = "without_plan", per_record = true },
 
-  { name = "generator", flags = "-i --generator", kind = "choice", choices = { "rand", "arange", "zeros", "ones" },
-    help = "what fills the buffers, in place of arange",
+  { name = "generator", flags = "-i --generator", kind = "generator", choices = generators.NAMES,
+    help = "what fills the buffers, in place of arange; a range such as -5..5, or a name",
+    doc = "what fills the buffers: arange by default, zeros, ones, rand, normal, edge, full or a range such as -5..5",
     record = "without_plan" },
 
   { name = "scalar_val", flags = "--scalar-val", kind = "number", value = "NUMBER",
@@ -80,7 +86,7 @@ group("Inputs", {
     record = "without_plan" },
 
   { name = "seed", flags = "--seed", kind = "integer", value = "N", default = 0,
-    help = "the seed of rand",
+    help = "the seed of the random generators",
     resume = "always", record = "never" },
 
   { name = "args", flags = "--arg", kind = "assignments", value = "NAME=VALUE",

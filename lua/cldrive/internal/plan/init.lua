@@ -11,7 +11,7 @@
 ---@field dimensions integer 1 to 3: what get_work_dim() returns.
 ---@field gsize integer[] The global size, always as three numbers.
 ---@field lsize integer[] The local size, always as three numbers.
----@field seed integer The seed of the `rand` generator.
+---@field seed integer The seed of the random generators.
 ---@field args cldrive.Recipe[] One for each parameter, in order.
 ---@field fixed { gsize?: boolean, lsize?: boolean } True for a size that the user or the source chose.
 
@@ -26,7 +26,7 @@
 ---@field kind "value"|"buffer"|"local"|"image"|"sampler"|"null"
 ---@field type? string The element's type: "uchar" for void; "float4", "int4" or "uint4" for a pixel.
 ---@field count? integer The number of elements: 1 for a value, the pixels of an image, 0 for a null pointer.
----@field generator? "arange"|"zeros"|"ones"|"rand"
+---@field generator? string A name such as "rand", or a range such as "-5..5".
 ---@field limit? integer Generated numbers stay below this: arange starts again from 0, and rand draws integers.
 ---@field values? (number|string)[]|opencl.Array A flat list. A single number fills every lane and field.
 ---@field file? string A .npy, PNG or raw file.

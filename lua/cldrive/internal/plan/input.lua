@@ -5,23 +5,24 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local files = require "cldrive.internal.plan.files"
+local generators = require "cldrive.internal.options.generators"
 local kinds = require "cldrive.internal.options.kinds"
 local recipes = require "cldrive.internal.plan.recipe"
 local spelling = require "cldrive.internal.options.spelling"
 
 local input = {}
 
-local GENERATORS = { arange = true, zeros = true, ones = true, rand = true }
 local FLOAT_TYPES = { half = true, float = true, double = true }
 local NULL_SPELLINGS = { null = true, NULL = true, nullptr = true }
 local MULTIPLICATION_SIGN = "\u{d7}"
 
 -- For messages: how an image's shape is written, by rank, and how each kind of input is written.
 local SHAPE_SYNTAX = { "W", "WxH", "WxHxD" }
+local GENERATOR_LIST = "arange, zeros, ones, rand, normal, edge, full or LOW..HIGH"
 local INPUT_SYNTAX = {
   value = "a number, a list such as 1,2,3, or @FILE",
-  buffer = "a list such as 1,2,3, GENERATOR:COUNT with arange, zeros, ones or rand, @FILE, or null",
-  image = "GENERATOR:WxH with arange, zeros, ones or rand, or @FILE",
+  buffer = "a list such as 1,2,3, GENERATOR:COUNT with " .. GENERATOR_LIST .. ", @FILE, or null",
+  image = "GENERATOR:WxH with " .. GENERATOR_LIST .. ", or @FILE",
 }
 
 -- The field of a sampler that each keyword sets, and the value that it gets.
@@ -237,7 +238,7 @@ local function read_text(recipe, parameter, text, settings)
   core.measure_array(recipes.type(recipe, parameter), has_extent and recipe.count or 1)
 
   if parts.path then return read_file(recipe, parameter, parts.path, has_extent, settings) end
-  if not GENERATORS[parts.content] then return read_numbers(recipe, parameter, parts.content, has_extent) end
+  if not generators.exists(parts.content) then return read_numbers(recipe, parameter, parts.content, has_extent) end
   read_generator(recipe, parameter, parts, settings)
   return nil
 end

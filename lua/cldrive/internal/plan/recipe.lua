@@ -4,6 +4,7 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 local files = require "cldrive.internal.plan.files"
+local generators = require "cldrive.internal.options.generators"
 
 ---@class cldrive.RecipeSettings
 ---@field size integer The default number of elements in a buffer, and the default value of a scalar.
@@ -251,6 +252,9 @@ end
 function recipes.generation(recipe, seed, position)
   local constant = recipes.constant(recipe)
   if type(constant) == "number" then return "constant", { value = constant } end
+
+  local low, high = generators.range(recipe.generator or "")
+  if low then return "range", { seed = seed, stream = position, low = low, high = high } end
   return recipe.generator, { seed = seed, stream = position, limit = recipe.limit }
 end
 

@@ -25,9 +25,9 @@ local function settings_of(record, given)
   local settings = options.for_record(record.options or {}, false)
 
   -- A recorded `sanitize` means Oclgrind, so it is dropped with the recorded device when the user names another.
-  local chooses_device = given.platform or given.device or given.devtype or given.sanitize
+  local chooses_device = given.platform or given.device or given.devtype or given.sanitize or given.driver
   if chooses_device or (settings.sanitize and given.check_bounds) then
-    settings.sanitize = nil
+    settings.sanitize, settings.driver = nil, nil
   else
     settings.platform, settings.device = record.platform, record.device
   end
@@ -100,11 +100,14 @@ end
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
 local function build(session, settings)
-  local ok, built = pcall(engine.build, session, settings)
+  local ok, built = pcall(function() return engine.build(session:for_driver(settings.driver), settings) end)
   if ok then return built end
 
   local err = built --[[@as opencl.Error]]
   if err.no_device then err.message = err.message .. "\nto replay on one of them, name it with -d" end
+  if core.is_error(err) and err.kind == "io" and settings.driver ~= session.driver then
+    err.message = err.message .. "\nthe record names that driver; to replay on another, give --driver or -d"
+  end
   error(err, 0)
 end
 

@@ -20,10 +20,11 @@ describe("the options of a run", function()
   for _, row in ipairs(options.run) do everything[row.name] = "given" end
 
   it("that a record keeps are those of format 1, and those for checks", function()
-    assert.same({ "check", "check_bounds", "guard", "max_iterations", "runs", "sanitize", "timeout" },
+    assert.same({ "check", "check_bounds", "driver", "guard", "max_iterations", "runs", "sanitize", "timeout" },
       check.keys(options.for_record(everything, true)))
-    assert.same({ "args", "check", "check_bounds", "fit", "generator", "gsize", "guard", "lsize", "max_iterations",
-      "runs", "sanitize", "scalar_val", "size", "timeout" }, check.keys(options.for_record(everything, false)))
+    assert.same({ "args", "check", "check_bounds", "driver", "fit", "generator", "gsize", "guard", "lsize",
+      "max_iterations", "runs", "sanitize", "scalar_val", "size", "timeout" },
+      check.keys(options.for_record(everything, false)))
   end)
 end)
 
