@@ -14,8 +14,8 @@ static void read_sizes_option(lua_State *L, const int slots[], int key, const cl
 }
 
 /* `options` is the stack index of the options, or 0 if there are none. */
-static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_ndrange *range,
-                  int options) {
+static inline int launch_directly(lua_State *L, clobj_queue *queue, clobj_kernel *kernel,
+                                  clobj_ndrange *range, int options) {
   int slots[KEY_COUNT] = {0};
   if (options) {
     bind_take_options(L, options, keys, slots);
@@ -27,6 +27,29 @@ static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_
 
   clobj_enqueue enqueue = bind_enqueue_taken(L, slots);
   BIND_TRY(L, clobj_queue_launch(queue, kernel, range, &enqueue, &error));
+  return 1;
+}
+
+/* The registry's key for the function that takes the place of every launch, if there is one. */
+static const char interceptor_key;
+
+static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_ndrange *range,
+                  int options) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &interceptor_key) == LUA_TNIL)
+    return launch_directly(L, queue, kernel, range, options);
+
+  bind_push(L, queue);
+  bind_push(L, kernel);
+  lua_createtable(L, (int)range->dimensions, 0);
+  for (unsigned i = 0; i < range->dimensions; i++) {
+    lua_pushinteger(L, (lua_Integer)range->global[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  if (options)
+    lua_pushvalue(L, options);
+  else
+    lua_pushnil(L);
+  lua_call(L, 4, 1);
   return 1;
 }
 
@@ -72,13 +95,40 @@ static int queue_enqueue_task(lua_State *L) {
   return launch(L, queue, kernel, &range, lua_isnil(L, 3) ? 0 : 3);
 }
 
+static int intercept_launches(lua_State *L) {
+  bind_arity(L, 1);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &interceptor_key);
+  lua_pushvalue(L, 1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &interceptor_key);
+  return 1;
+}
+
+/* A launch that is not intercepted. It returns the event twice, as values that are released apart.
+ */
+static int launch_intercepted(lua_State *L) {
+  clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
+  clobj_ndrange range = check_range(L, 3);
+  bind_arity(L, 4);
+  launch_directly(L, queue, kernel, &range, 4);
+
+  clobj_event *event = bind_check(L, lua_gettop(L), CLOBJ_CLASS_EVENT);
+  clobj_event **copy = bind_new_event(L);
+  *copy = clobj_retain(event);
+  return 2;
+}
+
 void bind_open_launch(lua_State *L) {
+  static const luaL_Reg functions[] = {{"intercept_launches", intercept_launches},
+                                       {"launch_intercepted", launch_intercepted},
+                                       {NULL, NULL}};
   static const luaL_Reg kernel_methods[] = {{"enqueue_with_args", bind_enqueue_with_args},
                                             {NULL, NULL}};
   static const luaL_Reg queue_methods[] = {{"enqueue_ndrange_kernel", queue_enqueue_ndrange_kernel},
                                            {"enqueue_task", queue_enqueue_task},
                                            {NULL, NULL}};
 
+  luaL_setfuncs(L, functions, 0);
   bind_add_methods(L, CLOBJ_CLASS_KERNEL, kernel_methods);
   bind_add_methods(L, CLOBJ_CLASS_QUEUE, queue_methods);
 }

@@ -1,6 +1,8 @@
 /* Reading and preparing source text. */
 #include "source/private.h"
 
+#include <clobj/kernel.h>
+
 const char *bind_source_arguments(lua_State *L, size_t *length, clobj_parse_options *options) {
   lua_settop(L, 2);
   const char *text = bind_bytes(L, 1, length, "the source");
@@ -34,6 +36,25 @@ static int push_unit(lua_State *L) {
   }
   lua_setfield(L, -2, "includes");
   return 1;
+}
+
+/* The unit of a kernel or a program, with the source's own name and text. */
+static int unit_of(lua_State *L) {
+  const clobj_unit *unit;
+  clobj_kernel *kernel = bind_test(L, 1, CLOBJ_CLASS_KERNEL);
+  clobj_program *program =
+      kernel ? clobj_kernel_program(kernel) : bind_check(L, 1, CLOBJ_CLASS_PROGRAM);
+  if (kernel)
+    BIND_TRY(L, clobj_kernel_unit(kernel, &unit, &error));
+  else
+    BIND_TRY(L, clobj_program_unit(program, &unit, &error));
+
+  lua_pushcfunction(L, push_unit);
+  lua_pushlightuserdata(L, (void *)unit);
+  lua_call(L, 1, 1);
+  lua_pushstring(L, clobj_program_name(program));
+  lua_pushstring(L, clobj_program_text(program));
+  return 3;
 }
 
 static int prepare_source(lua_State *L) {
@@ -72,11 +93,9 @@ static int quote_option(lua_State *L) {
 }
 
 void bind_open_source_text(lua_State *L) {
-  static const luaL_Reg functions[] = {{"read_source", read_source},
-                                       {"prepare_source", prepare_source},
-                                       {"print_source", print_source},
-                                       {"quote_option", quote_option},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"read_source", read_source},   {"prepare_source", prepare_source}, {"unit_of", unit_of},
+      {"print_source", print_source}, {"quote_option", quote_option},     {NULL, NULL}};
 
   luaL_setfuncs(L, functions, 0);
 }

@@ -30,6 +30,10 @@ end
 ---@field defines? string[]|table<string, string|number|boolean> Macros: `{ N = 4 }` or `{ "N=4" }`.
 ---@field include_dirs? string[] Where includes are sought, after the file's own folder.
 ---@field context? opencl.Context By default the prompt's.
+---@field check_bounds? boolean This and the rest are as for `Program:build`.
+---@field check_races? boolean
+---@field counts? boolean
+---@field max_iterations? integer
 
 ---Builds a file. The result acts as its program. Each use of it builds the file again if the
 ---file or one of its includes has changed. Its field `current` is the program itself.
@@ -42,20 +46,23 @@ end
 
 ---Times a kernel on the device's clock. After one run to warm up, it runs for half a second, but
 ---at least 5 and at most 1000 times. Buffers are not restored between runs.
----@param kernel opencl.Kernel
----@param gsize integer|integer[] The global size.
----@param ... any The arguments and then the options, as for `kernel:enqueue_with_args`.
+---
+---Given a function and its arguments, it times each kernel that the function launches. The function is called once
+---with checks, once to warm up, and then for half a second, but at least once and at most 1000 times.
+---@param subject opencl.Kernel|function
+---@param ... any For a kernel: the global size, the arguments and the options, as for `kernel:enqueue_with_args`.
 ---@return clsh.Timing
-function clsh.time(kernel, gsize, ...)
-  return require "clsh.time"(kernel, gsize, ...)
+function clsh.time(subject, ...)
+  return require "clsh.time"(subject, ...)
 end
 
 ---`cldrive.run`: runs a kernel in a process of its own, where it may crash or hang. Unless the options
----choose a device, it is the prompt's.
----@param options cldrive.RunOptions
+---choose a device, it is the prompt's. The first item, `kernel` or `source` may be a Kernel or a Program, and `args`
+---may hold Buffers, Images and shared memory. The kernel gets copies of them, and its outputs are in the record.
+---@param options cldrive.RunOptions|table
 ---@return cldrive.Record
 function clsh.run(options)
-  return require("clsh.session").run(options)
+  return require "clsh.run"(options)
 end
 
 ---Draws numbers as a sparkline or, given a width, as a heat map. Where there are more of them than

@@ -50,25 +50,17 @@ end
 ---The text that names a device to a worker. A sub-device is named as the device that it is part of.
 ---@param device opencl.Device
 ---@return string
-local function name_for_worker(device)
+function session.name_for_worker(device)
   while device.parent_device do device = device.parent_device --[[@as opencl.Device]] end
   -- Unless Oclgrind is registered, its numbers mean another device to a worker.
   if device.is_simulator then return "oclgrind" end
   return ("%d:%d"):format(device.platform.number, device.number)
 end
 
----`cldrive.run`, by default on the device that the user has assigned.
----@param options cldrive.RunOptions
----@return cldrive.Record
-function session.run(options)
-  local copy = {}
-  for key, value in pairs(check.type(options, "table", "the options")) do copy[key] = value end
-
-  local is_assigned = assigned("device", "Device") or assigned("context", "Context")
-    or assigned("queue", "CommandQueue")
-  local options_choose = copy.platform or copy.device or copy.devtype or copy.sanitize
-  if is_assigned and not options_choose then copy.device = name_for_worker(session.device()) end
-  return require("cldrive").run(copy)
+---Whether the user has chosen the device, by assigning it, a context or a queue.
+---@return boolean
+function session.has_assigned_device()
+  return (assigned("device", "Device") or assigned("context", "Context") or assigned("queue", "CommandQueue")) ~= nil
 end
 
 ---@return opencl.Context

@@ -1,40 +1,16 @@
--- The prompt's `time`, which runs a kernel repeatedly and summarizes its times.
+-- The prompt's `time`, which runs a kernel or a function repeatedly and summarizes its times.
 local check = require "opencl.check"
 local core = require "opencl.core"
 local session = require "clsh.session"
-local style = require "clsh.style"
+local timing = require "clsh.timing"
 
-local MIN_RUNS, MAX_RUNS, BUDGET_SECONDS = 5, 1000, 0.5
-
----What `time` measured, in seconds. It prints as one line.
----@class clsh.Timing
----@field median number
----@field spread number The interquartile range.
----@field min number
----@field max number
----@field runs integer How many runs were timed.
-local Timing = { __name = "clsh.Timing" }
-
-function Timing:__tostring()
-  return ("median %s, spread %s (min %s, max %s, %d runs)"):format(style.duration(self.median),
-    style.duration(self.spread), style.duration(self.min), style.duration(self.max), self.runs)
-end
-
----@param sorted number[]
----@param fraction number
----@return number
-local function quantile(sorted, fraction)
-  local position = 1 + (#sorted - 1) * fraction
-  local below, above = sorted[math.floor(position)], sorted[math.ceil(position)]
-  return below + (above - below) * (position % 1)
-end
+local MIN_RUNS = 5
 
 ---@param kernel opencl.Kernel
 ---@param gsize integer|integer[]
 ---@param ... any
 ---@return clsh.Timing
-return function(kernel, gsize, ...)
-  check.type(kernel, "Kernel", "the kernel")
+local function time_kernel(kernel, gsize, ...)
   local default_queue = session.queue_in(kernel.context)
   default_queue:finish()
   local queue <close> = kernel.context:create_command_queue(default_queue.device, { profiling = true })
@@ -47,22 +23,24 @@ return function(kernel, gsize, ...)
   end
 
   -- A checked kernel is run once with its checks, and then timed without them.
-  if kernel.checked then run(...) end
+  local was_checked = kernel.checked
+  if was_checked then run(...) end
   core.pause_checks(kernel, true)
-  local _ <close> = setmetatable({}, { __close = function() core.pause_checks(kernel, false) end })
+  local _ <close> = setmetatable({}, { __close = function() core.pause_checks(kernel, not was_checked) end })
 
   run(...) -- The first run is a warm-up.
-  local times, deadline = {}, core.clock() + BUDGET_SECONDS
+  local times, deadline = {}, core.clock() + timing.BUDGET_SECONDS
   repeat
     times[#times + 1] = run(...)
-  until #times == MAX_RUNS or (#times >= MIN_RUNS and core.clock() > deadline)
+  until #times == timing.MAX_RUNS or (#times >= MIN_RUNS and core.clock() > deadline)
+  return timing.of(times)
+end
 
-  table.sort(times)
-  return setmetatable({
-    median = quantile(times, 0.5),
-    spread = quantile(times, 0.75) - quantile(times, 0.25),
-    min = times[1],
-    max = times[#times],
-    runs = #times,
-  }, Timing)
+---@param subject opencl.Kernel|function
+---@param ... any
+---@return clsh.Timing
+return function(subject, ...)
+  check.type(subject, "Kernel|function", "what is timed")
+  if type(subject) == "function" then return require "clsh.time_function"(subject, ...) end
+  return time_kernel(subject, ...)
 end

@@ -10,6 +10,7 @@ local watch = {}
 ---@field path string
 ---@field options? string
 ---@field context? opencl.Context
+---@field checks table The options of `build` that choose its checks.
 ---@field text? string What the program was built from, with its includes written in.
 ---@field program? opencl.Program Nil until the file has built.
 
@@ -17,15 +18,25 @@ local watch = {}
 ---@type table<any, clsh.Watched>
 local files = setmetatable({}, { __mode = "k" })
 
+---@param file clsh.Watched
+---@return string source
+---@return string text The source with its includes written in.
+local function read(file)
+  local source = core.read_source(file.path)
+  return source, core.prepare_source(source, { name = file.path, options = file.options }).text
+end
+
 ---A file's program, rebuilt if need be. Contents are compared, since an edit may keep a file's size and time.
 ---A build that fails raises each time, so that the old program is never run unnoticed.
 ---@param file clsh.Watched
 ---@return opencl.Program
 local function current_program(file)
-  local source, context = core.read_source(file.path), file.context or session.context()
-  local text = core.prepare_source(source, { name = file.path, options = file.options }).text
+  local source, text = read(file)
+  local context = file.context or session.context()
   if text ~= file.text or file.program.context ~= context then
-    local program = context:create_program_with_source(source, { name = file.path }):build { options = file.options }
+    local settings = { options = file.options }
+    for key, value in pairs(file.checks) do settings[key] = value end
+    local program = context:create_program_with_source(source, { name = file.path }):build(settings)
     if file.program then core.write("messages", ("rebuilt %s\n"):format(file.path)) end
     file.text, file.program, files[program] = text, program, file
   end
@@ -61,14 +72,18 @@ local SOURCE_ERRORS = { syntax = true, preprocess = true, build = true }
 ---@type opencl.Error[]?
 watch.failures = nil
 
+local OPEN_OPTIONS = { options = "string", defines = "string|table", include_dirs = "string|table", context = "Context",
+  check_bounds = "boolean", check_races = "boolean", counts = "boolean", max_iterations = "integer" }
+
 ---@param path string
 ---@param options? clsh.OpenOptions
 ---@return opencl.Program
 function watch.open(path, options)
-  local given = check.options(options,
-    { options = "string", defines = "string|table", include_dirs = "string|table", context = "Context" })
+  local given = check.options(options, OPEN_OPTIONS)
   local file = { path = check.type(path, "string", "the file's name"), options = build_options.join(given),
-    context = given.context }
+    context = given.context,
+    checks = { check_bounds = given.check_bounds, check_races = given.check_races, counts = given.counts,
+      max_iterations = given.max_iterations } }
 
   local ok, err = pcall(current_program, file)
   if not ok then
@@ -81,6 +96,19 @@ function watch.open(path, options)
   local proxy = setmetatable({}, Proxy)
   files[proxy] = file
   return proxy
+end
+
+---The path and build options of the opened file whose latest build is this program, unless the file has changed.
+---@param program opencl.Program
+---@return string? path
+---@return string? options
+function watch.file_of(program)
+  local file = files[program]
+  if not file or file.program ~= program then return nil end
+
+  local ok, _, text = pcall(read, file)
+  if ok and text == file.text then return file.path, file.options end
+  return nil
 end
 
 ---For a kernel of an opened file, a function that gives its latest version.

@@ -19,6 +19,9 @@ clobj_status clobj_kernel_wrap(clobj_owner *owner, cl_kernel handle, clobj_kerne
 void clobj_kernel_share(clobj_kernel *kernel);
 
 clobj_program *clobj_kernel_program(const clobj_kernel *kernel);
+/* As clobj_program_unit. It fails if the program has been built again since the kernel was made. */
+clobj_status clobj_kernel_unit(const clobj_kernel *kernel, const clobj_unit **unit,
+                               clobj_error *error);
 
 /* If neither the driver nor the source gives a parameter's name, that name is "". */
 const clobj_signature *clobj_kernel_signature(const clobj_kernel *kernel);

@@ -62,6 +62,11 @@ clobj_device *clobj_program_device(const clobj_program *program, size_t index);
 
 /* The source as clobj_text_clean leaves it; NULL for a program that has none. */
 const char *clobj_program_text(const clobj_program *program);
+/* What messages call the source, or NULL. */
+const char *clobj_program_name(const clobj_program *program);
+/* The text and options that a program was built from. They stay valid until its next build. */
+clobj_status clobj_program_unit(const clobj_program *program, const clobj_unit **unit,
+                                clobj_error *error);
 
 /* The kernels of a built program. */
 size_t clobj_program_kernel_count(const clobj_program *program);
