@@ -190,6 +190,7 @@ function core.wait_workers(workers, timeout) end
 ---@field kernel_ns? integer[] From "run": one for each timed run.
 ---@field upload_ns? integer From "run": the time of one run's transfers to the device.
 ---@field download_ns? integer From "run".
+---@field host_clock? boolean From "run": the times are the host's, as the device's timer is false.
 ---@field transferred_bytes? integer From "run": both ways, for one run.
 ---@field overruns? opencl.Overrun[] From "run", where there are any; in the order of the arguments.
 ---@field division_by_zero? boolean From "run": the kernel divided an integer by zero.

@@ -10,6 +10,7 @@
 #include "worker/findings.h"
 #include "worker/guard_margins.h"
 #include "worker/guard_pages.h"
+#include "worker/timer.h"
 #include "worker/timing_lock.h"
 
 #include <clobj/info.h>
@@ -56,7 +57,7 @@ typedef struct run {
   size_t launches;  /* how many have finished */
   bool at_end;      /* whether the buffers are at the end of their pages */
   int stdout_copy;  /* the real stdout while that is silenced, or 0 */
-  cl_ulong upload_ns, kernel_ns, download_ns;
+  worker_time upload_time, kernel_time, download_time;
 } run;
 
 /* Loops in which `argument` is each argument, or each buffer and image. */
@@ -65,12 +66,22 @@ typedef struct run {
        argument < (run)->watch.arguments + (run)->watch.count; argument++)
 #define EACH_MEMORY(run) EACH_ARGUMENT(run) if (argument_is_memory(argument))
 
+static cl_ulong kernel_ns(const run *self) { return timer_read(self->session, self->kernel_time); }
+
 static bool has_overrun(const run *self) {
   EACH_MEMORY(self) {
     if (overrun_seen(&argument->overrun))
       return true;
   }
   return false;
+}
+
+static void put_transfer_times(run *self) {
+  json_object *reply = self->job->reply;
+  PUT_SIZE(reply, "upload_ns", timer_read(self->session, self->upload_time));
+  PUT_SIZE(reply, "download_ns", timer_read(self->session, self->download_time));
+  if (self->session->has_false_timer)
+    PUT(reply, "host_clock", boolean, true);
 }
 
 static void fill_reply(run *self) {
@@ -90,8 +101,7 @@ static void fill_reply(run *self) {
   if (self->watch.division.overflow && !failed)
     PUT(reply, "division_overflow", boolean, true);
 
-  PUT_SIZE(reply, "upload_ns", self->upload_ns);
-  PUT_SIZE(reply, "download_ns", self->download_ns);
+  put_transfer_times(self);
   PUT_SIZE(reply, "transferred_bytes", (failed ? 1 : 2) * self->bytes);
 }
 
@@ -155,6 +165,15 @@ static clobj_status reset_shared_inputs(run *self, clobj_error *error) {
   return timed ? timing_lock(self->session, error) : CLOBJ_OK;
 }
 
+static clobj_status transfer_timed(run *self, worker_argument *argument, bool upload,
+                                   clobj_error *error) {
+  worker_time *time = upload ? &self->upload_time : &self->download_time;
+  double started = clobj_seconds();
+  clobj_status status = argument_transfer(argument, self->session, upload, &time->device_ns, error);
+  time->host_ns += timer_since(started);
+  return status;
+}
+
 static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
   if (self->launches == 1)
     silence_stdout(self);
@@ -165,11 +184,11 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
   }
 
   self->at_end = at_end;
-  self->upload_ns = 0;
+  self->upload_time = (worker_time){0};
   EACH_ARGUMENT(self) {
     CLOBJ_TRY(argument_set(argument, self->session, self->kernel, self->placement, error));
     if (argument_is_memory(argument))
-      CLOBJ_TRY(argument_transfer(argument, self->session, true, &self->upload_ns, error));
+      CLOBJ_TRY(transfer_timed(self, argument, true, error));
   }
   return CLOBJ_OK;
 }
@@ -177,6 +196,7 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
 static clobj_status launch_timed(run *self, clobj_error *error) {
   clobj_event *event = NULL;
   clobj_status status;
+  double started = clobj_seconds();
   if (self->launches == 0)
     status = crash_report_first_launch(self->session, self->kernel, &self->range, &event, error);
   else
@@ -187,8 +207,12 @@ static clobj_status launch_timed(run *self, clobj_error *error) {
     return status;
   }
 
-  status = clobj_event_duration(event, &self->kernel_ns, error);
+  status = clobj_event_duration(event, &self->kernel_time.device_ns, error);
+  self->kernel_time.host_ns = timer_since(started);
   clobj_release(event);
+  if (status == CLOBJ_OK)
+    timer_judge(self->session, self->kernel_time);
+
   if (status == CLOBJ_OK && clobj_kernel_is_checked(self->kernel))
     return clobj_owner_wait_for_checks(clobj_context_owner(self->session->context), error);
   if (status != CLOBJ_OK && status != CLOBJ_ERROR_FAULT)
@@ -243,7 +267,7 @@ static bool needs_both_ends(const run *self) {
  * every time. */
 static clobj_status repeat_on_one_core(run *self, clobj_error *error) {
   /* launch_serial would run the plain build of a checked kernel. */
-  if (self->kernel_ns > MAX_SERIAL_NS || clobj_kernel_is_checked(self->kernel))
+  if (kernel_ns(self) > MAX_SERIAL_NS || clobj_kernel_is_checked(self->kernel))
     return CLOBJ_OK;
 
   /* rusticl has no sub-devices, and crashes when it is asked for one. */
@@ -278,7 +302,7 @@ static clobj_status ignore_unused_divisions(run *self, clobj_error *error) {
 
   char expected[CLOBJ_DIGEST_TEXT], found[CLOBJ_DIGEST_TEXT];
   CLOBJ_TRY(digest_outputs(self, expected, error));
-  double processor_seconds = (double)self->kernel_ns / 1e9 * (double)sysconf(_SC_NPROCESSORS_ONLN);
+  double processor_seconds = (double)kernel_ns(self) / 1e9 * (double)sysconf(_SC_NPROCESSORS_ONLN);
   self->watch.processor_limit = self->watch.grace + MAX_SLOWDOWN * processor_seconds;
 
   for (size_t i = 0; i < COUNT_OF(SUBSTITUTES); i++) {
@@ -319,7 +343,7 @@ static clobj_status launch_all(run *self, clobj_error *error) {
     CLOBJ_TRY(timing_lock(self->session, error));
   for (size_t i = 0; i < runs && !has_overrun(self); i++) {
     CLOBJ_TRY(launch(self, false, NULL, error));
-    PUT_SIZE(times, NULL, self->kernel_ns);
+    PUT_SIZE(times, NULL, kernel_ns(self));
   }
 
   if (has_overrun(self))
@@ -353,8 +377,7 @@ static clobj_status report_fault(run *self, clobj_error *error) {
   clobj_error_clear(error);
 
   PUT(reply, "faulted", boolean, true);
-  PUT_SIZE(reply, "upload_ns", self->upload_ns);
-  PUT_SIZE(reply, "download_ns", 0);
+  put_transfer_times(self);
   PUT_SIZE(reply, "transferred_bytes", self->bytes);
 
   /* What Oclgrind has logged since the fault is dropped, and must not reach the next request. */
@@ -459,9 +482,7 @@ static clobj_status run_steps(run *self, clobj_error *error) {
 
   CLOBJ_TRY(collect_device_reports(self, error));
   if (!has_overrun(self))
-    EACH_MEMORY(self) {
-      CLOBJ_TRY(argument_transfer(argument, self->session, false, &self->download_ns, error));
-    }
+    EACH_MEMORY(self) { CLOBJ_TRY(transfer_timed(self, argument, false, error)); }
   fill_reply(self);
   return CLOBJ_OK;
 }

@@ -19,6 +19,7 @@ typedef struct worker_session {
   clobj_context *context;
   clobj_queue *queue;
   cl_command_queue serial; /* see session_serial_queue */
+  bool has_false_timer;    /* see timer.h */
 } worker_session;
 
 /* Finds or starts the session of the device that the request chooses, and adds that device to the

@@ -3,7 +3,8 @@
  *
  * disguise.c gives Oclgrind what no driver at hand offers, unless FAKE_ICD_PLAIN is set. There the
  * platform and its first device fail the query whose constant is in FAKE_ICD_BROKEN. faults.c fails
- * a chosen call and counts references; control.c offers that to Lua. */
+ * a chosen call and counts references; control.c offers that to Lua. With FAKE_ICD_DURATION, the
+ * timer says that every command took that many nanoseconds. */
 #ifndef FAKE_ICD_H
 #define FAKE_ICD_H
 

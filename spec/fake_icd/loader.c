@@ -11,6 +11,21 @@ static cl_platform_id platform;
 
 static cl_icd_dispatch *table(void) { return *(cl_icd_dispatch **)platform; }
 
+static cl_int false_times(cl_event event, cl_profiling_info query, size_t room, void *value,
+                          size_t *size) {
+  enum { START_NS = 1000 };
+  (void)event;
+  cl_ulong time = START_NS;
+  if (query == CL_PROFILING_COMMAND_END)
+    time += (cl_ulong)strtoll(getenv("FAKE_ICD_DURATION"), NULL, 10);
+
+  if (value && room >= sizeof time)
+    memcpy(value, &time, sizeof time);
+  if (size)
+    *size = sizeof time;
+  return CL_SUCCESS;
+}
+
 static void start(void) {
   const char *driver = getenv("FAKE_ICD_DRIVER");
   void *library = driver ? dlopen(driver, RTLD_NOW | RTLD_LOCAL) : NULL;
@@ -22,6 +37,8 @@ static void start(void) {
     return;
   if (!getenv("FAKE_ICD_PLAIN"))
     fake_disguise(table(), platform);
+  if (getenv("FAKE_ICD_DURATION"))
+    table()->clGetEventProfilingInfo = false_times;
   fake_watch(table());
 }
 

@@ -89,6 +89,7 @@
  *   kernel_ns            sizes    The time of each timed run.
  *   upload_ns            size     The time of one run's transfers to the device.
  *   download_ns          size     The time of one run's transfers from the device.
+ *   [host_clock]         boolean  The times are the host's, as the device's timer is false.
  *   transferred_bytes    size     The bytes of one run's transfers, in both directions.
  *   [overruns]           objects  One for each argument that was accessed out of bounds. There are
  *                                 then no outputs.

@@ -66,10 +66,11 @@ function Batch:add_earlier_record(record)
   return state ~= "outdated"
 end
 
----Copies a record's notes about how the inputs were read to the result, each once for the whole batch.
-function Batch:collect_input_notes(record)
+---Copies a record's notes about the clock and about how the inputs were read to the result, each once for the batch.
+function Batch:collect_general_notes(record)
   for _, note in ipairs(record.notes or {}) do
-    if planner.is_about_input(note) and not self.seen_notes[note] then
+    local is_general = planner.is_about_input(note) or note == records.HOST_CLOCK_NOTE
+    if is_general and not self.seen_notes[note] then
       self.seen_notes[note] = true
       table.insert(self.result.notes, note)
     end
@@ -102,7 +103,7 @@ function Batch:add_record(record, run)
   if self.journal then self.journal:add(record) end
   self:count_outcome(record)
   self.result.written = self.result.written + 1
-  self:collect_input_notes(record)
+  self:collect_general_notes(record)
 
   if self.result.records then table.insert(self.result.records, record) end
   if self.settings.on_record then

@@ -26,6 +26,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field kernel_ns integer[] One for each timed run.
 ---@field upload_ns? integer
 ---@field download_ns? integer
+---@field host_clock? boolean True if the times are the host's, because the device's timer is false.
 ---@field transferred_bytes? integer Both ways, for one run.
 ---@field local_mem_size? integer What the kernel declares, in bytes.
 ---@field private_mem_size? integer
@@ -50,8 +51,11 @@ local sizes = require "cldrive.internal.plan.sizes"
 
 local records = { FORMAT = 1 }
 
+records.HOST_CLOCK_NOTE = "the device's timer is false, so the times are by the host's clock, and include the launch"
+
 -- These members of a worker's reply go into the record unchanged.
-local REPLY_KEYS = { "kernel_ns", "upload_ns", "download_ns", "transferred_bytes", "overruns", "findings" }
+local REPLY_KEYS = { "kernel_ns", "upload_ns", "download_ns", "host_clock", "transferred_bytes", "overruns",
+  "findings" }
 
 -- In every JSON object of a record, these keys come first and in this order.
 local KEY_ORDER = { "format", "name", "file", "kernel", "device", "platform", "driver", "outcome", "message", "stage",
@@ -158,6 +162,7 @@ local function add_reply(record, reply)
   end
   if reply.output ~= "" then record.printf = reply.output end
   if reply.truncated then record.notes = { "the kernel printed more than the limit; the rest was dropped" } end
+  if reply.host_clock then records.add_notes(record, { records.HOST_CLOCK_NOTE }) end
   if record.outcome == "CRASH" and reply.diagnostics ~= "" then record.log = reply.diagnostics end
 end
 

@@ -18,14 +18,20 @@ local function print_time(label, ns)
   say(("[cldrive] %s time: %d.%06d ms"):format(label, ns // NS_PER_MS, ns % NS_PER_MS))
 end
 
+---The note about the host's clock is printed once, and only to a user who has asked for times: with the other notes
+---after `runs`, and otherwise beside the times.
+local function asked_for_runs(record) return record.options ~= nil and record.options.runs ~= nil end
+
 ---Prints the times of the transfers and the kernel, for `profiling`. A kernel that did not run has none.
----@param record { upload_ns?: integer, kernel_ns?: integer[], download_ns?: integer }
+---@param record { upload_ns?: integer, kernel_ns?: integer[], download_ns?: integer, host_clock?: boolean,
+---options?: table }
 function report.times(record)
   if not record.upload_ns then return end
 
   print_time("Host -> Device transfers", record.upload_ns)
   for _, ns in ipairs(record.kernel_ns) do print_time("Kernel execution", ns) end
   print_time("Device -> Host transfers", record.download_ns)
+  if record.host_clock and not asked_for_runs(record) then report.notes { records.HOST_CLOCK_NOTE } end
 end
 
 ---The log without its first line, where the message already quotes that line.
@@ -61,7 +67,9 @@ end
 ---@param record cldrive.Record|{ outcome: cldrive.Outcome, message: string, log?: string }
 function report.messages(record)
   if record.printf then say(record.printf) end
-  report.notes(record.notes)
+  for _, note in ipairs(record.notes or {}) do
+    if note ~= records.HOST_CLOCK_NOTE or asked_for_runs(record) then report.notes { note } end
+  end
   if record.outcome == "PASS" then return end
 
   report.failure { message = record.outcome .. ": " .. record.message, log = record.log }
