@@ -173,5 +173,6 @@ void bind_open_objects(lua_State *L);
 void bind_open_info(lua_State *L);
 void bind_open_isolation(lua_State *L);
 void bind_open_system(lua_State *L);
+void bind_open_model(lua_State *L);
 
 #endif

@@ -129,15 +129,12 @@ function Journal:scan(keep)
   return length, outdated
 end
 
----Moves some lines to PATH.old. The other lines are copied to PATH.partial, which replaces the file in one rename
----after PATH.old is complete. So no record is lost, wherever the process is killed.
----@param outdated table<integer, true> Their line numbers.
-function Journal:move_outdated(outdated)
+---Writes the file anew. The lines go to PATH.partial, which replaces the file in one rename. So no record is lost,
+---wherever the process is killed.
+---@param revise fun(line: string, number: integer): string? Returns what takes a line's place; nil drops it.
+function Journal:rewrite(revise)
   local real_path = core.real_path(self.path) --[[@as string]]
   local source <close> = core.open_file(real_path, "r")
-  local old_path = self.path .. ".old"
-  local old <close> = core.open_file(old_path, "a")
-  if self.format.header and core.file_info(old_path).size == 0 then old:write(self.format.header) end
 
   -- The present file stays open, and so locked, until the new one has replaced it.
   local previous <close> = self.file
@@ -147,13 +144,27 @@ function Journal:move_outdated(outdated)
   local number = 0
   for line in function() return source:line() end do
     number = number + 1
-    local target = outdated[number] and old or self.file
-    target:write(line)
+    local revised = revise(line, number)
+    if revised then self.file:write(revised) end
   end
 
-  old:close()
   self.file:move(real_path)
   previous:close()
+end
+
+---Moves some lines to PATH.old. Each is written there before the file loses it.
+---@param outdated table<integer, true> Their line numbers.
+function Journal:move_outdated(outdated)
+  local old_path = self.path .. ".old"
+  local old <close> = core.open_file(old_path, "a")
+  if self.format.header and core.file_info(old_path).size == 0 then old:write(self.format.header) end
+
+  self:rewrite(function(line, number)
+    if not outdated[number] then return line end
+    old:write(line)
+    return nil
+  end)
+  old:close()
 end
 
 ---Changes to the earlier format if the file has that format's header, so that new rows match the header.

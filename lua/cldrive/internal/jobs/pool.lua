@@ -32,6 +32,7 @@ pool.options = {
 ---@field runnable thread[] The coroutines that can continue now, the oldest first.
 ---@field busy_workers opencl.Worker[] The workers whose replies are awaited.
 ---@field coroutine_of table<opencl.Worker, thread> The coroutine that waits for each worker.
+---@field waiting { thread: thread, is_ready: fun(): boolean }[] The coroutines that wait for other tasks.
 ---@field sessions table<cldrive.Session, true> The sessions that are open.
 local Pool = {}
 Pool.__index = Pool
@@ -61,15 +62,23 @@ function Pool:add_worker()
   table.insert(self.runnable, thread)
 end
 
----Runs the oldest runnable coroutine until it ends, or until it yields the worker that it waits for.
+---Runs the oldest runnable coroutine until it ends, or until it yields the worker or the condition that it waits for.
 function Pool:run_next()
   local thread = table.remove(self.runnable, 1)
   local ok, result = coroutine.resume(thread)
   if not ok then error(result, 0) end
 
-  if result then
+  if type(result) == "function" then
+    table.insert(self.waiting, { thread = thread, is_ready = result })
+  elseif result then
     table.insert(self.busy_workers, result)
     self.coroutine_of[result] = thread
+  end
+
+  for position = #self.waiting, 1, -1 do
+    if self.waiting[position].is_ready() then
+      table.insert(self.runnable, table.remove(self.waiting, position).thread)
+    end
   end
 end
 
@@ -90,6 +99,17 @@ function Pool:mark_stalled()
   for session in pairs(self.sessions) do session:mark_stalled() end
 end
 
+---In a task: lets the other tasks run until one of them has made a condition true.
+---@param is_ready fun(): boolean
+function pool.wait_until(is_ready)
+  if not is_ready() then coroutine.yield(is_ready) end
+end
+
+---The most tasks that run side by side.
+---@param settings { jobs?: integer }
+---@return integer
+function pool.size(settings) return settings.jobs or math.min(core.processors(), MAX_DEFAULT_JOBS) end
+
 ---Runs tasks until none is left. If a task raises an error, all the workers are ended and the error is raised again.
 ---@param settings { jobs?: integer, cache?: boolean, debug?: boolean }
 ---@param next_task fun(): cldrive.Task? Returns nil after the last task, however often it is called.
@@ -98,11 +118,12 @@ function pool.run(settings, next_task, on_tick)
   local self <close> = setmetatable({
     settings = settings,
     next_task = next_task,
-    max_workers = settings.jobs or math.min(core.processors(), MAX_DEFAULT_JOBS),
+    max_workers = pool.size(settings),
     coroutines = {},
     runnable = {},
     busy_workers = {},
     coroutine_of = {},
+    waiting = {},
     sessions = {},
   }, Pool)
   self:add_worker()

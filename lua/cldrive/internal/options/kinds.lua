@@ -212,17 +212,42 @@ local function check_several(value, label, row)
   return list
 end
 
+---A command line gives an expression as text, and a script may give a function in its place.
+local function check_expression(value, label)
+  if type(check.type(value, "string|function", label)) == "function" then return value end
+  return check_text(value, label)
+end
+
+local function check_conditions(value, label)
+  if type(check.type(value, "string|function|table", label)) ~= "table" then value = { value } end
+
+  local list = {}
+  for key, item in pairs(value) do
+    if math.type(key) ~= "integer" or key < 1 or key > #value then check.fail("type", "%s must be a list", label) end
+    list[key] = check_expression(item, "each of " .. label)
+  end
+  return list
+end
+
+---Takes one "NAME=...", a list of them, or a table by name. The option's own code reads the texts.
+local function check_definitions(value, label)
+  if type(check.type(value, "table|string", label)) == "string" then return { value } end
+  return value
+end
+
 kinds.amount = { type = "number", check = check_amount, parse = parse_number }
 kinds.assignments = { type = "table<string|integer, string|number|table|opencl.Array>", check = check_assignments,
   parse = parse_assignments, many = true }
 kinds.callback = { type = "function", check = of_type "function" }
 kinds.choice = { check = check_choice }
+kinds.conditions = { type = "string|function|(string|function)[]", check = check_conditions, many = true }
 kinds.defines = { type = "string[]|table<string, string|number|boolean>", check = build_options.defines, many = true }
+kinds.expression = { type = "string|function", check = check_expression }
 kinds.formula = { type = "any", check = check_formula }
 kinds.generator = { type = "string", check = check_generator }
 kinds.integer = { type = "integer", check = check_integer, parse = parse_number }
 kinds.number = { type = "number|string", check = check_number }
-kinds.parameters = { type = "table", check = of_type "table", many = true }
+kinds.parameters = { type = "table|string", check = check_definitions, many = true }
 kinds.seconds = { type = "number", check = check_seconds, parse = parse_number }
 kinds.several = { check = check_several, many = true }
 kinds.shard = { type = "string|integer[]", check = check_shard }

@@ -1,4 +1,6 @@
 -- Writes cells as one line of CSV, and reads them back.
+local core = require "opencl.core"
+
 local cells = {}
 
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
@@ -21,6 +23,7 @@ end
 
 local function encode_cell(value)
   if not value then return "" end
+  if math.type(value) == "float" then return core.format_number(value) end
   if type(value) ~= "string" then return tostring(value) end
 
   local text = as_utf8(value):gsub("[%z\1-\31\127]", function(byte)
