@@ -67,6 +67,7 @@ function core.wait_workers(workers, timeout) end
 ---@field options? string Build options, with -D and -I among them.
 ---@field check_bounds? boolean Make a checked build, and launch that.
 ---@field max_iterations? integer With `check_bounds`: how many loop iterations one work-item may make.
+---@field binary? boolean For "build": ask for the reply's `binary`.
 ---@field listing? boolean For "build": ask for the reply's `listing`.
 ---@field kernel? string This and the rest are for "run".
 ---@field gsize? integer[] One to three sizes.
@@ -179,6 +180,7 @@ function core.wait_workers(workers, timeout) end
 ---@field source? opencl.Source From "build": the signatures, as this device's compiler sees them.
 ---@field kernels? table<string, opencl.WorkerKernel> From "build", by name.
 ---@field includes? { path: string, digest: string }[] From "build": the files that the source includes.
+---@field binary? string From "build", if asked for: the plain build's binary, in hexadecimal digits.
 ---@field listing? string From "build", if asked for and clang can read the source: the syntax trees of its functions,
 ---in a form that may change.
 ---@field log? string From "build".

@@ -59,3 +59,27 @@ void build_reply_add_listing(const worker_build *self, json_object *reply) {
     PUT(reply, "listing", string, listing);
   free(listing);
 }
+
+clobj_status build_reply_add_binary(const worker_build *self, json_object *reply,
+                                    clobj_error *error) {
+  static const char digits[] = "0123456789abcdef";
+  void *binary;
+  size_t size;
+  CLOBJ_TRY(clobj_program_binary(self->program, NULL, &binary, &size, error));
+
+  const unsigned char *bytes = binary;
+  char *text = clobj_allocate(2 * size + 1, 1, error);
+  if (text) {
+    for (size_t i = 0; i < size; i++) {
+      text[2 * i] = digits[bytes[i] / 16];
+      text[2 * i + 1] = digits[bytes[i] % 16];
+    }
+    text[2 * size] = '\0';
+    PUT(reply, "binary", string, text);
+  }
+
+  clobj_status status = text ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  free(text);
+  free(binary);
+  return status;
+}

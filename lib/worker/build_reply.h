@@ -9,4 +9,7 @@ clobj_status build_reply_fill(const worker_build *self, json_object *reply, clob
 /* Adds the syntax trees of the source's functions, unless they cannot be had. */
 void build_reply_add_listing(const worker_build *self, json_object *reply);
 
+clobj_status build_reply_add_binary(const worker_build *self, json_object *reply,
+                                    clobj_error *error);
+
 #endif

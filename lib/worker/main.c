@@ -49,6 +49,8 @@ static clobj_status answer(worker_job *job, clobj_error *error) {
   if (action == CLOBJ_ACTION_BUILD) {
     if (clobj_member_flag(job->request, "listing"))
       build_reply_add_listing(build, job->reply);
+    if (clobj_member_flag(job->request, "binary"))
+      CLOBJ_TRY(build_reply_add_binary(build, job->reply, error));
     return build_reply_fill(build, job->reply, error);
   }
 

@@ -1,5 +1,6 @@
 -- Laying text out for the terminal, if there is one.
 local core = require "opencl.core"
+local units = require "cldrive.internal.record.units"
 
 local style = {}
 
@@ -89,19 +90,6 @@ function style.columns(words)
   return style.table(rows)
 end
 
-local SMALL_UNITS = { { name = "ns", per_second = 1e9 }, { name = "µs", per_second = 1e6 },
-  { name = "ms", per_second = 1e3 } }
-local ROUNDS_TO_FOUR_DIGITS = 999.5
-
----Three digits of a time, in the unit that suits it.
----@param seconds number
----@return string
-function style.duration(seconds)
-  for _, unit in ipairs(SMALL_UNITS) do
-    local amount = seconds * unit.per_second
-    if amount < ROUNDS_TO_FOUR_DIGITS then return ("%.3g %s"):format(amount, unit.name) end
-  end
-  return (seconds < 100 and "%.3g s" or "%.0f s"):format(seconds)
-end
+style.duration = units.duration
 
 return style

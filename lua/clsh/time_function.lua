@@ -26,6 +26,7 @@ local MAX_UNTIMED_CALLS = 8
 ---@field calls table<string, integer> For each launch, how many earlier calls have made it.
 ---@field made table<string, true> The launches of the present call.
 ---@field events table<clsh.TimedKernel, opencl.Event[]> Their events.
+---@field has_false_timer? boolean
 local Timer = {}
 Timer.__index = Timer
 
@@ -125,8 +126,9 @@ end
 
 ---Ends a call, and keeps its kernels' times if it counts.
 ---@param call integer Its number, from 1.
+---@param seconds number How long it took.
 ---@return boolean counts
-function Timer:end_call(call)
+function Timer:end_call(call, seconds)
   local counts = call > CALLS_BEFORE_TIMING
   for launch in pairs(self.made) do
     self.calls[launch] = (self.calls[launch] or 0) + 1
@@ -137,6 +139,7 @@ function Timer:end_call(call)
     local nanoseconds = 0
     for _, event in ipairs(events) do
       nanoseconds = nanoseconds + event.duration
+      if timing.is_false(event.duration / 1e9, seconds) then self.has_false_timer = true end
       event:release()
     end
     if counts then
@@ -151,7 +154,7 @@ end
 ---@return clsh.Timing
 function Timer:result(seconds)
   local result = timing.of(seconds)
-  result.kernels, result.untimed = {}, {}
+  result.kernels, result.untimed, result.host_clock = {}, {}, self.has_false_timer
   for _, timed in ipairs(self.kernels) do
     if timed.totals[1] then
       table.insert(result.kernels, { name = timed.label, launches = math.ceil(timing.of(timed.launches).median),
@@ -179,7 +182,7 @@ return function(subject, ...)
   repeat
     calls = calls + 1
     local started, elapsed = core.clock(), timer:call(subject, ...)
-    if timer:end_call(calls) then
+    if timer:end_call(calls, elapsed) then
       table.insert(seconds, elapsed)
       deadline = deadline or started + timing.BUDGET_SECONDS
     elseif not deadline and calls == MAX_UNTIMED_CALLS then

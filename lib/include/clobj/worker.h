@@ -84,6 +84,8 @@
  *   from_binary          boolean  The program came from the cache too.
  *   listing              string   If the request has the boolean `listing`, and clang can read the
  *                                 source: its syntax trees, in a form that may change.
+ *   binary               string   If the request has the boolean `binary`: the plain build's
+ *                                 binary, with two hexadecimal digits for each byte.
  *
  * From "run":
  *   kernel_ns            sizes    The time of each timed run.

@@ -2,11 +2,11 @@
 --
 -- The larger modules are required where they are first needed. A run then starts its worker first, and they load
 -- while the worker starts its driver.
-local core = require "opencl.core"
 local check = require "opencl.check"
 local flags = require "cldrive.internal.options.flags"
 local options = require "cldrive.internal.options"
 local output = require "cldrive.internal.command.output"
+local read_program = require "cldrive.internal.command.read_program"
 local sessions = require "cldrive.internal.engine.session"
 
 local INSTEAD = "Instead of running"
@@ -23,13 +23,15 @@ local MODES = {
     help = "with --emit-c: a program that only builds the source" },
   { name = "with_kernel", flags = "--with-kernel", kind = "switch", group = INSTEAD,
     help = "with --compile-only: it also creates the kernel" },
+  { name = "emit_binary", flags = "--emit-binary", kind = "text", value = "FILE", group = INSTEAD,
+    help = "write the binary that the device's compiler makes of the source to this file" },
 }
 
 local ROWS = options.join(options.run, output.options, MODES)
 
 ---Removes the flags of MODES from `given` and returns them. Refuses flags that do not go together.
 ---@param given table
----@return table<string, boolean> modes
+---@return table<string, any> modes
 local function take_modes(given)
   local modes, first_mode = {}, nil
   for _, row in ipairs(MODES) do
@@ -42,6 +44,9 @@ local function take_modes(given)
   if modes.compile_only and not modes.emit_c then check.fail("value", "--compile-only needs --emit-c") end
   if modes.with_kernel and not modes.compile_only then check.fail("value", "--with-kernel needs --compile-only") end
   if modes.signature and modes.emit_c then check.fail("value", "give either --signature or --emit-c, not both") end
+  if modes.emit_binary and first_mode.name ~= "emit_binary" then
+    check.fail("value", "give either %s or --emit-binary, not both", flags.long(first_mode))
+  end
   for _, row in ipairs(options.having(ROWS, "needs_run")) do
     if given[row.name] then
       check.fail("value", "%s is for a run, and cannot go with %s", flags.long(row), flags.long(first_mode))
@@ -61,31 +66,6 @@ local function list_devices(settings, streams)
   -- Asking for the default device raises the error that says what to install.
   if count == 0 then session:device {} end
   return 0
-end
-
----Reads the file that the settings name, or else stdin.
----@param settings cldrive.RunOptions
----@return cldrive.Program
-local function read_program(settings)
-  local programs = require "cldrive.internal.engine.program"
-  if settings.file == "-" then settings.file = nil end
-  if settings.file then return programs.read(settings) end
-
-  if core.terminal_width("input") then
-    core.write("messages", "[cldrive] type a kernel and then Ctrl-D, or see cldrive --help\n")
-  end
-  local ok, text_or_error = pcall(core.read_source)
-  if ok then
-    settings.source = text_or_error
-    return programs.read(settings)
-  end
-
-  -- Input that cannot be read still gets a record, as a file would. That record shows an empty source.
-  settings.source = ""
-  local program = programs.read(settings)
-  program.unit = nil
-  program.failure = require("cldrive.internal.record.outcome").of_error(text_or_error, { value = "UNREADABLE" })
-  return program
 end
 
 ---@param failure cldrive.StepResult
@@ -123,6 +103,20 @@ local function emit_c(settings, modes, streams)
 end
 
 ---@param settings cldrive.RunOptions
+---@param path string
+---@return integer status
+local function emit_binary(settings, path)
+  local session <close> = sessions.open(settings)
+  local program = read_program(settings)
+  require "cldrive.internal.engine.output_file"(program, path, "--emit-binary")
+
+  local built = require("cldrive.internal.engine.program").build(program, session, settings)
+  if built.failure then return report_failure(built.failure) end
+  require("cldrive.internal.engine.binary").save(built, path, settings.timeout)
+  return 0
+end
+
+---@param settings cldrive.RunOptions
 ---@return cldrive.Record
 local function run(settings)
   local session <close> = sessions.open(settings)
@@ -141,6 +135,7 @@ local function main(given, streams)
   if modes.clinfo then return list_devices(settings, streams) end
   if modes.signature then return print_signatures(settings, streams) end
   if modes.emit_c then return emit_c(settings, modes, streams) end
+  if modes.emit_binary then return emit_binary(settings, modes.emit_binary) end
 
   -- Each digest costs a pass over an output, and only the JSON record shows them.
   settings.values_only = not prints_record
