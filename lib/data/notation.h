@@ -1,4 +1,4 @@
-/* How floating-point numbers print. Reproducers carry this text, so it is plain C99. */
+/* How floating-point numbers print. */
 #ifndef CLOBJ_DATA_NOTATION_H
 #define CLOBJ_DATA_NOTATION_H
 

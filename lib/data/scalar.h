@@ -1,4 +1,4 @@
-/* The scalar types, and how each is stored. Reproducers carry this text, so it is plain C99. */
+/* The scalar types, and how each is stored. Reproducers may carry the conversions of half. */
 #ifndef CLOBJ_DATA_SCALAR_H
 #define CLOBJ_DATA_SCALAR_H
 

@@ -1,4 +1,4 @@
-/* Which device a selector means. Reproducers carry this text, so it is plain C99. */
+/* Which device a selector means. */
 #ifndef CLOBJ_DISCOVERY_SELECTION_H
 #define CLOBJ_DISCOVERY_SELECTION_H
 

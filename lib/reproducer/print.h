@@ -1,63 +1,60 @@
-/* Printing numbers, simply and slowly. Reproducers carry this text, so it is plain C99. */
+/* Printing and checking numbers, simply and slowly. A reproducer carries those of these definitions
+ * that it uses, so they are plain C99. */
 #ifndef CLOBJ_REPRODUCER_PRINT_H
 #define CLOBJ_REPRODUCER_PRINT_H
 
-#include "data/notation.h"
+#include "data/scalar.h"
+#include "reproducer/host.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+/* clang-format off */
+#define EACH(count, print) for (size_t i = 0; i < (count); i++) fputs(i ? " " : "", stdout), print
+#define PRINT(name, count, print) fputs(name ": [", stdout); EACH(count, print); puts("]")
+/* clang-format on */
 
-static int reads_back(int scalar, const char *text, double value) {
-  if (scalar == SCALAR_HALF)
-    return half_to_double(half_from_double(strtod(text, NULL))) == value;
-  return (scalar == SCALAR_FLOAT ? strtof(text, NULL) : strtod(text, NULL)) == value;
+static double read_half(const char *text) {
+  return half_to_double(half_from_double(strtod(text, NULL)));
 }
 
-/* Prints the shortest text that reads back as the same value, by trying more and more digits. Each
- * length is also tried with a slightly larger value: below a power of two the numbers lie closer
- * together, so digits that are rounded up may read back where the nearest ones do not. */
-static void print_real(int scalar, double value) {
-  enum { MAX_DIGITS = 20 };
+static double read_float(const char *text) { return strtof(text, NULL); }
+static double read_double(const char *text) { return strtod(text, NULL); }
 
-  /* This is at most half of the distance to the next number, relative to the value. */
-  long double nudge = 0x1p-54;
-  if (scalar == SCALAR_HALF)
-    nudge = 0x1p-12;
-  else if (scalar == SCALAR_FLOAT)
-    nudge = 0x1p-25;
-
-  char text[48], *end = write_special(text, value);
-  for (int attempt = 0; !end; attempt++) {
-    int digits = attempt / 2 % MAX_DIGITS;
-    long double tried = attempt % 2 ? value * (1 + nudge) : value;
-    int length = snprintf(text, sizeof text, "%.*Le", digits, tried);
-    if (reads_back(scalar, text, value))
-      end = drop_exponent(text, text + length);
+/* Prints the shortest text that reads back, rounded or else nudged up by less than half a step. */
+static void print_real(double value, double (*read)(const char *), long double nudge) {
+  char text[48];
+  int digits = 0;
+  snprintf(text, sizeof text, "%g", isnan(value) ? NAN : value);
+  for (int attempt = 0; isfinite(value) && value != 0; attempt++) {
+    digits = attempt / 2 % 20;
+    snprintf(text, sizeof text, "%.*Le", digits, value * (1 + attempt % 2 * nudge));
+    if (read(text) == value)
+      break;
   }
-  fwrite(text, 1, (size_t)(end - text), stdout);
+  int exponent = strchr(text, 'e') ? atoi(strchr(text, 'e') + 1) : 99;
+  if (exponent < -4 || exponent >= 16)
+    fputs(text, stdout);
+  else
+    printf("%.*Lf", digits > exponent ? digits - exponent : 0, strtold(text, NULL));
 }
 
-/* This is unused in the reproducer of a kernel that has no arguments. */
-__attribute__((unused)) static void print_numbers(int scalar, size_t count, const char *data) {
-  const scalar_row *row = &scalar_rows[scalar];
-  for (size_t i = 0; i < count; i++, data += row->size) {
-    fputs(i ? " " : "", stdout);
-    if (row->family == 'f')
-      print_real(scalar, get_real(scalar, data));
-    else if (row->family == 'i')
-      printf("%" PRId64, (int64_t)get_integer(scalar, data));
-    else
-      printf("%" PRIu64, get_integer(scalar, data));
-  }
+static int mismatches;
+
+static void mismatch(const char *name, size_t index, long double seen, long double expected) {
+  if (mismatches++ == 0)
+    warnx("MISMATCH: %s[%zu] has %.20Lg, and not %.20Lg", name, index, seen, expected);
 }
 
-static void print_each(void (*print)(const char *data), size_t size, size_t count,
-                       const char *data) {
-  for (size_t i = 0; i < count; i++) {
-    fputs(i ? " " : "", stdout);
-    print(data + i * size);
-  }
+static int is_close(double a, double b, double relative, double absolute) {
+  double error = fabs(a - b), larger = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
+  return a == b || (isnan(a) && isnan(b)) ||
+         (isfinite(error) && (error <= absolute || error <= relative * larger));
+}
+
+/* How many values of their type lie between two floats, which are given as bits. */
+static uint64_t steps_between(uint64_t a, uint64_t b, uint64_t sign) {
+  uint64_t x = a & ~sign, y = b & ~sign;
+  if ((a ^ b) & sign)
+    return x + y;
+  return x > y ? x - y : y - x;
 }
 
 #endif

@@ -1,8 +1,7 @@
-# A reproducer (--emit-c) holds copies of these headers, so that it makes its inputs and prints its
-# outputs as the library does. They are bundled as a Lua module.
+# A reproducer (--emit-c) holds copies of the definitions that it needs from these headers. They are
+# bundled as a Lua module, each after those that it uses.
 
-PASTED := lib/include/clobj/selector.h lib/discovery/selection.h \
-  $(addprefix lib/data/,scalar.h notation.h draw.h generator.h) $(wildcard lib/reproducer/*.h)
+PASTED := lib/data/scalar.h lib/data/draw.h $(addprefix lib/reproducer/,host.h launch.h print.h)
 MODULES += $(BUILD)/generated/lua/cldrive/internal/cgen/pasted.lua
 
 $(BUILD)/generated/lua/cldrive/internal/cgen/pasted.lua: scripts/paste.lua $(PASTED)

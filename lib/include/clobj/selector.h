@@ -1,4 +1,4 @@
-/* What a device is chosen by. Reproducers carry this text, so it is plain C99. */
+/* What a device is chosen by. */
 #ifndef CLOBJ_SELECTOR_H
 #define CLOBJ_SELECTOR_H
 

@@ -1,197 +1,188 @@
--- Writes a plan's arguments as C: the table `arguments`, after the types, print functions and values that it uses.
--- The structs and the helper functions that this C relies on are in lib/reproducer.
-local core = require "opencl.core"
-local check = require "opencl.check"
+-- Writes the statements of a reproducer that make a plan's arguments, and those that read them back and print them.
+-- The helper functions that they call are in lib/reproducer.
+local content = require "cldrive.internal.cgen.content"
 local literal = require "cldrive.internal.cgen.literal"
+local numbers = require "cldrive.internal.cgen.numbers"
 local recipe_text = require "cldrive.internal.plan.text"
 local recipes = require "cldrive.internal.plan.recipe"
+local results = require "cldrive.internal.cgen.results"
 
 local arguments = {}
 
-local MAX_EMBEDDED_MIB = 64
+-- A larger argument is allocated, since a program's static data may not pass 2 GiB in all.
+local MAX_STATIC_BYTES = 1 << 20
 
----@class cldrive.cgen.Writer
----@field definitions string[] The C definitions so far. Each comes after those that it uses.
----@field names table<string, string> The C name of each definition, by its text.
----@field numbered integer How many definitions have a number for a name, as those for structs and unions do.
----@field embedded_bytes integer The total size of the inputs whose values are written into the program.
-local Writer = {}
-Writer.__index = Writer
+---The parts of a reproducer that come from its arguments.
+---@class cldrive.cgen.Parts
+---@field constants string[] The definitions of listed values.
+---@field embedded_bytes integer Their total size.
+---@field printers string[] The definitions of the functions that print structs. Each comes after those that it uses.
+---@field printer_names table<string, string> The name of each, by its body.
+---@field before string[] The statements that come before the launch.
+---@field reads string[] Those that read the results back.
+---@field after string[] Those that print and check them.
+---@field plan cldrive.Plan
+---@field kernel cldrive.Kernel
+---@field profiling? boolean
+local Parts = {}
+Parts.__index = Parts
 
----Adds a definition that belongs to a type, unless an equal one is there already, and returns its C name.
----@param prefix string The start of the name.
----@param type opencl.Type
----@param text string The definition, with `@` in place of its name.
----@return string name
-function Writer:define(prefix, type, text)
-  local key = type.scalar and text .. type.name or text
-  if self.names[key] then return self.names[key] end
+local function append(list, items) table.move(items, 1, #items, #list + 1, list) end
 
-  local name
-  if type.scalar then
-    name = prefix .. type.name
+---The name of an argument in C. OpenCL C allows names that C99 does not.
+function Parts:c_name(prefix, position)
+  local name = self.plan.args[position].name
+  return prefix .. "_" .. (name:find("^[A-Za-z_][A-Za-z0-9_]*$") and name or position)
+end
+
+---Declares an argument's data, and fills it unless it shares another argument's memory.
+---@return cldrive.cgen.Variable
+function Parts:add_data(position)
+  local recipe, parameter = self.plan.args[position], self.kernel.args[position]
+  local variable = numbers.variable(self:c_name("arg", position), recipes.type(recipe, parameter), recipe.count)
+
+  local c_type, length = "char", variable.size
+  if variable.dense then
+    c_type, length = numbers.c_type(variable.dense.scalar), variable.count * variable.dense.count
+  end
+
+  local initializer = recipe.kind == "value" and variable.dense
+    and literal.initializer(recipes.array(recipe, parameter, self.plan.seed, position) --[[@as opencl.Array]])
+  if initializer then
+    table.insert(self.before, ("%s %s[] = {%s};"):format(c_type, variable.name, initializer:match("^ (.*),$")))
+    return variable
+  end
+
+  if variable.size > MAX_STATIC_BYTES then
+    table.insert(self.before, ("%s *%s = allocate(%d);"):format(c_type, variable.name, variable.size))
   else
-    self.numbered = self.numbered + 1
-    name = prefix .. self.numbered
+    table.insert(self.before, ("static %s %s[%d];"):format(c_type, variable.name, length))
   end
-
-  self.names[key] = name
-  table.insert(self.definitions, (text:gsub("@", name, 1)))
-  return name
+  if not recipe.same_as then append(self.before, content.statements(self, variable, self.plan, parameter, position)) end
+  return variable
 end
 
-local function scalar_constant(name) return "SCALAR_" .. name:upper() end
-
----Returns the statement that prints a fixed text.
-local function print_text(text) return ("  fputs(%s, stdout);\n"):format(literal.string(text, " ")) end
-
----Returns the statement that prints the scalar, the vector's lanes or the array's items at `offset`, without brackets.
-function Writer:print_items(type, offset)
-  local item = type.element or type
-  if item.kind == "scalar" then
-    return ("  print_numbers(%s, %d, data + %d);\n"):format(scalar_constant(item.scalar), type.count, offset)
-  end
-
-  local count = type.size > 0 and type.count or 0
-  return ("  print_each(%s, %d, %d, data + %d);\n"):format(self:define_printer(item), item.size, count, offset)
+local function region_of(recipe)
+  local shape = recipe.shape
+  return ("(size_t[3]){%d, %d, %d}"):format(shape[1], shape[2] or 1, shape[3] or 1)
 end
 
----Returns the statements that print the value of one field of a struct or union.
-function Writer:print_field(label, type, offset)
-  if type.fields then return print_text(label) .. ("  %s(data + %d);\n"):format(self:define_printer(type), offset) end
-  if type.element then return print_text(label .. "[") .. self:print_items(type, offset) .. print_text("]") end
-  return print_text(label) .. self:print_items(type, offset)
-end
+---OpenCL's constant for a channel order. Only the letters of sRGB and of the padding channel are in lower case.
+local function order_constant(order) return "CL_" .. order:upper():gsub("^S", "s"):gsub("X$", "x") end
 
----Adds the statements for each field to a list. The fields of an anonymous member print as the outer struct's own.
-function Writer:add_fields(statements, type, offset)
-  for _, field in ipairs(type.fields or {}) do
-    if field.name == "" then
-      self:add_fields(statements, field.type, offset + field.offset)
-    else
-      local separator = #statements > 0 and ", " or ""
-      table.insert(statements, self:print_field(separator .. field.name .. ": ", field.type, offset + field.offset))
-    end
-  end
-end
-
----Defines a C function that prints one element as `Array:format` does, and returns its name.
----@param type opencl.Type
----@return string
-function Writer:define_printer(type)
-  local body
-  if type.scalar then
-    body = self:print_items(type, 0)
-  elseif type.fields then
-    local statements = {}
-    self:add_fields(statements, type, 0)
-    body = print_text("{") .. table.concat(statements) .. print_text("}")
-  else
-    body = print_text("[") .. self:print_items(type, 0) .. print_text("]")
-  end
-
-  -- The function for an empty struct would otherwise get a warning about its unused parameter.
-  if not body:find("data", 1, true) then body = "  (void)data;\n" .. body end
-  return self:define("print_", type, ("static void @(const char *data) {\n%s}\n"):format(body))
-end
-
----Defines the `element` that tells the program how to generate and print a type, and returns its name.
----@param type opencl.Type
----@return string
-function Writer:define_element(type)
-  local rows = {}
-  for _, span in ipairs(recipes.spans(type)) do
-    if not span.is_pointer then
-      table.insert(rows, ("    {%d, %s, %d},\n"):format(span.offset, scalar_constant(span.scalar), span.count))
-    end
-  end
-
-  -- C does not allow an empty array.
-  local initializer = #rows > 0 and table.concat(rows) or "    {0, 0, 0},\n"
-  return self:define("type_", type, ("static const element @ = {%d, %s, %d, (const scalar_run[]){\n%s}};\n")
-    :format(type.size, self:define_printer(type), #rows, initializer))
-end
-
----Returns the member with which the program generates an argument's content.
-local function generator_member(generator, options)
-  local members = { ".kind = GENERATOR_" .. generator:upper() }
-  if generator == "constant" then
-    local whole = core.array("ulong", 1):generate(generator, options)[1]
-    table.insert(members, (".whole = %s, .real = %s"):format(literal.unsigned(whole), literal.real(options.value)))
-  else
-    table.insert(members, (".seed = %s, .stream = %d"):format(literal.unsigned(options.seed), options.stream))
-  end
-  if options.limit then table.insert(members, (".limit = %d"):format(options.limit)) end
-  return ".generate = {" .. table.concat(members, ", ") .. "}"
-end
-
----Returns the member that gives an argument its content. Listed values and files are written into the program.
-function Writer:content_member(recipe, parameter, seed, position)
-  local generator, options = recipes.generation(recipe, seed, position)
-  if generator then return generator_member(generator, options) end
-
-  self.embedded_bytes = self.embedded_bytes + recipe.count * recipes.type(recipe, parameter).size
-  if self.embedded_bytes > MAX_EMBEDDED_MIB << 20 then
-    check.fail("value", "argument %s: a reproducer carries at most %d MiB of listed inputs and files; use a generator",
-      recipe.name, MAX_EMBEDDED_MIB)
-  end
-
-  local name = "values_" .. position
-  local array = recipes.array(recipe, parameter, seed, position) --[[@as opencl.Array]]
-  table.insert(self.definitions, literal.array(name, array))
-  return ".values = " .. name
-end
-
-local function image_members(recipe, parameter)
-  local image, shape = recipes.argument(recipe, parameter), recipe.shape
-  local sides = {}
+---Returns the call that makes an image, fills it and passes it.
+function Parts:image_call(position, variable)
+  local recipe, parameter = self.plan.args[position], self.kernel.args[position]
+  local image = recipes.argument(recipe, parameter)
+  local members = { ".image_type = CL_MEM_OBJECT_" .. parameter.image_type:upper() }
   for _, axis in ipairs { "width", "height", "depth", "array_size" } do
-    if image[axis] then table.insert(sides, (".image_%s = %d"):format(axis, image[axis])) end
+    if image[axis] then table.insert(members, (".image_%s = %d"):format(axis, image[axis])) end
   end
 
-  return (".format = {CL_RGBA, CL_%s}, .region = {%d, %d, %d},\n     .image = {.image_type = CL_MEM_OBJECT_%s, %s}")
-    :format(image.channel_type:upper(), shape[1], shape[2] or 1, shape[3] or 1, parameter.image_type:upper(),
-      table.concat(sides, ", "))
+  return ("set_image(%d, %s, %d, %s, (cl_image_format){%s, CL_%s},\n      (cl_image_desc){%s})"):format(position - 1,
+    variable.name, variable.size, region_of(recipe), order_constant(image.channel_order or "rgba"),
+    image.channel_type:upper(), table.concat(members, ", "))
 end
 
-local function sampler_member(recipe)
-  local sampler = recipe.sampler
-  return (".sampler = {%s, %s, CL_ADDRESS_%s, CL_FILTER_%s, NULL}"):format(literal.string(recipe_text.format(recipe)),
-    sampler.normalized and "CL_TRUE" or "CL_FALSE", sampler.addressing:upper(), sampler.filter:upper())
+function Parts:position_of(name)
+  for position, recipe in ipairs(self.plan.args) do
+    if recipe.name == name then return position end
+  end
 end
 
----Returns one argument's row of the table.
-function Writer:row(recipe, parameter, seed, position)
-  local kind = recipe.kind == "null" and "NULL_POINTER" or recipe.kind:upper()
-  local lines = { (".name = %s, .kind = %s"):format(literal.string(recipe.name, " "), kind) }
+---Makes the buffer or image of an argument, and passes it.
+function Parts:add_memory(position, variable)
+  local recipe, memory = self.plan.args[position], self:c_name("memory", position)
+  local owner = recipe.same_as and self:c_name("memory", self:position_of(recipe.same_as))
 
+  local value
+  if owner and recipe.origin then
+    value = ("set_part(%d, %s, (cl_buffer_region){%d, %d})"):format(position - 1, owner, recipe.origin, variable.size)
+  elseif owner then
+    value = ("%s;\n  CALL(clSetKernelArg, kernel, %d, sizeof(cl_mem), &%s)"):format(owner, position - 1, memory)
+  elseif recipe.kind == "image" then
+    value = self:image_call(position, variable)
+  else
+    value = ("set_buffer(%d, %s, %d)"):format(position - 1, variable.name, variable.size)
+  end
+  table.insert(self.before, ("cl_mem %s = %s;"):format(memory, value))
+  if self.profiling and not owner then table.insert(self.before, "upload += duration();") end
+
+  if recipe.kind == "image" then
+    table.insert(self.reads, ("CALL(clEnqueueReadImage, queue, %s, CL_TRUE, origin, %s, 0, 0, %s, 0, NULL, &event);")
+      :format(memory, region_of(recipe), variable.name))
+  else
+    table.insert(self.reads, ("CALL(clEnqueueReadBuffer, queue, %s, CL_TRUE, 0, %d, %s, 0, NULL, &event);")
+      :format(memory, variable.size, variable.name))
+  end
+  if self.profiling then table.insert(self.reads, "download += duration();") end
+end
+
+---Makes one argument, and passes it.
+---@return cldrive.cgen.Variable? variable Nil for an argument that has no data.
+function Parts:add_argument(position)
+  local recipe, parameter = self.plan.args[position], self.kernel.args[position]
+  local function pass(size, address)
+    table.insert(self.before, ("CALL(clSetKernelArg, kernel, %d, %s, %s);"):format(position - 1, size, address))
+  end
+
+  if recipe.kind == "null" then return pass("sizeof(cl_mem)", "&(cl_mem){NULL}") end
+  if recipe.kind == "local" then return pass(recipes.argument(recipe, parameter).bytes, "NULL") end
   if recipe.kind == "sampler" then
-    table.insert(lines, sampler_member(recipe))
-  elseif recipe.kind ~= "null" then
-    local type = recipes.type(recipe, parameter)
-    -- This raises for a count too large for any array.
-    core.measure_array(type, recipe.count)
-
-    lines[1] = ("%s, .type = &%s, .count = %d"):format(lines[1], self:define_element(type), recipe.count)
-    if recipe.kind ~= "local" then table.insert(lines, self:content_member(recipe, parameter, seed, position)) end
-    if recipe.kind == "image" then table.insert(lines, image_members(recipe, parameter)) end
+    local sampler = recipe.sampler --[[@as table]]
+    table.insert(self.before, ("set_sampler(%d, %s, CL_ADDRESS_%s, CL_FILTER_%s);"):format(position - 1,
+      sampler.normalized and "CL_TRUE" or "CL_FALSE", sampler.addressing:upper(), sampler.filter:upper()))
+    return nil
   end
-  return "    {" .. table.concat(lines, ",\n     ") .. "},\n"
+
+  local variable = self:add_data(position)
+  if recipe.kind == "value" then
+    pass(variable.size, variable.name)
+  else
+    self:add_memory(position, variable)
+  end
+  return variable
+end
+
+---@param variable cldrive.cgen.Variable
+---@param expected cldrive.cgen.Expected
+function Parts:add_comparison(position, variable, expected)
+  local name = self.plan.args[position].name
+  content.reserve(self, name, expected.values.nbytes)
+
+  local constant = content.embed(self, self:c_name("expected", position), expected.values)
+  append(self.after, results.compare(name, variable, constant, expected.tolerance))
 end
 
 ---@param plan cldrive.Plan
----@param kernel cldrive.Kernel
----@return string
-function arguments.to_c(plan, kernel)
-  local writer = setmetatable({ definitions = {}, names = {}, numbered = 0, embedded_bytes = 0 }, Writer)
-  local rows = {}
-  for position, recipe in ipairs(plan.args) do
-    rows[position] = writer:row(recipe, kernel.args[position], plan.seed, position)
+---@param options cldrive.cgen.PlanOptions
+---@return cldrive.cgen.Parts
+function arguments.to_c(plan, options)
+  local self = setmetatable({ constants = {}, embedded_bytes = 0, printers = {}, printer_names = {}, before = {},
+    reads = {}, after = {}, plan = plan, kernel = options.kernel, profiling = options.profiling }, Parts)
+
+  -- An argument that shares another's memory comes after it.
+  local variables = {}
+  for _, is_shared in ipairs { false, true } do
+    for position, recipe in ipairs(plan.args) do
+      if (recipe.same_as ~= nil) == is_shared then variables[position] = self:add_argument(position) end
+    end
   end
 
-  local argument_table = "static argument arguments[] = {\n" .. table.concat(rows) .. "    {.name = NULL}};\n"
-  table.insert(writer.definitions, argument_table)
-  return table.concat(writer.definitions, "\n")
+  for position, recipe in ipairs(plan.args) do
+    if variables[position] then
+      table.insert(self.after, results.print(self, recipe.name, variables[position]))
+    elseif recipe.kind == "sampler" then
+      local line = ("%s: [%s]"):format(recipe.name, recipe_text.format(recipe))
+      table.insert(self.after, ("puts(%s);"):format(literal.string(line, " ")))
+    end
+  end
+
+  for position in ipairs(plan.args) do
+    local expected = options.expected and options.expected[position]
+    if expected then self:add_comparison(position, variables[position], expected) end
+  end
+  return self
 end
 
 return arguments

@@ -70,7 +70,9 @@ local function typed_constant(text, scalar)
 end
 
 ---Returns an array's numbers as the lines of an initializer, or nil if it is too long or C cannot write them exactly.
-local function initializer_lines(array)
+---@param array opencl.Array
+---@return string?
+function literal.initializer(array)
   local scalar = array.type.scalar
   if not scalar or scalar == "half" or scalar == "bool" then return nil end
   if #array * array.type.count > MAX_LISTED_NUMBERS then return nil end
@@ -96,7 +98,7 @@ end
 ---@param array opencl.Array
 ---@return string
 function literal.array(name, array)
-  local numbers = initializer_lines(array)
+  local numbers = literal.initializer(array)
   if numbers then return ("static const cl_%s %s[] = {\n   %s\n};\n"):format(array.type.scalar, name, numbers) end
   return ("static const char %s[] =\n    %s;\n"):format(name, literal.string(array:bytes(), "\n    "))
 end

@@ -2,8 +2,10 @@
 local check = require "opencl.check"
 local c_program = require "cldrive.internal.cgen.program"
 local call = require "cldrive.internal.driver.call"
+local drivers = require "cldrive.internal.options.drivers"
 local engine = require "cldrive.internal.engine"
 local options = require "cldrive.internal.options"
+local planner = require "cldrive.internal.plan.planner"
 local plans = require "cldrive.internal.plan"
 local programs = require "cldrive.internal.engine.program"
 local report = require "cldrive.internal.record.report"
@@ -34,18 +36,33 @@ local function build_or_parse(program, session, settings)
   return parsed
 end
 
+---Returns the assignments with which a shell runs a program on one driver.
+---@param driver string
+---@return string
+local function environment_of(driver)
+  local variables = drivers.parse(driver).variables
+  variables.OCL_ICD_VENDORS = drivers.environment(driver).OCL_ICD_VENDORS
+
+  local words = {}
+  for _, name in ipairs(check.keys(variables)) do
+    table.insert(words, name .. "=" .. planner.shell_quote(variables[name]))
+  end
+  if drivers.is_oclgrind(driver) then table.insert(words, "oclgrind") end
+  return table.concat(words, " ")
+end
+
 ---Returns the C text for a plan.
 ---@param program cldrive.Program
 ---@param settings cldrive.RunOptions
 ---@param plan cldrive.Plan
 ---@param extra table The fields of cldrive.cgen.PlanOptions that the program and the settings do not give.
 ---@return string
-local function write_c(program, settings, plan, extra)
+function reproducer.write(program, settings, plan, extra)
   -- The text has its includes written in, so it needs the build options that go with that form.
-  plan.build_options = program.unit.options
+  plan = options.merge(plan, { build_options = program.unit.options })
 
-  local common =
-    { text = program.unit.text, timeout = settings.timeout, profiling = settings.profiling, debug = settings.debug }
+  local common = { text = program.unit.text, timeout = settings.timeout, profiling = settings.profiling,
+    debug = settings.debug, environment = settings.driver and environment_of(settings.driver) }
   return c_program.to_c(plan, options.merge(common, extra))
 end
 
@@ -66,7 +83,7 @@ local function for_launch(program, settings)
   -- Unless the user chose a device, the program takes the default one wherever it runs.
   local choice = {}
   if next(sessions.choice(settings)) then choice = { platform = built.device.platform, device = built.device.name } end
-  return write_c(program, settings, plan, { kernel = kernel, choice = choice })
+  return reproducer.write(program, settings, plan, { kernel = kernel, choice = choice })
 end
 
 ---Writes a program that only builds the source and, with `with_kernel`, creates the kernel.
@@ -83,7 +100,7 @@ local function for_build(program, settings, with_kernel)
   end
 
   local extra = { compile_only = true, create_kernel = with_kernel, choice = sessions.choice(settings) }
-  return write_c(program, settings, plan, extra)
+  return reproducer.write(program, settings, plan, extra)
 end
 
 ---Returns the text of a reproducer, or nil and the reason why there is none.

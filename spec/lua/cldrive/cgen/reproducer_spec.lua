@@ -40,8 +40,19 @@ kernel void A(global item *items, item one, constant short3 *table, global void 
 
 describe("a reproducer", function()
   it("prints what the command prints, for every kind of argument and generator", function()
-    for _, generator in ipairs { "arange", "rand", "ones", "zeros" } do
+    for _, generator in ipairs { "arange", "rand", "ones", "zeros", "normal", "edge", "full", "-2.5..300" } do
       assert.matches("\ns: %[unnormalized", (agreed(EVERY_KIND, "-s 3 -g 2 --seed 7 -i " .. generator)))
+    end
+  end)
+
+  it("has under 200 lines for a kernel of 16, and only the helpers that it uses", function()
+    local source = "kernel void A(global float *in, global float *out, uint size, uint width, uint height) {\n"
+      .. ("  out[get_global_id(0)] += in[get_global_id(0)];\n"):rep(14) .. "}\n"
+    for _, generator in ipairs { "arange", "rand" } do
+      local text = data.output(source, "--emit-c -i " .. generator)
+      assert.is_true(select(2, text:gsub("\n", "")) < 200)
+      assert.equal(generator == "rand", text:find("draw64") ~= nil)
+      assert.not_matches("Image", text)
     end
   end)
 
@@ -60,6 +71,9 @@ describe("a reproducer", function()
     for position, name in ipairs(data.SCALARS) do parameters[position] = ("global %s *a%d"):format(name, position) end
     local source = ("kernel void A(%s, char c, double d) {}"):format(table.concat(parameters, ", "))
     agreed(source, "-s 300 -i rand", { standard = "-O2" })
+    for _, generator in ipairs { "normal", "edge", "full", "-1e30..1e30", "-7..100000" } do
+      agreed(source, "-s 50 --seed 3 -i " .. generator, { standard = "-O2" })
+    end
     agreed(source, "-s 300 --arg a10=arange:300:7 --arg a11=rand:9:1000 --arg a8=18446744073709551615:3 --arg d=-0")
   end)
 
@@ -149,8 +163,8 @@ describe("emit_c", function()
 
   it("needs no inputs to only build, and creates the kernel unless told not to", function()
     local env = cldrive.make_env()
-    assert.matches('.kernel = "A"', cldrive.emit_c(env, DOUBLE, nil, nil, nil, { compile_only = true }), 1, true)
-    assert.not_matches('.kernel = "', cldrive.emit_c(env, "int f(", nil, nil, nil,
+    assert.matches('program, "A")', cldrive.emit_c(env, DOUBLE, nil, nil, nil, { compile_only = true }), 1, true)
+    assert.not_matches("clCreateKernel", cldrive.emit_c(env, "int f(", nil, nil, nil,
       { compile_only = true, create_kernel = false }), 1, true)
   end)
 
