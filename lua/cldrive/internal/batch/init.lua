@@ -15,6 +15,7 @@ local planner = require "cldrive.internal.plan.planner"
 local pool = require "cldrive.internal.jobs.pool"
 local progress = require "cldrive.internal.jobs.progress"
 local records = require "cldrive.internal.record"
+local sharing = require "cldrive.internal.batch.sharing"
 
 ---@class cldrive.Record
 ---@field instance? integer In a batch: the file's position among all the files, from 0.
@@ -151,11 +152,28 @@ end
 
 function Batch:advance_progress(tasks) self.progress.done = self.progress.done + tasks end
 
+---Runs those kernels of a task that no worker has taken yet.
+---@param job cldrive.Job
+---@param task cldrive.BatchTask
+function Batch:run_kernels(job, task)
+  local kernels = task.kernels --[[@as cldrive.Kernel[] ]]
+  while task.taken < #kernels do
+    task.taken = task.taken + 1
+    local number = task.taken
+    for _, size in ipairs(self.sizes) do
+      local run = { file = task.file, source_digest = task.source_digest, device = task.device, size = size,
+        kernel_number = number, kernel_count = #kernels }
+      if not self.completed:has_run(run) then self:run_kernel(job, kernels[number], run) end
+    end
+    self:advance_progress(1 / #kernels)
+  end
+end
+
 ---Builds one file for one device, and runs each of its kernels at each size that has no record yet.
 ---@param session cldrive.Session
----@param file cldrive.BatchFile
----@param device cldrive.BatchDevice
-function Batch:run_task(session, file, device)
+---@param task cldrive.BatchTask
+function Batch:run_task(session, task)
+  local file, device = task.file, task.device
   local program, source_digest = self.completed:read_source(file)
   local settings = self:settings_for(device, self.sizes[1])
 
@@ -179,25 +197,31 @@ function Batch:run_task(session, file, device)
     return
   end
 
-  for number, kernel in ipairs(kernels) do
-    for _, size in ipairs(self.sizes) do
-      local run = { file = file, source_digest = source_digest, device = device, size = size,
-        kernel_number = number, kernel_count = #kernels }
-      if not self.completed:has_run(run) then self:run_kernel(job, kernel, run) end
-    end
-    self:advance_progress(1 / #kernels)
-  end
+  task.program, task.source_digest, task.kernels = program, source_digest, kernels
+  self:run_kernels(job, task)
+end
+
+---Joins in a task that another worker has begun, if it has enough kernels left to be worth another build.
+---@param session cldrive.Session
+---@param task cldrive.BatchTask
+function Batch:help(session, task)
+  pool.wait_until(function() return task.kernels ~= nil or task.is_done == true end)
+  if not sharing.join(task) then return end
+
+  local settings = self:settings_for(task.device, self.sizes[1])
+  local job = jobs.start(session:for_driver(task.device.driver), task.program, settings)
+  if task.kernels and not job.built.failure then self:run_kernels(job, task) end
 end
 
 ---Returns the tasks that are not complete. They are ordered by device, since a worker may have to start a new process
 ---to change its device.
----@return { file: cldrive.BatchFile, device: cldrive.BatchDevice }[]
+---@return cldrive.BatchTask[]
 function Batch:remaining_tasks()
   local tasks = {}
   for _, device in ipairs(self.devices) do
     for _, file in ipairs(self.files) do
       if not self.completed:is_finished(file, device, self.sizes) then
-        table.insert(tasks, { file = file, device = device })
+        table.insert(tasks, { file = file, device = device, taken = 0, workers = 1 })
       end
     end
   end
@@ -209,12 +233,22 @@ function Batch:run_tasks()
   local bar <close> = progress.create(#tasks, #self.devices > 1 and "builds" or "files", self.settings)
   self.progress = bar
 
-  local started = 0
+  local started, running = 0, {}
   local function next_task()
-    if started == #tasks then return nil end
+    if started == #tasks then
+      -- Fitting takes much longer than building, so only then are a file's kernels shared out.
+      local busiest = self.settings.fit and sharing.busiest(running)
+      if not busiest then return nil end
+      return function(session) self:help(session, busiest) end
+    end
+
     started = started + 1
-    local task = tasks[started]
-    return function(session) self:run_task(session, task.file, task.device) end
+    local task, number = tasks[started], started
+    running[number] = task
+    return function(session)
+      self:run_task(session, task)
+      task.is_done, task.program, task.kernels, running[number] = true, nil, nil, nil
+    end
   end
   pool.run(self.settings, next_task, function() bar:draw() end)
 end

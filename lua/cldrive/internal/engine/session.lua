@@ -8,7 +8,7 @@ local core = require "opencl.core"
 ---@field debug? boolean Whether `log` prints.
 ---@field cache? boolean
 ---@field driver? string The value of `--driver`. Without it, the worker sees the installed drivers.
----@field others table<string, cldrive.Session> The sessions that `for_driver` has opened, which end with this one.
+---@field others table<string, cldrive.Session> The sessions that this one has opened, which end with it.
 local Session = {}
 Session.__index = Session
 
@@ -16,6 +16,8 @@ local sessions = {}
 
 -- The stock interpreter acts on Ctrl-C only while Lua code runs, so a wait returns to Lua this often.
 local POLL_SECONDS = 0.1
+-- The key in `others` of the session that `second` opens. No driver's name has this character.
+local SECOND = "\0"
 
 -- Only `--driver` needs this module, so a plain run does not load it.
 local function drivers() return require "cldrive.internal.options.drivers" end
@@ -55,6 +57,14 @@ function Session:for_driver(driver)
     self.others[key] = sessions.open({ cache = self.cache, debug = self.debug, driver = driver }, self.wait)
   end
   return self.others[key]
+end
+
+---Returns another session on the same driver, for work on a second device. A worker may have to start a new process
+---to change its device, and would then lose its builds.
+---@return cldrive.Session
+function Session:second()
+  if not self.others[SECOND] then self.others[SECOND] = sessions.open(self, self.wait) end
+  return self.others[SECOND]
 end
 
 ---Notes that the parent was blocked during a request. See `Session.stalled` in jobs/job.lua.
