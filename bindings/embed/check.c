@@ -1,5 +1,6 @@
 /* A script's objects, as handles and memory for the host. */
 #include "embed/embed.h"
+#include "object/lending.h"
 
 /* What the host asks of a value, and what it gets. */
 typedef struct check_request {
@@ -19,7 +20,17 @@ static void *run_check(lua_State *L, int index, bind_action *action, check_reque
 
 static void check_object(lua_State *L, int index, void *request) {
   check_request *self = request;
-  self->result = bind_test(L, index, self->id);
+
+  /* An ndarray keeps the Buffer alive that it lends to the host. The host's stack stays as it is.
+   */
+  lua_pushvalue(L, index);
+  if (self->id == CLOBJ_CLASS_BUFFER)
+    bind_lend(L, -1, BIND_KEEPS, 0);
+  self->result = bind_test(L, -1, self->id);
+  lua_pop(L, 1);
+
+  if (self->id == CLOBJ_CLASS_KERNEL && self->result)
+    bind_lend_arguments(L, self->result, NULL);
   if (!self->result)
     bind_fail(L, CLOBJ_ERROR_TYPE, "the host needs an object of class %s here, not %s",
               clobj_class_name(self->id), bind_describe(L, index));

@@ -60,6 +60,7 @@ static int open_module(lua_State *L, const char *name) {
 int luaopen_opencl(lua_State *L) { return open_module(L, "opencl"); }
 int luaopen_opencl_clinfo(lua_State *L) { return open_module(L, "opencl.clinfo"); }
 int luaopen_opencl_ir(lua_State *L) { return open_module(L, "opencl.ir"); }
+int luaopen_opencl_ndarray(lua_State *L) { return open_module(L, "opencl.ndarray"); }
 int luaopen_opencl_writer(lua_State *L) { return open_module(L, "opencl.writer"); }
 int luaopen_cldrive(lua_State *L) { return open_module(L, "cldrive"); }
 int luaopen_cldrive_args(lua_State *L) { return open_module(L, "cldrive.args"); }

@@ -1,5 +1,6 @@
 /* A queue's commands on buffers. */
 #include "discovery/names.h"
+#include "object/lending.h"
 #include "object/objects.h"
 
 #include <clobj/buffer.h>
@@ -15,9 +16,10 @@ typedef struct range_call {
   size_t offset, size;
 } range_call;
 
-static range_call check_range_call(lua_State *L) {
+static range_call check_range_call(lua_State *L, bind_access access) {
   bind_drop_shape(L);
   bind_arity(L, 4);
+  bind_lend(L, 2, access, 1);
   range_call call = {bind_check(L, 1, CLOBJ_CLASS_QUEUE), NULL, 0, 0};
   call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);
   call.offset = bind_option_size(L, 4, "offset", 0);
@@ -26,7 +28,7 @@ static range_call check_range_call(lua_State *L) {
 }
 
 static int enqueue_read_buffer(lua_State *L) {
-  range_call call = check_range_call(L);
+  range_call call = check_range_call(L, BIND_READS);
   if (lua_isnil(L, 3)) {
     clobj_array **new_array = bind_new(L, CLOBJ_CLASS_ARRAY);
     BIND_TRY(L, clobj_buffer_create_array(call.buffer, call.offset, call.size, new_array, &error));
@@ -42,7 +44,7 @@ static int enqueue_read_buffer(lua_State *L) {
 }
 
 static int enqueue_write_buffer(lua_State *L) {
-  range_call call = check_range_call(L);
+  range_call call = check_range_call(L, BIND_WRITES);
   clobj_array *array = bind_host_data(L, 3, clobj_memory_type(call.buffer));
   clobj_enqueue enqueue = bind_enqueue(L, 4, RANGE_KEYS);
   BIND_TRY(L, clobj_queue_write_buffer(call.queue, call.buffer, call.offset, call.size, array,
@@ -76,7 +78,7 @@ clobj_array *bind_fill_pattern(lua_State *L, int index, const clobj_type *type) 
 }
 
 static int enqueue_fill_buffer(lua_State *L) {
-  range_call call = check_range_call(L);
+  range_call call = check_range_call(L, BIND_WRITES);
   clobj_array *pattern = bind_fill_pattern(L, 3, clobj_memory_type(call.buffer));
   clobj_enqueue enqueue = bind_enqueue(L, 4, RANGE_KEYS);
   BIND_TRY(L, clobj_queue_fill_buffer(call.queue, call.buffer, call.offset, call.size, pattern,
@@ -85,7 +87,7 @@ static int enqueue_fill_buffer(lua_State *L) {
 }
 
 static int enqueue_map_buffer(lua_State *L) {
-  range_call call = check_range_call(L);
+  range_call call = check_range_call(L, BIND_KEEPS);
   cl_map_flags flags = bind_map_flags(L, 3);
   clobj_enqueue enqueue = bind_enqueue(L, 4, RANGE_KEYS);
   BIND_TRY(L, clobj_queue_map_buffer(call.queue, call.buffer, call.offset, call.size, flags,
@@ -95,6 +97,7 @@ static int enqueue_map_buffer(lua_State *L) {
 
 static int enqueue_unmap_mem_object(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  bind_lend(L, 2, BIND_KEEPS, 1);
   clobj_memory *memory = bind_check_memory(L, 2);
   clobj_array *view = bind_check(L, 3, CLOBJ_CLASS_ARRAY);
   bind_refuse_finalizer(L, "unmap a view");
@@ -105,7 +108,8 @@ static int enqueue_unmap_mem_object(lua_State *L) {
 }
 
 static int enqueue_copy_buffer(lua_State *L) {
-  range_call call = check_range_call(L);
+  range_call call = check_range_call(L, BIND_READS);
+  bind_lend(L, 3, BIND_WRITES, 1);
   clobj_memory *target = bind_check(L, 3, CLOBJ_CLASS_BUFFER);
   size_t from = bind_option_size(L, 4, "src_offset", 0);
   size_t to = bind_option_size(L, 4, "dst_offset", 0);
@@ -119,6 +123,7 @@ static int enqueue_copy_buffer(lua_State *L) {
 static int enqueue_migrate_mem_objects(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
   bind_arity(L, 3);
+  bind_lend(L, 2, BIND_KEEPS, 1);
   if (lua_isnil(L, 2))
     bind_check_memory(L, 2); /* This raises. Below, nil would pass for an empty list. */
 
@@ -127,8 +132,9 @@ static int enqueue_migrate_mem_objects(lua_State *L) {
   clobj_memory **memories = lua_newuserdatauv(L, count * sizeof *memories, 0);
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, list, (lua_Integer)i + 1);
+    bind_lend(L, -1, BIND_KEEPS, 1);
     memories[i] = bind_check_memory(L, -1);
-    lua_pop(L, 1);
+    lua_rawseti(L, list, (lua_Integer)i + 1); /* The list keeps an ndarray's Buffer alive. */
   }
 
   cl_mem_migration_flags flags = bind_option_flags(L, 3, "flags", CLOBJ_NAMES_MIGRATION_FLAGS, 0);
@@ -147,8 +153,9 @@ typedef struct rect_call {
 } rect_call;
 
 /* `keys` must begin with the RECT_KEYS of the buffer, and then those of X. */
-static rect_call check_rect_call(lua_State *L, const char *const keys[]) {
+static rect_call check_rect_call(lua_State *L, const char *const keys[], bind_access access) {
   bind_arity(L, 5);
+  bind_lend(L, 2, access, 1);
   rect_call call = {.queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE), .region = {1, 1, 1}};
   call.buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);
   bind_sizes(L, 4, call.region, "the region");
@@ -169,7 +176,7 @@ static const char *const host_rect_keys[] = {RECT_KEYS("buffer"), RECT_KEYS("hos
                                              BIND_ENQUEUE_KEYS, NULL};
 
 static int enqueue_read_buffer_rect(lua_State *L) {
-  rect_call call = check_rect_call(L, host_rect_keys);
+  rect_call call = check_rect_call(L, host_rect_keys, BIND_READS);
   clobj_array *array = bind_check(L, 3, CLOBJ_CLASS_ARRAY);
   clobj_enqueue enqueue = bind_enqueue(L, 5, host_rect_keys);
   BIND_TRY(L, clobj_queue_read_buffer_rect(call.queue, call.buffer, call.rects[0], array,
@@ -179,7 +186,7 @@ static int enqueue_read_buffer_rect(lua_State *L) {
 }
 
 static int enqueue_write_buffer_rect(lua_State *L) {
-  rect_call call = check_rect_call(L, host_rect_keys);
+  rect_call call = check_rect_call(L, host_rect_keys, BIND_WRITES);
   clobj_array *array = bind_host_data(L, 3, clobj_memory_type(call.buffer));
   clobj_enqueue enqueue = bind_enqueue(L, 5, host_rect_keys);
   BIND_TRY(L, clobj_queue_write_buffer_rect(call.queue, call.buffer, call.rects[0], array,
@@ -190,7 +197,8 @@ static int enqueue_write_buffer_rect(lua_State *L) {
 static int enqueue_copy_buffer_rect(lua_State *L) {
   static const char *const keys[] = {RECT_KEYS("src"), RECT_KEYS("dst"), BIND_ENQUEUE_KEYS, NULL};
 
-  rect_call call = check_rect_call(L, keys);
+  rect_call call = check_rect_call(L, keys, BIND_READS);
+  bind_lend(L, 3, BIND_WRITES, 1);
   clobj_memory *target = bind_check(L, 3, CLOBJ_CLASS_BUFFER);
   clobj_enqueue enqueue = bind_enqueue(L, 5, keys);
   BIND_TRY(L, clobj_queue_copy_buffer_rect(call.queue, call.buffer, call.rects[0], target,

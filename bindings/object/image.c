@@ -1,5 +1,6 @@
 /* Image: making images, and listing their formats. */
 #include "discovery/info.h"
+#include "object/lending.h"
 #include "object/objects.h"
 
 #include <clobj/image.h>
@@ -65,8 +66,10 @@ static int context_create_image(lua_State *L) {
                              .height = bind_option_size(L, 3, "height", 0),
                              .depth = bind_option_size(L, 3, "depth", 0),
                              .array_size = bind_option_size(L, 3, "array_size", 0)};
-  if (bind_option(L, 3, "buffer"))
+  if (bind_option(L, 3, "buffer")) {
+    bind_lend(L, -1, BIND_KEEPS, 0);
     shape.buffer = bind_check(L, -1, CLOBJ_CLASS_BUFFER);
+  }
   shape.type = (cl_uint)bind_option_enum(L, 3, "type", CLOBJ_NAMES_MEM_TYPE, implied_type(&shape));
   return create_image(L, shape, 4);
 }

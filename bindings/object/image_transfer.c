@@ -1,4 +1,5 @@
 /* A queue's commands for images. Each takes two arguments and then its options. */
+#include "object/lending.h"
 #include "object/objects.h"
 
 #include <clobj/image.h>
@@ -100,6 +101,7 @@ static int copy_image(lua_State *L) {
 }
 
 static int copy_image_to_buffer(lua_State *L) {
+  bind_lend(L, 3, BIND_WRITES, 1);
   image_call call = check_call(
       L, BIND_KEYS("src_origin", "dst_offset", "region", BIND_ENQUEUE_KEYS), "src_origin");
   clobj_memory *image = bind_check(L, 2, CLOBJ_CLASS_IMAGE);
@@ -111,6 +113,7 @@ static int copy_image_to_buffer(lua_State *L) {
 }
 
 static int copy_buffer_to_image(lua_State *L) {
+  bind_lend(L, 2, BIND_READS, 1);
   image_call call = check_call(
       L, BIND_KEYS("src_offset", "dst_origin", "region", BIND_ENQUEUE_KEYS), "dst_origin");
   clobj_memory *buffer = bind_check(L, 2, CLOBJ_CLASS_BUFFER);

@@ -1,4 +1,5 @@
 /* Launching kernels. */
+#include "object/lending.h"
 #include "object/objects.h"
 
 static const char *const keys[] = {BIND_ENQUEUE_KEYS, "local_work_size", "global_work_offset",
@@ -75,7 +76,8 @@ int bind_enqueue_with_args(lua_State *L) {
   if (given != count && options_type != LUA_TTABLE && options_type != LUA_TNIL)
     bind_fail_argument_count(L, kernel, given);
 
-  bind_set_arguments(L, kernel, LEADING + 1, count);
+  if (bind_set_arguments(L, kernel, LEADING + 1, count))
+    bind_lend_arguments(L, kernel, queue);
   return launch(L, queue, kernel, &range, options_type == LUA_TTABLE ? top : 0);
 }
 
@@ -84,6 +86,7 @@ static int queue_enqueue_ndrange_kernel(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
   clobj_ndrange range = check_range(L, 3);
   bind_arity(L, 4);
+  bind_lend_arguments(L, kernel, queue);
   return launch(L, queue, kernel, &range, lua_isnil(L, 4) ? 0 : 4);
 }
 
@@ -92,6 +95,7 @@ static int queue_enqueue_task(lua_State *L) {
   clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
   clobj_ndrange range = {.dimensions = 1, .global = {1}, .local = {1}};
   bind_arity(L, 3);
+  bind_lend_arguments(L, kernel, queue);
   return launch(L, queue, kernel, &range, lua_isnil(L, 3) ? 0 : 3);
 }
 

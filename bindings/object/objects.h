@@ -39,8 +39,9 @@ void bind_add_memory_fields(lua_State *L, clobj_class id);
 /* Sets one argument from the Lua value at `value`. `size` is CLOBJ_WHOLE where none is given. */
 void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int value, size_t size);
 
-/* Sets all `count` arguments from the values that start at `first`. */
-void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count);
+/* Sets all `count` arguments from the values that start at `first`. Returns false if they
+ * were only numbers and Buffers. */
+bool bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count);
 /* Reads a parameter's name, or its position from 1, and returns its index from 0. */
 size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index);
 _Noreturn void bind_fail_argument_count(lua_State *L, const clobj_kernel *kernel, int given);
@@ -60,6 +61,8 @@ void bind_open_kernel_queries(lua_State *L);
 void bind_open_arguments(lua_State *L);
 void bind_open_arg(lua_State *L);
 void bind_open_launch(lua_State *L);
+void bind_open_pool(lua_State *L);
+void bind_open_lending(lua_State *L);
 void bind_open_image(lua_State *L);
 void bind_open_image_transfers(lua_State *L);
 void bind_open_sampler(lua_State *L);

@@ -1,4 +1,5 @@
 /* CommandQueue: the class, markers and barriers, and the options that every command takes. */
+#include "object/lending.h"
 #include "object/objects.h"
 
 clobj_enqueue bind_enqueue_taken(lua_State *L, const int slots[]) {
@@ -95,8 +96,9 @@ static const char *const transfer_suffixes[CLOBJ_CLASS_COUNT] = {[CLOBJ_CLASS_BU
                                                                  [CLOBJ_CLASS_POINTER] = "pointer"};
 
 /* Passes (queue, memory, data, options) on to the command for that class of memory. */
-static void call_transfer(lua_State *L, const char *direction, int results) {
+static void call_transfer(lua_State *L, bind_access access, int results) {
   bind_check(L, 1, CLOBJ_CLASS_QUEUE);
+  bind_lend(L, 2, access, 1);
   const void *memory = bind_test_any(L, 2);
   const char *suffix = memory ? transfer_suffixes[clobj_class_of(memory)] : NULL;
   if (!suffix)
@@ -104,7 +106,7 @@ static void call_transfer(lua_State *L, const char *direction, int results) {
 
   bind_drop_shape(L);
   bind_arity(L, 4);
-  lua_pushfstring(L, "enqueue_%s_%s", direction, suffix);
+  lua_pushfstring(L, "enqueue_%s_%s", access == BIND_READS ? "read" : "write", suffix);
   lua_gettable(L, 1);
   lua_insert(L, 1);
   lua_call(L, 4, results);
@@ -116,12 +118,12 @@ static int queue_read(lua_State *L) {
     lua_pushnil(L);
     lua_insert(L, 3);
   }
-  call_transfer(L, "read", 2);
+  call_transfer(L, BIND_READS, 2);
   return 1;
 }
 
 static int queue_write(lua_State *L) {
-  call_transfer(L, "write", 1);
+  call_transfer(L, BIND_WRITES, 1);
   return 1;
 }
 

@@ -1,4 +1,5 @@
 /* Lua values as a kernel's arguments. */
+#include "object/lending.h"
 #include "object/objects.h"
 
 #define SIZED "OpenCL::Sized"
@@ -115,6 +116,13 @@ static void set_any(lua_State *L, clobj_kernel *kernel, size_t index, int value,
     value = lua_gettop(L);
   }
 
+  if (lua_istable(L, value)) {
+    lua_pushvalue(L, value);
+    value = lua_gettop(L);
+    if (bind_lend(L, value, BIND_ARGUMENT, 0))
+      clobj_kernel_mark(kernel);
+  }
+
   const clobj_type *type;
   const void *typed = bind_test_value(L, value, &type);
   void *object = bind_test_any(L, value);
@@ -147,22 +155,26 @@ void bind_set_argument(lua_State *L, clobj_kernel *kernel, size_t index, int val
 }
 
 /* This runs for every launch. Most arguments are numbers and buffers, so those skip set_any. */
-void bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count) {
+bool bind_set_arguments(lua_State *L, clobj_kernel *kernel, int first, int count) {
   const clobj_parameter *parameters = clobj_kernel_signature(kernel)->parameters;
+  bool has_others = false;
   for (size_t i = 0; i < (size_t)count; i++) {
     int value = first + (int)i;
     bool by_value = parameters[i].kind == CLOBJ_PARAMETER_VALUE;
     void *buffer = by_value ? NULL : bind_test(L, value, CLOBJ_CLASS_BUFFER);
 
-    if (buffer)
+    if (buffer) {
       BIND_TRY(L, clobj_kernel_set_object(kernel, i, buffer, &error));
-    else if (lua_isinteger(L, value))
+    } else if (lua_isinteger(L, value)) {
       BIND_TRY(L, clobj_kernel_set_number(kernel, i, bind_to_integer(L, value), &error));
-    else if (lua_type(L, value) == LUA_TNUMBER)
+    } else if (lua_type(L, value) == LUA_TNUMBER) {
       BIND_TRY(L, clobj_kernel_set_number(kernel, i, clobj_real(lua_tonumber(L, value)), &error));
-    else
+    } else {
       bind_set_argument(L, kernel, i, value, CLOBJ_WHOLE);
+      has_others = true;
+    }
   }
+  return has_others;
 }
 
 size_t bind_check_parameter(lua_State *L, const clobj_kernel *kernel, int index) {

@@ -127,6 +127,7 @@ static clobj_status copy_state(clobj_kernel *self, const clobj_kernel *original,
 
   self->unset_count = original->unset_count;
   self->shared = original->shared;
+  self->marked = original->marked;
   for (size_t i = 0; i < self->interface.signature.count; i++) {
     self->slots[i] = original->slots[i];
     clobj_retain(self->slots[i].object);

@@ -35,6 +35,7 @@ struct clobj_kernel {
   clobj_slot *slots;  /* one for each parameter */
   size_t unset_count; /* how many of them have no argument yet */
   bool shared;        /* the host sets arguments too, so the slots may be out of date */
+  bool marked;        /* see clobj_kernel_mark */
 
   /* The device that the next two were read for. A change in local memory resets it to NULL. */
   const clobj_device *limits_device;

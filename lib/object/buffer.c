@@ -1,7 +1,8 @@
-/* Making buffers and sub-buffers, and arrays in pinned memory. */
+/* Making buffers, pooled buffers and sub-buffers, and arrays in pinned memory. */
 #include <clobj/buffer.h>
 
 #include "object/memory.h"
+#include "tracking/idle.h"
 
 #include <string.h>
 
@@ -101,6 +102,36 @@ clobj_status clobj_buffer_create_from(clobj_context *context, clobj_array *array
   clobj_memory *self;
   CLOBJ_TRY(create_object(context, clobj_array_type(array), size, flags, size, &self, error));
   return clobj_object_finish(allocate_from(self, array, error), self, buffer);
+}
+
+/* Gives the buffer idle memory if there is some of its size, and otherwise new memory. */
+static clobj_status allocate_pooled(clobj_memory *self, clobj_queue *queue, clobj_error *error) {
+  self->child.object.handle = clobj_idle_take(queue, self->size);
+  if (!clobj_handle(self))
+    CLOBJ_TRY(clobj_budget_add(self->child.context, self->size, error));
+  self->counted_bytes = self->size;
+  if (!clobj_handle(self))
+    CLOBJ_TRY(allocate(self, self->flags, NULL, error));
+
+  self->pool = clobj_retain(queue);
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_pool_allocate(clobj_queue *queue, const clobj_type *type, size_t count,
+                                 clobj_memory **buffer, clobj_error *error) {
+  size_t size;
+  clobj_memory *self;
+  CLOBJ_TRY(clobj_array_measure(type, count, &size, error));
+  CLOBJ_TRY(create_object(queue->child.context, type, size, CL_MEM_READ_WRITE, 0, &self, error));
+  return clobj_object_finish(allocate_pooled(self, queue, error), self, buffer);
+}
+
+clobj_queue *clobj_pool_queue_of(const clobj_memory *buffer) { return buffer->pool; }
+
+void clobj_pool_detach(clobj_memory *buffer) {
+  clobj_queue *queue = buffer->pool;
+  buffer->pool = NULL;
+  clobj_release(queue);
 }
 
 static clobj_status check_origin(const clobj_context *context, size_t origin, clobj_error *error) {

@@ -1,6 +1,8 @@
 /* What buffers, images and pipes share: creation, release, and the checks before a command. */
 #include "object/memory.h"
 
+#include "tracking/idle.h"
+
 #define ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define HOST_ACCESS_FLAGS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_PTR_FLAGS (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
@@ -9,8 +11,14 @@ static void release_array(void *array) { clobj_release(array); }
 
 static void destroy(void *object) {
   clobj_memory *self = object;
-  if (clobj_handle(self))
+  if (self->pool) {
+    clobj_idle_add(self->pool, clobj_handle(self), self->counted_bytes);
+    self->counted_bytes = 0;
+    clobj_release(self->pool);
+  } else if (clobj_handle(self)) {
     clReleaseMemObject(clobj_handle(self));
+  }
+
   /* Commands that are still in flight may be using the host's array. */
   if (self->host)
     clobj_context_defer(self->child.context, release_array, self->host);

@@ -23,6 +23,8 @@ struct clobj_memory {
   clobj_memory *parent;
   size_t origin;
 
+  clobj_queue *pool; /* the queue whose pool gets its memory back, or NULL */
+
   clobj_array *host;     /* the array that holds the data, under CL_MEM_USE_HOST_PTR */
   const void *host_data; /* the address of that array, for a buffer */
 

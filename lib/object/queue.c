@@ -4,6 +4,7 @@
 #include "tracking/checked_launch.h"
 #include "tracking/command.h"
 #include "tracking/deferred.h"
+#include "tracking/idle.h"
 #include "tracking/poll.h"
 #include "tracking/queue_state.h"
 #include "tracking/wait.h"
@@ -13,6 +14,7 @@ static void destroy(void *object) {
   cl_command_queue handle = clobj_handle(self);
   if (handle) {
     LIST_REMOVE(self, link);
+    clobj_pool_clear(self);
 
     /* Oclgrind's release blocks until the queue's commands have ended, so it is put off. */
     clobj_waitable last;
@@ -26,6 +28,7 @@ static void destroy(void *object) {
   clobj_release(self->spare_event);
   clobj_release(self->spare_work);
   free(self->wait_list);
+  free(self->idle);
   clobj_release(self->child.context);
 }
 
@@ -117,6 +120,13 @@ clobj_status clobj_queue_wrap(clobj_owner *owner, cl_command_queue handle, clobj
   if (!self)
     return CLOBJ_ERROR_MEMORY;
   return clobj_object_finish(wrap_handle(self, owner, handle, error), self, queue);
+}
+
+clobj_queue *clobj_owner_queue(const clobj_owner *owner, size_t index) {
+  clobj_queue *queue = LIST_FIRST(&owner->queues);
+  for (; queue && index > 0; index--)
+    queue = LIST_NEXT(queue, link);
+  return queue;
 }
 
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error) {

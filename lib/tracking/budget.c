@@ -1,12 +1,15 @@
 #include "tracking/budget.h"
 
+#include "tracking/idle.h"
 #include "tracking/work.h"
 
-/* Releases what finished commands retained, and has the host collect its garbage. */
+/* Releases what finished commands retained, has the host collect its garbage, and then frees
+ * the memory that has gone back to the pools. */
 static void reclaim(clobj_owner *owner) {
   clobj_work_retire_ended(owner);
   if (owner->hooks.reclaim)
     owner->hooks.reclaim(owner->hooks.reclaim_data);
+  clobj_idle_free_all(owner);
 }
 
 static bool within_limit(const clobj_owner *owner, size_t bytes) {

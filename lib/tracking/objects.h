@@ -29,6 +29,10 @@ struct clobj_queue {
   cl_event *wait_list;
   size_t wait_list_capacity;
 
+  /* The idle memory of its pool, the oldest first. */
+  struct clobj_idle_buffer *idle;
+  size_t idle_count, idle_capacity, idle_bytes;
+
   LIST_ENTRY(clobj_queue) link; /* in the owner's list */
 };
 

@@ -37,6 +37,7 @@ void clobj_owner_set_checks(clobj_owner *owner, unsigned checks) {
 }
 
 void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes) { owner->memory_limit = bytes; }
+size_t clobj_owner_memory_limit(const clobj_owner *owner) { return owner->memory_limit; }
 size_t clobj_owner_memory_used(const clobj_owner *owner) { return owner->memory_used; }
 
 uint64_t clobj_owner_still_open(const clobj_owner *owner, clobj_user_events set) {

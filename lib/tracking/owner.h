@@ -10,6 +10,7 @@
  *   event_state    the status of an event object
  *   queue_state    whether a queue has commands left
  *   deferred       running an action once the commands enqueued so far have ended
+ *   idle           the memory that waits in each queue's pool
  *   budget         counting device memory
  *   callback       running event callbacks
  *   wait           waits that run callbacks and can be interrupted

@@ -1,27 +1,18 @@
--- cl.elementwise: makes a kernel that computes each element of a buffer, from a Lua function.
+-- cl.elementwise: computes each element of a buffer from a Lua function, with the kernel that ndarrays use.
+local assignment = require "opencl.runtime.assignment"
 local check = require "opencl.check"
-local element = require "opencl.ir.element"
-local ir = require "opencl.ir"
-local kernel_cache = require "opencl.runtime.kernel_cache"
-local operands = require "opencl.runtime.operands"
-local parameters = require "opencl.ir.parameters"
-local widening = require "opencl.ir.widening"
+local core = require "opencl.core"
+local graph = require "opencl.runtime.graph"
+local sessions = require "opencl.runtime.session"
+local user_function = require "opencl.runtime.user_function"
 
-local function record(operation, output_type, arguments, index_type)
-  parameters.check_count(operation, #arguments, "the operation")
-  local output = ir.array("result", output_type, { "n" }, { restrict = false }) -- It may be an operand too.
-
-  return ir.kernel("elementwise", { ir.scalar("n", "long"), output, table.unpack(arguments) },
-    { ir.scalar("i", "long") }, function(n, result, ...)
-      local inputs = { ... }
-      local i = table.remove(inputs)
-      local scope = { what = "the operation", index = i, count = n, index_type = index_type,
-        goal = widening.goal_for(output_type) }
-
-      ir.if_(ir.lt(i, n), function()
-        result[i] = element.call(scope, operation, operands.at(i, table.unpack(inputs)))
-      end)
-    end)
+-- Unlike a session's launches, this one has an event, and leaves the order of commands to the user.
+local function launch(queue, kernel, global_size, local_size, input, first_argument)
+  local arguments = input.arguments
+  table.insert(arguments, { local_work_size = local_size })
+  local event = kernel(queue, global_size, first_argument, table.unpack(arguments))
+  core.unset_buffers(kernel)
+  return event
 end
 
 ---Makes a function `(queue, output, ...)` that sets each element of the buffer `output` to `operation` of the
@@ -32,18 +23,18 @@ end
 ---@return fun(queue: opencl.CommandQueue, output: opencl.Buffer, ...: any): opencl.Event
 local function elementwise(operation)
   check.type(operation, "function", "the operation")
-  local find_kernel = kernel_cache.new()
 
   return function(queue, output, ...)
-    check.type(queue, "CommandQueue", "the queue")
-    local output_type = operands.element_type(output, "the output")
-    local arguments, count, key = operands.describe(table.pack(...), #output, output_type)
-    local kernel = find_kernel(queue, output_type.name .. "=" .. key, function()
-      return record(operation, output_type, arguments, operands.index_type(count))
-    end)
-
-    if count == 0 then return queue:enqueue_marker() end
-    return kernel(queue, operands.global_size(count), count, output, ...)
+    local session = sessions.of(check.type(queue, "CommandQueue", "the queue"))
+    local target = user_function.buffer_node(session, output, "the output", "write")
+    local node = user_function.over_buffers(session, operation, table.pack(...), {
+      what = "the operation",
+      result = target.dtype,
+      size = target.size,
+      may_return = true,
+      unchanged = graph.memory(target.storage, target.dims, target.size, 0),
+    })
+    return launch(queue, assignment.prepare(session, target, node))
   end
 end
 

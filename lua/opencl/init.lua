@@ -11,6 +11,7 @@ local devices = require "opencl.devices"
 ---@field null lightuserdata A null pointer, as a kernel's argument.
 ---@field clinfo opencl.clinfo Finding devices, and reporting on them.
 ---@field ir opencl.ir Kernels as trees, and as Lua functions.
+---@field ndarray opencl.ndarray Arrays on the device, in the manner of numpy.
 ---@field writer opencl.writer Turns a tree into OpenCL C.
 ---@field elementwise function Makes a kernel that maps buffers, from a Lua function of their elements.
 ---@field reduce function Makes a kernel that combines a buffer's elements, from a Lua function of two.
@@ -60,7 +61,7 @@ function cl.create_some_context(selector)
 end
 
 -- These members are modules, which are loaded on first use.
-local MODULES = { clinfo = true, ir = true, writer = true, elementwise = true, reduce = true }
+local MODULES = { clinfo = true, ir = true, ndarray = true, writer = true, elementwise = true, reduce = true }
 
 core.classes.Kernel.Arg = core.classes["Kernel.Arg"]
 build_options.install(core.classes.Program, core.classes.Context)

@@ -33,6 +33,7 @@ void clobj_lua_set_worker(lua_State *L, const char *path);
 int luaopen_opencl(lua_State *L);
 int luaopen_opencl_clinfo(lua_State *L);
 int luaopen_opencl_ir(lua_State *L);
+int luaopen_opencl_ndarray(lua_State *L);
 int luaopen_opencl_writer(lua_State *L);
 int luaopen_cldrive(lua_State *L);
 int luaopen_cldrive_args(lua_State *L);

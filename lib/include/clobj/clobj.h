@@ -32,6 +32,7 @@
 #include <clobj/owner.h>
 #include <clobj/pipe.h>
 #include <clobj/pointer.h>
+#include <clobj/pool.h>
 #include <clobj/program.h>
 #include <clobj/queue.h>
 #include <clobj/sampler.h>

@@ -35,6 +35,7 @@ bool clobj_owner_interrupted(clobj_owner *owner);
 
 /* Caps the bytes of device memory that the owner's contexts hold at once; 0 lifts the cap. */
 void clobj_owner_limit_memory(clobj_owner *owner, size_t bytes);
+size_t clobj_owner_memory_limit(const clobj_owner *owner);
 size_t clobj_owner_memory_used(const clobj_owner *owner);
 
 /* Runs the event callbacks that are due, and releases what finished commands were using. Every wait

@@ -28,6 +28,9 @@ clobj_status clobj_queue_create(clobj_context *context, clobj_device *device,
 clobj_status clobj_queue_wrap(clobj_owner *owner, cl_command_queue handle, clobj_queue **queue,
                               clobj_error *error);
 
+/* One of the queues that an owner has now, counted from 0, or NULL beyond the last. */
+clobj_queue *clobj_owner_queue(const clobj_owner *owner, size_t index);
+
 clobj_status clobj_queue_flush(clobj_queue *queue, clobj_error *error);
 clobj_status clobj_queue_finish(clobj_queue *queue, clobj_error *error);
 

@@ -57,8 +57,9 @@ end
 ---Raises where ending the work-item would lose other elements.
 function element.check_return()
   local scope = recorder.current().element
-  if scope and scope.outer_loop then
-    check.fail("value", "ir.return_ cannot be used in a reduction; choose the element's value with ir.select")
+  if scope and not scope.may_return then
+    check.fail("value", "ir.return_ cannot be used in a reduction or on an ndarray; "
+      .. "choose the element's value with ir.select")
   end
 end
 

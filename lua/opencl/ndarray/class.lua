@@ -1,0 +1,112 @@
+-- Gives arrays their operators, fields and subscripts.
+local array = require "opencl.ndarray.array"
+local check = require "opencl.check"
+local core = require "opencl.core"
+local elements = require "opencl.ndarray.elements"
+local indexing = require "opencl.ndarray.indexing"
+local lending = require "opencl.ndarray.lending"
+local printing = require "opencl.ndarray.printing"
+local shapes = require "opencl.runtime.shapes"
+local views = require "opencl.ndarray.views"
+
+---An [array on the device](arrays.md). It has Lua's arithmetic and bitwise operators, and `#x` is the length of its
+---first axis. `x[key]` reads or assigns by position, slice, mask or index array. Each function of `opencl.ndarray`
+---that takes an array first is also a method.
+---@class opencl.NDArray
+---@field shape integer[] The length of each axis, in a new list.
+---@field ndim integer How many axes it has.
+---@field size integer How many elements it has.
+---@field nbytes integer
+---@field type string The name of its elements' type.
+---@field queue opencl.CommandQueue
+---@field context opencl.Context
+---@field T opencl.NDArray A view with the axes reversed.
+---@field buffer opencl.Buffer Its memory. From then on the array is shared, and expressions on it run at once.
+---@field [any] any
+---@operator len: integer
+---@operator unm: opencl.NDArray
+---@operator bnot: opencl.NDArray
+---@operator add(any): opencl.NDArray
+---@operator sub(any): opencl.NDArray
+---@operator mul(any): opencl.NDArray
+---@operator div(any): opencl.NDArray
+---@operator idiv(any): opencl.NDArray
+---@operator mod(any): opencl.NDArray
+---@operator pow(any): opencl.NDArray
+---@operator band(any): opencl.NDArray
+---@operator bor(any): opencl.NDArray
+---@operator bxor(any): opencl.NDArray
+---@operator shl(any): opencl.NDArray
+---@operator shr(any): opencl.NDArray
+local methods = {}
+
+local fields = {
+  shape = function(x) return shapes.copy(x.dims) end,
+  ndim = function(x) return #x.dims end,
+  nbytes = function(x) return x.size * x.dtype.size end,
+  type = function(x) return x.dtype.name end,
+  queue = function(x) return x.session.queue end,
+  context = function(x) return x.session.context end,
+  T = function(x) return views.transpose(x) end,
+  buffer = function(x) return lending.lend(x, "keep"):as(x.dtype.type) end,
+}
+
+local metatable = array.metatable
+
+function metatable.__index(x, key)
+  if type(key) ~= "string" then return indexing.get(x, key) end
+  if methods[key] then return methods[key] end
+  if fields[key] then return fields[key](x) end
+  check.fail("lookup", "an ndarray has no member '%s'", key)
+end
+
+function metatable.__newindex(x, key, value)
+  if type(key) == "string" then
+    check.fail("type", "the members of an ndarray cannot be set; reshape and astype give new arrays")
+  end
+  indexing.set(x, key, value)
+end
+
+function metatable.__len(x)
+  if #x.dims == 0 then check.fail("value", "an array without axes has no length; x:item() gives its element") end
+  return x.dims[1]
+end
+
+function metatable.__pairs(x)
+  return function(_, position)
+    if position < #x then return position + 1, x[position + 1] end
+  end, x, 0
+end
+
+metatable.__tostring = printing.text
+
+function metatable.__concat(a, b)
+  return tostring(a) .. tostring(b)
+end
+
+for event, name in pairs { add = "add", sub = "subtract", mul = "multiply", div = "divide", idiv = "floor_divide",
+  mod = "mod", pow = "power", band = "bitwise_and", bor = "bitwise_or", bxor = "bitwise_xor", shl = "left_shift",
+  shr = "right_shift" } do
+  metatable["__" .. event] = elements[name]
+end
+
+function metatable.__unm(x) return elements.negative(x) end
+
+function metatable.__bnot(x) return elements.invert(x) end
+
+local function refuse_comparison(operators, functions)
+  check.fail("type", "%s cannot compare elements, as Lua makes their result one boolean; use %s", operators, functions)
+end
+
+function metatable.__lt() refuse_comparison("< and >", "x:lt(y) or x:gt(y)") end
+
+function metatable.__le() refuse_comparison("<= and >=", "x:le(y) or x:ge(y)") end
+
+function metatable.__eq(a, b)
+  if array.is(a) and array.is(b) then refuse_comparison("== and ~=", "x:eq(y), x:ne(y) or rawequal(x, y)") end
+  return false
+end
+
+core.set_lender(metatable, lending.lend, lending.lend_argument)
+
+return methods

@@ -1,0 +1,353 @@
+-- Makes arrays: from data, from a rule, and from other arrays.
+local array = require "opencl.ndarray.array"
+local check = require "opencl.check"
+local core = require "opencl.core"
+local dtypes = require "opencl.runtime.dtypes"
+local elements = require "opencl.ndarray.elements"
+local graph = require "opencl.runtime.graph"
+local queues = require "opencl.ndarray.queues"
+local shapes = require "opencl.runtime.shapes"
+local tables = require "opencl.ndarray.tables"
+local views = require "opencl.ndarray.views"
+local writing = require "opencl.ndarray.writing"
+
+local creation = {}
+
+---@class opencl.CreateOptions
+---@field type? opencl.TypeLike "float" by default. Besides OpenCL C's scalars there are "bool", "complex float" and
+---"complex double". numpy's names serve too.
+---@field queue? opencl.CommandQueue By default `nd.default_queue()`.
+
+-- Returns the session, and the type if one is given.
+local function read_options(options)
+  options = check.options(options, array.CREATE_OPTIONS)
+  local session = array.session_for(options.queue)
+  return session, options.type and session:check_type(dtypes.get(options.type))
+end
+
+local function converted(x, dtype)
+  if not dtype or dtype == x.dtype then return x end
+  return elements.astype(x, dtype)
+end
+
+-- Says how to read an Array or a Buffer. Returns the type of the elements, and for vectors their lanes and the room
+-- that each takes up, which become a second axis.
+local function describe_memory(memory, dtype)
+  local type = memory.type
+  if not type then
+    if not dtype then check.fail("type", "the buffer is raw bytes; say what it holds with the option type") end
+    return dtype
+  end
+  if not type.scalar then check.fail("type", "an ndarray holds numbers, and cannot hold %s", type.name) end
+
+  if dtype and dtype.part and type.count == 2 and dtypes.get(type.scalar).kind == "real" and type.scalar ~= "half" then
+    return dtypes.get(type.name)
+  end
+  local scalar = dtypes.get(type.scalar)
+  if type.kind == "scalar" then return scalar end
+  return scalar, type.count, type.size // scalar.size
+end
+
+local function with_lanes(flat, lanes, room)
+  if not lanes then return flat end
+  return array.view(flat.storage, { flat.size // room, lanes }, 0, { room, 1 })
+end
+
+local function from_buffer(buffer, queue, dtype)
+  local held, lanes, room = describe_memory(buffer, dtype)
+  if dtype and dtype ~= held and dtype.stored ~= held.stored then
+    check.fail("type", "a buffer of %s cannot be wrapped as %s; wrap it as it is and use astype, or reinterpret it "
+      .. "with buffer:as", buffer.type.name, dtype)
+  end
+
+  -- A Buffer object of its own keeps the array working after the user has released the given one.
+  local session = array.session_for(queue or queues.for_context(buffer.context))
+  return with_lanes(array.wrap(session, dtype or held, buffer:as(held.type)), lanes, room)
+end
+
+local function from_host_array(host_array, session, dtype)
+  local held, lanes, room = describe_memory(host_array, dtype)
+  if held == dtypes.double and dtype and not session.has_doubles then
+    return array.upload(session, dtype, lanes and { #host_array, lanes } or { #host_array },
+      tables.pack(dtype, select(2, tables.flatten(host_array:totable()))))
+  end
+
+  local flat = host_array:as(held.type)
+  return converted(with_lanes(array.upload(session, held, { #flat }, flat), lanes, room), dtype)
+end
+
+local function from_array(x, session, dtype)
+  if x.session.context == session.context then return array.copy(converted(array.from(x, session), dtype)) end
+  return converted(array.upload(session, x.dtype, x.dims, array.download(x)), dtype)
+end
+
+---@class opencl.ArrayOptions: opencl.CreateOptions
+---@field shape? integer|integer[] Reshapes the result.
+
+---Makes an array from nested lists or a number, or with a copy of an Array or of another ndarray, whose type it
+---keeps by default. Given a Buffer, it wraps that memory without a copy. Vectors become a last axis, unless they
+---are pairs and the type is complex.
+---@param data opencl.Operand
+---@param options? opencl.ArrayOptions
+---@return opencl.NDArray
+function creation.array(data, options)
+  local class = check.class_of(check.type(data, "table|number|boolean|Array|Buffer", "the data"))
+  -- cl.load_array returns an array and its shape.
+  if options ~= nil and select("#", core.without_shape(data, options)) == 1 then options = { shape = options } end
+  options = check.options(options, { type = "string|Type", queue = "CommandQueue", shape = "number|table" })
+  local dtype = options.type and dtypes.get(options.type)
+
+  local x
+  if class == "Buffer" then
+    x = from_buffer(data, options.queue, dtype)
+  elseif array.is(data) then
+    x = from_array(data, options.queue and array.session_for(options.queue) or data.session, dtype)
+  elseif class == "Array" then
+    x = from_host_array(data, array.session_for(options.queue), dtype)
+  else
+    local dims, list = tables.flatten(data)
+    dtype = dtype or tables.type_of(list)
+    x = array.upload(array.session_for(options.queue), dtype, array.check_dims(dims), tables.pack(dtype, list))
+  end
+  return options.shape and views.reshape(x, options.shape) or x
+end
+
+---Makes an array whose elements are undefined until they are written.
+---@param shape integer|integer[]
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.empty(shape, options)
+  local session, dtype = read_options(options)
+  return (array.new(session, dtype or dtypes.float, array.check_dims(shape)))
+end
+
+---Makes an array with one value in every element.
+---@param shape integer|integer[]
+---@param value number|boolean|opencl.Complex
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.full(shape, value, options)
+  if not array.is_element(value) then
+    check.fail("type", "the value must be a number, not %s", check.class_of(value))
+  end
+  local session, dtype = read_options(options)
+  dtype = dtype or tables.type_of { value }
+
+  -- A transfer of the pattern needs no kernel, and so no build.
+  local pattern = tables.pack(dtype, { value })
+  local x, buffer = array.new(session, dtype, array.check_dims(shape))
+  if buffer then
+    session:keep_order()
+    session.queue:enqueue_fill_buffer(buffer, pattern, { event = false })
+    session:keep_order()
+  end
+  return x
+end
+
+---Makes an array of zeros.
+---@param shape integer|integer[]
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.zeros(shape, options)
+  return creation.full(shape, 0, options)
+end
+
+---Makes an array of ones.
+---@param shape integer|integer[]
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.ones(shape, options)
+  return creation.full(shape, 1, options)
+end
+
+local function options_like(x, options)
+  options = check.options(options, array.CREATE_OPTIONS)
+  return { type = options.type or array.check(x).dtype.name, queue = options.queue or array.check(x).session.queue }
+end
+
+---Makes an array with undefined elements, and with the shape, type and queue of another.
+---@param x opencl.NDArray
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.empty_like(x, options)
+  return creation.empty(array.check(x).dims, options_like(x, options))
+end
+
+---Makes an array of one value, with the shape, type and queue of another.
+---@param x opencl.NDArray
+---@param value number|boolean|opencl.Complex
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.full_like(x, value, options)
+  return creation.full(array.check(x).dims, value, options_like(x, options))
+end
+
+---Makes an array of zeros, with the shape, type and queue of another.
+---@param x opencl.NDArray
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.zeros_like(x, options)
+  return creation.full_like(x, 0, options)
+end
+
+---Makes an array of ones, with the shape, type and queue of another.
+---@param x opencl.NDArray
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.ones_like(x, options)
+  return creation.full_like(x, 1, options)
+end
+
+---Makes an identity matrix.
+---@param rows integer
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.eye(rows, options)
+  local x = creation.zeros({ rows, rows }, options)
+  writing.assign(views.diagonal(x), 1)
+  return x
+end
+
+-- The node of start + i * step for each position i from 0, computed in the type `working`.
+local function progression(session, count, start, step, working)
+  local steps = graph.cast(graph.position(session, { count }, 0), working)
+  return graph.apply("add", graph.apply("multiply", steps, step), start)
+end
+
+local function check_finite(number, what)
+  if math.abs(check.type(number, "number", what) * 1.0) < math.huge then return number end
+  check.fail("value", "%s must be finite, not %s", what, number)
+end
+
+local function count_steps(start, stop, step)
+  if step == 0 then check.fail("value", "the step cannot be 0") end
+  local estimate = math.max(math.ceil((stop * 1.0 - start) / step), 0)
+  shapes.size { estimate }
+  if math.type(start + stop + step) == "float" then return estimate end
+  if step > 0 and stop <= start or step < 0 and stop >= start then return 0 end
+
+  -- The difference wraps round only for a step so large that the estimate is small, and so exact.
+  local has_wrapped = (stop - start > 0) ~= (step > 0)
+  return has_wrapped and estimate or (stop - start - (step > 0 and 1 or -1)) // step + 1
+end
+
+---Makes the values from `start` up to `stop`, which is left out, as in numpy: `nd.arange(3)` is 0, 1, 2. They are
+---longs if all the arguments are integers, and otherwise floats. The options may follow any of the numbers.
+---@param start number 0 if only `stop` is given.
+---@param stop? number|opencl.CreateOptions
+---@param step? number|opencl.CreateOptions 1 by default.
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.arange(start, stop, step, options)
+  if type(stop) == "table" then stop, options = nil, stop end
+  if type(step) == "table" then step, options = nil, step end
+  if stop == nil then start, stop = 0, start end
+  start, stop = check_finite(start, "the start"), check_finite(stop, "the stop")
+  step = check_finite(step or 1, "the step")
+
+  local session, dtype = read_options(options)
+  local count, is_whole = count_steps(start, stop, step), math.type(start + stop + step) == "integer"
+  dtype = dtype or is_whole and dtypes.long or dtypes.float
+  if count > 0 and dtypes.is_integer(dtype) then
+    dtypes.from_lua(dtype, start) -- These raise if the values do not fit.
+    dtypes.from_lua(dtype, start + (count > 1 and step or 0))
+    dtypes.from_lua(dtype, start + (count - 1) * step)
+  end
+
+  local node = progression(session, count, start, step, is_whole and dtypes.long or session.widest_real)
+  return array.of_node(session, graph.cast(node, dtype))
+end
+
+---Makes evenly spaced values from `start` to `stop`, which is included.
+---@param start number
+---@param stop number
+---@param count? integer|opencl.CreateOptions 50 by default.
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.linspace(start, stop, count, options)
+  if type(count) == "table" then count, options = nil, count end
+  start, stop = check_finite(start, "the start") * 1.0, check_finite(stop, "the stop") * 1.0
+  count = array.check_dims(check.type(count or 50, "integer", "the count"))[1]
+  local session, dtype = read_options(options)
+
+  local node = progression(session, count, start, (stop - start) / math.max(count - 1, 1), session.widest_real)
+  local is_last = graph.apply("equal", graph.position(session, { count }, 0), math.max(count - 1, 1))
+  node = graph.where(is_last, stop, node)
+  if dtype and dtypes.is_integer(dtype) then node = graph.apply("floor", node) end
+  return array.of_node(session, graph.cast(node, dtype or dtypes.float))
+end
+
+---Makes an array from a Lua function of each element's positions, one for each axis and counted from 1. The
+---function is recorded as for `nd.map`.
+---@param f fun(...: opencl.ir.Value): opencl.ir.Value
+---@param shape integer|integer[]
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.fromfunction(f, shape, options)
+  local session, dtype = read_options(options)
+  local dims = array.check_dims(shape)
+  return elements._map(session, f, {}, dims, shapes.size(dims), { index = true, type = dtype or dtypes.float })
+end
+
+-- Returns a list of arrays on one queue, and their common type.
+local function check_parts(list)
+  if check.class_of(list) ~= "table" or #list == 0 then
+    check.fail("type", "the arrays to join must be given as a list of at least one, such as { x, y }")
+  end
+
+  local first
+  for i = 1, #list do first = first or array.is(list[i]) and list[i] end
+  local parts, dtype, session = {}, dtypes.bool, first and first.session or array.session_for()
+  for i = 1, #list do
+    parts[i] = array.from(list[i], session, first and first.dtype or nil)
+    dtype = dtypes.promote(dtype, parts[i].dtype)
+  end
+  return parts, session:nearest_type(dtype)
+end
+
+---Joins arrays along an axis, which is the first by default. Their other lengths must be equal.
+---@param arrays opencl.Operand[]
+---@param options? { axis?: integer }
+---@return opencl.NDArray
+function creation.concatenate(arrays, options)
+  local parts, dtype = check_parts(arrays)
+  local axis = array.check_axis(parts[1], check.options(options, { axis = "integer" }).axis or 1)
+
+  local dims = shapes.copy(parts[1].dims)
+  local total = 0
+  for _, part in ipairs(parts) do
+    dims[axis] = part.dims[axis] or 0
+    if not shapes.equal(dims, part.dims) then
+      check.fail("value", "cannot join the shapes %s and %s along axis %d, as they differ on another",
+        shapes.text(parts[1].dims), shapes.text(part.dims), axis)
+    end
+    total = total + part.dims[axis]
+  end
+
+  dims[axis] = total
+  local result, filled = array.new(parts[1].session, dtype, dims), 0
+  for _, part in ipairs(parts) do
+    writing.assign(views.slice(result, filled + 1, filled + part.dims[axis], { axis = axis }), part)
+    filled = filled + part.dims[axis]
+  end
+  return result
+end
+
+---Joins arrays of one shape along a new axis, which is the first by default.
+---@param arrays opencl.Operand[]
+---@param options? { axis?: integer }
+---@return opencl.NDArray
+function creation.stack(arrays, options)
+  local parts, axis = check_parts(arrays), check.options(options, { axis = "integer" }).axis or 1
+  local expanded = {}
+  for i, part in ipairs(parts) do
+    if not shapes.equal(part.dims, parts[1].dims) then
+      check.fail("value", "cannot stack the shapes %s and %s, as they differ", shapes.text(parts[1].dims),
+        shapes.text(part.dims))
+    end
+    expanded[i] = views.expand_dims(part, axis)
+  end
+  return creation.concatenate(expanded, { axis = axis })
+end
+
+return creation

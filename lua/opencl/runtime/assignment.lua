@@ -1,0 +1,83 @@
+-- The kernel that computes an expression and stores it. Every elementwise operation runs as this one.
+local fusion = require "opencl.runtime.fusion"
+local input_source = require "opencl.runtime.input_source"
+
+local assignment = {}
+
+-- On a GPU a work-item takes several elements, a work-group's width apart. It reads them all before it writes any,
+-- so that the reads are in flight together.
+local GPU_GROUP_SIZE, GPU_ITEM_ELEMENTS = 256, 4
+local GPU_KERNEL = [[
+static void store(INPUT_PARAMETERS, input1_t value, long i) {
+  INPUT_COORDINATES(i)
+  input_store_at(value, i${coordinates});
+}
+kernel void elementwise(long step, INPUT_PARAMETERS) {
+  long i = (long)get_group_id(0) * step * 4 + get_local_id(0);
+  if (i + 3 * step < input_size) {
+    input1_t first = input1(i), second = input1(i + step), third = input1(i + 2 * step), fourth = input1(i + 3 * step);
+    store(INPUT_ARGUMENTS, first, i);
+    store(INPUT_ARGUMENTS, second, i + step);
+    store(INPUT_ARGUMENTS, third, i + 2 * step);
+    store(INPUT_ARGUMENTS, fourth, i + 3 * step);
+  } else {
+    for (; i < input_size; i += step) store(INPUT_ARGUMENTS, input1(i), i);
+  }
+}
+]]
+
+-- On a CPU a work-item takes a run of neighbouring elements, in a loop that the compiler can vectorize.
+local MIN_CPU_RUN, CPU_RUNS_PER_UNIT = 4096, 16
+local CPU_KERNEL = [[
+kernel void elementwise(long run, INPUT_PARAMETERS) {
+  long first = (long)get_global_id(0) * run, end = min(first + run, input_size);
+  for (long i = first; i < end; i++) input_store_at(input1_at(i${position}), i${position});
+}
+]]
+
+-- With several coordinates it goes row by row, so that it divides only once for each row.
+local CPU_ROWS_KERNEL = [[
+kernel void elementwise(long run, INPUT_PARAMETERS) {
+  long first = (long)get_global_id(0) * run, end = min(first + run, input_size);
+  while (first < end) {
+    INPUT_COORDINATES(first)
+    long count = min(end - first, (long)(input_length${rank} - c${rank}));
+    for (long k = 0; k < count; k++)
+      input_store_at(input1_at(first + k${coordinates} + k), first + k${coordinates} + k);
+    first += count;
+  }
+}
+]]
+
+local function make_source(session, input)
+  local template = GPU_KERNEL
+  if session.is_cpu then template = input.rank > 1 and CPU_ROWS_KERNEL or CPU_KERNEL end
+  return input:source() .. template:gsub("%${(%l+)}", { coordinates = input_source.coordinates(input),
+    rank = input.rank, position = input.rank == 1 and ", i" or "" })
+end
+
+local function divide_up(count, divisor)
+  return (count + divisor - 1) // divisor
+end
+
+---Returns the kernel, the global and local sizes, the input, and the kernel's first argument: what `session:launch`
+---takes. `target` is a memory node that is not empty, and `node` has its type and broadcasts to its shape.
+function assignment.prepare(session, target, node)
+  local input = fusion.assignment(session, target, node)
+  local kernel = session:kernels("elementwise " .. input.key, make_source, session, input).elementwise
+
+  if session.is_cpu then
+    local runs = session.compute_units * CPU_RUNS_PER_UNIT
+    local run = divide_up(input.size, runs * MIN_CPU_RUN) * MIN_CPU_RUN
+    return kernel, divide_up(input.size, run), 1, input, run
+  end
+  local group_size = math.min(GPU_GROUP_SIZE, session.max_group_size)
+  return kernel, divide_up(input.size, group_size * GPU_ITEM_ELEMENTS) * group_size, group_size, input, group_size
+end
+
+---Stores the elements of `node` in `target`. The two must not overlap, unless each element is read where it is written.
+function assignment.run(session, target, node)
+  if target.size > 0 then session:launch(assignment.prepare(session, target, node)) end
+end
+
+return assignment

@@ -1,0 +1,217 @@
+-- Writes the C that gives a kernel the elements of fused expressions. For expression N it defines:
+--
+--   inputN_t                  the type of an element
+--   inputN(i)                 the element at flat position i
+--   inputN_four(i, out)       the four elements from i on, where i is a multiple of 4; not with a target
+--   inputN_at(i, c1, c2...)   the element at position i, whose coordinates are known
+--
+-- A kernel ends its parameters with INPUT_PARAMETERS, and hands them to a function as INPUT_ARGUMENTS.
+-- INPUT_COORDINATES(i) declares c1, c2 and so on. With a target, input_store_at(value, i, c1, c2...) writes to it.
+local dtypes = require "opencl.runtime.dtypes"
+local expressions = require "opencl.ir.expressions"
+local nodes = require "opencl.ir.nodes"
+local symbols = require "opencl.ir.symbols"
+local writer = require "opencl.writer"
+
+local input_source = {}
+
+local function append(list, format, ...)
+  table.insert(list, format:format(...))
+end
+
+-- The declarations and names of the parameters, in the order in which opencl.runtime.fusion lists the arguments.
+local function list_parameters(input)
+  local declarations, names = {}, {}
+  local function add(type, name_format, ...)
+    append(names, name_format, ...)
+    append(declarations, "%s %s", type, names[#names])
+  end
+
+  add("long", "input_size")
+  for number, node in ipairs(input.nodes) do
+    if node.kind == "scalar" then add(node.dtype.c, "input_value%d", number) end
+    if node.kind == "memory" then
+      add(("global %s%s *"):format(node == input.target and "" or "const ", node.dtype.stored), "input_data%d", number)
+    end
+    if node.kind == "memory" or node.kind == "position" then add("long", "input_offset%d", number) end
+  end
+
+  for axis = 2, input.rank do add(input.coordinate_type, "input_length%d", axis) end
+  for _, node in ipairs(input.strided or {}) do
+    for axis = 1, input.rank do add("long", "input_stride%d_%d", input.numbers[node], axis) end
+  end
+  return table.concat(declarations, ", "), table.concat(names, ", ")
+end
+
+-- Where a node's element is in its memory, given i and the coordinates.
+local function address_of(input, node)
+  local number, layout = input.numbers[node], input.layouts[node]
+  local terms = { "input_offset" .. number }
+  if layout == "flat" then return terms[1] .. " + i" end
+  if layout == "single" then return terms[1] end
+
+  for axis = 1, input.rank do
+    if axis < input.rank or layout == "n" then
+      append(terms, "c%d * input_stride%d_%d", axis, number, axis)
+    elseif layout == "1" then
+      append(terms, "c%d", axis)
+    end
+  end
+  return table.concat(terms, " + ")
+end
+
+local function leaf_text(input, node)
+  local number = input.numbers[node]
+  if node.kind == "scalar" then return "input_value" .. number end
+  if node.kind == "position" then return address_of(input, node) end
+  return dtypes.load(node.dtype, "input_data" .. number, address_of(input, node))
+end
+
+-- Writes the statements that compute one expression into variables, of which the last is returned.
+-- `given` has the text of those leaves that the caller has already read.
+local function write_statements(input, root, tree_writer, given)
+  local lines, variables = {}, {}
+
+  local function compute(node)
+    if variables[node] then return variables[node] end
+    local text
+    if node.kind ~= "operation" then
+      text = given[node] or leaf_text(input, node)
+    elseif node.operands[1] and node.operands[1].is_table then
+      local number, index = input.numbers[node.operands[1]], compute(node.operands[2]).symbol.name
+      text = dtypes.load(node.dtype, "input_data" .. number, ("input_offset%d + %s"):format(number, index))
+    else
+      local operands = {}
+      for i, operand in ipairs(node.operands) do operands[i] = compute(operand) end
+      text = tree_writer:visit(expressions.operand(node.operation.build(table.unpack(operands))))
+    end
+
+    variables[node] = nodes.reference(symbols.scalar("v" .. input.numbers[node], node.dtype.c))
+    append(lines, "  %s v%d = %s;\n", node.dtype.c, input.numbers[node], text)
+    return variables[node]
+  end
+
+  local result = compute(root).symbol.name
+  return table.concat(lines) .. "  return " .. result .. ";\n"
+end
+
+local function coordinates_macro(input)
+  if input.rank == 0 then return "" end
+  local steps = { ("%s c1 = (i);"):format(input.coordinate_type) }
+  for axis = input.rank, 2, -1 do
+    append(steps, "%s c%d = c1 %% input_length%d; c1 /= input_length%d;", input.coordinate_type, axis, axis, axis)
+  end
+  return table.concat(steps, " ")
+end
+
+-- Without this a compiler may join a multiplication and an addition, and so round less often than it would if the
+-- product had been stored.
+local NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n"
+
+local TEMPLATE = [[
+typedef ${type} ${name}_t;
+static ${type} ${name}_compute(INPUT_PARAMETERS, long i${declared}) {
+${statements}}
+#define ${name}_at(i${listed}) ${name}_compute(INPUT_ARGUMENTS, i${listed})
+static ${type} ${name}_get(INPUT_PARAMETERS, long i) {
+  INPUT_COORDINATES(i)
+  return ${name}_at(i${listed});
+}
+#define ${name}(i) ${name}_get(INPUT_ARGUMENTS, i)
+]]
+
+local FOUR_TEMPLATE = [[
+static void ${name}_get_four(INPUT_PARAMETERS, long i, ${type} *out) {
+${vectors}  for (int k = 0; k < 4; k++) out[k] = ${name}(i + k);
+}
+#define ${name}_four(i, out) ${name}_get_four(INPUT_ARGUMENTS, i, out)
+]]
+
+local LANE_TEMPLATE = [[
+static ${type} ${name}_lane(INPUT_PARAMETERS, long i${lanes}) {
+${statements}}
+]]
+
+local LANES = { "x", "y", "z", "w" }
+
+-- The leaves that a GPU can read four elements of at once. A buffer's start is always aligned for that.
+local function vector_leaves(input)
+  local leaves = {}
+  if input.session.is_cpu or input.rank > 0 then return leaves end
+  for _, node in ipairs(input.nodes) do
+    local dtype = node.dtype
+    local has_vectors = dtypes.is_integer(dtype) or dtype == dtypes.float or dtype == dtypes.double
+    if node.kind == "memory" and input.layouts[node] == "flat" and has_vectors then table.insert(leaves, node) end
+  end
+  return leaves
+end
+
+-- The function inputN_four, with a path for offsets that are aligned.
+local function write_four(input, root, tree_writer, name)
+  local leaves, fields = vector_leaves(input), { name = name, type = root.dtype.c, vectors = "" }
+  if not leaves[1] then return (FOUR_TEMPLATE:gsub("%${(%l+)}", fields)) end
+
+  local given, lanes, offsets, lines, values = {}, {}, {}, {}, {}
+  for _, leaf in ipairs(leaves) do
+    local number, type = input.numbers[leaf], leaf.dtype.c
+    given[leaf] = "lane" .. number
+    append(lanes, ", %s lane%d", type, number)
+    append(offsets, "input_offset%d", number)
+    append(lines, "    %s4 four%d = *(global const %s4 *)(input_data%d + input_offset%d + i);\n", type, number, type,
+      number, number)
+    append(values, ", four%d.@", number)
+  end
+  for k, lane in ipairs(LANES) do
+    append(lines, "    out[%d] = %s_lane(INPUT_ARGUMENTS, i + %d%s);\n", k - 1, name, k - 1,
+      (table.concat(values):gsub("@", lane)))
+  end
+
+  fields.lanes, fields.statements = table.concat(lanes), write_statements(input, root, tree_writer, given)
+  fields.vectors = ("  if (((%s) & 3) == 0) {\n%s    return;\n  }\n"):format(table.concat(offsets, " | "),
+    table.concat(lines))
+  return ((LANE_TEMPLATE .. FOUR_TEMPLATE):gsub("%${(%l+)}", fields))
+end
+
+local STORE_TEMPLATE = [[
+static void input_store(INPUT_PARAMETERS, input1_t value, long i${declared}) { ${store}; }
+#define input_store_at(value, i${listed}) input_store(INPUT_ARGUMENTS, value, i${listed})
+]]
+
+---The list of the coordinates' names, with a comma before each.
+function input_source.coordinates(input)
+  local names = {}
+  for axis = 1, input.rank do names[axis] = ", c" .. axis end
+  return table.concat(names)
+end
+
+---@param input opencl.runtime.Input
+---@return string
+function input_source.write(input)
+  local definitions, tree_writer = {}, writer.new()
+  function tree_writer.helpercall_node(self, node)
+    return ("%s(%s)"):format(node.define(definitions), self:visit_all(node.arguments, ", "))
+  end
+
+  local declarations, names = list_parameters(input)
+  local parts = {}
+  append(parts, "#define INPUT_PARAMETERS %s\n#define INPUT_ARGUMENTS %s\n", declarations, names)
+  append(parts, "#define INPUT_COORDINATES(i) %s\n", coordinates_macro(input))
+
+  local listed = input_source.coordinates(input)
+  local fields = { listed = listed, declared = listed:gsub(", ", ", long ") }
+  for position, root in ipairs(input.roots) do
+    fields.name, fields.type = "input" .. position, root.dtype.c
+    fields.statements = write_statements(input, root, tree_writer, {})
+    table.insert(parts, (TEMPLATE:gsub("%${(%l+)}", fields)))
+    if not input.target then table.insert(parts, write_four(input, root, tree_writer, fields.name)) end
+  end
+
+  local target = input.target
+  if target then
+    fields.store = dtypes.store(target.dtype, "input_data" .. input.numbers[target], address_of(input, target), "value")
+    table.insert(parts, (STORE_TEMPLATE:gsub("%${(%l+)}", fields)))
+  end
+  return NO_CONTRACTION .. table.concat(definitions) .. table.concat(parts)
+end
+
+return input_source
