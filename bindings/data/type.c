@@ -1,6 +1,9 @@
 /* Type: the layout of an element. */
 #include "data/private.h"
 
+#include <clobj/image.h>
+#include <clobj/names.h>
+
 #include <string.h>
 
 const clobj_type *bind_check_type(lua_State *L, int index) {
@@ -185,6 +188,24 @@ static int core_find_type(lua_State *L) {
   return 1;
 }
 
+static int core_pixel_type(lua_State *L) {
+  const char *order_name = bind_string(L, 1, "the channel order");
+  const char *channel_name = bind_string(L, 2, "the channel type");
+  cl_ulong order, channel;
+  BIND_TRY(L, clobj_name_value(CLOBJ_NAMES_CHANNEL_ORDER, order_name, "the channel order", &order,
+                               &error));
+  BIND_TRY(L, clobj_name_value(CLOBJ_NAMES_CHANNEL_TYPE, channel_name, "the channel type", &channel,
+                               &error));
+
+  const clobj_type *type;
+  size_t size;
+  cl_image_format format = {(cl_channel_order)order, (cl_channel_type)channel};
+  BIND_TRY(L, clobj_image_pixel(format, &type, &size, &error));
+  bind_push(L, type);
+  lua_pushinteger(L, (lua_Integer)size);
+  return 2;
+}
+
 void bind_open_type(lua_State *L) {
   static const luaL_Reg fields[] = {{"name", type_name},
                                     {"kind", type_kind},
@@ -205,8 +226,10 @@ void bind_open_type(lua_State *L) {
       {"__eq", type_equal}, {"__tostring", type_name}, {"__concat", type_concat}, {NULL, NULL}};
   static const bind_class class = {
       .id = CLOBJ_CLASS_TYPE, .methods = methods, .fields = fields, .metamethods = metamethods};
-  static const luaL_Reg functions[] = {
-      {"type", core_type}, {"find_type", core_find_type}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"type", core_type},
+                                       {"find_type", core_find_type},
+                                       {"pixel_type", core_pixel_type},
+                                       {NULL, NULL}};
 
   bind_define(L, &class);
   luaL_setfuncs(L, functions, 0);

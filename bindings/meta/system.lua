@@ -83,6 +83,24 @@ function Shell:close() end
 ---@return opencl.core.Shell
 function core.start_shell(script) end
 
+---Removes a file or an empty folder, if there is one.
+---@param path string
+function core.remove(path) end
+
+---Runs a program with this process's streams, and waits for it. Meanwhile Ctrl-C and its like end only the program.
+---@param command string[] The program, which is sought on PATH, and its arguments.
+---@param variables string[] Each NAME=VALUE. They are added to this process's environment.
+---@return integer status The exit status, or minus the signal that ended it.
+function core.run_program(command, variables) end
+
+---Ends this process by a signal, without a core dump. It returns if that signal ends no process.
+---@param number integer
+function core.end_by_signal(number) end
+
+---@return string? own The file that holds these bindings: a library, or a statically linked program.
+---@return string? loader The file of the OpenCL loader.
+function core.library_paths() end
+
 ---@return number seconds On a clock that never steps back.
 function core.clock() end
 

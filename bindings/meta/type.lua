@@ -47,6 +47,13 @@ function core.type(name, options) end
 ---@return opencl.Type? type Nil unless it names a scalar or a vector.
 function core.find_type(name) end
 
+---The type in which the host holds the pixels of an image format, such as uchar4 for "rgba" and "unorm_int8".
+---@param order string
+---@param channel_type string
+---@return opencl.Type type
+---@return integer size The bytes of a pixel. One of three channels is held as three of `type`.
+function core.pixel_type(order, channel_type) end
+
 ---One typed element: a `cl.value`, or a vector or struct inside an array. Assigning to the latter changes
 ---the array. Lanes are `v[1]`, `v.x` to `v.w` and `v.s0` to `v.sF`; fields go by their names, which
 ---hide the members below.

@@ -65,6 +65,10 @@ function core.wait_workers(workers, timeout) end
 ---@field source? string The text to build.
 ---@field name? string What messages call the source.
 ---@field options? string Build options, with -D and -I among them.
+---@field program_binary? string A binary to build in place of `source`, which then only declares the kernel.
+---@field program_il? string Likewise, SPIR-V.
+---@field link_options? string Compile `source` and `units`, and link them with these options.
+---@field units? { source: string, name?: string, options?: string }[]
 ---@field check_bounds? boolean Make a checked build, and launch that.
 ---@field max_iterations? integer With `check_bounds`: how many loop iterations one work-item may make.
 ---@field binary? boolean For "build": ask for the reply's `binary`.
@@ -72,6 +76,7 @@ function core.wait_workers(workers, timeout) end
 ---@field kernel? string This and the rest are for "run".
 ---@field gsize? integer[] One to three sizes.
 ---@field lsize? integer[] As many; left out, the driver chooses.
+---@field offset? integer[] The global offset.
 ---@field args? opencl.WorkerArgument[] One for each parameter.
 ---@field runs? integer How many timed runs, each from the same inputs: 1 by default. With it,
 ---they first wait until no other worker is timing on the device, which the timeout does not count.
@@ -89,6 +94,8 @@ function core.wait_workers(workers, timeout) end
 ---shape and format; a sampler takes the last three.
 ---@class opencl.WorkerArgument
 ---@field array? opencl.Array
+---@field same_as? integer In place of `array`: the position of the argument whose buffer or image it is given.
+---@field origin? integer With `same_as` and `bytes`: where its part of that buffer begins.
 ---@field bytes? integer
 ---@field width? integer
 ---@field height? integer

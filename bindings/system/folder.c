@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -82,12 +83,18 @@ static int core_list_folder(lua_State *L) {
   return status == LUA_OK ? 1 : lua_error(L);
 }
 
+static int core_remove(lua_State *L) {
+  const char *path = bind_string(L, 1, "the path");
+  if (remove(path) != 0 && errno != ENOENT)
+    bind_fail_system(L, "remove", path, errno);
+  return 0;
+}
+
 void bind_open_folders(lua_State *L) {
-  static const luaL_Reg functions[] = {{"file_info", core_file_info},
-                                       {"real_path", core_real_path},
-                                       {"make_folder", core_make_folder},
-                                       {"list_folder", core_list_folder},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"file_info", core_file_info},     {"real_path", core_real_path},
+      {"make_folder", core_make_folder}, {"list_folder", core_list_folder},
+      {"remove", core_remove},           {NULL, NULL}};
 
   luaL_setfuncs(L, functions, 0);
 }

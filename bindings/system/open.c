@@ -67,5 +67,6 @@ void bind_open_system(lua_State *L) {
   luaL_setfuncs(L, functions, 0);
   bind_open_files(L);
   bind_open_folders(L);
+  bind_open_programs(L);
   bind_open_shell(L);
 }

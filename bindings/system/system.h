@@ -11,6 +11,7 @@ _Noreturn void bind_fail_system(lua_State *L, const char *action, const char *pa
 
 void bind_open_files(lua_State *L);
 void bind_open_folders(lua_State *L);
+void bind_open_programs(lua_State *L);
 void bind_open_shell(lua_State *L);
 
 #endif

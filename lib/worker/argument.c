@@ -178,15 +178,51 @@ static clobj_status set_sampler(const worker_argument *self, worker_session *ses
   return status;
 }
 
+/* Sets a buffer without its type: the whole of it, or if `part` is not NULL, the range in that. */
+static clobj_status set_untyped(const worker_argument *self, clobj_memory *buffer,
+                                json_object *part, clobj_kernel *kernel, clobj_error *error) {
+  clobj_memory *whole, *given = NULL;
+  CLOBJ_TRY(clobj_buffer_as(buffer, NULL, &whole, error));
+  clobj_status status = CLOBJ_OK;
+  if (part)
+    status =
+        name_argument(clobj_buffer_create_sub(whole, clobj_member_size(part, "origin"),
+                                              clobj_member_size(part, "bytes"), 0, &given, error),
+                      self, kernel, error);
+
+  if (status == CLOBJ_OK)
+    status = clobj_kernel_set_object(kernel, self->index, given ? given : whole, error);
+  clobj_release(given);
+  clobj_release(whole);
+  return status;
+}
+
+clobj_status argument_set_alias(const worker_argument *self, const worker_argument *owner,
+                                clobj_kernel *kernel, clobj_error *error) {
+  if (!owner || !owner->memory)
+    return name_argument(
+        CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "'same_as' names no buffer or image with an array"),
+        self, kernel, error);
+
+  if (owner->parameter->kind == CLOBJ_PARAMETER_IMAGE)
+    return clobj_kernel_set_object(kernel, self->index, owner->memory, error);
+  json_object *part = clobj_member(self->given, "bytes") ? self->given : NULL;
+  return set_untyped(self, owner->memory, part, kernel, error);
+}
+
 clobj_status argument_set(worker_argument *self, worker_session *session, clobj_kernel *kernel,
                           worker_placement placement, clobj_error *error) {
-  if (self->memory)
+  if (self->memory || clobj_member(self->given, "same_as"))
     return CLOBJ_OK;
 
   if (argument_is_memory(self)) {
     CLOBJ_TRY(name_argument(create_memory(self, session, placement, error), self, kernel, error));
+    if (self->is_untyped && self->parameter->kind == CLOBJ_PARAMETER_POINTER)
+      return set_untyped(self, self->memory, NULL, kernel, error);
     return clobj_kernel_set_object(kernel, self->index, self->memory, error);
   }
+  if (self->count == 1 && self->is_untyped)
+    return clobj_kernel_set_bytes(kernel, self->index, self->data, self->nbytes, error);
   if (self->count == 1)
     return clobj_kernel_set_value(kernel, self->index, self->type, self->data, error);
   if (self->count > 1)

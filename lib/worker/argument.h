@@ -10,6 +10,7 @@
 typedef struct worker_argument {
   size_t index; /* from 0 */
   const clobj_parameter *parameter;
+  bool is_untyped;    /* its type is a guess, so the kernel is given only its bytes */
   json_object *given; /* its item in the request's "args" */
   /* Its array, if it has one. That lies in shared pages, with a range of inaccessible addresses on
    * each side. */
@@ -51,6 +52,11 @@ typedef enum worker_placement {
  * does nothing if it is already set and has not moved. */
 clobj_status argument_set(worker_argument *self, worker_session *session, clobj_kernel *kernel,
                           worker_placement placement, clobj_error *error);
+
+/* Gives the kernel the memory of `owner`, which has been set, or the part of it that `self` names.
+ */
+clobj_status argument_set_alias(const worker_argument *self, const worker_argument *owner,
+                                clobj_kernel *kernel, clobj_error *error);
 
 /* Copies a buffer or an image to or from the device, and adds the time to `*nanoseconds`. */
 clobj_status argument_transfer(worker_argument *self, worker_session *session, bool upload,

@@ -3,6 +3,7 @@
 #include "program/program.h"
 #include "worker/digest.h"
 #include "worker/folders.h"
+#include "worker/parts.h"
 
 #include <clobj/checks.h>
 #include <clobj/info.h>
@@ -56,6 +57,7 @@ static void make_key(worker_build *self, json_object *request) {
   digest_add(self->key, self->unit.text, self->unit.length);
   digest_add(self->key, self->unit.options, strlen(self->unit.options));
   add_member_to_digest(self->key, request, "name");
+  parts_add_to_digest(self->key, request);
   for (size_t i = 0; i < COUNT_OF(device_keys); i++)
     add_member_to_digest(self->key, self->session->description, device_keys[i]);
 
@@ -244,7 +246,10 @@ static clobj_status build_if_changed(worker_build **fresh, worker_job *job, clob
 
   destroy(builds[0]);
   builds[0] = NULL;
-  CLOBJ_TRY(load_or_build(self, clobj_member_text(job->request, "name"), error));
+  if (parts_are_requested(job->request))
+    CLOBJ_TRY(parts_build(self, job->request, error));
+  else
+    CLOBJ_TRY(load_or_build(self, clobj_member_text(job->request, "name"), error));
   builds[0] = self;
   *fresh = NULL;
   return CLOBJ_OK;
@@ -264,6 +269,7 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
   add_member_to_digest(fresh->request_digest, job->request, "name");
   add_member_to_digest(fresh->request_digest, job->request, "options");
   add_member_to_digest(fresh->request_digest, job->envelope, "folder");
+  parts_add_to_digest(fresh->request_digest, job->request);
   move_to_front(session, fresh->request_digest);
 
   clobj_status status = CLOBJ_OK;

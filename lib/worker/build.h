@@ -18,7 +18,8 @@ typedef struct worker_build {
   bool cached;             /* whether the signatures came from the cache */
   bool from_binary;        /* whether the program did too */
   bool wants_binary;       /* whether its binary should be cached after a run */
-  bool has_variables;      /* at program scope, which one run leaves changed for the next */
+  bool has_guessed_types; /* the signatures come from a declaration, and not from the real source */
+  bool has_variables;     /* at program scope, which one run leaves changed for the next */
   /* The last kernel found to need its buffers aligned, and to how many bytes. */
   const clobj_signature *aligned_kernel;
   size_t alignment;

@@ -174,6 +174,18 @@ static clobj_status transfer_timed(run *self, worker_argument *argument, bool up
   return status;
 }
 
+/* An alias is set for every launch, as its owner's buffer may be a new one. */
+static clobj_status set_aliases(run *self, clobj_error *error) {
+  EACH_ARGUMENT(self) {
+    if (!clobj_member(argument->given, "same_as"))
+      continue;
+    size_t index = clobj_member_size(argument->given, "same_as") - 1;
+    const worker_argument *owner = index < self->watch.count ? &self->watch.arguments[index] : NULL;
+    CLOBJ_TRY(argument_set_alias(argument, owner, self->kernel, error));
+  }
+  return CLOBJ_OK;
+}
+
 static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
   if (self->launches == 1)
     silence_stdout(self);
@@ -190,7 +202,7 @@ static clobj_status prepare_launch(run *self, bool at_end, clobj_error *error) {
     if (argument_is_memory(argument))
       CLOBJ_TRY(transfer_timed(self, argument, true, error));
   }
-  return CLOBJ_OK;
+  return set_aliases(self, error);
 }
 
 static clobj_status launch_timed(run *self, clobj_error *error) {
@@ -226,8 +238,8 @@ static clobj_status launch_timed(run *self, clobj_error *error) {
 static clobj_status launch_serial(run *self, cl_command_queue queue, clobj_error *error) {
   const size_t *local = self->range.local[0] ? self->range.local : self->signature->required_size;
   CLOBJ_TRY(CLOBJ_CALL(error, clEnqueueNDRangeKernel, queue, clobj_handle(self->kernel),
-                       self->range.dimensions, NULL, self->range.global, local[0] ? local : NULL, 0,
-                       NULL, NULL));
+                       self->range.dimensions, self->range.offset, self->range.global,
+                       local[0] ? local : NULL, 0, NULL, NULL));
   return CLOBJ_CALL(error, clFinish, queue);
 }
 
@@ -400,6 +412,7 @@ static clobj_status open_arguments(run *self, clobj_error *error) {
   EACH_ARGUMENT(self) {
     argument->index = (size_t)(argument - self->watch.arguments);
     argument->parameter = &self->signature->parameters[argument->index];
+    argument->is_untyped = self->build->has_guessed_types;
     if (argument_open(argument, self->job, error) != CLOBJ_OK) {
       clobj_kernel_blame(self->kernel, argument->index, error);
       return error->kind;
@@ -424,9 +437,12 @@ static void prepare_shared(run *self) {
 static clobj_status read_range(run *self, clobj_error *error) {
   json_object *gsize = clobj_member(self->job->request, "gsize");
   json_object *lsize = clobj_member(self->job->request, "lsize");
+  json_object *offset = clobj_member(self->job->request, "offset");
   self->range.dimensions = (unsigned)clobj_list_length(gsize);
   for (unsigned i = 0; i < self->range.dimensions; i++) {
     self->range.global[i] = json_object_get_uint64(json_object_array_get_idx(gsize, i));
+    if (i < clobj_list_length(offset))
+      self->range.offset[i] = json_object_get_uint64(json_object_array_get_idx(offset, i));
     if (!lsize)
       continue;
 

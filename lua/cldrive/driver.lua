@@ -4,6 +4,7 @@ local check = require "opencl.check"
 local call = require "cldrive.internal.driver.call"
 local engine = require "cldrive.internal.engine"
 local launch = require "cldrive.internal.engine.launch"
+local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.options"
 local planner = require "cldrive.internal.plan.planner"
 local programs = require "cldrive.internal.engine.program"
@@ -27,7 +28,7 @@ end
 ---@param given cldrive.RunOptions
 ---@return cldrive.Record
 function driver.run(given)
-  local settings = options.resolve(options.run, given)
+  local settings = operand.resolve(options.run, given)
   local session <close> = sessions.open(settings)
   local built = engine.build(session, settings)
 
@@ -82,7 +83,9 @@ function driver.replay(record, given)
   local session <close> = sessions.open(options.resolve(replay.options, given))
 
   if type(record) == "string" then record = core.json_decode(record) end
-  return replay.run(session, reader.check(record), given or {})
+  record = reader.check(record)
+  reader.locate_files(record, "")
+  return (replay.run(session, record, given or {}))
 end
 
 ---A record as one line of JSON, as `--format json` prints it.

@@ -26,7 +26,7 @@ INCLUDES := -Ilib/include -Ibindings/include -I$(BUILD)/generated $(call package
 # usage: $(call sources,FOLDER) and $(call objects,SOURCES)
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-LIB_OBJECTS := $(call objects,$(filter-out lib/worker/%,$(call sources,lib)))
+LIB_OBJECTS := $(call objects,$(filter-out lib/worker/% lib/layer/%,$(call sources,lib)))
 BINDING_OBJECTS := $(call objects,$(filter-out bindings/host/%,$(call sources,bindings))) \
   $(BUILD)/obj/modules.o
 # Rule files add generated modules to this list.

@@ -21,6 +21,11 @@
  *   source    string   Required: the text to build.
  *   name      string   What messages call the source.
  *   options   string   Build options, including -D and -I.
+ *   program_binary  string   The bytes of a binary to build in place of `source`, which then only
+ *                            declares the kernel.
+ *   program_il      string   Likewise, of SPIR-V.
+ *   link_options    string   Compile `source` and `units`, and link them with these options.
+ *   units           objects  Each has the strings source, name and options.
  *   check_bounds    boolean  Make a checked build, and launch that; see checks.h. If the source
  *                            cannot be checked, the reply is CLOBJ_ERROR_UNSUPPORTED.
  *   max_iterations  size     With `check_bounds`: in place of CLOBJ_DEFAULT_MAX_ITERATIONS.
@@ -29,6 +34,7 @@
  *   kernel    string   Required: the kernel's name.
  *   gsize     sizes    Required: the global size, in one to three dimensions.
  *   lsize     sizes    The local size, in as many. Without it, the driver chooses.
+ *   offset    sizes    The global offset.
  *   args      objects  One argument for each parameter; see below.
  *   runs      size     How many timed runs, each from the same inputs: 1 by default. If it is
  *                      given, they first wait until no other worker is timing on the device.
@@ -47,8 +53,10 @@
  *   local pointer  The size `bytes`, and no array.
  *   image          The sizes width, height, depth and array_size, the strings channel_order
  *                  ("rgba" by default) and channel_type ("float"), and an array.
- *   sampler        The boolean normalized_coords, the strings addressing_mode ("clamp_to_edge"
- *                  by default) and filter_mode ("nearest"), and no array.
+ *   alias          The size same_as: the position, from 1, of the buffer or image that it is given.
+ *                  For a part of a buffer, also the sizes origin and bytes. No array, and no
+ * output. sampler        The boolean normalized_coords, the strings addressing_mode
+ * ("clamp_to_edge" by default) and filter_mode ("nearest"), and no array.
  *
  * THE MEMBERS OF A REPLY
  *

@@ -16,8 +16,9 @@ local several = require "cldrive.internal.options.several"
 
 local batch = {}
 
----A batch takes its sources from `paths`, so it has neither `file` nor `source`.
-local RUN_ROWS = options.filter(options.run, function(row) return row.name ~= "file" and row.name ~= "source" end)
+---A batch takes its sources from `paths`, so it has neither `file` nor `source`, nor the options for a record.
+local RUN_ROWS = options.filter(options.run,
+  function(row) return row.name ~= "file" and row.name ~= "source" and not row.of_record end)
 local REPEATED_ROWS = several.rows("per_record", "; may be repeated")
 
 ---@type cldrive.Option[]

@@ -2,7 +2,9 @@
 local core = require "opencl.core"
 local batch = require "cldrive.internal.batch"
 local files = require "cldrive.internal.batch.files"
+local join = require("cldrive.internal.options").join
 local options = require "cldrive.internal.batch.options"
+local outcome = require "cldrive.internal.record.outcome"
 local progress = require "cldrive.internal.jobs.progress"
 local report = require "cldrive.internal.record.report"
 
@@ -18,6 +20,8 @@ local function collect_paths(given)
 end
 
 local function main(given, streams)
+  local is_strict = given.strict
+  given.strict = nil
   collect_paths(given)
   if given.output == "-" then given.output = nil end
 
@@ -39,14 +43,20 @@ local function main(given, streams)
 
   report.notes(result.notes)
   core.write("messages", progress.tally("record", result.written + result.resumed, result.resumed, result.counts))
-  return 0
+
+  local passed = result.counts.PASS or 0
+  if is_strict and passed < result.written + result.resumed then return outcome.EXIT.failed end
+  return outcome.EXIT.passed
 end
 
 ---@type cldrive.Command
 return {
   description = "Runs every kernel of every file, and writes a record for each kernel, size and device.\n"
-    .. "It exits with 0 once they are all written, whatever the kernels did.",
+    .. "It exits with 0 once they are all written, whatever the kernels did, unless you give --strict.",
   operand = { name = "paths", value = "PATH...", count = "*", help = "files, and folders to search for *.cl" },
-  options = options.rows,
+  options = join(options.rows, {
+    { name = "strict", flags = "--strict", kind = "switch", group = "Expected results",
+      help = "exit with 1 if any record is no PASS, including those from before --resume" },
+  }),
   main = main,
 }

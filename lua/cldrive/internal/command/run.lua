@@ -4,6 +4,7 @@
 -- while the worker starts its driver.
 local check = require "opencl.check"
 local flags = require "cldrive.internal.options.flags"
+local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.options"
 local output = require "cldrive.internal.command.output"
 local read_program = require "cldrive.internal.command.read_program"
@@ -130,7 +131,10 @@ local function main(given, streams)
   local modes = take_modes(given)
   local prints_record = given.format == "json"
   local show = output.take_printer(given, streams)
-  local settings = options.resolve(options.run, given)
+  local settings = operand.resolve(options.run, given)
+  for _, row in ipairs(options.having(options.run, "tolerance")) do
+    if given[row.name] and not settings.expect then check.fail("value", "%s needs --expect", flags.long(row)) end
+  end
 
   if modes.clinfo then return list_devices(settings, streams) end
   if modes.signature then return print_signatures(settings, streams) end
@@ -145,7 +149,8 @@ end
 ---@type cldrive.Command
 return {
   description = "Reads an OpenCL kernel, makes inputs for it, runs it, and prints its outputs.",
-  operand = { name = "file", value = "FILE", count = "?", help = "the OpenCL C source (default: stdin)" },
+  operand = { name = "file", value = "FILE", count = "?",
+    help = "the OpenCL C source (default: stdin), or a record" },
   options = ROWS,
   main = main,
 }

@@ -3,6 +3,7 @@
 local check = require "opencl.check"
 local engine = require "cldrive.internal.engine"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
+local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.options"
 local paired_run = require "cldrive.internal.compare.paired_run"
 local programs = require "cldrive.internal.engine.program"
@@ -85,7 +86,9 @@ local function is_same_launch(builds, first, second)
   if builds[1].device.id ~= builds[2].device.id then return false end
   if fingerprint.source(builds[1]) ~= fingerprint.source(builds[2]) then return false end
 
-  local function launch_digest(record) return fingerprint.of { record.kernel, record.gsize, record.lsize } end
+  local function launch_digest(record)
+    return fingerprint.of { record.kernel, record.gsize, record.lsize or false, record.plan.offset or false }
+  end
   return launch_digest(first) == launch_digest(second)
 end
 
@@ -107,7 +110,7 @@ end
 ---@param given cldrive.CompareOptions
 ---@return cldrive.Comparison
 function compare.run(given)
-  local settings = options.resolve(compare.options, given)
+  local settings = operand.resolve(compare.options, given)
   local sides, sides_differ = split_settings(settings)
   local result = { format = records.FORMAT, outcome = "PASS", message = "", mismatches = {}, records = {} }
 

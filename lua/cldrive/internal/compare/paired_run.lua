@@ -3,10 +3,11 @@
 --
 -- Parameters are paired by their order, with local ones left out. Local memory holds no input and no result, so each
 -- kernel may use it in its own way.
-local core = require "opencl.core"
 local check = require "opencl.check"
 local engine = require "cldrive.internal.engine"
-local merge = require("cldrive.internal.options").merge
+local generators = require "cldrive.internal.options.generators"
+local mismatch = require "cldrive.internal.record.mismatch"
+local options = require "cldrive.internal.options"
 local outcome = require "cldrive.internal.record.outcome"
 local planner = require "cldrive.internal.plan.planner"
 local plans = require "cldrive.internal.plan"
@@ -21,31 +22,12 @@ local paired_run = {}
 ---@class cldrive.Tolerances
 
 ---@type cldrive.Option[]
-paired_run.options = {
-  { name = "ulp", flags = "--ulp", kind = "integer", value = "N", group = "Tolerance",
-    help = "floats agree when they are at most N steps of their type apart", resume = "elsewhere" },
-  { name = "rtol", flags = "--rtol", kind = "amount", value = "X", group = "Tolerance",
-    help = "or when they differ by at most X times the larger magnitude", resume = "elsewhere" },
-  { name = "atol", flags = "--atol", kind = "amount", value = "X", group = "Tolerance",
-    help = "or when they differ by at most X", resume = "elsewhere" },
-}
+paired_run.options = options.having(options.run, "tolerance")
 
 ---The first kernel of a pair, after it has run.
 ---@class cldrive.Baseline
 ---@field kernel cldrive.Kernel
 ---@field record cldrive.Record It still has the values of its outputs.
-
----An argument in which two runs disagree.
----@class cldrive.Mismatch
----@field name string The argument's name in the first kernel.
----@field index integer The first element that disagrees, from 0.
----@field member string Where in that element, such as ".pos.s1"; empty for a scalar.
----@field values (number|string)[] The number there in the first run, and in the second.
----@field count integer How many elements disagree.
----@field absolute number The largest absolute error.
----@field relative number The largest relative error.
----@field ulp number The largest error in steps between neighbouring floats.
----@field message string
 
 ---@param kernel cldrive.Kernel
 ---@return integer[] paired The positions of the parameters that are not local.
@@ -58,8 +40,8 @@ local function split_positions(kernel)
   return paired, locals
 end
 
----Returns the sizes of the second kernel's local arguments, by name. The user's own sizes come first. With `fit`, the
----others get the sizes that were fitted for the baseline, multiplied if the second kernel has a larger work-group.
+---Returns the sizes of the second kernel's local arguments, by name. The user's own sizes come first. With `fit` or a
+---record, the others get the baseline's sizes, multiplied if the second kernel has a larger work-group.
 local function local_inputs(baseline, kernel, settings)
   local given = settings.args or {}
   local _, baseline_locals = split_positions(baseline.kernel)
@@ -67,7 +49,7 @@ local function local_inputs(baseline, kernel, settings)
 
   local growth = 1
   if settings.lsize then
-    growth = sizes.divide_up(sizes.product(sizes.three(settings.lsize)), sizes.product(baseline.record.lsize))
+    growth = sizes.divide_up(sizes.product(sizes.three(settings.lsize)), sizes.product(baseline.record.plan.lsize))
   end
 
   local inputs = {}
@@ -75,7 +57,7 @@ local function local_inputs(baseline, kernel, settings)
     local name = kernel.args[position].name
     if given[name] then
       inputs[name] = given[name]
-    elseif settings.fit and baseline_locals[number] then
+    elseif (settings.fit or settings.recorded) and baseline_locals[number] then
       inputs[name] = baseline.record.plan.args[baseline_locals[number]].count * growth
     end
   end
@@ -141,7 +123,9 @@ local function same_input(baseline, first_position, second, second_position, def
   -- The numbers of `rand` depend on the argument's position and, for integers, on its count. Lists and files are tied
   -- to their type. Where the recipe would so give other bytes, the baseline's array takes its place.
   local needs_array
-  if recipe.generator == "rand" then
+  if recipe.same_as then
+    needs_array = false
+  elseif generators.is_random(recipe.generator) then
     needs_array = regrouped or first_position ~= second_position
   else
     needs_array = regrouped and not recipe.generator
@@ -150,7 +134,7 @@ local function same_input(baseline, first_position, second, second_position, def
   if needs_array then
     local array = recipes.array(original, first, plan.seed, first_position) --[[@as opencl.Array]]
     recipe.values = regrouped and array:as(second.type) or array
-    recipe.generator, recipe.limit, recipe.file, recipe.digest = nil, nil, nil, nil
+    recipe.generator, recipe.limit, recipe.file, recipe.digest, recipe.verbatim = nil, nil, nil, nil, nil
   end
   return recipe
 end
@@ -163,14 +147,16 @@ local function second_settings(baseline, kernel, settings)
 
   local gsize = settings.gsize or table.move(first_plan.gsize, 1, first_plan.dimensions, 1, {})
   local lsize = settings.lsize
-  if not lsize and not kernel.required_size and gsize[1] % first_plan.lsize[1] == 0 then lsize = first_plan.lsize end
+  local suits = not kernel.required_size and gsize[1] % first_plan.lsize[1] == 0
+  if not lsize and suits and not first_plan.auto_lsize then lsize = first_plan.lsize end
 
   -- The planner makes local arguments as large as the largest buffer, so it must know how large that will be.
   local size = 1
   for _, position in ipairs((split_positions(baseline.kernel))) do
     size = math.max(size, first_plan.args[position].count or 1)
   end
-  return { seed = first_plan.seed, size = size, args = args, gsize = gsize, lsize = lsize }
+  return { seed = first_plan.seed, size = size, args = args, gsize = gsize, lsize = lsize,
+    auto_lsize = first_plan.auto_lsize, offset = settings.offset or first_plan.offset }
 end
 
 local function make_plan(baseline, built, kernel, settings)
@@ -181,73 +167,14 @@ local function make_plan(baseline, built, kernel, settings)
   end
 
   local plan = planner.make(built, kernel, second_settings(baseline, kernel, settings))
+  local second_names = {}
   for number, position in ipairs(second_positions) do
     local default = plan.args[position]
     plan.args[position] = same_input(baseline, first_positions[number], kernel.args[position], position, default)
+    second_names[baseline.record.plan.args[first_positions[number]].name] = default.name
   end
+  for _, recipe in ipairs(plan.args) do recipe.same_as = second_names[recipe.same_as] end
   return plan
-end
-
----Returns the name of the member that holds a byte of an element, such as ".pos.s1".
-local function member_at(type, offset)
-  if type.kind == "scalar" then return "" end
-
-  if type.element then
-    local index = offset // type.element.size
-    local selector = type.kind == "vector" and ".s%x" or "[%d]"
-    return selector:format(index) .. member_at(type.element, offset % type.element.size)
-  end
-
-  -- In a union, the search starts at the member that is compared.
-  for position = type.main_member or 1, type.count do
-    local field = type.fields[position]
-    if offset >= field.offset and offset < field.offset + field.type.size then
-      local selector = field.name == "" and "" or "." .. field.name
-      return selector .. member_at(field.type, offset - field.offset)
-    end
-  end
-  return ""
-end
-
----Returns a number as the output prints it. A ulong from 2^63 on is returned as text, since Lua would make it negative.
-local function as_printed(value, text)
-  if math.type(value) ~= "integer" then return core.parse_number(text) end
-  if value < 0 and not text:find("^%-") then return text end
-  return value
-end
-
----Formats a number with three significant digits, and with a decimal point in every locale.
-local function three_digits(number) return (("%.3g"):format(number):gsub(",", ".")) end
-
----@param difference opencl.Difference
-local function largest_error_text(difference)
-  if math.type(difference.a) == "integer" then return core.format_number(difference.absolute) end
-  return ("%s (relative %s, %s ULP)"):format(
-    three_digits(difference.absolute), three_digits(difference.relative), three_digits(difference.ulp))
-end
-
----@param arg cldrive.RecordArg The baseline's argument.
----@param difference opencl.Difference
----@param labels string[]
----@return cldrive.Mismatch
-local function describe_mismatch(arg, difference, labels)
-  local index = difference.index - 1
-  local member = member_at((arg.values --[[@as opencl.Array]]).type, difference.offset)
-  local message = ("%s[%d]%s is %s in %s and %s in %s; %d of %d elements differ%s, and the largest error is %s"):format(
-    arg.name, index, member, difference.a_text, labels[1], difference.b_text, labels[2],
-    difference.count, arg.count, difference.count == 1 and "s" or "", largest_error_text(difference))
-
-  return {
-    name = arg.name,
-    index = index,
-    member = member,
-    values = { as_printed(difference.a, difference.a_text), as_printed(difference.b, difference.b_text) },
-    count = difference.count,
-    absolute = difference.absolute,
-    relative = difference.relative,
-    ulp = difference.ulp,
-    message = message,
-  }
 end
 
 ---Runs the first kernel of a pair.
@@ -258,7 +185,9 @@ end
 ---@return cldrive.Baseline
 function paired_run.run_baseline(built, name, settings, skip_unknown_inputs)
   local kernel = programs.kernel(built, name)
-  if skip_unknown_inputs then settings = merge(settings, { args = planner.inputs_of(kernel, settings.args) }) end
+  if skip_unknown_inputs then
+    settings = options.merge(settings, { args = planner.inputs_of(kernel, settings.args) })
+  end
   return { kernel = kernel, record = engine.run(built, kernel.name, settings) }
 end
 
@@ -282,7 +211,6 @@ end
 ---@param labels string[] What messages call the two runs.
 ---@return cldrive.Mismatch[]
 function paired_run.mismatches(baseline, built, record, settings, labels)
-  local tolerance = { ulp = settings.ulp, relative = settings.rtol, absolute = settings.atol }
   local first_positions = split_positions(baseline.kernel)
   local second_positions = split_positions(programs.kernel(built, record.kernel))
 
@@ -290,10 +218,7 @@ function paired_run.mismatches(baseline, built, record, settings, labels)
   for number, position in ipairs(first_positions) do
     local first, second = baseline.record.args[position], record.args[second_positions[number]]
     if first.digest and first.digest ~= second.digest then
-      local first_values = first.values --[[@as opencl.Array]]
-      local second_values <close> = (second.values --[[@as opencl.Array]]):as(first_values.type)
-      local difference = first_values:compare(second_values, tolerance)
-      if difference then table.insert(mismatches, describe_mismatch(first, difference, labels)) end
+      mismatches[#mismatches + 1] = mismatch.find(first, second.values --[[@as opencl.Array]], settings, labels)
     end
   end
   return mismatches

@@ -56,7 +56,7 @@ local function refilled(original, content)
   plan.seed = plan.seed ~ 1
 
   for _, recipe in ipairs(plan.args) do
-    if recipe.kind == "buffer" or recipe.kind == "image" then
+    if (recipe.kind == "buffer" or recipe.kind == "image") and not recipe.same_as then
       recipe.generator, recipe.values, recipe.file = nil, nil, nil
       if type(content) == "string" then
         recipe.generator = content

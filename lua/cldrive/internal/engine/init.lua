@@ -104,17 +104,26 @@ function engine.execute(built, plan, settings)
   -- The folder is made first, so that a bad path is reported before a long run and not after it.
   if settings.save then core.make_folder(settings.save) end
 
+  local kernel = programs.kernel(built, plan.kernel)
+  local expect = settings.expect and require "cldrive.internal.engine.expect"
+  local expected
+  if expect then
+    local ok, result = pcall(expect.read, settings.expect, kernel, plan)
+    if not ok then return records.of_failure(built, plan.kernel, settings, outcome.of_error(result)) end
+    expected = result
+  end
+
   local started = core.clock()
   local result = launch.run(built, plan, settings)
   local failure, note = check_by_rerunning(built, plan, settings, result, core.clock() - started)
 
   -- Where an overrun comes from a size that cldrive had to guess, the kernel is not to blame.
-  local kernel = programs.kernel(built, plan.kernel)
   local overruns = result.reply and overruns_of(result.reply, kernel)
   local guess = overruns and sizes.wrong_guess(plan, kernel, overruns)
   if guess then failure = { outcome = "UNSUPPORTED_ARGUMENTS", message = guess } end
 
   local record = records.of_launch(built, kernel, plan, settings, result, failure)
+  if expect then expect.judge(record, expected, settings) end
   records.add_notes(record, { note })
   records.add_notes(record, { built.device.note })
   return record

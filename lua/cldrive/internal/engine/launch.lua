@@ -1,5 +1,6 @@
 -- Runs one plan on a worker: makes the inputs, sends the request, and collects the outputs.
 local core = require "opencl.core"
+local aliases = require "cldrive.internal.plan.aliases"
 local oclgrind = require "cldrive.internal.engine.oclgrind"
 local outcome = require "cldrive.internal.record.outcome"
 local programs = require "cldrive.internal.engine.program"
@@ -32,12 +33,19 @@ local function make_request(built, plan)
   local request = programs.request(built, "run")
   request.kernel, request.args = plan.kernel, {}
   request.gsize = table.move(plan.gsize, 1, plan.dimensions, 1, {})
-  request.lsize = table.move(plan.lsize, 1, plan.dimensions, 1, {})
+  if not plan.auto_lsize then request.lsize = table.move(plan.lsize, 1, plan.dimensions, 1, {}) end
+  if plan.offset then request.offset = table.move(plan.offset, 1, plan.dimensions, 1, {}) end
+  aliases.fit_to_owners(plan, kernel)
 
   local inputs = {}
   for position, recipe in ipairs(plan.args) do
-    inputs[position] = recipes.array(recipe, kernel.args[position], plan.seed, position)
-    request.args[position] = recipes.argument(recipe, kernel.args[position], inputs[position])
+    local parameter = kernel.args[position]
+    if recipe.same_as then
+      request.args[position] = aliases.argument(plan, recipe, parameter)
+    else
+      inputs[position] = recipes.array(recipe, parameter, plan.seed, position)
+      request.args[position] = recipes.argument(recipe, parameter, inputs[position])
+    end
   end
   return request, inputs
 end
@@ -125,6 +133,10 @@ function launch.run(built, plan, settings, extra)
     for position, input in pairs(inputs) do
       result.outputs[position] = result.reply.outputs[position] or input:copy()
     end
+
+    local kernel = programs.kernel(built, plan.kernel)
+    aliases.add_arrays(plan, kernel, result.inputs)
+    aliases.add_arrays(plan, kernel, result.outputs)
   end
   return result
 end

@@ -11,6 +11,7 @@ local signature = require "cldrive.internal.engine.signature"
 ---@class cldrive.Program
 ---@field origin cldrive.Plan The part of a plan that describes the source: its path, digests and build options.
 ---@field unit opencl.Unit The text with its includes written in.
+---@field parts? table The members of a request for `origin.program`.
 ---@field session cldrive.Session
 ---@field choice opencl.DeviceChoice
 ---@field sanitize? boolean
@@ -50,6 +51,11 @@ end
 local function build_options(settings)
   local options = {}
   if settings.optimizations == false then options[#options + 1] = "-cl-opt-disable" end
+  if settings.recorded then
+    local recorded = require("cldrive.internal.options.words").without_redefined(settings.recorded.build_options,
+      join_options { defines = settings.defines, options = settings.build_options })
+    if recorded ~= "" then options[#options + 1] = recorded end
+  end
   if settings.build_options ~= "" then options[#options + 1] = settings.build_options end
   return join_options { defines = settings.defines, include_dirs = settings.include_dirs,
     options = table.concat(options, " ") }
@@ -71,6 +77,7 @@ local function read_unit(self)
   for position, include in ipairs(self.unit.includes) do
     origin.includes[position] = { file = include.path, digest = core.digest(include.text) }
   end
+  if origin.program then self.parts = require("cldrive.internal.engine.parts").read(origin.program) end
 end
 
 ---Reads the source and its includes. An error in doing so becomes the program's `failure`.
@@ -84,8 +91,10 @@ function program.read(settings)
   local self = {
     origin = { file = settings.file, source = settings.source, includes = {}, build_options = build_options(settings) },
   }
+  if settings.recorded and settings.file then self.origin.program = settings.recorded.programs[settings.file] end
+
   local ok, err = pcall(read_unit, self)
-  if not ok then self.failure = failure_of(err, "cldrive", WHILE_READING) end
+  if not ok then self.unit, self.failure = nil, failure_of(err, "cldrive", WHILE_READING) end
   return self
 end
 
@@ -136,9 +145,11 @@ end
 ---@param action "build"|"run"
 ---@return opencl.WorkerRequest
 function program.request(self, action)
-  return { action = action, device = self.choice, sanitize = self.sanitize,
+  local request = { action = action, device = self.choice, sanitize = self.sanitize,
     check_bounds = self.check_bounds, max_iterations = self.max_iterations,
     source = self.unit.text, name = program.name(self), options = self.unit.options }
+  for key, value in pairs(self.parts or {}) do request[key] = value end
+  return request
 end
 
 ---Builds a program that has been read, on the device that the settings choose. Raises only for trouble
@@ -151,6 +162,7 @@ function program.build(original, session, settings)
   local self = { origin = original.origin, unit = original.unit, session = session, choice = sessions.choice(settings),
     sanitize = settings.sanitize, check_bounds = settings.check_bounds, max_iterations = settings.max_iterations,
     seconds = 0 }
+  self.parts = original.parts
   if not self.unit then
     self.failure = original.failure
     return self

@@ -55,6 +55,10 @@ end
 function fingerprint.options(rows, settings)
   local values = options.for_resume(rows, settings)
   values.args = describe_input(settings.args or {})
+  if settings.expect then
+    values.expect = describe_input(settings.expect)
+    for _, row in ipairs(options.having(options.run, "tolerance")) do values[row.name] = settings[row.name] end
+  end
   return fingerprint.of(values)
 end
 

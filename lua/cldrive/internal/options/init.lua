@@ -27,6 +27,8 @@ local kinds = require "cldrive.internal.options.kinds"
 ---@field emit_c? boolean `cldrive.emit_c` takes it.
 ---@field per_side? boolean A comparison takes one value for each of its two sides.
 ---@field per_record? boolean A batch takes several values, and writes a record for each.
+---@field of_record? boolean It applies only where `file` is a record.
+---@field tolerance? boolean It says when floats agree. A record keeps it only together with `expect`.
 ---@field needs_run? boolean It is refused with the flags that run no kernel, such as `--signature`.
 ---@field requires? string|false The name of an option without which it is refused.
 ---@field excludes? string The name of an option with which it is refused.
@@ -167,6 +169,7 @@ function options.for_record(settings, has_plan)
   local values = {}
   for _, row in ipairs(options.run) do
     local is_left_out = row.record == "never" or (row.record == "without_plan" and has_plan)
+    if row.tolerance and not settings.expect then is_left_out = true end
     if not is_left_out then values[row.name] = settings[row.name] end
   end
   return values

@@ -133,6 +133,20 @@ local function check_sizes(value, label)
   return spelling.with_note(sizes, spelling.note_of(given))
 end
 
+---As sizes, but a number may be 0.
+local function check_offsets(value, label)
+  local given = check.type(value, "number|table|string", label)
+  if type(value) == "string" then given = spelling.sizes(value) end
+  if type(value) == "number" then given = { value } end
+  if not given or #given < 1 or #given > MAX_DIMENSIONS then
+    check.fail("value", "%s takes one to three numbers with commas between, such as 16,0", label)
+  end
+
+  local offsets = {}
+  for axis = 1, #given do offsets[axis] = check_integer(given[axis], label, {}) end
+  return offsets
+end
+
 ---A size for tuning, as the text of expressions. Plain numbers may also be written as they are for a single run.
 local function check_formula(value, label)
   -- A text such as "8 +2" is taken as a sum, though it would also read as a list of two numbers.
@@ -247,6 +261,7 @@ kinds.formula = { type = "any", check = check_formula }
 kinds.generator = { type = "string", check = check_generator }
 kinds.integer = { type = "integer", check = check_integer, parse = parse_number }
 kinds.number = { type = "number|string", check = check_number }
+kinds.offsets = { type = "integer|integer[]|string", check = check_offsets }
 kinds.parameters = { type = "table|string", check = check_definitions, many = true }
 kinds.seconds = { type = "number", check = check_seconds, parse = parse_number }
 kinds.several = { check = check_several, many = true }

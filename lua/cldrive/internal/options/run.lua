@@ -21,7 +21,7 @@ end
 
 group("Source", {
   { name = "file", kind = "text",
-    help = "the source's path",
+    help = "the source's path, or that of a record",
     resume = "elsewhere", record = "never", per_side = true },
 
   { name = "source", kind = "source",
@@ -31,6 +31,14 @@ group("Source", {
   { name = "kernel", flags = "-k --kernel", kind = "text", value = "NAME",
     help = "the kernel to run, where the source has several",
     record = "never", per_side = true, drive = true, emit_c = true },
+
+  { name = "record", flags = "--record", kind = "integer", value = "N", min = 1,
+    help = "where FILE holds several records: the N-th, from 1",
+    resume = "elsewhere", record = "never", of_record = true },
+
+  { name = "source_file", flags = "--source", kind = "text", value = "FILE",
+    help = "where FILE is a record: run this source in place of the recorded one, on the same inputs",
+    resume = "elsewhere", record = "never", of_record = true, replay = true },
 
   { name = "defines", flags = "-D --define", kind = "defines", value = "NAME[=VALUE]",
     help = "define a macro", doc = 'the macros to define: `{ "N=4" }` or `{ N = 4 }`',
@@ -90,7 +98,8 @@ group("Inputs", {
     resume = "always", record = "never" },
 
   { name = "args", flags = "--arg", kind = "assignments", value = "NAME=VALUE",
-    help = "one argument: a number, a comma list, GENERATOR:COUNT (WxH for an image), @FILE (.npy, PNG or raw) or null",
+    help = "one argument: a number, a comma list, GENERATOR:COUNT (WxH for an image), @FILE (.npy, PNG or raw), "
+      .. "same:OTHER or null; an image may begin with its format, as in r/unorm_int8:rand:8x8",
     doc = "inputs of your own, by the parameter's name or position",
     resume = "elsewhere", record = "without_plan" },
 
@@ -101,6 +110,10 @@ group("Inputs", {
   { name = "lsize", flags = "-l --lsize", kind = "sizes", value = "X[,Y[,Z]]",
     help = "the local size (default: what the kernel requires, else 32,1,1 or the nearest that fits)",
     resume = "elsewhere", record = "without_plan", per_side = true, per_record = true },
+
+  { name = "offset", flags = "--offset", kind = "offsets", value = "X[,Y[,Z]]",
+    help = "the global offset, at which get_global_id begins (default: 0)",
+    record = "without_plan", per_side = true },
 
   { name = "fit", flags = "--fit", kind = "switch",
     help = "find sizes and inputs with which the kernel does real work in bounds, and print them as flags",
@@ -136,6 +149,25 @@ group("Running", {
   { name = "sanitize", flags = "--sanitize", kind = "switch",
     help = "run on Oclgrind, and report invalid accesses, data races, barrier divergence and uninitialized values",
     replay = true },
+})
+
+group("Expected results", {
+  { name = "expect", flags = "--expect", kind = "assignments", value = "NAME=VALUE",
+    help = "fail with MISMATCH unless an argument ends as this: a comma list, one number for all, or @FILE",
+    doc = "what arguments must hold after the run, by name or position; otherwise the outcome is `MISMATCH`",
+    resume = "elsewhere", replay = true, needs_run = true },
+
+  { name = "ulp", flags = "--ulp", kind = "integer", value = "N",
+    help = "floats agree when they are at most N steps of their type apart",
+    resume = "elsewhere", replay = true, tolerance = true },
+
+  { name = "rtol", flags = "--rtol", kind = "amount", value = "X",
+    help = "or when they differ by at most X times the larger magnitude",
+    resume = "elsewhere", replay = true, tolerance = true },
+
+  { name = "atol", flags = "--atol", kind = "amount", value = "X",
+    help = "or when they differ by at most X",
+    resume = "elsewhere", replay = true, tolerance = true },
 })
 
 group("Output", {

@@ -126,6 +126,26 @@ function files.load(path, type, parameter, rank)
   return (core.load_array(path, type))
 end
 
+---Reads a file that `cldrive capture` wrote. Nothing is converted, so padding and the bits of a NaN stay as they were.
+---@param path string
+---@param digest string? What its elements must have.
+---@param type opencl.Type
+---@return opencl.Array
+function files.load_captured(path, digest, type)
+  local ok, stored = pcall(core.load_array, path)
+  if not ok then
+    local err = stored --[[@as opencl.Error]]
+    if not core.is_error(err) or err.kind == "memory" or err.kind == "interrupted" then error(err, 0) end
+    check.fail("io", "%s; the capture's folder is damaged or incomplete", err.message)
+  end
+
+  if stored:digest() ~= digest then
+    check.fail("io", "%s is not what was captured: the folder is damaged; to use the file anyway, give it with --arg",
+      path)
+  end
+  return stored:as(type)
+end
+
 ---Refuses, without reading it, a file so large that its content cannot fit in the device's largest buffer.
 ---@param path string
 ---@param largest_buffer integer? In bytes, if the device is known.

@@ -11,16 +11,27 @@
 ---@field dimensions integer 1 to 3: what get_work_dim() returns.
 ---@field gsize integer[] The global size, always as three numbers.
 ---@field lsize integer[] The local size, always as three numbers.
+---@field auto_lsize? boolean The driver chooses the local size, and `lsize` is only one that would suit.
+---@field offset? integer[] The global offset as three numbers, unless they are all 0.
+---@field program? cldrive.ProgramParts Where the source alone is not the program.
 ---@field seed integer The seed of the random generators.
 ---@field args cldrive.Recipe[] One for each parameter, in order.
 ---@field fixed { gsize?: boolean, lsize?: boolean } True for a size that the user or the source chose.
+
+---A program that an application did not build from one source. It has one of the first three fields.
+---@class cldrive.ProgramParts
+---@field binary? string The file of a driver's binary. The plan's source then only declares the kernel.
+---@field il? string Likewise, the file of SPIR-V.
+---@field units? { file: string, build_options: string }[] The sources that the plan's own is linked with.
+---@field link_options? string
+---@field digest? string Of the binary or the SPIR-V.
 
 ---@class cldrive.FileDigest
 ---@field file string
 ---@field digest string
 
 ---How to make one argument. A value, a buffer or an image has exactly one of `generator`, `values` and
----`file`; local memory, a sampler and a null pointer have none of them.
+---`file`; local memory, a sampler, a null pointer and an alias have none of them.
 ---@class cldrive.Recipe
 ---@field name string The parameter's name.
 ---@field kind "value"|"buffer"|"local"|"image"|"sampler"|"null"
@@ -31,6 +42,10 @@
 ---@field values? (number|string)[]|opencl.Array A flat list. A single number fills every lane and field.
 ---@field file? string A .npy, PNG or raw file.
 ---@field digest? string The digest of the elements that were read from that file.
+---@field verbatim? boolean A capture wrote that file. Its bytes are taken as they are, and must have that digest.
+---@field same_as? string For an alias: the name of the argument whose memory it is given.
+---@field origin? integer With `same_as`: the byte of that memory where it begins. Without this it is the whole.
+---@field format? cldrive.ImageFormat Unless it is RGBA of 32 bits. `type` is then that of a stored pixel.
 ---@field shape? integer[] An image's width, then height, then depth or layers, as far as it has them.
 ---@field sampler? { normalized: boolean, addressing: string, filter: string }
 ---@field fixed? boolean True if the user chose this input, so that fitting must keep it.

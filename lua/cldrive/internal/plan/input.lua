@@ -6,6 +6,7 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 local files = require "cldrive.internal.plan.files"
 local generators = require "cldrive.internal.options.generators"
+local image_format = require "cldrive.internal.plan.image_format"
 local kinds = require "cldrive.internal.options.kinds"
 local recipes = require "cldrive.internal.plan.recipe"
 local spelling = require "cldrive.internal.options.spelling"
@@ -21,8 +22,8 @@ local SHAPE_SYNTAX = { "W", "WxH", "WxHxD" }
 local GENERATOR_LIST = "arange, zeros, ones, rand, normal, edge, full or LOW..HIGH"
 local INPUT_SYNTAX = {
   value = "a number, a list such as 1,2,3, or @FILE",
-  buffer = "a list such as 1,2,3, GENERATOR:COUNT with " .. GENERATOR_LIST .. ", @FILE, or null",
-  image = "GENERATOR:WxH with " .. GENERATOR_LIST .. ", or @FILE",
+  buffer = "a list such as 1,2,3, GENERATOR:COUNT with " .. GENERATOR_LIST .. ", @FILE, same:OTHER, or null",
+  image = "GENERATOR:WxH with " .. GENERATOR_LIST .. ", or @FILE, after any format such as r/unorm_int8:",
 }
 
 -- The field of a sampler that each keyword sets, and the value that it gets.
@@ -167,13 +168,17 @@ local function read_numbers(recipe, parameter, text, has_extent)
   return thousands_note(text, #items)
 end
 
+local function load_file(recipe, parameter, path)
+  if recipe.format then return image_format.load(path, recipe.format, recipes.rank(parameter)) end
+  return files.load(path, recipes.type(recipe, parameter), parameter, recipes.rank(parameter))
+end
+
 ---@return string? note
 local function read_file(recipe, parameter, path, has_extent, settings)
   if path == "" then check.fail("value", "a file's name must follow the @") end
   files.check_size(path, settings.largest_buffer)
 
-  local element_type = recipes.type(recipe, parameter)
-  local array <close>, shape, note = files.load(path, element_type, parameter, recipes.rank(parameter))
+  local array <close>, shape, note = load_file(recipe, parameter, path)
   if shape and not has_extent then recipes.reshape(recipe, shape) end
 
   local ok, err = pcall(set_count, recipe, parameter, #array, has_extent or shape ~= nil or recipe.kind == "value")
@@ -189,13 +194,16 @@ local function read_file(recipe, parameter, path, has_extent, settings)
 end
 
 ---Splits [PIXEL:]CONTENT[:EXTENT[:LIMIT]] or [PIXEL:][EXTENT:]@PATH into its parts.
----CONTENT is a generator or a list. An image may leave it out, and then gets the default generator.
+---PIXEL is a type or a format. CONTENT is a generator or a list. An image may leave it out, and then gets the
+---default generator.
 ---@return { pixel?: string, content?: string, extent?: string, limit?: string, path?: string }
 local function split_text(text, kind, default_generator)
   local before_path, path = text:match("^([^@]*)@(.*)$")
   local fields = split(path and before_path:gsub(":$", "") or text, ":")
   local parts = { path = path }
-  if kind == "image" and core.find_type(fields[1]) then parts.pixel = table.remove(fields, 1) end
+  if kind == "image" and (core.find_type(fields[1]) or image_format.parse(fields[1])) then
+    parts.pixel = table.remove(fields, 1)
+  end
 
   if path then
     if fields[1] ~= "" then parts.extent = fields[1] end
@@ -224,11 +232,39 @@ local function read_generator(recipe, parameter, parts, settings)
   end
 end
 
+---@param recipe cldrive.Recipe
+---@param pixel string A format, or the type of a default one's pixels.
+local function set_pixel(recipe, pixel)
+  local format = image_format.parse(pixel)
+  if format then
+    recipes.set_format(recipe, format)
+  else
+    recipe.type, recipe.format = pixel, nil
+  end
+end
+
+---Reads what follows "same:", which is OTHER or OTHER:FIRST_BYTE:COUNT. The planner checks it against that argument.
+local function read_alias(recipe, parameter, text)
+  if recipe.kind ~= "buffer" and recipe.kind ~= "image" then
+    check.fail("value", "only a buffer or an image can be the same as another, and this is '%s'", parameter.declaration)
+  end
+
+  local fields = split(text, ":")
+  recipe.same_as = fields[1]
+  if #fields == 1 then return end
+
+  recipe.origin = math.tointeger(core.parse_number(fields[2]) or -1)
+  if #fields ~= 3 or recipe.kind == "image" or not recipe.origin or recipe.origin < 0 then
+    check.fail("value", "give same:OTHER or, for a part of a buffer, same:OTHER:FIRST_BYTE:COUNT, not 'same:%s'", text)
+  end
+  recipe.count = parse_count(fields[3], "the count")
+end
+
 ---@return string? note
 local function read_text(recipe, parameter, text, settings)
   local parts = split_text(text, recipe.kind, settings.generator)
   local has_extent = parts.extent ~= nil
-  if parts.pixel then recipe.type = parts.pixel end
+  if parts.pixel then set_pixel(recipe, parts.pixel) end
   if has_extent then set_extent(recipe, parameter, parts.extent) end
 
   if recipe.kind == "value" and recipe.count ~= 1 then
@@ -262,12 +298,15 @@ local function read_lua_value(recipe, parameter, data)
   local has_extent = recipe.kind == "value"
   if recipe.kind == "image" and type(data) == "table" and data.pixels then
     set_shape(recipe, parameter, check.type(data.shape, "table", "an image's shape"))
+    if data.format then set_pixel(recipe, check.type(data.format, "string", "an image's format")) end
     data = data.pixels
     has_extent = true
   end
 
   local class = check.class_of(data)
-  if recipe.kind == "image" and class == "Array" then recipe.type = (data.type.scalar or "struct") .. "4" end
+  if recipe.kind == "image" and class == "Array" and not recipe.format then
+    recipe.type = (data.type.scalar or "struct") .. "4"
+  end
   local element_type = recipes.type(recipe, parameter)
 
   if class == "Array" then
@@ -310,6 +349,8 @@ end
 local function read(recipe, parameter, given, settings)
   if is_null(given) then
     read_null(recipe, parameter)
+  elseif type(given) == "string" and given:find("^same:") then
+    read_alias(recipe, parameter, given:match("^same:(.*)"))
   elseif recipe.kind == "sampler" then
     read_sampler(recipe, given)
   elseif recipe.kind == "local" then
@@ -323,14 +364,17 @@ local function read(recipe, parameter, given, settings)
 end
 
 ---Returns the recipe for the user's own input: the VALUE of `--arg`, or from Lua also a number, a table, an
----Array or a Value. An image with its shape is `{ pixels = array, shape = { width, height } }`.
+---Array or a Value. An image with its shape is `{ pixels = array, shape = { width, height } }`, which may
+---also have a `format` such as "r/unorm_int8".
 ---@param parameter cldrive.KernelArg
 ---@param given any
 ---@param settings cldrive.RecipeSettings
+---@param format? cldrive.ImageFormat For an image, unless the input names another.
 ---@return cldrive.Recipe
 ---@return string[] notes What the user should know about how the input was read.
-function input.parse(parameter, given, settings)
+function input.parse(parameter, given, settings, format)
   local recipe = recipes.blank(parameter, settings.size)
+  if format and recipe.kind == "image" then recipes.set_format(recipe, format) end
   recipe.fixed = true
 
   local note = recipes.with_argument_name(recipe.name, function() return read(recipe, parameter, given, settings) end)

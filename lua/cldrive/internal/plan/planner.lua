@@ -1,5 +1,6 @@
 -- Makes a launch plan from a kernel and the options, and writes a plan as the flags that would repeat it.
 local check = require "opencl.check"
+local aliases = require "cldrive.internal.plan.aliases"
 local plan_input = require "cldrive.internal.plan.input"
 local plans = require "cldrive.internal.plan"
 local recipe_text = require "cldrive.internal.plan.text"
@@ -14,7 +15,7 @@ local planner = {}
 ---@param kernel cldrive.Kernel
 ---@param given table?
 ---@return table<integer, any>
-local function inputs_by_position(kernel, given)
+function planner.by_position(kernel, given)
   local names, positions = {}, {}
   for position, parameter in ipairs(kernel.args) do
     names[position] = parameter.name
@@ -73,24 +74,30 @@ local function size_local_arguments(plan, kernel, built)
   end
 end
 
----Plans a launch as the options say, without fitting. Raises if an input is wrong or cannot be made.
+---Plans a launch as the options and any record say, without fitting.
+---Raises if an input is wrong or cannot be made.
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Plan
 ---@return string[] notes What the user should know about how the sizes and inputs were read.
 function planner.make(built, kernel, settings)
+  local launch = settings.recorded and settings.recorded.plan
+  local recorded = launch and require "cldrive.internal.plan.recorded"
+  local wanted_sizes = launch and recorded.sizes(launch, settings, kernel.required_size) or settings
+
   local plan = plans.copy(built.origin)
   plan.kernel = kernel.name
   plan.seed = settings.seed
   plan.args = {}
-  sizes.choose(plan, settings, kernel.required_size, built.device, built.facts[kernel.name])
+  sizes.choose(plan, wanted_sizes, kernel.required_size, built.device, built.facts[kernel.name])
 
   local notes = {}
   notes[#notes + 1] = spelling.note_of(settings.gsize)
   notes[#notes + 1] = spelling.note_of(settings.lsize)
 
-  local inputs = inputs_by_position(kernel, settings.args)
+  local inputs = planner.by_position(kernel, settings.args)
+  local recorded_recipes = launch and recorded.match(launch, kernel) or {}
   local recipe_settings = {
     size = settings.size,
     generator = settings.generator,
@@ -98,15 +105,19 @@ function planner.make(built, kernel, settings)
     largest_buffer = built.device.max_mem_alloc_size,
   }
   for position, parameter in ipairs(kernel.args) do
-    if inputs[position] == nil then
-      plan.args[position] = recipes.default(parameter, recipe_settings)
+    local recipe, input_notes = recorded_recipes[position], {}
+    if inputs[position] ~= nil then
+      recipe, input_notes = plan_input.parse(parameter, inputs[position], recipe_settings, recipe and recipe.format)
+    elseif launch then
+      recipe, input_notes = recorded.recipe(recipe, parameter, recipe_settings, settings.recorded, plan.lsize)
     else
-      local recipe, input_notes = plan_input.parse(parameter, inputs[position], recipe_settings)
-      plan.args[position] = recipe
-      for _, note in ipairs(input_notes) do table.insert(notes, note) end
+      recipe = recipes.default(parameter, recipe_settings)
     end
+    plan.args[position] = recipe
+    for _, note in ipairs(input_notes) do table.insert(notes, note) end
   end
 
+  aliases.fit_to_owners(plan, kernel)
   size_local_arguments(plan, kernel, built)
   return plan, notes
 end
@@ -129,10 +140,9 @@ end
 ---@param plan cldrive.Plan
 ---@return string
 function planner.flags(plan)
-  local flags = {
-    "-g " .. table.concat(plan.gsize, ",", 1, plan.dimensions),
-    "-l " .. table.concat(plan.lsize, ",", 1, plan.dimensions),
-  }
+  local flags = { "-g " .. table.concat(plan.gsize, ",", 1, plan.dimensions) }
+  if not plan.auto_lsize then table.insert(flags, "-l " .. table.concat(plan.lsize, ",", 1, plan.dimensions)) end
+  if plan.offset then table.insert(flags, "--offset " .. table.concat(plan.offset, ",", 1, plan.dimensions)) end
   for _, recipe in ipairs(plan.args) do
     table.insert(flags, "--arg " .. planner.shell_quote(recipe.name .. "=" .. recipe_text.format(recipe)))
   end

@@ -5,6 +5,7 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 local files = require "cldrive.internal.plan.files"
 local generators = require "cldrive.internal.options.generators"
+local image_format = require "cldrive.internal.plan.image_format"
 
 ---@class cldrive.RecipeSettings
 ---@field size integer The default number of elements in a buffer, and the default value of a scalar.
@@ -19,7 +20,7 @@ local RANKS = { image1d = 1, image1d_buffer = 1, image1d_array = 2, image2d = 2,
 -- The longest side of a default image, by rank. Every device that has images supports these sizes.
 local LONGEST_SIDES = { 8192, 2048, 128 }
 local MAX_BYTES_BY_VALUE = 1 << 20
--- OpenCL's channel type for each type of pixel. The channel order is always RGBA.
+-- OpenCL's channel type for each type of pixel, in an image without a format. Its channel order is RGBA.
 local CHANNEL_TYPES = { float4 = "float", int4 = "signed_int32", uint4 = "unsigned_int32" }
 
 ---Whether there is a way to make an argument for a parameter of this kind.
@@ -29,11 +30,8 @@ local function is_supported(parameter)
   if parameter.kind == "pipe" or parameter.kind == "other" then return false end
   if parameter.kind == "value" then return parameter.type ~= nil end
 
-  -- Every image gets RGBA pixels, which depth images and multisample images cannot have.
-  if parameter.kind == "image" then
-    return not parameter.type_name:find("_depth_t$") and not parameter.type_name:find("_msaa_t$")
-  end
-  return true
+  -- Only a graphics API can make a multisample image.
+  return parameter.kind ~= "image" or not parameter.type_name:find("_msaa_")
 end
 
 ---Returns the kind of recipe that a parameter needs. Raises `unsupported` if no input can be made for it.
@@ -64,9 +62,11 @@ end
 ---@param parameter cldrive.KernelArg
 ---@return opencl.Type
 function recipes.type(recipe, parameter)
+  if recipe.format then return image_format.pixel_type(recipe.format) end
   if recipe.kind == "image" then
     if not CHANNEL_TYPES[recipe.type] then
-      check.fail("type", "an image's pixels are float4, int4 or uint4, not %s", tostring(recipe.type))
+      check.fail("type", "an image's pixels are float4, int4 or uint4, not %s; or give a format such as r/unorm_int8",
+        tostring(recipe.type))
     end
     return core.type(recipe.type)
   end
@@ -138,6 +138,14 @@ function recipes.reshape(recipe, shape)
   end
 end
 
+---Sets an image's format, and its type to match. The default formats are left out of the recipe.
+---@param recipe cldrive.Recipe
+---@param format cldrive.ImageFormat
+function recipes.set_format(recipe, format)
+  recipe.type, recipe.format = image_format.pixel_type(format).name, format
+  if format.order == "rgba" and CHANNEL_TYPES[recipe.type] == format.type then recipe.format = nil end
+end
+
 ---Returns a recipe that has its kind, type and default size, but no content yet.
 ---@param parameter cldrive.KernelArg
 ---@param size integer
@@ -150,6 +158,7 @@ function recipes.blank(parameter, size)
     local shape, rank = {}, recipes.rank(parameter)
     for axis = 1, rank do shape[axis] = math.min(size, LONGEST_SIDES[rank]) end
     recipe.type = parameter.pixel_type or "float4"
+    if parameter.type_name:find("_depth_t$") then recipes.set_format(recipe, { order = "depth", type = "float" }) end
     recipes.reshape(recipe, shape)
   else
     recipe.type = recipes.type(recipe, parameter).name
@@ -269,6 +278,10 @@ local function make_array(recipe, parameter, seed, position, allocate)
     return allocate(element_type, recipe.count):fill(recipes.filled_element(element_type, constant)[1])
   end
 
+  if recipe.verbatim and recipe.file then return files.load_captured(recipe.file, recipe.digest, element_type) end
+  if recipe.format and recipe.file then
+    return (image_format.load(recipe.file, recipe.format, recipes.rank(parameter)))
+  end
   if recipe.file then
     return (files.load(recipe.file, element_type, parameter, recipes.rank(parameter)))
   end
@@ -279,7 +292,7 @@ local function make_array(recipe, parameter, seed, position, allocate)
   return core.array(element_type, values)
 end
 
----Makes a recipe's array. Local memory, a sampler and a null pointer have none.
+---Makes a recipe's array. Local memory, a sampler, a null pointer and an alias have none.
 ---The result may be the user's own array, so the caller must not change it.
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
@@ -289,6 +302,7 @@ end
 ---@return opencl.Array?
 function recipes.array(recipe, parameter, seed, position, allocate)
   if recipe.kind == "local" or recipe.kind == "sampler" or recipe.kind == "null" then return nil end
+  if recipe.same_as then return nil end
 
   return recipes.with_argument_name(recipe.name, function()
     local array = make_array(recipe, parameter, seed, position, allocate or core.array)
@@ -316,7 +330,8 @@ function recipes.argument(recipe, parameter, array)
     local axes, rank = { "width", "height", "depth" }, recipes.rank(parameter)
     if parameter.image_type:find("array$") then axes[rank] = "array_size" end
     for axis = 1, rank do argument[axes[axis]] = recipe.shape[axis] end
-    argument.channel_type = CHANNEL_TYPES[recipe.type]
+    local format = recipe.format or { order = "rgba", type = CHANNEL_TYPES[recipe.type] }
+    argument.channel_order, argument.channel_type = format.order, format.type
   end
   return argument
 end

@@ -1,4 +1,5 @@
 -- Chooses launch sizes and amounts of local memory that suit a device, and checks a plan against the device's limits.
+local core = require "opencl.core"
 local check = require "opencl.check"
 
 local sizes = {}
@@ -7,7 +8,7 @@ sizes.USUAL_GLOBAL_SIZE = { 64, 1, 1 }
 local USUAL_LOCAL_SIZE = 32
 -- Drivers start each local argument on a boundary that suits the widest type, long16.
 local LOCAL_ALIGNMENT = 128
--- A pixel is always a float4, an int4 or a uint4.
+-- Without a format of its own, a pixel is a float4, an int4 or a uint4.
 local PIXEL_BYTES = 16
 
 ---Returns how many pieces of `step` are needed to cover `amount`.
@@ -36,9 +37,15 @@ local function default_local_size(gsize, device, kernel_info)
   return { size, 1, 1 }
 end
 
----Sets a plan's `gsize`, `lsize`, `dimensions` and `fixed`.
+---@class cldrive.WantedSizes
+---@field gsize? integer[]
+---@field lsize? integer[]
+---@field offset? integer[]
+---@field auto_lsize? boolean Without `lsize`, leave the choice to the driver.
+
+---Sets a plan's `gsize`, `lsize`, `auto_lsize`, `offset`, `dimensions` and `fixed`.
 ---@param plan cldrive.Plan
----@param settings { gsize?: integer[], lsize?: integer[] }
+---@param settings cldrive.WantedSizes|cldrive.RunOptions
 ---@param required integer[]? The kernel's reqd_work_group_size.
 ---@param device opencl.WorkerDevice
 ---@param kernel_info opencl.WorkerKernel
@@ -57,6 +64,14 @@ function sizes.choose(plan, settings, required, device, kernel_info)
   plan.dimensions = #gsize
   for axis, size in ipairs(plan.lsize) do
     if size > 1 then plan.dimensions = math.max(plan.dimensions, axis) end
+  end
+  if settings.auto_lsize and not lsize then plan.auto_lsize, plan.fixed.lsize = true, true end
+
+  for axis, offset in ipairs(settings.offset or {}) do
+    if offset > 0 then
+      plan.offset = plan.offset or { 0, 0, 0 }
+      plan.offset[axis], plan.dimensions = offset, math.max(plan.dimensions, axis)
+    end
   end
 end
 
@@ -125,8 +140,8 @@ function sizes.check_memory(plan, kernel, device)
   -- The sum is a float, so that it cannot wrap around.
   local total = 0.0
   for position, recipe in ipairs(plan.args) do
-    if recipe.kind == "buffer" or recipe.kind == "image" then
-      local element_size = sizes.element(kernel.args[position])
+    if (recipe.kind == "buffer" or recipe.kind == "image") and not recipe.same_as then
+      local element_size = recipe.format and core.type(recipe.type).size or sizes.element(kernel.args[position])
       local max_count = device.max_mem_alloc_size // element_size
       if recipe.count > max_count then
         check.fail("value", "%s would have %d elements, but the largest buffer of %s holds %d; use a smaller size",

@@ -49,18 +49,28 @@ local function sampler_text(sampler)
   return ("%s,%s,%s"):format(sampler.normalized and "normalized" or "unnormalized", sampler.addressing, sampler.filter)
 end
 
+---An image's format, or the type of its pixels if it has the default one.
+---@param recipe cldrive.Recipe
+---@return string
+function recipe_text.pixel(recipe)
+  if recipe.format then return recipe.format.order .. "/" .. recipe.format.type end
+  return recipe.type
+end
+
 ---@param recipe cldrive.Recipe
 ---@param parameter? cldrive.KernelArg Gives the fields of a struct, so that a number can be wrapped for each of them.
 ---@return string
 function recipe_text.format(recipe, parameter)
   if recipe.kind == "null" then return "null" end
+  if recipe.origin then return ("same:%s:%d:%d"):format(recipe.same_as, recipe.origin, recipe.count) end
+  if recipe.same_as then return "same:" .. recipe.same_as end
   if recipe.sampler then return sampler_text(recipe.sampler) end
 
   local extent = recipe.shape and table.concat(recipe.shape, "x") or ("%d"):format(recipe.count)
   if recipe.kind == "local" then return extent end
 
   local parts = {}
-  if recipe.kind == "image" and recipe.type ~= "float4" then table.insert(parts, recipe.type) end
+  if recipe.kind == "image" and recipe_text.pixel(recipe) ~= "float4" then parts[1] = recipe_text.pixel(recipe) end
   if recipe.file then
     if recipe.shape then table.insert(parts, extent) end
     table.insert(parts, "@" .. recipe.file)

@@ -34,6 +34,8 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field notes? string[] What else the user should know, such as the flags that `fit` chose.
 ---@field overruns? opencl.Overrun[]
 ---@field findings? opencl.Finding[] What Oclgrind reported, or the fault that `check_bounds` found.
+---@field mismatches? cldrive.Mismatch[] Where the results differ from the expected ones, or from a search's reference.
+---@field captured? cldrive.Captured In a record that `cldrive capture` wrote.
 ---@field options table The options that the plan does not hold.
 ---@field plan cldrive.Plan Where no launch was planned, it describes only the source and has no `args`.
 ---@field args cldrive.RecordArg[]
@@ -45,6 +47,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field space "private"|"global"|"local"|"constant"
 ---@field count integer
 ---@field shape? integer[] Of an image.
+---@field image_format? cldrive.ImageFormat Of an image, unless it is RGBA of 32 bits.
 ---@field changed? integer How many elements differ from the input.
 ---@field digest? string Of the values.
 ---@field values? opencl.Array|string[] After the run. A sampler has its description.
@@ -86,12 +89,13 @@ end
 ---@return table
 local function recorded_options(settings, plan)
   local recorded = plans.copy(options.for_record(settings, plan.args ~= nil))
-  if not recorded.args then return recorded end
 
-  -- Inputs may be given by position, but the keys of a JSON object must be text.
-  local inputs = {}
-  for key, input in pairs(recorded.args) do inputs[tostring(key)] = input end
-  recorded.args = inputs
+  -- Arguments may be named by position, but the keys of a JSON object must be text.
+  for _, name in ipairs { "args", "expect" } do
+    local by_text = recorded[name] and {}
+    for key, value in pairs(recorded[name] or {}) do by_text[tostring(key)] = value end
+    recorded[name] = by_text
+  end
   return recorded
 end
 
@@ -116,7 +120,7 @@ local function create(built, plan, settings, result)
   local device, err = built.device or {}, result.error or {}
   local facts = (built.facts or {})[plan.kernel] or {}
   local gsize = plan.gsize or settings.gsize or sizes.USUAL_GLOBAL_SIZE
-  local lsize = plan.lsize or settings.lsize
+  local lsize = not plan.auto_lsize and (plan.lsize or settings.lsize) or nil
 
   return {
     format = records.FORMAT, file = plan.file, kernel = plan.kernel,
@@ -146,11 +150,11 @@ end
 ---@param recipe cldrive.Recipe
 ---@param parameter cldrive.KernelArg
 ---@return cldrive.RecordArg
-local function describe_argument(recipe, parameter)
+function records.describe_argument(recipe, parameter)
   local type = recipe.type
   if recipe.kind == "image" or recipe.kind == "sampler" or not parameter.type then type = parameter.type_name end
   return { name = recipe.name, type = type, space = parameter.address_space, count = recipe.count or 1,
-    shape = plans.copy(recipe.shape) }
+    shape = plans.copy(recipe.shape), image_format = plans.copy(recipe.format) }
 end
 
 ---Adds the times, the faults and the printed text from a worker's reply to a record.
@@ -179,7 +183,7 @@ function records.of_launch(built, kernel, plan, settings, launch, failure)
   if launch.reply then add_reply(record, launch.reply) end
 
   for position, recipe in ipairs(plan.args) do
-    local arg = describe_argument(recipe, kernel.args[position])
+    local arg = records.describe_argument(recipe, kernel.args[position])
     local output = launch.outputs and launch.outputs[position]
     if output then
       arg.values = output
@@ -211,7 +215,7 @@ function records.outputs(record)
   local outputs = {}
   for _, arg in ipairs(record.args) do
     if type(arg.values) == "userdata" then
-      outputs[#outputs + 1] = { name = arg.name, array = arg.values, shape = arg.shape }
+      outputs[#outputs + 1] = { name = arg.name, array = arg.values, shape = arg.shape, format = arg.image_format }
     end
   end
   return outputs

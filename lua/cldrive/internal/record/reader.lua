@@ -1,5 +1,6 @@
 -- Reads records back for a replay. They come from files, so every key that a replay uses is checked.
 local core = require "opencl.core"
+local build_options = require "opencl.build_options"
 local check = require "opencl.check"
 local kinds = require "cldrive.internal.options.kinds"
 local plans = require "cldrive.internal.plan"
@@ -18,14 +19,20 @@ local ROOT = "the record"
 local PLAN = {
   ["file?"] = "string", ["source?"] = "string", ["digest?"] = "string", build_options = "string",
   includes = { { file = "string", digest = "string" } },
-  ["kernel?"] = "string", seed = "integer",
+  ["kernel?"] = "string", seed = "integer", ["include_dirs?"] = { "string" },
+  ["program?"] = {
+    ["binary?"] = "string", ["il?"] = "string", ["digest?"] = "string", ["link_options?"] = "string",
+    ["units?"] = { { file = "string", build_options = "string", ["include_dirs?"] = { "string" } } },
+  },
 }
 local LAUNCH = {
   kernel = "string", dimensions = "integer", gsize = { "integer" }, lsize = { "integer" },
+  ["offset?"] = { "integer" }, ["auto_lsize?"] = "boolean", ["fixed?"] = {},
   args = { {
     name = "string", kind = "string", ["type?"] = "string", ["count?"] = "integer", ["generator?"] = "string",
     ["limit?"] = "integer", ["values?"] = "table|Array", ["file?"] = "string", ["digest?"] = "string",
     ["shape?"] = { "integer" }, ["sampler?"] = { normalized = "boolean", addressing = "string", filter = "string" },
+    ["same_as?"] = "string", ["origin?"] = "integer", ["format?"] = { order = "string", type = "string" },
   } },
 }
 local RECORD = {
@@ -66,6 +73,9 @@ local function check_launch(plan)
     if #kinds.sizes.check(plan[key], "plan." .. key) ~= 3 then check.fail("value", "plan.%s needs three sizes", key) end
   end
   kinds.integer.check(plan.dimensions, "plan.dimensions", { min = 1, max = 3 })
+  if plan.offset and #kinds.offsets.check(plan.offset, "plan.offset") ~= 3 then
+    check.fail("value", "plan.offset needs three numbers")
+  end
 
   for position, recipe in ipairs(plan.args) do
     local where = ("plan.args[%d]"):format(position)
@@ -75,6 +85,11 @@ local function check_launch(plan)
       kinds.integer.check(recipe.count, where .. ".count", { max = MAX_ELEMENTS })
     end
     if recipe.kind == "image" then kinds.sizes.check(recipe.shape, where .. ".shape") end
+    if recipe.format and recipe.kind ~= "image" then check.fail("value", "%s has a format, but is no image", where) end
+    if recipe.origin then
+      check.type(recipe.same_as, "string", where .. ".same_as")
+      kinds.integer.check(recipe.origin, where .. ".origin", { max = MAX_ELEMENTS })
+    end
   end
 end
 
@@ -94,6 +109,29 @@ function reader.check(record)
   if not plan.file and not plan.source then check.fail("value", "the plan has neither a file nor a source") end
   if plan.args ~= nil then check_launch(plan) end
   return record
+end
+
+---Makes the paths of a captured record, which start from its own folder, start from the current one.
+---Those of any other record do so already.
+---@param record cldrive.Record One that has been checked. It is changed.
+---@param folder string With its final slash; empty for the current one.
+function reader.locate_files(record, folder)
+  if not record.captured then return end
+  local function locate(path)
+    if not path or path:find("^/") then return path end
+    return folder .. path
+  end
+
+  local plan, program = record.plan, record.plan.program or {}
+  program.binary, program.il = locate(program.binary), locate(program.il)
+  for _, recipe in ipairs(plan.args or {}) do recipe.file = locate(recipe.file) end
+
+  for _, unit in ipairs { plan, table.unpack(program.units or {}) } do
+    local folders = {}
+    for position, path in ipairs(unit.include_dirs or {}) do folders[position] = locate(path) end
+    unit.file, unit.include_dirs = locate(unit.file), nil
+    unit.build_options = build_options.join { include_dirs = folders, options = unit.build_options }
+  end
 end
 
 ---Decodes and checks one record.

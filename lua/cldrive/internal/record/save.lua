@@ -9,18 +9,21 @@ local save = {}
 ---@field name string
 ---@field array opencl.Array
 ---@field shape? integer[] An image's width, then height, then depth or layers.
+---@field format? { order: string, type: string } An image's, unless it is RGBA of 32 bits.
 
 ---Writes an image as PATH.npy, with numpy's order of axes: depth, height, width, channel.
----A 2-D image is also written as PATH.png.
+---A 2-D image is also written as PATH.png, if its numbers mean what those of a PNG do.
 ---@param path string
 ---@param array opencl.Array
 ---@param shape integer[]
-local function save_image(path, array, shape)
+---@param format? { order: string, type: string }
+local function save_image(path, array, shape, format)
   local axes = { array.type.count }
   for _, side in ipairs(shape) do table.insert(axes, 1, side) end
 
   array:save(path .. ".npy", axes)
-  if #shape == 2 then array:save_png(path .. ".png", shape[1]) end
+  local suits_png = not format or (format.order == "rgba" and format.type:find("^un.*_int8$"))
+  if #shape == 2 and suits_png then array:save_png(path .. ".png", shape[1]) end
 end
 
 ---Writes each output as NAME.npy, and a 2-D image as NAME.png too. Makes the folder if it does not exist.
@@ -35,7 +38,7 @@ function save.folder(folder, outputs)
 
     local path = folder .. "/" .. (name ~= "" and name or position)
     if output.shape then
-      save_image(path, array, output.shape)
+      save_image(path, array, output.shape, output.format)
     else
       array:save(path .. ".npy")
     end

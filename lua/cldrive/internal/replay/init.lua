@@ -1,13 +1,14 @@
 -- Repeats the run that a record describes, and notes what has changed since the record was made.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local aliases = require "cldrive.internal.plan.aliases"
 local engine = require "cldrive.internal.engine"
-local input = require "cldrive.internal.plan.input"
+local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.options"
 local outcome = require "cldrive.internal.record.outcome"
 local programs = require "cldrive.internal.engine.program"
-local recipe_text = require "cldrive.internal.plan.text"
 local recipes = require "cldrive.internal.plan.recipe"
+local recorded_launch = require "cldrive.internal.plan.recorded"
 local records = require "cldrive.internal.record"
 
 local replay = {}
@@ -35,27 +36,32 @@ local function settings_of(record, given)
   settings = options.merge(settings, given)
 
   local plan = record.plan
-  settings.file, settings.source = plan.file, nil
-  if not plan.file then settings.source = plan.source end
-  settings.seed, settings.build_options = plan.seed, plan.build_options
-  return options.resolve(options.run, settings)
+  settings.file, settings.source = given.source_file or plan.file, nil
+  if not settings.file then settings.source = plan.source end
+  settings.seed = plan.seed
+  settings = options.resolve(options.run, settings)
+
+  settings.recorded = operand.recorded_build(plan, given.source_file)
+  return settings
 end
 
 ---The source and the includes whose contents are not the recorded ones.
 ---@param recorded cldrive.Plan
 ---@param current cldrive.Plan Only the part about the source.
+---@param has_moved boolean Whether the files may be in another folder now.
 ---@return string[] files
-local function changed_sources(recorded, current)
+local function changed_sources(recorded, current, has_moved)
   local changed = {}
   -- A source that came from no file is in the record itself, and cannot have changed.
   if recorded.file and current.digest and recorded.digest ~= current.digest then
     table.insert(changed, recorded.file)
   end
 
-  local digests = {}
-  for _, include in ipairs(recorded.includes) do digests[include.file] = include.digest end
+  local function key_of(include) return include.digest .. (has_moved and "" or include.file) end
+  local is_recorded = {}
+  for _, include in ipairs(recorded.includes) do is_recorded[key_of(include)] = true end
   for _, include in ipairs(current.includes) do
-    if digests[include.file] ~= include.digest then table.insert(changed, include.file) end
+    if not is_recorded[key_of(include)] then table.insert(changed, include.file) end
   end
   return changed
 end
@@ -72,11 +78,9 @@ local function refresh_inputs(plan, kernel, settings, changed)
   for position, recipe in ipairs(plan.args) do
     local parameter = kernel.args[position]
     if not recipes.suits(recipe, parameter) then refuse() end
-    if recipe.file then
-      plan.args[position] = input.parse(parameter, recipe_text.format(recipe), settings)
-      if plan.args[position].digest ~= recipe.digest then table.insert(changed, recipe.file) end
-    end
+    plan.args[position], changed[#changed + 1] = recorded_launch.refresh(recipe, parameter, settings)
   end
+  aliases.fit_to_owners(plan, kernel)
 end
 
 ---Says how the replay's outcome or results differ from the recorded ones, if they do.
@@ -120,7 +124,9 @@ local function run_plan(built, plan, settings, changed)
   local ok, err = pcall(refresh_inputs, plan, programs.kernel(built, plan.kernel), settings, changed)
   if not ok then return records.of_failure(built, plan.kernel, settings, outcome.of_error(err)) end
 
-  plan.digest, plan.includes = built.origin.digest, built.origin.includes
+  local origin = built.origin
+  plan.file, plan.source, plan.program = origin.file, origin.source, origin.program
+  plan.digest, plan.includes = origin.digest, origin.includes
   return engine.execute(built, plan, settings)
 end
 
@@ -128,10 +134,19 @@ end
 ---@param record cldrive.Record One that record/reader.lua has checked.
 ---@param given table Some of `replay.options`.
 ---@return cldrive.Record record Its `notes` say what has changed.
+---@return boolean differs Whether its outcome or its results are not the recorded ones.
 function replay.run(session, record, given)
   local settings, plan = settings_of(record, given), record.plan
+
+  -- A capture is made to be taken to other machines, so there it does not insist on its device.
+  local device_note
+  if record.captured and settings.device and not given.device then
+    settings.platform, settings.device = nil, nil
+    device_note = operand.prefer_device(settings, record, session)
+  end
+
   local built = build(session, settings)
-  local changed = changed_sources(plan, built.origin)
+  local changed = given.source_file and {} or changed_sources(plan, built.origin, record.captured ~= nil)
 
   local replayed
   if plan.args and not built.failure then
@@ -142,12 +157,15 @@ function replay.run(session, record, given)
 
   local notes = {}
   for position, file in ipairs(changed) do notes[position] = file .. " has changed since the record was made" end
-  notes[#notes + 1] = describe_difference(record, replayed)
+  local difference = describe_difference(record, replayed)
+  notes[#notes + 1] = device_note
+  notes[#notes + 1] = difference
   if replayed.outcome == "UNREADABLE" and plan.file and not core.file_info(plan.file) then
-    table.insert(notes, "a record's paths start from the folder where it was made")
+    table.insert(notes, record.captured and "the capture's folder is incomplete, or the record was taken out of it"
+      or "a record's paths start from the folder where it was made")
   end
   records.add_notes(replayed, notes)
-  return engine.save_and_profile(replayed, settings)
+  return engine.save_and_profile(replayed, settings), difference ~= nil
 end
 
 return replay

@@ -47,7 +47,7 @@ describe("a limit on a parameter's type", function()
     assert.matches("at most 1073741824 bytes", record.message)
   end)
 
-  it("covers depth images, which cannot have RGBA pixels", function()
+  it("covers depth images on a device that has none", function()
     local source = "kernel void A(read_only image2d_depth_t i) {}"
     local record = command.record(source, "--build-options -cl-std=CL2.0", { driver = "pocl" })
     if record.message:find("doesn't support that OpenCL C version") then

@@ -3,15 +3,15 @@ local fields = require "cldrive.internal.option_fields"
 local options = require "cldrive.internal.options"
 
 describe("a new option whose row says nothing about resuming", function()
-  local rows = options.join(options.run, { { name = "offset", kind = "integer", default = 0 } })
+  local rows = options.join(options.run, { { name = "novel", kind = "integer", default = 0 } })
   local function compared(given) return options.for_resume(rows, options.resolve(rows, given)) end
 
   it("is compared on resuming", function()
-    assert.equal(4, compared({ offset = 4 }).offset)
+    assert.equal(4, compared({ novel = 4 }).novel)
   end)
 
   it("leaves stored results valid while it has its default", function()
-    assert.same({ seed = 0, guard = true }, compared { offset = 0 })
+    assert.same({ seed = 0, guard = true }, compared { novel = 0 })
   end)
 end)
 
@@ -20,10 +20,10 @@ describe("the options of a run", function()
   for _, row in ipairs(options.run) do everything[row.name] = "given" end
 
   it("that a record keeps are those of format 1, and those for checks", function()
-    assert.same({ "check", "check_bounds", "driver", "guard", "max_iterations", "runs", "sanitize", "timeout" },
-      check.keys(options.for_record(everything, true)))
-    assert.same({ "args", "check", "check_bounds", "driver", "fit", "generator", "gsize", "guard", "lsize",
-      "max_iterations", "runs", "sanitize", "scalar_val", "size", "timeout" },
+    assert.same({ "atol", "check", "check_bounds", "driver", "expect", "guard", "max_iterations", "rtol", "runs",
+      "sanitize", "timeout", "ulp" }, check.keys(options.for_record(everything, true)))
+    assert.same({ "args", "atol", "check", "check_bounds", "driver", "expect", "fit", "generator", "gsize", "guard",
+      "lsize", "max_iterations", "offset", "rtol", "runs", "sanitize", "scalar_val", "size", "timeout", "ulp" },
       check.keys(options.for_record(everything, false)))
   end)
 end)
