@@ -1,4 +1,4 @@
-# make bench: times the product, plain C and PyOpenCL on the same work.
+# make bench: times the product, plain C and other libraries on the same work.
 #   make bench ROWS='launch seen' DRIVER=nvidia BENCH_FLAGS='--rounds 3'
 # After make bench-programs, spec/bench/run.lua also runs without make.
 
@@ -10,7 +10,7 @@ BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard spec/bench/*.c))
 bench:
 	@scripts/setup.sh $(BUILD_PACKAGES)
 	@$(MAKE) bench-programs $(BUILD)/icd/$(DRIVER)
-	@test -x $(PYOPENCL)/bin/python3 || scripts/conda.sh $(abspath $(PYOPENCL)) pyopencl numpy || true
+	@test -x $(PYOPENCL)/bin/python3 || scripts/conda.sh $(abspath $(PYOPENCL)) pyopencl numpy mako || true
 	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh \
 	  spec/bench/run.lua --python "$$(command -v $(PYOPENCL)/bin/python3 || echo python3)" \
 	  $(BENCH_FLAGS) $(ROWS)

@@ -89,8 +89,10 @@ return function(build, folder, python)
     kernels = 0,
     cldrive = build .. "/bin/cldrive",
     product = { build .. "/bin/clsh", folder .. "/product.lua" },
+    product_arrays = { build .. "/bin/clsh", folder .. "/arrays.lua" },
     plain = build .. "/spec/bench/plain",
     peer = { python, folder .. "/peer.py" },
+    peer_arrays = { python, folder .. "/arrays.py" },
     environment = {
       "-u", "POCL_CACHE_DIR", "XDG_CACHE_HOME=" .. path, "CUDA_CACHE_PATH=" .. path .. "/nvidia",
       -- conda-forge's loader would not look in the system's folder of drivers.

@@ -75,7 +75,7 @@ end
 
 function tasks.device()
   local device = assert(cl.device())
-  return ("%s\n%s, driver %s"):format(device.name, device.platform.name, device.driver_version)
+  return ("%s\n%s\n%s, driver %s"):format(device.name, device.type, device.platform.name, device.driver_version)
 end
 
 print(tasks[task]())

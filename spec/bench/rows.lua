@@ -1,5 +1,6 @@
 -- What is measured. A row's contestants take turns, and each turn gives one figure. The first is
--- ours. A contestant may set a target for ours over its own figure: `most` or `least`.
+-- ours. A contestant may set a target for ours over its own figure: `most` or `least`. Its function `enter`, if
+-- it has one, is called before the first turn of any row.
 local core = require "opencl.core"
 
 local MB, GB = 1000000, 1000000000

@@ -15,10 +15,15 @@ local nd = {}
 local ON_ARRAYS = {
   require "opencl.ndarray.elements",
   require "opencl.ndarray.views",
+  require "opencl.ndarray.reductions",
+  require "opencl.ndarray.scans",
+  require "opencl.ndarray.sorting",
+  require "opencl.ndarray.searching",
   (require "opencl.ndarray.transfers"),
 }
 
 local OTHERS = {
+  require "opencl.ndarray.random",
   (require "opencl.ndarray.creation"),
 }
 

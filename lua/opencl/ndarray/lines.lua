@@ -1,0 +1,63 @@
+-- What reductions, scans and sorting share: seeing an array as lines along some axes.
+local array = require "opencl.ndarray.array"
+local check = require "opencl.check"
+local dtypes = require "opencl.runtime.dtypes"
+
+local lines = {}
+
+local NO_OPTIONS = {}
+
+---The lines along the neighbouring axes from `first` to `last`.
+---@param dims integer[]
+---@return opencl.primitives.Lines
+function lines.along(dims, first, last)
+  local outer, length, inner = 1, 1, 1
+  for axis = 1, #dims do
+    if axis < first then
+      outer = outer * dims[axis]
+    elseif axis <= last then
+      length = length * dims[axis]
+    else
+      inner = inner * dims[axis]
+    end
+  end
+  return { outer = outer, length = length, inner = inner }
+end
+
+---Checks one axis or a list of them, and returns a sorted list.
+---@param given integer|integer[]
+---@return integer[]
+function lines.check_axes(x, given)
+  if type(given) ~= "table" then return { array.check_axis(x, given) } end
+  if array.is(given) then check.fail("type", "axis must be an integer or a Lua list of them, not an ndarray") end
+
+  local axes = {}
+  for i, axis in ipairs(given) do axes[i] = array.check_axis(x, axis) end
+  table.sort(axes)
+  for i = 2, #axes do
+    if axes[i] == axes[i - 1] then check.fail("value", "axis %d is given twice", axes[i]) end
+  end
+  return axes
+end
+
+---The type of a sum or a product of an array's elements: the stated one, or else numpy's default.
+---@param stated? string|opencl.Type
+---@return opencl.runtime.Dtype
+function lines.total_type(x, stated)
+  if stated then return x.session:check_type(dtypes.get(stated)) end
+  if x.dtype.kind == "unsigned" then return dtypes.ulong end
+  if x.dtype.kind == "signed" or x.dtype.kind == "bool" then return dtypes.long end
+  return x.dtype
+end
+
+---As `check.options`, with advice for a number in place of the table.
+---@param known table<string, string>
+---@return table
+function lines.check_options(options, known)
+  if options == nil then return NO_OPTIONS end
+  if math.type(options) then check.fail("type", "an axis is given as an option: { axis = %s }", options) end
+  if array.is(options) then check.fail("type", "the options must be a table, not an ndarray") end
+  return check.options(options, known)
+end
+
+return lines
