@@ -11,7 +11,7 @@ LUA ?= lua5.4
 
 BUILD_PACKAGES := gcc g++ libc6-dev pkg-config lua5.4 liblua5.4-dev lua-argparse \
   ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd libclang-15-dev clang-15 \
-  libjson-c-dev libpng-dev libxxhash-dev libedit-dev
+  libjson-c-dev libpng-dev libxxhash-dev libedit-dev libzip-dev
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:

@@ -40,6 +40,26 @@ static int core_without_shape(lua_State *L) {
   return lua_gettop(L);
 }
 
+void bind_push_shape(lua_State *L, const clobj_shape *shape) {
+  lua_createtable(L, (int)shape->rank, 0);
+  for (size_t axis = 0; axis < shape->rank; axis++) {
+    lua_pushinteger(L, (lua_Integer)shape->lengths[axis]);
+    lua_rawseti(L, -2, (lua_Integer)axis + 1);
+  }
+  luaL_setmetatable(L, SHAPE_METATABLE);
+}
+
+void bind_check_shape(lua_State *L, int index, clobj_shape *shape) {
+  shape->rank = bind_list(L, index, "the shape");
+  if (shape->rank > CLOBJ_MAX_AXES)
+    bind_fail(L, CLOBJ_ERROR_VALUE, "a shape has at most %d axes", CLOBJ_MAX_AXES);
+  for (size_t axis = 0; axis < shape->rank; axis++) {
+    lua_rawgeti(L, index, (lua_Integer)axis + 1);
+    shape->lengths[axis] = bind_size(L, -1, "the length of an axis");
+    lua_pop(L, 1);
+  }
+}
+
 static int core_load_array(lua_State *L) {
   const char *path = bind_string(L, 1, "the path");
   const clobj_type *type = lua_isnoneornil(L, 2) ? NULL : bind_check_type(L, 2);
@@ -48,12 +68,7 @@ static int core_load_array(lua_State *L) {
   bind_finish_array(L);
   if (shape.rank == 0)
     return 1;
-  lua_createtable(L, (int)shape.rank, 0);
-  for (size_t axis = 0; axis < shape.rank; axis++) {
-    lua_pushinteger(L, (lua_Integer)shape.lengths[axis]);
-    lua_rawseti(L, -2, (lua_Integer)axis + 1);
-  }
-  luaL_setmetatable(L, SHAPE_METATABLE);
+  bind_push_shape(L, &shape);
   return 2;
 }
 
@@ -68,14 +83,9 @@ static int array_save(lua_State *L) {
   clobj_array *array = bind_check_array(L, 1);
   const char *path = bind_string(L, 2, "the path");
   bool shaped = !lua_isnoneornil(L, 3);
-  clobj_shape shape = {.rank = shaped ? bind_list(L, 3, "the shape") : 0};
-  if (shape.rank > CLOBJ_MAX_AXES)
-    bind_fail(L, CLOBJ_ERROR_VALUE, "a shape has at most %d axes", CLOBJ_MAX_AXES);
-  for (size_t axis = 0; axis < shape.rank; axis++) {
-    lua_rawgeti(L, 3, (lua_Integer)axis + 1);
-    shape.lengths[axis] = bind_size(L, -1, "the length of an axis");
-    lua_pop(L, 1);
-  }
+  clobj_shape shape;
+  if (shaped)
+    bind_check_shape(L, 3, &shape);
   BIND_TRY(L, clobj_array_save(array, path, shaped ? &shape : NULL, &error));
   return 0;
 }

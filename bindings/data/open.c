@@ -10,4 +10,5 @@ void bind_open_data(lua_State *L) {
   bind_open_compare(L);
   bind_open_json(L);
   bind_open_array_files(L);
+  bind_open_npz(L);
 }

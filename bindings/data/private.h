@@ -4,6 +4,7 @@
 
 #include "data/data.h"
 
+#include <clobj/file.h>
 #include <clobj/format.h>
 
 /* Where an element, or a member of one, lies. It holds no pointer to the memory, which a callback
@@ -68,6 +69,10 @@ int bind_close_output(lua_State *L, bind_output output);
 
 int bind_array_tostring(lua_State *L);
 
+/* A loaded array's shape, as a list that bind_drop_shape knows. */
+void bind_push_shape(lua_State *L, const clobj_shape *shape);
+void bind_check_shape(lua_State *L, int index, clobj_shape *shape);
+
 void bind_open_type(lua_State *L);
 void bind_open_value(lua_State *L);
 void bind_open_array(lua_State *L);
@@ -76,5 +81,6 @@ void bind_open_generate(lua_State *L);
 void bind_open_compare(lua_State *L);
 void bind_open_json(lua_State *L);
 void bind_open_array_files(lua_State *L);
+void bind_open_npz(lua_State *L);
 
 #endif

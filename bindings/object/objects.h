@@ -63,6 +63,7 @@ void bind_open_arg(lua_State *L);
 void bind_open_launch(lua_State *L);
 void bind_open_pool(lua_State *L);
 void bind_open_lending(lua_State *L);
+void bind_open_numerics(lua_State *L);
 void bind_open_image(lua_State *L);
 void bind_open_image_transfers(lua_State *L);
 void bind_open_sampler(lua_State *L);

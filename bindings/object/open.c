@@ -18,6 +18,7 @@ void bind_open_objects(lua_State *L) {
   bind_open_launch(L);
   bind_open_pool(L);
   bind_open_lending(L);
+  bind_open_numerics(L);
 
   bind_open_image(L);
   bind_open_image_transfers(L);

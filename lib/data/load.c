@@ -49,6 +49,9 @@ static clobj_status read_elements(reader *self, const clobj_type *type, size_t c
 static clobj_status read_header(reader *self) {
   unsigned char start[NPY_MAGIC_LENGTH + 2], size[4] = {0};
   CLOBJ_TRY(read_bytes(self, start, sizeof start));
+  if (memcmp(start, NPY_MAGIC, NPY_MAGIC_LENGTH) != 0)
+    return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
+                      "it is not in the .npy format; write it with numpy.save");
   unsigned version = start[NPY_MAGIC_LENGTH];
   if (version < 1 || version > 3)
     return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE,
@@ -167,8 +170,6 @@ static clobj_status read_npy(reader *self, const clobj_type *type) {
     if (__builtin_mul_overflow(count, header->shape.lengths[axis], &count) ||
         header->shape.lengths[axis] > INT64_MAX)
       return CLOBJ_FAIL(self->error, CLOBJ_ERROR_VALUE, "its shape is too large");
-  if (header->shape.rank == 0)
-    header->shape = (clobj_shape){1, {1}};
 
   CLOBJ_TRY(read_elements(self, header->type, count));
   /* The steps below take memory in proportion to one element, which an empty file may make huge. */
@@ -207,8 +208,13 @@ static clobj_status read_any(reader *self, const char *path, const clobj_type *t
   size_t size;
   CLOBJ_TRY(clobj_array_measure(raw, 1, &size, self->error));
   const char *content = clobj_format_of_content(self->file), *named = clobj_format_of_name(path);
-  if (same_format(content, FORMAT_NPY))
-    return read_npy(self, type);
+  if (same_format(content, FORMAT_NPY)) {
+    CLOBJ_TRY(read_npy(self, type));
+    /* The caller takes a rank of 0 for raw bytes. */
+    if (self->header.shape.rank == 0)
+      self->header.shape = (clobj_shape){1, {1}};
+    return CLOBJ_OK;
+  }
 
   const char *extension = strrchr(path, '.');
   if (same_format(named, FORMAT_NPY) || (extension && strcasecmp(extension, ".npz") == 0))
@@ -224,17 +230,43 @@ static clobj_status read_any(reader *self, const char *path, const clobj_type *t
   return read_elements(self, raw, self->left / size);
 }
 
+static clobj_status finish(reader *self, clobj_status status, clobj_array **array,
+                           clobj_shape *shape) {
+  clobj_release(self->header.type);
+  clobj_release(self->header.swapped);
+  if (status == CLOBJ_OK && shape)
+    *shape = self->header.shape;
+  return clobj_object_finish(status, self->array, array);
+}
+
 clobj_status clobj_array_load(const char *path, const clobj_type *type, clobj_array **array,
                               clobj_shape *shape, clobj_error *error) {
   reader self = {.error = error};
   CLOBJ_TRY(clobj_open_input(path, &self.file, &self.left, error));
   clobj_status status = read_any(&self, path, type);
   fclose(self.file);
-  clobj_release(self.header.type);
-  clobj_release(self.header.swapped);
   if (status != CLOBJ_OK)
     clobj_error_prefix(error, "%s: ", path);
-  else if (shape)
-    *shape = self.header.shape;
-  return clobj_object_finish(status, self.array, array);
+  return finish(&self, status, array, shape);
+}
+
+clobj_status clobj_npy_read(FILE *file, size_t size, const clobj_type *type, clobj_array **array,
+                            clobj_shape *shape, clobj_error *error) {
+  reader self = {.file = file, .left = size, .error = error};
+  size_t element_size;
+  if (type)
+    CLOBJ_TRY(clobj_array_measure(type, 1, &element_size, error));
+  return finish(&self, read_npy(&self, type), array, shape);
+}
+
+clobj_status clobj_npy_load(const char *path, const clobj_type *type, clobj_array **array,
+                            clobj_shape *shape, clobj_error *error) {
+  FILE *file;
+  size_t size;
+  CLOBJ_TRY(clobj_open_input(path, &file, &size, error));
+  clobj_status status = clobj_npy_read(file, size, type, array, shape, error);
+  fclose(file);
+  if (status != CLOBJ_OK)
+    clobj_error_prefix(error, "%s: ", path);
+  return status;
 }

@@ -109,6 +109,11 @@ static void write_framed(FILE *file, const char *header, size_t length) {
   fprintf(file, "%-*s\n", (int)padded - 1, header);
 }
 
+static bool is_complex(const clobj_type *type) {
+  return clobj_type_equal(type, clobj_type_builtin(CLOBJ_FLOAT, 2)) ||
+         clobj_type_equal(type, clobj_type_builtin(CLOBJ_DOUBLE, 2));
+}
+
 static clobj_status write_header(FILE *file, const clobj_type *item, const clobj_shape *shape,
                                  clobj_error *error) {
   char *text = NULL;
@@ -117,7 +122,10 @@ static clobj_status write_header(FILE *file, const clobj_type *item, const clobj
   if (!out)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
   fputs("{'descr': ", out);
-  write_member(out, item);
+  if (is_complex(item))
+    fprintf(out, "'%cc%zu'", NPY_NATIVE, clobj_type_size(item));
+  else
+    write_member(out, item);
   fputs(", 'fortran_order': False, 'shape': (", out);
   for (size_t axis = 0; axis < shape->rank; axis++)
     fprintf(out, "%zu,", shape->lengths[axis]);
@@ -170,6 +178,41 @@ static clobj_status save_npy(clobj_array *array, const char *path, const clobj_s
   size_t used = lanes * clobj_type_size(item), per_write = used == stride ? count : 1;
   for (size_t i = 0; status == CLOBJ_OK && i < count && !ferror(file); i += per_write)
     fwrite((char *)data + i * stride, used, per_write, file);
+  return clobj_close_output(file, path, status, error);
+}
+
+static clobj_status check_entry(const clobj_npy_entry *entry, clobj_error *error) {
+  const clobj_type *type = clobj_array_type(entry->array);
+  if (clobj_type_layout(type)->kind != CLOBJ_TYPE_SCALAR && !is_complex(type))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_TYPE, "%s is no scalar or complex number",
+                      clobj_type_name(type));
+  return check_shape(&entry->shape, clobj_array_count(entry->array), error);
+}
+
+clobj_status clobj_npy_entry_header(const clobj_npy_entry *entry, char **header, size_t *length,
+                                    clobj_error *error) {
+  CLOBJ_TRY(check_entry(entry, error));
+  FILE *out = open_memstream(header, length);
+  if (!out)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+
+  clobj_status status = write_header(out, clobj_array_type(entry->array), &entry->shape, error);
+  bool failed = ferror(out);
+  if (fclose(out) != 0 || failed || !*header)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+  return status;
+}
+
+clobj_status clobj_npy_save(const char *path, const clobj_npy_entry *entry, clobj_error *error) {
+  void *data;
+  FILE *file;
+  CLOBJ_TRY(check_entry(entry, error));
+  CLOBJ_TRY(clobj_array_data(entry->array, &data, error));
+  CLOBJ_TRY(clobj_open_output(path, &file, error));
+
+  clobj_status status = write_header(file, clobj_array_type(entry->array), &entry->shape, error);
+  if (status == CLOBJ_OK && clobj_array_nbytes(entry->array) > 0)
+    fwrite(data, 1, clobj_array_nbytes(entry->array), file);
   return clobj_close_output(file, path, status, error);
 }
 

@@ -40,9 +40,12 @@ local api = {}
 
 ---The public modules. The public classes are those that their annotations lead to.
 api.MODULES = {
-  "opencl", "opencl.clinfo", "opencl.ir", "opencl.writer",
+  "opencl", "opencl.clinfo", "opencl.ir", "opencl.ndarray", "opencl.writer",
   "cldrive", "cldrive.args", "cldrive.cgen", "cldrive.data", "cldrive.driver", "cldrive.env", "clsh",
 }
+
+-- What the prompt calls these modules.
+local SHORT_NAMES = { opencl = "cl", ["opencl.ndarray"] = "nd" }
 
 ---Copies fields into a table, by default a new one, and returns that table.
 ---@param from table
@@ -175,7 +178,7 @@ local function module_topic(name)
   topic.name, topic.module = name, module
   topic.members, topic.parents = module_members(topic), {}
 
-  local short_name = name == "opencl" and "cl" or name:gsub("^opencl%.", "")
+  local short_name = SHORT_NAMES[name] or name:gsub("^opencl%.", "")
   for _, member in ipairs(topic.members) do member.title = short_name .. "." .. member.name end
   return topic
 end
@@ -246,6 +249,16 @@ local function mark_implied(topic)
   end
 end
 
+---An ndarray's methods. They are documented as the functions of their module.
+---@return clsh.Member[]
+local function ndarray_methods()
+  local members = {}
+  for index, name in ipairs(check.keys(require "opencl.ndarray.class")) do
+    members[index] = { name = name, doc = "", is_method = true }
+  end
+  return members
+end
+
 ---@return clsh.Topic[]
 local function collect_topics()
   local topics, names, queries = {}, {}, api.queries()
@@ -262,6 +275,8 @@ local function collect_topics()
 
   -- The fields of cldrive's classes of options come from its table of options, as info fields do from the queries.
   local option_fields = require "cldrive.internal.option_fields"
+
+  queries["opencl.NDArray"] = ndarray_methods()
 
   -- Adding a topic appends the names that it mentions, so this loop reaches every public class.
   api.mentions({ type = "opencl.Error" }, names)
@@ -305,6 +320,7 @@ function api.topic_of(value)
   end
 
   local named = api.topics()[class] or api.topics()[api.type_name(class:gsub("^OpenCL::", ""))]
+  if class == "ndarray" then named = api.topics()["opencl.NDArray"] end
   if named or not class:match("%u") then return named end
 
   -- A class written in Lua may have a shorter prefix than its annotation, so compare the last parts.

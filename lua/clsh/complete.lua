@@ -35,7 +35,7 @@ end
 local function members_of(value)
   value = watch.unwrap(value)
   local names, class = {}, check.class_of(value)
-  add_keys(names, value)
+  if class ~= "ndarray" then add_keys(names, value) end -- An ndarray's own keys are private.
   for name, member in pairs(core.classes[class] or {}) do
     if type(member) == "function" then names[name] = true end -- The others are constants.
   end

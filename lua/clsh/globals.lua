@@ -13,6 +13,7 @@ local lazy = {
   context = session.context,
   queue = session.queue,
   cldrive = function() return (require "cldrive") end,
+  nd = function() return (require "opencl.ndarray") end,
 }
 
 ---The variables that hold a kernel of an opened file. Each function gives the kernel's latest version.
@@ -44,10 +45,19 @@ local function separate_scope()
   end
 end
 
+---Arrays use the prompt's queue. The prompt's checks are for the user's code, so the library's own kernels get them
+---only if the environment asks for checks.
+local function set_up_arrays()
+  require("opencl.ndarray.queues").set_default(session.queue)
+  local is_asked = os.getenv("CLOBJ_CHECK_BOUNDS") == "1" or os.getenv("CLOBJ_CHECK_RACES") == "1"
+  require("opencl.runtime.session").checks_own_kernels = is_asked
+end
+
 ---Sets up the prompt's globals. Call it once, before any entry is compiled.
 function globals.install()
   separate_scope()
   scope.cl = require "opencl"
+  set_up_arrays()
   for _, name in ipairs { "help", "open", "run", "show", "time" } do scope[name] = clsh[name] end
 
   setmetatable(scope, {

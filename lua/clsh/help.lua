@@ -6,7 +6,7 @@ local style = require "clsh.style"
 local help = {}
 
 local OVERVIEW = {
-  { "cl, cldrive", "the modules" },
+  { "cl, cldrive, nd", "the modules; nd has arrays on the device" },
   { "device, context, queue", "made on first use; assign one and the others follow" },
   { 'open "blur.cl"', "build a file, and again whenever it changes" },
   { "time(kernel, gsize, ...)", "the median and spread of a kernel's time" },
@@ -186,7 +186,8 @@ end
 ---@param name string
 ---@return string
 local function normalize(name)
-  return (name:lower():gsub("^cl%.", "opencl."):gsub("^cl$", "opencl"):gsub(":+", "."))
+  return (name:lower():gsub("^cl%.", "opencl."):gsub("^cl$", "opencl"):gsub("^nd%f[^%w_]", "opencl.ndarray")
+    :gsub(":+", "."))
 end
 
 ---@param full string
@@ -201,7 +202,10 @@ end
 ---@return string
 local function named_page(text)
   local wanted = normalize(text)
-  local found = find_members(function(member, topic) return ends_with(topic.name .. "." .. member.name, wanted) end)
+  local found = find_members(function(member, topic)
+    local is_repeat = member.is_implied and member.is_method -- It is documented as its module's function.
+    return not is_repeat and ends_with(topic.name .. "." .. member.name, wanted)
+  end)
 
   -- A name may fit both a member and a class: "cl.device" means the function, and "Device" or "cl.Device" the class.
   local means_member = found[1] and text:find(".", 1, true) and not text:match("%.%u[^.]*$")

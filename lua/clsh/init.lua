@@ -67,9 +67,9 @@ end
 
 ---Draws numbers as a sparkline or, given a width, as a heat map. Where there are more of them than
 ---fit the terminal, each cell shows a mean; `!` marks a cell with a nan or an infinity.
----@param data opencl.Array|opencl.Buffer|opencl.Image|opencl.Pointer|number[] Vectors count as their lanes, or in a
----map as their mean.
----@param width? integer The elements in a row. An image has its own.
+---@param data opencl.Array|opencl.Buffer|opencl.Image|opencl.Pointer|opencl.NDArray|number[] Vectors count as their
+---lanes, or in a map as their mean.
+---@param width? integer The elements in a row. An image and a matrix have their own.
 function clsh.show(data, width)
   core.write("output", require "clsh.show"(data, width) .. "\n")
 end

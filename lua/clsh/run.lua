@@ -90,6 +90,8 @@ local function read_memory(args, kernel)
     local class = check.class_of(value)
     if class == "Image" then
       inputs[key] = image_input(value, key)
+    elseif class == "ndarray" then
+      inputs[key] = value:get()
     elseif class == "Buffer" or class == "Pointer" then
       inputs[key] = session.queue_in(value.context):read(value)
       local raw_as = not value.type and parameter_type(kernel, key)

@@ -199,11 +199,34 @@ local function heat_map(numbers, width)
   return table.concat(lines, "\n")
 end
 
+---A matrix is drawn as a heat map, in which a third axis counts as the lanes of a pixel. Of complex numbers the
+---magnitudes are drawn.
+---@param x opencl.NDArray
+---@param width integer?
+---@return string
+local function draw_ndarray(x, width)
+  local shape = x.shape
+  if x.size == 0 then check.fail("value", "there are no numbers to show") end
+  if #shape > 3 then
+    check.fail("value", "show draws up to three axes, not the shape { %s }; choose a part, such as x[1]",
+      table.concat(shape, ", "))
+  end
+  if x.type:find("^complex") then x = x:abs() end
+
+  local lanes = shape[3] or 1
+  local numbers = { values = x:get(), elements = x.size // lanes, lanes = lanes, stride = lanes,
+    unsigned = x.type == "ulong" }
+  width = width or shape[2]
+  if width then return heat_map(numbers, width) end
+  return sparkline(numbers)
+end
+
 ---@param data any
 ---@param width integer?
 ---@return string
 return function(data, width)
   width = check.type(width, "integer?", "the width")
+  if check.class_of(data) == "ndarray" then return draw_ndarray(data, width) end
   if not width and check.class_of(data) == "Image" and data.type and data.height > 0 then width = data.width end
 
   local numbers = numbers_of(data)

@@ -117,7 +117,11 @@ function Timer:call(subject, ...)
   local _ <close> = setmetatable({}, { __close = function() core.intercept_launches(outer) end })
 
   local started = core.clock()
-  subject(...)
+  local results = table.pack(subject(...))
+  for i = 1, results.n do
+    -- An expression on arrays is computed only when something asks for it.
+    if check.class_of(results[i]) == "ndarray" then results[i]:eval() end
+  end
   for _, events in pairs(self.events) do
     for _, event in ipairs(events) do event:wait() end
   end

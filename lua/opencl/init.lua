@@ -39,16 +39,17 @@ cl.sized = core.sized
 
 ---Reads a .npy file of any version, byte order and memory order, or any other file as raw bytes. Where
 ---those look like text or another format, and the type is wider than a byte, it prints a note.
----@param path string
+---@param path string "data.npz:name" is one array of a .npz file. The name may be left out if it has only one.
 ---@param type? opencl.TypeLike A dtype is converted to it, unless a value would change. Without it
 ---the dtype is kept, and raw bytes are uchar.
 ---@return opencl.Array array In C's order.
 ---@return integer[]? shape That of a .npy file, the slowest axis first.
 function cl.load_array(path, type)
-  local array, shape = core.load_array(path, type)
+  local files = require "opencl.files"
+  local array, shape = files.load_array(path, type)
   if shape then return array, shape end
 
-  local note = array.type.size > 1 and require("opencl.files").note(path, array)
+  local note = array.type.size > 1 and files.note(path, array)
   if note then core.write("messages", "[opencl] " .. note .. "\n") end
   return array
 end

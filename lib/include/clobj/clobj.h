@@ -28,6 +28,7 @@
 #include <clobj/memory.h>
 #include <clobj/names.h>
 #include <clobj/number.h>
+#include <clobj/numerics.h>
 #include <clobj/oclgrind.h>
 #include <clobj/owner.h>
 #include <clobj/pipe.h>

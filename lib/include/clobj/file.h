@@ -34,6 +34,36 @@ clobj_status clobj_array_load(const char *path, const clobj_type *type, clobj_ar
 clobj_status clobj_array_save(clobj_array *array, const char *path, const clobj_shape *shape,
                               clobj_error *error);
 
+/* As clobj_array_load, but the file must be a .npy file, and a single number has a rank of 0. */
+clobj_status clobj_npy_load(const char *path, const clobj_type *type, clobj_array **array,
+                            clobj_shape *shape, clobj_error *error);
+
+/* An array of scalars as numpy is to see it. float2 and double2 count as complex scalars. */
+typedef struct clobj_npy_entry {
+  const char *name; /* in a .npz file */
+  clobj_array *array;
+  clobj_shape shape;
+} clobj_npy_entry;
+
+/* Writes a .npy file, whatever the path's extension is. */
+clobj_status clobj_npy_save(const char *path, const clobj_npy_entry *entry, clobj_error *error);
+
+/* The functions for .npz files load libzip, and fail with CLOBJ_ERROR_UNSUPPORTED without it. */
+typedef struct clobj_npz_member {
+  const char *name; /* without ".npy" */
+  uint64_t size;    /* of its .npy file, uncompressed */
+} clobj_npz_member;
+
+/* Stores the list of an archive's arrays, which the caller frees. That frees the names too. */
+clobj_status clobj_npz_list(const char *path, clobj_npz_member **members, size_t *count,
+                            clobj_error *error);
+/* Reads one array of an archive, as clobj_npy_load does. */
+clobj_status clobj_npz_load(const char *path, const char *name, const clobj_type *type,
+                            clobj_array **array, clobj_shape *shape, clobj_error *error);
+/* Writes an archive. If that fails, an earlier file of that name is left as it was. */
+clobj_status clobj_npz_save(const char *path, const clobj_npy_entry *entries, size_t count,
+                            bool compress, clobj_error *error);
+
 /* Reads any PNG as vectors of red, green, blue and alpha, row by row. A floating type gets 0 to 1,
  * and an integer type the samples, of 1 to 16 bits. There is no gamma correction. */
 clobj_status clobj_array_load_png(const char *path, const clobj_type *type, clobj_array **array,

@@ -10,8 +10,7 @@ local shapes = require "opencl.runtime.shapes"
 local views = require "opencl.ndarray.views"
 
 ---An [array on the device](arrays.md). It has Lua's arithmetic and bitwise operators, and `#x` is the length of its
----first axis. `x[key]` reads or assigns by position, slice, mask or index array. Each function of `opencl.ndarray`
----that takes an array first is also a method.
+---first axis. `x[key]` reads or assigns by position, slice, mask or index array.
 ---@class opencl.NDArray
 ---@field shape integer[] The length of each axis, in a new list.
 ---@field ndim integer How many axes it has.
@@ -22,7 +21,8 @@ local views = require "opencl.ndarray.views"
 ---@field context opencl.Context
 ---@field T opencl.NDArray A view with the axes reversed.
 ---@field buffer opencl.Buffer Its memory. From then on the array is shared, and expressions on it run at once.
----@field [any] any
+---@field [integer|table] any An element, or a part.
+---@field [string] any A function of `opencl.ndarray`, as a method.
 ---@operator len: integer
 ---@operator unm: opencl.NDArray
 ---@operator bnot: opencl.NDArray

@@ -11,6 +11,7 @@ local tables = require "opencl.ndarray.tables"
 local views = require "opencl.ndarray.views"
 local writing = require "opencl.ndarray.writing"
 
+---@class opencl.ndarray
 local creation = {}
 
 ---@class opencl.CreateOptions

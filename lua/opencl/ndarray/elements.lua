@@ -7,6 +7,7 @@ local graph = require "opencl.runtime.graph"
 local operations = require "opencl.runtime.operations"
 local user_function = require "opencl.runtime.user_function"
 
+---@class opencl.ndarray
 local elements = {}
 
 ---An operand of arithmetic. A list is converted to an array, and a Buffer is wrapped.

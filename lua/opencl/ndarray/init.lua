@@ -19,11 +19,14 @@ local ON_ARRAYS = {
   require "opencl.ndarray.scans",
   require "opencl.ndarray.sorting",
   require "opencl.ndarray.searching",
+  require "opencl.ndarray.matmul",
+  require "opencl.ndarray.fft",
   (require "opencl.ndarray.transfers"),
 }
 
 local OTHERS = {
   require "opencl.ndarray.random",
+  require "opencl.ndarray.files",
   (require "opencl.ndarray.creation"),
 }
 
@@ -38,6 +41,7 @@ end
 add_functions(methods, ON_ARRAYS)
 add_functions(nd, ON_ARRAYS)
 add_functions(nd, OTHERS)
+methods.save = nd.save
 
 ---The queue of arrays that are made without the option `queue`. Unless one has been set, it is chosen on first need:
 ---the program's queue if it has exactly one, and otherwise a new one on `cl.device()`.

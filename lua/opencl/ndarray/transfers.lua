@@ -4,6 +4,7 @@ local check = require "opencl.check"
 local shapes = require "opencl.runtime.shapes"
 local tables = require "opencl.ndarray.tables"
 
+---@class opencl.ndarray
 local transfers = {}
 
 ---Starts computing the array now, if it is a pending expression. It does not wait. Results never depend on this, so

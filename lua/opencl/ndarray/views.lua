@@ -6,6 +6,7 @@ local indexing = require "opencl.ndarray.indexing"
 local shapes = require "opencl.runtime.shapes"
 local writing = require "opencl.ndarray.writing"
 
+---@class opencl.ndarray
 local views = {}
 
 local function view(x, dims, strides)

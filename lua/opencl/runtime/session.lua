@@ -38,11 +38,20 @@ local function has_flag(flags, name)
   return tostring(flags):lower():find(name, 1, true) ~= nil
 end
 
+local function build_options_for(device)
+  local options = {}
+  if has_flag(device.single_fp_config, "correctly_rounded_divide_sqrt") then
+    table.insert(options, "-cl-fp32-correctly-rounded-divide-sqrt")
+  end
+  -- Oclgrind's optimizer makes intrinsics, such as llvm.abs, that Oclgrind cannot run.
+  if device.is_simulator then table.insert(options, "-cl-opt-disable") end
+  return table.concat(options, " ")
+end
+
 local function create(queue)
   local device, context, platform = queue.device, queue.context, queue.platform.name
-  local is_simulator = platform == "Oclgrind"
+  local is_simulator = device.is_simulator
   local has_doubles = has_flag(device.double_fp_config, "inf_nan")
-  local can_round = has_flag(device.single_fp_config, "correctly_rounded_divide_sqrt")
   caches[context] = caches[context] or { recent = {}, older = {}, count = 0 }
 
   return setmetatable({
@@ -59,7 +68,7 @@ local function create(queue)
     global_memory = device.global_mem_size,
     has_doubles = has_doubles,
     widest_real = has_doubles and dtypes.double or dtypes.float,
-    build_options = can_round and "-cl-fp32-correctly-rounded-divide-sqrt" or "",
+    build_options = build_options_for(device),
     cache = caches[context],
     since_step = 0,
     since_collection = 0,
@@ -106,6 +115,7 @@ local DOUBLES = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
 local function build(self, key, source)
   local options = { options = self.build_options, devices = { self.device } }
   if not sessions.checks_own_kernels and not key:find(sessions.USER_MARK, 1, true) then options.check_bounds = false end
+
   local program = self.context:create_program_with_source((self.has_doubles and DOUBLES or "") .. source):build(options)
 
   return setmetatable({}, {

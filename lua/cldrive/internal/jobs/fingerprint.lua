@@ -4,6 +4,7 @@
 -- Users' files hold these digests. Changing what goes into one makes `--resume` repeat all their runs.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local files = require "opencl.files"
 local headers = require "cldrive.internal.jobs.headers"
 local options = require "cldrive.internal.options"
 
@@ -43,7 +44,7 @@ local function describe_input(input)
   end
 
   local path = type(input) == "string" and input:match("^[^@]*@(.+)")
-  if path then return input .. file_digest(path) end
+  if path then return input .. file_digest(files.split_archive(path) or path) end
   return tostring(input)
 end
 

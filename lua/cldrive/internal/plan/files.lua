@@ -4,7 +4,7 @@
 -- An image's `shape` has the opposite order, and no channels.
 local core = require "opencl.core"
 local check = require "opencl.check"
-local raw_note = require("opencl.files").note
+local paths = require "opencl.files"
 
 local files = {}
 
@@ -51,7 +51,7 @@ end
 
 ---Reads pixels from a file of plain numbers, whose last axis may hold the channels.
 local function pixels_of_numbers(path, numbers, axes, type, rank)
-  if numbers.type.name ~= type.scalar then numbers = core.load_array(path, type.scalar) end
+  if numbers.type.name ~= type.scalar then numbers = paths.load_array(path, type.scalar) end
 
   -- A flat list of lanes says nothing about the image's shape.
   if #axes < rank or #axes == 1 then return core.array(type, numbers) end
@@ -79,7 +79,7 @@ local function pixels_of_elements(path, elements, axes, type, rank)
   end
   if #axes > rank + 1 or (axes[rank + 1] or 1) ~= 1 then refuse_axes(path, axes, rank, "") end
 
-  local pixels = core.load_array(path, channels == 1 and type.scalar or type.scalar .. channels)
+  local pixels = paths.load_array(path, channels == 1 and type.scalar or type.scalar .. channels)
   if channels < LANES then
     pixels = expand_to_rgba(core.array(type.scalar, pixels), channels, CHANNELS_FROM_ELEMENT, type)
   end
@@ -89,7 +89,7 @@ local function pixels_of_elements(path, elements, axes, type, rank)
 end
 
 local function load_npy_image(path, type, rank)
-  local content, axes = core.load_array(path)
+  local content, axes = paths.load_array(path)
   if content.type.kind == "scalar" then return pixels_of_numbers(path, content, axes, type, rank) end
   return pixels_of_elements(path, content, axes, type, rank)
 end
@@ -102,7 +102,9 @@ local function load_png(path, type, rank)
   return pixels, { width, height, 1 }
 end
 
----Reads a PNG, .npy or raw file. A buffer of single bytes gets a PNG's bytes as they are, without decoding.
+---Reads a PNG, .npy, .npz or raw file. A buffer of single bytes gets a PNG's bytes as they are, without decoding.
+---Of a .npz file it takes the array that the path names after a colon, or else the one with the parameter's name, or
+---else the only one.
 ---@param path string
 ---@param type opencl.Type The type of an element or a pixel.
 ---@param parameter cldrive.KernelArg
@@ -111,19 +113,22 @@ end
 ---@return integer[]? shape The image's shape, if the file has one.
 ---@return string? note A warning, if the file was read as raw bytes but looks like another format.
 function files.load(path, type, parameter, rank)
-  local format = core.file_format(path)
-  local is_png = format == "PNG" or path:lower():find("%.png$")
+  local archive, name = paths.split_archive(path)
+  if archive then path = archive .. ":" .. paths.choose_member(archive, name, parameter.name) end
+
+  local format = archive and "npy" or core.file_format(path)
+  local is_png = format == "PNG" or not archive and path:lower():find("%.png$")
   if is_png and type.size > 1 then return load_png(path, type, rank) end
 
   if format ~= "npy" then
-    local array = core.load_array(path, type)
-    return array, nil, raw_note(path, array)
+    local array = paths.load_array(path, type)
+    return array, nil, paths.note(path, array)
   end
 
   if rank then return load_npy_image(path, type, rank) end
   -- A void pointer has no type to convert the numbers to, so it gets their bytes, whatever the dtype is.
-  if not parameter.type then return core.load_array(path):as(type) end
-  return (core.load_array(path, type))
+  if not parameter.type then return paths.load_array(path):as(type) end
+  return (paths.load_array(path, type))
 end
 
 ---Reads a file that `cldrive capture` wrote. Nothing is converted, so padding and the bits of a NaN stay as they were.
@@ -149,13 +154,15 @@ end
 ---Refuses, without reading it, a file so large that its content cannot fit in the device's largest buffer.
 ---@param path string
 ---@param largest_buffer integer? In bytes, if the device is known.
-function files.check_size(path, largest_buffer)
-  local info = core.file_info(path)
-  if not info or not largest_buffer then return end
+---@param parameter_name string
+function files.check_size(path, largest_buffer, parameter_name)
+  local info, archive, name = core.file_info(path), paths.split_archive(path)
+  if not (info or archive) or not largest_buffer then return end
 
-  local expansion = core.file_format(path) == "npy" and MAX_NPY_EXPANSION or 1
-  if info.size // expansion > largest_buffer + MAX_NPY_HEADER_BYTES then
-    check.fail("value", "%s has %d bytes, but the device's largest buffer has %d", path, info.size, largest_buffer)
+  local size = archive and select(2, paths.choose_member(archive, name, parameter_name)) or info.size
+  local expansion = (archive or core.file_format(path) == "npy") and MAX_NPY_EXPANSION or 1
+  if size // expansion > largest_buffer + MAX_NPY_HEADER_BYTES then
+    check.fail("value", "%s has %d bytes, but the device's largest buffer has %d", path, size, largest_buffer)
   end
 end
 

@@ -2,6 +2,7 @@
 -- The elements of such an image are its pixels as they are stored, such as uchar, and not as the kernel reads them.
 local core = require "opencl.core"
 local check = require "opencl.check"
+local paths = require "opencl.files"
 
 local image_format = {}
 
@@ -70,10 +71,10 @@ end
 function image_format.load(path, format, rank)
   local type = image_format.pixel_type(format)
   local pixels, axes
-  if core.file_format(path) == "PNG" then
+  if not paths.split_archive(path) and core.file_format(path) == "PNG" then
     pixels, axes = load_png(path, format, type)
   else
-    pixels, axes = core.load_array(path, type)
+    pixels, axes = paths.load_array(path, type)
   end
   if not axes or #axes < rank then return pixels end
 

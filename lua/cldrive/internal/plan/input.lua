@@ -176,7 +176,7 @@ end
 ---@return string? note
 local function read_file(recipe, parameter, path, has_extent, settings)
   if path == "" then check.fail("value", "a file's name must follow the @") end
-  files.check_size(path, settings.largest_buffer)
+  files.check_size(path, settings.largest_buffer, parameter.name)
 
   local array <close>, shape, note = load_file(recipe, parameter, path)
   if shape and not has_extent then recipes.reshape(recipe, shape) end

@@ -1,0 +1,132 @@
+-- Fourier transforms, through clFFT. A length that it does not take is turned into a convolution of one that it does.
+local array = require "opencl.ndarray.array"
+local check = require "opencl.check"
+local complex = require "opencl.runtime.complex"
+local core = require "opencl.core"
+local creation = require "opencl.ndarray.creation"
+local dtypes = require "opencl.runtime.dtypes"
+local elements = require "opencl.ndarray.elements"
+local shapes = require "opencl.runtime.shapes"
+local views = require "opencl.ndarray.views"
+
+---@class opencl.ndarray
+local fft = {}
+
+local LAST_AXIS = { axis = -1 }
+
+local function has_small_factors(length)
+  for _, prime in ipairs { 2, 3, 5, 7 } do
+    while length % prime == 0 do length = length // prime end
+  end
+  return length == 1
+end
+
+-- A complex copy of `x` whose last axis is cut, or padded with zeros, to that length.
+local function resized(x, length, dtype)
+  local dims, own_length = shapes.copy(x.dims), x.dims[#x.dims]
+  dims[#dims] = length
+  local make = length > own_length and creation.zeros or creation.empty
+  local copy = make(dims, { type = dtype.name, queue = x.session.queue })
+  views.assign(views.slice(copy, 1, own_length, LAST_AXIS), views.slice(x, 1, length, LAST_AXIS))
+  return copy
+end
+
+-- Transforms the last axis of an array from `resized`, which no expression reads yet.
+local function transform_in_place(x, is_inverse)
+  local session, length = x.session, x.dims[#x.dims]
+  if x.size > 0 and length > 1 then
+    session:keep_order()
+    core.fft(session.queue, x.storage.buffer, length, is_inverse)
+    session:keep_order()
+  end
+  return x
+end
+
+-- This is Bluestein's algorithm. Since 2jk = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp.
+local function transform_by_convolution(x, is_inverse)
+  local session, dtype, length = x.session, x.dtype, x.dims[#x.dims]
+  local padded_length = 1
+  while padded_length < 2 * length - 1 do padded_length = 2 * padded_length end
+
+  -- Reducing the squares as integers keeps the angles small, and so exact.
+  local k = creation.arange(length, { queue = session.queue })
+  local half_turns = elements.astype(k * k % (2 * length), session.widest_real) / (is_inverse and length or -length)
+  local chirp = elements.astype(elements.complex(elements.cospi(half_turns), elements.sinpi(half_turns)), dtype)
+
+  local filter = resized(elements.conj(chirp), padded_length, dtype)
+  views.assign(views.slice(filter, -1, 1 - length, -1), views.slice(elements.conj(chirp), 2))
+  local spectrum = transform_in_place(resized(x * chirp, padded_length, dtype), false)
+    * transform_in_place(filter, false)
+
+  local convolution = transform_in_place(resized(spectrum, padded_length, dtype), true)
+  return views.slice(convolution, 1, length, LAST_AXIS) * chirp * complex.new(1 / padded_length, 0)
+end
+
+local function transform(x, options, is_inverse)
+  options = check.options(options, { axis = "integer", n = "integer" })
+  local axis = array.check_axis(array.check(x), options.axis or -1)
+  local length = options.n or x.dims[axis]
+  if length < 1 then check.fail("value", "a transform needs a length of at least 1, not %d", length) end
+
+  local is_exact = dtypes.inexact(x.dtype) ~= x.dtype
+  local dtype = x.session:nearest_type(is_exact and dtypes.cdouble or dtypes.complex_of(x.dtype))
+  local result = resized(views.moveaxis(x, axis, -1), length, dtype)
+  if has_small_factors(length) then
+    transform_in_place(result, is_inverse)
+  else
+    result = transform_by_convolution(result, is_inverse)
+  end
+
+  if is_inverse then result = result / length end
+  return axis == #x.dims and result or views.moveaxis(result, -1, axis)
+end
+
+---@class opencl.FftOptions
+---@field axis? integer The last by default.
+---@field n? integer Cuts the axis, or pads it with zeros, to this length.
+
+---The discrete Fourier transform along an axis of any length, as complex numbers. It needs clFFT.
+---@param x opencl.NDArray
+---@param options? opencl.FftOptions
+---@return opencl.NDArray
+function fft.fft(x, options)
+  return transform(x, options, false)
+end
+
+---The inverse of `fft`, which divides by the length.
+---@param x opencl.NDArray
+---@param options? opencl.FftOptions
+---@return opencl.NDArray
+function fft.ifft(x, options)
+  return transform(x, options, true)
+end
+
+local function transform_axes(x, options, is_inverse)
+  local axes = check.options(options, { axes = "table" }).axes
+  if not axes then
+    axes = {}
+    for axis = 1, #array.check(x).dims do axes[axis] = axis end
+  end
+  if #axes == 0 then check.fail("value", "a transform needs at least one axis") end
+
+  for _, axis in ipairs(axes) do x = transform(x, { axis = axis }, is_inverse) end
+  return x
+end
+
+---The transform along several axes.
+---@param x opencl.NDArray
+---@param options? { axes?: integer[] } All of them by default.
+---@return opencl.NDArray
+function fft.fftn(x, options)
+  return transform_axes(x, options, false)
+end
+
+---The inverse of `fftn`.
+---@param x opencl.NDArray
+---@param options? { axes?: integer[] } All of them by default.
+---@return opencl.NDArray
+function fft.ifftn(x, options)
+  return transform_axes(x, options, true)
+end
+
+return fft
