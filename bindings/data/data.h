@@ -41,5 +41,8 @@ void bind_drop_shape(lua_State *L);
 struct json_object;
 /* Pushes the Lua value for JSON that the caller keeps, as core.json_decode does. */
 void bind_push_json(lua_State *L, struct json_object *value);
+/* Pushes a userdata that releases a JSON value when it is collected, and returns where to store it.
+ */
+struct json_object **bind_push_json_owner(lua_State *L);
 
 #endif

@@ -34,9 +34,7 @@ static int owner_gc(lua_State *L) {
   return 0;
 }
 
-/* Pushes a userdata that releases a JSON value when it is collected, and returns where to store it.
- */
-static json_object **push_owner(lua_State *L) {
+json_object **bind_push_json_owner(lua_State *L) {
   json_object **value = lua_newuserdatauv(L, sizeof *value, 0);
   *value = NULL;
   luaL_setmetatable(L, OWNER_TYPE);
@@ -88,7 +86,7 @@ static void encode_field(const encoder *self, int index, slot place) {
     while (key[plain] && (unsigned char)key[plain] < 0x80)
       plain++;
     if (key[plain]) {
-      json_object **valid = push_owner(L);
+      json_object **valid = bind_push_json_owner(L);
       *valid = clobj_json_string(key, strlen(key));
       key = json_object_get_string(*valid);
     }
@@ -204,7 +202,7 @@ static void encode(const encoder *self, int index, slot place) {
 
 /* Encodes the value at `index`. Pushes a userdata that frees the result when it is collected. */
 static json_object *encode_root(const encoder *self, int index) {
-  json_object **holder = push_owner(self->L);
+  json_object **holder = bind_push_json_owner(self->L);
   *holder = json_object_new_array();
   if (!*holder)
     out_of_memory(self->L);
@@ -304,7 +302,7 @@ void bind_push_json(lua_State *L, json_object *value) {
 }
 
 static void push_json_text(lua_State *L, const char *text, size_t length) {
-  json_object **value = push_owner(L);
+  json_object **value = bind_push_json_owner(L);
   BIND_TRY(L, clobj_json_parse(text, length, value, &error));
   bind_push_json(L, *value);
   json_object_put(*value);

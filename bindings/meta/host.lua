@@ -7,6 +7,7 @@ local host = {}
 ---@class clsh.Options
 ---@field code string[] The text of each `-e`.
 ---@field check_bounds? boolean What `--check-bounds` or `--no-check-bounds` says.
+---@field check_races? boolean
 ---@field interactive boolean
 ---@field terminal boolean Whether stdin is a terminal.
 ---@field script? string

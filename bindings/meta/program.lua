@@ -53,6 +53,8 @@ function Context:create_program_with_built_in_kernels(devices, names) end
 ---@field include_dirs? string[] Where includes are sought, after the source's own folder.
 ---@field headers? table<string, string|opencl.Program> The text of includes that are not files, by name.
 ---@field check_bounds? boolean For `build`: compiles [checks](checks.md) into the kernels. It is on at the prompt.
+---@field check_races? boolean For `build`: as `check_bounds`, and also finds data races.
+---@field counts? boolean For `build`: as `check_bounds`, and also counts what a launch does; see `Kernel:counts`.
 ---@field max_iterations? integer For `build` with checks: the limit on one work-item's iterations, 1e9 by default.
 
 ---Builds the program, or raises an error of kind `build` with the compiler's `log`. Kernels from an

@@ -1,4 +1,5 @@
 /* What Lua's own modules need of checked builds. A program's options are read in program.c. */
+#include "data/data.h"
 #include "object/objects.h"
 
 #include <clobj/checks.h>
@@ -7,6 +8,8 @@ static int set_default_checks(lua_State *L) {
   unsigned checks = 0;
   if (bind_boolean(L, 1, "bounds"))
     checks = CLOBJ_CHECK_BOUNDS | CLOBJ_CHECK_IF_POSSIBLE;
+  if (lua_toboolean(L, 2))
+    checks = CLOBJ_CHECK_RACES | CLOBJ_CHECK_IF_POSSIBLE;
   clobj_owner_set_checks(bind_owner(L), checks);
   return 0;
 }
@@ -31,6 +34,14 @@ static int kernel_checked(lua_State *L) {
   return 1;
 }
 
+static int kernel_counts(lua_State *L) {
+  clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
+  struct json_object **counts = bind_push_json_owner(L);
+  BIND_TRY(L, clobj_kernel_counts(kernel, counts, &error));
+  bind_push_json(L, *counts);
+  return 1;
+}
+
 void bind_open_checks(lua_State *L) {
   static const luaL_Reg functions[] = {{"set_default_checks", set_default_checks},
                                        {"unchecked_reason", unchecked_reason},
@@ -38,6 +49,8 @@ void bind_open_checks(lua_State *L) {
                                        {"wait_for_checks", wait_for_checks},
                                        {NULL, NULL}};
   static const luaL_Reg fields[] = {{"checked", kernel_checked}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"counts", kernel_counts}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  bind_add_methods(L, CLOBJ_CLASS_KERNEL, methods);
   bind_add_fields(L, CLOBJ_CLASS_KERNEL, fields);
 }

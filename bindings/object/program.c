@@ -146,12 +146,33 @@ static clobj_build read_build(lua_State *L, int index, const char *const keys[])
   return build;
 }
 
+/* `check_bounds = false` turns off all checks, and `check_races = false` only that one. */
 static void read_checks(lua_State *L, clobj_program *program) {
+  static const struct {
+    const char *key;
+    unsigned flag;
+  } options[] = {{"check_bounds", CLOBJ_CHECK_BOUNDS},
+                 {"check_races", CLOBJ_CHECK_RACES},
+                 {"counts", CLOBJ_CHECK_COUNTS}};
+  unsigned given = 0, wanted = 0;
+  for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+    if (!bind_option(L, 2, options[i].key))
+      continue;
+    given |= options[i].flag;
+    if (bind_boolean(L, -1, options[i].key))
+      wanted |= options[i].flag;
+  }
+  if (wanted && given & ~wanted & CLOBJ_CHECK_BOUNDS)
+    bind_fail(L, CLOBJ_ERROR_VALUE,
+              "check_races and counts include check_bounds, so that cannot be false");
+
   clobj_program_set_max_iterations(program, bind_option_size(L, 2, "max_iterations", 0));
-  if (!bind_option(L, 2, "check_bounds"))
-    clobj_program_reset_checks(program);
-  else
-    clobj_program_set_checks(program, bind_boolean(L, -1, "check_bounds") ? CLOBJ_CHECK_BOUNDS : 0);
+  clobj_program_reset_checks(program);
+  if (wanted || given & CLOBJ_CHECK_BOUNDS)
+    clobj_program_set_checks(program, wanted);
+  else if (given & CLOBJ_CHECK_RACES && clobj_program_checks(program) & CLOBJ_CHECK_RACES)
+    clobj_program_set_checks(program, (clobj_program_checks(program) & CLOBJ_CHECK_IF_POSSIBLE) |
+                                          CLOBJ_CHECK_BOUNDS);
 }
 
 static int run_compiler(lua_State *L, const char *const keys[],
@@ -171,7 +192,8 @@ static int run_compiler(lua_State *L, const char *const keys[],
 
 static int program_build(lua_State *L) {
   return run_compiler(L,
-                      BIND_KEYS("options", "devices", "headers", "check_bounds", "max_iterations"),
+                      BIND_KEYS("options", "devices", "headers", "check_bounds", "check_races",
+                                "counts", "max_iterations"),
                       clobj_program_build);
 }
 static int program_compile(lua_State *L) {

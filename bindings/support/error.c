@@ -71,26 +71,42 @@ static void set_integer(lua_State *L, const char *key, lua_Integer value) {
   lua_setfield(L, -2, key);
 }
 
+static void set_boolean(lua_State *L, const char *key, bool value) {
+  lua_pushboolean(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static void set_work_item(lua_State *L, const char *key, const size_t id[3], unsigned dimensions) {
+  lua_createtable(L, (int)dimensions, 0);
+  for (unsigned i = 0; i < dimensions; i++) {
+    lua_pushinteger(L, (lua_Integer)id[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, key);
+}
+
 static void add_fault(lua_State *L, const clobj_fault *fault) {
   set_text(L, "fault", clobj_fault_kind_name(fault->kind));
   set_text(L, "kernel", fault->kernel);
   set_text(L, "file", fault->file);
   set_integer(L, "line", fault->line);
-
-  lua_createtable(L, (int)fault->dimensions, 0);
-  for (unsigned i = 0; i < fault->dimensions; i++) {
-    lua_pushinteger(L, (lua_Integer)fault->work_item[i]);
-    lua_rawseti(L, -2, i + 1);
-  }
-  lua_setfield(L, -2, "work_item");
-
+  set_work_item(L, "work_item", fault->work_item, fault->dimensions);
   if (!fault->name)
     return;
+
   set_text(L, "name", fault->name);
   set_integer(L, "index", fault->index);
-  set_integer(L, "size", (lua_Integer)fault->size);
-  lua_pushboolean(L, fault->write);
-  lua_setfield(L, -2, "write");
+  set_boolean(L, "write", fault->write);
+  if (fault->kind != CLOBJ_FAULT_DATA_RACE) {
+    set_integer(L, "size", (lua_Integer)fault->size);
+    return;
+  }
+
+  set_text(L, "space", fault->space);
+  set_text(L, "other_file", fault->other_file);
+  set_integer(L, "other_line", fault->other_line);
+  set_work_item(L, "other_work_item", fault->other_work_item, fault->dimensions);
+  set_boolean(L, "other_write", fault->other_write);
 }
 
 static int build_error(lua_State *L) {

@@ -61,8 +61,7 @@ void clobj_close_macro(rewriter *self, size_t offset, const char *format, ...) {
   va_end(arguments);
 }
 
-/* Takes over `string`, and returns a copy that lives as long as the checked source. */
-static const char *keep(rewriter *self, CXString string) {
+const char *clobj_keep_text(rewriter *self, CXString string) {
   clobj_strings *strings = &self->checked->strings;
   if (self->status != CLOBJ_OK) {
     libclang.disposeString(string);
@@ -73,8 +72,10 @@ static const char *keep(rewriter *self, CXString string) {
   return self->status == CLOBJ_OK ? text : "";
 }
 
-unsigned clobj_add_site(rewriter *self, CXCursor cursor, clobj_site site) {
+unsigned clobj_add_counted_site(rewriter *self, CXCursor cursor, clobj_site site,
+                                unsigned counter) {
   clobj_checked_source *checked = self->checked;
+  site.counter = counter;
   CXString file;
   libclang.getPresumedLocation(libclang.getCursorLocation(cursor), &file, &site.line, NULL);
 
@@ -84,15 +85,15 @@ unsigned clobj_add_site(rewriter *self, CXCursor cursor, clobj_site site) {
     site.file = previous;
     libclang.disposeString(file);
   } else {
-    site.file = keep(self, file);
+    site.file = clobj_keep_text(self, file);
   }
 
-  if (self->status == CLOBJ_OK)
-    self->status = clobj_reserve(&checked->sites, &checked->site_capacity, checked->site_count + 1,
-                                 sizeof site, self->error);
-  if (self->status == CLOBJ_OK)
-    checked->sites[checked->site_count++] = site;
+  CLOBJ_APPEND(self, sites, site, site);
   return (unsigned)checked->site_count;
+}
+
+unsigned clobj_add_site(rewriter *self, CXCursor cursor, clobj_site site) {
+  return clobj_add_counted_site(self, cursor, site, self->block);
 }
 
 unsigned clobj_add_object(rewriter *self, CXCursor declaration, CXType element) {
@@ -101,14 +102,10 @@ unsigned clobj_add_object(rewriter *self, CXCursor declaration, CXType element) 
   while (clobj_is_array(element))
     element = clobj_pointee(element);
   long long size = libclang.Type_getSizeOf(element);
-  clobj_named_object object = {keep(self, libclang.getCursorSpelling(declaration)),
+  clobj_named_object object = {clobj_keep_text(self, libclang.getCursorSpelling(declaration)),
                                size > 0 ? (size_t)size : 1};
 
-  if (self->status == CLOBJ_OK)
-    self->status = clobj_reserve(&checked->objects, &checked->object_capacity,
-                                 checked->object_count + 1, sizeof object, self->error);
-  if (self->status == CLOBJ_OK)
-    checked->objects[checked->object_count++] = object;
+  CLOBJ_APPEND(self, objects, object, object);
   return (unsigned)checked->object_count - 1 + CLOBJ_FIRST_OBJECT;
 }
 

@@ -33,30 +33,23 @@ bool clobj_is_place(const rewriter *self, CXCursor expression) {
 
 /* The context in which the whole of a place is used. */
 place_context clobj_whole(CXCursor place, place_use use) {
+  static const unsigned deeds[] = {[READ] = CLOBJ_READS,
+                                   [WRITTEN] = CLOBJ_WRITES,
+                                   [STORED] = CLOBJ_WRITES | CLOBJ_STORES,
+                                   [UPDATED] = CLOBJ_READS | CLOBJ_WRITES};
   CXType type = clobj_type_of(place);
   long long size = libclang.Type_getSizeOf(type), alignment = libclang.Type_getAlignOf(type);
   return (place_context){use,
                          {.size = size > 0 ? (size_t)size : 0,
                           .alignment = alignment > 0 ? (size_t)alignment : 1,
-                          .writes = use == WRITTEN}};
+                          .how = deeds[use]}};
 }
 
-static bool is_accessed(place_context context) {
-  return context.use == READ || context.use == WRITTEN;
-}
+static bool is_accessed(place_context context) { return context.access.how != 0; }
 
-void clobj_close_access(rewriter *self, CXCursor place, size_t offset, CXType pointee,
-                        memory_access access, bounds_slot bounds) {
-  memory_space space = clobj_space_of(pointee);
-  if (access.skip + access.size > self->scratch[space])
-    self->scratch[space] = access.skip + access.size;
-
-  clobj_site site = {.kind = access.writes ? CLOBJ_SITE_WRITE : CLOBJ_SITE_READ,
-                     .size = access.size,
-                     .alignment = access.alignment};
-  clobj_close_macro(self, offset, "), %s, %zu, %zu, %zu, %d, &clobj_b%u, %u)",
-                    clobj_space_suffix(space), access.skip, access.size, access.alignment,
-                    access.writes, bounds, clobj_add_site(self, place, site));
+/* A compiler loads the whole of a vector to reach some of its lanes, and stores the whole again. */
+static place_use use_of_vector(place_use use_of_lanes) {
+  return use_of_lanes == WRITTEN || use_of_lanes == STORED ? UPDATED : use_of_lanes;
 }
 
 /* The address space of what a pointer expression points to. libclang gives it on an array itself,
@@ -83,11 +76,24 @@ static bounds_slot rewrite_dereference(rewriter *self, CXCursor place, CXCursor 
   return bounds;
 }
 
-/* `p[i]`, or `i[p]`. Returns the bounds of p. */
+/* The length of the array that `pointer` stands for if that is a row of another array, or else 0.
+ */
+static long long row_length(CXCursor pointer) {
+  CXCursor row = clobj_strip(pointer);
+  CXType type = clobj_type_of(row);
+  if (row.kind != CXCursor_ArraySubscriptExpr || type.kind != CXType_ConstantArray)
+    return 0;
+  return libclang.getNumElements(type);
+}
+
+/* `p[i]`, `i[p]` or `p + i`. Returns the bounds of p. */
 bounds_slot clobj_rewrite_index_operands(rewriter *self, CXCursor left, CXCursor right) {
   if (clobj_is_pointer(left)) {
     bounds_slot bounds = clobj_rewrite_pointer(self, left);
-    clobj_rewrite_value(self, right);
+    if (row_length(left) > 0 && *clobj_operator_after(self, left, right) == '[')
+      clobj_rewrite_row_index(self, right, row_length(left));
+    else
+      clobj_rewrite_value(self, right);
     return bounds;
   }
   clobj_rewrite_value(self, left);
@@ -100,9 +106,10 @@ static bounds_slot rewrite_subscript(rewriter *self, CXCursor place, place_conte
   if (libclang.Cursor_isNull(left))
     return UNKNOWN_SLOT;
 
-  /* A lane of a vector. The access is to the whole vector. */
+  /* A lane of a vector. */
   if (!clobj_is_pointer(left) && !clobj_is_pointer(right)) {
-    bounds_slot bounds = clobj_rewrite_place(self, left, clobj_whole(left, context.use));
+    bounds_slot bounds =
+        clobj_rewrite_place(self, left, clobj_whole(left, use_of_vector(context.use)));
     clobj_rewrite_value(self, right);
     return bounds;
   }
@@ -198,10 +205,7 @@ static bounds_slot rewrite_member(rewriter *self, CXCursor member, place_context
   return bounds;
 }
 
-/* A variable that is used by name needs no check. Only a pointer to it needs its bounds. */
-static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_context context) {
-  if (context.use != ADDRESSED)
-    return UNKNOWN_SLOT;
+static bounds_slot rewrite_addressed_variable(rewriter *self, CXCursor reference) {
   CXType type = clobj_type_of(reference);
   variable *record = clobj_variable(self, libclang.getCursorReferenced(reference));
   if (!record || libclang.Type_getSizeOf(type) <= 0)
@@ -209,8 +213,8 @@ static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_co
 
   if (!record->object)
     record->object = clobj_add_object(self, reference, type);
-  if (record->own_slot_function != self->function_number) {
-    record->own_slot_function = self->function_number;
+  if (record->own_slot_function != self->function) {
+    record->own_slot_function = self->function;
     record->own_slot = clobj_new_slot(self);
   }
   bounds_slot bounds = record->own_slot;
@@ -218,6 +222,25 @@ static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_co
   clobj_insert(self, clobj_end_of(reference), ", %s, %u, &clobj_b%u)",
                clobj_space_suffix(clobj_space_of(type)), record->object, bounds);
   return bounds;
+}
+
+/* A variable that is used by name is in bounds. But counts and the race check must see an access to
+ * one that work-items share. */
+static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_context context) {
+  if (context.use == ADDRESSED)
+    return rewrite_addressed_variable(self, reference);
+
+  CXType type = clobj_type_of(reference);
+  clobj_memory_space space = clobj_space_of(type);
+  bool is_observed = self->counting || self->checked->finds_races;
+  if (!is_accessed(context) || !is_observed || (space != IN_LOCAL && space != IN_GLOBAL))
+    return UNKNOWN_SLOT;
+
+  clobj_open_macro(self, reference, "(*CLOBJ_ACCESS((&");
+  bounds_slot bounds = rewrite_addressed_variable(self, reference);
+  clobj_close_access(self, reference, clobj_end_of(reference), type, context.access, bounds);
+  clobj_insert(self, clobj_end_of(reference), ")");
+  return UNKNOWN_SLOT;
 }
 
 /* Returns the bounds of the object that the place is in, if the context takes its address. */
@@ -244,9 +267,11 @@ bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context co
     break;
   }
 
-  /* A compiler loads or stores the whole vector to reach some of its lanes. */
+  /* Some lanes of a vector. */
+  place_use use = use_of_vector(context.use);
   if (!clobj_is_pointer(operand))
-    return clobj_rewrite_place(self, operand, clobj_whole(operand, context.use));
+    return clobj_rewrite_place(self, operand, clobj_whole(operand, use));
+  context = clobj_whole(place, use);
   CXType vector = clobj_pointee(clobj_type_of(operand));
   context.access.size = (size_t)libclang.Type_getSizeOf(vector);
   context.access.alignment = (size_t)libclang.Type_getAlignOf(vector);

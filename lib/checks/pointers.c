@@ -52,12 +52,16 @@ static bounds_slot rewrite_pointer_choice(rewriter *self, CXCursor choice) {
                NULL_SLOT);
 
   cursor_list children = clobj_children(self, choice);
-  for (size_t i = 0; i < children.count; i++) {
-    if (i == 0)
-      clobj_rewrite_value(self, children.items[i]);
-    else if (!clobj_is_null(children.items[i]))
+  unsigned block = self->block, taken = 0;
+  for (unsigned i = 0; i < children.count; i++) {
+    if (i == 0) {
+      taken = clobj_rewrite_condition(self, children.items[i], "?:");
+    } else if (!clobj_is_null(children.items[i])) {
+      self->block = taken + i - 1;
       clobj_rewrite_kept_pointer(self, children.items[i], destination);
+    }
   }
+  self->block = block;
   free(children.items);
   clobj_insert(self, clobj_end_of(choice), ")");
   return slot;
@@ -79,20 +83,28 @@ static bounds_slot rewrite_pointer_operator(rewriter *self, CXCursor expression)
   if (expression.kind != CXCursor_CompoundAssignOperator)
     return clobj_rewrite_index_operands(self, left, right);
 
-  clobj_rewrite_place(self, left, clobj_whole(left, WRITTEN));
+  clobj_rewrite_place(self, left, clobj_whole(left, UPDATED));
   clobj_rewrite_value(self, right);
   return slot_of_variable(self, left);
 }
 
-/* Alignment is checked only in a source that has a cast which could spoil it. */
+static bool points_to_const(CXType type) {
+  return libclang.isConstQualifiedType(clobj_pointee(type)) ||
+         (clobj_is_array(type) && libclang.isConstQualifiedType(type));
+}
+
+/* Alignment is checked only in a kernel that has a cast which could spoil it. */
 static void note_cast(rewriter *self, CXCursor cast, CXCursor operand) {
-  long long alignment = libclang.Type_getAlignOf(clobj_pointee(clobj_type_of(cast)));
-  CXType from = clobj_type_of(operand);
-  long long before = 1;
-  if (clobj_is_array(from) || from.kind == CXType_Pointer)
-    before = libclang.Type_getAlignOf(clobj_pointee(from));
-  if (alignment > 1 && alignment > before && (size_t)alignment > self->cast_alignment)
-    self->cast_alignment = (size_t)alignment;
+  CXType to = clobj_type_of(cast), from = clobj_type_of(operand);
+  bool is_from_pointer = clobj_is_array(from) || from.kind == CXType_Pointer;
+  long long alignment = libclang.Type_getAlignOf(clobj_pointee(to));
+  long long before = is_from_pointer ? libclang.Type_getAlignOf(clobj_pointee(from)) : 1;
+  size_t *most = &self->function->needs.cast_alignment;
+  if (alignment > 1 && alignment > before && (size_t)alignment > *most)
+    *most = (size_t)alignment;
+
+  if (!points_to_const(to) && (!is_from_pointer || points_to_const(from)))
+    clobj_need(self, CLOBJ_NEEDS_CONST_WATCHED);
 }
 
 static bounds_slot rewrite_pointer_cast(rewriter *self, CXCursor cast) {
@@ -134,7 +146,7 @@ static bounds_slot follow_pointer(rewriter *self, CXCursor expression) {
     if (clobj_unary_operator(self, expression) == '&')
       return clobj_rewrite_place(self, operand, clobj_whole(operand, ADDRESSED));
     if (clobj_is_increment(self, expression))
-      return rewrite_stored_pointer(self, operand, WRITTEN);
+      return rewrite_stored_pointer(self, operand, UPDATED);
     return clobj_rewrite_pointer(self, operand);
   default:
     clobj_rewrite_children(self, expression);
@@ -164,7 +176,7 @@ bounds_slot clobj_rewrite_pointer(rewriter *self, CXCursor expression) {
   if (!has_lost_its_bounds(self, expression))
     return follow_pointer(self, expression);
 
-  self->has_unknown_pointers = true;
+  clobj_need(self, CLOBJ_NEEDS_SEARCH);
   clobj_open_macro(self, expression, "CLOBJ_FIND((");
   follow_pointer(self, expression);
   bounds_slot slot = clobj_new_slot(self);

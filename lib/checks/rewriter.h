@@ -21,37 +21,55 @@
 typedef unsigned bounds_slot;
 enum { NULL_SLOT, UNKNOWN_SLOT, FIRST_FREE_SLOT };
 
-/* The address spaces, in the order of their names in runtime.cl. Generic counts as private. */
-typedef enum memory_space { PRIVATE, GLOBAL, LOCAL, CONSTANT, SPACE_COUNT } memory_space;
-
 /* What is known of a variable, a parameter or a function. */
 typedef struct variable {
   CXCursor declaration;
   bounds_slot slot; /* of a pointer; UNKNOWN_SLOT if it can change behind our back */
-  unsigned object;  /* its number in the table of objects, or 0 until it needs one */
-  /* The slot with the variable's own bounds, and the function that the slot belongs to, from 1. */
+  unsigned object;  /* as clobj_bounds has it, or 0 until it needs a number */
+  /* The slot with the variable's own bounds, and the function that the slot belongs to. */
   bounds_slot own_slot;
-  unsigned own_slot_function;
-  bool searched, reaches_barrier; /* of a function */
+  const clobj_function *own_slot_function;
+  unsigned use_count; /* how often a kernel names this parameter */
+  bool is_varying;    /* the work-items of a group may have different values in it */
+
+  /* Of a function's definition. */
+  size_t position; /* in the checked source's list */
+  bool is_called, searched, reaches_barrier;
+  bool needs_masks; /* the work-items of a group may take different paths to a barrier in it */
 } variable;
+
+/* Where a jump leads, in a function with masks. See masks.c. */
+typedef struct masked_jumps {
+  unsigned label; /* at the end of the statements that a masked work-item skips; 0 outside them */
+  size_t start, end;              /* of those statements */
+  unsigned on_break, on_continue; /* the mask to take, or 0 for an ordinary jump */
+} masked_jumps;
 
 typedef struct rewriter {
   const char *text;
   size_t copied; /* how much of `text` has been written out or dropped */
   FILE *out;
   clobj_checked_source *checked;
-
-  /* What the source as a whole needs. */
-  size_t scratch[SPACE_COUNT];
-  size_t cast_alignment; /* the most that a cast between pointers raises alignment to, or 0 */
-  bool has_unknown_pointers, has_group_loops, has_global_variables;
   void *variables; /* a tree for tsearch, of `variable` */
 
   /* The function that is being rewritten. */
-  bool in_kernel, returns_pointer, reaches_barrier;
-  bounds_slot slot_count;
-  unsigned function_number, loop_count, listed_objects;
-  unsigned nesting; /* of the macros of runtime.cl, each of which doubles what it holds */
+  clobj_function *function;
+  bool returns_pointer, reaches_barrier;
+  bool has_compare_exchange;
+  unsigned nesting;   /* of the runtime's macros, each of which doubles what it holds */
+  CXCursor discarded; /* the expression statement that is being rewritten */
+  /* For each slot of a kernel's parameter, how many reads have been made with its bounds. */
+  unsigned *slot_reads;
+  bounds_slot parameter_slot_end;
+
+  bool has_masks;
+  unsigned mask_count; /* masks and their labels are numbered together */
+  masked_jumps jumps;
+
+  bool counting;        /* false in a source without counts, and in what is not evaluated */
+  unsigned block;       /* the counter of the code that is being rewritten */
+  unsigned jump_count;  /* of the jumps and labels so far */
+  unsigned switch_site; /* of the innermost switch */
 
   clobj_error *error;
   clobj_status status;
@@ -81,9 +99,17 @@ bool clobj_is_pointer(CXCursor expression);
 /* What a pointer points to, or an array holds. */
 CXType clobj_pointee(CXType type);
 /* Where a value of this type lies. */
-memory_space clobj_space_of(CXType type);
-/* "_global" and so on, as runtime.cl's macros take it. */
-const char *clobj_space_suffix(memory_space space);
+clobj_memory_space clobj_space_of(CXType type);
+/* "_global" and so on, as the runtime's macros take it. */
+const char *clobj_space_suffix(clobj_memory_space space);
+
+/* Whether it is a pointer, or an array, in the generic address space. */
+bool clobj_is_generic(CXType type);
+/* The name of a scalar type that can be computed with, or NULL. */
+const char *clobj_scalar_name(CXType type);
+/* A vector's number of lanes and the type of one. Any other type is one lane of itself. */
+size_t clobj_lanes(CXType type, CXType *lane);
+bool clobj_is_real(CXType type);
 
 bool clobj_is_implicit_cast(CXCursor cursor);
 /* The expression inside any parentheses and implicit casts. */
@@ -92,6 +118,21 @@ CXCursor clobj_strip(CXCursor expression);
 bool clobj_is_null(CXCursor expression);
 /* Whether the expression is an integer constant other than zero. */
 bool clobj_is_nonzero_constant(CXCursor expression);
+bool clobj_is_constant(CXCursor expression);
+
+/* The definition of the function that is called, or a null cursor for a built-in one. */
+CXCursor clobj_callee(CXCursor call);
+/* Whether the cursor's name matches a pattern of fnmatch, with its extended syntax. */
+bool clobj_is_named(CXCursor cursor, const char *pattern);
+/* The end of a statement, after its semicolon. */
+size_t clobj_statement_end(const rewriter *self, CXCursor statement);
+
+/* A part that the loop lacks is a null cursor. */
+typedef struct loop_parts {
+  CXCursor init, condition, increment, body;
+} loop_parts;
+bool clobj_is_loop(CXCursor statement);
+loop_parts clobj_loop_parts(rewriter *self, CXCursor loop);
 
 /* The text of a binary operator, and the first character of a unary one. */
 const char *clobj_operator_after(const rewriter *self, CXCursor left, CXCursor right);
@@ -108,26 +149,45 @@ void clobj_insert(rewriter *self, size_t offset, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* Leaves the text between two offsets out of the output. */
 void clobj_drop(rewriter *self, size_t start, size_t end);
-/* Inserts the start of a call of one of runtime.cl's macros, and its end. */
+/* Inserts the start of a call of one of the runtime's macros, and its end. */
 void clobj_open_macro(rewriter *self, CXCursor cursor, const char *start);
 void clobj_close_macro(rewriter *self, size_t offset, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Each returns the number by which the checked source knows it. */
+/* Takes over `string`, and returns a copy that lives as long as the checked source. */
+const char *clobj_keep_text(rewriter *self, CXString string);
+/* Adds an item to one of the checked source's lists, unless the rewriter has failed. */
+#define CLOBJ_APPEND(self, list, name, item)                                                       \
+  do {                                                                                             \
+    clobj_checked_source *into = (self)->checked;                                                  \
+    if ((self)->status == CLOBJ_OK)                                                                \
+      (self)->status = clobj_reserve(&into->list, &into->name##_capacity, into->name##_count + 1,  \
+                                     sizeof *into->list, (self)->error);                           \
+    if ((self)->status == CLOBJ_OK)                                                                \
+      into->list[into->name##_count++] = (item);                                                   \
+  } while (0)
+
+/* Each returns the number by which the checked source knows it. A site is counted by the present
+ * block, unless it is added with a counter of its own. */
 unsigned clobj_add_site(rewriter *self, CXCursor cursor, clobj_site site);
+unsigned clobj_add_counted_site(rewriter *self, CXCursor cursor, clobj_site site, unsigned counter);
 unsigned clobj_add_object(rewriter *self, CXCursor declaration, CXType element);
 
 /* Finds or adds the record of a variable; NULL where memory ran out. */
 variable *clobj_variable(rewriter *self, CXCursor declaration);
 
-static inline bounds_slot clobj_new_slot(rewriter *self) { return self->slot_count++; }
+static inline bounds_slot clobj_new_slot(rewriter *self) { return self->function->slot_count++; }
+static inline unsigned clobj_new_counter(rewriter *self) { return self->function->counter_count++; }
+static inline void clobj_need(rewriter *self, unsigned features) {
+  self->function->needs.features |= features;
+}
 
 /* ---- places.c ---- */
 
 /* An access to memory: `size` bytes, `skip` bytes after where a pointer points. */
 typedef struct memory_access {
   size_t skip, size, alignment;
-  bool writes;
+  unsigned how; /* CLOBJ_READS and so on */
 } memory_access;
 
 /* What the surrounding expression does with a place. */
@@ -135,7 +195,9 @@ typedef enum place_use {
   IGNORED,   /* nothing that needs a check or bounds, as in sizeof */
   ADDRESSED, /* takes its address, so its bounds are needed */
   READ,
-  WRITTEN
+  WRITTEN,
+  STORED, /* writes it, inside a macro that gives the value to the race check */
+  UPDATED /* reads and writes it */
 } place_use;
 
 typedef struct place_context {
@@ -150,9 +212,18 @@ bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context co
 bounds_slot clobj_rewrite_index_operands(rewriter *self, CXCursor left, CXCursor right);
 /* Rewrites an expression that is not evaluated, such as the operand of sizeof. */
 void clobj_rewrite_unevaluated(rewriter *self, CXCursor expression);
+
+/* ---- accesses.c ---- */
+
 /* Ends the CLOBJ_ACCESS that the caller has opened around a pointer to `pointee`. */
 void clobj_close_access(rewriter *self, CXCursor place, size_t offset, CXType pointee,
                         memory_access access, bounds_slot bounds);
+/* Notes what the race check needs for such an access. */
+void clobj_note_access(rewriter *self, CXType pointee, memory_access access);
+/* Whether the race check looks at memory of this type. */
+bool clobj_is_watched(const rewriter *self, CXType type);
+/* The bytes of a value that mean something, which leaves out the fourth lane of three. */
+size_t clobj_value_size(CXType type);
 
 /* ---- pointers.c ---- */
 
@@ -171,20 +242,84 @@ void clobj_rewrite_children(rewriter *self, CXCursor expression);
 
 /* Returns the slot of the result's bounds, if that is a pointer. */
 bounds_slot clobj_rewrite_call(rewriter *self, CXCursor call);
-/* Whether running this statement or function can reach a barrier. */
-bool clobj_reaches_barrier(rewriter *self, CXCursor cursor);
+
+/* ---- builtins.c ---- */
+
+void clobj_rewrite_builtin(rewriter *self, CXCursor call, const char *name);
+bool clobj_is_barrier(CXCursor expression);
 
 /* ---- statements.c ---- */
 
+/* The statement may also be an expression. */
 void clobj_rewrite_statement(rewriter *self, CXCursor statement);
+/* Rewrites the statements of a block, or one that the caller has put in braces. */
+void clobj_rewrite_statements(rewriter *self, const CXCursor *statements, size_t count);
+/* Rewrites the value of a `return`, but not the keyword. */
+void clobj_rewrite_result(rewriter *self, CXCursor value);
+
+/* ---- loops.c ---- */
+
+void clobj_rewrite_loop(rewriter *self, CXCursor loop);
+void clobj_rewrite_goto(rewriter *self, CXCursor jump);
+
+/* ---- declarations.c ---- */
+
+void clobj_rewrite_declarations(rewriter *self, CXCursor statement);
 /* Aligns an array for any cast that the source makes, as a compiler would that saw the cast. */
 void clobj_align_array(rewriter *self, CXCursor declaration);
 
+/* ---- divergence.c ---- */
+
+/* Whether running this statement, expression or function can reach a barrier. */
+bool clobj_reaches_barrier(rewriter *self, CXCursor cursor);
+/* Sets `needs_masks` for each function. */
+void clobj_find_divergence(rewriter *self, cursor_list declarations);
+
+/* ---- masks.c ---- */
+
+/* Whether the statement is one that masked work-items follow. */
+bool clobj_is_followed(rewriter *self, CXCursor statement);
+/* Begins the statements that masked work-items skip: the first, and those of the rest that go with
+ * it. Returns how many that is. */
+size_t clobj_begin_skipped(rewriter *self, const CXCursor *statements, size_t count);
+void clobj_end_skipped(rewriter *self);
+void clobj_rewrite_followed(rewriter *self, CXCursor statement);
+/* Rewrites a `break`, `continue` or `return` if it must mask the work-item, and says if it did. */
+bool clobj_rewrite_masked_jump(rewriter *self, CXCursor jump);
+
+/* ---- counting.c. Without counts, these only rewrite what they are given. ---- */
+
+void clobj_count_statement(rewriter *self, CXCursor statement);
+/* Makes what follows a new block. The expression that counts it goes between the two texts. */
+void clobj_begin_block(rewriter *self, size_t offset, const char *before, const char *after);
+/* Rewrites an expression that is evaluated more or less often than the code around it. */
+void clobj_rewrite_as_block(rewriter *self, CXCursor expression);
+/* Returns the counter of the times that it holds. The next is that of the other times. */
+unsigned clobj_rewrite_condition(rewriter *self, CXCursor condition, const char *kind);
+/* The same for a loop's, which is evaluated more often than the loop is entered. */
+unsigned clobj_rewrite_loop_condition(rewriter *self, CXCursor condition);
+void clobj_rewrite_switch_value(rewriter *self, CXCursor value);
+void clobj_count_case(rewriter *self, CXCursor label, size_t offset);
+/* Rewrites `?:`, `&&`, `||` or a comparison if it is counted, and says if it did. */
+bool clobj_rewrite_counted_choice(rewriter *self, CXCursor choice);
+bool clobj_rewrite_counted_operator(rewriter *self, CXCursor left, CXCursor right,
+                                    const char *symbol);
+/* Rewrites the index into a row of `length` elements, in an array of arrays. */
+void clobj_rewrite_row_index(rewriter *self, CXCursor index, long long length);
+void clobj_count_arithmetic(rewriter *self, CXCursor left, CXCursor right, const char *symbol);
+void clobj_count_math(rewriter *self, CXCursor call);
+
 /* ---- functions.c ---- */
 
-/* Rewrites a definition or a prototype. Macros that the function needs go to `definitions`. */
-void clobj_rewrite_function(rewriter *self, CXCursor function, unsigned number, FILE *definitions);
+/* Makes the checked source's list of functions. */
+void clobj_number_functions(rewriter *self, cursor_list declarations);
+/* Rewrites a definition or a prototype. */
+void clobj_rewrite_function(rewriter *self, CXCursor function);
 bool clobj_is_kernel(CXCursor function);
+/* Adds a region to the kernel, and returns its object's number with the region's above it. */
+unsigned clobj_add_region(rewriter *self, clobj_kernel_region region);
+/* What stands before a kernel's name in the name of the function that is called in its place. */
+#define CLOBJ_CALLED_PREFIX "clobj_called_"
 
 #endif
 #endif

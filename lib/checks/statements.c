@@ -1,194 +1,190 @@
-/* Rewriting statements: loops, returns and declarations. */
+/* Rewriting statements. Most insertions are an `if` whose `else` is the original statement. That
+ * needs no closing brace, and keeps the meaning of an `else` that follows. */
 #include "checks/rewriter.h"
 
 #ifdef LIBCLANG_LIBRARY
+#include <string.h>
 
-static void rewrite_part(rewriter *self, CXCursor part) {
-  if (libclang.isExpression(part.kind))
-    clobj_rewrite_value(self, part);
-  else if (libclang.isStatement(part.kind))
-    clobj_rewrite_statement(self, part);
+static bool is_label(CXCursor statement) {
+  return statement.kind == CXCursor_LabelStmt || statement.kind == CXCursor_CaseStmt ||
+         statement.kind == CXCursor_DefaultStmt;
 }
 
-static void rewrite_parts(rewriter *self, CXCursor statement) {
+/* After a statement with a jump or a label, the next may run more or less often than it did. */
+void clobj_rewrite_statements(rewriter *self, const CXCursor *statements, size_t count) {
+  bool may_skip = self->has_masks && self->jumps.label == 0;
+  bool needs_block = false;
+  size_t skipped_end = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (may_skip && i >= skipped_end && !clobj_is_followed(self, statements[i]))
+      skipped_end = i + clobj_begin_skipped(self, statements + i, count - i);
+    if (needs_block && !is_label(statements[i]))
+      clobj_begin_block(self, clobj_start_of(statements[i]), "", ";");
+
+    unsigned block = self->block, jump_count = self->jump_count;
+    clobj_rewrite_statement(self, statements[i]);
+    self->block = block;
+    needs_block = self->jump_count != jump_count;
+    if (i + 1 == skipped_end)
+      clobj_end_skipped(self);
+  }
+}
+
+static void rewrite_children(rewriter *self, CXCursor statement) {
   cursor_list parts = clobj_children(self, statement);
-  for (size_t i = 0; i < parts.count; i++)
-    rewrite_part(self, parts.items[i]);
+  clobj_rewrite_statements(self, parts.items, parts.count);
   free(parts.items);
 }
 
-/* ---- Loops ---- */
-
-/* Each insertion is an `if` whose `else` is the original statement. That needs no closing brace,
- * and keeps the meaning of an `else` that follows. */
-static void rewrite_loop(rewriter *self, CXCursor loop) {
-  unsigned number = self->loop_count++;
-  unsigned site = clobj_add_site(self, loop, (clobj_site){.kind = CLOBJ_SITE_LOOP});
-  const char *test = "clobj_loop_ends";
-  if (clobj_reaches_barrier(self, loop)) {
-    test = "clobj_group_loop_ends";
-    self->has_group_loops = true;
-  }
-  clobj_insert(self, clobj_start_of(loop), " if (clobj_began%u = clobj->polls, 0) ; else ", number);
-
-  cursor_list parts = clobj_children(self, loop);
-  size_t body = loop.kind == CXCursor_DoStmt ? 0 : parts.count - 1;
-  for (size_t i = 0; i < parts.count; i++) {
-    if (i == body)
-      clobj_insert(self, clobj_start_of(parts.items[i]),
-                   " if (%s(clobj, clobj_began%u, %u)) break; else ", test, number, site);
-    rewrite_part(self, parts.items[i]);
+static void rewrite_if(rewriter *self, CXCursor statement) {
+  cursor_list parts = clobj_children(self, statement);
+  unsigned taken = 0;
+  for (unsigned i = 0; i < parts.count; i++) {
+    if (i == 0) {
+      taken = clobj_rewrite_condition(self, parts.items[i], "if");
+    } else {
+      self->block = taken + i - 1;
+      clobj_rewrite_statement(self, parts.items[i]);
+    }
   }
   free(parts.items);
 }
 
-/* A jump backwards is a loop too. It is not taken once loops must end. */
-static void rewrite_goto(rewriter *self, CXCursor jump) {
-  if (clobj_start_of(libclang.getCursorReferenced(jump)) > clobj_start_of(jump))
-    return;
-  unsigned site = clobj_add_site(self, jump, (clobj_site){.kind = CLOBJ_SITE_LOOP});
-  const char *test = "clobj_loop_ends";
-  if (self->reaches_barrier) {
-    test = "clobj_group_loop_ends";
-    self->has_group_loops = true;
+static void rewrite_switch(rewriter *self, CXCursor statement) {
+  unsigned outer_site = self->switch_site, outer_mask = self->jumps.on_break;
+  cursor_list parts = clobj_children(self, statement);
+  if (parts.count == 2) {
+    clobj_rewrite_switch_value(self, parts.items[0]);
+    self->jumps.on_break = 0;
+    self->block = clobj_new_counter(self); /* for what stands before the first case */
+    clobj_rewrite_statement(self, parts.items[1]);
   }
-  clobj_insert(self, clobj_start_of(jump), " if (%s(clobj, 0, %u)) ; else ", test, site);
+  free(parts.items);
+  self->switch_site = outer_site;
+  self->jumps.on_break = outer_mask;
+}
+
+/* The value of a case is a constant, and is left as it is. */
+static void rewrite_label(rewriter *self, CXCursor label) {
+  cursor_list parts = clobj_children(self, label);
+  if (parts.count > 0) {
+    CXCursor statement = parts.items[parts.count - 1];
+    size_t start = clobj_start_of(statement);
+    if (label.kind != CXCursor_LabelStmt)
+      clobj_count_case(self, label, start);
+    if (!is_label(statement))
+      clobj_begin_block(self, start, "if (", ", 0) ; else");
+    clobj_rewrite_statement(self, statement);
+  }
+  free(parts.items);
+  self->jump_count++;
 }
 
 /* libclang does not expose a statement with attributes. A loop's hint to unroll must go, since it
  * may not stand before the `if` that is inserted. */
 static void rewrite_unexposed(rewriter *self, CXCursor statement) {
   cursor_list parts = clobj_children(self, statement);
-  if (parts.count == 1) {
-    enum CXCursorKind kind = parts.items[0].kind;
-    if (kind == CXCursor_ForStmt || kind == CXCursor_WhileStmt || kind == CXCursor_DoStmt)
-      clobj_drop(self, clobj_start_of(statement), clobj_start_of(parts.items[0]));
-  }
+  if (parts.count == 1 && clobj_is_loop(parts.items[0]))
+    clobj_drop(self, clobj_start_of(statement), clobj_start_of(parts.items[0]));
+  for (size_t i = 0; i < parts.count; i++)
+    clobj_rewrite_statement(self, parts.items[i]);
   free(parts.items);
-  rewrite_parts(self, statement);
 }
 
-/* ---- Returning ---- */
+/* ---- Jumps ---- */
+
+/* A null constant must stay one, since it has no type of its own. */
+void clobj_rewrite_result(rewriter *self, CXCursor value) {
+  if (!self->returns_pointer) {
+    clobj_rewrite_value(self, value);
+  } else if (clobj_is_null(value)) {
+    clobj_insert(self, clobj_start_of(value), " 0");
+    clobj_drop(self, clobj_start_of(value), clobj_end_of(value));
+  } else {
+    clobj_rewrite_kept_pointer(self, value, "&clobj->result");
+  }
+}
 
 static void rewrite_return(rewriter *self, CXCursor statement) {
   CXCursor value = clobj_operand(statement);
   bool has_value = !libclang.Cursor_isNull(value);
-  size_t start = clobj_start_of(statement), after_keyword = start + sizeof "return" - 1;
+  size_t start = clobj_start_of(statement), after_keyword = start + strlen("return");
+  if (has_value && self->returns_pointer && clobj_is_null(value))
+    clobj_insert(self, start, " if (clobj_copy(&clobj->result, &clobj_b%d), 0) ; else ", NULL_SLOT);
+  if (clobj_rewrite_masked_jump(self, statement))
+    return;
 
   /* A kernel reports at its end, so it must always get there. */
-  if (self->in_kernel && !has_value) {
+  if (self->function->is_kernel && !has_value) {
     clobj_insert(self, start, "goto clobj_exit");
     clobj_drop(self, start, after_keyword);
-  } else if (self->in_kernel) {
+  } else if (self->function->is_kernel) {
     clobj_insert(self, start, "if (");
     clobj_drop(self, start, after_keyword);
     clobj_rewrite_value(self, value);
     clobj_insert(self, clobj_end_of(value), ", 0) ; else goto clobj_exit");
-  } else if (has_value && self->returns_pointer && clobj_is_null(value)) {
-    clobj_insert(self, start, " if (clobj_copy(&clobj->result, &clobj_b%d), 0) ; else ", NULL_SLOT);
-  } else if (has_value && self->returns_pointer) {
-    clobj_rewrite_kept_pointer(self, value, "&clobj->result");
   } else if (has_value) {
-    clobj_rewrite_value(self, value);
+    clobj_rewrite_result(self, value);
   }
 }
 
-/* ---- Declarations ---- */
-
-/* The most that the vector loads and stores of a processor need. */
-enum { USUAL_ALIGNMENT = 16 };
-
-void clobj_align_array(rewriter *self, CXCursor declaration) {
-  CXType type = clobj_type_of(declaration);
-  size_t start = clobj_start_of(declaration);
-  if (clobj_is_array(type) && libclang.Type_getAlignOf(type) <= USUAL_ALIGNMENT &&
-      start >= self->copied)
-    clobj_insert(self, start, " CLOBJ_ALIGNED ");
-}
-
-static void rewrite_pointer_initializer(rewriter *self, CXCursor declaration, CXCursor value,
-                                        bounds_slot slot) {
-  char destination[32];
-  snprintf(destination, sizeof destination, "&clobj_b%u", slot);
-  if (!clobj_is_null(value)) {
-    clobj_rewrite_kept_pointer(self, value, destination);
-    return;
-  }
-
-  CXString name = libclang.getCursorSpelling(declaration);
-  clobj_insert(self, clobj_start_of(value), "(clobj_copy(%s, &clobj_b%d), (CLOBJ_TYPE(%s))0)",
-               destination, NULL_SLOT, libclang.getCString(name));
-  clobj_drop(self, clobj_start_of(value), clobj_end_of(value));
-  libclang.disposeString(name);
-}
-
-static void rewrite_variable(rewriter *self, CXCursor declaration) {
-  CXCursor value = libclang.Cursor_getVarDeclInitializer(declaration);
-  variable *record = clobj_variable(self, declaration);
-  bool is_constant = clobj_space_of(clobj_type_of(declaration)) == CONSTANT;
-  /* Its value is worked out when the source is compiled. */
-  if (!record || libclang.Cursor_isNull(value) || is_constant ||
-      libclang.Cursor_hasVarDeclGlobalStorage(declaration) == 1)
-    return;
-
-  if (record->slot != UNKNOWN_SLOT)
-    rewrite_pointer_initializer(self, declaration, value, record->slot);
+static void rewrite_jump(rewriter *self, CXCursor jump) {
+  self->jump_count++;
+  if (jump.kind == CXCursor_ReturnStmt)
+    rewrite_return(self, jump);
+  else if (jump.kind == CXCursor_GotoStmt)
+    clobj_rewrite_goto(self, jump);
   else
-    clobj_rewrite_value(self, value);
-}
-
-/* Adds a kernel's local variable to the list that is searched for pointers of unknown objects. */
-static void list_local_variable(rewriter *self, CXCursor statement, CXCursor declaration) {
-  CXType type = clobj_type_of(declaration);
-  variable *record = clobj_variable(self, declaration);
-  if (!record || clobj_space_of(type) != LOCAL)
-    return;
-  record->object = clobj_add_object(self, declaration, type);
-
-  CXString name = libclang.getCursorSpelling(declaration);
-  clobj_insert(self, clobj_end_of(statement), " CLOBJ_LIST_LOCAL(%s, %u, %u);",
-               libclang.getCString(name), self->listed_objects++, record->object);
-  libclang.disposeString(name);
-}
-
-static void rewrite_declarations(rewriter *self, CXCursor statement) {
-  cursor_list declarations = clobj_children(self, statement);
-  if (declarations.count > 0 && declarations.items[0].kind == CXCursor_VarDecl)
-    clobj_align_array(self, declarations.items[0]);
-
-  for (size_t i = 0; i < declarations.count; i++) {
-    if (declarations.items[i].kind == CXCursor_FunctionDecl)
-      clobj_refuse(self, declarations.items[i], "a function is declared inside another");
-    if (declarations.items[i].kind == CXCursor_VarDecl)
-      rewrite_variable(self, declarations.items[i]);
-  }
-  for (size_t i = 0; i < declarations.count; i++)
-    if (declarations.items[i].kind == CXCursor_VarDecl)
-      list_local_variable(self, statement, declarations.items[i]);
-  free(declarations.items);
+    clobj_rewrite_masked_jump(self, jump);
 }
 
 void clobj_rewrite_statement(rewriter *self, CXCursor statement) {
+  clobj_count_statement(self, statement);
+  bool is_wrapper =
+      statement.kind == CXCursor_CompoundStmt || statement.kind == CXCursor_UnexposedStmt;
+  if (self->has_masks && self->jumps.label == 0 && !is_wrapper) {
+    clobj_rewrite_followed(self, statement);
+    return;
+  }
+
   switch (statement.kind) {
+  case CXCursor_IfStmt:
+    rewrite_if(self, statement);
+    break;
+  case CXCursor_SwitchStmt:
+    rewrite_switch(self, statement);
+    break;
+  case CXCursor_LabelStmt:
+  case CXCursor_CaseStmt:
+  case CXCursor_DefaultStmt:
+    rewrite_label(self, statement);
+    break;
   case CXCursor_ForStmt:
   case CXCursor_WhileStmt:
   case CXCursor_DoStmt:
-    rewrite_loop(self, statement);
+    clobj_rewrite_loop(self, statement);
     break;
   case CXCursor_GotoStmt:
-    rewrite_goto(self, statement);
-    break;
+  case CXCursor_BreakStmt:
+  case CXCursor_ContinueStmt:
   case CXCursor_ReturnStmt:
-    rewrite_return(self, statement);
+    rewrite_jump(self, statement);
     break;
   case CXCursor_DeclStmt:
-    rewrite_declarations(self, statement);
+    clobj_rewrite_declarations(self, statement);
     break;
   case CXCursor_UnexposedStmt:
     rewrite_unexposed(self, statement);
     break;
+  case CXCursor_CompoundStmt:
+    rewrite_children(self, statement);
+    break;
   default:
-    rewrite_parts(self, statement);
+    self->discarded = statement;
+    if (libclang.isExpression(statement.kind))
+      clobj_rewrite_value(self, statement);
+    else
+      clobj_rewrite_children(self, statement);
   }
 }
 #endif

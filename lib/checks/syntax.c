@@ -2,6 +2,7 @@
 #include "checks/rewriter.h"
 
 #ifdef LIBCLANG_LIBRARY
+#include <fnmatch.h>
 #include <string.h>
 
 typedef struct child_collector {
@@ -113,16 +114,47 @@ CXType clobj_pointee(CXType type) {
   return libclang.getCanonicalType(libclang.getPointeeType(type));
 }
 
-memory_space clobj_space_of(CXType type) {
+clobj_memory_space clobj_space_of(CXType type) {
   /* These are the numbers that clang gives the first address spaces. */
-  static const memory_space spaces[] = {PRIVATE, GLOBAL, LOCAL, CONSTANT};
+  static const clobj_memory_space spaces[] = {IN_PRIVATE, IN_GLOBAL, IN_LOCAL, IN_CONSTANT};
   unsigned number = type.kind == CXType_Invalid ? 0 : libclang.getAddressSpace(type);
-  return number < COUNT_OF(spaces) ? spaces[number] : PRIVATE;
+  return number < COUNT_OF(spaces) ? spaces[number] : IN_PRIVATE;
 }
 
-const char *clobj_space_suffix(memory_space space) {
+const char *clobj_space_suffix(clobj_memory_space space) {
   static const char *const suffixes[] = {"_private", "_global", "_local", "_constant"};
   return suffixes[space];
+}
+
+bool clobj_is_generic(CXType type) {
+  enum { GENERIC_SPACE = 5 };
+  return type.kind != CXType_Invalid && libclang.getAddressSpace(type) == GENERIC_SPACE;
+}
+
+const char *clobj_scalar_name(CXType type) {
+  static const struct {
+    enum CXTypeKind kind;
+    const char *name;
+  } scalars[] = {{CXType_Char_S, "char"}, {CXType_SChar, "char"},    {CXType_UChar, "uchar"},
+                 {CXType_Short, "short"}, {CXType_UShort, "ushort"}, {CXType_Int, "int"},
+                 {CXType_UInt, "uint"},   {CXType_Long, "long"},     {CXType_ULong, "ulong"},
+                 {CXType_Half, "half"},   {CXType_Float, "float"},   {CXType_Double, "double"}};
+  for (size_t i = 0; i < COUNT_OF(scalars); i++)
+    if (scalars[i].kind == type.kind)
+      return scalars[i].name;
+  return NULL;
+}
+
+size_t clobj_lanes(CXType type, CXType *lane) {
+  *lane = type;
+  if (type.kind != CXType_ExtVector && type.kind != CXType_Vector)
+    return 1;
+  *lane = libclang.getCanonicalType(libclang.getElementType(type));
+  return (size_t)libclang.getNumElements(type);
+}
+
+bool clobj_is_real(CXType type) {
+  return type.kind == CXType_Half || type.kind == CXType_Float || type.kind == CXType_Double;
 }
 
 /* libclang does not expose these, but only they take up the same text as their operand. */
@@ -158,6 +190,95 @@ bool clobj_is_nonzero_constant(CXCursor expression) {
                  libclang.EvalResult_getAsLongLong(result) != 0;
   libclang.EvalResult_dispose(result);
   return nonzero;
+}
+
+bool clobj_is_constant(CXCursor expression) {
+  CXEvalResult result = libclang.Cursor_Evaluate(expression);
+  if (!result)
+    return false;
+  CXEvalResultKind kind = libclang.EvalResult_getKind(result);
+  libclang.EvalResult_dispose(result);
+  return kind == CXEval_Int || kind == CXEval_Float;
+}
+
+/* ---- Calls ---- */
+
+CXCursor clobj_callee(CXCursor call) {
+  CXCursor function = libclang.getCursorDefinition(libclang.getCursorReferenced(call));
+  if (function.kind != CXCursor_FunctionDecl ||
+      libclang.Location_isInSystemHeader(libclang.getCursorLocation(function)))
+    return libclang.getNullCursor();
+  return function;
+}
+
+bool clobj_is_named(CXCursor cursor, const char *pattern) {
+  CXString name = libclang.getCursorSpelling(cursor);
+  bool matches = fnmatch(pattern, libclang.getCString(name), FNM_EXTMATCH) == 0;
+  libclang.disposeString(name);
+  return matches;
+}
+
+/* ---- Statements ---- */
+
+static enum CXChildVisitResult keep_child(CXCursor cursor, CXCursor parent, CXClientData last) {
+  (void)parent;
+  *(CXCursor *)last = cursor;
+  return CXChildVisit_Continue;
+}
+
+size_t clobj_statement_end(const rewriter *self, CXCursor statement) {
+  CXCursor last = libclang.getNullCursor();
+  switch (statement.kind) {
+  case CXCursor_CompoundStmt:
+  case CXCursor_DeclStmt:
+  case CXCursor_NullStmt:
+    return clobj_end_of(statement);
+  case CXCursor_IfStmt:
+  case CXCursor_ForStmt:
+  case CXCursor_WhileStmt:
+  case CXCursor_SwitchStmt:
+  case CXCursor_LabelStmt:
+  case CXCursor_CaseStmt:
+  case CXCursor_DefaultStmt:
+  case CXCursor_UnexposedStmt:
+    libclang.visitChildren(statement, keep_child, &last);
+    break;
+  default:
+    break;
+  }
+  if (!libclang.Cursor_isNull(last))
+    return clobj_statement_end(self, last);
+  return clobj_next_token(self, clobj_end_of(statement)) + 1;
+}
+
+bool clobj_is_loop(CXCursor statement) {
+  return statement.kind == CXCursor_ForStmt || statement.kind == CXCursor_WhileStmt ||
+         statement.kind == CXCursor_DoStmt;
+}
+
+/* libclang leaves out the parts that a `for` lacks, so the others are told by the text around them.
+ */
+loop_parts clobj_loop_parts(rewriter *self, CXCursor loop) {
+  CXCursor none = libclang.getNullCursor();
+  loop_parts parts = {none, none, none, none};
+  size_t opening = clobj_next_token(self, clobj_start_of(loop) + strlen("for"));
+
+  cursor_list children = clobj_children(self, loop);
+  size_t body = loop.kind == CXCursor_DoStmt ? 0 : children.count - 1;
+  for (size_t i = 0; i < children.count; i++) {
+    CXCursor child = children.items[i];
+    bool in_for = loop.kind == CXCursor_ForStmt;
+    if (i == body)
+      parts.body = child;
+    else if (in_for && clobj_start_of(child) == clobj_next_token(self, opening + 1))
+      parts.init = child;
+    else if (in_for && self->text[clobj_next_token(self, clobj_end_of(child))] == ')')
+      parts.increment = child;
+    else
+      parts.condition = child;
+  }
+  free(children.items);
+  return parts;
 }
 
 /* ---- Operators ---- */

@@ -16,16 +16,7 @@ void clobj_rewrite_children(rewriter *self, CXCursor expression) {
 
 /* The type's name if it is an integer that is not a vector; else NULL. */
 static const char *integer_name(CXType type) {
-  static const struct {
-    enum CXTypeKind kind;
-    const char *name;
-  } integers[] = {{CXType_Char_S, "char"}, {CXType_SChar, "char"},    {CXType_UChar, "uchar"},
-                  {CXType_Short, "short"}, {CXType_UShort, "ushort"}, {CXType_Int, "int"},
-                  {CXType_UInt, "uint"},   {CXType_Long, "long"},     {CXType_ULong, "ulong"}};
-  for (size_t i = 0; i < COUNT_OF(integers); i++)
-    if (integers[i].kind == type.kind)
-      return integers[i].name;
-  return NULL;
+  return clobj_is_real(type) ? NULL : clobj_scalar_name(type);
 }
 
 /* A vector is not checked: it is divided in every lane, also in those that a `?:` then discards. */
@@ -42,6 +33,18 @@ static void rewrite_divisor(rewriter *self, CXCursor division, CXCursor dividend
   clobj_insert(self, clobj_end_of(divisor), "), %s, %u)", type, site);
 }
 
+/* Two writes of the same value do not race, so the race check is given the value. */
+static void rewrite_assignment(rewriter *self, CXCursor assignment, CXCursor left, CXCursor right) {
+  CXType type = clobj_type_of(left);
+  bool is_watched = clobj_is_watched(self, type);
+  if (is_watched)
+    clobj_open_macro(self, assignment, "CLOBJ_ASSIGN((");
+  clobj_rewrite_place(self, left, clobj_whole(left, is_watched ? STORED : WRITTEN));
+  clobj_rewrite_value(self, right);
+  if (is_watched)
+    clobj_close_macro(self, clobj_end_of(assignment), "), %zu)", clobj_value_size(type));
+}
+
 static void rewrite_binary(rewriter *self, CXCursor expression) {
   CXCursor left, right;
   clobj_two_operands(self, expression, &left, &right);
@@ -49,10 +52,16 @@ static void rewrite_binary(rewriter *self, CXCursor expression) {
     return;
 
   const char *symbol = clobj_operator_after(self, left, right);
-  bool assigns =
-      expression.kind == CXCursor_CompoundAssignOperator || (symbol[0] == '=' && symbol[1] != '=');
-  if (assigns)
-    clobj_rewrite_place(self, left, clobj_whole(left, WRITTEN));
+  if (symbol[0] == '=' && symbol[1] != '=') {
+    rewrite_assignment(self, expression, left, right);
+    return;
+  }
+  if (clobj_rewrite_counted_operator(self, left, right, symbol))
+    return;
+
+  clobj_count_arithmetic(self, left, right, symbol);
+  if (expression.kind == CXCursor_CompoundAssignOperator)
+    clobj_rewrite_place(self, left, clobj_whole(left, UPDATED));
   else
     clobj_rewrite_value(self, left);
 
@@ -72,6 +81,17 @@ static void rewrite_unused_pointer(rewriter *self, CXCursor expression) {
   } else {
     clobj_rewrite_pointer(self, expression);
   }
+}
+
+/* The operand of sizeof or vec_step. Its sites get a counter that stays 0. */
+static void rewrite_measured(rewriter *self, CXCursor operand) {
+  bool counting = self->counting;
+  unsigned block = self->block;
+  self->counting = false;
+  self->block = clobj_new_counter(self);
+  clobj_rewrite_unevaluated(self, operand);
+  self->counting = counting;
+  self->block = block;
 }
 
 void clobj_rewrite_value(rewriter *self, CXCursor expression) {
@@ -96,16 +116,20 @@ void clobj_rewrite_value(rewriter *self, CXCursor expression) {
   case CXCursor_CallExpr:
     clobj_rewrite_call(self, expression);
     return;
-  case CXCursor_UnaryExpr: /* sizeof and vec_step */
+  case CXCursor_ConditionalOperator:
+    if (!clobj_rewrite_counted_choice(self, expression))
+      clobj_rewrite_children(self, expression);
+    return;
+  case CXCursor_UnaryExpr:
     if (!libclang.Cursor_isNull(operand))
-      clobj_rewrite_unevaluated(self, operand);
+      rewrite_measured(self, operand);
     return;
   case CXCursor_BlockExpr:
     clobj_refuse(self, expression, "a block cannot be checked");
     return;
   case CXCursor_UnaryOperator:
     if (clobj_is_increment(self, expression))
-      clobj_rewrite_place(self, operand, clobj_whole(operand, WRITTEN));
+      clobj_rewrite_place(self, operand, clobj_whole(operand, UPDATED));
     else
       clobj_rewrite_value(self, operand);
     return;

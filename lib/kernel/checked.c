@@ -2,8 +2,10 @@
  * and at each launch the extra ones that checks/rewrite.h lists. */
 #include <clobj/checks.h>
 
+#include "checks/counts.h"
 #include "kernel/kernel.h"
 #include "object/pointer.h"
+#include "tracking/wait.h"
 
 bool clobj_kernel_is_checked(const clobj_kernel *kernel) {
   return kernel->checked && !kernel->checks_paused;
@@ -13,14 +15,17 @@ void clobj_kernel_pause_checks(clobj_kernel *kernel, bool paused) {
   kernel->checks_paused = paused;
 }
 
+void clobj_kernel_set_max_iterations(clobj_kernel *kernel, uint64_t max_iterations) {
+  kernel->max_iterations = max_iterations ? max_iterations : kernel->program->iteration_limit;
+}
+
 clobj_status clobj_kernel_prepare_checked(clobj_kernel *kernel, clobj_error *error) {
   if (!kernel->checked || kernel->checked_handle)
     return CLOBJ_OK;
-  cl_program program;
   CLOBJ_TRY(clobj_program_build_checked_kernel(kernel->program, kernel->checked, kernel->name,
-                                               &program, error));
+                                               &kernel->checked_kernel, error));
   cl_int code;
-  kernel->checked_handle = clCreateKernel(program, kernel->name, &code);
+  kernel->checked_handle = clCreateKernel(kernel->checked_kernel->program, kernel->name, &code);
   return clobj_driver_status(code, "making the checked kernel", error);
 }
 
@@ -28,6 +33,8 @@ clobj_status clobj_kernel_clone_checked(clobj_kernel *clone, const clobj_kernel 
                                         clobj_error *error) {
   clobj_release(clone->checked);
   clone->checked = clobj_retain(original->checked);
+  clone->checked_kernel = original->checked_kernel;
+  clone->max_iterations = original->max_iterations;
   if (!original->checked_handle)
     return CLOBJ_OK;
   cl_int code;
@@ -35,13 +42,16 @@ clobj_status clobj_kernel_clone_checked(clobj_kernel *clone, const clobj_kernel 
   return clobj_driver_status(code, "clCloneKernel", error);
 }
 
-/* The bytes that a pointer argument gives the kernel; 0 for a null one. */
-static cl_ulong argument_bytes(const clobj_slot *slot) {
-  if (!slot->object)
-    return slot->local_bytes;
-  if (clobj_class_of(slot->object) == CLOBJ_CLASS_POINTER)
-    return ((const clobj_pointer *)slot->object)->size;
-  return ((const clobj_memory *)slot->object)->size;
+/* The memory that an argument gives the kernel, which is none for a value or a null pointer. */
+static clobj_extent extent_of(const clobj_slot *slot) {
+  if (!slot->object || clobj_class_of(slot->object) == CLOBJ_CLASS_SAMPLER)
+    return (clobj_extent){.size = slot->local_bytes};
+  if (clobj_class_of(slot->object) == CLOBJ_CLASS_POINTER) {
+    const clobj_pointer *pointer = slot->object;
+    return (clobj_extent){NULL, (uintptr_t)clobj_handle(pointer), pointer->size};
+  }
+  const clobj_memory *memory = slot->object;
+  return (clobj_extent){clobj_memory_root(memory), memory->origin, memory->size};
 }
 
 /* Shared memory may hold pointers to memory that is not among the kernel's arguments. */
@@ -52,28 +62,84 @@ static bool uses_shared_memory(const clobj_kernel *kernel) {
   return kernel->has_indirect_access;
 }
 
-clobj_status clobj_kernel_set_check_arguments(const clobj_kernel *kernel, cl_mem report,
-                                              clobj_error *error) {
+static clobj_status set_check_arguments(const clobj_kernel *kernel,
+                                        const clobj_checked_launch *launch,
+                                        const clobj_extent *extents, clobj_error *error) {
+  const clobj_signature *signature = &kernel->interface.signature;
+  cl_kernel handle = kernel->checked_handle;
+  cl_uint next = (cl_uint)signature->count, trusts_unknown = uses_shared_memory(kernel);
+  cl_ulong limit = kernel->max_iterations;
+  CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof(cl_mem), &launch->buffer));
+  CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof limit, &limit));
+  CLOBJ_TRY(
+      CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof trusts_unknown, &trusts_unknown));
+  if (launch->shadow)
+    CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof(cl_mem), &launch->shadow));
+
+  for (size_t i = 0; i < signature->count; i++) {
+    if (signature->parameters[i].kind != CLOBJ_PARAMETER_POINTER)
+      continue;
+    cl_ulong bytes = extents[i].size;
+    CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof bytes, &bytes));
+  }
+  return CLOBJ_OK;
+}
+
+clobj_status clobj_kernel_begin_checked_launch(clobj_kernel *kernel, clobj_queue *queue,
+                                               const clobj_ndrange *range, const size_t *local,
+                                               clobj_checked_launch **launch, clobj_error *error) {
   if (kernel->shared)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
                       "kernel %s cannot be checked, since the host may set its arguments directly; "
                       "build it without checks",
                       kernel->name);
 
-  const clobj_signature *signature = &kernel->interface.signature;
-  cl_kernel handle = kernel->checked_handle;
-  cl_uint next = (cl_uint)signature->count, trusts_unknown = uses_shared_memory(kernel);
-  cl_ulong limit = kernel->checked->max_iterations;
-  CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof(cl_mem), &report));
-  CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof limit, &limit));
-  CLOBJ_TRY(
-      CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof trusts_unknown, &trusts_unknown));
+  size_t count = kernel->interface.signature.count;
+  clobj_extent *extents = clobj_allocate(count + 1, sizeof *extents, error);
+  if (!extents)
+    return CLOBJ_ERROR_MEMORY;
+  for (size_t i = 0; i < count; i++)
+    extents[i] = extent_of(&kernel->slots[i]);
 
-  for (size_t i = 0; i < signature->count; i++) {
-    if (signature->parameters[i].kind != CLOBJ_PARAMETER_POINTER)
-      continue;
-    cl_ulong bytes = argument_bytes(&kernel->slots[i]);
-    CLOBJ_TRY(CLOBJ_CALL(error, clSetKernelArg, handle, next++, sizeof bytes, &bytes));
-  }
-  return CLOBJ_OK;
+  clobj_launch_result wanted = {kernel->checked_kernel, *range, kernel->max_iterations, NULL};
+  for (unsigned i = 0; local && i < range->dimensions; i++)
+    wanted.range.local[i] = local[i];
+  *launch = NULL;
+  clobj_status status =
+      clobj_checked_launch_create(queue, kernel->checked, &wanted, extents, launch, error);
+  if (status == CLOBJ_OK)
+    status = set_check_arguments(kernel, *launch, extents, error);
+  if (status != CLOBJ_OK)
+    clobj_release(*launch);
+  free(extents);
+  return status;
+}
+
+clobj_status clobj_kernel_counts(clobj_kernel *kernel, struct json_object **counts,
+                                 clobj_error *error) {
+  if (!kernel->checked || !kernel->checked->source.counts)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s does not count; build it with counts",
+                      kernel->name);
+  if (!kernel->counted_launch)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE, "kernel %s has no counts until it is launched",
+                      kernel->name);
+
+  if (!LIST_EMPTY(&kernel->counted_launch->owner->user_events) &&
+      clobj_reported_status(kernel->counted_launch->ran.handle) > CL_COMPLETE)
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_VALUE,
+                      "the launch may be waiting for a user event that is still open; wait for the "
+                      "launch before asking for its counts");
+
+  /* A callback that runs during the wait may launch the kernel again. */
+  clobj_checked_launch *launch = clobj_retain(kernel->counted_launch);
+  cl_int final_status;
+  clobj_status status =
+      clobj_wait_leaving_faults(launch->owner, launch->read, &final_status, error);
+  if (status == CLOBJ_OK)
+    status = clobj_check_final_status(final_status, error);
+  if (status == CLOBJ_OK)
+    status = clobj_read_counts(&launch->result.kernel->layout, &launch->result.range,
+                               launch->result.report, counts, error);
+  clobj_release(launch);
+  return status;
 }

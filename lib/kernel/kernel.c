@@ -16,6 +16,7 @@ static void destroy(void *object) {
     clReleaseKernel(clobj_handle(self));
   if (self->checked_handle)
     clReleaseKernel(self->checked_handle);
+  clobj_release(self->counted_launch);
   clobj_release(self->checked);
 
   if (self->slots) {
@@ -58,6 +59,7 @@ static clobj_status create(clobj_program *program, cl_kernel handle, const char 
   self->child.device = program->child.device;
   self->program = clobj_retain(program);
   self->checked = clobj_retain(program->checked);
+  self->max_iterations = program->iteration_limit;
   return clobj_object_finish(read_parameters(self, name, error), self, kernel);
 }
 

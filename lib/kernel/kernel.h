@@ -5,6 +5,7 @@
 #include <clobj/kernel.h>
 
 #include "program/program.h"
+#include "tracking/checked_launch.h"
 
 /* What an argument was last set to, so that setting it to the same again can skip the driver. */
 typedef struct clobj_slot {
@@ -44,11 +45,13 @@ struct clobj_kernel {
   clobj_indirect_list indirect[CLOBJ_INDIRECT_COUNT];
   bool has_indirect_access; /* it has been given such a list, or leave to reach any shared memory */
 
-  /* The program's checked build, retained, and this kernel in it. Both are NULL without checks, and
-   * the second is NULL until the kernel is first used. */
+  /* The program's checked build, retained, or NULL. The next two are NULL until its first use. */
   clobj_checked_build *checked;
+  const clobj_checked_kernel *checked_kernel;
   cl_kernel checked_handle;
   bool checks_paused;
+  uint64_t max_iterations;
+  clobj_checked_launch *counted_launch; /* retained: its latest launch with counts, or NULL */
 };
 
 /* Releases the pointers, and frees the list's memory. */
@@ -69,8 +72,10 @@ void clobj_kernel_record_argument(clobj_kernel *kernel, size_t index, void *obje
 clobj_status clobj_kernel_prepare_checked(clobj_kernel *kernel, clobj_error *error);
 clobj_status clobj_kernel_clone_checked(clobj_kernel *clone, const clobj_kernel *original,
                                         clobj_error *error);
-/* Sets the arguments that only the checked kernel has. */
-clobj_status clobj_kernel_set_check_arguments(const clobj_kernel *kernel, cl_mem report,
-                                              clobj_error *error);
+/* Prepares a launch of the checked kernel, and sets the arguments that only that has. `local` is
+ * NULL if the driver is to choose. */
+clobj_status clobj_kernel_begin_checked_launch(clobj_kernel *kernel, clobj_queue *queue,
+                                               const clobj_ndrange *range, const size_t *local,
+                                               clobj_checked_launch **launch, clobj_error *error);
 
 #endif

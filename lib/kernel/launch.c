@@ -205,25 +205,26 @@ static inline cl_int enqueue(const clobj_command *command, cl_kernel handle,
                                                           local, CLOBJ_EVENT_ARGUMENTS(command)));
 }
 
-static clobj_status enqueue_checked(clobj_command *command, const clobj_kernel *kernel,
+static clobj_status enqueue_checked(clobj_command *command, clobj_kernel *kernel,
                                     const clobj_ndrange *range, const size_t *local, cl_int *code,
                                     clobj_error *error) {
   clobj_checked_launch *launch;
-  cl_mem report;
-  CLOBJ_TRY(clobj_checked_launch_create(command->queue, kernel->checked, kernel->name,
-                                        range->dimensions, &launch, &report, error));
-  clobj_status status = clobj_kernel_set_check_arguments(kernel, report, error);
+  CLOBJ_TRY(
+      clobj_kernel_begin_checked_launch(kernel, command->queue, range, local, &launch, error));
 
   /* The report is read after the kernel's event, so there must be one. */
   command->event = &command->stored_event;
-  if (status == CLOBJ_OK)
-    *code = enqueue(command, kernel->checked_handle, range, local);
-  if (status != CLOBJ_OK || *code != CL_SUCCESS) {
-    clobj_checked_launch_free(launch);
-    return status;
+  *code = enqueue(command, kernel->checked_handle, range, local);
+  if (*code != CL_SUCCESS) {
+    clobj_release(launch);
+    return CLOBJ_OK;
   }
 
   cl_int reading = clobj_checked_launch_start(launch, command->queue, command->stored_event);
+  if (reading == CL_SUCCESS && kernel->checked->source.counts) {
+    clobj_release(kernel->counted_launch);
+    kernel->counted_launch = clobj_retain(launch);
+  }
   if (reading != CL_SUCCESS)
     clReleaseEvent(command->stored_event);
   return clobj_driver_status(reading, "clEnqueueReadBuffer", error);

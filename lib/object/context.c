@@ -11,6 +11,8 @@ static void destroy(void *object) {
   if (self->owns_owner)
     clobj_owner_close(self->owner);
 
+  for (size_t i = 0; i < COUNT_OF(self->checked_builds); i++)
+    clobj_release(self->checked_builds[i]);
   if (self->internal_queue) {
     clFinish(self->internal_queue);
     clReleaseCommandQueue(self->internal_queue);

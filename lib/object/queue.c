@@ -25,6 +25,8 @@ static void destroy(void *object) {
     clobj_queue_note_idle(self);
   }
 
+  if (self->shadow)
+    clReleaseMemObject(self->shadow);
   clobj_release(self->spare_event);
   clobj_release(self->spare_work);
   free(self->wait_list);

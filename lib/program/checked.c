@@ -2,11 +2,9 @@
  * log, binary and parameters. The checked one is used only to launch. */
 #include <clobj/checks.h>
 
-#include "discovery/host.h"
 #include "program/conditions.h"
 #include "program/probe.h"
 #include "program/program.h"
-#include "source/depth.h"
 #include "source/macros.h"
 
 #include <string.h>
@@ -26,14 +24,19 @@ const char *clobj_program_unchecked_reason(const clobj_program *program) {
   return program->unchecked_reason;
 }
 
-static unsigned chosen_checks(const clobj_program *program) {
+static bool is_set(const char *variable) {
+  const char *setting = getenv(variable);
+  return setting && strcmp(setting, "1") == 0;
+}
+
+unsigned clobj_program_checks(const clobj_program *program) {
   const clobj_owner *owner = program->child.context->owner;
   if (program->has_own_checks)
     return program->checks;
   if (owner->has_own_checks)
     return owner->checks;
-  const char *setting = getenv("CLOBJ_CHECK_BOUNDS");
-  return setting && strcmp(setting, "1") == 0 ? CLOBJ_CHECK_BOUNDS : 0;
+  return (is_set("CLOBJ_CHECK_BOUNDS") ? CLOBJ_CHECK_BOUNDS : 0) |
+         (is_set("CLOBJ_CHECK_RACES") ? CLOBJ_CHECK_RACES : 0);
 }
 
 static clobj_status choose_max_iterations(const clobj_program *program, uint64_t *limit,
@@ -52,19 +55,29 @@ static clobj_status choose_max_iterations(const clobj_program *program, uint64_t
 
 static void destroy(void *object) {
   clobj_checked_build *self = object;
-  for (size_t i = 0; i < self->kernel_count; i++) {
-    free(self->kernels[i].name);
-    clReleaseProgram(self->kernels[i].program);
+  while (self->kernels) {
+    clobj_checked_kernel *kernel = self->kernels;
+    self->kernels = kernel->next;
+    clobj_checked_kernel_free(kernel);
   }
-  free(self->kernels);
   clobj_checked_source_clear(&self->source);
+  free(self->unit_text);
+  free(self->unit_options);
+  free(self->devices);
 }
+
+/* ---- Rewriting ---- */
 
 /* The macros must be expanded as the device would, so it is asked about all that the source tests.
  */
-static clobj_status rewrite(const clobj_program *program, clobj_checked_source *source,
-                            clobj_error *error) {
-  const clobj_device *device = program->child.device;
+static clobj_status rewrite(const clobj_program *program, const clobj_device *device,
+                            unsigned checks, clobj_checked_source *source, clobj_error *error) {
+  if (checks & CLOBJ_CHECK_RACES &&
+      !clobj_device_has_extension(device, "cl_khr_int64_extended_atomics"))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                      "finding races needs cl_khr_int64_extended_atomics, which %s lacks",
+                      clobj_device_facts_of(device)->name);
+
   clobj_probe probe = {program->child.context, device, program->unit.options};
   clobj_macro_names names;
   char *macros = NULL;
@@ -83,127 +96,112 @@ static clobj_status rewrite(const clobj_program *program, clobj_checked_source *
   const clobj_device_facts *facts = clobj_device_facts_of(device);
   clobj_target target = {&facts->dialect, facts->address_bits, macros};
   if (status == CLOBJ_OK)
-    status = clobj_rewrite(resolved.text ? &resolved : &program->unit, &target, source, error);
+    status =
+        clobj_rewrite(resolved.text ? &resolved : &program->unit, &target, checks, source, error);
   clobj_unit_clear(&resolved);
   clobj_macro_names_clear(&names);
   free(macros);
   return status;
 }
 
-/* The driver's build, which runs on a deep stack. */
-typedef struct build_call {
-  cl_program handle;
-  cl_device_id device;
-  const char *options;
-  cl_int code;
-} build_call;
-
-static void *call_driver(void *data) {
-  build_call *call = data;
-  clobj_signals_save();
-  call->code = clBuildProgram(call->handle, 1, &call->device, call->options, NULL, NULL);
-  clobj_signals_restore();
-  return NULL;
-}
-
-static clobj_status explain_refusal(const build_call *call, clobj_error *error) {
-  size_t size = 0;
-  clGetProgramBuildInfo(call->handle, call->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-  char *log = clobj_allocate(size + 1, 1, error);
-  if (!log)
-    return CLOBJ_ERROR_MEMORY;
-  clGetProgramBuildInfo(call->handle, call->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-
-  const char *first = strstr(log, "error");
-  if (!first)
-    first = log;
-  clobj_error_set(error, CLOBJ_ERROR_UNSUPPORTED, 0,
-                  "the driver refuses the kernel with checks, so build it without them: %.*s",
-                  (int)strcspn(first, "\n"), first);
-  free(log);
-  return CLOBJ_ERROR_UNSUPPORTED;
-}
-
-/* Stores the program in `*handle` even where its build fails. */
-static clobj_status compile(const clobj_program *program, const clobj_checked_source *source,
-                            const char *kernel, cl_program *handle, clobj_error *error) {
-  /* Oclgrind cannot run some of what its optimizer makes of the checks. */
-  bool simulator = clobj_device_facts_of(program->child.device)->simulator;
-  char *options = clobj_format_text(error, "%s -D" CLOBJ_KERNEL_MACRO "%s%s", source->options,
-                                    kernel, simulator ? " -cl-opt-disable" : "");
-  if (!options)
-    return CLOBJ_ERROR_MEMORY;
-
-  const char *text = source->text;
-  build_call call = {.device = clobj_handle(program->child.device), .options = options};
-  *handle = call.handle =
-      clCreateProgramWithSource(clobj_handle(program->child.context), 1, &text, NULL, &call.code);
-  if (call.code == CL_SUCCESS)
-    clobj_on_deep_stack(call_driver, &call);
-  free(options);
-
-  if (call.code == CL_BUILD_PROGRAM_FAILURE)
-    return explain_refusal(&call, error);
-  return clobj_driver_status(call.code, "building with checks", error);
-}
-
-clobj_status clobj_program_build_checked_kernel(const clobj_program *program,
-                                                clobj_checked_build *build, const char *kernel,
-                                                cl_program *handle, clobj_error *error) {
-  for (size_t i = 0; i < build->kernel_count; i++) {
-    if (strcmp(build->kernels[i].name, kernel) == 0) {
-      *handle = build->kernels[i].program;
-      return CLOBJ_OK;
+/* One text must serve every device that the program is built for. */
+static clobj_status rewrite_for_all(const clobj_program *program, unsigned checks,
+                                    clobj_checked_build *build, clobj_error *error) {
+  for (size_t i = 0; i < build->device_count; i++) {
+    const clobj_device *device =
+        clobj_context_find_device(program->child.context, build->devices[i]);
+    if (i == 0) {
+      CLOBJ_TRY(rewrite(program, device, checks, &build->source, error));
+      continue;
     }
-  }
 
-  CLOBJ_TRY(clobj_host_check(program->child.device, error));
-  CLOBJ_TRY(clobj_reserve(&build->kernels, &build->kernel_capacity, build->kernel_count + 1,
-                          sizeof *build->kernels, error));
-  struct clobj_checked_kernel added = {.name = clobj_copy_text(kernel, error)};
-  if (!added.name)
-    return CLOBJ_ERROR_MEMORY;
-
-  /* The source has the name without the prefix that POCL may have given it. */
-  const char *in_source = kernel;
-  if (strncmp(kernel, "_cl_", strlen("_cl_")) == 0 && !strstr(build->source.text, kernel))
-    in_source += strlen("_cl_");
-  clobj_status status = compile(program, &build->source, in_source, &added.program, error);
-  if (status != CLOBJ_OK) {
-    if (added.program)
-      clReleaseProgram(added.program);
-    free(added.name);
-    return status;
+    clobj_checked_source other = {0};
+    clobj_status status = rewrite(program, device, checks, &other, error);
+    if (status == CLOBJ_OK && strcmp(other.text, build->source.text) != 0)
+      status = CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                          "its devices read it differently; build it for one of them");
+    clobj_checked_source_clear(&other);
+    CLOBJ_TRY(status);
   }
-  build->kernels[build->kernel_count++] = added;
-  *handle = added.program;
   return CLOBJ_OK;
 }
 
-static clobj_status build_checked(clobj_program *program, clobj_error *error) {
+/* ---- The context's cache ---- */
+
+static clobj_status describe_origin(const clobj_program *program, clobj_checked_build *build,
+                                    clobj_error *error) {
+  build->unit_text = clobj_copy_text(program->unit.text, error);
+  build->unit_options = clobj_copy_text(program->unit.options, error);
+  build->devices = clobj_allocate(program->device_count, sizeof *build->devices, error);
+  if (!build->unit_text || !build->unit_options || !build->devices)
+    return CLOBJ_ERROR_MEMORY;
+
+  for (size_t i = 0; i < program->device_count; i++) {
+    cl_device_id device = clobj_handle(program->devices[i]);
+    cl_build_status built = CL_BUILD_SUCCESS;
+    if (program->devices[i] != program->child.device && program->device_count > 1)
+      CLOBJ_TRY(CLOBJ_QUERY(error, clGetProgramBuildInfo, &built, clobj_handle(program), device,
+                            CL_PROGRAM_BUILD_STATUS));
+    if (built == CL_BUILD_SUCCESS)
+      build->devices[build->device_count++] = device;
+  }
+  return CLOBJ_OK;
+}
+
+static bool serves_for(const clobj_checked_build *old, const clobj_checked_build *wanted,
+                       unsigned checks) {
+  return old && old->source.finds_races == ((checks & CLOBJ_CHECK_RACES) != 0) &&
+         old->source.counts == ((checks & CLOBJ_CHECK_COUNTS) != 0) &&
+         old->device_count == wanted->device_count &&
+         memcmp(old->devices, wanted->devices, old->device_count * sizeof *old->devices) == 0 &&
+         strcmp(old->unit_options, wanted->unit_options) == 0 &&
+         strcmp(old->unit_text, wanted->unit_text) == 0;
+}
+
+/* The latest build is first, and the oldest makes room for a new one. A source that is not
+ * repeatable, as with __TIME__, is rewritten each time. */
+static clobj_status find_or_rewrite(clobj_program *program, unsigned checks,
+                                    clobj_checked_build *fresh, clobj_error *error) {
+  void **cache = program->child.context->checked_builds;
+  size_t position = 0, last = COUNT_OF(program->child.context->checked_builds) - 1;
+  while (position < last && !serves_for(cache[position], fresh, checks))
+    position++;
+
+  if (!serves_for(cache[position], fresh, checks) || !program->unit.repeatable) {
+    CLOBJ_TRY(rewrite_for_all(program, checks, fresh, error));
+    clobj_release(cache[position]);
+    cache[position] = clobj_retain(fresh);
+  }
+  program->checked = clobj_retain(cache[position]);
+  memmove(cache + 1, cache, position * sizeof *cache);
+  cache[0] = program->checked;
+  return CLOBJ_OK;
+}
+
+static clobj_status build_checked(clobj_program *program, unsigned checks, clobj_error *error) {
   if (!program->unit_text)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "%s",
                       program->linked ? "it is linked from several parts" : "it has no source");
-  if (program->device_count > 1)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "its context has more than one device");
+  CLOBJ_TRY(choose_max_iterations(program, &program->iteration_limit, error));
 
-  clobj_checked_build *build =
-      clobj_object_create(CLOBJ_CLASS_FENCE, sizeof *build, destroy, error);
-  if (!build)
+  clobj_checked_build *fresh =
+      clobj_object_create(CLOBJ_CLASS_FENCE, sizeof *fresh, destroy, error);
+  if (!fresh)
     return CLOBJ_ERROR_MEMORY;
-  clobj_status status = choose_max_iterations(program, &build->max_iterations, error);
+  clobj_status status = describe_origin(program, fresh, error);
   if (status == CLOBJ_OK)
-    status = rewrite(program, &build->source, error);
-  return clobj_object_finish(status, build, &program->checked);
+    status = find_or_rewrite(program, checks, fresh, error);
+  clobj_release(fresh);
+  return status;
 }
 
 clobj_status clobj_program_add_checks(clobj_program *program, clobj_error *error) {
-  unsigned checks = chosen_checks(program);
-  if (!(checks & CLOBJ_CHECK_BOUNDS) || program->kernel_count == 0)
+  unsigned checks = clobj_program_checks(program);
+  if (!(checks & ~(unsigned)CLOBJ_CHECK_IF_POSSIBLE) || program->kernel_count == 0)
     return CLOBJ_OK;
 
   clobj_error failure;
-  clobj_status status = build_checked(program, &failure);
+  clobj_status status = build_checked(program, checks, &failure);
   if (status == CLOBJ_OK)
     return CLOBJ_OK;
   clobj_error_clear(&failure);

@@ -35,6 +35,7 @@ struct clobj_program {
   bool has_own_checks; /* `checks` has been set, and the owner's do not count */
   unsigned checks;
   uint64_t max_iterations;      /* 0 for the default */
+  uint64_t iteration_limit;     /* what the last build made of that */
   clobj_checked_build *checked; /* retained; NULL unless the last build has checks */
   char *unchecked_reason;
 };
@@ -65,11 +66,15 @@ clobj_status clobj_program_read_text(const clobj_program *program, const clobj_d
 /* After a build or a link: rewrites the source with checks, if checks have been asked for. */
 clobj_status clobj_program_add_checks(clobj_program *program, clobj_error *error);
 
+/* ---- checked_kernel.c ---- */
+
 /* Has the driver build one kernel of a checked build, unless it has already. The build keeps the
  * result. It need not be the program's latest. */
 clobj_status clobj_program_build_checked_kernel(const clobj_program *program,
-                                                clobj_checked_build *build, const char *kernel,
-                                                cl_program *handle, clobj_error *error);
+                                                clobj_checked_build *build, const char *name,
+                                                const clobj_checked_kernel **kernel,
+                                                clobj_error *error);
+void clobj_checked_kernel_free(clobj_checked_kernel *kernel);
 
 /* ---- listing.c ---- */
 

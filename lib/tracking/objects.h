@@ -33,6 +33,10 @@ struct clobj_queue {
   struct clobj_idle_buffer *idle;
   size_t idle_count, idle_capacity, idle_bytes;
 
+  /* The shadow memory of its last launch that looked for races, for the next to use again. */
+  cl_mem shadow;
+  size_t shadow_bytes;
+
   LIST_ENTRY(clobj_queue) link; /* in the owner's list */
 };
 

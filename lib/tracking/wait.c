@@ -54,7 +54,8 @@ static clobj_status interrupt(clobj_owner *owner, clobj_waitable waitable, clobj
   if (!clobj_checked_launches_interrupt(owner))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_INTERRUPTED, "interrupted; the queue is still busy");
 
-  /* They usually end at once, but the wait is limited, since a barrier may hold one for ever. */
+  /* They usually end at once, but the wait is limited, since an unchecked kernel may be before
+   * them. */
   for (int polls = 0; polls < POLLS_AFTER_INTERRUPT; polls++) {
     if (clobj_reported_status(waitable.handle) <= CL_COMPLETE)
       break;
@@ -92,8 +93,8 @@ bool clobj_wait_must_poll(const clobj_owner *owner, clobj_user_events waits_for)
   return owner->hooks.interrupted || clobj_owner_still_open(owner, waits_for);
 }
 
-clobj_status clobj_wait(clobj_owner *owner, clobj_waitable waitable, cl_int *final_status,
-                        clobj_error *error) {
+clobj_status clobj_wait_leaving_faults(clobj_owner *owner, clobj_waitable waitable,
+                                       cl_int *final_status, clobj_error *error) {
   CLOBJ_TRY(clobj_fork_check(error));
   if (clobj_wait_must_poll(owner, waitable.waits_for))
     CLOBJ_TRY(poll_command(owner, waitable, error));
@@ -104,8 +105,13 @@ clobj_status clobj_wait(clobj_owner *owner, clobj_waitable waitable, cl_int *fin
   /* The driver's wait also fails when the command has, but the caller reports that case. */
   if (*final_status < CL_COMPLETE)
     return CLOBJ_OK;
-  CLOBJ_TRY(clobj_driver_status(code, "clWaitForEvents", error));
-  return clobj_checked_launches_collect(owner, error);
+  return clobj_driver_status(code, "clWaitForEvents", error);
+}
+
+clobj_status clobj_wait(clobj_owner *owner, clobj_waitable waitable, cl_int *final_status,
+                        clobj_error *error) {
+  CLOBJ_TRY(clobj_wait_leaving_faults(owner, waitable, final_status, error));
+  return *final_status < CL_COMPLETE ? CLOBJ_OK : clobj_checked_launches_collect(owner, error);
 }
 
 clobj_status clobj_owner_wait_for_checks(clobj_owner *owner, clobj_error *error) {

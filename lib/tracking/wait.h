@@ -10,6 +10,9 @@
  * kernel that has ended by then had a fault. */
 clobj_status clobj_wait(clobj_owner *owner, clobj_waitable waitable, cl_int *final_status,
                         clobj_error *error);
+/* The same, but a checked launch's fault is left for a later wait. */
+clobj_status clobj_wait_leaving_faults(clobj_owner *owner, clobj_waitable waitable,
+                                       cl_int *final_status, clobj_error *error);
 
 /* Whether a wait must poll instead of blocking in the driver. It must if it can be interrupted, or
  * if the command waits for one of these user events and that event is still open. */

@@ -36,8 +36,9 @@ local function run(host, options)
 
   -- Without a flag, a script follows the environment.
   local check_bounds = options.check_bounds
-  if check_bounds == nil and (interactive or has_code) then check_bounds = true end
-  if check_bounds ~= nil then core.set_default_checks(check_bounds) end
+  local check_races = options.check_races or (check_bounds ~= false and os.getenv "CLOBJ_CHECK_RACES" == "1")
+  if options.check_races or (check_bounds == nil and (interactive or has_code)) then check_bounds = true end
+  if check_bounds ~= nil then core.set_default_checks(check_bounds, check_races) end
 
   if not interactive and not has_code then return run_script(host, options.script) end
 

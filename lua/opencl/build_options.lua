@@ -76,7 +76,7 @@ function build_options.join(given)
 end
 
 local BUILD_KEYS = { options = "any", devices = "any", headers = "any", defines = "any", include_dirs = "any",
-  check_bounds = "any", max_iterations = "any" }
+  check_bounds = "any", check_races = "any", counts = "any", max_iterations = "any" }
 
 ---A program that cannot have the default checks must not run unchecked in silence.
 ---@param program opencl.Program

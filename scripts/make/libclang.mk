@@ -16,4 +16,4 @@ $(LIBCLANG_PATHS): libclang-search
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 # The rewriter holds the text of the functions that checked kernels call.
-$(call objects,lib/checks/rewrite.c): lib/checks/runtime.cl
+$(call objects,lib/checks/assemble.c): $(wildcard lib/checks/runtime/*.cl)

@@ -26,12 +26,13 @@ static const char usage[] =
     "  -i, --interactive    show the prompt after SCRIPT or CODE has run\n"
     "  -d, --device DEVICE  the default device: PLATFORM:DEVICE, or part of a name\n"
     "      --check-bounds   build kernels with checks in a script too, as at the prompt\n"
+    "      --check-races    build kernels with checks that also find data races\n"
     "      --no-check-bounds  build kernels without checks\n"
     "  -h, --help           print this text\n"
     "  -v, --version        print the version\n";
 
 /* The codes of the flags that have no letter. */
-enum { CHECK_BOUNDS = 256, NO_CHECK_BOUNDS };
+enum { CHECK_BOUNDS = 256, NO_CHECK_BOUNDS, CHECK_RACES };
 
 static const struct option flags[] = {{"execute", required_argument, NULL, 'e'},
                                       {"interactive", no_argument, NULL, 'i'},
@@ -40,6 +41,7 @@ static const struct option flags[] = {{"execute", required_argument, NULL, 'e'},
                                       {"version", no_argument, NULL, 'v'},
                                       {"check-bounds", no_argument, NULL, CHECK_BOUNDS},
                                       {"no-check-bounds", no_argument, NULL, NO_CHECK_BOUNDS},
+                                      {"check-races", no_argument, NULL, CHECK_RACES},
                                       {NULL, 0, NULL, 0}};
 
 /* Whether clsh runs a script and then exits. If the script succeeds, its queues get all the time
@@ -144,6 +146,10 @@ static void push_options(lua_State *L, int argc, char **argv) {
     case NO_CHECK_BOUNDS:
       lua_pushboolean(L, flag == CHECK_BOUNDS);
       lua_setfield(L, -3, "check_bounds");
+      break;
+    case CHECK_RACES:
+      lua_pushboolean(L, true);
+      lua_setfield(L, -3, "check_races");
       break;
     case 'h':
       fputs(usage, stdout);

@@ -1,6 +1,5 @@
 -- A checked kernel's fault is an error with its line, and a correct kernel's results do not change.
--- The stray accesses are small. A null or misaligned one would fault a GPU if its check were missing, so
--- those are tried only on other devices.
+-- On a GPU, only those stray accesses are tried that stay inside a larger buffer.
 local cl = require "opencl"
 local fixture = require "spec.support.opencl"
 local support = require "spec.support"
@@ -8,7 +7,7 @@ local support = require "spec.support"
 local context, queue = fixture.context, fixture.queue
 
 local ON_GPU = fixture.device.type == "gpu" and support.driver ~= "oclgrind"
-local NOT_ON_GPU = "without its check, this access would fault a GPU"
+local NOT_ON_GPU = "without its check, this access could fault a GPU"
 
 local function build(source, options)
   options = options or {}
@@ -86,7 +85,7 @@ describe("a checked kernel", function()
 
   for position, case in ipairs(CASES) do
     it("reports the fault in: " .. case[1], function()
-      if ON_GPU and (case[2]:find("null") or case[2]:find("aligned")) then return pending(NOT_ON_GPU) end
+      if ON_GPU and not (case[2]:find " a%[" or case[2]:find "divided") then return pending(NOT_ON_GPU) end
       local results, fault = run(checked, position, 0)
       assert.is_nil(fault)
       assert.same(run(plain, position, 0), results)
@@ -207,8 +206,20 @@ describe("a checked program", function()
 
   it("is refused, with the reason, where it cannot be checked", function()
     support.raises("unsupported", function()
-      build("kernel void f(global int *a) { *a = 1; }\nkernel void g(global int *a) { f(a); }")
-    end, "cannot be checked", "k.cl:2: a kernel that another kernel calls")
+      build("typedef struct __attribute__((packed)) { char c; int a[2]; } s;\nkernel void g(global s *p) { p->a[1] = 1; }")
+    end, "cannot be checked", "k.cl:2: an array in a packed struct")
+  end)
+
+  it("may have kernels that call kernels, and pragmas that must come first", function()
+    local program = build([[kernel void f(global int *a, int n);
+      kernel void g(global int *a) { f(a + 1, 7); }
+      kernel void f(global int *a, int n) {
+        #pragma OPENCL FP_CONTRACT OFF
+        if (n == 0) return;
+        a[n] = 1; }]])
+    program.f(queue, 1, (guarded_ints()), 7):wait()
+    support.raises("fault", function() program.g(queue, 1, (guarded_ints())):wait() end,
+      "k.cl:6: work-item 0 wrote a[8]")
   end)
 
   it("is what CLOBJ_CHECK_BOUNDS=1 makes of any script, whose last fault is not lost", function()

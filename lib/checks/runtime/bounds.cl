@@ -1,0 +1,288 @@
+/* Checking accesses to memory, and divisions. */
+
+constant uchar clobj_constant_scratch[CLOBJ_CONSTANT_SCRATCH]
+    __attribute__((aligned(CLOBJ_SCRATCH_ALIGNMENT))) = {0};
+
+/* ---- Bounds ---- */
+
+CLOBJ_INLINE void clobj_set(clobj_bounds *bounds, size_t base, size_t size, uint object) {
+  bounds->base = base;
+  bounds->size = size;
+  bounds->object = object;
+#if CLOBJ_OBSERVES
+  bounds->origin = base;
+#endif
+}
+
+CLOBJ_INLINE void clobj_copy(clobj_bounds *to, const clobj_bounds *from) {
+  to->base = from->base;
+  to->size = from->size;
+  to->object = from->object;
+#if CLOBJ_OBSERVES
+  to->origin = from->origin;
+#endif
+}
+
+CLOBJ_INLINE bool clobj_holds(const clobj_bounds *bounds, size_t address, size_t size) {
+  return (bounds->size >= size) & (address - bounds->base <= bounds->size - size);
+}
+
+#define CLOBJ_GLOBAL 0
+#define CLOBJ_LOCAL 1
+#define CLOBJ_CONSTANT 2
+#define CLOBJ_PRIVATE 3
+
+/* Bounds that hold every address but 0. */
+#define CLOBJ_ANYWHERE 1, (size_t)-2, CLOBJ_OBJECT_UNKNOWN
+
+/* Gives bounds to a pointer that was loaded from memory, or made from an integer. They are those of
+ * the nearest of the kernel's regions in its address space. Private and constant memory is not
+ * searched, and a pointer to where one object ends and the next begins could belong to either. */
+CLOBJ_INLINE void clobj_find(const clobj_state *state, int space, size_t address, clobj_bounds *to) {
+  clobj_set(to, CLOBJ_ANYWHERE);
+  if (address == 0 && space != CLOBJ_LOCAL) {
+    clobj_set(to, 0, 0, CLOBJ_OBJECT_NULL);
+    return;
+  }
+  if (space >= CLOBJ_CONSTANT || (space == CLOBJ_GLOBAL && state->trusts_unknown))
+    return;
+
+  uint first = space == CLOBJ_GLOBAL ? CLOBJ_FIRST_GLOBAL_REGION : CLOBJ_FIRST_LOCAL_REGION;
+  uint end = space == CLOBJ_GLOBAL ? CLOBJ_FIRST_LOCAL_REGION : state->region_end;
+  size_t least = (size_t)-1;
+  for (uint i = first; i < end; i++) {
+    const clobj_bounds *object = &state->regions[i];
+    size_t distance = 0;
+    if (address < object->base)
+      distance = object->base - address;
+    else if (address - object->base > object->size)
+      distance = address - object->base - object->size;
+
+    if (distance == 0 && least == 0)
+      clobj_set(to, CLOBJ_ANYWHERE);
+    if (object->size > 0 && distance < least) {
+      least = distance;
+      clobj_copy(to, object);
+    }
+  }
+}
+
+/* Whether `size` bytes may be accessed at `address`. If not, notes the fault. */
+CLOBJ_INLINE bool clobj_allows(clobj_state *state, size_t address, size_t size, size_t alignment,
+                               const clobj_bounds *bounds, uint site) {
+  bool allowed = clobj_holds(bounds, address, size);
+#if CLOBJ_CHECKS_ALIGNMENT
+  allowed &= (address & (alignment - 1)) == 0;
+#endif
+  clobj_note(state, !allowed, site, bounds->object, (ptrdiff_t)(address - bounds->base),
+             bounds->size);
+  return allowed;
+}
+
+/* Shows an access to the counts and the race check, in a kernel that has them. For `sample` and
+ * `counter`, see clobj_count_access. */
+CLOBJ_INLINE void clobj_observe(clobj_state *state, int space, bool allowed, size_t address,
+                                size_t size, uint how, const clobj_bounds *bounds, uint site,
+                                int sample, int counter, void *pending) {
+#if CLOBJ_COUNTS
+  clobj_count_access(state, address, size, how, bounds, sample, counter);
+#endif
+#if CLOBJ_RACES
+  if (space != CLOBJ_CONSTANT)
+    clobj_watch_access(state, allowed, address, size, how, bounds, site, pending);
+#endif
+}
+
+/* With a generic address space, a pointer must give the same number however it has been converted. */
+#if defined(__opencl_c_generic_address_space) || __OPENCL_C_VERSION__ == 200
+#define CLOBJ_CONVERTED(pointer) ((size_t)(const volatile void *)(pointer))
+#else
+#define CLOBJ_CONVERTED(pointer) ((size_t)(pointer))
+#endif
+#define clobj_address_global(pointer) CLOBJ_CONVERTED(pointer)
+#define clobj_address_local(pointer) CLOBJ_CONVERTED(pointer)
+#define clobj_address_private(pointer) CLOBJ_CONVERTED(pointer)
+#define clobj_address_constant(pointer) ((size_t)(pointer))
+
+/* These exist once for each address space. Private stands for generic too. Each returns its pointer,
+ * so that the pointer's expression is evaluated once, and before its bounds are read. */
+#define CLOBJ_DEFINE_SPACE(name, SPACE, number, scratch)                                           \
+  CLOBJ_INLINE SPACE void *clobj_access_##name(                                                    \
+      clobj_state *state, const volatile SPACE void *pointer, size_t skip, size_t size,            \
+      size_t alignment, uint how, const clobj_bounds *bounds, uint site, bool observed,            \
+      int sample, int counter, void *pending) {                                                    \
+    SPACE void *wanted = (SPACE void *)pointer, *spare = (SPACE void *)(scratch);                  \
+    size_t address = clobj_address_##name(pointer) + skip;                                         \
+    bool allowed = clobj_allows(state, address, size, alignment, bounds, site);                    \
+    if (CLOBJ_OBSERVES && observed)                                                                \
+      clobj_observe(state, number, allowed, address, size, how, bounds, site, sample, counter,     \
+                    pending);                                                                      \
+    return allowed ? wanted : spare;                                                               \
+  }                                                                                                \
+                                                                                                   \
+  CLOBJ_INLINE bool clobj_range_##name(clobj_state *state, const volatile SPACE void *pointer,     \
+                                       size_t size, const clobj_bounds *bounds, uint site) {       \
+    return clobj_allows(state, clobj_address_##name(pointer), size, 1, bounds, site);              \
+  }                                                                                                \
+                                                                                                   \
+  CLOBJ_INLINE SPACE void *clobj_find_##name(const clobj_state *state,                             \
+                                             const volatile SPACE void *pointer,                   \
+                                             clobj_bounds *to) {                                   \
+    clobj_find(state, number, clobj_address_##name(pointer), to);                                  \
+    return (SPACE void *)pointer;                                                                  \
+  }                                                                                                \
+                                                                                                   \
+  CLOBJ_INLINE SPACE void *clobj_keep_##name(const volatile SPACE void *pointer, clobj_bounds *to, \
+                                             const clobj_bounds *from) {                           \
+    clobj_copy(to, from);                                                                          \
+    return (SPACE void *)pointer;                                                                  \
+  }                                                                                                \
+                                                                                                   \
+  CLOBJ_INLINE SPACE void *clobj_narrow_##name(const volatile SPACE void *member, size_t size,     \
+                                               uint object, clobj_bounds *to,                      \
+                                               const clobj_bounds *whole) {                        \
+    size_t address = clobj_address_##name(member);                                                 \
+    bool inside = clobj_holds(whole, address, size);                                               \
+    clobj_copy(to, whole);                                                                         \
+    size_t base = to->base, whole_size = to->size;                                                 \
+    uint whole_object = to->object, own_object = (whole_object & ~CLOBJ_OBJECT_MASK) | object;     \
+    to->base = inside ? address : base;                                                            \
+    to->size = inside ? size : whole_size;                                                         \
+    to->object = inside ? own_object : whole_object;                                               \
+    return (SPACE void *)member;                                                                   \
+  }
+
+CLOBJ_DEFINE_SPACE(global, global, CLOBJ_GLOBAL,
+                   (global uchar *)state->header + CLOBJ_SCRATCH_OFFSET +
+                       (how & CLOBJ_WRITES ? CLOBJ_GLOBAL_SCRATCH : 0))
+CLOBJ_DEFINE_SPACE(local, local, CLOBJ_LOCAL, state->local_scratch)
+CLOBJ_DEFINE_SPACE(constant, constant, CLOBJ_CONSTANT, clobj_constant_scratch)
+#define CLOBJ_NO_QUALIFIER
+CLOBJ_DEFINE_SPACE(private, CLOBJ_NO_QUALIFIER, CLOBJ_PRIVATE, state->private_scratch)
+
+/* ---- What the rewriter writes around expressions ---- */
+
+/* The type of a pointer, or of the pointer that an array decays to. */
+#define CLOBJ_TYPE(pointer) __typeof__(&*(pointer))
+
+/* The pointer, if `size` bytes at `skip` bytes from it may be accessed; else one to scratch memory. */
+#define CLOBJ_ACCESS(pointer, space, skip, size, alignment, how, bounds, site, observation)        \
+  ((CLOBJ_TYPE(pointer))clobj_access##space(clobj, pointer, skip, size, alignment, how, bounds,    \
+                                            site, observation))
+
+/* The last argument of CLOBJ_ACCESS is one of these. */
+#define CLOBJ_UNOBSERVED false, -1, -1, 0
+#define CLOBJ_OBSERVED(sample, counter, pending)                                                   \
+  true, sample < 0 ? -1 : clobj_first_sample + sample,                                             \
+      counter < 0 ? -1 : clobj_first_counter + counter, pending
+
+/* The pointer, with its bounds copied to `to`. */
+#define CLOBJ_KEEP(pointer, space, to, from)                                                       \
+  ((CLOBJ_TYPE(pointer))clobj_keep##space(pointer, to, from))
+
+/* The pointer, with the bounds that clobj_find gives it stored in `to`. */
+#define CLOBJ_FIND(pointer, space, to) ((CLOBJ_TYPE(pointer))clobj_find##space(clobj, pointer, to))
+
+/* An array in a struct. `to` gets its own bounds if it lies inside `whole`, and those if not. */
+#define CLOBJ_MEMBER(array, space, object, to, whole)                                              \
+  (*(__typeof__(&(array)))clobj_narrow##space(&(array), sizeof(array), object, to, whole))
+
+/* A variable, with its bounds stored in `to`. */
+#define CLOBJ_VARIABLE(name, space, object, to)                                                    \
+  (*(clobj_set(to, clobj_address##space(&name), sizeof name, object), &name))
+
+/* For vload and vstore: the pointer to vector number `index`, where each takes `stride` elements. */
+#define CLOBJ_VECTOR(index, pointer, stride) ((pointer) + (size_t)(index) * (stride))
+
+/* The bytes from the first to the end of the last of `count` elements, or too many for any object. */
+CLOBJ_INLINE size_t clobj_span(size_t count, size_t stride, size_t element) {
+  size_t most = (size_t)-1 / 4 / element;
+  if (count > most || stride > most || (stride > 0 && count - 1 > most / stride))
+    return (size_t)-1 / 2;
+  return ((count - 1) * stride + 1) * element;
+}
+
+#if !CLOBJ_RACES
+#define CLOBJ_WATCH_COPY(to_space, to_bounds, to_site, to_stride, from_space, from_bounds,         \
+                         from_site, from_stride)
+#endif
+
+/* A group's copy is counted by its first work-item. */
+#if CLOBJ_COUNTS
+#define CLOBJ_COUNT_COPY(to_space, to_bounds, to_size, from_space, from_bounds, from_size, counter) \
+  if (clobj_count > 0) {                                                                           \
+    CLOBJ_ADD(counter, clobj_lane_number() == 0 ? clobj_count : 0);                                \
+    clobj_count_access(clobj, clobj_address##to_space(clobj_to), to_size, CLOBJ_WRITES, to_bounds, \
+                       -1, -1);                                                                    \
+    clobj_count_access(clobj, clobj_address##from_space(clobj_from), from_size, CLOBJ_READS,       \
+                       from_bounds, -1, -1);                                                       \
+  }
+#else
+#define CLOBJ_COUNT_COPY(to_space, to_bounds, to_size, from_space, from_bounds, from_size, counter)
+#endif
+
+/* A faulty copy is made with no elements. The stride applies to the side that is in global memory. */
+#define CLOBJ_STRIDED_COPY(to, from, count, stride, event, to_space, to_bounds, to_site,           \
+                           from_space, from_bounds, from_site, to_global, counter)                 \
+  ({                                                                                               \
+    CLOBJ_TYPE(to) clobj_to = (to);                                                                \
+    CLOBJ_TYPE(from) clobj_from = (from);                                                          \
+    size_t clobj_count = (count), clobj_stride = (stride);                                         \
+    size_t clobj_to_stride = to_global ? clobj_stride : 1;                                         \
+    size_t clobj_from_stride = to_global ? 1 : clobj_stride;                                       \
+    size_t clobj_to_size = clobj_span(clobj_count, clobj_to_stride, sizeof *clobj_to);             \
+    size_t clobj_from_size = clobj_span(clobj_count, clobj_from_stride, sizeof *clobj_to);         \
+    bool clobj_fits =                                                                              \
+        clobj_count > 0 &&                                                                         \
+        clobj_range##from_space(clobj, clobj_from, clobj_from_size, from_bounds, from_site) &&     \
+        clobj_range##to_space(clobj, clobj_to, clobj_to_size, to_bounds, to_site);                 \
+    CLOBJ_COUNT_COPY(to_space, to_bounds, clobj_to_size, from_space, from_bounds, clobj_from_size, \
+                     counter)                                                                      \
+    CLOBJ_WATCH_COPY(to_space, to_bounds, to_site, clobj_to_stride, from_space, from_bounds,       \
+                     from_site, clobj_from_stride)                                                 \
+    async_work_group_strided_copy(clobj_to, clobj_from, clobj_fits ? clobj_count : 0,              \
+                                  clobj_stride, event);                                            \
+  })
+#define CLOBJ_COPY(to, from, count, event, to_space, to_bounds, to_site, from_space, from_bounds,  \
+                   from_site, to_global, counter)                                                  \
+  CLOBJ_STRIDED_COPY(to, from, count, 1, event, to_space, to_bounds, to_site, from_space,          \
+                     from_bounds, from_site, to_global, counter)
+
+/* An image has a site for each of its dimensions, the first of which is `site`. */
+CLOBJ_INLINE bool clobj_in_image(clobj_state *state, int x, int y, int z, int width, int height,
+                                 int depth, uint object, uint site) {
+  bool in_row = (uint)x < (uint)width, in_plane = (uint)y < (uint)height;
+  bool in_volume = (uint)z < (uint)depth;
+  clobj_note(state, !in_row, site, object, x, width);
+  clobj_note(state, !in_plane, site + 1, object, y, height);
+  clobj_note(state, !in_volume, site + 2, object, z, depth);
+  return in_row & in_plane & in_volume;
+}
+
+#define CLOBJ_WRITE_IMAGE(write, image, place, colour, type, x, y, z, height, depth, object, site) \
+  ({                                                                                               \
+    type clobj_at = (place);                                                                       \
+    if (clobj_in_image(clobj, x, y, z, get_image_width(image), height, depth, object, site))       \
+      write(image, clobj_at, colour);                                                              \
+  })
+#define CLOBJ_WRITE_1D(write, image, place, colour, object, site)                                  \
+  CLOBJ_WRITE_IMAGE(write, image, place, colour, int, clobj_at, 0, 0, 1, 1, object, site)
+#define CLOBJ_WRITE_1D_ARRAY(write, image, place, colour, object, site)                            \
+  CLOBJ_WRITE_IMAGE(write, image, place, colour, int2, clobj_at.x, clobj_at.y, 0,                  \
+                    get_image_array_size(image), 1, object, site)
+#define CLOBJ_WRITE_2D(write, image, place, colour, object, site)                                  \
+  CLOBJ_WRITE_IMAGE(write, image, place, colour, int2, clobj_at.x, clobj_at.y, 0,                  \
+                    get_image_height(image), 1, object, site)
+#define CLOBJ_WRITE_2D_ARRAY(write, image, place, colour, object, site)                            \
+  CLOBJ_WRITE_IMAGE(write, image, place, colour, int4, clobj_at.x, clobj_at.y, clobj_at.z,         \
+                    get_image_height(image), get_image_array_size(image), object, site)
+#define CLOBJ_WRITE_3D(write, image, place, colour, object, site)                                  \
+  CLOBJ_WRITE_IMAGE(write, image, place, colour, int4, clobj_at.x, clobj_at.y, clobj_at.z,         \
+                    get_image_height(image), get_image_depth(image), object, site)
+
+/* A divisor of zero is replaced by one. */
+CLOBJ_INLINE ulong clobj_divisor(clobj_state *state, ulong divisor, uint site) {
+  clobj_note(state, divisor == 0, site, CLOBJ_OBJECT_NULL, 0, 0);
+  return divisor + (divisor == 0);
+}
+#define CLOBJ_DIVISOR(value, type, site) ((type)clobj_divisor(clobj, value, site))
