@@ -37,7 +37,7 @@ function Kernel:counts() end
 ---| "misaligned"
 ---| "division_by_zero"
 ---| "endless_loop"
----| "divergent_barrier"
+---| "barrier_divergence"
 ---| "data_race"
 
 ---@class opencl.Error

@@ -70,7 +70,9 @@ function core.wait_workers(workers, timeout) end
 ---@field link_options? string Compile `source` and `units`, and link them with these options.
 ---@field units? { source: string, name?: string, options?: string }[]
 ---@field check_bounds? boolean Make a checked build, and launch that.
----@field max_iterations? integer With `check_bounds`: how many loop iterations one work-item may make.
+---@field check_races? boolean The same, and find data races too.
+---@field counts? boolean The same, and count what a launch does.
+---@field max_iterations? integer With checks: how many loop iterations one work-item may make.
 ---@field binary? boolean For "build": ask for the reply's `binary`.
 ---@field listing? boolean For "build": ask for the reply's `listing`.
 ---@field kernel? string This and the rest are for "run".
@@ -80,7 +82,7 @@ function core.wait_workers(workers, timeout) end
 ---@field args? opencl.WorkerArgument[] One for each parameter.
 ---@field runs? integer How many timed runs, each from the same inputs: 1 by default. With it,
 ---they first wait until no other worker is timing on the device, which the timeout does not count.
----@field pause_checks? boolean With `check_bounds`: launch the plain build, as for timing.
+---@field pause_checks? boolean With checks: launch the plain build, as for timing.
 ---@field any_local_size? boolean Prefer code that serves every local size to the fastest for this one.
 ---@field guard? boolean false stops looking for overruns and division by zero.
 ---@field margins? boolean Guard a CPU as other devices are: with margins that show stray writes.
@@ -169,6 +171,11 @@ function core.wait_workers(workers, timeout) end
 ---@field index? integer With `name`: the element that was accessed, from 0.
 ---@field size? integer With `name`: how many elements it has.
 ---@field write? boolean With `name`: whether the access was a write.
+---@field space? "global"|"local" This and the rest are for a race that `check_races` found, as in `opencl.Error`.
+---@field other_file? string
+---@field other_line? integer
+---@field other_work_item? integer[]
+---@field other_write? boolean
 
 ---@class opencl.WorkerReply
 ---@field error? opencl.Error Of kind `lookup` (no such device or kernel), `build`, `syntax` or
@@ -205,6 +212,7 @@ function core.wait_workers(workers, timeout) end
 ---@field division_by_zero? boolean From "run": the kernel divided an integer by zero.
 ---@field division_overflow? boolean From "run": it divided the smallest `int` or `long` by -1.
 ---@field findings? opencl.Finding[] From "run" on Oclgrind, where there are any; without repeats.
+---@field counts? opencl.Counts From "run", with `counts`; also after a fault.
 ---@field faulted? boolean From "run": a checked launch had a fault. That is the only finding, and there are no outputs.
 ---@field damaged? boolean The process was ended, as its memory could no longer be trusted. Any
 ---`overruns` may then be incomplete.

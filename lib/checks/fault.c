@@ -16,7 +16,7 @@ const clobj_fault *clobj_last_fault(void) { return &last.fault; }
 
 const char *clobj_fault_kind_name(clobj_fault_kind kind) {
   static const char *const names[] = {"out_of_bounds",    "null_pointer", "misaligned",
-                                      "division_by_zero", "endless_loop", "divergent_barrier",
+                                      "division_by_zero", "endless_loop", "barrier_divergence",
                                       "data_race"};
   return (size_t)kind < COUNT_OF(names) ? names[kind] : NULL;
 }
@@ -95,7 +95,7 @@ static void describe(const clobj_launch_result *result, const clobj_site *site,
              " iterations; if it needs more, raise max_iterations",
              result->max_iterations);
   } else if (site->kind == CLOBJ_SITE_BARRIER || site->kind == CLOBJ_SITE_GROUP_CALL) {
-    fault->kind = CLOBJ_FAULT_DIVERGENT_BARRIER;
+    fault->kind = CLOBJ_FAULT_BARRIER_DIVERGENCE;
     snprintf(text, room, "did not reach this %s, but others of its work-group did",
              site->kind == CLOBJ_SITE_BARRIER ? "barrier" : "call, which all must make together");
   } else if (object && site->kind == CLOBJ_SITE_IMAGE_WRITE) {

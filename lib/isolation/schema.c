@@ -28,7 +28,7 @@ typedef struct rule {
   unsigned required;
   value_type type;
   value_form form;
-  const struct rule *members; /* for a RECORD */
+  const struct rule *members; /* for a RECORD; NULL if any are allowed */
 } rule;
 
 #define VALUE(name, required, type)                                                                \
@@ -66,6 +66,8 @@ static const rule request_rules[] = {VALUE("action", ALWAYS, TEXT),
                                      {"units", NEVER, RECORD, LIST, unit_rules},
                                      VALUE("link_options", NEVER, TEXT),
                                      VALUE("check_bounds", NEVER, FLAG),
+                                     VALUE("check_races", NEVER, FLAG),
+                                     VALUE("counts", NEVER, FLAG),
                                      VALUE("max_iterations", NEVER, SIZE),
                                      VALUE("kernel", RUN, TEXT),
                                      {"gsize", RUN, SIZE, LIST, NULL},
@@ -130,17 +132,15 @@ static const rule overrun_rules[] = {VALUE("argument", ALWAYS, SIZE),
                                      VALUE("message", ALWAYS, TEXT),
                                      END};
 
-static const rule finding_rules[] = {VALUE("kind", ALWAYS, TEXT),
-                                     VALUE("message", ALWAYS, TEXT),
-                                     VALUE("file", NEVER, TEXT),
-                                     VALUE("line", NEVER, SIZE),
-                                     VALUE("code", NEVER, TEXT),
-                                     {"work_item", NEVER, SIZE, LIST, NULL},
-                                     VALUE("name", NEVER, TEXT),
-                                     VALUE("index", NEVER, INTEGER),
-                                     VALUE("size", NEVER, SIZE),
-                                     VALUE("write", NEVER, FLAG),
-                                     END};
+static const rule finding_rules[] = {
+    VALUE("kind", ALWAYS, TEXT),       VALUE("message", ALWAYS, TEXT),
+    VALUE("file", NEVER, TEXT),        VALUE("line", NEVER, SIZE),
+    VALUE("code", NEVER, TEXT),        {"work_item", NEVER, SIZE, LIST, NULL},
+    VALUE("name", NEVER, TEXT),        VALUE("index", NEVER, INTEGER),
+    VALUE("size", NEVER, SIZE),        VALUE("write", NEVER, FLAG),
+    VALUE("space", NEVER, TEXT),       VALUE("other_file", NEVER, TEXT),
+    VALUE("other_line", NEVER, SIZE),  {"other_work_item", NEVER, SIZE, LIST, NULL},
+    VALUE("other_write", NEVER, FLAG), END};
 
 static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
                                    {"devices", DEVICES, RECORD, LIST, device_rules},
@@ -166,6 +166,7 @@ static const rule reply_rules[] = {{"error", FAILURE, RECORD, ONE, error_rules},
                                    VALUE("division_overflow", NEVER, FLAG),
                                    {"findings", NEVER, RECORD, LIST, finding_rules},
                                    VALUE("faulted", NEVER, FLAG),
+                                   VALUE("counts", NEVER, RECORD),
                                    VALUE("damaged", NEVER, FLAG),
                                    END};
 

@@ -34,14 +34,12 @@ static void destroy(worker_build *self) {
   free(self);
 }
 
-static bool is_checked(const worker_build *self) { return self->max_iterations > 0; }
+static bool is_checked(const worker_build *self) { return self->checks != 0; }
 
-/* CLOBJ_MAX_ITERATIONS in the environment is not used, so that the request alone decides. */
-static uint64_t requested_max_iterations(json_object *request) {
-  if (!clobj_member_flag(request, "check_bounds"))
-    return 0;
-  uint64_t limit = clobj_member_size(request, "max_iterations");
-  return limit > 0 ? limit : CLOBJ_DEFAULT_MAX_ITERATIONS;
+static unsigned requested_checks(json_object *request) {
+  return (clobj_member_flag(request, "check_bounds") ? CLOBJ_CHECK_BOUNDS : 0) |
+         (clobj_member_flag(request, "check_races") ? CLOBJ_CHECK_RACES : 0) |
+         (clobj_member_flag(request, "counts") ? CLOBJ_CHECK_COUNTS : 0);
 }
 
 static void add_member_to_digest(char digest[CLOBJ_DIGEST_TEXT], json_object *record,
@@ -101,8 +99,9 @@ static clobj_status compile(worker_build *self, const clobj_binary *binary, cons
     CLOBJ_TRY(clobj_program_create_with_source(session->context, self->unit.text, self->unit.length,
                                                name, &self->program, error));
   if (is_checked(self)) {
-    clobj_program_set_checks(self->program, CLOBJ_CHECK_BOUNDS);
-    clobj_program_set_max_iterations(self->program, self->max_iterations);
+    clobj_program_set_checks(self->program, self->checks);
+    /* CLOBJ_MAX_ITERATIONS in the environment is not used, so that the request alone decides. */
+    clobj_program_set_max_iterations(self->program, CLOBJ_DEFAULT_MAX_ITERATIONS);
   }
 
   clobj_build how = {.options = self->unit.options, .source = self->source};
@@ -262,9 +261,8 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
     return CLOBJ_ERROR_MEMORY;
 
   fresh->session = session;
-  fresh->max_iterations = requested_max_iterations(job->request);
-  digest_add(fresh->request_digest, (const char *)&fresh->max_iterations,
-             sizeof fresh->max_iterations);
+  fresh->checks = requested_checks(job->request);
+  digest_add(fresh->request_digest, (const char *)&fresh->checks, sizeof fresh->checks);
   add_member_to_digest(fresh->request_digest, job->request, "source");
   add_member_to_digest(fresh->request_digest, job->request, "name");
   add_member_to_digest(fresh->request_digest, job->request, "options");

@@ -13,11 +13,11 @@ typedef struct worker_build {
   clobj_source *source;        /* the kernels' signatures */
   clobj_program *program;
   char *log;
-  uint64_t max_iterations; /* of its checked build, or 0 if it has none */
-  double seconds;          /* how long the build took */
-  bool cached;             /* whether the signatures came from the cache */
-  bool from_binary;        /* whether the program did too */
-  bool wants_binary;       /* whether its binary should be cached after a run */
+  unsigned checks;        /* flags of clobj_check, or 0 */
+  double seconds;         /* how long the build took */
+  bool cached;            /* whether the signatures came from the cache */
+  bool from_binary;       /* whether the program did too */
+  bool wants_binary;      /* whether its binary should be cached after a run */
   bool has_guessed_types; /* the signatures come from a declaration, and not from the real source */
   bool has_variables;     /* at program scope, which one run leaves changed for the next */
   /* The last kernel found to need its buffers aligned, and to how many bytes. */

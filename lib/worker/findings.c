@@ -212,6 +212,13 @@ void findings_describe(const findings *found, const char *source, json_object *l
       describe(&found->items[i], source, PUT_RECORD(list, NULL));
 }
 
+static void put_work_item(json_object *record, const char *key, const size_t id[3],
+                          unsigned dimensions) {
+  json_object *list = PUT_LIST(record, key);
+  for (unsigned i = 0; i < dimensions; i++)
+    PUT_SIZE(list, NULL, id[i]);
+}
+
 void findings_describe_fault(const clobj_fault *fault, const char *message, const char *source,
                              json_object *list) {
   json_object *record = PUT_RECORD(list, NULL);
@@ -221,14 +228,21 @@ void findings_describe_fault(const clobj_fault *fault, const char *message, cons
   PUT_SIZE(record, "line", fault->line);
   put_code(record, source, &(finding_place){fault->file, fault->line});
 
-  json_object *work_item = PUT_LIST(record, "work_item");
-  for (unsigned i = 0; i < fault->dimensions; i++)
-    PUT_SIZE(work_item, NULL, fault->work_item[i]);
+  put_work_item(record, "work_item", fault->work_item, fault->dimensions);
+  if (!fault->name)
+    return;
 
-  if (fault->name) {
-    PUT(record, "name", string, fault->name);
-    PUT(record, "index", int64, fault->index);
+  PUT(record, "name", string, fault->name);
+  PUT(record, "index", int64, fault->index);
+  PUT(record, "write", boolean, fault->write);
+  if (fault->kind != CLOBJ_FAULT_DATA_RACE) {
     PUT_SIZE(record, "size", fault->size);
-    PUT(record, "write", boolean, fault->write);
+    return;
   }
+
+  PUT(record, "space", string, fault->space);
+  PUT(record, "other_file", string, fault->other_file);
+  PUT_SIZE(record, "other_line", fault->other_line);
+  put_work_item(record, "other_work_item", fault->other_work_item, fault->dimensions);
+  PUT(record, "other_write", boolean, fault->other_write);
 }

@@ -99,7 +99,7 @@ static clobj_status build_linked(worker_build *self, json_object *request, clobj
 clobj_status parts_build(worker_build *build, json_object *request, clobj_error *error) {
   bool has_source =
       !clobj_member(request, "program_binary") && !clobj_member(request, "program_il");
-  if (build->max_iterations > 0)
+  if (build->checks != 0)
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "this program cannot be checked: %s",
                       has_source ? "it is linked from parts that do not compile as one source"
                                  : "it was captured without its source; give that with --source");

@@ -398,6 +398,16 @@ static clobj_status report_fault(run *self, clobj_error *error) {
   return CLOBJ_OK;
 }
 
+static clobj_status report_counts(run *self, clobj_error *error) {
+  if (!(self->build->checks & CLOBJ_CHECK_COUNTS) || !clobj_kernel_is_checked(self->kernel))
+    return CLOBJ_OK;
+  json_object *counts;
+  CLOBJ_TRY(clobj_kernel_counts(self->kernel, &counts, error));
+  if (!clobj_put(self->job->reply, "counts", counts))
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "out of host memory");
+  return CLOBJ_OK;
+}
+
 static clobj_status open_arguments(run *self, clobj_error *error) {
   size_t count = clobj_list_length(clobj_member(self->job->request, "args"));
   if (count != self->signature->count)
@@ -485,6 +495,8 @@ static clobj_status run_steps(run *self, clobj_error *error) {
 
   CLOBJ_TRY(build_kernel(self->build, name, &self->kernel, error));
   clobj_kernel_pause_checks(self->kernel, clobj_member_flag(self->job->request, "pause_checks"));
+  clobj_kernel_set_max_iterations(self->kernel,
+                                  clobj_member_size(self->job->request, "max_iterations"));
   CLOBJ_TRY(read_range(self, error));
   choose_guard(self);
   CLOBJ_TRY(open_arguments(self, error));
@@ -492,9 +504,12 @@ static clobj_status run_steps(run *self, clobj_error *error) {
     prepare_shared(self);
 
   clobj_status status = launch_all(self, error);
-  if (status == CLOBJ_ERROR_FAULT)
-    return report_fault(self, error);
+  if (status == CLOBJ_ERROR_FAULT) {
+    CLOBJ_TRY(report_fault(self, error));
+    return report_counts(self, error);
+  }
   CLOBJ_TRY(status);
+  CLOBJ_TRY(report_counts(self, error));
 
   CLOBJ_TRY(collect_device_reports(self, error));
   if (!has_overrun(self))

@@ -28,7 +28,9 @@
  *   units           objects  Each has the strings source, name and options.
  *   check_bounds    boolean  Make a checked build, and launch that; see checks.h. If the source
  *                            cannot be checked, the reply is CLOBJ_ERROR_UNSUPPORTED.
- *   max_iterations  size     With `check_bounds`: in place of CLOBJ_DEFAULT_MAX_ITERATIONS.
+ *   check_races     boolean  The same, and find data races too.
+ *   counts          boolean  The same, and count what a launch does.
+ *   max_iterations  size     With checks: in place of CLOBJ_DEFAULT_MAX_ITERATIONS.
  *
  * For "run":
  *   kernel    string   Required: the kernel's name.
@@ -45,7 +47,7 @@
  *   trace     boolean  With `sanitize`: also find where uninitialized values are used. This gives
  *                      some false findings, and may crash.
  *   any_local_size  boolean  Prefer code that serves every local size to the fastest for this one.
- *   pause_checks  boolean  With `check_bounds`: launch the plain build, as for timing.
+ *   pause_checks  boolean  With checks: launch the plain build, as for timing.
  *
  * An argument is an object in `args`, and the item of clobj_worker_send's `arrays` at that index:
  *   buffer         An empty object, and an array, or NULL for a null pointer.
@@ -108,6 +110,7 @@
  *   [findings]           objects  What Oclgrind found, without repeats.
  *   [faulted]            boolean  A checked launch had a fault, which is then the only finding.
  *                                 There are no outputs.
+ *   [counts]             object   What clobj_kernel_counts gives, also after a fault.
  *
  * A device has:
  *   strings   id (such as "0:1"), name, type, version, driver_version, platform, platform_version,
@@ -131,6 +134,7 @@
  *   [file], [line], [code]  Where it is, and the text of that line.
  *   [work_item]             For a fault: the global id, with a size for each dimension.
  *   [name], [index], [size], [write]  For a faulty access to a known object: as in clobj_fault.
+ *   [space], [other_file], [other_line], [other_work_item], [other_write]  For a race: likewise.
  */
 #ifndef CLOBJ_WORKER_H
 #define CLOBJ_WORKER_H

@@ -37,7 +37,7 @@ describe("a checked kernel's barriers", function()
     it(case[1], function()
       local kernel, out = build(case[1]), checks.ints(16)
       local fault = checks.fault_of(kernel, 16, out, 1, { local_work_size = 8 })
-      assert.same({ "divergent_barrier", case.line or BODY_LINE, { case.item } },
+      assert.same({ "barrier_divergence", case.line or BODY_LINE, { case.item } },
         { fault.fault, fault.line, fault.work_item })
 
       assert.is_nil(checks.fault_of(kernel, 16, out, 0, { local_work_size = 8 }))

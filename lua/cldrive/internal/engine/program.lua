@@ -15,7 +15,9 @@ local signature = require "cldrive.internal.engine.signature"
 ---@field session cldrive.Session
 ---@field choice opencl.DeviceChoice
 ---@field sanitize? boolean
----@field check_bounds? boolean
+---@field check_bounds? boolean It is also true with either of the next two.
+---@field check_races? boolean
+---@field counts? boolean
 ---@field max_iterations? integer
 ---@field device opencl.WorkerDevice
 ---@field kernels cldrive.Kernel[]
@@ -146,7 +148,8 @@ end
 ---@return opencl.WorkerRequest
 function program.request(self, action)
   local request = { action = action, device = self.choice, sanitize = self.sanitize,
-    check_bounds = self.check_bounds, max_iterations = self.max_iterations,
+    check_bounds = self.check_bounds, check_races = self.check_races, counts = self.counts,
+    max_iterations = self.max_iterations,
     source = self.unit.text, name = program.name(self), options = self.unit.options }
   for key, value in pairs(self.parts or {}) do request[key] = value end
   return request
@@ -160,7 +163,9 @@ end
 ---@return cldrive.Program
 function program.build(original, session, settings)
   local self = { origin = original.origin, unit = original.unit, session = session, choice = sessions.choice(settings),
-    sanitize = settings.sanitize, check_bounds = settings.check_bounds, max_iterations = settings.max_iterations,
+    check_bounds = settings.check_bounds or settings.check_races or settings.counts,
+    check_races = settings.check_races, counts = settings.counts,
+    sanitize = settings.sanitize, max_iterations = settings.max_iterations,
     seconds = 0 }
   self.parts = original.parts
   if not self.unit then

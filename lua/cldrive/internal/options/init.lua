@@ -30,7 +30,7 @@ local kinds = require "cldrive.internal.options.kinds"
 ---@field of_record? boolean It applies only where `file` is a record.
 ---@field tolerance? boolean It says when floats agree. A record keeps it only together with `expect`.
 ---@field needs_run? boolean It is refused with the flags that run no kernel, such as `--signature`.
----@field requires? string|false The name of an option without which it is refused.
+---@field requires? string|string[]|false The name of an option without which it is refused, or of several that will do.
 ---@field excludes? string The name of an option with which it is refused.
 
 ---How `--resume` treats an option. Without this attribute, the value is part of the fingerprint of a result unless
@@ -118,8 +118,11 @@ local function check_combinations(rows, settings)
   local function flag_of(name) return options.find(rows, name).flags:match("%S+$") end
 
   for _, row in ipairs(rows) do
-    if settings[row.name] and row.requires and not settings[row.requires] then
-      check.fail("value", "%s needs %s", flag_of(row.name), flag_of(row.requires))
+    local required = type(row.requires) == "table" and row.requires or { row.requires or nil }
+    local is_met = #required == 0
+    for _, name in ipairs(required) do is_met = is_met or settings[name] end
+    if settings[row.name] and not is_met then
+      check.fail("value", "%s needs %s", flag_of(row.name), flag_of(required[1]))
     end
     if settings[row.name] and row.excludes and settings[row.excludes] then
       check.fail("value", "give either %s or %s, not both", flag_of(row.name), flag_of(row.excludes))

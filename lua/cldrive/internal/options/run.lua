@@ -139,12 +139,17 @@ group("Running", {
     replay = true, needs_run = true },
 
   { name = "check_bounds", flags = "--check-bounds", kind = "switch",
-    help = "build with checks, and report the line of an access out of bounds, a division by zero or an endless loop",
+    help = "build with checks, and report the line of an access out of bounds, a division by zero, an endless loop or a "
+      .. "divergent barrier",
+    replay = true, needs_run = true, excludes = "sanitize" },
+
+  { name = "check_races", flags = "--check-races", kind = "switch",
+    help = "as --check-bounds, and also report both lines of a data race",
     replay = true, needs_run = true, excludes = "sanitize" },
 
   { name = "max_iterations", flags = "--max-iterations", kind = "integer", value = "N", min = 1,
-    help = "with --check-bounds: stop a work-item after N loop iterations (default: 1000000000)",
-    replay = true, needs_run = true, requires = "check_bounds" },
+    help = "with checks: stop a work-item after N loop iterations (default: 1000000000)",
+    replay = true, needs_run = true, requires = { "check_bounds", "check_races", "counts" } },
 
   { name = "sanitize", flags = "--sanitize", kind = "switch",
     help = "run on Oclgrind, and report invalid accesses, data races, barrier divergence and uninitialized values",

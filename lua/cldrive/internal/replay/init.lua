@@ -27,12 +27,14 @@ local function settings_of(record, given)
 
   -- A recorded `sanitize` means Oclgrind, so it is dropped with the recorded device when the user names another.
   local chooses_device = given.platform or given.device or given.devtype or given.sanitize or given.driver
-  if chooses_device or (settings.sanitize and given.check_bounds) then
+  if chooses_device or (settings.sanitize and (given.check_bounds or given.check_races)) then
     settings.sanitize, settings.driver = nil, nil
   else
     settings.platform, settings.device = record.platform, record.device
   end
-  if given.sanitize or given.check_bounds == false then settings.check_bounds, settings.max_iterations = nil, nil end
+  if given.sanitize or given.check_bounds == false then
+    settings.check_bounds, settings.check_races, settings.counts, settings.max_iterations = nil, nil, nil, nil
+  end
   settings = options.merge(settings, given)
 
   local plan = record.plan
