@@ -270,12 +270,14 @@ CLOBJ_INLINE void clobj_watch(clobj_watcher *self, uint region, size_t offset, s
   }
 }
 
-CLOBJ_OUTLINE void clobj_watch_read(clobj_watcher *self, uint region, size_t offset, size_t size,
+/* These two are not static, so that no argument is folded into them. POCL crashes if that moves the
+ * address of a local variable out of its kernel. */
+__attribute__((noinline)) void clobj_watch_read(clobj_watcher *self, uint region, size_t offset, size_t size,
                                     uint how, uint site) {
   clobj_watch(self, region, offset, size, how & ~CLOBJ_WRITES, site, 0, 0, 1);
 }
 
-CLOBJ_OUTLINE void clobj_watch_write(clobj_watcher *self, uint region, size_t offset, size_t size,
+__attribute__((noinline)) void clobj_watch_write(clobj_watcher *self, uint region, size_t offset, size_t size,
                                      uint how, uint site, const uchar *value, uint value_size,
                                      uint scale) {
   clobj_watch(self, region, offset, size, how | CLOBJ_WRITES, site, value, value_size, scale);
@@ -392,29 +394,28 @@ CLOBJ_INLINE volatile global uint *clobj_block_state(const clobj_watcher *self, 
 
 #define CLOBJ_BLOCK_ROUNDS 4
 
-/* Stores the block's number and how often it has been taken, which is 0 if none was free. */
-CLOBJ_OUTLINE void clobj_find_block(const clobj_watcher *self, uint users,
-                                    volatile local uint *found) {
+/* Returns the block's number and how often it has been taken, which is 0 if none was free. */
+CLOBJ_OUTLINE uint2 clobj_find_block(const clobj_watcher *self, uint users) {
   uint count = self->plan->block_count;
-  found[1] = 0;
   for (uint tries = 0; tries < CLOBJ_BLOCK_ROUNDS * count; tries++) {
     uint number = (self->group + tries) % count;
-    if (atomic_cmpxchg(clobj_block_state(self, number), 0, users) == 0) {
-      found[0] = number;
-      found[1] = atomic_inc(clobj_block_state(self, number) + 1) + 1;
-      return;
-    }
+    if (atomic_cmpxchg(clobj_block_state(self, number), 0, users) == 0)
+      return (uint2)(number, atomic_inc(clobj_block_state(self, number) + 1) + 1);
   }
   ((global clobj_race_report *)self->plan)->lacked_block = 1;
+  return (uint2)(0, 0);
 }
 
 CLOBJ_INLINE void clobj_take_block(clobj_watcher *self, volatile local uint *found) {
-  if (self->lane == 0)
-    clobj_find_block(self, clobj_group_size(), found);
+  if (self->lane == 0) {
+    uint2 block = clobj_find_block(self, clobj_group_size());
+    found[0] = block.x;
+    found[1] = block.y;
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
 
   uint uses = found[1];
-  self->block_number = uses ? found[0] : 0;
+  self->block_number = found[0];
   self->block = uses ? self->plan->first_block + self->block_number * self->plan->block_words : 0;
   self->stamps[1] |= (ulong)uses << self->group_shift;
 }
