@@ -143,6 +143,7 @@ static void hold_back_application(launch *self, const event_list *reads) {
 /* Takes over `entry`. The inputs are on disk before the kernel starts. */
 static cl_int enqueue_between_snapshots(launch *self, json_object *entry,
                                         const memory_region *regions, size_t count) {
+  totals->chosen++;
   bool holds_order = order_own();
   snapshot *before =
       snapshot_begin(self->queue, regions, count, self->wait_count, self->waits, NULL, entry);

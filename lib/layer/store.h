@@ -23,6 +23,7 @@ typedef struct store_totals {
   counter used_bytes;
   counter stopped; /* why nothing more is captured, or 0 */
   counter launches;
+  counter chosen; /* the launches whose inputs were to be stored */
   counter builds, build_ns;
   counter transfers, transfer_ns;
 } store_totals;

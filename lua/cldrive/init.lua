@@ -47,6 +47,12 @@ function cldrive.compare(options) return require("cldrive.internal.compare").run
 ---@return cldrive.TuneResult
 function cldrive.tune(options) return require("cldrive.internal.tune").run(options) end
 
+---Runs an application, and writes a folder with a record of each kernel that it launches, with its source and data.
+---The application shares this process's stdin, stdout and stderr.
+---@param options cldrive.CaptureOptions
+---@return cldrive.CaptureResult
+function cldrive.capture(options) return require("cldrive.internal.capture").run(options) end
+
 ---Raises unless `statement` holds.
 ---@param statement any
 ---@param kind opencl.ErrorKind|fun(...): any The kind of error, or a function that makes the error from `...`.

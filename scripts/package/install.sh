@@ -32,7 +32,7 @@ each_file() {
   for name in opencl cldrive; do
     $1_link "$LIBDIR/libclobj-lua.so.$VERSION" "$LUA_CMODDIR/$name.so"
   done
-  $1_tree "$LIBDIR/clobj" "$BUILD/lib/clobj/worker"
+  $1_tree "$LIBDIR/clobj" "$BUILD/lib/clobj/worker" "$BUILD/lib/clobj/layer.so"
   $1_tree "$INCLUDEDIR/clobj" lib/include/clobj/*.h bindings/include/clobj/*.h
   $1_tree "$DATADIR/clobj" "$stage/annotations"
   $1_tree "$DATADIR/doc/clobj" $(ls -d README.md LICENSE docs examples 2>/dev/null)
@@ -62,6 +62,7 @@ rock() {
   put_file 755 "$BUILD/rock/clsh" "$BINDIR/clsh"
   put_file 755 scripts/cldrive.lua "$BINDIR/cldrive"
   put_file 755 "$BUILD/lib/clobj/worker" "$LIBDIR/clobj/worker"
+  put_file 755 "$BUILD/lib/clobj/layer.so" "$LIBDIR/clobj/layer.so"
   for name in libclobj libclobj-lua; do
     put_file 755 "$BUILD/lib/$name.so.$VERSION" "$LIBDIR/$name.so.$ABI"
   done

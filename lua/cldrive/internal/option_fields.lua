@@ -3,14 +3,13 @@
 -- parents, beside its rows.
 local batch_options = require "cldrive.internal.batch.options"
 local call = require "cldrive.internal.driver.call"
+local capture_options = require "cldrive.internal.capture.options"
 local compare = require "cldrive.internal.compare"
 local flags = require "cldrive.internal.options.flags"
 local kinds = require "cldrive.internal.options.kinds"
 local options = require "cldrive.internal.options"
 local paired_run = require "cldrive.internal.compare.paired_run"
 local tune_options = require "cldrive.internal.tune.options"
-
-local RUN_AND_TOLERANCES = options.join(options.run, paired_run.options)
 
 -- `inherited` holds the rows of a class's parents. They are not listed again, unless the class changes them.
 local CLASSES = {
@@ -19,8 +18,9 @@ local CLASSES = {
   ["cldrive.EmitOptions"] = { rows = call.emit_options },
   ["cldrive.Tolerances"] = { rows = paired_run.options },
   ["cldrive.BatchOptions"] = { rows = batch_options.rows, inherited = options.run },
-  ["cldrive.CompareOptions"] = { rows = compare.options, inherited = RUN_AND_TOLERANCES },
-  ["cldrive.TuneOptions"] = { rows = tune_options.rows, inherited = RUN_AND_TOLERANCES },
+  ["cldrive.CaptureOptions"] = { rows = capture_options.rows },
+  ["cldrive.CompareOptions"] = { rows = compare.options, inherited = options.run },
+  ["cldrive.TuneOptions"] = { rows = tune_options.rows, inherited = options.run },
 }
 
 ---The LuaCATS type of one value of a kind.

@@ -22,6 +22,16 @@ function sizes.divide_up(amount, step) return (amount + step - 1) // step end
 ---@return integer[]
 function sizes.three(list) return { list[1], list[2] or 1, list[3] or 1 } end
 
+---Pads a global offset to three dimensions. Returns nil where there is none, or it is all zeros.
+---@param list integer[]?
+---@return integer[]?
+function sizes.offset(list)
+  if not list then return nil end
+  local offset = { list[1] or 0, list[2] or 0, list[3] or 0 }
+  if offset[1] == 0 and offset[2] == 0 and offset[3] == 0 then return nil end
+  return offset
+end
+
 ---@param list integer[] Three sizes.
 ---@return integer
 function sizes.product(list) return list[1] * list[2] * list[3] end
@@ -67,11 +77,9 @@ function sizes.choose(plan, settings, required, device, kernel_info)
   end
   if settings.auto_lsize and not lsize then plan.auto_lsize, plan.fixed.lsize = true, true end
 
-  for axis, offset in ipairs(settings.offset or {}) do
-    if offset > 0 then
-      plan.offset = plan.offset or { 0, 0, 0 }
-      plan.offset[axis], plan.dimensions = offset, math.max(plan.dimensions, axis)
-    end
+  plan.offset = sizes.offset(settings.offset)
+  for axis, offset in ipairs(plan.offset or {}) do
+    if offset > 0 then plan.dimensions = math.max(plan.dimensions, axis) end
   end
 end
 

@@ -5,6 +5,7 @@ local check = require "opencl.check"
 local kinds = require "cldrive.internal.options.kinds"
 local plans = require "cldrive.internal.plan"
 local records = require "cldrive.internal.record"
+local schema = require "cldrive.internal.record.schema"
 
 local reader = {}
 
@@ -14,8 +15,7 @@ local MAX_ELEMENTS = 1 << 48
 -- What messages call the top level of a record.
 local ROOT = "the record"
 
--- The schemas of the parts of a record that a replay reads. A string is a type for check.type, `{ schema }` is a list,
--- and a key that ends in "?" may be missing. Other keys are ignored, because later releases may add some.
+-- The schemas of the parts of a record that a replay reads.
 local PLAN = {
   ["file?"] = "string", ["source?"] = "string", ["digest?"] = "string", build_options = "string",
   includes = { { file = "string", digest = "string" } },
@@ -40,35 +40,10 @@ local RECORD = {
   ["options?"] = {}, plan = PLAN, ["args?"] = { { ["digest?"] = "string" } },
 }
 
----Raises unless a value matches a schema. Returns the value, in which whole floats have become integers where needed.
----@param value any
----@param schema string|table
----@param path string What messages call the value, such as "plan.args[2]".
----@return any
-local function check_schema(value, schema, path)
-  if type(schema) == "string" then return check.type(value, schema, path) end
-  check.type(value, "table", path)
-
-  if schema[1] then
-    for position = 1, #value do
-      value[position] = check_schema(value[position], schema[1], ("%s[%d]"):format(path, position))
-    end
-    return value
-  end
-
-  for _, rule in ipairs(check.keys(schema)) do
-    local key, question_mark = rule:match("^(.-)(%??)$")
-    if value[key] ~= nil or question_mark == "" then
-      value[key] = check_schema(value[key], schema[rule], path == ROOT and key or path .. "." .. key)
-    end
-  end
-  return value
-end
-
 ---Checks the sizes and the recipes of a plan that has a launch.
 ---@param plan cldrive.Plan
 local function check_launch(plan)
-  check_schema(plan, LAUNCH, "plan")
+  schema.check(plan, LAUNCH, "plan")
   for _, key in ipairs { "gsize", "lsize" } do
     if #kinds.sizes.check(plan[key], "plan." .. key) ~= 3 then check.fail("value", "plan.%s needs three sizes", key) end
   end
@@ -104,7 +79,7 @@ function reader.check(record)
     check.fail("value", "the record has format %d, but this version of cldrive reads format %d", format, records.FORMAT)
   end
 
-  record = check_schema(plans.copy(record), RECORD, ROOT)
+  record = schema.check(plans.copy(record), RECORD, ROOT)
   local plan = record.plan
   if not plan.file and not plan.source then check.fail("value", "the plan has neither a file nor a source") end
   if plan.args ~= nil then check_launch(plan) end
