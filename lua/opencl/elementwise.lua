@@ -15,6 +15,13 @@ local function launch(queue, kernel, global_size, local_size, input, first_argum
   return event
 end
 
+local function is_operand(target, node)
+  for _, operand in ipairs(node.operands) do
+    if operand.storage and operand.storage.buffer == target.storage.buffer then return true end
+  end
+  return false
+end
+
 ---Makes a function `(queue, output, ...)` that sets each element of the buffer `output` to `operation` of the
 ---operands: typed buffers as long as `output`, numbers and `cl.value`s. It returns the launch's event.
 ---`operation` is recorded as a kernel is, and again whenever something that it reads may have changed.
@@ -34,7 +41,7 @@ local function elementwise(operation)
       may_return = true,
       unchanged = graph.memory(target.storage, target.dims, target.size, 0),
     })
-    return launch(queue, assignment.prepare(session, target, node))
+    return launch(queue, assignment.prepare(session, target, node, is_operand(target, node)))
   end
 end
 

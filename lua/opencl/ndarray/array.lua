@@ -115,14 +115,16 @@ end
 
 ---A node for the array's present elements. It is good until the next write, unless an operation is made of it.
 function array.node(x)
-  local node = x.node
-  -- An expression that a kernel has computed before is stored now, or a loop would repeat more of it at each turn.
-  if not x.storage and node.kind == "operation" and not node.was_fused then return node end
-
-  local storage = array.storage(x)
-  if not x.node or x.node.storage ~= storage then
-    x.node = graph.memory(storage, x.dims, x.size, x.offset, x.strides or nil)
+  local node, storage = x.node, x.storage
+  if storage then
+    -- The last node serves again, unless a write has moved it to a copy.
+    if node and node.storage == storage then return node end
+  elseif node.kind == "operation" and not node.was_fused then
+    return node
   end
+
+  -- An expression that a kernel has computed before is stored now, or a loop would repeat more of it at each turn.
+  x.node = graph.memory(array.storage(x), x.dims, x.size, x.offset, x.strides or nil)
   return x.node
 end
 

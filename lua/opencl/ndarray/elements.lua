@@ -36,19 +36,36 @@ local function to_nodes(operands, count)
   return session
 end
 
-local function define(name, arity)
+-- The time of an expression on small arrays is mostly the host's, so the usual operands take a shorter way: arrays of
+-- one queue, and numbers. For others this returns nil.
+local function apply_to_reals(name, count, a, b)
+  if is_array(a) then
+    if count == 1 or type(b) == "number" then return graph.apply_to_reals(name, array.node(a), b) end
+    if is_array(b) and b.session == a.session then return graph.apply_to_reals(name, array.node(a), array.node(b)) end
+  elseif type(a) == "number" and is_array(b) then
+    return graph.apply_to_reals(name, a, array.node(b))
+  end
+  return nil
+end
+
+local function define(name, arity, has_shortcut)
   return function(...)
-    if select("#", ...) ~= arity then
-      check.fail("value", "%s takes %d operand%s, but was given %d", name, arity, arity == 1 and "" or "s",
-        select("#", ...))
+    local count = select("#", ...)
+    if count ~= arity then
+      check.fail("value", "%s takes %d operand%s, but was given %d", name, arity, arity == 1 and "" or "s", count)
     end
+    local node = has_shortcut and apply_to_reals(name, count, ...)
+    if node then return array.of_node(node.session, node) end
+
     local operands = { ... }
     local session = to_nodes(operands, arity)
     return array.of_node(session, graph.apply(name, table.unpack(operands)))
   end
 end
 
-for name, definition in pairs(operations.definitions) do elements[name] = define(name, definition.arity) end
+for name, definition in pairs(operations.definitions) do
+  elements[name] = define(name, definition.arity, definition.arity <= 2 and definition.keeps_reals)
+end
 
 -- Other names for the same functions: short ones for the comparisons, and numpy's where OpenCL's differ.
 local ALIASES = {

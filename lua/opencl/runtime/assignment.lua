@@ -35,6 +35,18 @@ kernel void elementwise(long run, INPUT_PARAMETERS) {
 }
 ]]
 
+-- It does not vectorize that loop where the target is also an operand. There the results go through a private array.
+local CPU_IN_PLACE_KERNEL = [[
+kernel void elementwise(long run, INPUT_PARAMETERS) {
+  long first = (long)get_global_id(0) * run, end = min(first + run, input_size);
+  for (input1_t block[128]; first < end; first += 128) {
+    long count = min(end - first, 128L);
+    for (long k = 0; k < count; k++) block[k] = input1_at(first + k);
+    for (long k = 0; k < count; k++) input_store_at(block[k], first + k);
+  }
+}
+]]
+
 -- With several coordinates it goes row by row, so that it divides only once for each row.
 local CPU_ROWS_KERNEL = [[
 kernel void elementwise(long run, INPUT_PARAMETERS) {
@@ -49,9 +61,35 @@ kernel void elementwise(long run, INPUT_PARAMETERS) {
 }
 ]]
 
-local function make_source(session, input)
-  local template = GPU_KERNEL
-  if session.is_cpu then template = input.rank > 1 and CPU_ROWS_KERNEL or CPU_KERNEL end
+-- Where an operand is read across its rows, as a transpose is, a work-item takes a band of rows and goes through it
+-- in tiles. So it uses all of each cache line before the line is dropped.
+local TILE_SIDE = 16
+local CPU_TILES_KERNEL = [[
+kernel void elementwise(long side, INPUT_PARAMETERS) {
+  long width = input_length${rank}, band = (long)get_global_id(0) * side * width;
+  long end = min(band + side * width, input_size);
+  for (long column = 0; column < width; column += side) {
+    long count = min(side, width - column);
+    for (long first = band + column; first < end; first += width) {
+      INPUT_COORDINATES(first)
+      for (long k = 0; k < count; k++)
+        input_store_at(input1_at(first + k${coordinates} + k), first + k${coordinates} + k);
+    }
+  }
+}
+]]
+
+local function choose_template(session, input, is_in_place)
+  if not session.is_cpu then return GPU_KERNEL end
+  if input.rank == 0 and is_in_place then return CPU_IN_PLACE_KERNEL end
+  if input.rank < 2 then return CPU_KERNEL end
+  for _, node in ipairs(input.strided) do
+    if input.layouts[node] == "n" then return CPU_TILES_KERNEL end
+  end
+  return CPU_ROWS_KERNEL
+end
+
+local function make_source(template, input)
   return input:source() .. template:gsub("%${(%l+)}", { coordinates = input_source.coordinates(input),
     rank = input.rank, position = input.rank == 1 and ", i" or "" })
 end
@@ -62,11 +100,16 @@ end
 
 ---Returns the kernel, the global and local sizes, the input, and the kernel's first argument: what `session:launch`
 ---takes. `target` is a memory node that is not empty, and `node` has its type and broadcasts to its shape.
-function assignment.prepare(session, target, node)
+---@param is_in_place? boolean Whether the target's buffer may be an operand too.
+function assignment.prepare(session, target, node, is_in_place)
   local input = fusion.assignment(session, target, node)
-  local kernel = session:kernels("elementwise " .. input.key, make_source, session, input).elementwise
+  local template = choose_template(session, input, is_in_place)
+  local key = (is_in_place and "in place " or "elementwise ") .. input.key
+  local kernel = session:kernels(key, make_source, template, input).elementwise
 
-  if session.is_cpu then
+  if template == CPU_TILES_KERNEL then
+    return kernel, divide_up(input.size // input.row_length, TILE_SIDE), 1, input, TILE_SIDE
+  elseif session.is_cpu then
     local runs = session.compute_units * CPU_RUNS_PER_UNIT
     local run = divide_up(input.size, runs * MIN_CPU_RUN) * MIN_CPU_RUN
     return kernel, divide_up(input.size, run), 1, input, run

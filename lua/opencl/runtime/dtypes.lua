@@ -168,6 +168,7 @@ end
 ---Converts a Lua number, boolean or complex number for storing as `dtype.c`. A real is rounded. This raises if an
 ---integer type does not hold the value.
 function dtypes.from_lua(dtype, value)
+  if dtype.kind == "real" and type(value) == "number" then return rounded(dtype, value) end
   if type(value) == "boolean" then value = value and 1 or 0 end
   if dtype.kind == "complex" then
     if not complex.is(value) then value = complex.new(value, 0) end

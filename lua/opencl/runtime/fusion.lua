@@ -17,55 +17,60 @@ local fusion = {}
 ---@field roots table[]
 ---@field target? table The memory node that a kernel writes.
 ---@field rank integer How many coordinates the strided nodes need.
+---@field row_length? integer The length along the last of them.
+---@field strided? table[]
+---@field coordinate_type? string
 ---@field layouts table<table, string> For each memory or position node: "flat" if it is read at the flat position,
----"single" if it has one element, or else its stride along the last coordinate, as "0", "1" or "n".
+---"single" if it has one element, "table" if a gather reads it, or else its stride along the last coordinate, as "0",
+---"1" or "n".
 local Input = { source = input_source.write }
 Input.__index = Input
 
-local function add_storage(self, storage)
-  if storage.borrowers then storages.reclaim(storage) end
-  if storage.is_shared then self.uses_shared = true end
-  table.insert(self.arguments, storage.buffer)
-end
+-- Turning a number into text would take as long as all else that is done for a node.
+local NUMBER_TEXTS = setmetatable({}, {
+  __index = function(texts, number)
+    texts[number] = tostring(number)
+    return texts[number]
+  end,
+})
 
+-- Adds the arguments of a memory or position node. Returns its layout, unless that depends on the other nodes.
 local function add_view(self, node, strided)
-  local size = node.size
-  if node.storage then add_storage(self, node.storage) end
-  table.insert(self.arguments, node.offset)
-
-  if size == self.size and not node.strides then
-    self.layouts[node] = "flat"
-  elseif size == 1 then
-    self.layouts[node] = "single"
-  else
-    table.insert(strided, node)
+  local arguments, storage = self.arguments, node.storage
+  if storage then
+    if storage.borrowers then storages.reclaim(storage) end
+    if storage.is_shared then self.uses_shared = true end
+    arguments[#arguments + 1] = storage.buffer
   end
+  arguments[#arguments + 1] = node.offset
+
+  if node.is_table then return "table" end
+  if node.size == self.size and not node.strides then return "flat" end
+  if node.size == 1 then return "single" end
+  strided[#strided + 1] = node
+  return "strided"
 end
 
+-- Adds a node that has no number yet, after its operands, and returns its number.
 local function visit(self, node, key, strided)
-  local number = self.numbers[node]
-  if number then return number end
-
-  local kind = node.kind
+  local kind, numbers = node.kind, self.numbers
   if kind == "operation" then
-    local operands, token = node.operands, node.operation.key
-    for i = 1, #operands do token = token .. " " .. visit(self, operands[i], key, strided) end
-    key[#key + 1] = token
-    node.was_fused = true
-  else
-    if kind == "scalar" then
-      table.insert(self.arguments, node.value)
-    elseif node.is_table then
-      add_storage(self, node.storage)
-      table.insert(self.arguments, node.offset)
-    else
-      add_view(self, node, strided)
+    for _, operand in ipairs(node.operands) do
+      local number = numbers[operand] or visit(self, operand, key, strided)
+      key[#key + 1] = NUMBER_TEXTS[number]
     end
-    key[#key + 1] = (node.is_table and "table" or self.layouts[node] or "") .. kind .. node.dtype.name
+    key[#key + 1] = node.operation.key
+    node.was_fused = true
+  elseif kind == "scalar" then
+    self.arguments[#self.arguments + 1] = node.value
+    key[#key + 1] = node.dtype.name
+  else
+    self.layouts[node] = add_view(self, node, strided)
+    key[#key + 1] = self.layouts[node] .. " " .. kind .. " " .. node.dtype.name
   end
 
-  number = #self.nodes + 1
-  self.nodes[number], self.numbers[node] = node, number
+  local number = #self.nodes + 1
+  self.nodes[number], numbers[node] = node, number
   return number
 end
 
@@ -81,7 +86,7 @@ local function add_strides(self, dims, strided, key)
   dims, views = shapes.simplify(dims, views)
 
   -- Dividing a position into coordinates is several times faster in 32 bits.
-  self.rank, self.strided = #dims, strided
+  self.rank, self.row_length, self.strided = #dims, dims[#dims], strided
   self.coordinate_type = #dims > 1 and self.size <= MAX_UINT and "uint" or "long"
   key[#key + 1] = self.coordinate_type .. #dims
   table.move(dims, 2, #dims, #arguments + 1, arguments)
@@ -95,12 +100,12 @@ end
 
 local function create(session, shape_of, roots, target)
   local self = setmetatable({ session = session, size = shape_of.size, arguments = { shape_of.size }, nodes = {},
-    numbers = {}, layouts = {}, roots = roots, target = target, rank = 0, uses_shared = false }, Input)
+    numbers = {}, layouts = {}, roots = roots, target = target, rank = 0, uses_shared = false, key = "" }, Input)
 
   local key, strided = {}, {}
   for i = 1, #roots do
-    local number = visit(self, roots[i], key, strided)
-    key[#key + 1] = number
+    local number = self.numbers[roots[i]] or visit(self, roots[i], key, strided)
+    key[#key + 1] = "root " .. NUMBER_TEXTS[number]
   end
   if target then visit(self, target, key, strided) end
   if strided[1] then add_strides(self, shape_of.dims, strided, key) end

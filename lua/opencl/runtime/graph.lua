@@ -5,6 +5,9 @@
 --   "position"   the positions that those would have, as longs
 --   "operation"  an `operation` on its `operands`
 --
+-- An operation also notes whether it `has_parents`, whether it `has_array` of its own, whether it `was_fused` into a
+-- kernel that has run, and whether it `reads_shared` memory.
+--
 -- The value of a node never changes, though its form may: evaluating an operation turns it into a memory node, and
 -- opencl.runtime.hazards moves a memory node to a copy before its storage is written.
 local assignment = require "opencl.runtime.assignment"
@@ -65,57 +68,41 @@ function graph.evaluate(node)
   if node.has_parents then storages.add_reader(storage, node) end
 end
 
--- What one kernel may hold. Every device takes 128 arguments, and the kernel around the expression needs some.
-local MAX_STEPS, MAX_VIEWS, MAX_ARGUMENTS = 96, 16, 96
+-- What one kernel may hold. A step is an operation or a scalar, so about half of them may be arguments. A view takes
+-- two arguments, and perhaps one for each axis. Every device takes 128 in all.
+local MAX_STEPS, MAX_VIEWS, MAX_VIEW_ARGUMENTS = 96, 16, 64
 -- An expression may keep one part in this many of the memory alive, if evaluating it would let go of some.
 local MEMORY_SHARE = 4
 local MIN_STORAGES_TO_FREE = 3
 local NEGLIGIBLE_BYTES = 1 << 16
 
--- Adds a node to an operation's counts of steps, views, scalars and the bytes that it keeps alive.
-local function add_counts(counts, node)
-  if node.kind == "operation" then
-    counts.steps, counts.views = counts.steps + node.steps, counts.views + node.views
-    counts.scalars, counts.bytes = counts.scalars + node.scalars, counts.bytes + node.bytes
-  elseif node.kind == "scalar" then
-    counts.scalars = counts.scalars + 1
-  else
-    counts.views = counts.views + 1
-    if node.storage then counts.bytes = counts.bytes + node.storage.count * node.dtype.size end
-  end
-end
-
--- add_counts counts a shared node once for each use. This counts exactly, and returns the number of storages.
+-- An operation counts the `steps` and `views` of its expression, and the `bytes` that it keeps alive. It adds up those
+-- of its operands, and so counts a shared node once for each use. This counts exactly, and returns the number of
+-- storages.
 local function recount(root)
   local seen, pending, storage_count = {}, { root }, 0
-  root.steps, root.views, root.scalars, root.bytes = 0, 0, 0, 0
+  root.steps, root.views, root.bytes = 0, 0, 0
 
   while pending[1] do
     local node = table.remove(pending)
-    if node.kind == "operation" and not seen[node] then
-      root.steps = root.steps + 1
-      table.move(node.operands, 1, #node.operands, #pending + 1, pending)
-    elseif not seen[node] then
-      local bytes = root.bytes
-      add_counts(root, node)
-      if seen[node.storage] then
-        root.bytes = bytes
-      elseif node.storage then
-        seen[node.storage], storage_count = true, storage_count + 1
-      end
+    if not seen[node] then
+      seen[node] = true
+      if node.kind == "operation" then table.move(node.operands, 1, #node.operands, #pending + 1, pending) end
+      if node.offset then root.views = root.views + 1 else root.steps = root.steps + 1 end
     end
-    seen[node] = true
+    if node.storage and not seen[node.storage] then
+      seen[node.storage], storage_count = true, storage_count + 1
+      root.bytes = root.bytes + node.storage.bytes
+    end
   end
   return storage_count
 end
 
 local function is_too_large(node)
-  local arguments = node.scalars + node.views * (2 + #node.dims)
-  return node.steps > MAX_STEPS or node.views > MAX_VIEWS or arguments > MAX_ARGUMENTS
+  return node.steps > MAX_STEPS or node.views > MAX_VIEWS or node.views * (2 + #node.dims) > MAX_VIEW_ARGUMENTS
 end
 
 local function holds_much_memory(node)
-  if node.bytes < NEGLIGIBLE_BYTES then return false end
   local _, limit = core.memory_use()
   return node.bytes > (limit > 0 and limit or node.session.global_memory) // MEMORY_SHARE
 end
@@ -145,21 +132,31 @@ end
 ---@param operation opencl.runtime.Operation
 function graph.operation(session, operation, operands, dims, size)
   local node = { kind = "operation", session = session, dtype = operation.dtype, dims = dims, size = size,
-    operation = operation, operands = operands, steps = 1, views = 0, scalars = 0, bytes = 0 }
+    operation = operation, operands = operands, steps = 0, views = 0, bytes = 0,
+    has_parents = false, has_array = false, was_fused = false, reads_shared = false }
 
+  local steps, views, bytes = 1, 0, 0
   for i = 1, #operands do
     local operand = operands[i]
-    if operand.kind == "memory" then
-      storages.add_reader(operand.storage, node)
-      node.reads_shared = node.reads_shared or operand.storage.is_shared
-    elseif operand.kind == "operation" then
+    local kind = operand.kind
+    if kind == "operation" then
       operand.has_parents = true
-      node.reads_shared = node.reads_shared or operand.reads_shared
+      if operand.reads_shared then node.reads_shared = true end
+      steps, views, bytes = steps + operand.steps, views + operand.views, bytes + operand.bytes
+    elseif kind == "memory" then
+      local storage = operand.storage
+      storages.add_reader(storage, node)
+      if storage.is_shared then node.reads_shared = true end
+      views, bytes = views + 1, bytes + storage.bytes
+    elseif kind == "position" then
+      views = views + 1
+    else
+      steps = steps + 1
     end
-    add_counts(node, operand)
   end
 
-  if is_too_large(node) or holds_much_memory(node) then limit_size(node) end
+  node.steps, node.views, node.bytes = steps, views, bytes
+  if is_too_large(node) or bytes >= NEGLIGIBLE_BYTES and holds_much_memory(node) then limit_size(node) end
   return node
 end
 
@@ -240,6 +237,25 @@ local function comparison_type(name, dtype, operands)
     end
   end
   return dtype
+end
+
+local FLOAT, DOUBLE = dtypes.float, dtypes.double
+
+---A shortcut of `graph.apply` for the usual operands: one or two nodes of one real type and shape, or one and a Lua
+---number. It returns nil for any others. The operation's definition must have `keeps_reals`.
+function graph.apply_to_reals(name, a, b)
+  local first = math.type(a) and b or a
+  local dtype = first.dtype
+  if dtype ~= FLOAT and dtype ~= DOUBLE then return nil end
+
+  if first ~= a then
+    a = graph.scalar(dtype, a)
+  elseif math.type(b) then
+    b = graph.scalar(dtype, b)
+  elseif b and (b.dtype ~= dtype or b.dims ~= a.dims and not shapes.equal(a.dims, b.dims)) then
+    return nil
+  end
+  return graph.operation(first.session, operations.get(name, dtype), { a, b }, first.dims, first.size)
 end
 
 ---The node for the operation of that name on nodes and Lua values, with numpy's types and broadcasting.

@@ -27,8 +27,7 @@ local function copy_whole(storage)
   local session = storage.session
   local copy = graph.new_storage(session, storage.dtype, storage.count)
   session:keep_order()
-  session.queue:enqueue_copy_buffer(storage.buffer, copy.buffer,
-    { size = storage.count * storage.dtype.size, event = false })
+  session.queue:enqueue_copy_buffer(storage.buffer, copy.buffer, { size = storage.bytes, event = false })
   session:keep_order()
   return copy
 end

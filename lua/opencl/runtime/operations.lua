@@ -205,6 +205,11 @@ for name, facts in pairs(builtins) do
   end
 end
 
+-- Whether real operands go to the operation as they are. graph.apply treats some powers apart.
+for name, definition in pairs(definitions) do
+  definition.keeps_reals = name ~= "power" and (not definition.input or definition.input(dtypes.float) == dtypes.float)
+end
+
 local function builder_for(name, dtype, result)
   local build = definitions[name][dtypes.is_integer(dtype) and "integer" or dtype.kind]
   if build or not functions.has(name, dtype) then return build end

@@ -39,7 +39,7 @@ local function has_flag(flags, name)
 end
 
 local function build_options_for(device)
-  local options = {}
+  local options = { "-w" } -- Some drivers print that there were warnings, which a user can do nothing about.
   if has_flag(device.single_fp_config, "correctly_rounded_divide_sqrt") then
     table.insert(options, "-cl-fp32-correctly-rounded-divide-sqrt")
   end

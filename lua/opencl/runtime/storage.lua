@@ -8,6 +8,7 @@ local storages = {}
 ---@field buffer opencl.Buffer
 ---@field dtype opencl.runtime.Dtype
 ---@field count integer How many of the buffer's elements are in use.
+---@field bytes integer The size of those.
 ---@field readers? table The weak set of the nodes that must keep seeing the present elements.
 ---@field is_shared? boolean Other code has the buffer, and may write it without notice.
 ---@field is_pinned? boolean Other code refers to the buffer, so it cannot be exchanged for another.
@@ -15,7 +16,7 @@ local storages = {}
 
 ---@return opencl.runtime.Storage
 function storages.new(session, buffer, dtype, count)
-  return { session = session, buffer = buffer, dtype = dtype, count = count }
+  return { session = session, buffer = buffer, dtype = dtype, count = count, bytes = count * dtype.size }
 end
 
 local WEAK_KEYS = { __mode = "k" }
