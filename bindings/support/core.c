@@ -51,6 +51,7 @@ int bind_push_core(lua_State *L) {
   bind_open_info(L);
   bind_open_isolation(L);
   bind_open_system(L);
+  bind_open_model(L);
   bind_open_trace(L);
 
   lua_pushvalue(L, -1);

@@ -4,6 +4,7 @@ local chart = require "cldrive.internal.tune.chart"
 local options = require "cldrive.internal.options"
 local outcome = require "cldrive.internal.record.outcome"
 local progress = require "cldrive.internal.jobs.progress"
+local records = require "cldrive.internal.record"
 local report = require "cldrive.internal.record.report"
 local tune = require "cldrive.internal.tune"
 
@@ -25,7 +26,10 @@ local function summarize(result)
     return outcome.status(reference.outcome)
   end
 
-  report.notes(reference and reference.notes)
+  -- The result has the note about the clock already.
+  for _, note in ipairs(reference and reference.notes or {}) do
+    if note ~= records.HOST_CLOCK_NOTE then report.notes { note } end
+  end
   report.notes(result.notes)
   core.write("messages", progress.tally("variant", count, result.resumed, result.counts))
   return result.best and outcome.EXIT.passed or outcome.EXIT.failed

@@ -21,6 +21,7 @@ local core = require "opencl.core"
 ---| "INPUT_INSENSITIVE"
 ---| "NONDETERMINISTIC"
 ---| "MISMATCH"
+---| "FAILED" # In a search with `measure`: the function gave no time.
 
 ---How one step of a run ended: reading, building, planning, launching or checking.
 ---@class cldrive.StepResult

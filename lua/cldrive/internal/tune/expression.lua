@@ -1,7 +1,7 @@
 -- Expressions of a search's parameters, such as `round_up(100, TILE)`: C's integer arithmetic, comparisons and logic.
 --
 -- The parser compiles each part of an expression into a function, which takes the parameters' values and returns an
--- integer.
+-- integer. The value of an argument may also be computed with floats, which mix with integers as they do in C.
 local core = require "opencl.core"
 local check = require "opencl.check"
 
@@ -15,15 +15,33 @@ local END = ""
 ---As in C, true is 1 and false is 0.
 local function to_integer(condition) return condition and 1 or 0 end
 
+local function check_integers(operator, a, b)
+  if math.type(a) == "integer" and math.type(b) == "integer" then return end
+  check.fail("value", "%s takes whole numbers", operator)
+end
+
+local function shift_left(a, b)
+  check_integers("a shift", a, b)
+  return a << b
+end
+
 -- These two round towards zero, as C does. Lua's own operators round down.
 local function remainder(a, b)
+  check_integers("%", a, b)
   if b == 0 then check.fail("value", "it divides by zero") end
   return math.fmod(a, b)
 end
 
-local function divide(a, b) return (a - remainder(a, b)) // b end
+local function divide(a, b)
+  if math.type(a) == "float" or math.type(b) == "float" then return a / b end
+  return (a - remainder(a, b)) // b
+end
 
-local function ceil_div(a, b) return divide(a + b - 1, b) end
+local function ceil_div(a, b)
+  check_integers("rounding up", a, b)
+  return divide(a + b - 1, b)
+end
+
 local function round_up(a, b) return ceil_div(a, b) * b end
 
 local FUNCTIONS = { min = math.min, max = math.max, ceil_div = ceil_div, round_up = round_up }
@@ -38,8 +56,8 @@ local BINARY = {
   ["<="] = { precedence = 4, apply = function(a, b) return to_integer(a <= b) end },
   [">"] = { precedence = 4, apply = function(a, b) return to_integer(a > b) end },
   [">="] = { precedence = 4, apply = function(a, b) return to_integer(a >= b) end },
-  ["<<"] = { precedence = 5, apply = function(a, b) return a << b end },
-  [">>"] = { precedence = 5, apply = function(a, b) return a >> b end },
+  ["<<"] = { precedence = 5, apply = shift_left },
+  [">>"] = { precedence = 5, apply = function(a, b) return shift_left(a, -b) end },
   ["+"] = { precedence = 6, apply = function(a, b) return a + b end },
   ["-"] = { precedence = 6, apply = function(a, b) return a - b end },
   ["*"] = { precedence = 7, apply = function(a, b) return a * b end },
@@ -56,10 +74,14 @@ local UNARY = {
 -- Lua's spellings of these operators are accepted too.
 local ALIASES = { ["or"] = "||", ["and"] = "&&", ["~="] = "!=", ["//"] = "/" }
 
----@class cldrive.ExpressionParser
+---@class cldrive.ExpressionOptions
+---@field used? table<string, true> Gets the parameters that the text mentions.
+---@field constants? table<string, number> More names that it may use.
+---@field allows_floats? boolean
+
+---@class cldrive.ExpressionParser: cldrive.ExpressionOptions
 ---@field text string
 ---@field is_integer table<string, boolean> For each parameter, whether all its values are whole numbers.
----@field used table<string, true> The parameters that the text has mentioned.
 ---@field token string The current token.
 ---@field position integer Where in the text the next token is looked for.
 ---@field token_count integer
@@ -70,7 +92,7 @@ function Parser:fail(format, ...) check.fail("value", "in '%s': " .. format, sel
 
 ---Returns the token that starts at a position: a name, a number, or an operator of one or two characters.
 local function token_at(text, position)
-  local word = text:match("^[%w_.]+", position)
+  local word = text:match("^[%d.]+[eE][+-]%w+", position) or text:match("^[%w_.]+", position)
   if word then return word end
 
   local pair = text:sub(position, position + 1)
@@ -100,15 +122,28 @@ function Parser:expect(token)
   self:advance()
 end
 
+function Parser:number(number, token)
+  local is_valid = math.type(number) == "integer" or (number and self.allows_floats)
+  if not is_valid then self:fail_expected("a whole number or a parameter", token) end
+  return function() return number end
+end
+
+---A macro's value that is no integer is text, such as "0.5f".
+local function as_number(name, value)
+  if type(value) == "number" then return value end
+  return core.parse_number(value) or check.fail("value", "%s is '%s', which is no number", name, value)
+end
+
 function Parser:parameter(name)
   if self.is_integer[name] == nil then
+    if self.constants[name] then return self:number(self.constants[name], name) end
     self:fail("there is no parameter '%s'; there are: %s", name, table.concat(check.keys(self.is_integer), ", "))
-  elseif not self.is_integer[name] then
-    self:fail("not all the values of %s are whole numbers", name)
   end
 
   self.used[name] = true
-  return function(values) return values[name] end
+  if self.is_integer[name] then return function(values) return values[name] end end
+  if not self.allows_floats then self:fail("not all the values of %s are whole numbers", name) end
+  return function(values) return as_number(name, values[name]) end
 end
 
 ---Parses the two arguments of a function.
@@ -136,10 +171,7 @@ function Parser:operand()
 
   if FUNCTIONS[token] and self.token == "(" then return self:call(FUNCTIONS[token]) end
   if token:find("^[%a_]") then return self:parameter(token) end
-
-  local number = core.parse_number(token)
-  if math.type(number) ~= "integer" then self:fail_expected("a whole number or a parameter", token) end
-  return function() return number end
+  return self:number(core.parse_number(token), token)
 end
 
 local function combine(operator, left, right)
@@ -177,12 +209,13 @@ end
 ---Compiles a list of expressions with commas between them.
 ---@param text string
 ---@param is_integer table<string, boolean> For each parameter, whether all its values are whole numbers.
----@param used? table<string, true> Gets the parameters that the text mentions.
----@return fun(values: table<string, integer|string>): integer[] evaluate It raises on a division by zero.
+---@param options? cldrive.ExpressionOptions|cldrive.Space
+---@return fun(values: table<string, cldrive.ParameterValue>): number[] evaluate It raises on a division by zero.
 ---@return integer count How many expressions there are.
-function expression.list(text, is_integer, used)
-  local parser = setmetatable(
-    { text = text, is_integer = is_integer, used = used or {}, position = 1, token_count = 0 }, Parser)
+function expression.list(text, is_integer, options)
+  options = options or {}
+  local parser = setmetatable({ text = text, is_integer = is_integer, used = options.used or {},
+    constants = options.constants or {}, allows_floats = options.allows_floats, position = 1, token_count = 0 }, Parser)
 
   local compiled = {}
   repeat

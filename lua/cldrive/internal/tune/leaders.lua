@@ -1,9 +1,7 @@
 -- Times the fastest variants of a search, the leaders, again with nothing else running. Their first times are not
 -- reliable: builds ran beside them, and the lowest of many noisy times is often the lowest by chance.
-local jobs = require "cldrive.internal.jobs.job"
 local median = require "cldrive.internal.record.median"
 local progress = require "cldrive.internal.jobs.progress"
-local variant = require "cldrive.internal.tune.variant"
 
 local leaders = {}
 
@@ -44,87 +42,86 @@ function leaders.mark_ties(sorted)
   end
 end
 
+---How a search runs a variant again. If the variant fails, these functions change the outcome in its entry.
+---@class cldrive.LeaderTrials
+---@field timer? fun(index: integer): fun(): integer? Returns a function that times it for one round.
+---@field check? fun(index: integer) Looks for faults in the winner.
+
 ---A variant while it is timed again.
 ---@class cldrive.Leader
 ---@field entry cldrive.Variant
----@field candidate cldrive.Candidate
----@field job? cldrive.Job Keeps the build from one round to the next.
+---@field time_once fun(): integer?
 ---@field times integer[] The median of each round so far.
 
----Times a leader for one round. Its outputs are compared again too, so it may still fail.
----@param leader cldrive.Leader
-local function time_once(session, leader, baseline)
-  local record, job = variant.run(session, leader.candidate, baseline, leader.job)
-  jobs.release_outputs(record)
-
-  leader.job = job
-  leader.entry.outcome = record.outcome
-  leader.entry.message = record.message
-  if record.outcome == "PASS" then table.insert(leader.times, median(record.kernel_ns)) end
-end
-
----Replaces the time that a leader had in the search with the result of the rounds.
----@param leader cldrive.Leader
-local function store_times(leader)
-  local entry = leader.entry
-  if entry.outcome == "PASS" then
-    table.sort(leader.times)
-    entry.rounds_ns = leader.times
-    entry.time_ns = median(leader.times)
-  else
-    entry.time_ns = nil
-  end
-end
-
 ---Runs every leader once in each round, so that a slow period of the machine affects them all alike. Each round starts
----with a different leader.
+---with a different leader. The result replaces the time that a leader had in the search.
 ---@param group cldrive.Leader[]
----@param search cldrive.Search
-local function time_in_rounds(session, group, search)
-  local bar <close> = progress.create(#group * ROUNDS, "timings of the leaders", search.settings)
+---@param settings cldrive.TuneOptions
+local function time_in_rounds(group, settings)
+  local bar <close> = progress.create(#group * ROUNDS, "timings of the leaders", settings)
   bar:draw()
 
   for round = 1, ROUNDS do
     for position = 1, #group do
       local leader = group[(position + round) % #group + 1]
-      if leader.entry.outcome == "PASS" then time_once(session, leader, search.baseline) end
+      if leader.entry.outcome == "PASS" then leader.times[round] = leader.time_once() end
       bar.done = bar.done + 1
       bar:draw()
     end
   end
 
-  for _, leader in ipairs(group) do store_times(leader) end
+  for _, leader in ipairs(group) do
+    if leader.entry.outcome == "PASS" then
+      table.sort(leader.times)
+      leader.entry.rounds_ns, leader.entry.time_ns = leader.times, median(leader.times)
+    end
+  end
 end
 
 ---@param sorted cldrive.Variant[]
----@param search cldrive.Search
+---@param count integer
+---@param trials cldrive.LeaderTrials
 ---@return cldrive.Leader[]
-local function select_leaders(sorted, search)
+local function select_leaders(sorted, count, trials)
   local group = {}
   for _, entry in ipairs(sorted) do
-    if #group == search.settings.leaders or entry.outcome ~= "PASS" then break end
-
-    -- The extra runs of `--check` were made in the search, and need not be repeated in each round.
-    local candidate = search:candidate(entry.number - 1)
-    candidate.settings.check = nil
-    table.insert(group, { entry = entry, candidate = candidate, times = {} })
+    if #group == count or entry.outcome ~= "PASS" then break end
+    table.insert(group, { entry = entry, time_once = trials.timer(entry.number - 1), times = {} })
   end
   return group
 end
 
----Times the leaders again, and sorts all the variants: the leaders, then the others that passed, each by time, and
----then the failures. If every leader fails this time, the next fastest variants become the leaders.
----@param session cldrive.Session
+---Times the leaders again, checks the winner, and sorts all the variants: the leaders, then the others that passed,
+---each by time, and then the failures. If every leader fails, the next fastest variants become the leaders.
 ---@param variants cldrive.Variant[]
----@param search cldrive.Search
-function leaders.rank(session, variants, search)
+---@param settings cldrive.TuneOptions
+---@param trials cldrive.LeaderTrials
+function leaders.rank(variants, settings, trials)
   sort(variants)
-  if search.settings.leaders == 0 or #variants == 0 then return end
 
-  while group_of(variants[1]) == PASSED do
-    time_in_rounds(session, select_leaders(variants, search), search)
-    sort(variants)
+  local is_checked, has_found_fault = {}, false
+  while variants[1] and variants[1].outcome == "PASS" do
+    local best = variants[1]
+    local needs_timing = trials.timer and settings.leaders > 0 and not best.rounds_ns
+    local needs_check = trials.check and not is_checked[best]
+
+    -- Where one variant is faulty, many often are. They are then checked first, so that none is timed in vain.
+    if needs_check and (has_found_fault or not needs_timing) then
+      is_checked[best] = true
+      trials.check(best.number - 1)
+      if best.outcome ~= "PASS" then
+        has_found_fault = true
+        table.insert(variants, table.remove(variants, 1))
+      end
+    elseif needs_timing then
+      time_in_rounds(select_leaders(variants, settings.leaders, trials), settings)
+      sort(variants)
+    else
+      break
+    end
   end
+
+  sort(variants)
   leaders.mark_ties(variants)
 end
 

@@ -1,0 +1,73 @@
+-- Finds and runs a search's baseline: the user's reference, or else the first variant that passes.
+local jobs = require "cldrive.internal.jobs.job"
+local outputs = require "cldrive.internal.tune.outputs"
+local variant = require "cldrive.internal.tune.variant"
+
+local baselines = {}
+
+---@class cldrive.BaselineSearch
+---@field baseline? cldrive.Baseline Nil if nothing passed. Its record still has its values.
+---@field outputs? cldrive.Outputs The baseline's.
+---@field index? integer The variant that is the baseline; nil for the user's reference.
+---@field record? cldrive.Record That of the baseline, or of the user's reference if it failed.
+---@field failures table<integer, cldrive.Record> By index: the variants that were tried as the baseline and failed.
+---@field failed integer[] Those of them that count as the search's first choices, in order.
+
+---Runs a candidate. If it passes, and `verify` does not reject it, it becomes the baseline.
+---@param found cldrive.BaselineSearch
+---@param read_outputs cldrive.ReadOutputs
+---@return cldrive.Record
+local function try(found, read_outputs, session, candidate, tuned)
+  local baseline = variant.run_baseline(session, candidate, tuned)
+  local record = baseline.record
+
+  if record.outcome == "PASS" then
+    local read, rejection = read_outputs(record, baseline.other_names)
+    if read then
+      found.baseline, found.outputs, found.record = baseline, read, record
+      return record
+    end
+    record.outcome, record.message = "MISMATCH", rejection --[[@as string]]
+  end
+
+  jobs.release_outputs(record)
+  return record
+end
+
+---@param session cldrive.Session
+---@param candidates cldrive.Candidates
+---@param schedule cldrive.Schedule
+---@param read_outputs cldrive.ReadOutputs
+---@return cldrive.BaselineSearch
+function baselines.find(session, candidates, schedule, read_outputs)
+  local settings, found = candidates.settings, { failures = {}, failed = {} }
+  local first_index = candidates.space:choose(1)[1] or schedule:first_choices()()
+
+  if outputs.has_reference(settings) then
+    local is_other_kernel = settings.reference ~= nil or settings.reference_kernel ~= nil
+    local tuned = is_other_kernel and candidates:at(first_index) or nil
+    found.record = try(found, read_outputs, session, candidates:reference(first_index), tuned)
+    return found
+  end
+
+  local function try_variant(index)
+    local record = found.failures[index] or try(found, read_outputs, session, candidates:at(index))
+    if found.baseline then
+      found.index = index
+    else
+      found.failures[index] = record
+    end
+  end
+
+  -- The first of the whole space comes before the search's own choices, so that the baseline does not depend on the
+  -- seed or the budget.
+  try_variant(first_index)
+  for index in schedule:first_choices() do
+    if found.baseline or (found.failed[1] and schedule:is_out_of_time()) then break end
+    try_variant(index)
+    if not found.baseline then table.insert(found.failed, index) end
+  end
+  return found
+end
+
+return baselines

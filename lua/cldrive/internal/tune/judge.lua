@@ -1,0 +1,190 @@
+-- Gives the variants of a kernel their outcomes, `PASS` or `MISMATCH`, and says in the result how that was decided.
+--
+-- A record is written when its variant has run, with the outcome that the majority gives it so far. If another group
+-- is the largest in the end, the outcomes are revised.
+local core = require "opencl.core"
+local check = require "opencl.check"
+local jobs = require "cldrive.internal.jobs.job"
+local majorities = require "cldrive.internal.tune.majority"
+local outputs = require "cldrive.internal.tune.outputs"
+local paired_run = require "cldrive.internal.compare.paired_run"
+local tags = require "cldrive.internal.tune.tags"
+
+local judge = {}
+
+---@class cldrive.Judge
+---@field search cldrive.Search
+---@field majority cldrive.Majority
+---@field read_outputs cldrive.ReadOutputs
+---@field run_again fun(index: integer): cldrive.Record
+---@field compared_with table<integer, cldrive.Group> By index: the leader when each variant got its outcome.
+local Judge = {}
+Judge.__index = Judge
+
+local function reject(record, mismatches)
+  record.outcome, record.message, record.mismatches = "MISMATCH", mismatches[1].message, mismatches
+end
+
+---Returns the outputs of a variant that ran to its end. If `verify` rejects them, it makes the record a `MISMATCH`.
+---@param record cldrive.Record
+---@return cldrive.Outputs?
+function Judge:outputs_of(record)
+  local ok, found, rejection = pcall(self.read_outputs, record)
+  if ok and found then return found end
+
+  -- `verify` has worked for the baseline, so the library's errors are about this variant's outputs.
+  if not ok then
+    check.raise_if_interrupted(found)
+    if not core.is_error(found) then error(found, 0) end
+    rejection = (found --[[@as opencl.Error]]).message
+  end
+  record.outcome, record.message = "MISMATCH", rejection --[[@as string]]
+  return nil
+end
+
+---Counts a variant that has run to its end, and makes its record a `MISMATCH` unless it is right so far.
+---@param index integer
+---@param record cldrive.Record
+---@return string group For its tag.
+function Judge:vote(index, record)
+  local found = self:outputs_of(record)
+  if not found then return tags.NO_GROUP end
+
+  local group, mismatches = self.majority:vote(index, found, record)
+  if mismatches[1] then reject(record, mismatches) end
+  self.compared_with[index] = self.majority.leader
+  return group.id
+end
+
+---Makes the record of a later run a `MISMATCH` unless it is right.
+---@param record cldrive.Record
+function Judge:check_again(record)
+  local found = record.outcome == "PASS" and self:outputs_of(record)
+  local mismatches = found and self.majority:mismatches(found) or {}
+  if mismatches[1] then reject(record, mismatches) end
+end
+
+---Returns the group of a record from an earlier release, which compared each variant with the baseline alone.
+local function infer_group(index, record)
+  if record.outcome == "PASS" then return majorities.FIRST_GROUP end
+  if record.outcome ~= "MISMATCH" then return tags.NO_GROUP end
+
+  -- A row of CSV has no digests, so nothing is known to agree with it.
+  local ok, found = pcall(outputs.of_arguments, record)
+  if ok then return found.digest end
+  check.raise_if_interrupted(found)
+  return ("%x"):format(index + 1)
+end
+
+---Counts a variant from the resumed file.
+---@param index integer
+---@param record table
+---@param group string? From its tag.
+function Judge:restore(index, record, group)
+  group = group or infer_group(index, record)
+  if group == tags.NO_GROUP or not self.search.times[index] then return end
+
+  self.majority:restore(index, group)
+
+  -- Any other outcome of a variant that has a group comes from the check of the winner.
+  local was_passed_over = record.outcome ~= "PASS" and record.outcome ~= "MISMATCH"
+  if was_passed_over and not self.search.settings.check_winner then
+    self.search:revise(index, { outcome = "PASS", message = "", group = group })
+  end
+end
+
+---@return cldrive.Rerun
+function Judge:rerun()
+  return function(index)
+    local record = self.run_again(index)
+    local found = record.outcome == "PASS" and self:outputs_of(record)
+    local copy = found and outputs.copy(found) or nil
+    jobs.release_outputs(record)
+    return copy, record
+  end
+end
+
+---Call this when the resumed file has been read. If the baseline is not right, it runs a variant that is.
+function Judge:finish_restoring()
+  local majority = self.majority
+  majority:fetch_outputs(majority.leader, self:rerun())
+  for index in pairs(majority.group_of) do self.compared_with[index] = majority.leader end
+end
+
+---Whether a variant agrees with those that are right so far.
+---@param index integer
+---@return boolean
+function Judge:is_right(index) return self.majority.group_of[index] == self.majority.leader end
+
+---Gives each variant its final outcome.
+function Judge:settle()
+  local majority, search = self.majority, self.search
+  majority:settle(self:rerun())
+
+  local mismatches_of = {}
+  for index, group in pairs(majority.group_of) do
+    local outcome = search.variants[index].outcome
+    if group == majority.leader then
+      if outcome == "MISMATCH" then search:revise(index, { outcome = "PASS", message = "", group = group.id }) end
+    elseif outcome == "PASS" or (outcome == "MISMATCH" and self.compared_with[index] ~= majority.leader) then
+      local mismatches = mismatches_of[group] or majority:mismatches(group.outputs)
+      if not mismatches[1] then mismatches = majority:mismatches(nil) end
+      mismatches_of[group] = mismatches
+      search:revise(index,
+        { outcome = "MISMATCH", message = mismatches[1].message, mismatches = mismatches, group = group.id })
+    end
+  end
+end
+
+---The id of a variant's group.
+---@param index integer
+---@return string
+function Judge:group_id(index) return self.majority.group_of[index].id end
+
+---@return cldrive.Verification
+function Judge:verification()
+  local settings, majority = self.search.settings, self.majority
+  if not outputs.are_compared(settings) then return settings.expect and "expect" or "none" end
+  if majority.is_fixed then return "reference" end
+  if 2 * majority.leader.size > majority.total then return "majority" end
+  return "no majority"
+end
+
+---Says in the result how the variants were verified, and warns where that proves little.
+function Judge:report()
+  local search, majority = self.search, self.majority
+  local result, leader = search.result, majority.leader
+  result.verification = self:verification()
+  result.reference = leader.record or result.reference
+
+  if result.verification == "none" then
+    search:note("the results were not verified, because of --verify none")
+  elseif result.verification == "no majority" then
+    search:note("there is no majority: at most %d of %d variants agree, and those that passed may be wrong; "
+      .. "choose a --reference, give --expect, or say with --verify or --rtol what must agree",
+      leader.size, majority.total)
+  elseif result.verification ~= "expect" and paired_run.changed_nothing(result.reference) then
+    search:note("the reference changed no argument, so agreeing with it says little; try --fit or other inputs")
+  elseif result.verification == "majority" and majority.total == 1 and not search.settings.verify then
+    search:note("only one variant gave results, so they were compared with no others")
+  end
+end
+
+function Judge:__close() local _ <close> = self.majority end
+
+---@param search cldrive.Search
+---@param found cldrive.BaselineSearch Its baseline must have passed.
+---@param read_outputs cldrive.ReadOutputs
+---@param run_again fun(index: integer): cldrive.Record
+---@return cldrive.Judge
+function judge.create(search, found, read_outputs, run_again)
+  return setmetatable({
+    search = search,
+    majority = majorities.create(found.outputs, found.record, found.index, search.settings),
+    read_outputs = read_outputs,
+    run_again = run_again,
+    compared_with = {},
+  }, Judge)
+end
+
+return judge
