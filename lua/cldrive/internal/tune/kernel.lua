@@ -68,6 +68,7 @@ function KernelSearch:digests(program, device)
       rtol = settings.rtol,
       atol = settings.atol,
       verify = describe_verify(settings),
+      recorded = settings.recorded and settings.recorded.plan,
     },
     baseline_plan = fingerprint.of(merge(baseline.plan, { args = false })),
     baseline_outputs = fingerprint.of(output_digests),

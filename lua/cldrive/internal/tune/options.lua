@@ -1,6 +1,7 @@
 -- The options of a search, and their defaults.
 local check = require "opencl.check"
 local journal = require "cldrive.internal.jobs.journal"
+local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.options"
 local paired_run = require "cldrive.internal.compare.paired_run"
 local pool = require "cldrive.internal.jobs.pool"
@@ -97,7 +98,7 @@ end
 
 ---@param given table?
 local function resolve_for_kernel(given)
-  local settings = options.resolve(tune.rows, given)
+  local settings = operand.resolve(tune.rows, given)
   if not (settings.ulp or settings.rtol or settings.atol) then settings.rtol = DEFAULT_RTOL end
   return settings
 end

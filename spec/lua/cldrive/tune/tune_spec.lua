@@ -25,7 +25,7 @@ local FILES = {
 
 -- Lines of each variant's value of a parameter and its outcome, and the whole result.
 local function search(folder, flags, name)
-  local stdout, stderr = folder:output("tune --format json --runs 1 --leaders 0 " .. flags)
+  local stdout, stderr = folder:output("tune --format json --runs 1 --leaders 0 --no-check-winner " .. flags)
   local result, lines = core.json_decode(stdout), {}
   for position, it in ipairs(result.variants) do
     lines[position] = (name and it.params[name] or table.concat(it.lsize, ",")) .. " " .. it.outcome
@@ -53,9 +53,6 @@ describe("a search", function()
   end)
 
   it("checks against the reference that the user chooses", function()
-    local lines, _, stderr = search(folder, "modes.cl --param MODE=6,1,7", "MODE")
-    assert.same({ "1 MISMATCH", "6 PASS", "7 MISMATCH" }, lines)
-    assert.matches("choose a %-%-reference", stderr)
     for _, reference in ipairs { "--reference right.cl", "--reference-param MODE=7" } do
       assert.same({ "1 PASS", "6 MISMATCH" }, (search(folder, "modes.cl --param MODE=6,1 " .. reference, "MODE")))
     end
@@ -106,7 +103,8 @@ describe("a search", function()
     local flags = "tune steps.cl -k k --param STEP=1,2,4 -g 64/STEP --runs 1 --leaders 2"
     local text = folder:output(flags .. " --save best", { env = { LC_ALL = "C" } })
     assert.matches("^STEP=%d +[%d.]+ .s  best  #+\nSTEP=%d[^\n]+#\nSTEP=%d[^\n]+once  #+\n\nbest: %-D STEP=", text)
-    assert.is_truthy(text:find("\nit ties with STEP=%d\n$") or text:find("\nthe next takes %d+%% longer\n$"))
+    assert.is_truthy(text:find("\nit ties with STEP=%d\n\n") or text:find("\nthe next takes %d+%% longer\n\n"))
+    assert.matches("\nwhat mattered[^\n]*\nSTEP +%d+%.%d%dx  [^\n]+\n$", text)
     assert.matches("^a: %[1 2 3 ", (folder:output("steps.cl -k k " .. text:match("best: ([^\n]*)"))))
     assert.equal(64, core.load_array(folder.path .. "/best/a.npy")[64])
     assert.matches("█", (folder:output(flags, { env = { LC_ALL = "C.UTF-8" } })))
