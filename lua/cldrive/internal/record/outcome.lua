@@ -64,6 +64,8 @@ local OF_FAULT = {
   misaligned = "OUT_OF_BOUNDS",
   division_by_zero = "CRASH",
   endless_loop = "TIMEOUT",
+  barrier_divergence = "BARRIER_DIVERGENCE",
+  data_race = "DATA_RACE",
 }
 
 ---The exit statuses of the command that an outcome can lead to.

@@ -10,7 +10,7 @@ local baselines = {}
 ---@field outputs? cldrive.Outputs The baseline's.
 ---@field index? integer The variant that is the baseline; nil for the user's reference.
 ---@field record? cldrive.Record That of the baseline, or of the user's reference if it failed.
----@field failures table<integer, cldrive.Record> By index: the variants that were tried as the baseline and failed.
+---@field failures table<integer, cldrive.Record> By index: the variants that failed as the baseline, without values.
 ---@field failed integer[] Those of them that count as the search's first choices, in order.
 
 ---Runs a candidate. If it passes, and `verify` does not reject it, it becomes the baseline.

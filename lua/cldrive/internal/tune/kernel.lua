@@ -120,7 +120,7 @@ function KernelSearch:add_record(index, record)
 
   self.has_host_clock = self.has_host_clock or record.host_clock
   engine.save_and_profile(record, { profiling = self.settings.profiling })
-  jobs.release_outputs(record)
+  if not self.found.failures[index] then jobs.release_outputs(record) end
   self.search:add_record(index, record, group)
 end
 

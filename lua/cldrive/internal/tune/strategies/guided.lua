@@ -63,12 +63,15 @@ local function remove_value(list, value)
   end
 end
 
----How many of the results are faster than a time.
-function Guided:count_faster(time)
+---How many of the results are faster than a time, or with `or_equal` at least as fast.
+---@param time number
+---@param or_equal? boolean
+function Guided:count_faster(time, or_equal)
   local low, high = 0, #self.ranking
   while low < high do
     local middle = (low + high + 1) // 2
-    if self.times[self.ranking[middle]] < time then
+    local other = self.times[self.ranking[middle]]
+    if other < time or (or_equal and other == time) then
       low = middle
     else
       high = middle - 1
@@ -90,12 +93,15 @@ end
 
 ---A score depends on the rank alone, and rises steeply towards the first. So the model attends to what tells the
 ---fast variants apart, and is not upset by one that is a hundred times slower. A failure has the last rank.
+---Equal times share the mean of their ranks, or the search would go on varying a parameter that has no effect.
 ---@param index integer
 ---@return number
 function Guided:score(index)
   local time = self.times[index]
   if time == FAILED then return 0 end
-  return math.log(#self.ranking / (self:count_faster(time) + 1))
+
+  local rank = (self:count_faster(time) + 1 + self:count_faster(time, true)) / 2
+  return math.log(#self.ranking / rank)
 end
 
 ---Returns the results that the model sees.

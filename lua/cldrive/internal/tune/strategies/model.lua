@@ -9,27 +9,33 @@ local model = {}
 -- What is assumed before there are any scores: the weights of the three features, and the noise.
 local PRIOR_WEIGHTS = { identity = 0.15, order = 0.4, power_of_two = 0.5 }
 local PRIOR_NOISE = 0.02
--- The standard deviation of the logarithm of each of those, around its prior.
+-- A fit multiplies each of those by a factor of its own, and the weights of one parameter by a shared factor too.
+-- This is the standard deviation that is assumed for the logarithm of a factor.
 local PRIOR_SPREAD = 0.5
 
--- Each fit tries to change this many of them, by a factor whose logarithm is within these bounds.
-local CHANGES_PER_FIT = 3
-local MIN_CHANGE, MAX_CHANGE = 0.4, 1.4
+-- Each fit tries to change this many factors of each of the two kinds, by this much in their logarithm.
+local CHANGES_PER_FIT = 2
+local MIN_CHANGE, MAX_CHANGE = 0.4, 2
 
--- Hardware favours powers of two. A candidate must promise this much more score for each value that is none.
+-- A score counts as an improvement if it exceeds the best by this margin. Hardware favours powers of two, so the margin
+-- grows by the handicap for each value that is none.
+local MARGIN = 0.3
 local HANDICAP = 0.1
 
 -- The features of this many variants are cached at most.
 local MAX_CACHED = 1 << 16
+
+---@alias cldrive.ModelFactor { log: number }
 
 ---@class cldrive.Model
 ---@field space cldrive.Space
 ---@field random fun(limit: integer?): number
 ---@field packed string[][] For each dimension and each of its values: the features, as packed floats.
 ---@field handicaps number[][] Likewise, the handicap.
----@field priors number[] The noise, and then the weight of each feature.
----@field changes number[] For each of those: the logarithm of the factor by which it has been changed.
----@field turn integer How many changes have been tried.
+---@field features { prior: number, factor: cldrive.ModelFactor, parameter_factor: cldrive.ModelFactor }[]
+---@field factors cldrive.ModelFactor[] That of the noise, and then that of each feature.
+---@field parameter_factors cldrive.ModelFactor[]
+---@field turn integer How many factors of each kind a fit has tried to change.
 ---@field cache { count: integer, features: table<integer, string>, handicaps: table<integer, number> } By index.
 local Model = {}
 Model.__index = Model
@@ -76,8 +82,13 @@ function Model:add_dimension(values)
   table.insert(self.handicaps, handicaps)
   if #values == 1 then return end
 
+  local parameter_factor = { log = 0 }
+  table.insert(self.parameter_factors, parameter_factor)
+
   local function add_feature(prior, value_at)
-    table.insert(self.priors, prior)
+    local factor = { log = 0 }
+    table.insert(self.factors, factor)
+    table.insert(self.features, { prior = prior, factor = factor, parameter_factor = parameter_factor })
     for position = 1, #values do packed[position] = packed[position] .. string.pack("f", value_at(position)) end
   end
 
@@ -130,16 +141,23 @@ end
 ---@return number noise
 function Model:weights()
   local weights = {}
-  for position, prior in ipairs(self.priors) do weights[position] = prior * math.exp(self.changes[position]) end
-  local noise = table.remove(weights, 1)
-  return weights, noise
+  for position, feature in ipairs(self.features) do
+    weights[position] = feature.prior * math.exp(feature.factor.log + feature.parameter_factor.log)
+  end
+  return weights, PRIOR_NOISE * math.exp(self.factors[1].log)
 end
 
----How plausible the present weights are, given the scores and the priors, as a logarithm.
+---How plausible the present weights are, given the scores and the priors, as a logarithm. Many parameters have next to
+---no effect, so the prior of a parameter's factor falls only slowly towards zero.
 function Model:log_posterior(points, scores)
   local weights, noise = self:weights()
   local sum = core.log_likelihood(weights, noise, points, scores)
-  for _, change in ipairs(self.changes) do sum = sum - (change / PRIOR_SPREAD) ^ 2 / 2 end
+
+  local function normal(log) return -(log / PRIOR_SPREAD) ^ 2 / 2 end
+  for _, factor in ipairs(self.factors) do sum = sum + normal(factor.log) end
+  for _, factor in ipairs(self.parameter_factors) do
+    sum = sum + (factor.log < 0 and factor.log or normal(factor.log))
+  end
   return sum
 end
 
@@ -151,18 +169,18 @@ function Model:fit(indices, scores)
   local best = self:log_posterior(points, scores)
 
   for _ = 1, CHANGES_PER_FIT do
-    local position = self.turn % #self.changes + 1
     self.turn = self.turn + 1
+    for _, factors in ipairs { self.factors, self.parameter_factors } do
+      local factor = factors[self.turn % #factors + 1]
+      local previous, size = factor.log, MIN_CHANGE + self.random() * (MAX_CHANGE - MIN_CHANGE)
+      factor.log = previous + (self.random(2) == 1 and size or -size)
 
-    local previous = self.changes[position]
-    local size = MIN_CHANGE + self.random() * (MAX_CHANGE - MIN_CHANGE)
-    self.changes[position] = previous + (self.random(2) == 1 and size or -size)
-
-    local posterior = self:log_posterior(points, scores)
-    if posterior > best then
-      best = posterior
-    else
-      self.changes[position] = previous
+      local posterior = self:log_posterior(points, scores)
+      if posterior > best then
+        best = posterior
+      else
+        factor.log = previous
+      end
     end
   end
 end
@@ -177,7 +195,7 @@ function Model:improvements(indices, scores, candidates)
   local packed_candidates = self:pack(candidates)
 
   local best, handicaps, targets = math.max(table.unpack(scores)), self.cache.handicaps, {}
-  for position = 1, #candidates do targets[position] = best + handicaps[candidates[position]] end
+  for position = 1, #candidates do targets[position] = best + MARGIN + handicaps[candidates[position]] end
 
   local weights, noise = self:weights()
   return core.expected_improvements(weights, noise, points, scores, packed_candidates, targets)
@@ -187,11 +205,11 @@ end
 ---@param random fun(limit: integer?): number As `math.random`.
 ---@return cldrive.Model
 function model.create(space, random)
-  local self = setmetatable({ space = space, random = random, packed = {}, handicaps = {}, priors = { PRIOR_NOISE },
-    changes = {}, turn = 0, cache = { count = 0, features = {}, handicaps = {} } }, Model)
+  local self = setmetatable({ space = space, random = random, packed = {}, handicaps = {}, features = {},
+    factors = { { log = 0 } }, parameter_factors = {}, turn = 0,
+    cache = { count = 0, features = {}, handicaps = {} } }, Model)
 
   for _, dimension in ipairs(space.dimensions) do self:add_dimension(dimension.values) end
-  for position = 1, #self.priors do self.changes[position] = 0 end
   return self
 end
 
