@@ -24,12 +24,13 @@ local file = {}
 ---Returns a function that gets a size from a record, as text such as "8x8".
 local function size_of(name)
   return function(record)
-    if record.plan.dimensions and record[name] then return table.concat(record[name], "x", 1, record.plan.dimensions) end
+    local dimensions = record.plan.dimensions
+    if dimensions and record[name] then return table.concat(record[name], "x", 1, dimensions) end
   end
 end
 
--- The file has a column for each parameter, then these, and then one for each metric. Each of these has its
--- heading, and a function that gets its value unless that is the record's field of the same name.
+-- The file has a column for each parameter, then these, and then one for each metric. Each of these has its heading,
+-- and a function that gets its value unless that is the record's field of the same name.
 local COLUMNS = {
   { "gsize", size_of "gsize" },
   { "lsize", size_of "lsize" },

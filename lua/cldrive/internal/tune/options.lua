@@ -57,7 +57,7 @@ tune.rows = options.join({
   { name = "check_winner", flags = "--no-check-winner", kind = "switch", default = true, group = "Reference",
     help = "do not run the fastest variant with bounds and races checked", resume = "ignored" },
   { name = "reference", flags = "--reference", kind = "text", value = "FILE", group = "Reference",
-    help = "the source whose results are right (default: the majority of the variants is right)", resume = "elsewhere" },
+    help = "the source whose results are right (default: those of the majority)", resume = "elsewhere" },
   { name = "reference_kernel", flags = "--reference-kernel", kind = "text", value = "NAME", group = "Reference",
     help = "the kernel whose results are right", resume = "elsewhere" },
   { name = "reference_params", flags = "--reference-param", kind = "assignments", value = "NAME=VALUE",

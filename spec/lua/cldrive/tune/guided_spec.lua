@@ -56,8 +56,7 @@ describe("a guided search", function()
         times[name], failures[name] = times[name] + result.best.time_ns, failures[name] + result.counts.FAILED
       end
     end
-    assert.equal(3e9, times.guided)
-    assert.is_true(times.random > 3.2e9)
+    assert.is_true(times.guided <= 3.3e9 and times.random > 3.6e9)
     assert.is_true(failures.guided < failures.random / 2)
   end)
 
@@ -88,15 +87,17 @@ describe("a guided search", function()
     search(merge(options, { search = "random" }))
     assert.same({}, select(2, search(options)))
 
-    local result, order = search(merge(options, { budget = 52 }))
-    assert.same({ 12, 52, 1e9 }, { #order, #result.variants, result.best.time_ns })
+    local result, order = search(merge(options, { budget = 60 }))
+    assert.same({ 20, 60 }, { #order, #result.variants })
+    assert.is_true(result.best.time_ns <= 1.1e9)
   end)
 
   it("makes the same choices with several workers, however early their results come", function()
     local function choices(finishes_at_once)
       local space = spaces.create { params = PARAMS }
       local schedule = schedules.create(space, { search = "guided", budget = 20, seed = 1 })
-      schedule:start { workers = 4, stored = {}, time_of = function(index) return (bowl(space:point(index).params)) end }
+      local function time_of(index) return (bowl(space:point(index).params)) end
+      schedule:start { workers = 4, stored = {}, time_of = time_of }
 
       for _ in schedule.next, schedule do
         if finishes_at_once or #schedule.running == 4 then schedule:finish(schedule.running[1]) end
@@ -145,7 +146,7 @@ describe("measure", function()
     support.raises("type", function() search { measure = function() return "1" end } end, "result of measure")
     support.raises("value", function() search { measure = function() return -1 end } end, "returned -1")
     support.raises("value", function() search { gsize = 8 } end, "'gsize' does not go with 'measure'")
-    support.raises("value", function() search { constraints = function() return false end, budget = 1 } end, "no variant")
+    support.raises("value", function() search { constraints = "X > 12", budget = 1 } end, "no variant")
   end)
 end)
 

@@ -148,7 +148,8 @@ describe("the command", function()
   it("says once that it timed by the host's clock, and runs again what has a false time", function()
     local folder <close> = batch.folder { ["k.cl"] = batch.kernel("k", "a[i] = 1 + 0 * A;") }
     local flags = "tune k.cl --param A=1,2 --runs 1 --leaders 0 --no-check-winner -j 1 -o t --resume"
-    local function run() return folder:output(flags, { env = drivers.with(drivers.watched, { FAKE_ICD_DURATION = 1 }) }) end
+    local env = drivers.with(drivers.watched, { FAKE_ICD_DURATION = 1 })
+    local function run() return folder:output(flags, { env = env }) end
 
     local text, stderr = run()
     assert.not_matches(" 1 ns", text)

@@ -2,6 +2,7 @@
 local batch = require "spec.support.batch"
 local cells = require "cldrive.internal.record.cells"
 local core = require "opencl.core"
+local drivers = require "spec.support.drivers"
 local majorities = require "cldrive.internal.tune.majority"
 local outputs = require "cldrive.internal.tune.outputs"
 local support = require "spec.support"
@@ -99,7 +100,7 @@ describe("the winner", function()
   }]]
 
   local function search(options)
-    local slow = require("spec.support.drivers").quick == "oclgrind" and 2000 or 2000000
+    local slow = drivers.quick == "oclgrind" and 2000 or 2000000
     options.defines, options.lsize, options.guard = { SLOW = slow }, 8, false
     options.params = options.params or { "FAULT=0..2" }
     return tune.run(SOURCE, options)
@@ -115,7 +116,8 @@ describe("the winner", function()
     assert.same({ "DATA_RACE", "OUT_OF_BOUNDS", "PASS" }, batch.lines(batch.decode(support.read(path)), "outcome"))
 
     local unchecked = search { output = path, resume = true }
-    assert.same({ "PASS PASS PASS", false, 3 }, { tune.outcomes(unchecked), unchecked.winner_checked, unchecked.resumed })
+    assert.same({ "PASS PASS PASS", false, 3 },
+      { tune.outcomes(unchecked), unchecked.winner_checked, unchecked.resumed })
   end)
 
   it("is kept, with a note, if it cannot be checked", function()

@@ -1,0 +1,10 @@
+# The proofs of cldrive tune.
+#   make tune-proof DRIVER=nvidia   guided against random search on a matrix product; TUNE_FLAGS=--help lists its flags
+
+TUNE_FLAGS ?=
+
+.PHONY: tune-proof
+tune-proof:
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(MAKE) all $(BUILD)/icd/$(DRIVER)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/guided_search.lua $(TUNE_FLAGS)
