@@ -28,10 +28,10 @@ $(POCL_CACHES): $(BUILD)/sanitized/cache/%:
 test-sanitized: $(POCL_CACHES)
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(call asan,0) $(MAKE) $(SANITIZED) test-programs
-	@$(call asan,1) $(MAKE) $(SANITIZED) spec-on-oclgrind \
+	@$(call asan,1) CLOBJ_FULL_TESTS=1 $(MAKE) $(SANITIZED) spec-on-oclgrind \
 	  OCLGRIND_SPECS='--exclude-tags=pocl $(DRIVER_SPECS) spec/stress'
-	@$(call asan,0) CLOBJ_PRELOAD=$$($(CC) -print-file-name=libasan.so) $(MAKE) $(SANITIZED) \
-	  parallel-spec DRIVER=pocl
+	@$(call asan,0) CLOBJ_FULL_TESTS=1 CLOBJ_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
+	  $(MAKE) $(SANITIZED) parallel-spec DRIVER=pocl
 
 CALLS ?= 1000000
 SEED ?= 1

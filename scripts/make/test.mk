@@ -1,10 +1,10 @@
-# The tests. Every spec runs on POCL; those that use the driver directly run on Oclgrind as well.
+# The tests. `make test` runs the specs on POCL, and those that use the driver directly on Oclgrind as well.
 #   make test-quick   a part of them, for use while editing
 #   make spec SPEC=spec/lib/kernel/kernel_spec.lua DRIVER=oclgrind   some of them, in one process
 
 # Rule files add to these two.
 TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
-.PHONY: test test-quick test-programs spec spec-on-oclgrind parallel-spec $(BUILD)/icd/oclgrind
+.PHONY: test test-quick test-programs spec spec-on-oclgrind spec-on-pocl parallel-spec $(BUILD)/icd/oclgrind
 test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
 # The driver and the specs, as files, folders or busted's flags, for `spec` and `parallel-spec`.
@@ -17,7 +17,13 @@ DRIVER_SPECS := $(addprefix spec/lib/,checks core discovery/device_spec.lua info
 # The specs of single runs of cldrive, which also run on Intel's runtime and on rusticl.
 COMMAND_SPECS := $(addprefix spec/lua/cldrive/,command driver engine options/options_spec.lua record replay) \
   spec/bindings/system
-OCLGRIND_SPECS ?= $(DRIVER_SPECS)
+# These test our own code and need a driver only to run it, but build many kernels. So `make test` runs them
+# on Oclgrind alone, where that is installed. `make test-sanitized` runs them on POCL.
+ANY_DRIVER_SPECS := spec/docs_spec.lua spec/examples_spec.lua spec/bindings/embed/states_spec.lua \
+  $(addprefix spec/lib/,checks/planted_spec.lua program/macros_spec.lua program/signatures_spec.lua) \
+  $(addprefix spec/lua/opencl/,elementwise ir writer) spec/lua/cldrive/plan/pointers_spec.lua \
+  $(addprefix spec/lua/clsh/,time_spec.lua tools_spec.lua)
+OCLGRIND_SPECS ?= $(DRIVER_SPECS) $(ANY_DRIVER_SPECS)
 
 # Oclgrind's library, or nothing where it is not installed.
 OCLGRIND = $(firstword $(wildcard $(addsuffix /liboclgrind-rt-icd.so, \
@@ -32,7 +38,7 @@ BUSTED = $(BUILD)/bin/clsh $(shell command -v busted)
 test:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) spec-on-oclgrind
-	@$(MAKE) parallel-spec DRIVER=pocl
+	@$(MAKE) spec-on-pocl
 
 # These build few kernels, so they are quick on POCL too.
 QUICK_SPECS := $(addprefix spec/lib/,data discovery/match_spec.lua object/buffer_spec.lua \
@@ -59,6 +65,9 @@ spec-on-oclgrind:
 	@$(if $(OCLGRIND),$(MAKE) parallel-spec DRIVER=oclgrind SPEC='$(OCLGRIND_SPECS)',\
 	  echo 'Skipping the specs on Oclgrind, which is not installed')
 
+spec-on-pocl:
+	@$(MAKE) parallel-spec DRIVER=pocl $(if $(OCLGRIND),EXCEPT='$(ANY_DRIVER_SPECS)')
+
 # Specs build faulty kernels on purpose, and drivers complain of those on stderr. It is shown only
 # after a failure.
 SPEC_STDERR = $(BUILD)/logs/$(DRIVER).stderr
@@ -69,8 +78,9 @@ spec: test-programs $(BUILD)/icd/$(DRIVER)
 	  status=$$?; cat $(SPEC_STDERR) >&2; exit $$status; }
 
 # As `spec`, but each file is a job with a log of its own. Flags in SPEC must be written --NAME=VALUE.
-# Without -j it takes every core.
-SPEC_FILES = $(sort $(foreach path,$(filter-out -%,$(SPEC)),$(shell find $(path) -name '*_spec.lua')))
+# Without -j it takes every core. It leaves out the files and folders in EXCEPT.
+spec_files = $(sort $(foreach path,$(1),$(shell find $(path) -name '*_spec.lua')))
+SPEC_FILES = $(filter-out $(call spec_files,$(EXCEPT)),$(call spec_files,$(filter-out -%,$(SPEC))))
 SPEC_LOGS = $(SPEC_FILES:%.lua=$(BUILD)/logs/$(DRIVER)/%.log)
 
 parallel-spec: test-programs $(BUILD)/icd/$(DRIVER)

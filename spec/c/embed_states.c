@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <strings.h>
 
-enum { CYCLES = 1000, THREADS = 4, STATES_PER_THREAD = 10 };
+enum { FEW_CYCLES = 100, CYCLES = 1000, THREADS = 4, STATES_PER_THREAD = 10 };
 
 /* Leaves a launch, a transfer, a mapping, a callback and a command that can never start. */
 static const char busy_script[] =
@@ -35,6 +35,7 @@ static void close_while_busy(host self, int times) {
   clReleaseMemObject(total);
 }
 
+static void few_cycles(host self) { close_while_busy(self, FEW_CYCLES); }
 static void cycles(host self) { close_while_busy(self, CYCLES); }
 
 /* The typedef needs libclang, which the threads share. */
@@ -113,7 +114,8 @@ static void names(host self) {
 }
 
 int main(int argc, char **argv) {
-  static const scenario scenarios[] = {
-      {"cycles", cycles}, {"threads", threads}, {"groups", groups}, {"names", names}, {NULL, NULL}};
+  static const scenario scenarios[] = {{"cycles", cycles},   {"few_cycles", few_cycles},
+                                       {"threads", threads}, {"groups", groups},
+                                       {"names", names},     {NULL, NULL}};
   return run_scenario(argc, argv, scenarios);
 }

@@ -51,12 +51,12 @@ describe("the command gives the right record or a clear failure, and leaves noth
   local FLAGS = "-s 2 -g 1 --runs 2 --format json "
 
   it("whichever driver call fails", function()
-    assert.is_true(sweep(FLAGS, 7, function(nth) return { FAKE_ICD_FAIL = nth } end) > 5)
+    assert.is_true(sweep(FLAGS, support.rounds(13, 7), function(nth) return { FAKE_ICD_FAIL = nth } end) > 5)
   end)
 
   for _, case in ipairs { { "cldrive" }, { "worker" }, { "worker", "--no-cache" } } do
     it(("whichever allocation fails in %s #allocations"):format(table.concat(case, " ")), function()
-      assert.is_true(sweep(FLAGS .. (case[2] or ""), 17, function(nth)
+      assert.is_true(sweep(FLAGS .. (case[2] or ""), support.rounds(43, 17), function(nth)
         return { LD_PRELOAD = ALLOCATOR, FAILING_PROCESS = case[1] .. ":" .. nth }
       end) > 3)
     end)

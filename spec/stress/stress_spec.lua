@@ -5,7 +5,7 @@ local support = require "spec.support"
 local build = core.real_path(support.build)
 
 describe("no script crashes the host:", function()
-  for driver, calls in pairs { oclgrind = 20000, pocl = 4000 } do
+  for driver, calls in pairs { oclgrind = support.rounds(4000, 20000), pocl = support.rounds(1000, 4000) } do
     it(("%d random calls on %s raise only errors #%s"):format(calls, driver, driver), function()
       if driver == "oclgrind" and not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
       local folder <close> = support.folder()

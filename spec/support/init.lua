@@ -12,6 +12,12 @@ local support = {
   lua = os.getenv("LUA") or "lua5.4", -- the stock interpreter, as given to make
 }
 
+-- Chooses the size of a long test: `usual` in `make test`, and `full` under CLOBJ_FULL_TESTS=1, as in CI.
+function support.rounds(usual, full)
+  if os.getenv("CLOBJ_FULL_TESTS") == "1" then return full end
+  return usual
+end
+
 -- Asserts that `action` raises our error of that kind, whose message holds each fragment.
 function support.raises(kind, action, ...)
   local ok, err = pcall(action)

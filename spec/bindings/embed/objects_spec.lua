@@ -21,7 +21,8 @@ describe("a host", function()
     assert.matches("LeakSanitizer: detected memory leaks", embed.host("objects", "leak", embed.leak_checked()).stderr)
   end)
 
-  it("shares virtual memory", function() embed.passes("objects", "shared_memory") end)
+  -- Oclgrind has OpenCL 1.2 only, and there the host's own call of clSVMAlloc never returns.
+  it("shares virtual memory", function() embed.passes("objects", "shared_memory", drivers.on(drivers.real)) end)
 
   it("hands over a pipe", function() embed.passes("objects", "pipes", drivers.fake) end)
 

@@ -56,7 +56,8 @@ describe("the prompt prints", function()
   end)
 
   it("a list of devices as a table", function()
-    assert.matches("^id +type +name +OpenCL +units +memory\n0:0 +cpu +%S.* GiB\n$", (typed "cl.devices()"))
+    local type = cl.device().is_simulator and "simulator" or "cpu"
+    assert.matches("^id +type +name +OpenCL +units +memory\n0:0 +" .. type .. " +%S.* GiB\n$", (typed "cl.devices()"))
   end)
 
   it("what run found", function()

@@ -37,7 +37,7 @@ describe("a batch", function()
       lines(folder:records("batch a.cl -t 200", { driver = "pocl" }), "kernel outcome"))
     folder:write("a.cl", DOUBLE .. kernel("hang", "while (!*a) {}") .. TRIPLE)
     assert.same({ "double_it PASS", "hang TIMEOUT", "triple_it PASS" },
-      lines(folder:records("batch a.cl -t 3"), "kernel outcome"))
+      lines(folder:records("batch a.cl -g 1 -t 2"), "kernel outcome"))
   end)
 
   it("has a default timeout, and builds a file once for all its kernels and sizes", function()
@@ -114,7 +114,7 @@ describe("a batch", function()
   it("draws its progress on a terminal", function()
     local folder <close> = batch.folder { ["a.cl"] = DOUBLE, ["b.cl"] = kernel("hang", "while (!*a) {}") }
     local screen <close> = terminal { command.path, "batch", folder.path, "-p", drivers.quick_platform,
-      "-j1", "-t2", "-o", "out" }
+      "-j1", "-g1", "-t1", "-o", "out" }
     screen:expect("%[#+%.+%] 1/2 files, %d+:%d%d left")
     screen:expect("2 records")
     assert.equal(0, screen:status())

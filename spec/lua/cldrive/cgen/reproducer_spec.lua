@@ -131,7 +131,8 @@ np.save("d.npy", np.concatenate([np.frombuffer(random.bytes(40000), np.float64),
     local result = run(program, "pocl")
     assert.equal(0, result.status)
     assert.matches("is not here", result.stderr)
-    assert.equal(3, support.run({ program }, { env = { OPENCL_DEVICE = "abacus" } }).status)
+    assert.equal(3, support.run({ program },
+      { env = drivers.with(drivers.on("pocl"), { OPENCL_DEVICE = "abacus" }) }).status)
   end)
 
   it("honours the timeout and --no-opts", function()
@@ -157,8 +158,8 @@ describe("emit_c", function()
   it("writes a program for the caller's inputs, which runs elsewhere too", function()
     local folder <close> = support.folder()
     local program = data.compile(folder, cldrive.emit_c(cldrive.make_env(), DOUBLE, { { 1, 2, 3 } }, 3, 1))
-    assert.same({ status = 0, stdout = "a: [2 4 6]\n", stderr = "" }, run(program, "pocl"))
-    assert.equal("a: [2 4 6]\n", run(program, drivers.quick).stdout)
+    assert.same({ status = 0, stdout = "a: [2 4 6]\n", stderr = "" }, run(program, support.driver))
+    assert.equal("a: [2 4 6]\n", run(program, support.driver == "pocl" and drivers.quick or "pocl").stdout)
   end)
 
   it("needs no inputs to only build, and creates the kernel unless told not to", function()
