@@ -105,7 +105,8 @@ end)
 
 describe("a search's file that is named .csv", function()
   local SOURCE = { ["k.cl"] = '#if tag == 3\n#error no, "never"\n#endif\n' .. command.DOUBLE }
-  local TUNE = "tune k.cl -g 8,2 -l 4,1 --arg a=zeros:8 --runs 2 --leaders 0 -j 1 --format json --param N=-1 "
+  local TUNE = "tune k.cl -g 8,2 -l 4,1 --arg a=zeros:8 --runs 2 --leaders 0 --no-check-winner -j 1 --format json "
+    .. "--param N=-1 "
 
   local function tune(folder, flags) return core.json_decode((folder:output(TUNE .. flags))) end
 

@@ -49,14 +49,14 @@ end)
 describe("a guided search", function()
   it("is the default with a budget, beats a random one, and learns to avoid failures", function()
     local times, failures = { guided = 0, random = 0 }, { guided = 0, random = 0 }
-    for seed = 1, 3 do
+    for seed = 1, 5 do
       for name, options in pairs { guided = {}, random = { search = "random" } } do
         local result, order = search(merge(options, { budget = 40, seed = seed }))
         assert.same({ 40, 40 }, { #order, #result.variants })
         times[name], failures[name] = times[name] + result.best.time_ns, failures[name] + result.counts.FAILED
       end
     end
-    assert.is_true(times.guided <= 3.3e9 and times.random > 3.6e9)
+    assert.is_true(times.guided <= 5.3e9 and times.random > 6e9)
     assert.is_true(failures.guided < failures.random / 2)
   end)
 
