@@ -57,17 +57,52 @@ size_t clobj_start_of(CXCursor cursor) {
   return offset_of(libclang.getRangeStart(libclang.getCursorExtent(cursor)));
 }
 
+static size_t skip_space(const char *text, size_t offset) {
+  for (;;) {
+    offset += strspn(text + offset, " \t\n");
+    if (text[offset] != '#')
+      return offset;
+    offset += strcspn(text + offset, "\n");
+  }
+}
+
+/* How many parentheses are opened between two offsets, and not closed. */
+static long count_unclosed(const char *text, size_t start, size_t end) {
+  long count = 0;
+  char quote = '\0';
+  for (size_t i = start; i < end; i++) {
+    if (quote && text[i] == '\\')
+      i++;
+    else if (quote && text[i] == quote)
+      quote = '\0';
+    else if (!quote && (text[i] == '"' || text[i] == '\''))
+      quote = text[i];
+    else if (!quote)
+      count += (text[i] == '(') - (text[i] == ')');
+  }
+  return count;
+}
+
+/* libclang ends `(float4)(x)`, and all that ends with it, before the last parenthesis. */
 size_t clobj_end_of(CXCursor cursor) {
-  return offset_of(libclang.getRangeEnd(libclang.getCursorExtent(cursor)));
+  CXFile file = NULL;
+  unsigned offset = 0;
+  libclang.getFileLocation(libclang.getRangeEnd(libclang.getCursorExtent(cursor)), &file, NULL, NULL,
+                           &offset);
+  size_t end = offset;
+  const char *text =
+      file ? libclang.getFileContents(libclang.Cursor_getTranslationUnit(cursor), file, NULL) : NULL;
+  if (!text || text[skip_space(text, end)] != ')')
+    return end;
+
+  for (long count = count_unclosed(text, clobj_start_of(cursor), end);
+       count > 0 && text[skip_space(text, end)] == ')'; count--)
+    end = skip_space(text, end) + 1;
+  return end;
 }
 
 size_t clobj_next_token(const rewriter *self, size_t offset) {
-  for (;;) {
-    offset += strspn(self->text + offset, " \t\n");
-    if (self->text[offset] != '#')
-      return offset;
-    offset += strcspn(self->text + offset, "\n");
-  }
+  return skip_space(self->text, offset);
 }
 
 CXType clobj_type_of(CXCursor cursor) {

@@ -33,7 +33,8 @@
   X(getRangeStart) X(getRangeEnd) X(equalRanges) X(getFileLocation) X(equalTypes) \
   X(Cursor_Evaluate) X(EvalResult_getKind) X(EvalResult_getAsLongLong) X(EvalResult_dispose) \
   X(Type_getOffsetOf) X(getCursorSemanticParent) X(getCursorResultType) \
-  X(Cursor_getVarDeclInitializer) X(Cursor_hasVarDeclGlobalStorage)
+  X(Cursor_getVarDeclInitializer) X(Cursor_hasVarDeclGlobalStorage) \
+  X(Cursor_getTranslationUnit) X(getFileContents)
 /* clang-format on */
 
 /* `libclang.getArgType` is clang_getArgType, once clobj_libclang_parse has succeeded. */

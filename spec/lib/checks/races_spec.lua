@@ -29,6 +29,7 @@ local CASES = {
   { name = "a", "a[0] = 5 + n * (g == 31);" },
   { name = "a", "a[n ? 0 : g] += 0;" },
   { name = "a", "vstore2((int2)(3, n * g), 0, a);" },
+  { name = "a", "*(global int2 *)a = (int2)(n * g);" },
   { name = "a", "((global char *)a)[g >> n] = g;" },
   { name = "a", "global pair *p = (global pair *)a; if (g & 1) p[g / 2].x = 1;",
     "else if (n) b[g] = p[g / 2].x; else p[g / 2].y = 2;" },
