@@ -12,3 +12,20 @@ $(LAYER): $(call objects,$(call sources,lib/layer)) $(BUILD)/obj/layer.a
 	$(call announce,LINK,$@)
 	@$(LINK) -shared -Wl,-z,nodelete -Wl,-z,defs -Wl,--gc-sections -Wl,--exclude-libs,ALL $^ \
 	  $(call package_libs,json-c libxxhash) -lm -pthread -l:libstdc++.a -o $@
+
+# make capture-proof: captures real applications on DRIVER, and replays their launches.
+#   make capture-proof APPLICATIONS='pyopencl clfft'
+APPLICATIONS ?= opencv ffmpeg pyopencl clblast clfft
+# Each application's packages are installed only if it is asked for.
+opencv_PACKAGES := python3-opencv
+ffmpeg_PACKAGES := ffmpeg
+pyopencl_PACKAGES := python3-pyopencl python3-mako
+clblast_PACKAGES := python3-pyopencl libclblast1
+clfft_PACKAGES := python3-pyopencl libclfft2
+
+.PHONY: capture-proof
+capture-proof:
+	@scripts/setup.sh $(TEST_PACKAGES) $(sort $(foreach name,$(APPLICATIONS),$($(name)_PACKAGES)))
+	@$(MAKE) all $(BUILD)/icd/$(DRIVER)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/capture/run.lua $(BUILD)/capture-proof/$(DRIVER) \
+	  $(APPLICATIONS)
