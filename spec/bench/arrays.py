@@ -1,6 +1,7 @@
 """The benchmark's work on arrays, in other libraries: LIBRARY COUNT CASE..., as for arrays.lua.
 
-Each library has its memory pool, and leaves a reduction's result on the device. Without a case it prints its version.
+Each library has its memory pool, and brings a reduction's result to the host as we do. Without a case it prints its
+version.
 """
 import os
 import statistics
@@ -19,9 +20,9 @@ def common_cases(sqrt, rand, count):
     cases = {
         "expression": lambda: sqrt(x * x + y * y) * 0.5 + 1,
         "small_expression": lambda: sqrt(small_x * small_x + small_y * small_y) * 0.5 + 1,
-        "sum": lambda: x.sum(),
-        "small_sum": lambda: small_x.sum(),
-        "dot": lambda: x.dot(y),
+        "sum": lambda: x.sum().item(),
+        "small_sum": lambda: small_x.sum().item(),
+        "dot": lambda: x.dot(y).item(),
         "cumsum": lambda: x.cumsum(0),
         "mask": lambda: x[x > 0.5],
         "rand": lambda: rand(count),
@@ -87,8 +88,9 @@ def with_pyopencl(count):
         return sorters[0](keys, key_bits=32, allocator=pool)
 
     cases.update(
-        sum=lambda: array.sum(x), small_sum=lambda: array.sum(small_x), dot=lambda: array.dot(x, y),
-        cumsum=lambda: array.cumsum(x), mask=lambda: algorithm.copy_if(x, "ary[i] > 0.5f")[1].get(), sort=sort,
+        sum=lambda: array.sum(x).get(), small_sum=lambda: array.sum(small_x).get(),
+        dot=lambda: array.dot(x, y).get(), cumsum=lambda: array.cumsum(x),
+        mask=lambda: algorithm.copy_if(x, "ary[i] > 0.5f")[1].get(), sort=sort,
         fused=lambda: fused(x, y), small_fused=lambda: fused(small_x, small_y))
     return cl.VERSION_TEXT, cases, queue.finish
 

@@ -21,7 +21,7 @@ helpers.TOO_SLOW = "POCL builds too slowly; make primitives-proof runs this"
 -- With these small sizes, a few hundred elements take the paths of long arrays.
 local SHAPES = {
   { "a CPU's shape", { uses_groups = false, chain = 2, run = 100, short_line = 8 } },
-  { "a GPU's shape", { uses_groups = true, group = 8, chain = 5, run = 100, short_line = 8, tiles = 2 } },
+  { "a GPU's shape", { uses_groups = true, group = 8, chain = 3, run = 100, short_line = 8 } },
 }
 if os.getenv("ALL_KERNELS") then
   table.insert(SHAPES, { "groups of 32", { uses_groups = true, group = 32, short_line = 8, narrow_count = 50 } })

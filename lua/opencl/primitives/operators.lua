@@ -52,12 +52,12 @@ typedef struct {
   long position;
 } located_t;
 
-static bool wins(value_t a, value_t b) { return !is_nan(b) & (is_nan(a) | %s); }
+static bool wins(value_t a, value_t b) { return !is_nan(b) && (is_nan(a) || %s); }
 
 static located_t combine(located_t a, located_t b) {
-  bool takes_b = wins(b.value, a.value) | (!wins(a.value, b.value) & (b.position < a.position));
-  located_t winner = {takes_b ? b.value : a.value, takes_b ? b.position : a.position};
-  return winner;
+  if (wins(a.value, b.value) || (a.position < b.position && !wins(b.value, a.value)))
+    return a;
+  return b;
 }
 ]]
 local IS_BETTER = { argmin = "is_less(a, b)", argmax = "is_less(b, a)" }

@@ -20,23 +20,55 @@ void distribute(global KEY *restrict sorted_keys, global const KEY *restrict giv
 #endif
 ]]
 
-local FIRST_PLACE = [[
-#define first_place(digit) ((digit) * chunks + index > 0 ? line_ends[(digit) * chunks + index - 1] : 0)
-]]
+---For a CPU: a work-item sorts a chunk of ITEMS keys in local memory, which stays in the cache. Then it copies the
+---keys of each digit as one run. Writing each key to its place at once would miss the cache far more often.
+radix_kernels.BY_WORK_ITEM = "kernel " .. HEAD .. [[
 
----For a CPU: a work-item moves the keys of a chunk one by one.
-radix_kernels.BY_WORK_ITEM = FIRST_PLACE .. "kernel " .. HEAD .. [[
-
-  COUNT next[DIGITS];
-  for (int digit = 0; digit < DIGITS; digit++)
-    next[digit] = first_place(digit);
-
-  for (int k = 0; k < count; k++) {
-    bits_t key = keys[k];
-    COUNT place = next[digit_of(key, shift)]++;
-    key_output[place] = key;
+#define BATCH 8
+  local bits_t tile[ITEMS];
 #if HAS_VALUES
-    value_output[place] = values[k];
+  local VALUE_BITS value_tile[ITEMS];
+#define put(place, key, k) (tile[place] = (key), value_tile[place] = values[k])
+#else
+#define put(place, key, k) (tile[place] = (key))
+#endif
+
+  COUNT places[DIGITS]; /* Where each digit's run starts in the line */
+  uint next[DIGITS], filled = 0;
+  for (int digit = 0; digit < DIGITS; digit++) {
+    long slot = digit * chunks + index;
+    places[digit] = slot > 0 ? line_ends[slot - 1] : 0;
+    next[digit] = filled;
+    filled += line_ends[slot] - places[digit];
+  }
+
+  /* A load may have to wait until the addresses of all earlier stores are known, so a batch's stores come last. */
+  long done = 0;
+  for (; done + BATCH <= count; done += BATCH) {
+    bits_t batch[BATCH];
+    uint batch_places[BATCH];
+#pragma unroll
+    for (int j = 0; j < BATCH; j++)
+      batch[j] = keys[done + j];
+#pragma unroll
+    for (int j = 0; j < BATCH; j++)
+      batch_places[j] = next[digit_of(batch[j], shift)]++;
+#pragma unroll
+    for (int j = 0; j < BATCH; j++)
+      put(batch_places[j], batch[j], done + j);
+  }
+  for (; done < count; done++) {
+    uint place = next[digit_of(keys[done], shift)]++;
+    put(place, keys[done], done);
+  }
+
+  for (int digit = 0; digit < DIGITS; digit++) {
+    long start = digit > 0 ? next[digit - 1] : 0, run = next[digit] - start, place = places[digit];
+    for (long k = 0; k < run; k++)
+      key_output[place + k] = tile[start + k];
+#if HAS_VALUES
+    for (long k = 0; k < run; k++)
+      value_output[place + k] = value_tile[start + k];
 #endif
   }
 }
@@ -134,64 +166,59 @@ static void split(local bits_t *tile, local ushort *origins, int filled, uint sh
 
 local GROUP_KERNEL = "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n"
 
----For a GPU: a work-group sorts each tile of a chunk in local memory first, so that neighbouring work-items write to
+---For a GPU: a chunk is one tile, which a work-group sorts in local memory first. Then neighbouring work-items write to
 ---neighbouring places.
-radix_kernels.BY_GROUP = FIRST_PLACE .. SPLIT .. GROUP_KERNEL .. HEAD .. [=[
+radix_kernels.BY_GROUP = SPLIT .. GROUP_KERNEL .. HEAD .. [=[
 
-  local bits_t tile[TILE];
-  local ushort origins[HAS_VALUES ? TILE : 1]; /* Where in the tile each key was at first */
+  local ulong2 tile_memory[(TILE * ITEM_BYTES + 15) / 16]; /* It holds the keys, and later the values. */
+  local ushort origins[HAS_VALUES ? TILE : 1];            /* Where in the tile each key was at first */
   local uint counters[ROWS * GROUP + ROWS * GROUP / 32], sums[GROUP + GROUP / SEGMENT], segment_sums[GROUP / SEGMENT];
-  local ushort run_starts[DIGITS], run_ends[DIGITS]; /* Where the keys of each digit are in the sorted tile */
-  local COUNT next[DIGITS], offsets[DIGITS];
+  local COUNT offsets[DIGITS]; /* From a key's place in the sorted tile to its place in the line */
+  local bits_t *tile = (local bits_t *)tile_memory;
 
   int id = get_local_id(0);
+  bits_t own[ITEMS];
+#pragma unroll
+  for (int j = 0; j < ITEMS; j++)
+    own[j] = keys[min(id + j * GROUP, count - 1)];
   for (int digit = id; digit < DIGITS; digit += GROUP)
-    next[digit] = first_place(digit);
-
-  for (int done = 0; done < count; done += TILE) {
-    int filled = min(TILE, count - done);
-    bits_t own[ITEMS];
+    offsets[digit] = line_ends[digit * chunks + index];
 #pragma unroll
-    for (int j = 0; j < ITEMS; j++)
-      own[j] = keys[done + min(id + j * GROUP, filled - 1)];
+  for (int j = 0; j < ITEMS; j++)
+    tile[id + j * GROUP] = own[j];
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  split(tile, origins, count, shift, 0, counters, sums, segment_sums);
+  split(tile, origins, count, shift, 4, counters, sums, segment_sums);
+
+  /* The last key of each digit goes just before the place where the chunk's keys of that digit end. */
 #pragma unroll
-    for (int j = 0; j < ITEMS; j++)
-      tile[id + j * GROUP] = own[j];
-    for (int digit = id; digit < DIGITS; digit += GROUP)
-      run_starts[digit] = run_ends[digit] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
+  for (int j = 0; j < ITEMS; j++) {
+    int k = id + j * GROUP;
+    own[j] = tile[k];
+    uint digit = digit_of(own[j], shift), later = digit_of(tile[min(k + 1, TILE - 1)], shift);
+    if (k == count - 1 || (k < count && digit != later))
+      offsets[digit] -= k + 1;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
 
-    split(tile, origins, filled, shift, 0, counters, sums, segment_sums);
-    split(tile, origins, filled, shift, 4, counters, sums, segment_sums);
-
-#pragma unroll
-    for (int j = 0; j < ITEMS; j++) {
-      int k = id + j * GROUP;
-      own[j] = tile[k];
-      uint digit = digit_of(own[j], shift), earlier = digit_of(tile[max(k - 1, 0)], shift);
-      if (k < filled && digit != earlier)
-        run_starts[digit] = run_ends[earlier] = k;
-    }
-    if (id == 0)
-      run_ends[digit_of(tile[filled - 1], shift)] = filled;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    for (int digit = id; digit < DIGITS; digit += GROUP) {
-      offsets[digit] = next[digit] - run_starts[digit];
-      next[digit] = offsets[digit] + run_ends[digit];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-#pragma unroll
-    for (int j = 0; j < ITEMS; j++) {
-      int k = id + j * GROUP;
-      if (k < filled) {
-        COUNT place = offsets[digit_of(own[j], shift)] + k;
-        key_output[place] = own[j];
 #if HAS_VALUES
-        value_output[place] = values[done + origins[k]];
+  local VALUE_BITS *value_tile = (local VALUE_BITS *)tile_memory;
+#pragma unroll
+  for (int j = 0; j < ITEMS; j++)
+    value_tile[id + j * GROUP] = values[min(id + j * GROUP, count - 1)];
+  barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-      }
+
+#pragma unroll
+  for (int j = 0; j < ITEMS; j++) {
+    int k = id + j * GROUP;
+    if (k < count) {
+      COUNT place = offsets[digit_of(own[j], shift)] + k;
+      key_output[place] = own[j];
+#if HAS_VALUES
+      value_output[place] = value_tile[origins[k]];
+#endif
     }
   }
 }

@@ -104,26 +104,40 @@ static void make_values(const uint *words, value_t *values, ulong low, ulong ran
 }
 ]]
 
+-- A work-item makes RUN blocks. Unless they cross the array's end, the loop has no branch, so a CPU can vectorize it.
 local KERNEL = [[
 kernel void generate(global STORED *restrict output, long size, long seed, long low, long range) {
-  long block = get_global_id(0), first = block * PER_BLOCK;
+  long first = get_global_id(0) * RUN;
   uint words[4];
   value_t values[PER_BLOCK];
-  philox(seed, block, words);
-  make_values(words, values, low, range);
 
-#ifdef VECTOR
-  if (first + PER_BLOCK <= size) {
-    ((global VECTOR *)output)[block] = VECTOR_OF_VALUES;
+  if ((first + RUN) * PER_BLOCK > size) {
+    for (long block = first; block * PER_BLOCK < size; block++) {
+      philox(seed, block, words);
+      make_values(words, values, low, range);
+#pragma unroll
+      for (int j = 0; j < PER_BLOCK; j++)
+        if (block * PER_BLOCK + j < size)
+          store(block * PER_BLOCK + j, values[j]);
+    }
     return;
   }
-#endif
+
+  for (long block = first; block < first + RUN; block++) {
+    philox(seed, block, words);
+    make_values(words, values, low, range);
+#ifdef VECTOR
+    ((global VECTOR *)output)[block] = VECTOR_OF_VALUES;
+#else
 #pragma unroll
-  for (int j = 0; j < PER_BLOCK; j++)
-    if (first + j < size)
-      store(first + j, values[j]);
+    for (int j = 0; j < PER_BLOCK; j++)
+      store(block * PER_BLOCK + j, values[j]);
+#endif
+  }
 }
 ]]
+
+local CPU_RUN = 256
 
 -- `number` is the third word of the counter, which keeps the distributions of one seed independent.
 local DISTRIBUTIONS = {
@@ -180,11 +194,12 @@ local function add_real_macros(macros, distribution, dtype)
   macros.COSINE_SERIES = series(real.sine_terms, real, function(k) return trigonometric_coefficient(2 * k) end)
 end
 
-local function write(_, distribution, dtype, per_block, stores_vectors)
-  local macros = { DISTRIBUTION = DISTRIBUTIONS[distribution].number, PER_BLOCK = per_block, STORED = dtype.stored }
+local function write(_, distribution, dtype, per_block, run)
+  local macros = { DISTRIBUTION = DISTRIBUTIONS[distribution].number, PER_BLOCK = per_block, RUN = run,
+    STORED = dtype.stored }
   macros["store(i, value)"] = dtypes.store(dtype, "output", "(i)", "(value)")
   if dtype.kind == "real" then add_real_macros(macros, distribution, dtype) end
-  if stores_vectors then
+  if run == 1 and per_block > 1 and dtype.stored == dtype.c then
     macros.VECTOR = dtype.c .. per_block
     macros.VECTOR_OF_VALUES = ("vload%d(0, values)"):format(per_block)
   end
@@ -204,12 +219,13 @@ end
 ---@param range? integer How many different integers there are, read as unsigned.
 function random.fill(session, buffer, dtype, size, distribution, seed, low, range)
   local sizes, per_block = tuning.of(session), values_per_block(dtype, range)
-  local stores_vectors = sizes.uses_groups and per_block > 1 and dtype.stored == dtype.c
+  local run, largest = 1, sizes.group
+  if not sizes.uses_groups then run, largest = math.min(CPU_RUN, sizes.run), 1 end
 
-  local key = ("%s %s %d %s"):format(distribution, dtype.name, per_block, stores_vectors)
-  local kernel, group = tuning.kernel(session, "generate", key, sizes.group, write, distribution, dtype, per_block,
-    stores_vectors)
-  tuning.launch(session, kernel, tuning.parts(size, per_block), group, nil, buffer, size, seed, low or 0, range or 0)
+  local key = ("%s %s %d %d"):format(distribution, dtype.name, per_block, run)
+  local kernel, group = tuning.kernel(session, "generate", key, largest, write, distribution, dtype, per_block, run)
+  tuning.launch(session, kernel, tuning.parts(size, per_block * run), group, nil, buffer, size, seed, low or 0,
+    range or 0)
 end
 
 return random

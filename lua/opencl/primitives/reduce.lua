@@ -21,6 +21,8 @@ local reduce = {}
 local LANES = 32
 -- A work-item on a GPU starts this many loads before it needs the first one.
 local BATCH = 8
+-- It takes this many chains' worth of elements. Adding each batch up first keeps its longest chain short.
+local CHAINS_PER_MEMBER = 4
 -- On a CPU, one work-item serves this many neighbouring lines, if at least MIN_WIDTH lie side by side.
 local WIDTH, MIN_WIDTH = 256, 8
 
@@ -191,9 +193,9 @@ local function pass_in_teams(pass, sizes, chunk)
   local room = (session.local_memory - tuning.SPARE_LOCAL_BYTES) // operators.total_size(pass.operator)
   local largest = room < sizes.group and tuning.power_of_two_within(room) or sizes.group
   local kernel, group = find_kernel(pass, "reduce_in_teams", IN_TEAMS, largest, 1)
-  chunk = chunk or group * 2 * sizes.chain
+  chunk = chunk or group * CHAINS_PER_MEMBER * sizes.chain
 
-  local team = tuning.power_of_two_within(math.min(group, math.min(chunk, lines.length) // (sizes.per_member or BATCH)))
+  local team = tuning.power_of_two_within(math.min(group, math.min(chunk, lines.length) // BATCH))
   local chunks = tuning.parts(lines.length, chunk)
   local parts = lines.outer * chunks
   return launch(pass, kernel, parts * team, group, chunks, lines.length, chunk, chunks, parts, team)
@@ -203,6 +205,8 @@ local function run_pass(pass, chunk)
   local sizes, lines = tuning.of(pass.session), pass.lines
   if lines.inner > 1 or not pass.operator.is_commutative then return pass_in_order(pass, sizes, chunk) end
   if sizes.uses_groups then return pass_in_teams(pass, sizes, chunk) end
+  -- Structs do not vectorize. In one long run a new extreme is rare, so the processor predicts the branch.
+  if pass.operator.has_position then return pass_in_order(pass, sizes, LANES * sizes.chain) end
   if lines.length < LANES and lines.outer > 1 then return pass_in_order(pass, sizes, chunk) end
   return pass_in_lanes(pass, sizes, chunk)
 end

@@ -153,9 +153,9 @@ end
 
 local function scan_in_teams(session, operator, input, lines, output)
   local sizes, size = tuning.of(session), operators.total_size(operator)
-  local items = sizes.scan_items or math.min(MAX_ITEMS, MAX_ITEM_BYTES // size - 1)
+  local items = math.min(MAX_ITEMS, MAX_ITEM_BYTES // size - 1)
   local room = (session.local_memory - tuning.SPARE_LOCAL_BYTES) // (size * (items + 2))
-  local largest = tuning.power_of_two_within(math.min(room, sizes.scan_group or sizes.group))
+  local largest = tuning.power_of_two_within(math.min(room, sizes.group))
   local kernel, group = find_kernel(session, "scan_in_teams", IN_TEAMS, largest, items, operator, input)
 
   local team = math.min(group, tuning.power_of_two_within(2 * tuning.parts(lines.length, items) - 1))
@@ -163,9 +163,7 @@ local function scan_in_teams(session, operator, input, lines, output)
   local parts = lines.outer * chunks
 
   local totals
-  if chunks > 1 and operator.is_commutative and not sizes.ordered_totals then
-    totals = reduce.chunks(session, operator, input, lines, team * items)
-  elseif chunks > 1 then
+  if chunks > 1 then
     totals = session:allocate(operator.dtype, parts)
     tuning.launch(session, kernel, parts * team, group, input, totals, core.null, lines.length, chunks, parts, team, 1)
   end

@@ -17,7 +17,7 @@ local DIGITS = 1 << DIGIT_BITS
 -- A work-item on a GPU has at most as many keys as a nibble can count, and at most this many bytes of them.
 local MAX_ITEMS, MAX_ITEM_BYTES = 15, 128
 -- What radix_kernels.BY_GROUP needs of local memory besides the tile: for each work-item, and in all.
-local LOCAL_BYTES_PER_WORK_ITEM, LOCAL_BYTES_FOR_DIGITS = 40, DIGITS * 20
+local LOCAL_BYTES_PER_WORK_ITEM, LOCAL_BYTES_FOR_DIGITS = 40, DIGITS * 8
 local ORIGIN_BYTES = 2
 
 local BY_COMPARING = [[
@@ -49,10 +49,15 @@ kernel void sort_by_comparing(global KEY *restrict sorted_keys, global const KEY
 ---@field value_type? opencl.runtime.Dtype
 ---@field is_descending boolean
 
+-- The bytes of one place in a tile.
+local function item_bytes(job)
+  return math.max(job.key_type.size, job.value_type and job.value_type.size or 0)
+end
+
 local function write(group, kernel, items, job)
   local key_type, value_type = job.key_type, job.value_type
   local macros = {
-    GROUP = group, ITEMS = items, DIGITS = DIGITS, KEY = key_type.stored,
+    GROUP = group, ITEMS = items, ITEM_BYTES = item_bytes(job), DIGITS = DIGITS, KEY = key_type.stored,
     COUNT = tuning.count_type(job.session, job.length).c,
     HAS_VALUES = 0, VALUE_PARAMETERS = "",
     ["load_key(i)"] = dtypes.load(key_type, "given_keys", "(i)"),
@@ -68,8 +73,8 @@ local function write(group, kernel, items, job)
 end
 
 local function find_kernel(job, name, source, group, items)
-  local key = ("%d %s %s, %s, %s"):format(items, job.is_descending, job.key_type, job.value_type,
-    tuning.count_type(job.session, job.length))
+  local key = ("%d %s %s %s, %s, %s"):format(items, tuning.of(job.session).uses_groups, job.is_descending,
+    job.key_type, job.value_type, tuning.count_type(job.session, job.length))
   return tuning.kernel(job.session, name, key, group, write, source, items, job)
 end
 
@@ -119,18 +124,20 @@ end
 local function find_distribute(job)
   local session, sizes = job.session, tuning.of(job.session)
   if not sizes.uses_groups then
-    return find_kernel(job, "distribute", radix_kernels.BY_WORK_ITEM, 1, 0), 1, sizes.run
+    local pair_bytes = job.key_type.size + (job.value_type and job.value_type.size or 0)
+    local chunk = math.min(sizes.run, (session.local_memory - tuning.SPARE_LOCAL_BYTES) // pair_bytes)
+    return find_kernel(job, "distribute", radix_kernels.BY_WORK_ITEM, 1, chunk), 1, chunk
   end
 
   local largest = sizes.sort_group or sizes.group
   local room = session.local_memory - tuning.SPARE_LOCAL_BYTES - LOCAL_BYTES_FOR_DIGITS
-  local item_bytes = job.key_type.size + (job.value_type and ORIGIN_BYTES or 0)
-  local items = math.min(sizes.sort_items or MAX_ITEMS, MAX_ITEM_BYTES // job.key_type.size,
-    (room // largest - LOCAL_BYTES_PER_WORK_ITEM) // item_bytes)
+  local local_bytes = item_bytes(job) + (job.value_type and ORIGIN_BYTES or 0)
+  local items = math.min(sizes.sort_items or MAX_ITEMS, MAX_ITEM_BYTES // item_bytes(job),
+    (room // largest - LOCAL_BYTES_PER_WORK_ITEM) // local_bytes, tuning.parts(job.length, largest) | 1)
   items = math.max(items - 1, 0) | 1 -- An odd number keeps the work-items in different banks.
 
   local kernel, group = find_kernel(job, "distribute", radix_kernels.BY_GROUP, largest, items)
-  return kernel, group, group * items * sizes.tiles
+  return kernel, group, group * items
 end
 
 local function radix_sort(job, given)

@@ -10,7 +10,7 @@ local tuning = require "opencl.primitives.tuning"
 local tally = {}
 
 -- A work-item on a GPU starts this many loads before it needs the first one.
-local BATCH = 5
+local BATCH = 15
 
 local HEAD = [[
 void tally(global uint *restrict counts, uint bins, long length, long chunk, long chunks, ELEMENT_PARAMETERS) {
@@ -61,8 +61,8 @@ local BY_GROUP = "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n" .
 }
 ]]
 
-local function write(group, uses_groups, batch, write_elements, ...)
-  return write_elements(...) .. tuning.defines { GROUP = group, BATCH = batch }
+local function write(group, uses_groups, write_elements, ...)
+  return write_elements(...) .. tuning.defines { GROUP = group, BATCH = BATCH }
     .. (uses_groups and BY_GROUP or BY_WORK_ITEM)
 end
 
@@ -73,9 +73,9 @@ end
 ---@return integer group
 function tally.kernel(session, key, write_elements, ...)
   local sizes = tuning.of(session)
-  local group, batch = sizes.uses_groups and sizes.group or 1, sizes.tally_batch or BATCH
-  return tuning.kernel(session, "tally", tostring(sizes.uses_groups) .. batch .. " " .. key, group, write,
-    sizes.uses_groups, batch, write_elements, ...)
+  local group = sizes.uses_groups and sizes.group or 1
+  return tuning.kernel(session, "tally", tostring(sizes.uses_groups) .. " " .. key, group, write,
+    sizes.uses_groups, write_elements, ...)
 end
 
 return tally

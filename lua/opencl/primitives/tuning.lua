@@ -12,15 +12,12 @@ local tuning = {}
 ---@field group integer The most work-items in a work-group. It is a power of two.
 ---@field chain integer The most elements that are added one after another, which bounds a sum's rounding error.
 ---@field run integer The most elements of one work-item on a CPU.
----@field tiles integer How many tiles a work-group sorts, one after another.
 ---@field short_line integer Lines up to this length are sorted by comparing all pairs.
 ---@field narrow_count integer Up to this many elements are counted in 32 bits.
 
--- `run` stays well below 65,535, after which rusticl's software device leaves any loop.
-local CPU = { uses_groups = false, group = 64, chain = 32, run = 32768, tiles = 1, short_line = 128,
-  narrow_count = 0x7fffffff }
-local GPU = { uses_groups = true, group = 256, chain = 32, run = 32768, tiles = 4, short_line = 256,
-  narrow_count = 0x7fffffff }
+local MAX_INT = 0x7fffffff
+local CPU = { uses_groups = false, group = 64, chain = 32, run = 32768, short_line = 128, narrow_count = MAX_INT }
+local GPU = { uses_groups = true, group = 256, chain = 32, run = 32768, short_line = 256, narrow_count = MAX_INT }
 
 ---The bytes of local memory that are left to the compiler and to checked builds.
 tuning.SPARE_LOCAL_BYTES = 1024
