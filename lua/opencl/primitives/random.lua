@@ -9,7 +9,10 @@ local tuning = require "opencl.primitives.tuning"
 local random = {}
 
 local PHILOX = [[
-static void philox(ulong seed, ulong block, uint *words) {
+/* A loop is vectorized only if all that it calls is inlined. */
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE void philox(ulong seed, ulong block, uint *words) {
   uint a = (uint)block, b = (uint)(block >> 32), c = DISTRIBUTION, d = 0;
   uint key_low = (uint)seed, key_high = (uint)(seed >> 32);
 #pragma unroll
@@ -41,7 +44,7 @@ typedef ulong draw_t;
 
 -- Each distribution defines `make_values`, which turns the words of a block into PER_BLOCK values.
 local UNIFORM = [[
-static void make_values(const uint *words, value_t *values, ulong low, ulong range) {
+INLINE void make_values(const uint *words, value_t *values, ulong low, ulong range) {
 #pragma unroll
   for (int j = 0; j < PER_BLOCK; j++)
     values[j] = (value_t)(SIGNED)(draw(words, j) >> (DRAW_BITS - PRECISION)) * LAST_PLACE;
@@ -50,7 +53,7 @@ static void make_values(const uint *words, value_t *values, ulong low, ulong ran
 
 -- Box and Muller's method, with series in place of the device's own log, sqrt, sin and cos.
 local NORMAL = [[
-static value_t reciprocal_root(value_t x) {
+INLINE value_t reciprocal_root(value_t x) {
   value_t y = AS_VALUE(ROOT_GUESS - (AS_DRAW(x) >> 1));
 #pragma unroll
   for (int step = 0; step < NEWTON_STEPS; step++)
@@ -59,7 +62,7 @@ static value_t reciprocal_root(value_t x) {
 }
 
 /* x is 2^exponent * m, with m near 1, and log(m) is 2 * atanh((m - 1) / (m + 1)). */
-static value_t logarithm(value_t x) {
+INLINE value_t logarithm(value_t x) {
   draw_t least_m = AS_DRAW((value_t)0.70703125f), one = AS_DRAW((value_t)1);
   draw_t shifted = AS_DRAW(x) + (one - least_m);
   int exponent = (int)(shifted >> (PRECISION - 1)) - (int)(one >> (PRECISION - 1));
@@ -70,7 +73,7 @@ static value_t logarithm(value_t x) {
   return fma((value_t)exponent, LOG_OF_2, 2 * s * ATANH_SERIES);
 }
 
-static void make_values(const uint *words, value_t *values, ulong low, ulong range) {
+INLINE void make_values(const uint *words, value_t *values, ulong low, ulong range) {
 #pragma unroll
   for (int j = 0; j < PER_BLOCK; j += 2) {
     value_t uniform = (value_t)(SIGNED)(draw(words, j) >> 1 | 1) * SMALLEST_DRAW;
@@ -92,7 +95,7 @@ static void make_values(const uint *words, value_t *values, ulong low, ulong ran
 -- A draw is a fraction, and the value is the whole part of its product with the range. A draw has at least 32 bits
 -- more than the range, so that no value is more likely than another by more than one part in 2^32.
 local INTEGERS = [[
-static void make_values(const uint *words, value_t *values, ulong low, ulong range) {
+INLINE void make_values(const uint *words, value_t *values, ulong low, ulong range) {
 #if PER_BLOCK == 2
   values[0] = (value_t)(low + mul_hi(draw(words, 0), range));
   values[1] = (value_t)(low + mul_hi(draw(words, 1), range));
