@@ -8,7 +8,8 @@ local HELPERS = [[
   int early(int l, int n) { if (l > 7 - n) return -1; WAIT; for (int i = 0; ; i++) { WAIT; if (i) return l; } }]]
 local BODY_LINE = 5
 
--- Each body is correct for n = 0, where it leaves `r` as the function says. For n = 1, `item` misses a barrier.
+-- Each body is correct for n = 0, where it leaves `r` as the function says. For n = 1, which a GPU is spared,
+-- `item` misses a barrier.
 local CASES = {
   { "if (l < 8 - n) WAIT; r = l;", item = 7, function(l) return l end },
   { "if (l == 3 * n - 1) return; WAIT; r = 1;", item = 2, function() return 1 end },
@@ -36,9 +37,11 @@ describe("a checked kernel's barriers", function()
   for _, case in ipairs(CASES) do
     it(case[1], function()
       local kernel, out = build(case[1]), checks.ints(16)
-      local fault = checks.fault_of(kernel, 16, out, 1, { local_work_size = 8 })
-      assert.same({ "barrier_divergence", case.line or BODY_LINE, { case.item } },
-        { fault.fault, fault.line, fault.work_item })
+      if not checks.on_gpu then
+        local fault = checks.fault_of(kernel, 16, out, 1, { local_work_size = 8 })
+        assert.same({ "barrier_divergence", case.line or BODY_LINE, { case.item } },
+          { fault.fault, fault.line, fault.work_item })
+      end
 
       assert.is_nil(checks.fault_of(kernel, 16, out, 0, { local_work_size = 8 }))
       for position, value in ipairs(checks.read(out)) do assert.equal(case[2]((position - 1) % 8), value) end
@@ -46,6 +49,7 @@ describe("a checked kernel's barriers", function()
   end
 
   it("end a loop that only one work-item would never leave", function()
+    if checks.on_gpu then return pending(checks.NOT_ON_GPU) end
     local kernel = checks.build({ "kernel void k(global int *a) {",
       "for (int i = 0; i < 50000 * (get_local_id(0) == 0) + 1; i++) barrier(CLK_LOCAL_MEM_FENCE); }" },
       { check_bounds = true, max_iterations = 100 }).k

@@ -1,13 +1,11 @@
 -- A checked kernel's fault is an error with its line, and a correct kernel's results do not change.
 -- On a GPU, only those stray accesses are tried that stay inside a larger buffer.
 local cl = require "opencl"
+local checks = require "spec.lib.checks.support"
 local fixture = require "spec.support.opencl"
 local support = require "spec.support"
 
 local context, queue = fixture.context, fixture.queue
-
-local ON_GPU = fixture.device.type == "gpu" and support.driver ~= "oclgrind"
-local NOT_ON_GPU = "without its check, this access could fault a GPU"
 
 local function build(source, options)
   options = options or {}
@@ -85,7 +83,9 @@ describe("a checked kernel", function()
 
   for position, case in ipairs(CASES) do
     it("reports the fault in: " .. case[1], function()
-      if ON_GPU and not (case[2]:find " a%[" or case[2]:find "divided") then return pending(NOT_ON_GPU) end
+      if checks.on_gpu and not (case[2]:find " a%[" or case[2]:find "divided") then
+        return pending(checks.NOT_ON_GPU)
+      end
       local results, fault = run(checked, position, 0)
       assert.is_nil(fault)
       assert.same(run(plain, position, 0), results)
@@ -141,7 +141,7 @@ describe("a fault", function()
   end)
 
   it("names a null argument", function()
-    if ON_GPU then return pending(NOT_ON_GPU) end
+    if checks.on_gpu then return pending(checks.NOT_ON_GPU) end
     blur(queue, { 1, 3 }, cl.null, output, 0)
     support.raises("fault", function() queue:finish() end, "read in[28], but in is null")
   end)

@@ -1,5 +1,6 @@
 -- One fault is planted among the accesses of a generated kernel, and exactly that one is found.
 local cl = require "opencl"
+local checks = require "spec.lib.checks.support"
 local fixture = require "spec.support.opencl"
 local support = require "spec.support"
 
@@ -47,6 +48,7 @@ end
 describe("a planted fault", function()
   for number = 1, KERNELS do
     it(("is found exactly, in kernel %d of seed %d"):format(number, SEED), function()
+      if checks.on_gpu then return pending(checks.NOT_ON_GPU) end
       math.randomseed(SEED, number)
       local source, statements = generate()
       local kernel = fixture.build(source, { check_bounds = true }).f
