@@ -1,0 +1,116 @@
+-- Harder inputs for a plan, which `cldrive compare --trials` and `cldrive vote` try one kind after another.
+--
+-- Only what nobody chose with care is changed. The user's own inputs stay, and so do buffers with a `limit`, which hold
+-- indexes. Those that are random only get another seed.
+local core = require "opencl.core"
+local generators = require "cldrive.internal.options.generators"
+local plans = require "cldrive.internal.plan"
+local recipes = require "cldrive.internal.plan.recipe"
+
+local harder = {}
+
+-- The kinds of the second and later trials. After the last they start again, with other seeds.
+local KINDS = {
+  { buffers = "normal" },
+  { buffers = "edge" },
+  { buffers = "normal", scalars = "-7..-3" },
+  { buffers = "full" },
+  { buffers = "edge", scalars = "edge" },
+  { buffers = "rand", scalars = "normal" },
+  { buffers = "full", scalars = "full" },
+}
+
+local IS_FLOAT = { half = true, float = true, double = true }
+
+harder.MAX_TRIALS = 100000
+
+---Whether every number of a type is a float.
+---@param type opencl.Type
+---@return boolean
+function harder.is_all_floats(type)
+  for _, span in ipairs(recipes.spans(type)) do
+    if not IS_FLOAT[span.scalar] then return false end
+  end
+  return true
+end
+
+local function has_only_signed_numbers(type)
+  for _, span in ipairs(recipes.spans(type)) do
+    if span.scalar == "bool" or span.scalar:find("^u") then return false end
+  end
+  return true
+end
+
+---Gives a scalar new values. They are listed, so that the flags of the plan show them.
+local function vary_scalar(recipe, type, generator, seed, position)
+  local is_negative = generator == KINDS[3].scalars
+  if is_negative and not has_only_signed_numbers(type) then return end
+
+  local name, options = recipes.generation({ generator = generator }, seed, position)
+  local value = core.array(type, 1):generate(name --[[@as "rand"]], options)
+  -- An odd number shows how a negative one is rounded.
+  if is_negative and type.kind == "scalar" and not IS_FLOAT[type.scalar] then value[1] = value[1] | 1 end
+  recipe.values, recipe.generator, recipe.limit, recipe.file = value, nil, nil, nil
+end
+
+---Whether a scalar changes in a trial. A scalar may be a count, whose change would leave the kernel nothing to do. So
+---after the first trial that changes them all, each is changed only half of the time.
+local function is_chosen(number, position)
+  if number <= #KINDS and KINDS[number - 1].scalars == KINDS[3].scalars then return true end
+  return tonumber(core.digest(number .. " " .. position):sub(1, 1), 16) % 2 == 0
+end
+
+---Returns a copy of a plan with other inputs, and a text that tells it from other such copies.
+---@return cldrive.Plan? plan Nil if it would be the same as the original.
+---@return string? key
+local function varied(original, kernel, number, only_floats)
+  local kind = KINDS[(number - 2) % #KINDS + 1]
+  local plan, changed = plans.copy(original), {}
+  plan.seed = (original.seed + number - 1) & math.maxinteger
+
+  for position, recipe in ipairs(plan.args) do
+    local has_content = recipe.generator or recipe.values
+    local type = has_content and recipes.type(recipe, kernel.args[position])
+    local is_open = type and not recipe.fixed and (not only_floats or harder.is_all_floats(type))
+
+    if is_open and recipe.kind == "value" and kind.scalars and is_chosen(number, position) then
+      vary_scalar(recipe, type, kind.scalars, plan.seed, position)
+      table.insert(changed, position)
+    elseif is_open and recipe.kind ~= "value" and recipe.generator and not recipe.limit then
+      recipe.generator = kind.buffers
+      table.insert(changed, position)
+    elseif generators.is_random(recipe.generator) then
+      table.insert(changed, "seed")
+    end
+  end
+
+  if not changed[1] then return nil end
+  return plan, table.concat(changed, " ")
+end
+
+---Returns the plans for one trial, of which the first that does not fault counts. The first changes all that may be
+---changed. The second leaves the integers alone, since they may be indexes or sizes.
+---@param plan cldrive.Plan That of the first trial.
+---@param kernel cldrive.Kernel
+---@param number integer From 2.
+---@return cldrive.Plan[]
+function harder.plans(plan, kernel, number)
+  local all, all_key = varied(plan, kernel, number, false)
+  local floats, floats_key = varied(plan, kernel, number, true)
+  if floats_key == all_key then return { all } end
+  return { all, floats }
+end
+
+---Returns how long a run with harder inputs may take. They can make a loop endless, which should not cost the whole
+---timeout each time.
+---@param timeout number? The user's.
+---@param seconds number What the build and the first run took.
+---@return number
+function harder.timeout(timeout, seconds)
+  local GRACE_SECONDS, SLOWDOWN = 2, 10
+  local limit = GRACE_SECONDS + SLOWDOWN * seconds
+  if timeout and timeout > 0 then return math.min(timeout, limit) end
+  return limit
+end
+
+return harder
