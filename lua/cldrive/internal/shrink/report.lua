@@ -1,0 +1,130 @@
+-- Writes the folder for a bug report: the kernel, what was expected and seen, a C reproducer, and a record.
+local core = require "opencl.core"
+local devices = require "cldrive.internal.engine.devices"
+local planner = require "cldrive.internal.plan.planner"
+local records = require "cldrive.internal.record"
+local reproducer = require "cldrive.internal.cgen.reproducer"
+local results = require "cldrive.internal.vote.results"
+
+local report = {}
+
+-- The report shows no more than this many elements of an argument, and bytes of a driver's messages.
+local MAX_SHOWN_ELEMENTS = 64
+local MAX_LOG_BYTES = 8000
+
+local TITLES = { PROGRAM_COMPILATION_FAILURE = "The build fails", TIMEOUT = "The kernel does not end",
+  CRASH = "The kernel's run crashes", PASS = "The kernel gives a wrong result" }
+local TITLES_IN_COMPILER = { CRASH = "The compiler crashes", TIMEOUT = "The compiler does not end" }
+
+---Replaces a file in one step, so that an interruption leaves the old one or the new one.
+local function replace_file(path, text)
+  local file <close> = core.open_file(path .. ".partial", "w")
+  file:write(text)
+  file:move(path)
+end
+
+local function indented(text) return (("\n" .. text:gsub("%s+$", "")):gsub("\n", "\n    "):sub(2)) end
+
+---The line that shows an argument's values, from the first wrong one if there are many.
+local function values_line(arg, first_wrong)
+  local values = arg.values --[[@as opencl.Array]]
+  if #values <= MAX_SHOWN_ELEMENTS then return ("%s: %s"):format(arg.name, values:format()) end
+
+  local last = math.min(first_wrong + MAX_SHOWN_ELEMENTS, #values)
+  return ("%s, from element %d: %s"):format(arg.name, first_wrong, values:slice(first_wrong + 1, last):format())
+end
+
+---The lines that show the arguments with wrong results, as one record has them.
+local function differing_values(record, mismatches)
+  local lines = {}
+  for _, found in ipairs(mismatches) do
+    for _, arg in ipairs(record.args) do
+      if arg.name == found.name then table.insert(lines, values_line(arg, found.index)) end
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param evidence cldrive.Evidence
+---@return string expected
+---@return string seen
+local function expected_and_seen(evidence)
+  local record, others = evidence.record, {}
+  for _, vote in ipairs(record.votes or {}) do
+    if vote.vote == "agrees" then table.insert(others, ("%s (driver %s)"):format(vote.device, vote.version)) end
+  end
+  local elsewhere = others[1] and ", as on " .. table.concat(others, " and ") or ""
+
+  if record.mismatches then
+    return ("These results%s:\n\n%s"):format(elsewhere,
+        indented(differing_values(evidence.reference.record, record.mismatches))),
+      ("%s.\n\n%s"):format(record.mismatches[1].message, indented(differing_values(record, record.mismatches)))
+  end
+
+  local seen = ("%s: %s\n%s"):format(record.outcome, record.message, (record.log or ""):sub(1, MAX_LOG_BYTES))
+  return ("The source builds, and the kernel runs to its end%s."):format(elsewhere), indented(seen)
+end
+
+---@param evidence cldrive.Evidence
+---@return string
+local function readme(evidence)
+  local record, device = evidence.record, evidence.voter.job.built.device or {}
+  local title = record.stage == "build" and TITLES_IN_COMPILER[record.outcome] or TITLES[record.outcome]
+  local expected, seen = expected_and_seen(evidence)
+  local build_options = record.plan.build_options
+
+  local lines = {
+    ("# %s on %s"):format(title or record.outcome, record.platform or "the driver"), "",
+    ("- Device: %s (%s)"):format(record.device or "unknown", device.version or "unknown"),
+    ("- Driver: version %s (%s)"):format(record.driver or "unknown", device.platform_version or "unknown"),
+    "- Host: " .. devices.host_os(),
+    "- Build options: " .. (build_options == "" and "none" or "`" .. build_options .. "`"),
+    "- Launch: " .. (evidence.plan and "`" .. planner.flags(evidence.plan) .. "`" or "none"), "",
+    "## Kernel", "", indented(evidence.text), "",
+    "## Expected", "", expected, "",
+    "## Seen", "", seen, "",
+    "## To repeat it", "",
+    "`reproducer.c` needs only OpenCL. Its first line says how to build and run it.",
+    "With cldrive, `cldrive replay record.json` makes the same run.", "",
+  }
+  return table.concat(lines, "\n")
+end
+
+---The results with which the reproducer compares its own, so that it fails while the bug is there.
+---@param evidence cldrive.Evidence
+---@return table<integer, cldrive.cgen.Expected>
+local function expected_values(evidence)
+  local expected = {}
+  for _, found in ipairs(evidence.record.mismatches or {}) do
+    for position, arg in ipairs(evidence.reference.record.args) do
+      if arg.name == found.name then
+        expected[position] = { values = arg.values, tolerances = results.tolerance(evidence.reference, position) }
+      end
+    end
+  end
+  return expected
+end
+
+---@param evidence cldrive.Evidence
+---@return string
+local function reproducer_text(evidence)
+  local voter, record = evidence.voter, evidence.record
+  local settings = { driver = voter.settings.driver, timeout = record.outcome == "TIMEOUT" and voter.settings.timeout or nil }
+  local has_launch = evidence.plan ~= nil and evidence.kernel ~= nil
+
+  return reproducer.write(voter.job.unbuilt, settings, evidence.plan or record.plan, {
+    kernel = evidence.kernel, compile_only = not has_launch, expected = expected_values(evidence),
+    choice = { platform = record.platform } })
+end
+
+---Writes the files, or replaces them.
+---@param folder string
+---@param evidence cldrive.Evidence
+function report.write(folder, evidence)
+  local record_text = records.to_json(evidence.record) .. "\n"
+  local files = { ["reproducer.c"] = reproducer_text(evidence), ["record.json"] = record_text,
+    ["README.md"] = readme(evidence), ["kernel.cl"] = evidence.text }
+  for name, text in pairs(files) do replace_file(folder .. "/" .. name, text) end
+end
+
+return report
