@@ -44,7 +44,7 @@ $(BUILD)/icd/rusticl: | $(RUSTICL)
 FAKE_ICD := $(BUILD)/spec/fake_icd
 test-programs: $(BUILD)/icd/fake $(FAKE_ICD)/fake_icd.so
 
-$(FAKE_ICD)/libfake-icd.so: $(call objects,$(addprefix spec/fake_icd/,loader disguise faults))
+$(FAKE_ICD)/libfake-icd.so: $(call objects,$(addprefix spec/fake_icd/,loader disguise faults planted))
 	$(call announce,LINK,$@)
 	@$(LINK_SHARED) $^ -ldl -o $@
 

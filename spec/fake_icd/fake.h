@@ -3,8 +3,9 @@
  *
  * disguise.c gives Oclgrind what no driver at hand offers, unless FAKE_ICD_PLAIN is set. There the
  * platform and its first device fail the query whose constant is in FAKE_ICD_BROKEN. faults.c fails
- * a chosen call and counts references; control.c offers that to Lua. With FAKE_ICD_DURATION, the
- * timer says that every command took that many nanoseconds. */
+ * a chosen call and counts references; control.c offers that to Lua. planted.c gives the compiler
+ * bugs, if FAKE_ICD_PLANTED is set. With FAKE_ICD_DURATION, the timer says that every command took
+ * that many nanoseconds. */
 #ifndef FAKE_ICD_H
 #define FAKE_ICD_H
 
@@ -15,6 +16,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 void fake_disguise(cl_icd_dispatch *table, cl_platform_id platform);
+void fake_plant(cl_icd_dispatch *table);
 void fake_watch(cl_icd_dispatch *table);
 
 CLOBJ_BEGIN_API

@@ -39,6 +39,8 @@ static void start(void) {
     fake_disguise(table(), platform);
   if (getenv("FAKE_ICD_DURATION"))
     table()->clGetEventProfilingInfo = false_times;
+  if (getenv("FAKE_ICD_PLANTED"))
+    fake_plant(table());
   fake_watch(table());
 }
 

@@ -52,6 +52,11 @@ function drivers.watch(name)
 end
 drivers.watched = drivers.watch(base)
 
+-- Values of --driver: the fake driver's base under a label, and the same with the bugs of spec/fake_icd/planted.c.
+function drivers.sound(label) return ("%s,label=%s"):format(library(base), label) end
+drivers.planted = ("%s/fake.icd,FAKE_ICD_DRIVER=%s,FAKE_ICD_PLAIN=1,FAKE_ICD_PLANTED=1,label=planted"):format(
+  FAKE, library(base))
+
 -- Adds the variables of `env` to the table `more`, and returns that table.
 function drivers.with(env, more)
   for name, value in pairs(env) do more[name] = value end

@@ -41,6 +41,19 @@ function files.of_list(list)
   return paths
 end
 
+---For a command: adds the paths on stdin for `--from -`. An empty list of paths is removed, as if the option had not
+---been given.
+---@param given table
+function files.take_paths(given)
+  if given.from == "-" then
+    local listed = files.of_list(nil)
+    table.move(listed, 1, #listed, #given.paths + 1, given.paths)
+    given.from = nil
+  elseif not given.paths[1] then
+    given.paths = nil
+  end
+end
+
 ---Compares two strings byte by byte. Lua's `<` follows the locale, and the order must be the same on every machine.
 local function in_byte_order(a, b)
   local at = 1

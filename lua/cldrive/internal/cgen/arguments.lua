@@ -1,5 +1,6 @@
 -- Writes the statements of a reproducer that make a plan's arguments, and those that read them back and print them.
 -- The helper functions that they call are in lib/reproducer.
+local aliases = require "cldrive.internal.plan.aliases"
 local content = require "cldrive.internal.cgen.content"
 local literal = require "cldrive.internal.cgen.literal"
 local numbers = require "cldrive.internal.cgen.numbers"
@@ -84,16 +85,10 @@ function Parts:image_call(position, variable)
     image.channel_type:upper(), table.concat(members, ", "))
 end
 
-function Parts:position_of(name)
-  for position, recipe in ipairs(self.plan.args) do
-    if recipe.name == name then return position end
-  end
-end
-
 ---Makes the buffer or image of an argument, and passes it.
 function Parts:add_memory(position, variable)
   local recipe, memory = self.plan.args[position], self:c_name("memory", position)
-  local owner = recipe.same_as and self:c_name("memory", self:position_of(recipe.same_as))
+  local owner = recipe.same_as and self:c_name("memory", aliases.owner(self.plan, recipe))
 
   local value
   if owner and recipe.origin then
@@ -151,7 +146,7 @@ function Parts:add_comparison(position, variable, expected)
   content.reserve(self, name, expected.values.nbytes)
 
   local constant = content.embed(self, self:c_name("expected", position), expected.values)
-  append(self.after, results.compare(name, variable, constant, expected.tolerance))
+  append(self.after, results.compare(name, variable, constant, expected.tolerances))
 end
 
 ---@param plan cldrive.Plan

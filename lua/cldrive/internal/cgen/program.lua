@@ -33,7 +33,7 @@ local MICROSECONDS_PER_SECOND = 1e6
 ---What a reproducer compares an output with.
 ---@class cldrive.cgen.Expected
 ---@field values opencl.Array Of the argument's type and count.
----@field tolerance opencl.Tolerance
+---@field tolerances cldrive.Tolerances
 
 ---@class cldrive.cgen.PlanOptions
 ---@field text string The source, with its includes written in.

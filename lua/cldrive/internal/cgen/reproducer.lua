@@ -4,6 +4,7 @@ local c_program = require "cldrive.internal.cgen.program"
 local call = require "cldrive.internal.driver.call"
 local drivers = require "cldrive.internal.options.drivers"
 local engine = require "cldrive.internal.engine"
+local expect = require "cldrive.internal.engine.expect"
 local options = require "cldrive.internal.options"
 local planner = require "cldrive.internal.plan.planner"
 local plans = require "cldrive.internal.plan"
@@ -83,7 +84,12 @@ local function for_launch(program, settings)
   -- Unless the user chose a device, the program takes the default one wherever it runs.
   local choice = {}
   if next(sessions.choice(settings)) then choice = { platform = built.device.platform, device = built.device.name } end
-  return reproducer.write(program, settings, plan, { kernel = kernel, choice = choice })
+
+  local expected = {}
+  for position, values in pairs(settings.expect and expect.read(settings.expect, kernel, plan) or {}) do
+    expected[position] = { values = values, tolerances = settings }
+  end
+  return reproducer.write(program, settings, plan, { kernel = kernel, choice = choice, expected = expected })
 end
 
 ---Writes a program that only builds the source and, with `with_kernel`, creates the kernel.
@@ -111,6 +117,10 @@ end
 ---@return cldrive.StepResult? failure
 function reproducer.create(program, settings, modes)
   if program.failure then return nil, program.failure end
+  if program.origin.program then
+    check.fail("value", "the record's program is a binary or is linked from several sources, and a reproducer holds "
+      .. "one source; give that with --source")
+  end
   if modes.compile_only then return for_build(program, settings, modes.with_kernel) end
   return for_launch(program, settings)
 end

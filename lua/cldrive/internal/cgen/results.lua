@@ -106,7 +106,7 @@ end
 ---@param name string
 ---@param variable cldrive.cgen.Variable
 ---@param expected string The C name of an array with the expected bytes.
----@param tolerance opencl.Tolerance
+---@param tolerance cldrive.Tolerances
 ---@return string[]
 function results.compare(name, variable, expected, tolerance)
   return numbers.each(variable, function(number)
@@ -121,7 +121,7 @@ function results.compare(name, variable, expected, tolerance)
     local differs = "seen != wanted"
     if IS_FLOAT[number.scalar] then
       differs = ("!is_close(seen, wanted, %s, %s)"):format(
-        literal.real(tolerance.relative or 0), literal.real(tolerance.absolute or 0))
+        literal.real(tolerance.rtol or 0), literal.real(tolerance.atol or 0))
     end
     if IS_FLOAT[number.scalar] and tolerance.ulp then
       local bits, sign = numbers.bits_type(number.scalar), 1 << 8 * core.type(number.scalar).size - 1

@@ -8,21 +8,10 @@ local outcome = require "cldrive.internal.record.outcome"
 local progress = require "cldrive.internal.jobs.progress"
 local report = require "cldrive.internal.record.report"
 
----Adds the paths on stdin for `--from -`. An empty list of paths is removed, as if the option had not been given.
-local function collect_paths(given)
-  if given.from == "-" then
-    local listed = files.of_list(nil)
-    table.move(listed, 1, #listed, #given.paths + 1, given.paths)
-    given.from = nil
-  elseif not given.paths[1] then
-    given.paths = nil
-  end
-end
-
 local function main(given, streams)
   local is_strict = given.strict
   given.strict = nil
-  collect_paths(given)
+  files.take_paths(given)
   if given.output == "-" then given.output = nil end
 
   -- On stdout, a CSV header is written with the first record, so that a batch that is refused prints nothing.

@@ -9,6 +9,8 @@ local report = require "cldrive.internal.record.report"
 
 -- In the JSON output, these keys come first and in this order.
 local KEY_ORDER = { "format", "name", "outcome", "message", "failed", "mismatches" }
+local MAX_LISTED_INPUTS = 8
+local NS_PER_MS = 1000000
 
 ---Prints the messages of each side's record to stderr, and then the comparison's notes.
 ---@param result cldrive.Comparison
@@ -29,10 +31,45 @@ local function print_messages(result)
   report.notes(result.notes)
 end
 
+---Says on stderr which inputs an agreement covers.
 ---@param result cldrive.Comparison
-local function print_text(result, write)
+---@param has_trials boolean Whether the user asked for several.
+local function print_coverage(result, has_trials)
+  if result.outcome ~= "PASS" then return end
+  if not has_trials then
+    return report.notes { ("this covers only %s; --trials 8 adds negative numbers and edge cases"):format(
+      result.covered[1]) }
+  end
+
+  local kinds, is_listed = {}, {}
+  for _, inputs in ipairs(result.covered) do
+    if not is_listed[inputs] and #kinds < MAX_LISTED_INPUTS then table.insert(kinds, "\n    " .. inputs) end
+    is_listed[inputs] = true
+  end
+  local count = #result.covered
+  local notes = { ("this covers %d trial%s%s:%s"):format(count, count == 1 and "" or "s",
+    #kinds < count and ", such as" or "", table.concat(kinds)) }
+  if result.passed_over > 0 then
+    table.insert(notes, ("%d more passed over, as a kernel faults with their inputs"):format(result.passed_over))
+  end
+  report.notes(notes)
+end
+
+---Formats a time from integers, because `%f` would write a decimal comma in some locales.
+local function milliseconds(ns) return ("%d.%06d ms"):format(ns // NS_PER_MS, ns % NS_PER_MS) end
+
+---@param result cldrive.Comparison
+---@param has_trials boolean
+local function print_text(result, has_trials, write)
   if result.outcome == "PASS" then write("PASS: the results agree\n") end
   for _, mismatch in ipairs(result.mismatches) do write(("MISMATCH: %s\n"):format(mismatch.message)) end
+  if result.flags and has_trials then write(("with %s\n"):format(result.flags)) end
+
+  if result.kernel_ns then
+    local ratio = result.ratio and (", ratio %.3g"):format(result.ratio):gsub("(%d),", "%1.") or ""
+    write(("time: %s for the first, %s for the second%s\n"):format(
+      milliseconds(result.kernel_ns[1]), milliseconds(result.kernel_ns[2]), ratio))
+  end
 end
 
 ---@param result cldrive.Comparison
@@ -58,7 +95,10 @@ local function main(given, streams)
   if format == "json" then
     print_json(result, quiet, streams.write)
   else
-    print_text(result, streams.write)
+    local has_trials = (given.trials or 1) > 1
+    print_text(result, has_trials, streams.write)
+    streams.flush()
+    print_coverage(result, has_trials)
   end
   return outcome.status(result.outcome)
 end

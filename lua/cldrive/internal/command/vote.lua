@@ -1,12 +1,18 @@
 -- `cldrive vote PATH...`: runs every kernel on every driver, and prints which of them is the odd one out.
 local core = require "opencl.core"
 local files = require "cldrive.internal.batch.files"
+local join = require("cldrive.internal.options").join
 local options = require "cldrive.internal.vote.options"
+local outcome = require "cldrive.internal.record.outcome"
 local report = require "cldrive.internal.record.report"
 local summary = require "cldrive.internal.vote.summary"
 local vote = require "cldrive.internal.vote"
 
+local BLAMES_NOBODY = { AGREE = true, TOO_SENSITIVE = true, SET_ASIDE = true }
+
 local function main(given, streams)
+  local is_strict = given.strict
+  given.strict = nil
   files.take_paths(given)
 
   -- The text for a reader goes to stdout, unless the records do.
@@ -36,15 +42,23 @@ local function main(given, streams)
   streams.write(pending_header)
   report.notes(result.notes)
   say(separator .. summary.text(result))
-  return 0
+
+  for verdict in pairs(result.counts) do
+    if is_strict and not BLAMES_NOBODY[verdict] then return outcome.EXIT.failed end
+  end
+  return outcome.EXIT.passed
 end
 
 ---@type cldrive.Command
 return {
-  description = "Runs every kernel of every file on every driver and device with identical inputs, and names the odd one\n"
-    .. "out. A kernel with a fault of its own is set aside. It exits with 0 once all are judged, whatever the verdicts.\n"
-    .. "Example: cldrive vote kernels/ --driver a.icd --driver b.icd --driver oclgrind --opts both -o votes.jsonl",
+  description = "Runs every kernel of every file on every driver and device with identical inputs,\n"
+    .. "and names the odd one out. A kernel with a fault of its own is set aside.\n"
+    .. "It exits with 0 once all are judged, whatever the verdicts, unless you give --strict.\n"
+    .. "Example: cldrive vote kernels/ --driver a.icd --driver b.icd --opts both -o votes.jsonl",
   operand = { name = "paths", value = "PATH...", count = "*", help = "files, and folders to search for *.cl" },
-  options = options.rows,
+  options = join(options.rows, {
+    { name = "strict", flags = "--strict", kind = "switch", group = "Output",
+      help = "exit with 1 if a configuration is accused or there is no majority, also from before --resume" },
+  }),
   main = main,
 }

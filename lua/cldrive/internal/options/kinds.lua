@@ -263,6 +263,7 @@ kinds.integer = { type = "integer", check = check_integer, parse = parse_number 
 kinds.number = { type = "number|string", check = check_number }
 kinds.offsets = { type = "integer|integer[]|string", check = check_offsets }
 kinds.parameters = { type = "table|string", check = check_definitions, many = true }
+kinds.record = { type = "string|cldrive.Record", check = of_type "string|table" }
 kinds.seconds = { type = "number", check = check_seconds, parse = parse_number }
 kinds.several = { check = check_several, many = true }
 kinds.shard = { type = "string|integer[]", check = check_shard }

@@ -45,7 +45,8 @@ local function launcher_inputs(gsize, lsize, atomics)
   }
 end
 
----Returns the settings with the sizes and inputs of the first line, where the user gave none. Raises if it has no sizes.
+---Returns the settings with the sizes and inputs of the first line, where the user gave none.
+---Raises if it has no sizes.
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
 ---@param settings cldrive.RunOptions

@@ -83,6 +83,9 @@ end
 ---@return string[] notes What the user should know about how the sizes and inputs were read.
 function planner.make(built, kernel, settings)
   local launch = settings.recorded and settings.recorded.plan
+  if settings.clsmith and not launch then
+    settings = require("cldrive.internal.plan.clsmith").settings(built, kernel, settings)
+  end
   local recorded = launch and require "cldrive.internal.plan.recorded"
   local wanted_sizes = launch and recorded.sizes(launch, settings, kernel.required_size) or settings
 

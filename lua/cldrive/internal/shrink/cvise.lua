@@ -72,7 +72,8 @@ local function clc_header()
     "enum { CLK_LOCAL_MEM_FENCE = 1, CLK_GLOBAL_MEM_FENCE }; void barrier(uint);" }
   for scalar in ("char uchar short ushort int uint long ulong float double"):gmatch("%S+") do
     for _, lanes in ipairs { 2, 3, 4, 8, 16 } do
-      table.insert(lines, ("typedef %s %s%d __attribute__((ext_vector_type(%d)));"):format(scalar, scalar, lanes, lanes))
+      local name = scalar .. lanes
+      table.insert(lines, ("typedef %s %s __attribute__((ext_vector_type(%d)));"):format(scalar, name, lanes))
     end
   end
   for name in ("global_id local_id group_id global_size local_size num_groups"):gmatch("%S+") do

@@ -89,7 +89,7 @@ end
 
 ---@return cldrive.Evidence?
 function Failure:hold_vote(settings, plan)
-  local panel = options.join(self.references, {})
+  local panel = table.move(self.references, 1, #self.references, 1, {})
   table.insert(panel, self.suspect)
   local context = elections.open(self.session, panel, settings):context(plan.kernel)
   if not context.kernel then return nil end
@@ -199,8 +199,8 @@ local function needs_references(vote) return vote ~= "agrees" and vote ~= "absta
 ---@param record cldrive.Record|cldrive.VoteRecord
 ---@return boolean
 function failures.is_failure(record)
-  if record.verdict then return record.verdict ~= "AGREE" and record.verdict ~= "TOO_SENSITIVE" and not record.reason end
-  return record.outcome ~= "PASS"
+  if not record.verdict then return record.outcome ~= "PASS" end
+  return record.verdict ~= "AGREE" and record.verdict ~= "TOO_SENSITIVE" and record.verdict ~= "SET_ASIDE"
 end
 
 ---@param record cldrive.Record|cldrive.VoteRecord
@@ -248,10 +248,9 @@ function failures.of_record(session, record, given)
     self.suspect.driver, self.suspect.platform, self.suspect.device_id = given.driver, given.platform, given.device
   end
 
-  self.settings = options.resolve(options.run, options.merge(recorded, { build_options = build_options, seed = plan.seed,
-    timeout = given.timeout, debug = given.debug, cache = false }))
+  self.settings = options.resolve(options.run, options.merge(recorded, { build_options = build_options,
+    seed = plan.seed, timeout = given.timeout, debug = given.debug, cache = false }))
   self.settings.runs, self.settings.expect = nil, nil
-  self.settings.clsmith = record.clsmith
   self.warnings = absent_warnings(program)
   return self, (program.unit.text:gsub("%f[^\n%z]#line [^\n]*\n", ""))
 end

@@ -36,7 +36,7 @@ local function run_row(name, help) return options.merge(options.find(options.run
 
 ---@type cldrive.Option[]
 shrink.options = {
-  { name = "file", kind = "any_record", type = "string|cldrive.Record", help = "a file of records, or a record" },
+  { name = "file", kind = "record", help = "a file of records, or a record" },
   run_row("kernel", "shrink the first failing record of this kernel"),
   options.find(options.run, "record"),
   run_row("driver", "the driver that fails, in place of the recorded one"),
@@ -202,8 +202,8 @@ function shrink.run(given)
     started = core.clock(), shown = core.clock() }, Shrinking)
   self:start(text, record.plan.args and record.plan)
   if settings.progress then
-    core.write("messages", ("[cldrive] shrinking %d lines; the best so far is always in %s, also after Ctrl-C\n"):format(
-      count_lines(text), settings.output))
+    core.write("messages", ("[cldrive] shrinking %d lines; the best so far is always in %s, also after Ctrl-C\n")
+      :format(count_lines(text), settings.output))
   end
 
   -- A small launch makes each try faster, and a small source may need a smaller one still.

@@ -109,7 +109,8 @@ end
 ---@return string
 local function reproducer_text(evidence)
   local voter, record = evidence.voter, evidence.record
-  local settings = { driver = voter.settings.driver, timeout = record.outcome == "TIMEOUT" and voter.settings.timeout or nil }
+  local settings = { driver = voter.settings.driver }
+  if record.outcome == "TIMEOUT" then settings.timeout = voter.settings.timeout end
   local has_launch = evidence.plan ~= nil and evidence.kernel ~= nil
 
   return reproducer.write(voter.job.unbuilt, settings, evidence.plan or record.plan, {

@@ -18,6 +18,7 @@ local configurations = {}
 ---@field device string
 ---@field device_id string
 ---@field optimizations boolean
+---@field environment? string The environment variables that change its builds.
 
 local OPTIMIZATIONS = { on = { true }, off = { false }, both = { true, false } }
 
@@ -104,7 +105,7 @@ local function find_devices(settings, notes)
   end
 
   -- Oclgrind is seldom registered as a driver.
-  if not is_named and not has_simulator and not is_narrowed then last_failure = add_devices("oclgrind") and last_failure end
+  if not is_named and not has_simulator and not is_narrowed then add_devices("oclgrind") end
   if entries[1] then return entries end
 
   error(last_failure or core.make_error { kind = "lookup", no_device = true,
@@ -143,9 +144,10 @@ end
 ---@param settings table
 ---@return cldrive.RunOptions
 function configurations.settings(configuration, settings)
-  local own = merge(settings, { driver = configuration.driver, device = configuration.device_id,
-    optimizations = configuration.optimizations })
-  own.platform, own.devtype, own.max_iterations = nil, nil, nil
+  local own = merge(settings, { optimizations = configuration.optimizations })
+  own.driver, own.platform, own.device, own.devtype =
+    configuration.driver, configuration.platform, configuration.device_id, nil
+  if not own.check_bounds and not own.check_races then own.max_iterations = nil end
   return own
 end
 

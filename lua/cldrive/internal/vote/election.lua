@@ -11,6 +11,8 @@ local voters = require "cldrive.internal.vote.voter"
 
 local elections = {}
 
+local IS_HARD = { normal = true, edge = true, full = true }
+
 ---@class cldrive.Decision
 ---@field trials? integer How many trials were judged.
 ---@field passed_over? integer How many others were not, as the kernel faulted or rounding decided its results.
@@ -52,7 +54,7 @@ function Election:context(name)
   local kernel
   for _, voter in ipairs(self.built) do kernel = kernel or voter:kernel(name) end
   return { voters = self.voters, reading = self.reading, screening = self.screening, kernel = kernel,
-    trusts_atomics = self.settings.clsmith, has_hard_inputs = self.settings.has_hard_inputs }
+    trusts_atomics = self.settings.clsmith, has_hard_inputs = IS_HARD[self.settings.generator] }
 end
 
 ---@param voter cldrive.Voter
@@ -86,7 +88,7 @@ function Election:plan(name)
     local kernel = voter:kernel(name)
     if kernel then
       local settings = merge(voter.settings, { args = planner.inputs_of(kernel, self.settings.args) })
-      settings.fit = settings.fit and not settings.clsmith
+      settings.fit = settings.fit and not settings.clsmith and not settings.recorded
 
       local plan, failure, notes = engine.plan(self:narrowed_program(voter), kernel, settings)
       local is_settled = not settings.fit or is_fitted(notes)
@@ -104,7 +106,7 @@ local function is_judged(decision) return decision.verdict ~= "SET_ASIDE" and de
 
 ---Holds one of the later trials.
 ---@return cldrive.Decision? decision Nil if it has no inputs of its own.
-function Election:later_trial(context, first, number)
+local function hold_later_trial(context, first, number)
   local decision
   for _, plan in ipairs(harder.plans(first.plan, context.kernel, number)) do
     if decision then voters.release(decision.ballots) end
@@ -123,7 +125,7 @@ function Election:hold_later_trials(context, first)
   local goes_on = first.verdict == "AGREE" or first.verdict == "TOO_SENSITIVE"
 
   for number = 2, goes_on and self.settings.trials or 1 do
-    local decision = self:later_trial(context, first, number)
+    local decision = hold_later_trial(context, first, number)
     if decision and is_judged(decision) then
       judged = judged + 1
     elseif decision then
@@ -179,7 +181,9 @@ function elections.open(session, configurations, settings)
   end
 
   self.reading = readings.create(self.voters[1].job.unbuilt)
-  if self.built[1] then self.screening = screenings.create(session, self.built, self.reading, settings.max_iterations) end
+  if self.built[1] then
+    self.screening = screenings.create(session, self.built, self.reading, settings.max_iterations)
+  end
   return self
 end
 

@@ -7,7 +7,6 @@ local completed = require "cldrive.internal.batch.completed"
 local configurations = require "cldrive.internal.vote.configurations"
 local drivers = require "cldrive.internal.options.drivers"
 local elections = require "cldrive.internal.vote.election"
-local files = require "cldrive.internal.batch.files"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local journal = require "cldrive.internal.jobs.journal"
 local options = require "cldrive.internal.options"
@@ -15,6 +14,7 @@ local planner = require "cldrive.internal.plan.planner"
 local pool = require "cldrive.internal.jobs.pool"
 local progress = require "cldrive.internal.jobs.progress"
 local records = require "cldrive.internal.record"
+local sources = require "cldrive.internal.vote.sources"
 local summary = require "cldrive.internal.vote.summary"
 local trials = require "cldrive.internal.vote.trial"
 local vote_options = require "cldrive.internal.vote.options"
@@ -88,8 +88,8 @@ end
 
 ---Returns the names of the kernels to vote on, or else an excuse if the source has built anywhere.
 ---@param election cldrive.Election
-function Vote:select_kernels(election)
-  local names, wanted = election:kernel_names(), self.settings.kernel
+local function select_kernels(election)
+  local names, wanted = election:kernel_names(), election.settings.kernel
   if not wanted or not names[1] then return names end
 
   for _, name in ipairs(names) do
@@ -117,7 +117,7 @@ function Vote:decide(election, name)
 end
 
 ---@param session cldrive.Session
----@param file cldrive.BatchFile
+---@param file cldrive.VoteFile
 function Vote:run_task(session, file)
   local program, source_digest = self.completed:read_source(file)
   local whole_file = { file = file, source_digest = source_digest, device = self.panel }
@@ -128,8 +128,8 @@ function Vote:run_task(session, file)
     return
   end
 
-  local election = elections.open(session, self.result.configurations, options.merge(self.settings, { file = file.path }))
-  local names, excuse = self:select_kernels(election)
+  local election = elections.open(session, self.result.configurations, sources.settings(file, self.settings))
+  local names, excuse = select_kernels(election)
   if not names[1] then
     self:add_record(vote_records.create(trials.without_plan(election:context(), nil, excuse)), whole_file)
     self.progress.done = self.progress.done + 1
@@ -181,8 +181,8 @@ local function as_one_device(list, settings)
   local parts, environments = { settings.size, settings.gsize or {}, settings.lsize or {} }, {}
   table.insert(parts, { ulp = settings.ulp, rtol = settings.rtol, atol = settings.atol })
   for _, configuration in ipairs(list) do
-    table.insert(parts, { configuration.label, configuration.device, configuration.version, configuration.optimizations,
-      drivers.identity(configuration.driver) })
+    table.insert(parts, { configuration.label, configuration.device, configuration.version,
+      configuration.optimizations, drivers.identity(configuration.driver) })
     environments[#environments + 1] = configuration.environment
   end
   return { key = PANEL_KEY, driver_version = fingerprint.of(parts), build_environment = table.concat(environments) }
@@ -193,7 +193,7 @@ end
 function vote.run(given)
   local settings = options.resolve(vote_options.rows, given)
   journal.check(settings)
-  local all_files = files.find(settings)
+  local all_files = sources.find(settings)
 
   local result = { counts = {}, reasons = {}, votes = {}, groups = {}, written = 0, resumed = 0, notes = {} }
   result.configurations = configurations.find(settings, result.notes)
@@ -202,6 +202,7 @@ function vote.run(given)
   local self = setmetatable({ settings = settings, result = result, groups = {}, size = { key = SIZE_KEY },
     panel = as_one_device(result.configurations, settings) }, Vote)
   self.completed = completed.create(vote_options.rows, settings, all_files, { self.panel }, { self.size })
+  sources.add_records(self.completed)
   if settings.output then
     local function keep(record) return self:add_earlier_record(record) end
     self.journal = journal.open(settings, vote_options.format(settings), keep)

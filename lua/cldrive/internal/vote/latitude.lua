@@ -24,9 +24,9 @@ local function set_of(names)
   return set
 end
 
-local INEXACT = set_of [[acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt cos cosh cospi erf erfc
-  exp exp2 exp10 expm1 hypot lgamma log log2 log10 log1p pow pown powr rootn rsqrt sin sincos sinh sinpi sqrt tan tanh
-  tanpi tgamma mad mix smoothstep degrees radians dot cross length distance normalize]]
+local INEXACT = set_of [[acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt cos cosh cospi erf
+  erfc exp exp2 exp10 expm1 hypot lgamma log log2 log10 log1p pow pown powr rootn rsqrt sin sincos sinh sinpi sqrt tan
+  tanh tanpi tgamma mad mix smoothstep degrees radians dot cross length distance normalize]]
 local FLOAT_WORDS = { "float", "double", "half", "imagef", "%d%.", "%.%d" }
 
 ---Whether a function's accuracy, and its range of arguments, are for the driver to choose.
@@ -160,7 +160,8 @@ end
 ---@field is_explained? boolean
 
 local function compare_range(a, b, first, last, tolerance)
-  local part_of_a <close>, part_of_b <close> = a:slice(first, last), b:slice(first, last)
+  local part_of_a <close> = a:slice(first, last)
+  local part_of_b <close> = b:slice(first, last)
   return part_of_a:compare(part_of_b, tolerance)
 end
 

@@ -18,7 +18,8 @@ local MAX_SAMPLES = 1024
 ---@param input opencl.Array?
 local function typical_magnitude(output, input)
   local scalar = output.type.scalar
-  local after <close>, before <close> = output:as(scalar), input and input:as(scalar)
+  local after <close> = output:as(scalar)
+  local before <close> = input and input:as(scalar)
 
   local magnitudes = {}
   for index = 1, #after, #after // MAX_SAMPLES | 1 do

@@ -23,7 +23,8 @@ screenings.DEFAULT_MAX_ITERATIONS = 10000000
 local REASONS = { OUT_OF_BOUNDS = "out_of_bounds", DATA_RACE = "data_race", BARRIER_DIVERGENCE = "barrier_divergence",
   UNINITIALIZED = "uninitialized" }
 -- The faults of a checked launch whose outcome does not say what they are.
-local IS_OWN_REASON = { endless_loop = true, division_by_zero = true, signed_overflow = true, invalid_conversion = true }
+local IS_OWN_REASON = { endless_loop = true, division_by_zero = true, signed_overflow = true,
+  invalid_conversion = true }
 
 ---@class cldrive.Screening
 ---@field session cldrive.Session

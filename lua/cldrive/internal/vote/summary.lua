@@ -65,7 +65,7 @@ function summary.add(result, record, groups)
   return has_news or not has_group
 end
 
-local function title_of(file, kernel) return kernel and ("%s, %s"):format(file, kernel) or file end
+local function title_of(file, kernel) return table.concat({ file or "<stdin>", kernel }, ", ") end
 
 ---Returns the lines about one record; none where all agree.
 ---@param record cldrive.VoteRecord
@@ -74,7 +74,8 @@ function summary.lines(record)
   if record.verdict == "AGREE" then return "" end
 
   local verdict = record.reason and ("%s (%s)"):format(record.verdict, record.reason) or record.verdict
-  local lines = { ("%s: %s: %s"):format(title_of(record.file, record.kernel), verdict, record.explanation:match("[^\n]*")) }
+  local title = title_of(record.file, record.kernel)
+  local lines = { ("%s: %s: %s"):format(title, verdict, record.explanation:match("[^\n]*")) }
   for _, vote in ipairs(record.votes) do
     if vote.vote:upper() ~= record.verdict and contains(record.accused, vote.label) then
       table.insert(lines, ("    and %s: %s: %s"):format(vote.vote:upper(), vote.label, vote.message:match("[^\n]*")))

@@ -28,6 +28,7 @@ local trials = {}
 ---@field accused cldrive.Ballot[] The first is the one that the verdict names.
 ---@field reference? cldrive.Ballot The one whose results the most others agree with.
 ---@field plan? cldrive.Plan
+---@field is_unchecked? boolean Nothing could look for the kernel's own faults.
 ---@field notes string[]
 
 -- The votes that are accusations. If there are several, the verdict is the first of them.
@@ -38,8 +39,8 @@ local REPETITIONS = 2
 -- A timeout is a hang only if the limit is this many times what the others took. A simulator is slower still.
 local SLOWDOWN, SIMULATOR_SLOWDOWN = 10, 20000
 -- A compiler's error that has one of these is about a feature that a device need not have.
-local OPTIONAL_FEATURES = { "cl_%l+_", "__opencl_c_", "extension", "requires .* support", "not supported", "unsupported",
-  "'half", "'double", "OpenCL C version", "cl%-std" }
+local OPTIONAL_FEATURES = { "cl_%l+_", "__opencl_c_", "extension", "requires .* support", "not supported",
+  "unsupported", "'half", "'double", "OpenCL C version", "cl%-std" }
 -- After these faults a kernel may never end.
 local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 
@@ -49,12 +50,16 @@ local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 ---@field screening? cldrive.Screening Nil if no voter has built the source.
 ---@field kernel? cldrive.Kernel
 ---@field trusts_atomics? boolean The order of atomic operations is known not to matter, as in CLSmith's programs.
+---@field has_hard_inputs? boolean The first trial's inputs may be negative or extreme, as those of later trials are.
+---@field run_limit? number Seconds for each run of the first trial, after which it is not tried again.
 
 ---@class cldrive.VoteTrial: cldrive.TrialContext
 ---@field plan cldrive.Plan
 ---@field first? cldrive.Decision That of the first trial, if this is a later one.
 ---@field ballots cldrive.Ballot[]
 ---@field notes string[]
+---@field reference? cldrive.Ballot
+---@field common_failure? cldrive.Ballot One of a failure that most voters share.
 ---@field screened? { fault?: cldrive.Excuse, method?: string }
 local Trial = {}
 Trial.__index = Trial
@@ -82,10 +87,10 @@ local function set_votes(ballots, vote)
   for _, ballot in ipairs(ballots) do ballot.vote = vote end
 end
 
----How long a run may take in a later trial; nil in the first.
+---How long a run may take, where that is not simply the timeout.
 ---@param position? integer The voter's. Without it, the limit is for the slowest.
 function Trial:limit(position)
-  if not self.first then return nil end
+  if not self.first then return self.run_limit end
 
   local seconds = 0
   for index, ballot in ipairs(self.first.ballots) do
@@ -207,9 +212,9 @@ function Trial:find_nondeterminism(ballots)
       local difference = again.vote == "agrees" and results.mismatches(again, ballot)[1]
       voters.release { again }
       if difference then
-        return { reason = "nondeterministic", message = ("%s[%d]%s is %s and then %s in %s, from the same inputs"):format(
-          difference.name, difference.index, difference.member, difference.values[2], difference.values[1],
-          label_of(ballot)) }
+        local message = ("%s[%d]%s is %s and then %s in %s, from the same inputs"):format(difference.name,
+          difference.index, difference.member, difference.values[2], difference.values[1], label_of(ballot))
+        return { reason = "nondeterministic", message = message }
       end
     end
   end
@@ -229,14 +234,16 @@ function Trial:find_dependence()
 
   local name = code:match("[%w_]*sub_group_[%w_]*") or code:match("get_num_sub_groups")
     or self.reading:device_macro(self.kernel.name)
-  if name then return { reason = "device_dependent", message = ("its code depends on the device, by %s"):format(name) } end
-  return nil
+  if not name then return nil end
+  return { reason = "device_dependent", message = "its code depends on the device, by " .. name }
 end
 
 local function voters_of(ballots)
   -- A simulator builds fastest.
   local list = {}
-  for _, ballot in ipairs(ballots) do table.insert(list, ballot.voter:is_simulator() and 1 or #list + 1, ballot.voter) end
+  for _, ballot in ipairs(ballots) do
+    table.insert(list, ballot.voter:is_simulator() and 1 or #list + 1, ballot.voter)
+  end
   return list
 end
 
@@ -285,7 +292,7 @@ function Trial:judge_differences(agreeing, differing)
 
   local kind, message = explanation[1], explanation[2].mismatches[1].message
   if kind == "rounding" then
-    return "TOO_SENSITIVE", { message = "rounding alone changes its results as much as the drivers differ: " .. message }
+    return "TOO_SENSITIVE", { message = "rounding alone moves its results as far as they differ: " .. message }
   end
   return "SET_ASIDE", { reason = "undefined",
     message = "it calls a function with arguments for which OpenCL defines no result: " .. message }
@@ -301,7 +308,8 @@ function Trial:conclude(verdict, why)
   end
 
   local decision = { verdict = verdict, reason = why.reason, message = why.message, ballots = self.ballots,
-    accused = accused, reference = self.reference, plan = self.plan, notes = self.notes }
+    accused = accused, reference = self.reference, plan = self.plan, notes = self.notes,
+    is_unchecked = self.screened ~= nil and not self.screened.method }
   local first = accused[1]
   if first then
     local detail = first.vote == "wrong_result" and first.mismatches[1].message or first.record.message
@@ -341,18 +349,21 @@ function Trial:decide()
   local passed = self:having("agrees")
   self.reference = passed[1]
   local fault = self.screened and self.screened.fault
-  if not fault then self:excuse_failures() end
   if fault then
     set_votes(self:having("build_failure"), "abstains")
     set_votes(self:having("timeout"), "abstains")
     return self:set_aside(fault)
   end
+
+  self:excuse_failures()
   if not passed[1] or self.common_failure then return self:set_aside(self:too_few_excuse()) end
 
   local agreeing, differing = results.split(passed)
   self.reference = agreeing[1]
   local has_failed_run = self:having("runtime_crash")[1]
-  for _, ballot in ipairs(self:having("timeout")) do has_failed_run = has_failed_run or ballot.record.stage ~= "build" end
+  for _, ballot in ipairs(self:having("timeout")) do
+    has_failed_run = has_failed_run or ballot.record.stage ~= "build"
+  end
 
   local excuse = (differing[1] or has_failed_run) and self:find_excuse(agreeing, differing)
   if excuse then return self:set_aside(excuse) end

@@ -30,7 +30,7 @@ __attribute__((reqd_work_group_size(4, 1, 1))) kernel void fours(global float *a
 
 local function run(flags, options) return command.run(SOURCE, "compare " .. flags, options) end
 local function agree(flags, options)
-  assert.equal("PASS: the results agree\n", (command.output(SOURCE, "compare " .. flags, options)))
+  assert.matches("^PASS: the results agree\n", (command.output(SOURCE, "compare " .. flags, options)))
 end
 
 describe("a comparison", function()
@@ -119,6 +119,6 @@ describe("a comparison whose two sides come to the same", function()
   it("says so", function()
     if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     assert.matches("both sides are the same launch", run("-k twice -d first -d second --sanitize").stderr)
-    assert.equal("", run("-k twice -l 1 -l 2").stderr)
+    assert.not_matches("same launch", run("-k twice -l 1 -l 2").stderr)
   end)
 end)
