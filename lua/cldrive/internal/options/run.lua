@@ -115,6 +115,9 @@ group("Inputs", {
     help = "the global offset, at which get_global_id begins (default: 0)",
     record = "without_plan", per_side = true },
 
+  { name = "clsmith", flags = "--clsmith", kind = "switch",
+    help = "take -g and -l from the source's first line, and give a CLSmith program the inputs of its launcher" },
+
   { name = "fit", flags = "--fit", kind = "switch",
     help = "find sizes and inputs with which the kernel does real work in bounds, and print them as flags",
     record = "without_plan" },
@@ -160,7 +163,7 @@ group("Expected results", {
   { name = "expect", flags = "--expect", kind = "assignments", value = "NAME=VALUE",
     help = "fail with MISMATCH unless an argument ends as this: a comma list, one number for all, or @FILE",
     doc = "what arguments must hold after the run, by name or position; otherwise the outcome is `MISMATCH`",
-    resume = "elsewhere", replay = true, needs_run = true },
+    resume = "elsewhere", replay = true },
 
   { name = "ulp", flags = "--ulp", kind = "integer", value = "N",
     help = "floats agree when they are at most N steps of their type apart",
