@@ -71,6 +71,7 @@ function core.wait_workers(workers, timeout) end
 ---@field units? { source: string, name?: string, options?: string }[]
 ---@field check_bounds? boolean Make a checked build, and launch that.
 ---@field check_races? boolean The same, and find data races too.
+---@field check_arithmetic? boolean The same, and find signed overflow and invalid conversions too.
 ---@field counts? boolean The same, and count what a launch does.
 ---@field max_iterations? integer With checks: how many loop iterations one work-item may make.
 ---@field binary? boolean For "build": ask for the reply's `binary`.
@@ -159,6 +160,8 @@ function core.wait_workers(workers, timeout) end
 ---| "misaligned"
 ---| "division_by_zero"
 ---| "endless_loop"
+---| "signed_overflow"
+---| "invalid_conversion"
 
 ---@class opencl.Finding
 ---@field kind opencl.FindingKind

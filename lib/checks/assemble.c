@@ -17,6 +17,7 @@ EMBED(clobj_state_text, "runtime/state.cl");
 EMBED(clobj_counts_text, "runtime/counts.cl");
 EMBED(clobj_races_text, "runtime/races.cl");
 EMBED(clobj_bounds_text, "runtime/bounds.cl");
+EMBED(clobj_arithmetic_text, "runtime/arithmetic.cl");
 EMBED(clobj_loops_text, "runtime/loops.cl");
 EMBED(clobj_barriers_text, "runtime/barriers.cl");
 EMBED(clobj_kernel_text, "runtime/kernel.cl");
@@ -200,6 +201,8 @@ static void write_runtime(const clobj_checked_source *source, FILE *out) {
   if (source->finds_races)
     fputs(clobj_races_text, out);
   fputs(clobj_bounds_text, out);
+  if (source->checks_arithmetic)
+    fputs(clobj_arithmetic_text, out);
   fputs(clobj_loops_text, out);
   fputs(clobj_barriers_text, out);
   fputs(clobj_kernel_text, out);

@@ -15,9 +15,9 @@ static _Thread_local struct {
 const clobj_fault *clobj_last_fault(void) { return &last.fault; }
 
 const char *clobj_fault_kind_name(clobj_fault_kind kind) {
-  static const char *const names[] = {"out_of_bounds",    "null_pointer", "misaligned",
-                                      "division_by_zero", "endless_loop", "barrier_divergence",
-                                      "data_race"};
+  static const char *const names[] = {"out_of_bounds",    "null_pointer",    "misaligned",
+                                      "division_by_zero", "endless_loop",    "barrier_divergence",
+                                      "data_race",        "signed_overflow", "invalid_conversion"};
   return (size_t)kind < COUNT_OF(names) ? names[kind] : NULL;
 }
 
@@ -88,6 +88,12 @@ static void describe(const clobj_launch_result *result, const clobj_site *site,
   if (site->kind == CLOBJ_SITE_DIVISION) {
     fault->kind = CLOBJ_FAULT_DIVISION_BY_ZERO;
     snprintf(text, room, "divided an integer by zero");
+  } else if (site->kind == CLOBJ_SITE_OVERFLOW) {
+    fault->kind = CLOBJ_FAULT_SIGNED_OVERFLOW;
+    snprintf(text, room, "computed a number that %s cannot hold", site->text);
+  } else if (site->kind == CLOBJ_SITE_CONVERSION) {
+    fault->kind = CLOBJ_FAULT_INVALID_CONVERSION;
+    snprintf(text, room, "converted a NaN, or a number out of range, to %s", site->text);
   } else if (site->kind == CLOBJ_SITE_LOOP) {
     fault->kind = CLOBJ_FAULT_ENDLESS_LOOP;
     snprintf(text, room,

@@ -87,6 +87,7 @@ static clobj_status write_text(rewriting *job, const clobj_unit *expanded,
 clobj_status clobj_rewrite(const clobj_unit *unit, const clobj_target *target, unsigned checks,
                            clobj_checked_source *checked, clobj_error *error) {
   *checked = (clobj_checked_source){.finds_races = checks & CLOBJ_CHECK_RACES,
+                                    .checks_arithmetic = checks & CLOBJ_CHECK_ARITHMETIC,
                                     .counts = checks & CLOBJ_CHECK_COUNTS};
   if (strcasestr(unit->options, "-cl-std=CLC++"))
     return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED, "C++ for OpenCL cannot be checked");

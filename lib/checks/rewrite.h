@@ -27,6 +27,8 @@ typedef enum clobj_site_kind {
   CLOBJ_SITE_ACCESS,
   CLOBJ_SITE_IMAGE_WRITE,
   CLOBJ_SITE_DIVISION,
+  CLOBJ_SITE_OVERFLOW, /* of this and the next, `text` is the type of the result */
+  CLOBJ_SITE_CONVERSION,
   CLOBJ_SITE_LOOP,
   CLOBJ_SITE_BARRIER,
   CLOBJ_SITE_GROUP_CALL, /* of a function that has a barrier, or that a group calls together */
@@ -110,7 +112,7 @@ typedef struct clobj_function {
 } clobj_function;
 
 typedef struct clobj_checked_source {
-  bool finds_races, counts;
+  bool finds_races, counts, checks_arithmetic;
   char *text;    /* without the runtime */
   char *options; /* to build it with */
   bool has_global_variables;

@@ -238,6 +238,11 @@ void clobj_rewrite_value(rewriter *self, CXCursor expression);
 /* For an expression that needs no check of its own. */
 void clobj_rewrite_children(rewriter *self, CXCursor expression);
 
+/* ---- arithmetic.c ---- */
+
+/* Rewrites an operator or a cast if its arithmetic is checked, and says if it did. */
+bool clobj_rewrite_arithmetic(rewriter *self, CXCursor expression);
+
 /* ---- calls.c ---- */
 
 /* Returns the slot of the result's bounds, if that is a pointer. */

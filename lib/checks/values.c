@@ -107,6 +107,9 @@ void clobj_rewrite_value(rewriter *self, CXCursor expression) {
     return;
   }
 
+  if (clobj_rewrite_arithmetic(self, expression))
+    return;
+
   CXCursor operand = clobj_operand(expression);
   switch (expression.kind) {
   case CXCursor_BinaryOperator:

@@ -39,6 +39,7 @@ static bool is_checked(const worker_build *self) { return self->checks != 0; }
 static unsigned requested_checks(json_object *request) {
   return (clobj_member_flag(request, "check_bounds") ? CLOBJ_CHECK_BOUNDS : 0) |
          (clobj_member_flag(request, "check_races") ? CLOBJ_CHECK_RACES : 0) |
+         (clobj_member_flag(request, "check_arithmetic") ? CLOBJ_CHECK_ARITHMETIC : 0) |
          (clobj_member_flag(request, "counts") ? CLOBJ_CHECK_COUNTS : 0);
 }
 

@@ -15,9 +15,12 @@ typedef enum clobj_check {
   /* A program that cannot be checked is built all the same; see clobj_program_unchecked_reason.
    * Without this, its build fails with CLOBJ_ERROR_UNSUPPORTED. */
   CLOBJ_CHECK_IF_POSSIBLE = 1 << 1,
-  /* Each of these two includes CLOBJ_CHECK_BOUNDS. */
+  /* Each of the rest includes CLOBJ_CHECK_BOUNDS. */
   CLOBJ_CHECK_RACES = 1 << 2,
-  CLOBJ_CHECK_COUNTS = 1 << 3 /* see clobj_kernel_counts */
+  CLOBJ_CHECK_COUNTS = 1 << 3, /* see clobj_kernel_counts */
+  /* Overflow of a scalar int or long in +, - and *, and a conversion of a scalar float to an
+   * integer type that cannot hold it. Such operations are then left out of the counts. */
+  CLOBJ_CHECK_ARITHMETIC = 1 << 4
 } clobj_check;
 
 /* How many iterations one work-item may make, over all of its loops, in a checked kernel. */
@@ -69,7 +72,9 @@ typedef enum clobj_fault_kind {
   CLOBJ_FAULT_DIVISION_BY_ZERO,
   CLOBJ_FAULT_ENDLESS_LOOP,
   CLOBJ_FAULT_BARRIER_DIVERGENCE,
-  CLOBJ_FAULT_DATA_RACE
+  CLOBJ_FAULT_DATA_RACE,
+  CLOBJ_FAULT_SIGNED_OVERFLOW,
+  CLOBJ_FAULT_INVALID_CONVERSION
 } clobj_fault_kind;
 
 /* The first fault of a launch's lowest work-item that has one. Later releases may add members at

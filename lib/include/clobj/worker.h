@@ -29,6 +29,7 @@
  *   check_bounds    boolean  Make a checked build, and launch that; see checks.h. If the source
  *                            cannot be checked, the reply is CLOBJ_ERROR_UNSUPPORTED.
  *   check_races     boolean  The same, and find data races too.
+ *   check_arithmetic  boolean  The same, and find signed overflow and invalid conversions too.
  *   counts          boolean  The same, and count what a launch does.
  *   max_iterations  size     With checks: in place of CLOBJ_DEFAULT_MAX_ITERATIONS.
  *

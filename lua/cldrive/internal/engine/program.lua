@@ -17,6 +17,7 @@ local signature = require "cldrive.internal.engine.signature"
 ---@field sanitize? boolean
 ---@field check_bounds? boolean It is also true with either of the next two.
 ---@field check_races? boolean
+---@field check_arithmetic? boolean Only a vote asks for this.
 ---@field counts? boolean
 ---@field max_iterations? integer
 ---@field device opencl.WorkerDevice
@@ -149,7 +150,7 @@ end
 function program.request(self, action)
   local request = { action = action, device = self.choice, sanitize = self.sanitize,
     check_bounds = self.check_bounds, check_races = self.check_races, counts = self.counts,
-    max_iterations = self.max_iterations,
+    check_arithmetic = self.check_arithmetic, max_iterations = self.max_iterations,
     source = self.unit.text, name = program.name(self), options = self.unit.options }
   for key, value in pairs(self.parts or {}) do request[key] = value end
   return request
@@ -164,7 +165,7 @@ end
 function program.build(original, session, settings)
   local self = { origin = original.origin, unit = original.unit, session = session, choice = sessions.choice(settings),
     check_bounds = settings.check_bounds or settings.check_races or settings.counts,
-    check_races = settings.check_races, counts = settings.counts,
+    check_races = settings.check_races, counts = settings.counts, check_arithmetic = settings.check_arithmetic,
     sanitize = settings.sanitize, max_iterations = settings.max_iterations,
     seconds = 0 }
   self.parts = original.parts

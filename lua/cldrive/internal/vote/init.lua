@@ -170,7 +170,9 @@ end
 function Vote:note_unused_inputs()
   if not self.used_inputs or self.result.resumed > 0 then return end
   for key in pairs(self.settings.args or {}) do
-    if not self.used_inputs[key] then table.insert(self.result.notes, ("no kernel has an argument '%s'"):format(key)) end
+    if not self.used_inputs[key] then
+      table.insert(self.result.notes, ("no kernel has an argument '%s'"):format(key))
+    end
   end
 end
 

@@ -24,7 +24,7 @@ local REASONS = { OUT_OF_BOUNDS = "out_of_bounds", DATA_RACE = "data_race", BARR
   UNINITIALIZED = "uninitialized" }
 -- The faults of a checked launch whose outcome does not say what they are.
 local IS_OWN_REASON = { endless_loop = true, division_by_zero = true, signed_overflow = true,
-  invalid_conversion = true }
+  invalid_conversion = true, data_race = true, barrier_divergence = true }
 
 ---@class cldrive.Screening
 ---@field session cldrive.Session

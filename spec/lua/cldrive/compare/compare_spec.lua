@@ -115,6 +115,58 @@ describe("a comparison", function()
   end)
 end)
 
+describe("a comparison with harder inputs", function()
+  local HALVES = [=[
+#define I get_global_id(0)
+kernel void divide(global int *a) { a[I] /= 2; }
+kernel void shift(global int *a) { a[I] >>= 1; }
+kernel void scalar_divide(global int *a, int x) { a[I] = x / 2; }
+kernel void scalar_shift(global int *a, int x) { a[I] = x >> 1; }
+kernel void gather(global int *at, global float *in, global float *out) { out[I] = fabs(in[at[I]]); }
+kernel void plain(global int *at, global float *in, global float *out) { out[I] = in[at[I]]; }
+kernel void table1(global int *a) { int t[2] = {5, 5}, u[64] = {1}; a[I] = t[a[I] % 2] + u[I]; }
+kernel void table2(global int *a) { a[I] = 5 + (I == 0); }
+kernel void inverse(global int *a) { a[I] = 1000 / a[I]; }]=]
+  local function compare(flags) return command.run(HALVES, "compare " .. flags) end
+
+  it("says which inputs an agreement covers", function()
+    assert.matches("covers only a=arange:64; --trials", compare("-k divide -k shift").stderr, 1, true)
+    assert.matches("covers 3 trials:\n    a=arange:64\n    a=normal:64\n    a=edge:64",
+      compare("-k divide -k divide --trials 3").stderr, 1, true)
+  end)
+
+  it("prints flags that repeat the first trial that differs", function()
+    for _, kernels in ipairs { "-k divide -k shift", "-k scalar_divide -k scalar_shift" } do
+      local result = compare(kernels .. " --trials 4")
+      local mismatch, flags = result.stdout:match("^(MISMATCH: [^\n]*\n)with ([^\n]*)\n$")
+      assert.equal(1, result.status)
+      assert.equal(mismatch, compare(kernels .. " " .. flags).stdout)
+    end
+  end)
+
+  it("leaves integers alone where they are indexes", function()
+    assert.matches("--arg at=arange:64 --arg in=normal:64", compare("-k gather -k plain --trials 2").stdout, 1, true)
+  end)
+
+  it("passes over inputs with which a kernel faults, also the first and also in a private array", function()
+    local result = compare("-k table1 -k table2 --trials 3")
+    assert.equal(0, result.status, result.stdout)
+    assert.matches("2 more passed over", result.stderr)
+    assert.equal(0, command.run(HALVES, "compare -k inverse -k inverse --trials 5", { driver = drivers.real }).status)
+  end)
+
+  it("prints both times and their ratio with --runs", function()
+    assert.matches("\ntime: [%d.]+ ms for the first, [%d.]+ ms for the second, ratio [%d.e+-]+\n$",
+      compare("-k divide -k shift --runs 3").stdout)
+  end)
+
+  it("takes a driver for each side", function()
+    local result = command.run("kernel void A(global int *a) { *a = *a / 2; }",
+      { "compare", "-g", "1", "--arg", "a=-3", "--driver", drivers.sound("a"), "--driver", drivers.planted })
+    assert.matches("a[0] is -1 in the first and -2 in the second", result.stdout, 1, true)
+  end)
+end)
+
 describe("a comparison whose two sides come to the same", function()
   it("says so", function()
     if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
