@@ -42,6 +42,17 @@ function cldrive.batch(options) return require("cldrive.internal.batch").run(opt
 ---@return cldrive.Comparison
 function cldrive.compare(options) return require("cldrive.internal.compare").run(options) end
 
+---Runs every kernel of some files on every driver and device with identical inputs, and names the odd one out.
+---@param options cldrive.VoteOptions
+---@return cldrive.VoteResult
+function cldrive.vote(options) return require("cldrive.internal.vote").run(options) end
+
+---Makes the source and the launch of a failing record small while the same failure stays, and writes a folder for a
+---bug report. It needs C-Vise.
+---@param options cldrive.ShrinkOptions
+---@return cldrive.ShrinkResult
+function cldrive.shrink(options) return require("cldrive.internal.shrink").run(options) end
+
 ---Searches a kernel's macros and local sizes for the fastest variant whose results are right.
 ---@param options cldrive.TuneOptions
 ---@return cldrive.TuneResult

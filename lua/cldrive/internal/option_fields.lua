@@ -9,7 +9,9 @@ local flags = require "cldrive.internal.options.flags"
 local kinds = require "cldrive.internal.options.kinds"
 local options = require "cldrive.internal.options"
 local paired_run = require "cldrive.internal.compare.paired_run"
+local shrink = require "cldrive.internal.shrink"
 local tune_options = require "cldrive.internal.tune.options"
+local vote_options = require "cldrive.internal.vote.options"
 
 -- `inherited` holds the rows of a class's parents. They are not listed again, unless the class changes them.
 local CLASSES = {
@@ -20,6 +22,8 @@ local CLASSES = {
   ["cldrive.BatchOptions"] = { rows = batch_options.rows, inherited = options.run },
   ["cldrive.CaptureOptions"] = { rows = capture_options.rows },
   ["cldrive.CompareOptions"] = { rows = compare.options, inherited = options.run },
+  ["cldrive.VoteOptions"] = { rows = vote_options.rows },
+  ["cldrive.ShrinkOptions"] = { rows = shrink.options },
   ["cldrive.TuneOptions"] = { rows = tune_options.rows, inherited = options.run },
 }
 

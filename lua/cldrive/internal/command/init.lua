@@ -25,6 +25,8 @@
 return {
   { name = "batch", summary = "run every kernel of many files, and write a record for each" },
   { name = "compare", summary = "run two kernels, devices or sets of build options on identical inputs" },
+  { name = "vote", summary = "run every kernel on every driver, and name the odd one out" },
+  { name = "shrink", summary = "make a failing kernel small, and write a bug report" },
   { name = "tune", summary = "search macros and local sizes for the fastest variant that is right" },
   { name = "capture", summary = "run an application, and write a record of each kernel that it launches" },
   { name = "replay", summary = "repeat the run that a JSON record describes" },
