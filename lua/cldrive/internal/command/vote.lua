@@ -27,12 +27,12 @@ local function main(given, streams)
   -- A CSV header is written with the first record, so that a vote that is refused prints nothing.
   local format = options.format(given)
   local pending_header, separator = prints_records and format.header or "", ""
-  given.on_record = function(record, is_news)
+  given.on_record = function(record, is_new)
     if prints_records then
       streams.write(pending_header .. format.encode(record))
       streams.flush()
       pending_header = ""
-    elseif is_news and record.verdict ~= "AGREE" then
+    elseif is_new and record.verdict ~= "AGREE" then
       say(summary.lines(record))
       separator = "\n"
     end

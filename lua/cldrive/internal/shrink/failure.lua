@@ -3,12 +3,12 @@
 -- A crash or a failed build must keep its stage and its signature. What a vote has blamed on a driver must win the same
 -- vote again, so that no step can bring in undefined behaviour.
 local check = require "opencl.check"
-local elections = require "cldrive.internal.vote.election"
+local source_votes = require "cldrive.internal.vote.source_vote"
 local harder = require "cldrive.internal.plan.harder"
 local launch = require "cldrive.internal.shrink.launch"
 local options = require "cldrive.internal.options"
 local programs = require "cldrive.internal.engine.program"
-local readings = require "cldrive.internal.vote.reading"
+local analyses = require "cldrive.internal.vote.static_analysis"
 local results = require "cldrive.internal.vote.results"
 local signature = require "cldrive.internal.vote.signature"
 local source_signature = require "cldrive.internal.engine.signature"
@@ -21,19 +21,19 @@ local failures = {}
 -- A candidate may have none of these warnings, unless the original has it too.
 local WARNINGS = { "implicit-function-declaration", "implicit-int", "int-conversion", "incompatible-pointer-types",
   "pointer-to-int-cast", "int-to-pointer-cast", "array-bounds", "division-by-zero", "null-dereference", "format",
-  "zero-length-array", "missing-declarations", "conditional-uninitialized", table.unpack(readings.UNDEFINED) }
+  "zero-length-array", "missing-declarations", "conditional-uninitialized", table.unpack(analyses.UNDEFINED) }
 
 local MAX_REFERENCES = 2
 local NO_OPTIMIZATION = "%s*%-cl%-opt%-disable"
 
 ---A source and a launch that have the failure.
----@class cldrive.Evidence
+---@class cldrive.FailingCase
 ---@field text string
 ---@field record cldrive.Record|cldrive.VoteRecord Of the run that failed. It still has its values.
 ---@field voter cldrive.Voter The one that made that run.
 ---@field kernel? cldrive.Kernel
 ---@field plan? cldrive.Plan Nil for a source that fails before any launch is known.
----@field reference? cldrive.Ballot A run that is right, on another configuration.
+---@field reference? cldrive.Answer A run that is right, on another configuration.
 
 ---@class cldrive.Failure
 ---@field session cldrive.Session
@@ -60,10 +60,10 @@ function Failure:is_same(record)
 end
 
 ---Runs the suspect alone.
----@return cldrive.Ballot?
+---@return cldrive.Answer?
 function Failure:ask_suspect(settings, plan)
   local voter = voters.create(self.session, self.suspect, settings)
-  if voter.job.built.failure then return voter:failed_ballot(self.original.plan.kernel, plan) end
+  if voter.job.built.failure then return voter:failed_answer(self.original.plan.kernel, plan) end
 
   self.why_not = "the source builds"
   if not plan or not voter:kernel(plan.kernel) then return nil end
@@ -71,38 +71,38 @@ function Failure:ask_suspect(settings, plan)
 end
 
 ---A quick test that most candidates fail, which saves a whole vote on them.
-function Failure:may_win_vote(settings, plan)
+function Failure:may_have_failure(settings, plan)
   -- A hang is slow to see, so it is looked for only once.
   if self.vote == "timeout" then return true end
 
-  local ballot = self:ask_suspect(settings, plan)
-  if not ballot or not self:is_same(ballot.record) then return false end
+  local answer = self:ask_suspect(settings, plan)
+  if not answer or not self:is_same(answer.record) then return false end
   if not has_difference(self.vote) then return true end
 
   self.why_not = "the results agree"
   local voter = voters.create(self.session, self.references[1], settings)
   local reference = voter:kernel(plan.kernel) and voter:run(plan, settings.timeout)
-  local differs = reference and reference.vote == "agrees" and results.mismatches(ballot, reference)[1] ~= nil
-  voters.release { ballot, reference }
+  local differs = reference and reference.vote == "agrees" and results.mismatches(answer, reference)[1] ~= nil
+  voters.release { answer, reference }
   return differs
 end
 
----@return cldrive.Evidence?
-function Failure:hold_vote(settings, plan)
-  local panel = table.move(self.references, 1, #self.references, 1, {})
-  table.insert(panel, self.suspect)
-  local context = elections.open(self.session, panel, settings):context(plan.kernel)
+---@return cldrive.FailingCase?
+function Failure:run_vote(settings, plan)
+  local voting = table.move(self.references, 1, #self.references, 1, {})
+  table.insert(voting, self.suspect)
+  local context = source_votes.open(self.session, voting, settings):context(plan.kernel)
   if not context.kernel then return nil end
 
   context.run_limit, context.has_hard_inputs = settings.timeout, self.original.trials ~= 1
-  local decision = trials.hold(context, plan)
-  local ballot = decision.ballots[#panel]
+  local decision = trials.run(context, plan)
+  local answer = decision.answers[#voting]
   self.why_not = ("the verdict is %s: %s"):format(decision.verdict, decision.message)
 
-  local is_odd_one = ballot.vote == self.vote or (has_difference(self.vote) and decision.verdict == "NO_MAJORITY")
-  for position = 1, #self.references do is_odd_one = is_odd_one and decision.ballots[position].vote == "agrees" end
-  if not is_odd_one or decision.is_unchecked or not self:is_same(ballot.record) then return nil end
-  return { record = vote_records.create(decision, plan.kernel), voter = ballot.voter, reference = decision.reference }
+  local is_odd_one = answer.vote == self.vote or (has_difference(self.vote) and decision.verdict == "NO_MAJORITY")
+  for position = 1, #self.references do is_odd_one = is_odd_one and decision.answers[position].vote == "agrees" end
+  if not is_odd_one or decision.is_unchecked or not self:is_same(answer.record) then return nil end
+  return { record = vote_records.create(decision, plan.kernel), voter = answer.voter, reference = decision.reference }
 end
 
 ---Parses a candidate, and returns its kernel. Returns false if it has a new error or warning.
@@ -110,7 +110,7 @@ end
 function Failure:parse(program)
   if not self.warnings then return nil end
 
-  local errors, source = readings.create(program):errors(self.warnings)
+  local errors, source = analyses.create(program):errors(self.warnings)
   self.why_not = errors[1] or "the source no longer has the kernel"
   if not source then return false end
 
@@ -121,10 +121,10 @@ function Failure:parse(program)
   return false
 end
 
----Returns the evidence if a source has the failure with a launch.
+---Returns the failing case if a source has the failure with a launch.
 ---@param text string
 ---@param plan cldrive.Plan? It may have inputs for parameters that the kernel has lost.
----@return cldrive.Evidence?
+---@return cldrive.FailingCase?
 function Failure:try(text, plan)
   if not text:find(self.original.plan.kernel or "%S") then return nil end
   local settings = options.merge(self.settings, { source = text })
@@ -138,18 +138,18 @@ function Failure:try(text, plan)
     if not plan then return nil end
   end
 
-  local evidence
+  local case
   if not self.references[1] then
-    local ballot = self:ask_suspect(settings, plan)
-    evidence = ballot and self:is_same(ballot.record) and { record = ballot.record, voter = ballot.voter } or nil
-  elseif self:may_win_vote(settings, plan) then
-    evidence = self:hold_vote(settings, plan)
+    local answer = self:ask_suspect(settings, plan)
+    case = answer and self:is_same(answer.record) and { record = answer.record, voter = answer.voter } or nil
+  elseif self:may_have_failure(settings, plan) then
+    case = self:run_vote(settings, plan)
   end
-  if not evidence then return nil end
+  if not case then return nil end
 
-  evidence.text, evidence.plan = text, plan
-  evidence.kernel = evidence.voter:kernel(self.original.plan.kernel) or kernel
-  return evidence
+  case.text, case.plan = text, plan
+  case.kernel = case.voter:kernel(self.original.plan.kernel) or kernel
+  return case
 end
 
 ---Whether the failure comes before the kernel runs, so that its inputs do not matter.
@@ -164,13 +164,13 @@ function Failure:limit_time(seconds) self.settings.timeout = harder.timeout(self
 
 ---The warnings that a source does not have, or nil if it has an error.
 local function absent_warnings(program)
-  local reading = readings.create(program)
-  if not reading:errors(WARNINGS)[1] then return WARNINGS end
-  if reading:errors({})[1] then return nil end
+  local analysis = analyses.create(program)
+  if not analysis:errors(WARNINGS)[1] then return WARNINGS end
+  if analysis:errors({})[1] then return nil end
 
   local absent = {}
   for _, warning in ipairs(WARNINGS) do
-    if not reading:errors({ warning })[1] then table.insert(absent, warning) end
+    if not analysis:errors({ warning })[1] then table.insert(absent, warning) end
   end
   return absent
 end

@@ -56,7 +56,7 @@ shrink.options = {
 ---@class cldrive.Shrinking
 ---@field settings table
 ---@field failure cldrive.Failure
----@field best cldrive.Evidence
+---@field best cldrive.FailingCase
 ---@field rejected table<string, true> The digests of the sources that have been tried in vain with the best launch.
 ---@field tries integer
 ---@field started number
@@ -89,13 +89,13 @@ end
 ---@return boolean
 function Shrinking:try(text, plan)
   self.tries = self.tries + 1
-  local evidence = self.failure:try(text, plan)
-  if evidence then
-    self.best = evidence
-    report.write(self.settings.output, evidence)
+  local case = self.failure:try(text, plan)
+  if case then
+    self.best = case
+    report.write(self.settings.output, case)
   end
   self:show_progress()
-  return evidence ~= nil
+  return case ~= nil
 end
 
 function Shrinking:reduce_launch()

@@ -45,11 +45,11 @@ local function differing_values(record, mismatches)
   return table.concat(lines, "\n")
 end
 
----@param evidence cldrive.Evidence
+---@param case cldrive.FailingCase
 ---@return string expected
 ---@return string seen
-local function expected_and_seen(evidence)
-  local record, others = evidence.record, {}
+local function expected_and_seen(case)
+  local record, others = case.record, {}
   for _, vote in ipairs(record.votes or {}) do
     if vote.vote == "agrees" then table.insert(others, ("%s (driver %s)"):format(vote.device, vote.version)) end
   end
@@ -57,7 +57,7 @@ local function expected_and_seen(evidence)
 
   if record.mismatches then
     return ("These results%s:\n\n%s"):format(elsewhere,
-        indented(differing_values(evidence.reference.record, record.mismatches))),
+        indented(differing_values(case.reference.record, record.mismatches))),
       ("%s.\n\n%s"):format(record.mismatches[1].message, indented(differing_values(record, record.mismatches)))
   end
 
@@ -65,12 +65,12 @@ local function expected_and_seen(evidence)
   return ("The source builds, and the kernel runs to its end%s."):format(elsewhere), indented(seen)
 end
 
----@param evidence cldrive.Evidence
+---@param case cldrive.FailingCase
 ---@return string
-local function readme(evidence)
-  local record, device = evidence.record, evidence.voter.job.built.device or {}
+local function readme(case)
+  local record, device = case.record, case.voter.job.built.device or {}
   local title = record.stage == "build" and TITLES_IN_COMPILER[record.outcome] or TITLES[record.outcome]
-  local expected, seen = expected_and_seen(evidence)
+  local expected, seen = expected_and_seen(case)
   local build_options = record.plan.build_options
 
   local lines = {
@@ -79,8 +79,8 @@ local function readme(evidence)
     ("- Driver: version %s (%s)"):format(record.driver or "unknown", device.platform_version or "unknown"),
     "- Host: " .. devices.host_os(),
     "- Build options: " .. (build_options == "" and "none" or "`" .. build_options .. "`"),
-    "- Launch: " .. (evidence.plan and "`" .. planner.flags(evidence.plan) .. "`" or "none"), "",
-    "## Kernel", "", indented(evidence.text), "",
+    "- Launch: " .. (case.plan and "`" .. planner.flags(case.plan) .. "`" or "none"), "",
+    "## Kernel", "", indented(case.text), "",
     "## Expected", "", expected, "",
     "## Seen", "", seen, "",
     "## To repeat it", "",
@@ -91,40 +91,40 @@ local function readme(evidence)
 end
 
 ---The results with which the reproducer compares its own, so that it fails while the bug is there.
----@param evidence cldrive.Evidence
+---@param case cldrive.FailingCase
 ---@return table<integer, cldrive.cgen.Expected>
-local function expected_values(evidence)
+local function expected_values(case)
   local expected = {}
-  for _, found in ipairs(evidence.record.mismatches or {}) do
-    for position, arg in ipairs(evidence.reference.record.args) do
+  for _, found in ipairs(case.record.mismatches or {}) do
+    for position, arg in ipairs(case.reference.record.args) do
       if arg.name == found.name then
-        expected[position] = { values = arg.values, tolerances = results.tolerance(evidence.reference, position) }
+        expected[position] = { values = arg.values, tolerances = results.tolerance(case.reference, position) }
       end
     end
   end
   return expected
 end
 
----@param evidence cldrive.Evidence
+---@param case cldrive.FailingCase
 ---@return string
-local function reproducer_text(evidence)
-  local voter, record = evidence.voter, evidence.record
+local function reproducer_text(case)
+  local voter, record = case.voter, case.record
   local settings = { driver = voter.settings.driver }
   if record.outcome == "TIMEOUT" then settings.timeout = voter.settings.timeout end
-  local has_launch = evidence.plan ~= nil and evidence.kernel ~= nil
+  local has_launch = case.plan ~= nil and case.kernel ~= nil
 
-  return reproducer.write(voter.job.unbuilt, settings, evidence.plan or record.plan, {
-    kernel = evidence.kernel, compile_only = not has_launch, expected = expected_values(evidence),
+  return reproducer.write(voter.job.unbuilt, settings, case.plan or record.plan, {
+    kernel = case.kernel, compile_only = not has_launch, expected = expected_values(case),
     choice = { platform = record.platform } })
 end
 
 ---Writes the files, or replaces them.
 ---@param folder string
----@param evidence cldrive.Evidence
-function report.write(folder, evidence)
-  local record_text = records.to_json(evidence.record) .. "\n"
-  local files = { ["reproducer.c"] = reproducer_text(evidence), ["record.json"] = record_text,
-    ["README.md"] = readme(evidence), ["kernel.cl"] = evidence.text }
+---@param case cldrive.FailingCase
+function report.write(folder, case)
+  local record_text = records.to_json(case.record) .. "\n"
+  local files = { ["reproducer.c"] = reproducer_text(case), ["record.json"] = record_text,
+    ["README.md"] = readme(case), ["kernel.cl"] = case.text }
   for name, text in pairs(files) do replace_file(folder .. "/" .. name, text) end
 end
 

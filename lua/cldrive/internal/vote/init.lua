@@ -6,7 +6,7 @@ local check = require "opencl.check"
 local completed = require "cldrive.internal.batch.completed"
 local configurations = require "cldrive.internal.vote.configurations"
 local drivers = require "cldrive.internal.options.drivers"
-local elections = require "cldrive.internal.vote.election"
+local source_votes = require "cldrive.internal.vote.source_vote"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local journal = require "cldrive.internal.jobs.journal"
 local options = require "cldrive.internal.options"
@@ -35,13 +35,13 @@ local voters = require "cldrive.internal.vote.voter"
 local vote = {}
 
 -- To batch/completed.lua, all the configurations together are one device, and there is one size. These are their keys.
-local PANEL_KEY, SIZE_KEY = "vote", "size"
+local DEVICE_KEY, SIZE_KEY = "vote", "size"
 
 ---@class cldrive.VoteRun
 ---@field settings table
 ---@field result cldrive.VoteResult
 ---@field groups table<string, cldrive.FailureGroup>
----@field panel cldrive.BatchDevice
+---@field voting cldrive.BatchDevice
 ---@field size cldrive.BatchSize
 ---@field completed cldrive.Completed
 ---@field journal? cldrive.Journal
@@ -67,14 +67,14 @@ end
 function Vote:add_record(record, run)
   record.instance, record.tag = run.file.instance, self.completed:tag(run)
   if self.journal then self.journal:add(record) end
-  local is_news = summary.add(self.result, record, self.groups)
+  local is_new = summary.add(self.result, record, self.groups)
   self.result.written = self.result.written + 1
 
   if self.result.records then table.insert(self.result.records, record) end
   if self.settings.on_record then
     -- The callback may print.
     self.progress:clear()
-    self.settings.on_record(record, is_news)
+    self.settings.on_record(record, is_new)
   end
 end
 
@@ -86,10 +86,10 @@ local function unreadable_record(program, settings)
   return record
 end
 
----Returns the names of the kernels to vote on, or else an excuse if the source has built anywhere.
----@param election cldrive.Election
-local function select_kernels(election)
-  local names, wanted = election:kernel_names(), election.settings.kernel
+---Returns the names of the kernels to vote on, or else an exclusion if the source has built anywhere.
+---@param source_vote cldrive.SourceVote
+local function select_kernels(source_vote)
+  local names, wanted = source_vote:kernel_names(), source_vote.settings.kernel
   if not wanted or not names[1] then return names end
 
   for _, name in ipairs(names) do
@@ -99,28 +99,28 @@ local function select_kernels(election)
 end
 
 ---Votes on one kernel. A plain Lua error is a bug in cldrive, and must not end a vote on thousands.
----@param election cldrive.Election
+---@param source_vote cldrive.SourceVote
 ---@param name string
 ---@return cldrive.Decision
-function Vote:decide(election, name)
-  local context = election:context(name)
+function Vote:decide(source_vote, name)
+  local context = source_vote:context(name)
   self.used_inputs = self.used_inputs or {}
   for key in pairs(planner.inputs_of(context.kernel, self.settings.args) or {}) do self.used_inputs[key] = true end
 
-  local ok, decision = pcall(election.decide, election, name)
+  local ok, decision = pcall(source_vote.decide, source_vote, name)
   if ok then return decision end
 
   check.raise_if_interrupted(decision)
   if core.is_error(decision) then error(decision, 0) end
-  local excuse = { reason = "unsupported", message = "internal error in cldrive: " .. tostring(decision) }
-  return trials.without_plan(context, name, excuse)
+  local exclusion = { reason = "unsupported", message = "internal error in cldrive: " .. tostring(decision) }
+  return trials.without_plan(context, name, exclusion)
 end
 
 ---@param session cldrive.Session
 ---@param file cldrive.VoteFile
 function Vote:run_task(session, file)
   local program, source_digest = self.completed:read_source(file)
-  local whole_file = { file = file, source_digest = source_digest, device = self.panel }
+  local whole_file = { file = file, source_digest = source_digest, device = self.device }
   if program.failure then
     local settings = configurations.settings(self.result.configurations[1], self.settings)
     self:add_record(unreadable_record(program, settings), whole_file)
@@ -128,18 +128,18 @@ function Vote:run_task(session, file)
     return
   end
 
-  local election = elections.open(session, self.result.configurations, sources.settings(file, self.settings))
-  local names, excuse = select_kernels(election)
+  local source_vote = source_votes.open(session, self.result.configurations, sources.settings(file, self.settings))
+  local names, exclusion = select_kernels(source_vote)
   if not names[1] then
-    self:add_record(vote_records.create(trials.without_plan(election:context(), nil, excuse)), whole_file)
+    self:add_record(vote_records.create(trials.without_plan(source_vote:context(), nil, exclusion)), whole_file)
     self.progress.done = self.progress.done + 1
   end
 
   for number, name in ipairs(names) do
     local run = options.merge(whole_file, { size = self.size, kernel_number = number, kernel_count = #names })
     if not self.completed:has_run(run) then
-      local decision = self:decide(election, name)
-      voters.release(decision.ballots)
+      local decision = self:decide(source_vote, name)
+      voters.release(decision.answers)
       self:add_record(vote_records.create(decision, name), run)
     end
     self.progress.done = self.progress.done + 1 / #names
@@ -150,7 +150,7 @@ end
 function Vote:run_tasks(all_files)
   local tasks = {}
   for _, file in ipairs(all_files) do
-    if not self.completed:is_finished(file, self.panel, { self.size }) then table.insert(tasks, file) end
+    if not self.completed:is_finished(file, self.device, { self.size }) then table.insert(tasks, file) end
   end
   local bar <close> = progress.create(#tasks, "files", self.settings)
   self.progress = bar
@@ -187,7 +187,7 @@ local function as_one_device(list, settings)
       configuration.optimizations, drivers.identity(configuration.driver) })
     environments[#environments + 1] = configuration.environment
   end
-  return { key = PANEL_KEY, driver_version = fingerprint.of(parts), build_environment = table.concat(environments) }
+  return { key = DEVICE_KEY, driver_version = fingerprint.of(parts), build_environment = table.concat(environments) }
 end
 
 ---@param given cldrive.VoteOptions
@@ -202,8 +202,8 @@ function vote.run(given)
   if not settings.output and not settings.on_record then result.records = {} end
 
   local self = setmetatable({ settings = settings, result = result, groups = {}, size = { key = SIZE_KEY },
-    panel = as_one_device(result.configurations, settings) }, Vote)
-  self.completed = completed.create(vote_options.rows, settings, all_files, { self.panel }, { self.size })
+    device = as_one_device(result.configurations, settings) }, Vote)
+  self.completed = completed.create(vote_options.rows, settings, all_files, { self.device }, { self.size })
   sources.add_records(self.completed)
   if settings.output then
     local function keep(record) return self:add_earlier_record(record) end

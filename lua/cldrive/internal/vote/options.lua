@@ -4,7 +4,7 @@ local harder = require "cldrive.internal.plan.harder"
 local journal = require "cldrive.internal.jobs.journal"
 local options = require "cldrive.internal.options"
 local paired_run = require "cldrive.internal.compare.paired_run"
-local screenings = require "cldrive.internal.vote.screening"
+local fault_finders = require "cldrive.internal.vote.fault_finder"
 local vote_records = require "cldrive.internal.vote.record"
 
 ---What `cldrive.vote` takes.
@@ -36,7 +36,7 @@ vote.rows = options.join(
       group = "Inputs", help = "try N kinds of input: the fitted ones, and then normal, edge, full and more",
       resume = "always" },
     { name = "max_iterations", flags = "--max-iterations", kind = "integer", value = "N", min = 1,
-      default = screenings.DEFAULT_MAX_ITERATIONS, group = "Running",
+      default = fault_finders.DEFAULT_MAX_ITERATIONS, group = "Running",
       help = "a checked work-item that makes more loop iterations counts as endless" },
   },
   rows_named(batch_options.rows, "jobs timeout"),
@@ -45,7 +45,7 @@ vote.rows = options.join(
   {
     { name = "format", flags = "--format", kind = "choice", choices = { "json", "csv" }, group = "Output",
       help = "the format of the records, which without -o go to stdout", resume = "ignored" },
-    { name = "on_record", kind = "callback", type = "fun(record: cldrive.VoteRecord, is_news: boolean)",
+    { name = "on_record", kind = "callback", type = "fun(record: cldrive.VoteRecord, is_new: boolean)",
       help = "gets each new record, and false if it only repeats an earlier record's crash", resume = "ignored" },
   })
 

@@ -30,42 +30,42 @@ local vote_records = {}
 
 local HAS_SIGNATURE = { compiler_crash = true, runtime_crash = true, build_failure = true }
 
----@param ballot cldrive.Ballot
+---@param answer cldrive.Answer
 ---@return cldrive.RecordedVote
-local function recorded_vote(ballot)
-  local configuration, record = ballot.voter.configuration, ballot.record
-  local vote = { label = configuration.label, vote = ballot.vote, driver = configuration.driver,
+local function recorded_vote(answer)
+  local configuration, record = answer.voter.configuration, answer.record
+  local vote = { label = configuration.label, vote = answer.vote, driver = configuration.driver,
     version = configuration.version, platform = configuration.platform, device = configuration.device,
     device_id = configuration.device_id, optimizations = configuration.optimizations }
   if not record then return vote end
 
   vote.outcome = record.outcome
   if record.message ~= "" then vote.message = record.message end
-  if ballot.mismatches then vote.message = ballot.mismatches[1].message end
-  if HAS_SIGNATURE[ballot.vote] then vote.signature = signature.of(record) end
+  if answer.mismatches then vote.message = answer.mismatches[1].message end
+  if HAS_SIGNATURE[answer.vote] then vote.signature = signature.of(record) end
   return vote
 end
 
----The ballot whose run a decision's record describes.
+---The answer whose run a decision's record describes.
 ---@param decision cldrive.Decision
----@return cldrive.Ballot
-local function main_ballot(decision)
+---@return cldrive.Answer
+local function main_answer(decision)
   local with_record, differing
-  for _, ballot in ipairs(decision.ballots) do
-    with_record = with_record or ballot.record and ballot
-    differing = differing or ballot.vote == "differs" and ballot
+  for _, answer in ipairs(decision.answers) do
+    with_record = with_record or answer.record and answer
+    differing = differing or answer.vote == "differs" and answer
   end
-  return decision.accused[1] or differing or decision.reference or with_record or decision.ballots[1]
+  return decision.accused[1] or differing or decision.reference or with_record or decision.answers[1]
 end
 
 ---The record for a kernel that was set aside before it ran anywhere.
-local function record_without_run(ballot, name, decision)
+local function record_without_run(answer, name, decision)
   local outcomes = { endless_loop = "TIMEOUT", timeout = "TIMEOUT", barrier_divergence = "BARRIER_DIVERGENCE",
     out_of_bounds = "OUT_OF_BOUNDS", data_race = "DATA_RACE", uninitialized = "UNINITIALIZED",
     division_by_zero = "CRASH", no_kernel = "NO_KERNELS_IN_PROGRAM" }
   local failure = { outcome = outcomes[decision.reason] or "UNSUPPORTED_ARGUMENTS", message = decision.message }
 
-  local voter = ballot.voter
+  local voter = answer.voter
   local record = records.of_failure(voter.job.built, name, voter.settings, failure)
   if decision.plan then
     -- The replay must be as safe as the run that found the fault.
@@ -80,18 +80,18 @@ end
 ---@param name string? The kernel's.
 ---@return cldrive.VoteRecord
 function vote_records.create(decision, name)
-  local ballot = main_ballot(decision)
-  local record = ballot.record or record_without_run(ballot, name, decision) --[[@as cldrive.VoteRecord]]
+  local answer = main_answer(decision)
+  local record = answer.record or record_without_run(answer, name, decision) --[[@as cldrive.VoteRecord]]
 
   record.verdict, record.reason, record.explanation = decision.verdict, decision.reason, decision.message
-  record.configuration, record.mismatches = ballot.voter.configuration.label, ballot.mismatches
+  record.configuration, record.mismatches = answer.voter.configuration.label, answer.mismatches
   record.trials, record.passed_over = decision.trials, decision.passed_over
   record.flags = decision.plan and planner.flags(decision.plan)
   records.add_notes(record, decision.notes)
 
   record.accused, record.votes = {}, {}
   for position, accused in ipairs(decision.accused) do record.accused[position] = accused.voter.configuration.label end
-  for position, each in ipairs(decision.ballots) do record.votes[position] = recorded_vote(each) end
+  for position, each in ipairs(decision.answers) do record.votes[position] = recorded_vote(each) end
   return record
 end
 

@@ -1,4 +1,4 @@
--- Compares the results of ballots by value, and finds the majority.
+-- Compares the results of answers by value, and finds the majority.
 local mismatch = require "cldrive.internal.record.mismatch"
 local recipes = require "cldrive.internal.plan.recipe"
 
@@ -31,36 +31,36 @@ local function typical_magnitude(output, input)
   return magnitudes[(#magnitudes + 1) // 2] or 0
 end
 
----The tolerance for one argument of a ballot that passed: the user's, or else the default.
----@param ballot cldrive.Ballot
+---The tolerance for one argument of an answer that passed: the user's, or else the default.
+---@param answer cldrive.Answer
 ---@param position integer
 ---@return cldrive.Tolerances
-function results.tolerance(ballot, position)
-  local settings = ballot.voter.settings --[[@as cldrive.Tolerances]]
+function results.tolerance(answer, position)
+  local settings = answer.voter.settings --[[@as cldrive.Tolerances]]
   if settings.ulp or settings.rtol or settings.atol then
     return { ulp = settings.ulp, rtol = settings.rtol, atol = settings.atol }
   end
 
-  local record = ballot.record --[[@as cldrive.Record]]
+  local record = answer.record --[[@as cldrive.Record]]
   local output = record.args[position].values --[[@as opencl.Array]]
   local scalar = output.type.scalar
   if not scalar then return { ulp = DEFAULT_ULP, atol = SMALLEST_NORMAL_FLOAT } end
   if not EPSILONS[scalar] then return {} end
 
   local plan, ulp = record.plan, scalar == "half" and DEFAULT_HALF_ULP or DEFAULT_ULP
-  local input = recipes.array(plan.args[position], ballot.voter:kernel(plan.kernel).args[position], plan.seed, position)
+  local input = recipes.array(plan.args[position], answer.voter:kernel(plan.kernel).args[position], plan.seed, position)
   local absolute = ulp * EPSILONS[scalar] * typical_magnitude(output, input)
   if scalar == "float" then absolute = math.max(absolute, SMALLEST_NORMAL_FLOAT) end
   return { ulp = ulp, atol = absolute }
 end
 
----Returns an entry for each argument in which a ballot's results are beyond the tolerance of a reference's.
----@param ballot cldrive.Ballot
----@param reference cldrive.Ballot
+---Returns an entry for each argument in which an answer's results are beyond the tolerance of a reference's.
+---@param answer cldrive.Answer
+---@param reference cldrive.Answer
 ---@return cldrive.Mismatch[]
-function results.mismatches(ballot, reference)
-  local labels, found = { ballot.voter.configuration.label, reference.voter.configuration.label }, {}
-  for position, arg in ipairs(ballot.record.args) do
+function results.mismatches(answer, reference)
+  local labels, found = { answer.voter.configuration.label, reference.voter.configuration.label }, {}
+  for position, arg in ipairs(answer.record.args) do
     local expected = reference.record.args[position]
     if arg.digest ~= expected.digest then
       found[#found + 1] = mismatch.find(arg, expected.values --[[@as opencl.Array]],
@@ -70,19 +70,19 @@ function results.mismatches(ballot, reference)
   return found
 end
 
----Finds the ballot that the most others agree with, and gives each of the rest its `mismatches` and the vote "differs".
----Agreement within a tolerance is not transitive, so each ballot is tried as the centre.
----@param passed cldrive.Ballot[] At least one.
----@return cldrive.Ballot[] agreeing The centre comes first.
----@return cldrive.Ballot[] differing
+---Finds the answer that the most others agree with, and gives each of the rest its `mismatches` and the vote "differs".
+---Agreement within a tolerance is not transitive, so each answer is tried as the centre.
+---@param passed cldrive.Answer[] At least one.
+---@return cldrive.Answer[] agreeing The centre comes first.
+---@return cldrive.Answer[] differing
 function results.split(passed)
   local best, best_mismatches
   for _, centre in ipairs(passed) do
     local agreeing, mismatches = { centre }, {}
-    for _, ballot in ipairs(passed) do
-      if ballot ~= centre then
-        local found = results.mismatches(ballot, centre)
-        if found[1] then mismatches[ballot] = found else table.insert(agreeing, ballot) end
+    for _, answer in ipairs(passed) do
+      if answer ~= centre then
+        local found = results.mismatches(answer, centre)
+        if found[1] then mismatches[answer] = found else table.insert(agreeing, answer) end
       end
     end
 
@@ -91,11 +91,11 @@ function results.split(passed)
   end
 
   local differing = {}
-  for _, ballot in ipairs(passed) do
-    ballot.mismatches = best_mismatches[ballot]
-    if ballot.mismatches then
-      ballot.vote = "differs"
-      table.insert(differing, ballot)
+  for _, answer in ipairs(passed) do
+    answer.mismatches = best_mismatches[answer]
+    if answer.mismatches then
+      answer.vote = "differs"
+      table.insert(differing, answer)
     end
   end
   return best, differing

@@ -36,16 +36,16 @@ end
 ---@param result cldrive.VoteResult
 ---@param record cldrive.VoteRecord
 ---@param groups table<string, cldrive.FailureGroup> Those of the result, by their stage and signature.
----@return boolean is_news False if all that it shows is a failure that an earlier record has shown.
+---@return boolean is_new False if all that it shows is a failure that an earlier record has shown.
 function summary.add(result, record, groups)
   increment(result.counts, record.verdict)
   if record.reason then increment(result.reasons, record.reason) end
 
-  local is_counted, has_group, has_news = {}, false, false
+  local is_counted, has_group, has_new_failure = {}, false, false
   for _, vote in ipairs(record.votes) do
     result.votes[vote.label] = result.votes[vote.label] or {}
     increment(result.votes[vote.label], vote.vote)
-    has_news = has_news or vote.vote == "wrong_result" or vote.vote == "timeout"
+    has_new_failure = has_new_failure or vote.vote == "wrong_result" or vote.vote == "timeout"
 
     if vote.signature then
       local key = vote.vote .. " " .. vote.signature
@@ -53,7 +53,7 @@ function summary.add(result, record, groups)
         groups[key] = { vote = vote.vote, signature = vote.signature, labels = {}, kernels = 0,
           example = { file = record.file, kernel = record.kernel } }
         table.insert(result.groups, groups[key])
-        has_news = true
+        has_new_failure = true
       end
 
       local group = groups[key]
@@ -62,7 +62,7 @@ function summary.add(result, record, groups)
       is_counted[key], has_group = true, true
     end
   end
-  return has_news or not has_group
+  return has_new_failure or not has_group
 end
 
 local function title_of(file, kernel) return table.concat({ file or "<stdin>", kernel }, ", ") end

@@ -3,7 +3,7 @@
 -- A compiler's crash is always its own fault. For any other accusation the kernel must be shown free of faults, and
 -- the difference must be more than OpenCL allows.
 local harder = require "cldrive.internal.plan.harder"
-local latitude = require "cldrive.internal.vote.latitude"
+local sensitivity = require "cldrive.internal.vote.sensitivity"
 local results = require "cldrive.internal.vote.results"
 local voters = require "cldrive.internal.vote.voter"
 
@@ -24,9 +24,9 @@ local trials = {}
 ---@field verdict cldrive.Verdict
 ---@field reason? string For SET_ASIDE.
 ---@field message string
----@field ballots cldrive.Ballot[] One for each voter.
----@field accused cldrive.Ballot[] The first is the one that the verdict names.
----@field reference? cldrive.Ballot The one whose results the most others agree with.
+---@field answers cldrive.Answer[] One for each voter.
+---@field accused cldrive.Answer[] The first is the one that the verdict names.
+---@field reference? cldrive.Answer The one whose results the most others agree with.
 ---@field plan? cldrive.Plan
 ---@field is_unchecked? boolean Nothing could look for the kernel's own faults.
 ---@field notes string[]
@@ -46,8 +46,8 @@ local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 
 ---@class cldrive.TrialContext
 ---@field voters cldrive.Voter[]
----@field reading cldrive.Reading
----@field screening? cldrive.Screening Nil if no voter has built the source.
+---@field analysis cldrive.StaticAnalysis
+---@field fault_finder? cldrive.FaultFinder Nil if no voter has built the source.
 ---@field kernel? cldrive.Kernel
 ---@field trusts_atomics? boolean The order of atomic operations is known not to matter, as in CLSmith's programs.
 ---@field has_hard_inputs? boolean The first trial's inputs may be negative or extreme, as those of later trials are.
@@ -56,35 +56,35 @@ local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 ---@class cldrive.VoteTrial: cldrive.TrialContext
 ---@field plan cldrive.Plan
 ---@field first? cldrive.Decision That of the first trial, if this is a later one.
----@field ballots cldrive.Ballot[]
+---@field answers cldrive.Answer[]
 ---@field notes string[]
----@field reference? cldrive.Ballot
----@field common_failure? cldrive.Ballot One of a failure that most voters share.
----@field screened? { fault?: cldrive.Excuse, method?: string }
+---@field reference? cldrive.Answer
+---@field common_failure? cldrive.Answer One of a failure that most voters share.
+---@field checked? { fault?: cldrive.Exclusion, method?: string }
 local Trial = {}
 Trial.__index = Trial
 
-local function label_of(ballot) return ballot.voter.configuration.label end
+local function label_of(answer) return answer.voter.configuration.label end
 
-local function labels_of(ballots)
+local function labels_of(answers)
   local labels = {}
-  for position, ballot in ipairs(ballots) do labels[position] = label_of(ballot) end
+  for position, answer in ipairs(answers) do labels[position] = label_of(answer) end
   return table.concat(labels, ", ")
 end
 
----The ballots that have one vote.
+---The answers that have one vote.
 ---@param vote cldrive.Vote
----@return cldrive.Ballot[]
+---@return cldrive.Answer[]
 function Trial:having(vote)
   local found = {}
-  for _, ballot in ipairs(self.ballots) do
-    if ballot.vote == vote then table.insert(found, ballot) end
+  for _, answer in ipairs(self.answers) do
+    if answer.vote == vote then table.insert(found, answer) end
   end
   return found
 end
 
-local function set_votes(ballots, vote)
-  for _, ballot in ipairs(ballots) do ballot.vote = vote end
+local function set_votes(answers, vote)
+  for _, answer in ipairs(answers) do answer.vote = vote end
 end
 
 ---How long a run may take, where that is not simply the timeout.
@@ -93,19 +93,19 @@ function Trial:limit(position)
   if not self.first then return self.run_limit end
 
   local seconds = 0
-  for index, ballot in ipairs(self.first.ballots) do
-    if ballot.vote ~= "abstains" and index == (position or index) then seconds = math.max(seconds, ballot.seconds) end
+  for index, answer in ipairs(self.first.answers) do
+    if answer.vote ~= "abstains" and index == (position or index) then seconds = math.max(seconds, answer.seconds) end
   end
   return harder.timeout(self.voters[1].settings.timeout, seconds)
 end
 
 ---Looks for the kernel's own faults, once.
-function Trial:screen()
-  if not self.screened then
-    local fault, method = self.screening:find_fault(self.kernel, self.plan, self:limit())
-    self.screened = { fault = fault, method = method }
+function Trial:check()
+  if not self.checked then
+    local fault, method = self.fault_finder:find_fault(self.kernel, self.plan, self:limit())
+    self.checked = { fault = fault, method = method }
   end
-  return self.screened
+  return self.checked
 end
 
 ---Whether a voter reads the kernel's parameters as the plan does. A device's macros can change them.
@@ -121,36 +121,36 @@ function Trial:has_same_parameters(voter)
 end
 
 ---Runs the plan on one voter.
----@return cldrive.Ballot
+---@return cldrive.Answer
 function Trial:ask(position)
   local voter, abstention = self.voters[position], { voter = self.voters[position], vote = "abstains" }
-  if self.first and self.first.ballots[position].vote == "abstains" then return abstention end
-  if voter.job.built.failure then return voter:failed_ballot(self.plan.kernel, self.plan) end
+  if self.first and self.first.answers[position].vote == "abstains" then return abstention end
+  if voter.job.built.failure then return voter:failed_answer(self.plan.kernel, self.plan) end
   if not self:has_same_parameters(voter) then return abstention end
 
   -- A faulty kernel still shows whether the compiler crashes, where that is safe to find out.
-  if not voter:is_contained() then self:screen() end
-  local fault = self.screened and self.screened.fault
+  if not voter:is_contained() then self:check() end
+  local fault = self.checked and self.checked.fault
   if fault and (self.first or MAY_HANG[fault.reason] or not voter:is_contained() or voter:is_simulator()) then
     return abstention
   end
 
-  local ballot = voter:run(self.plan, self:limit(position))
-  if ballot.vote == "agrees" or not self.first or self:screen().fault then return ballot end
-  if ballot.vote ~= "timeout" then return ballot end
+  local answer = voter:run(self.plan, self:limit(position))
+  if answer.vote == "agrees" or not self.first or self:check().fault then return answer end
+  if answer.vote ~= "timeout" then return answer end
 
-  if self.screened.method then return voter:run(self.plan) end
-  self.screened.fault = { reason = "timeout", message = ballot.record.message }
-  return ballot
+  if self.checked.method then return voter:run(self.plan) end
+  self.checked.fault = { reason = "timeout", message = answer.record.message }
+  return answer
 end
 
-function Trial:collect_ballots()
-  if not self.first then self:screen() end
+function Trial:collect_answers()
+  if not self.first then self:check() end
 
   -- The voters that contain a fault come first, since they may find it.
   for _, is_contained in ipairs { true, false } do
     for position, voter in ipairs(self.voters) do
-      if voter:is_contained() == is_contained then self.ballots[position] = self:ask(position) end
+      if voter:is_contained() == is_contained then self.answers[position] = self:ask(position) end
     end
   end
 end
@@ -165,32 +165,32 @@ local function lacks_optional_feature(record)
 end
 
 ---Whether a voter that ran out of time may only be slow.
-function Trial:may_be_slow(ballot)
+function Trial:may_be_slow(answer)
   local expected = 0
   for _, other in ipairs(self:having("agrees")) do
     local seconds = other.record.kernel_ns[1] / NS_PER_SECOND
-    if ballot.record.stage == "build" then
+    if answer.record.stage == "build" then
       seconds = SLOWDOWN * (other.seconds - seconds)
-    elseif ballot.voter:is_simulator() and not other.voter:is_simulator() then
+    elseif answer.voter:is_simulator() and not other.voter:is_simulator() then
       -- The sanitizer is a simulator too, and a slower one.
-      seconds = self:screen().method == "sanitizer" and 0 or SIMULATOR_SLOWDOWN * seconds
-    elseif other.voter:is_simulator() and not ballot.voter:is_simulator() then
+      seconds = self:check().method == "sanitizer" and 0 or SIMULATOR_SLOWDOWN * seconds
+    elseif other.voter:is_simulator() and not answer.voter:is_simulator() then
       seconds = 0
     else
       seconds = SLOWDOWN * seconds
     end
     expected = math.max(expected, seconds)
   end
-  return expected > ballot.voter.settings.timeout
+  return expected > answer.voter.settings.timeout
 end
 
 ---Lets those abstain whose failure is no fault: a slow device, a missing feature, or an invalid source.
-function Trial:excuse_failures()
-  for _, ballot in ipairs(self:having("timeout")) do
-    if self:may_be_slow(ballot) then ballot.vote = "abstains" end
+function Trial:dismiss_failures()
+  for _, answer in ipairs(self:having("timeout")) do
+    if self:may_be_slow(answer) then answer.vote = "abstains" end
   end
-  for _, ballot in ipairs(self:having("build_failure")) do
-    if lacks_optional_feature(ballot.record) or not self.reading:is_valid() then ballot.vote = "abstains" end
+  for _, answer in ipairs(self:having("build_failure")) do
+    if lacks_optional_feature(answer.record) or not self.analysis:is_valid() then answer.vote = "abstains" end
   end
 
   -- A failure that most voters share is more likely the kernel's.
@@ -203,17 +203,17 @@ function Trial:excuse_failures()
   end
 end
 
----@param ballots cldrive.Ballot[]
----@return cldrive.Excuse?
-function Trial:find_nondeterminism(ballots)
-  for _, ballot in ipairs(ballots) do
+---@param answers cldrive.Answer[]
+---@return cldrive.Exclusion?
+function Trial:find_nondeterminism(answers)
+  for _, answer in ipairs(answers) do
     for _ = 1, REPETITIONS do
-      local again = ballot.voter:run(self.plan)
-      local difference = again.vote == "agrees" and results.mismatches(again, ballot)[1]
+      local again = answer.voter:run(self.plan)
+      local difference = again.vote == "agrees" and results.mismatches(again, answer)[1]
       voters.release { again }
       if difference then
         local message = ("%s[%d]%s is %s and then %s in %s, from the same inputs"):format(difference.name,
-          difference.index, difference.member, difference.values[2], difference.values[1], label_of(ballot))
+          difference.index, difference.member, difference.values[2], difference.values[1], label_of(answer))
         return { reason = "nondeterministic", message = message }
       end
     end
@@ -222,9 +222,9 @@ function Trial:find_nondeterminism(ballots)
 end
 
 ---Looks in the source for a reason why correct drivers may differ.
----@return cldrive.Excuse?
+---@return cldrive.Exclusion?
 function Trial:find_dependence()
-  local code = self.reading:code_of(self.kernel.name)
+  local code = self.analysis:code_of(self.kernel.name)
   local exchange = code:match("atomi?c?_%l*xchg") or code:match("atomic_[%l_]*exchange")
   local used_result = code:match("[^%s;{}][ (]*%f[%w_](atomi?c?_[%l_]+)%(")
   if (exchange or used_result) and not self.trusts_atomics then
@@ -233,55 +233,55 @@ function Trial:find_dependence()
   end
 
   local name = code:match("[%w_]*sub_group_[%w_]*") or code:match("get_num_sub_groups")
-    or self.reading:device_macro(self.kernel.name)
+    or self.analysis:device_macro(self.kernel.name)
   if not name then return nil end
   return { reason = "device_dependent", message = "its code depends on the device, by " .. name }
 end
 
-local function voters_of(ballots)
+local function voters_of(answers)
   -- A simulator builds fastest.
   local list = {}
-  for _, ballot in ipairs(ballots) do
-    table.insert(list, ballot.voter:is_simulator() and 1 or #list + 1, ballot.voter)
+  for _, answer in ipairs(answers) do
+    table.insert(list, answer.voter:is_simulator() and 1 or #list + 1, answer.voter)
   end
   return list
 end
 
 ---Looks for a reason not to blame a driver for a difference or for a failure of the run.
----@param agreeing cldrive.Ballot[]
----@param differing cldrive.Ballot[]
----@return cldrive.Excuse?
-function Trial:find_excuse(agreeing, differing)
-  local screened = self:screen()
-  if screened.fault then return screened.fault end
+---@param agreeing cldrive.Answer[]
+---@param differing cldrive.Answer[]
+---@return cldrive.Exclusion?
+function Trial:find_exclusion(agreeing, differing)
+  local checked = self:check()
+  if checked.fault then return checked.fault end
 
-  for _, ballot in ipairs(self:having("runtime_crash")) do
-    local is_overrun = ballot.record.outcome == "OUT_OF_BOUNDS"
-    if is_overrun and not screened.method then return { reason = "out_of_bounds", message = ballot.record.message } end
+  for _, answer in ipairs(self:having("runtime_crash")) do
+    local is_overrun = answer.record.outcome == "OUT_OF_BOUNDS"
+    if is_overrun and not checked.method then return { reason = "out_of_bounds", message = answer.record.message } end
   end
-  if not screened.method then table.insert(self.notes, "the kernel could not be checked for faults of its own") end
+  if not checked.method then table.insert(self.notes, "the kernel could not be checked for faults of its own") end
 
-  local excuse = self.screening:find_undefined(self.kernel, self.plan, screened.method, voters_of(agreeing))
-  if not differing[1] then return excuse or self:find_dependence() end
-  return excuse or self:find_nondeterminism { agreeing[1], table.unpack(differing) } or self:find_dependence()
+  local exclusion = self.fault_finder:find_undefined(self.kernel, self.plan, checked.method, voters_of(agreeing))
+  if not differing[1] then return exclusion or self:find_dependence() end
+  return exclusion or self:find_nondeterminism { agreeing[1], table.unpack(differing) } or self:find_dependence()
 end
 
 ---Accuses those whose results differ by more than OpenCL allows, if the others are a majority.
----@param agreeing cldrive.Ballot[]
----@param differing cldrive.Ballot[]
+---@param agreeing cldrive.Answer[]
+---@param differing cldrive.Answer[]
 ---@return cldrive.Verdict? verdict For the case that nobody is accused.
----@return cldrive.Excuse? why
+---@return cldrive.Exclusion? why
 function Trial:judge_differences(agreeing, differing)
   local reference = agreeing[1]
-  for _, ballot in ipairs(agreeing) do
-    if ballot.voter:is_simulator() then reference = ballot end
+  for _, answer in ipairs(agreeing) do
+    if answer.voter:is_simulator() then reference = answer end
   end
 
-  local code, unexplained, explanation = self.reading:code_of(self.kernel.name), {}, nil
-  for _, ballot in ipairs(differing) do
-    local nearest = results.mismatches(ballot, reference)[1] and reference or agreeing[1]
-    local found = latitude.explain(ballot, nearest, code, self.first ~= nil or self.has_hard_inputs)
-    if found then explanation = explanation or { found, ballot } else table.insert(unexplained, ballot) end
+  local code, unexplained, explanation = self.analysis:code_of(self.kernel.name), {}, nil
+  for _, answer in ipairs(differing) do
+    local nearest = results.mismatches(answer, reference)[1] and reference or agreeing[1]
+    local found = sensitivity.explain(answer, nearest, code, self.first ~= nil or self.has_hard_inputs)
+    if found then explanation = explanation or { found, answer } else table.insert(unexplained, answer) end
   end
 
   if unexplained[1] and #agreeing > #differing then return set_votes(unexplained, "wrong_result") end
@@ -304,12 +304,12 @@ end
 function Trial:conclude(verdict, why)
   local accused = {}
   for _, vote in ipairs(trials.ACCUSATIONS) do
-    for _, ballot in ipairs(self:having(vote)) do table.insert(accused, ballot) end
+    for _, answer in ipairs(self:having(vote)) do table.insert(accused, answer) end
   end
 
-  local decision = { verdict = verdict, reason = why.reason, message = why.message, ballots = self.ballots,
+  local decision = { verdict = verdict, reason = why.reason, message = why.message, answers = self.answers,
     accused = accused, reference = self.reference, plan = self.plan, notes = self.notes,
-    is_unchecked = self.screened ~= nil and not self.screened.method }
+    is_unchecked = self.checked ~= nil and not self.checked.method }
   local first = accused[1]
   if first then
     local detail = first.vote == "wrong_result" and first.mismatches[1].message or first.record.message
@@ -321,20 +321,20 @@ function Trial:conclude(verdict, why)
 end
 
 ---Sets the kernel aside. What the compilers did with it still counts.
----@param excuse cldrive.Excuse
-function Trial:set_aside(excuse)
+---@param exclusion cldrive.Exclusion
+function Trial:set_aside(exclusion)
   for _, vote in ipairs { "agrees", "differs", "runtime_crash" } do set_votes(self:having(vote), "abstains") end
-  for _, ballot in ipairs(self:having("timeout")) do
-    if ballot.record.stage ~= "build" then ballot.vote = "abstains" end
+  for _, answer in ipairs(self:having("timeout")) do
+    if answer.record.stage ~= "build" then answer.vote = "abstains" end
   end
-  return self:conclude("SET_ASIDE", excuse)
+  return self:conclude("SET_ASIDE", exclusion)
 end
 
----The excuse for a kernel that too few voters have run.
-function Trial:too_few_excuse()
+---The exclusion for a kernel that too few voters have run.
+function Trial:too_few_exclusion()
   local failed = self.common_failure
-  for _, ballot in ipairs(self.ballots) do
-    if not failed and ballot.record and ballot.vote == "abstains" then failed = ballot end
+  for _, answer in ipairs(self.answers) do
+    if not failed and answer.record and answer.vote == "abstains" then failed = answer end
   end
   if not failed then return { reason = "unsupported", message = "fewer than two configurations can run it" } end
 
@@ -348,66 +348,66 @@ end
 function Trial:decide()
   local passed = self:having("agrees")
   self.reference = passed[1]
-  local fault = self.screened and self.screened.fault
+  local fault = self.checked and self.checked.fault
   if fault then
     set_votes(self:having("build_failure"), "abstains")
     set_votes(self:having("timeout"), "abstains")
     return self:set_aside(fault)
   end
 
-  self:excuse_failures()
-  if not passed[1] or self.common_failure then return self:set_aside(self:too_few_excuse()) end
+  self:dismiss_failures()
+  if not passed[1] or self.common_failure then return self:set_aside(self:too_few_exclusion()) end
 
   local agreeing, differing = results.split(passed)
   self.reference = agreeing[1]
   local has_failed_run = self:having("runtime_crash")[1]
-  for _, ballot in ipairs(self:having("timeout")) do
-    has_failed_run = has_failed_run or ballot.record.stage ~= "build"
+  for _, answer in ipairs(self:having("timeout")) do
+    has_failed_run = has_failed_run or answer.record.stage ~= "build"
   end
 
-  local excuse = (differing[1] or has_failed_run) and self:find_excuse(agreeing, differing)
-  if excuse then return self:set_aside(excuse) end
+  local exclusion = (differing[1] or has_failed_run) and self:find_exclusion(agreeing, differing)
+  if exclusion then return self:set_aside(exclusion) end
 
   local verdict, why
   if differing[1] then verdict, why = self:judge_differences(agreeing, differing) end
-  if verdict then return self:conclude(verdict, why --[[@as cldrive.Excuse]]) end
+  if verdict then return self:conclude(verdict, why --[[@as cldrive.Exclusion]]) end
 
   local decision = self:conclude("AGREE", { message = "" })
-  if #passed == 1 and not decision.accused[1] then return self:set_aside(self:too_few_excuse()) end
+  if #passed == 1 and not decision.accused[1] then return self:set_aside(self:too_few_exclusion()) end
   return decision
 end
 
 local function create(context, fields)
   local self = setmetatable(fields, Trial)
   for key, value in pairs(context) do self[key] = value end
-  self.ballots, self.notes = {}, {}
+  self.answers, self.notes = {}, {}
   return self
 end
 
----Runs a plan on every voter, and returns the decision. Its ballots still have their outputs.
+---Runs a plan on every voter, and returns the decision. Its answers still have their outputs.
 ---@param context cldrive.TrialContext
 ---@param plan cldrive.Plan
 ---@param first? cldrive.Decision That of the kernel's first trial, if this is a later one.
 ---@return cldrive.Decision
-function trials.hold(context, plan, first)
+function trials.run(context, plan, first)
   local self = create(context, { plan = plan, first = first })
-  self:collect_ballots()
+  self:collect_answers()
   return self:decide()
 end
 
 ---Returns the decision about a kernel, or a whole source, that has no plan. Only the builds can be judged.
 ---@param context cldrive.TrialContext
 ---@param name string?
----@param excuse cldrive.Excuse? Why there is no plan, if the source has built anywhere.
+---@param exclusion cldrive.Exclusion? Why there is no plan, if the source has built anywhere.
 ---@return cldrive.Decision
-function trials.without_plan(context, name, excuse)
+function trials.without_plan(context, name, exclusion)
   local self = create(context, {})
   for position, voter in ipairs(self.voters) do
-    local ballot = voter.job.built.failure and voter:failed_ballot(name) or { voter = voter, vote = "abstains" }
-    if ballot.vote ~= "compiler_crash" then ballot.vote = "abstains" end
-    self.ballots[position] = ballot
+    local answer = voter.job.built.failure and voter:failed_answer(name) or { voter = voter, vote = "abstains" }
+    if answer.vote ~= "compiler_crash" then answer.vote = "abstains" end
+    self.answers[position] = answer
   end
-  return self:set_aside(excuse or self:too_few_excuse())
+  return self:set_aside(exclusion or self:too_few_exclusion())
 end
 
 return trials

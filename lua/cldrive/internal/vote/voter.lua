@@ -1,4 +1,4 @@
--- A voter is one source, built on one configuration. A ballot is what became of one plan there.
+-- A voter is one source, built on one configuration. An answer is what became of one plan there.
 local core = require "opencl.core"
 local configurations = require "cldrive.internal.vote.configurations"
 local engine = require "cldrive.internal.engine"
@@ -19,7 +19,7 @@ local voters = {}
 ---| "runtime_crash"
 ---| "timeout"
 
----@class cldrive.Ballot
+---@class cldrive.Answer
 ---@field voter cldrive.Voter
 ---@field vote cldrive.Vote At first this is "agrees" for any run that passed.
 ---@field record? cldrive.Record Nil if the voter was not asked.
@@ -83,28 +83,28 @@ function Voter:own_plan(plan) return merge(plan, self.job.unbuilt.origin) end
 
 ---@param record cldrive.Record
 ---@param seconds? number
----@return cldrive.Ballot
-function Voter:ballot(record, seconds)
+---@return cldrive.Answer
+function Voter:answer(record, seconds)
   return { voter = self, vote = vote_of(record, self:is_simulator()), record = record, seconds = seconds }
 end
 
----The ballot of a voter whose build has failed.
+---The answer of a voter whose build has failed.
 ---@param name string?
 ---@param plan cldrive.Plan? It goes into the record, so that a replay on another device has the same launch.
----@return cldrive.Ballot
-function Voter:failed_ballot(name, plan)
+---@return cldrive.Answer
+function Voter:failed_answer(name, plan)
   local built = self.job.built
   local record = records.of_failure(built, name, self.settings, built.failure)
   if plan then record.plan = self:own_plan(plan) end
-  return self:ballot(record)
+  return self:answer(record)
 end
 
 ---Runs a plan. A timeout that an earlier kernel may have caused is tried again, unless a shorter limit is given.
 ---@param plan cldrive.Plan
 ---@param limit? number Seconds, in place of the timeout.
----@return cldrive.Ballot
+---@return cldrive.Answer
 function Voter:run(plan, limit)
-  if self.job.built.failure then return self:failed_ballot(plan.kernel, plan) end
+  if self.job.built.failure then return self:failed_answer(plan.kernel, plan) end
 
   local settings = merge(self.settings, { timeout = limit })
   local function execute(built) return engine.execute(built, self:own_plan(plan), settings) end
@@ -113,7 +113,7 @@ function Voter:run(plan, limit)
   local run = limit and self.job.run_once or self.job.run
   local record = run(self.job, plan.kernel, settings, execute)
   record.options.timeout = self.settings.timeout
-  return self:ballot(record, core.clock() - started + self.job.built.seconds)
+  return self:answer(record, core.clock() - started + self.job.built.seconds)
 end
 
 ---Builds another text, or the same with other settings, on this voter's device.
@@ -138,11 +138,11 @@ function voters.create(session, configuration, settings)
   return setmetatable({ configuration = configuration, settings = own_settings, job = job }, Voter)
 end
 
----Frees the outputs of some ballots.
----@param ballots cldrive.Ballot[]
-function voters.release(ballots)
-  for _, ballot in ipairs(ballots) do
-    for _, arg in ipairs(ballot.record and ballot.record.args or {}) do
+---Frees the outputs of some answers.
+---@param answers cldrive.Answer[]
+function voters.release(answers)
+  for _, answer in ipairs(answers) do
+    for _, arg in ipairs(answer.record and answer.record.args or {}) do
       if arg.digest and arg.values then arg.values:release() end
       arg.values = nil
     end

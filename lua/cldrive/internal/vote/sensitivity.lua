@@ -1,4 +1,4 @@
--- Whether results differ only within the latitude that OpenCL gives a driver.
+-- Whether results differ only as far as OpenCL allows.
 --
 -- A driver may fuse a multiplication with an addition, its functions may be off by a few ULP, and some of them may
 -- return anything for some arguments. No tolerance covers what a kernel can make of that. So the kernel runs again in
@@ -10,7 +10,7 @@ local plans = require "cldrive.internal.plan"
 local recipes = require "cldrive.internal.plan.recipe"
 local results = require "cldrive.internal.vote.results"
 
-local latitude = {}
+local sensitivity = {}
 
 -- The variants move each number by about 4 ULP, and explain a difference of up to this many times their own.
 local MARGIN = 16
@@ -152,7 +152,7 @@ local function with_changed_inputs(original, kernel, change)
   return has_floats and plan or nil
 end
 
----An element in which a ballot differs from the majority.
+---An element in which an answer differs from the majority.
 ---@class cldrive.Disputed
 ---@field position integer Of the argument.
 ---@field index integer From 1.
@@ -166,9 +166,9 @@ local function compare_range(a, b, first, last, tolerance)
 end
 
 ---@return cldrive.Disputed[]
-local function disputed_elements(ballot, reference)
+local function disputed_elements(answer, reference)
   local elements = {}
-  for position, arg in ipairs(ballot.record.args) do
+  for position, arg in ipairs(answer.record.args) do
     local expected = reference.record.args[position]
     if arg.digest ~= expected.digest then
       local given = results.tolerance(reference, position)
@@ -189,7 +189,7 @@ local function disputed_elements(ballot, reference)
   return elements
 end
 
----@class cldrive.LatitudeSearch
+---@class cldrive.SensitivitySearch
 ---@field disputed cldrive.Disputed[]
 ---@field explained integer How many of them a variant has explained.
 ---@field plan cldrive.Plan
@@ -199,17 +199,17 @@ Search.__index = Search
 ---A few elements may stay unexplained by chance, so it is enough to explain half of them.
 function Search:is_done() return 2 * self.explained >= #self.disputed end
 
----Runs a variant, and notes the elements that it moves far enough from the results of a ballot.
----@param ballot cldrive.Ballot
+---Runs a variant, and notes the elements that it moves far enough from the results of an answer.
+---@param answer cldrive.Answer
 ---@param built cldrive.Program
 ---@param plan cldrive.Plan
-function Search:run(ballot, built, plan)
+function Search:run(answer, built, plan)
   if built.failure or not built.facts[plan.kernel] then return end
-  local result = launch.run(built, plan, ballot.voter.settings)
+  local result = launch.run(built, plan, answer.voter.settings)
   if not result.outputs then return end
 
   for _, element in ipairs(self.disputed) do
-    local usual, varied = ballot.record.args[element.position].values, result.outputs[element.position]
+    local usual, varied = answer.record.args[element.position].values, result.outputs[element.position]
     if not element.is_explained then
       local retyped <close> = varied:as(usual.type)
       local moved = compare_range(usual, retyped, element.index, element.index)
@@ -222,21 +222,21 @@ function Search:run(ballot, built, plan)
 end
 
 ---Builds and runs a variant of the source, unless the search is done or the variant is no different.
----@param ballot cldrive.Ballot
+---@param answer cldrive.Answer
 ---@param variant { rewrite?: function, prelude?: string, options?: string }
-function Search:try_source(ballot, variant)
+function Search:try_source(answer, variant)
   if self:is_done() then return end
 
-  local original = ballot.voter.job.unbuilt.unit.text
+  local original = answer.voter.job.unbuilt.unit.text
   local text = (variant.prelude or "") .. (variant.rewrite and rewrite_calls(original, variant.rewrite) or original)
   if text == original and not variant.options then return end
-  self:run(ballot, ballot.voter:build_variant { text = text, options = variant.options }, self.plan)
+  self:run(answer, answer.voter:build_variant { text = text, options = variant.options }, self.plan)
 end
 
----@param reference cldrive.Ballot
----@param ballot cldrive.Ballot
+---@param reference cldrive.Answer
+---@param answer cldrive.Answer
 ---@param kernel cldrive.Kernel
-function Search:try_rounding(reference, ballot, kernel)
+function Search:try_rounding(reference, answer, kernel)
   for _, change in ipairs(INPUT_CHANGES) do
     local plan = not self:is_done() and with_changed_inputs(self.plan, kernel, change)
     if plan then self:run(reference, reference.voter.job.built, plan) end
@@ -248,43 +248,43 @@ function Search:try_rounding(reference, ballot, kernel)
     self:try_source(reference, { rewrite = with_errors(sign_of, is_linear) })
   end
 
-  for _, side in ipairs { reference, ballot } do
+  for _, side in ipairs { reference, answer } do
     self:try_source(side, { prelude = "#pragma OPENCL FP_CONTRACT OFF\n", rewrite = without_fusing })
   end
-  self:try_source(ballot, { options = "-cl-fp32-correctly-rounded-divide-sqrt" })
+  self:try_source(answer, { options = "-cl-fp32-correctly-rounded-divide-sqrt" })
 end
 
 ---Whether some code computes with floats.
 ---@param code string
 ---@return boolean
-function latitude.uses_floats(code)
+function sensitivity.uses_floats(code)
   for _, word in ipairs(FLOAT_WORDS) do
     if code:find(word) then return true end
   end
   return false
 end
 
----Returns what explains the differences between a ballot and a reference, if anything does.
----@param ballot cldrive.Ballot
----@param reference cldrive.Ballot
+---Returns what explains the differences between an answer and a reference, if anything does.
+---@param answer cldrive.Answer
+---@param reference cldrive.Answer
 ---@param code string What the kernel can reach.
 ---@param has_hard_inputs boolean
 ---@return "rounding"|"undefined"|nil
-function latitude.explain(ballot, reference, code, has_hard_inputs)
+function sensitivity.explain(answer, reference, code, has_hard_inputs)
   local plan = reference.record.plan
   local kernel = reference.voter:kernel(plan.kernel) --[[@as cldrive.Kernel]]
-  local self = setmetatable({ disputed = disputed_elements(ballot, reference), explained = 0, plan = plan }, Search)
+  local self = setmetatable({ disputed = disputed_elements(answer, reference), explained = 0, plan = plan }, Search)
 
-  local uses_floats = latitude.uses_floats(code)
+  local uses_floats = sensitivity.uses_floats(code)
   for _, parameter in ipairs(kernel.args) do
     for _, span in ipairs(parameter.type and recipes.spans(parameter.type) or {}) do
       uses_floats = uses_floats or STEPS[span.scalar] ~= nil
     end
   end
-  if uses_floats then self:try_rounding(reference, ballot, kernel) end
+  if uses_floats then self:try_rounding(reference, answer, kernel) end
   if self:is_done() then return "rounding" end
 
-  for _, side in ipairs { reference, ballot } do
+  for _, side in ipairs { reference, answer } do
     for _, is_mirrored in ipairs { false, true } do
       local rewrite = with_other_undefined(is_mirrored, has_hard_inputs)
       self:try_source(side, { rewrite = function(name, arguments)
@@ -297,4 +297,4 @@ function latitude.explain(ballot, reference, code, has_hard_inputs)
   return self:is_done() and "undefined" or nil
 end
 
-return latitude
+return sensitivity

@@ -1,15 +1,15 @@
--- The vote on one source: builds it on every configuration, and for each kernel finds inputs and holds the trials.
+-- The vote on one source: builds it on every configuration, and for each kernel finds inputs and runs the trials.
 local engine = require "cldrive.internal.engine"
 local harder = require "cldrive.internal.plan.harder"
 local limits = require "cldrive.internal.engine.limits"
 local merge = require("cldrive.internal.options").merge
 local planner = require "cldrive.internal.plan.planner"
-local readings = require "cldrive.internal.vote.reading"
-local screenings = require "cldrive.internal.vote.screening"
+local analyses = require "cldrive.internal.vote.static_analysis"
+local fault_finders = require "cldrive.internal.vote.fault_finder"
 local trials = require "cldrive.internal.vote.trial"
 local voters = require "cldrive.internal.vote.voter"
 
-local elections = {}
+local source_votes = {}
 
 local IS_HARD = { normal = true, edge = true, full = true }
 
@@ -17,15 +17,15 @@ local IS_HARD = { normal = true, edge = true, full = true }
 ---@field trials? integer How many trials were judged.
 ---@field passed_over? integer How many others were not, as the kernel faulted or rounding decided its results.
 
----@class cldrive.Election
+---@class cldrive.SourceVote
 ---@field settings table
 ---@field voters cldrive.Voter[]
 ---@field built cldrive.Voter[] Those whose build has succeeded, the best for fitting and for checked builds first.
----@field reading cldrive.Reading
----@field screening? cldrive.Screening
+---@field analysis cldrive.StaticAnalysis
+---@field fault_finder? cldrive.FaultFinder
 ---@field narrowed table<cldrive.Voter, cldrive.Program> Each one's program, with the limits that all of them share.
-local Election = {}
-Election.__index = Election
+local SourceVote = {}
+SourceVote.__index = SourceVote
 
 ---Lower is better. A CPU contains faults and is fast, but POCL compiles a kernel again for each local size.
 ---@param voter cldrive.Voter
@@ -37,7 +37,7 @@ end
 
 ---The names of the kernels that any voter has, in order.
 ---@return string[]
-function Election:kernel_names()
+function SourceVote:kernel_names()
   local names, is_listed = {}, {}
   for _, voter in ipairs(self.voters) do
     for _, kernel in ipairs(not voter.job.built.failure and voter.job.built.kernels or {}) do
@@ -50,16 +50,16 @@ end
 
 ---@param name string?
 ---@return cldrive.TrialContext
-function Election:context(name)
+function SourceVote:context(name)
   local kernel
   for _, voter in ipairs(self.built) do kernel = kernel or voter:kernel(name) end
-  return { voters = self.voters, reading = self.reading, screening = self.screening, kernel = kernel,
+  return { voters = self.voters, analysis = self.analysis, fault_finder = self.fault_finder, kernel = kernel,
     trusts_atomics = self.settings.clsmith, has_hard_inputs = IS_HARD[self.settings.generator] }
 end
 
 ---@param voter cldrive.Voter
 ---@return cldrive.Program
-function Election:narrowed_program(voter)
+function SourceVote:narrowed_program(voter)
   if not self.narrowed[voter] then
     local programs = { voter.job.built }
     for _, other in ipairs(self.built) do table.insert(programs, other.job.built) end
@@ -72,9 +72,9 @@ local function is_fitted(notes) return (notes[#notes] or ""):find("^fitted: ") ~
 
 ---Whether a voter cannot run a plan for a reason that may be its own, so that it is of no use for fitting.
 local function is_unusable(voter, plan)
-  local ballot = voter:run(plan)
-  voters.release { ballot }
-  return ballot.vote ~= "agrees" and ballot.record.outcome ~= "OUT_OF_BOUNDS"
+  local answer = voter:run(plan)
+  voters.release { answer }
+  return answer.vote ~= "agrees" and answer.record.outcome ~= "OUT_OF_BOUNDS"
 end
 
 ---Plans a kernel's launch, once for all voters and within the limits of each.
@@ -82,7 +82,7 @@ end
 ---@return cldrive.Plan? plan
 ---@return cldrive.StepResult? failure
 ---@return string[] notes
-function Election:plan(name)
+function SourceVote:plan(name)
   local first_result
   for _, voter in ipairs(self.built) do
     local kernel = voter:kernel(name)
@@ -104,13 +104,13 @@ end
 
 local function is_judged(decision) return decision.verdict ~= "SET_ASIDE" and decision.verdict ~= "TOO_SENSITIVE" end
 
----Holds one of the later trials.
+---Runs one of the later trials.
 ---@return cldrive.Decision? decision Nil if it has no inputs of its own.
-local function hold_later_trial(context, first, number)
+local function run_later_trial(context, first, number)
   local decision
   for _, plan in ipairs(harder.plans(first.plan, context.kernel, number)) do
-    if decision then voters.release(decision.ballots) end
-    decision = trials.hold(context, plan, first)
+    if decision then voters.release(decision.answers) end
+    decision = trials.run(context, plan, first)
     if decision.verdict ~= "SET_ASIDE" then break end
   end
   return decision
@@ -119,13 +119,13 @@ end
 ---Returns the decision of the first trial in which the voters differ, or else that of the first trial.
 ---@param first cldrive.Decision
 ---@return cldrive.Decision
-function Election:hold_later_trials(context, first)
+function SourceVote:run_later_trials(context, first)
   local judged, passed_over = is_judged(first) and 1 or 0, 0
   local result = first
   local goes_on = first.verdict == "AGREE" or first.verdict == "TOO_SENSITIVE"
 
   for number = 2, goes_on and self.settings.trials or 1 do
-    local decision = hold_later_trial(context, first, number)
+    local decision = run_later_trial(context, first, number)
     if decision and is_judged(decision) then
       judged = judged + 1
     elseif decision then
@@ -133,11 +133,11 @@ function Election:hold_later_trials(context, first)
     end
 
     if decision and is_judged(decision) and decision.verdict ~= "AGREE" then
-      voters.release(first.ballots)
+      voters.release(first.answers)
       result = decision
       break
     end
-    voters.release(decision and decision.ballots or {})
+    voters.release(decision and decision.answers or {})
   end
 
   result.trials, result.passed_over = judged, passed_over
@@ -147,7 +147,7 @@ end
 ---Votes on one kernel.
 ---@param name string
 ---@return cldrive.Decision
-function Election:decide(name)
+function SourceVote:decide(name)
   local context = self:context(name)
   local plan, failure, notes = self:plan(name)
   if not plan then
@@ -156,7 +156,7 @@ function Election:decide(name)
     return trials.without_plan(context, name, { reason = reason, message = failure.message })
   end
 
-  local decision = self:hold_later_trials(context, trials.hold(context, plan))
+  local decision = self:run_later_trials(context, trials.run(context, plan))
   for _, note in ipairs(notes) do
     if not note:find("^fitted: ") then table.insert(decision.notes, note) end
   end
@@ -167,9 +167,9 @@ end
 ---@param session cldrive.Session
 ---@param configurations cldrive.Configuration[]
 ---@param settings table With `file` or `source`.
----@return cldrive.Election
-function elections.open(session, configurations, settings)
-  local self = setmetatable({ settings = settings, voters = {}, built = {}, narrowed = {} }, Election)
+---@return cldrive.SourceVote
+function source_votes.open(session, configurations, settings)
+  local self = setmetatable({ settings = settings, voters = {}, built = {}, narrowed = {} }, SourceVote)
   for position, configuration in ipairs(configurations) do
     self.voters[position] = voters.create(session, configuration, settings)
   end
@@ -180,11 +180,11 @@ function elections.open(session, configurations, settings)
     end
   end
 
-  self.reading = readings.create(self.voters[1].job.unbuilt)
+  self.analysis = analyses.create(self.voters[1].job.unbuilt)
   if self.built[1] then
-    self.screening = screenings.create(session, self.built, self.reading, settings.max_iterations)
+    self.fault_finder = fault_finders.create(session, self.built, self.analysis, settings.max_iterations)
   end
   return self
 end
 
-return elections
+return source_votes

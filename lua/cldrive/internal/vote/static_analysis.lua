@@ -2,20 +2,20 @@
 local core = require "opencl.core"
 local check = require "opencl.check"
 
-local readings = {}
+local analyses = {}
 
 ---Warnings that mean undefined behaviour.
-readings.UNDEFINED = { "uninitialized", "unsequenced", "return-type", "return-stack-address", "integer-overflow" }
+analyses.UNDEFINED = { "uninitialized", "unsequenced", "return-type", "return-stack-address", "integer-overflow" }
 
 -- The macros that a source tests to learn which device or compiler it is on.
 local DEVICE_MACROS = { "^cl_%l+_", "^__%w", "^FP_FAST_FMA", "^POCL_" }
 
----@class cldrive.Reading
+---@class cldrive.StaticAnalysis
 ---@field unit opencl.Unit
 ---@field name string
 ---@field printed? string|false The source without macros; false if libclang refuses it.
-local Reading = {}
-Reading.__index = Reading
+local Analysis = {}
+Analysis.__index = Analysis
 
 ---Calls one of the parser's functions, and returns nil and the error if the source is not valid.
 local function try_parser(parse, text, options)
@@ -31,7 +31,7 @@ end
 ---@param warnings string[]
 ---@return string[] errors
 ---@return opencl.Source? source If there are none.
-function Reading:errors(warnings)
+function Analysis:errors(warnings)
   local options = self.unit.options
   for _, warning in ipairs(warnings) do options = options .. " -Werror=" .. warning end
 
@@ -41,13 +41,13 @@ function Reading:errors(warnings)
   return lines, source
 end
 
-function Reading:print(prelude)
+function Analysis:print(prelude)
   return try_parser(core.print_source, prelude .. self.unit.text, { name = self.name, options = self.unit.options })
 end
 
 ---Whether libclang accepts the source.
 ---@return boolean
-function Reading:is_valid()
+function Analysis:is_valid()
   if self.printed == nil then self.printed = self:print("") or false end
   return self.printed ~= false
 end
@@ -75,7 +75,7 @@ end
 ---The code that a kernel can reach, without comments and macros. It is the whole text if libclang refuses that.
 ---@param kernel string
 ---@return string
-function Reading:code_of(kernel)
+function Analysis:code_of(kernel)
   if not self:is_valid() then return self.unit.text end
   return table.concat(reachable_functions(self.printed, kernel))
 end
@@ -94,7 +94,7 @@ end
 ---@param kernel cldrive.Kernel
 ---@param kernels cldrive.Kernel[] All those of the source.
 ---@return string?
-function Reading:warning_about(warnings, kernel, kernels)
+function Analysis:warning_about(warnings, kernel, kernels)
   if not self:is_valid() then return nil end
   local helpers = table.concat(reachable_functions(self.printed, kernel.name), "", 2)
 
@@ -121,7 +121,7 @@ end
 ---A macro of the device's that changes a kernel's code, if there is one.
 ---@param kernel string
 ---@return string?
-function Reading:device_macro(kernel)
+function Analysis:device_macro(kernel)
   if not self:is_valid() then return nil end
 
   local names, text = {}, "\n" .. self.unit.text
@@ -141,9 +141,9 @@ function Reading:device_macro(kernel)
 end
 
 ---@param program cldrive.Program One that has been read.
----@return cldrive.Reading
-function readings.create(program)
-  return setmetatable({ unit = program.unit, name = program.origin.file or "<stdin>" }, Reading)
+---@return cldrive.StaticAnalysis
+function analyses.create(program)
+  return setmetatable({ unit = program.unit, name = program.origin.file or "<stdin>" }, Analysis)
 end
 
-return readings
+return analyses

@@ -6,17 +6,17 @@ local core = require "opencl.core"
 local engine = require "cldrive.internal.engine"
 local merge = require("cldrive.internal.options").merge
 local programs = require "cldrive.internal.engine.program"
-local readings = require "cldrive.internal.vote.reading"
+local analyses = require "cldrive.internal.vote.static_analysis"
 
-local screenings = {}
+local fault_finders = {}
 
 -- A worker has to restart to change between sanitizing and voting, so the sanitizer has one of its own.
 local SANITIZER = "oclgrind,label=sanitizer"
 local MAX_SANITIZER_SECONDS = 10
-screenings.DEFAULT_MAX_ITERATIONS = 10000000
+fault_finders.DEFAULT_MAX_ITERATIONS = 10000000
 
 ---Why a kernel is not judged.
----@class cldrive.Excuse
+---@class cldrive.Exclusion
 ---@field reason string Such as "data_race".
 ---@field message string
 
@@ -26,20 +26,20 @@ local REASONS = { OUT_OF_BOUNDS = "out_of_bounds", DATA_RACE = "data_race", BARR
 local IS_OWN_REASON = { endless_loop = true, division_by_zero = true, signed_overflow = true,
   invalid_conversion = true, data_race = true, barrier_divergence = true }
 
----@class cldrive.Screening
+---@class cldrive.FaultFinder
 ---@field session cldrive.Session
 ---@field voters cldrive.Voter[] Those whose build has succeeded, the most suitable for a checked build first.
----@field reading cldrive.Reading
+---@field analysis cldrive.StaticAnalysis
 ---@field max_iterations integer
 ---@field sanitized? cldrive.Program|false The source on Oclgrind; false if that cannot build it.
 ---@field checked table<string, cldrive.Program> The checked builds so far.
 ---@field is_too_slow table<string, true> The kernels on which Oclgrind has run out of time at the first trial.
-local Screening = {}
-Screening.__index = Screening
+local FaultFinder = {}
+FaultFinder.__index = FaultFinder
 
 ---The fault that a record shows, if any.
 ---@param record cldrive.Record
----@return cldrive.Excuse?
+---@return cldrive.Exclusion?
 local function fault_of(record)
   local finding = record.findings and record.findings[1]
   local reason = REASONS[record.outcome]
@@ -59,7 +59,7 @@ end
 local function has_kernel(built, name) return not built.failure and built.facts[name] ~= nil end
 
 ---@return cldrive.Program?
-function Screening:sanitized_build()
+function FaultFinder:sanitized_build()
   if self.sanitized == nil then
     local first = self.voters[1]
     local ok, built = pcall(function()
@@ -73,7 +73,7 @@ function Screening:sanitized_build()
 end
 
 ---@return cldrive.Record?
-function Screening:sanitize(plan, limit)
+function FaultFinder:sanitize(plan, limit)
   local built = self:sanitized_build()
   if not built or not has_kernel(built, plan.kernel) or self.is_too_slow[plan.kernel] then return nil end
 
@@ -87,7 +87,7 @@ end
 ---@param checks table The settings that choose the checks.
 ---@param voters cldrive.Voter[]
 ---@return cldrive.Record?
-function Screening:run_checked(plan, checks, voters, limit)
+function FaultFinder:run_checked(plan, checks, voters, limit)
   local settings = merge(checks, { check_bounds = true, max_iterations = self.max_iterations })
   for _, voter in ipairs(voters) do
     local key = voter.configuration.label .. core.json_encode(checks)
@@ -105,9 +105,9 @@ end
 
 ---@param kernel cldrive.Kernel
 ---@param warnings string[]
----@return cldrive.Excuse?
-function Screening:warning(kernel, warnings)
-  local warning = self.reading:warning_about(warnings, kernel, self.voters[1].job.built.kernels)
+---@return cldrive.Exclusion?
+function FaultFinder:warning(kernel, warnings)
+  local warning = self.analysis:warning_about(warnings, kernel, self.voters[1].job.built.kernels)
   if not warning then return nil end
   return { reason = warning:find("uninitialized") and "uninitialized" or "undefined", message = warning }
 end
@@ -116,9 +116,9 @@ end
 ---@param kernel cldrive.Kernel
 ---@param plan cldrive.Plan
 ---@param limit? number How long a run may take, in place of the timeout.
----@return cldrive.Excuse? fault
+---@return cldrive.Exclusion? fault
 ---@return "sanitizer"|"checks"|nil method What has run the plan to its end. Nil if nothing could.
-function Screening:find_fault(kernel, plan, limit)
+function FaultFinder:find_fault(kernel, plan, limit)
   local sanitized = self:sanitize(plan, limit)
   if sanitized and (sanitized.outcome == "PASS" or fault_of(sanitized)) then return fault_of(sanitized), "sanitizer" end
 
@@ -132,9 +132,9 @@ end
 ---@param plan cldrive.Plan
 ---@param method string? What `find_fault` returned.
 ---@param trusted cldrive.Voter[] The voters on which the checked build may run.
----@return cldrive.Excuse?
-function Screening:find_undefined(kernel, plan, method, trusted)
-  local warning = self:warning(kernel, readings.UNDEFINED)
+---@return cldrive.Exclusion?
+function FaultFinder:find_undefined(kernel, plan, method, trusted)
+  local warning = self:warning(kernel, analyses.UNDEFINED)
   if not warning and method ~= "sanitizer" then warning = self:warning(kernel, { "conditional-uninitialized" }) end
   if warning then return warning end
 
@@ -144,12 +144,12 @@ end
 
 ---@param session cldrive.Session
 ---@param voters cldrive.Voter[] At least one, each with a build that has succeeded.
----@param reading cldrive.Reading
+---@param analysis cldrive.StaticAnalysis
 ---@param max_iterations? integer
----@return cldrive.Screening
-function screenings.create(session, voters, reading, max_iterations)
-  return setmetatable({ session = session, voters = voters, reading = reading, checked = {}, is_too_slow = {},
-    max_iterations = max_iterations or screenings.DEFAULT_MAX_ITERATIONS }, Screening)
+---@return cldrive.FaultFinder
+function fault_finders.create(session, voters, analysis, max_iterations)
+  return setmetatable({ session = session, voters = voters, analysis = analysis, checked = {}, is_too_slow = {},
+    max_iterations = max_iterations or fault_finders.DEFAULT_MAX_ITERATIONS }, FaultFinder)
 end
 
-return screenings
+return fault_finders
