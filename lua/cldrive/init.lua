@@ -64,6 +64,12 @@ function cldrive.tune(options) return require("cldrive.internal.tune").run(optio
 ---@return cldrive.CaptureResult
 function cldrive.capture(options) return require("cldrive.internal.capture").run(options) end
 
+---Runs a kernel with counting, and times its plain build. The record has `counts` and `performance`, and prints as
+---[the report](explain.md). A kernel that fails gets the record of a run.
+---@param options cldrive.ExplainOptions
+---@return cldrive.Record
+function cldrive.explain(options) return require("cldrive.internal.explain").run(options) end
+
 ---Raises unless `statement` holds.
 ---@param statement any
 ---@param kind opencl.ErrorKind|fun(...): any The kind of error, or a function that makes the error from `...`.

@@ -58,7 +58,7 @@ function globals.install()
   separate_scope()
   scope.cl = require "opencl"
   set_up_arrays()
-  for _, name in ipairs { "help", "open", "run", "show", "time" } do scope[name] = clsh[name] end
+  for _, name in ipairs { "explain", "help", "open", "run", "show", "time" } do scope[name] = clsh[name] end
 
   setmetatable(scope, {
     __index = function(_, name)

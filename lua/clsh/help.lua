@@ -11,6 +11,7 @@ local OVERVIEW = {
   { 'open "blur.cl"', "build a file, and again whenever it changes" },
   { "time(kernel, gsize, ...)", "the median and spread of a kernel's time" },
   { "time(function)", "a table of the kernels that a function launches, with their times" },
+  { "explain(kernel, gsize, ...)", "what each line did, and what limits the kernel" },
   { "show(data, width?)", "a sparkline or, with a width, a heat map" },
   { "run { kernel, args = ... }", "cldrive.run, for a kernel that may crash" },
   { 'help(x), help "word"', "describe a module, class, object or function; or search" },

@@ -56,6 +56,16 @@ function clsh.time(subject, ...)
   return require "clsh.time"(subject, ...)
 end
 
+---Shows a kernel's source with what each line did, its speed against the device's peaks, and
+---[what limits it](explain.md). Afterwards the buffers hold what one launch would have left in them.
+---@param kernel opencl.Kernel
+---@param gsize integer|integer[] The global size.
+---@param ... any The arguments and then the options, as for `kernel:enqueue_with_args`.
+---@return cldrive.Explanation
+function clsh.explain(kernel, gsize, ...)
+  return require "clsh.explain"(kernel, gsize, ...)
+end
+
 ---`cldrive.run`: runs a kernel in a process of its own, where it may crash or hang. Unless the options
 ---choose a device, it is the prompt's. The first item, `kernel` or `source` may be a Kernel or a Program, and `args`
 ---may hold Buffers, Images and shared memory. The kernel gets copies of them, and its outputs are in the record.

@@ -5,6 +5,7 @@ local batch_options = require "cldrive.internal.batch.options"
 local call = require "cldrive.internal.driver.call"
 local capture_options = require "cldrive.internal.capture.options"
 local compare = require "cldrive.internal.compare"
+local explain = require "cldrive.internal.explain"
 local flags = require "cldrive.internal.options.flags"
 local kinds = require "cldrive.internal.options.kinds"
 local options = require "cldrive.internal.options"
@@ -24,6 +25,7 @@ local CLASSES = {
   ["cldrive.CompareOptions"] = { rows = compare.options, inherited = options.run },
   ["cldrive.VoteOptions"] = { rows = vote_options.rows },
   ["cldrive.ShrinkOptions"] = { rows = shrink.options },
+  ["cldrive.ExplainOptions"] = { rows = explain.options, inherited = options.run },
   ["cldrive.TuneOptions"] = { rows = tune_options.rows, inherited = options.run },
 }
 

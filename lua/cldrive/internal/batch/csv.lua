@@ -67,13 +67,21 @@ for position, column in ipairs(COLUMNS) do POSITION[column[1]] = position end
 -- A row begins with its `instance`, which is a number, and the header does not.
 local ROW_START = "^%d"
 
----Returns the header, the writer and the reader of a CSV file that has the first `count` of COLUMNS.
----@param count integer
+-- With `--counts`, these members of a record's counts follow the other columns.
+local COUNTS = { "global_read_bytes", "global_written_bytes", "local_read_bytes", "local_written_bytes",
+  "constant_read_bytes", "image_read_bytes", "image_written_bytes", "flops", "barriers", "atomics", "branches",
+  "branches_taken", "blocks", "blocks_run" }
+
+---Returns the header, the writer and the reader of a CSV file whose columns begin as COLUMNS does.
+---@param columns table[]
+---@param format_name string
 ---@return cldrive.LineFormat
-local function format_with_columns(count)
+local function format_with_columns(columns, format_name)
+  local count = #columns
+
   local function encode(record)
     return cells.encode(count, function(position)
-      local name, get = table.unpack(COLUMNS[position])
+      local name, get = table.unpack(columns[position])
       if get then return get(record) end
       return record[name]
     end)
@@ -92,13 +100,20 @@ local function format_with_columns(count)
     return record
   end
 
-  local header = cells.encode(count, function(position) return COLUMNS[position][1] end)
-  return { name = "CSV", start = ROW_START, header = header, encode = encode, decode = decode }
+  local header = cells.encode(count, function(position) return columns[position][1] end)
+  return { name = format_name, start = ROW_START, header = header, encode = encode, decode = decode }
 end
 
-local csv = format_with_columns(#COLUMNS)
+---@class cldrive.CsvFormat: cldrive.LineFormat
+local csv = format_with_columns(COLUMNS, "CSV without --counts")
 
 -- In a file from release 0.1.0, `tag` is the last column.
-csv.earlier = format_with_columns(POSITION.tag)
+csv.earlier = format_with_columns(table.move(COLUMNS, 1, POSITION.tag, 1, {}), csv.name)
+
+local counted_columns = table.move(COLUMNS, 1, #COLUMNS, 1, {})
+for _, name in ipairs(COUNTS) do
+  table.insert(counted_columns, { name, function(record) return record.counts and record.counts[name] end })
+end
+csv.with_counts = format_with_columns(counted_columns, "CSV with --counts")
 
 return csv

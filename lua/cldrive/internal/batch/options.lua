@@ -58,12 +58,13 @@ function batch.resolve(given)
 end
 
 ---Returns the format that `--format` names, or without that flag, the one that the output file's name suggests.
----@param settings { format?: string, output?: string }
+---@param settings { format?: string, output?: string, counts?: boolean }
 ---@return cldrive.LineFormat
 function batch.format(settings)
   local name = settings.format
   if not name and settings.output and settings.output:lower():find("%.csv$") then name = "csv" end
-  return name == "csv" and csv or journal.json
+  if name ~= "csv" then return journal.json end
+  return settings.counts and csv.with_counts or csv
 end
 
 ---Returns the values of the repeated options of one group, as a list for each option.

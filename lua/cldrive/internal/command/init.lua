@@ -29,5 +29,6 @@ return {
   { name = "shrink", summary = "make a failing kernel small, and write a bug report" },
   { name = "tune", summary = "search macros and local sizes for the fastest variant that is right" },
   { name = "capture", summary = "run an application, and write a record of each kernel that it launches" },
+  { name = "explain", summary = "show what each line of a kernel did, and what limits its speed" },
   { name = "replay", summary = "repeat the run that a JSON record describes" },
 }

@@ -8,11 +8,15 @@
 -- What only some options need is required where it is used, so that a plain run starts sooner.
 local core = require "opencl.core"
 local launch = require "cldrive.internal.engine.launch"
+local options = require "cldrive.internal.options"
 local outcome = require "cldrive.internal.record.outcome"
 local planner = require "cldrive.internal.plan.planner"
 local programs = require "cldrive.internal.engine.program"
 local records = require "cldrive.internal.record"
 local sizes = require "cldrive.internal.plan.sizes"
+
+---@class cldrive.Record
+---@field counts? opencl.Counts With the option `counts`, what a kernel that passed did.
 
 local engine = {}
 
@@ -113,8 +117,12 @@ function engine.execute(built, plan, settings)
     expected = result
   end
 
+  -- The time of a counting build would mislead, so the plain build is timed after it.
+  local launch_settings = settings
+  if settings.counts and not settings.runs then launch_settings = options.merge(settings, { runs = 1 }) end
+
   local started = core.clock()
-  local result = launch.run(built, plan, settings)
+  local result = launch.run(built, plan, launch_settings)
   local failure, note = check_by_rerunning(built, plan, settings, result, core.clock() - started)
 
   -- Where an overrun comes from a size that cldrive had to guess, the kernel is not to blame.
@@ -123,6 +131,10 @@ function engine.execute(built, plan, settings)
   if guess then failure = { outcome = "UNSUPPORTED_ARGUMENTS", message = guess } end
 
   local record = records.of_launch(built, kernel, plan, settings, result, failure)
+  if settings.counts and result.counts then
+    -- The values that comparisons met serve only the search of `fit`.
+    record.counts, result.counts.comparisons = result.counts, nil
+  end
   if expect then expect.judge(record, expected, settings) end
   records.add_notes(record, { note })
   records.add_notes(record, { built.device.note })

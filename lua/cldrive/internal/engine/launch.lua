@@ -11,6 +11,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@class cldrive.Launch: cldrive.StepResult
 ---@field reply? opencl.WorkerReply Nil where the plan never reached the worker.
 ---@field plan? cldrive.Plan
+---@field counts? opencl.Counts Of a counting build that passed.
 ---@field inputs? table<integer, opencl.Array> By position. Local memory and samplers have none.
 ---@field outputs? table<integer, opencl.Array> By position. That of a scalar is a copy of its input.
 
@@ -113,6 +114,7 @@ function launch.run(built, plan, settings, extra)
   for key, value in pairs(extra or {}) do request[key] = value end
 
   local result = attempt(built, plan, settings, request)
+  local counts = result.reply.counts
   local function repeat_if_passed()
     if result.outcome ~= "PASS" then return end
     for _, array in pairs(result.reply.outputs) do array:release() end
@@ -129,7 +131,7 @@ function launch.run(built, plan, settings, extra)
   end
 
   if result.outcome == "PASS" then
-    result.plan, result.inputs, result.outputs = plan, inputs, {}
+    result.plan, result.inputs, result.outputs, result.counts = plan, inputs, {}, counts
     for position, input in pairs(inputs) do
       result.outputs[position] = result.reply.outputs[position] or input:copy()
     end

@@ -150,6 +150,10 @@ group("Running", {
     help = "as --check-bounds, and also report both lines of a data race",
     replay = true, needs_run = true, excludes = "sanitize" },
 
+  { name = "counts", flags = "--counts", kind = "switch",
+    help = "as --check-bounds, and put the kernel's bytes, flops and branches in the record",
+    replay = true, needs_run = true, excludes = "sanitize" },
+
   { name = "max_iterations", flags = "--max-iterations", kind = "integer", value = "N", min = 1,
     help = "with checks: stop a work-item after N loop iterations (default: 1000000000)",
     replay = true, needs_run = true, requires = { "check_bounds", "check_races", "counts" } },

@@ -1,0 +1,123 @@
+-- The prompt's `explain`. It builds the kernel's source again with counting, and runs that on the user's arguments.
+local check = require "opencl.check"
+local core = require "opencl.core"
+local peaks = require "cldrive.internal.explain.peaks"
+local performance = require "cldrive.internal.explain.performance"
+local report = require "cldrive.internal.explain.report"
+local session = require "clsh.session"
+local time_kernel = require "clsh.time_kernel"
+
+local RUNS = 5
+
+-- What the report calls a source that has no name.
+local UNNAMED = "<source>"
+
+---The counting build of each program that has been explained, and what it was built from.
+---@type table<opencl.Program, { text: string, options: string, program: opencl.Program }>
+local counting_builds = setmetatable({}, { __mode = "k" })
+
+---@param kernel opencl.Kernel
+---@param unit opencl.Unit
+---@param name string
+---@return opencl.Kernel
+local function counting_kernel(kernel, unit, name)
+  local build = counting_builds[kernel.program]
+  if not build or build.text ~= unit.text or build.options ~= unit.options then
+    local program = kernel.context:create_program_with_source(unit.text, { name = name })
+    program:build { options = unit.options, counts = true }
+    build = { text = unit.text, options = unit.options, program = program }
+    counting_builds[kernel.program] = build
+  end
+  return build.program:create_kernel(kernel.name)
+end
+
+---Copies the memory that the kernel may write, and returns a function that puts those contents back.
+---@param queue opencl.CommandQueue
+---@param kernel opencl.Kernel
+---@param args table
+---@return fun()
+local function save_memory(queue, kernel, args)
+  local saved = {}
+  for position, parameter in ipairs(kernel.args) do
+    local is_written = parameter.address_qualifier == "global" and not parameter.type_qualifier.const
+    local value = args[position]
+    if is_written then value = core.lend(value, "write", queue) end
+
+    local class = check.class_of(value)
+    if class == "Buffer" and is_written then
+      saved[value] = queue.context:create_buffer(value.nbytes)
+      queue:enqueue_copy_buffer(value, saved[value])
+    elseif (class == "Pointer" and is_written) or (class == "Image" and parameter.access_qualifier == "read_write") then
+      saved[value] = queue:read(value)
+    end
+  end
+
+  return function()
+    for memory, contents in pairs(saved) do
+      if check.class_of(contents) == "Buffer" then
+        queue:enqueue_copy_buffer(contents, memory)
+      else
+        queue:write(memory, contents)
+      end
+    end
+    queue:finish()
+  end
+end
+
+---@param sizes integer|integer[]|nil
+---@return integer[]?
+local function as_list(sizes)
+  if type(sizes) == "number" then return { math.tointeger(sizes) } end
+  if sizes == nil then return nil end
+
+  local list = {}
+  for axis, size in ipairs(sizes) do list[axis] = math.tointeger(size) end
+  return list
+end
+
+---The peaks are measured in a worker, as for the command, so that both use the same ones.
+---@param device opencl.Device
+---@return cldrive.Peaks?
+local function peaks_of(device)
+  local facts = { name = device.name, platform = device.platform.name, type = device.type,
+    driver_version = device.driver_version }
+  local found, note = peaks.of(facts, { device = session.name_for_worker(device) })
+  if note then core.write("messages", note .. "\n") end
+  return found
+end
+
+---@param kernel opencl.Kernel
+---@param gsize integer|integer[]
+---@param ... any
+---@return cldrive.Explanation
+return function(kernel, gsize, ...)
+  check.type(kernel, "Kernel", "the kernel")
+  local unit, name, text = core.unit_of(kernel)
+  name = name or UNNAMED
+  local counting <close> = counting_kernel(kernel, unit, name)
+
+  local args = table.pack(...)
+  local queue <close> = time_kernel.queue_for(kernel)
+  local restore = save_memory(queue, kernel, args)
+  time_kernel.once(queue, counting, gsize, args)
+  local counts = counting:counts()
+  counts.comparisons = nil
+
+  -- The counting run has checked these very inputs, so the plain build is safe on them.
+  local runs = time_kernel.plain(queue, kernel, gsize, args, { before_run = restore, min_runs = 1, max_runs = RUNS })
+  local kernel_ns = {}
+  for position, seconds in ipairs(runs.seconds) do kernel_ns[position] = math.floor(seconds * 1e9 + 0.5) end
+
+  local parameters = {}
+  for position, parameter in ipairs(kernel.args) do
+    parameters[position] = { space = parameter.address_qualifier, type = parameter.type_name }
+  end
+  local options = args[kernel.num_args + 1] or {}
+  local explanation = { kernel = kernel.name, device = queue.device.name, gsize = as_list(gsize),
+    lsize = as_list(options.local_work_size), counts = counts }
+
+  local observation = { counts = counts, kernel_ns = kernel_ns, gsize = explanation.gsize, lsize = explanation.lsize,
+    parameters = parameters, is_simulated = queue.device.is_simulator, host_clock = runs.host_clock }
+  explanation.performance = performance.of(observation, function() return peaks_of(queue.device) end)
+  return report.attach(explanation, report.sources(name, text, unit))
+end
