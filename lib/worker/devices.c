@@ -147,7 +147,9 @@ clobj_status devices_choose(json_object *request, clobj_selector *selector, clob
   *selector = (clobj_selector){.name = "oclgrind"};
   if (!clobj_member_flag(request, "sanitize")) {
     CLOBJ_TRY(read_selector(clobj_member(request, "device"), selector, error));
-    wanted = clobj_selector_mentions(selector, "oclgrind") ? OCLGRIND : REGISTERED;
+    /* A driver that the parent has named stays, even if it is another build of Oclgrind. */
+    bool is_named = getenv("CLOBJ_DRIVER_IS_NAMED") != NULL;
+    wanted = !is_named && clobj_selector_mentions(selector, "oclgrind") ? OCLGRIND : REGISTERED;
   }
   CLOBJ_TRY(start_loader(wanted, error));
 

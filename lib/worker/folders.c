@@ -117,6 +117,25 @@ void folders_open(bool wants_cache) {
   }
 }
 
+int folders_enter_scratch(void) {
+  int previous = open(".", O_PATH | O_CLOEXEC);
+  if (previous < 0 || chdir(scratch) == 0)
+    return previous;
+
+  close(previous);
+  return -1;
+}
+
+void folders_leave_scratch(int previous) {
+  if (previous < 0)
+    return;
+
+  /* A failure does no harm, since each build enters the host's folder by its name. */
+  int failed = fchdir(previous);
+  (void)failed;
+  close(previous);
+}
+
 /* Writes a test file, and returns 0 or an errno value. An exceeded quota shows only in writing, and
  * on a network file system only in closing. */
 static int try_writing(const char *folder) {

@@ -18,6 +18,11 @@ void folders_open(bool wants_cache);
 /* Removes the scratch folder. The last worker to leave the cache tidies that too. */
 void folders_close(void);
 
+/* Makes the scratch folder the current one. Returns what `folders_leave_scratch` takes to go back.
+ */
+int folders_enter_scratch(void);
+void folders_leave_scratch(int previous);
+
 /* Whether the driver's folder has no room left, in which case a driver fails as if the kernel were
  * at fault. If so, the true cause replaces `error`, which must be filled or all zeros. */
 bool folders_are_full(clobj_error *error);

@@ -54,12 +54,16 @@ static clobj_status answer(worker_job *job, clobj_error *error) {
     return build_reply_fill(build, job->reply, error);
   }
 
+  /* POCL compiles at the first launch, and before it aborts it writes broken.dot into the current
+   * folder. The build has to stay in the host's folder, from which it finds headers. */
+  int host_folder = folders_enter_scratch();
   choose_specialization(job);
   clobj_status status = run_kernel(job, build, error);
   if (clobj_member_flag(job->envelope, "skip_binary"))
     build->wants_binary = false;
   if (status == CLOBJ_OK && !clobj_member_flag(job->reply, "damaged"))
     build_store_binary(build);
+  folders_leave_scratch(host_folder);
 
   /* Only a new process is sure to have the program's variables at their initial values. */
   if (build->has_variables)

@@ -105,6 +105,7 @@ function drivers.environment(text)
     local target = resolve_path(driver.path) --[[@as string]]
     variables.OCL_ICD_VENDORS = target
     variables.OCL_ICD_FILENAMES = is_folder(target) and "" or target
+    variables.CLOBJ_DRIVER_IS_NAMED = "1"
     table.insert(identity, { target, core.file_info(target) })
   end
   variables.CLOBJ_DRIVER_IDENTITY = core.digest(core.json_encode(identity))
