@@ -23,9 +23,12 @@ pyopencl_PACKAGES := python3-pyopencl python3-mako
 clblast_PACKAGES := python3-pyopencl libclblast1
 clfft_PACKAGES := python3-pyopencl libclfft2
 
+# Intel's runtime does not load beside the system's older libstdc++ and TBB, which these applications bring.
+intel_PRELOAD = LD_PRELOAD=$(abspath $(INTEL))/lib/libstdc++.so.6:$(abspath $(INTEL))/lib/libtbb.so.12
+
 .PHONY: capture-proof
 capture-proof:
 	@scripts/setup.sh $(TEST_PACKAGES) $(sort $(foreach name,$(APPLICATIONS),$($(name)_PACKAGES)))
 	@$(MAKE) all $(BUILD)/icd/$(DRIVER)
-	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/capture/run.lua $(BUILD)/capture-proof/$(DRIVER) \
-	  $(APPLICATIONS)
+	@$(call on_driver,$(DRIVER)) $($(DRIVER)_PRELOAD) $(BUILD)/bin/clsh spec/proofs/capture/run.lua \
+	  $(BUILD)/capture-proof/$(DRIVER) $(APPLICATIONS)
