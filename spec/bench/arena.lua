@@ -57,6 +57,12 @@ function Arena:time_checked(words, pattern, count)
   return seconds
 end
 
+-- A path at which there is nothing yet.
+function Arena:new_path()
+  self.paths = self.paths + 1
+  return ("%s/path-%d"):format(self.path, self.paths)
+end
+
 function Arena:new_kernel()
   self.kernels = self.kernels + 1
   local path = ("%s/%d.cl"):format(self.path, self.kernels)
@@ -87,6 +93,7 @@ return function(build, folder, python)
     path = path,
     build = build,
     kernels = 0,
+    paths = 0,
     cldrive = build .. "/bin/cldrive",
     product = { build .. "/bin/clsh", folder .. "/product.lua" },
     product_arrays = { build .. "/bin/clsh", folder .. "/arrays.lua" },

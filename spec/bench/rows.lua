@@ -49,6 +49,19 @@ return function(arena, jobs)
     }
   end
 
+  -- The C program's launches, with and without the layer of `cldrive capture`.
+  local function capture_row(name, title, style)
+    local application = { plain, "launch", style, LAUNCHES, kernel }
+    local function captured()
+      return arena:figure { cldrive, "capture", "-o", arena:new_path(), "--launch", "none", "--", application }
+    end
+    return {
+      name = name, title = title, unit = "us", rounds = LAUNCH_ROUNDS,
+      { "C, under cldrive capture", captured },
+      { "C", reported(application), most = 1.3 },
+    }
+  end
+
   -- Commands that drive two buffers of floats, with that many bytes in all.
   local function large(bytes, ...) return { cldrive, kernel, "-s", bytes // 8, "-g", bytes // 8, ... } end
   local function large_by(who) return { who, "drive", "raw", GB // 8, kernel } end
@@ -70,6 +83,8 @@ return function(arena, jobs)
       { "ours", reported(product, "launch", "no-event", LAUNCHES, kernel) },
       { "C", reported(plain, "launch", "no-event", LAUNCHES, kernel), most = 1.1 },
     },
+    capture_row("capture", "A launch that cldrive capture only counts and times", "event"),
+    capture_row("capture-no-event", "The same without an event", "no-event"),
     {
       name = "set_args", title = "Setting those arguments alone", unit = "ns",
       { "ours", reported(product, "set_args", "time", 1000000, kernel) },
