@@ -54,8 +54,10 @@ CLOBJ_INLINE uint clobj_key_of_real(float value) {
   return bits & CLOBJ_SIGN_BIT ? ~bits : bits ^ CLOBJ_SIGN_BIT;
 }
 
+/* The lowest key is complemented only for the report. With AVX-512, Intel's CPU runtime miscompiles
+ * a key and its complement that are stored side by side. */
 CLOBJ_INLINE void clobj_widen(uint *range, uint low, uint high) {
-  range[0] = range[0] > ~low ? range[0] : ~low;
+  range[0] = range[0] < low ? range[0] : low;
   range[1] = range[1] > high ? range[1] : high;
 }
 
@@ -122,7 +124,7 @@ CLOBJ_OUTLINE void clobj_clear_tally(clobj_tally *tally) {
   for (uint i = 0; i < CLOBJ_COUNTER_COUNT; i++)
     tally->sums[i] = 0;
   for (uint i = 0; i < CLOBJ_RANGE_WORDS; i++)
-    tally->ranges[i] = 0;
+    tally->ranges[i] = i % 2 == 0 ? UINT_MAX : 0;
   for (uint i = 0; i < CLOBJ_SAMPLE_COUNT; i++)
     tally->first_addresses[i] = 0;
   tally->switch_site = 0;
@@ -143,9 +145,11 @@ CLOBJ_OUTLINE void clobj_add_tally(const clobj_tally *tally, global clobj_report
   }
 
   volatile global uint *ranges = (global uint *)(report + CLOBJ_RANGES_OFFSET);
-  for (uint i = CLOBJ_RANGE_PAIR_WORDS; i < CLOBJ_RANGE_WORDS; i++)
-    if (tally->ranges[i] > ranges[i])
-      atomic_max(&ranges[i], tally->ranges[i]);
+  for (uint i = CLOBJ_RANGE_PAIR_WORDS; i < CLOBJ_RANGE_WORDS; i++) {
+    uint word = i % 2 == 0 ? ~tally->ranges[i] : tally->ranges[i];
+    if (word > ranges[i])
+      atomic_max(&ranges[i], word);
+  }
 
   uint run = item / header->sample_period, position = item % header->sample_period;
   if (run >= CLOBJ_SAMPLED_RUNS || position >= CLOBJ_RUN_LENGTH)
