@@ -35,34 +35,34 @@ pwd >/proc/$CLDRIVE_SHELL/fd/1 && read -r status </proc/$CLDRIVE_SHELL/fd/0 || k
 exit $status
 ]]
 
--- Each entry is a pass, and the arguments with which it runs. C-Vise's own list for OpenCL has three times as many.
--- Those that are left out seldom succeed on a kernel, and each try costs a build.
-local PASSES = {
-  first = { "comments", "blank", "unifdef", "lines 0 1 2 10", "clangbinarysearch remove-unused-function" },
-  main = {
-    "lines 0 1 2 3 10",
-    "balanced curly curly2 curly3 curly-only parens-to-zero",
-    "ternary b c",
-    "clang remove-unused-function simplify-if callexpr-to-value simplify-comma-expr return-void",
-    "clangbinarysearch remove-unused-var",
-    "clang remove-unused-field replace-simple-typedef simple-inliner",
-    "clex define rm-toks-4 rm-toks-3 rm-toks-2 rm-toks-1 rm-toks-5 rm-toks-6",
-    "balanced parens parens-only",
-  },
-  last = { "clang combine-local-var", "indent final" },
+---Passes of C-Vise. Each entry is a pass, and the arguments with which it runs.
+---@alias cldrive.Passes string[]
+
+-- C-Vise's own list for OpenCL has three times as many passes, and repeats them all until none helps. Each try costs a
+-- build here. So the passes are in stages, from those that remove the most in one try to those that remove the least.
+---@type cldrive.Passes[]
+cvise.STAGES = {
+  { "comments", "unifdef", "lines 0", "clangbinarysearch remove-unused-function", "lines 1 2 10",
+    "balanced curly2 curly3 curly-only", "ternary b c", "indent regular", "lines None" },
+  { "clex define", "clang callexpr-to-value simplify-if simplify-comma-expr return-void simple-inliner",
+    "balanced curly-only", "clang copy-propagation remove-unused-field replace-simple-typedef",
+    "balanced parens-to-zero", "clang remove-unused-function", "clangbinarysearch remove-unused-var", "lines 10" },
+  { "clex rm-toks-5 rm-toks-4 rm-toks-3 rm-toks-2 rm-toks-1 rm-toks-6", "balanced parens-only" },
 }
 
-local function passes_json()
-  local groups = {}
-  for group, entries in pairs(PASSES) do
-    groups[group] = {}
-    for _, entry in ipairs(entries) do
-      local pass, arguments = entry:match("^(%S+)(.*)")
-      if arguments == "" then table.insert(groups[group], { pass = pass }) end
-      for argument in arguments:gmatch("%S+") do table.insert(groups[group], { pass = pass, arg = argument }) end
-    end
+---The passes that lay the result out for a reader.
+---@type cldrive.Passes
+cvise.LAYOUT = { "clang combine-local-var", "indent final", "blank" }
+
+---@param passes cldrive.Passes
+local function passes_json(passes)
+  local list = {}
+  for _, entry in ipairs(passes) do
+    local pass, arguments = entry:match("^(%S+)(.*)")
+    if arguments == "" then table.insert(list, { pass = pass }) end
+    for argument in arguments:gmatch("%S+") do table.insert(list, { pass = pass, arg = argument }) end
   end
-  return core.json_encode(groups)
+  return ('{"first": %s, "main": [], "last": []}'):format(core.json_encode(list))
 end
 
 ---C-Vise parses OpenCL C with libclc's header, which few machines have. This declares the part that its passes need.
@@ -114,11 +114,12 @@ local function as_utf8(text)
   return (text:gsub("[\128-\255]", "_"))
 end
 
----Reduces a source. C-Vise keeps each candidate that is interesting, so the last of those is the result.
+---Runs each of some passes once. C-Vise goes on from each candidate that is interesting, which may be a longer one.
 ---@param text string It must be interesting.
+---@param passes cldrive.Passes
 ---@param is_interesting fun(candidate: string): boolean
 ---@param on_tick fun(): boolean? Is called several times a second, and stops the reduction by returning true.
-function cvise.reduce(text, is_interesting, on_tick)
+function cvise.reduce(text, passes, is_interesting, on_tick)
   local shell <close> = core.start_shell(SHELL)
   local next_line = line_reader(shell, on_tick)
   local work = next_line()
@@ -126,7 +127,7 @@ function cvise.reduce(text, is_interesting, on_tick)
 
   core.make_folder(work .. "/clc")
   core.write_file(work .. "/clc/clc.h", clc_header())
-  core.write_file(work .. "/passes.json", passes_json())
+  core.write_file(work .. "/passes.json", passes_json(passes))
   core.write_file(work .. "/test.sh", TEST)
   core.write_file(work .. "/" .. FILE, as_utf8(text))
   shell:write("start\n")

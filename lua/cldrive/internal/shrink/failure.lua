@@ -12,6 +12,7 @@ local analyses = require "cldrive.internal.vote.static_analysis"
 local results = require "cldrive.internal.vote.results"
 local signature = require "cldrive.internal.vote.signature"
 local source_signature = require "cldrive.internal.engine.signature"
+local tokens = require "cldrive.internal.shrink.tokens"
 local trials = require "cldrive.internal.vote.trial"
 local vote_records = require "cldrive.internal.vote.record"
 local voters = require "cldrive.internal.vote.voter"
@@ -127,6 +128,8 @@ end
 ---@return cldrive.FailingCase?
 function Failure:try(text, plan)
   if not text:find(self.original.plan.kernel or "%S") then return nil end
+  if self.warnings and not tokens.are_balanced(text) then return nil end
+
   local settings = options.merge(self.settings, { source = text })
   local program = programs.read(settings)
   if program.failure then return nil end

@@ -11,6 +11,7 @@ local options = require "cldrive.internal.options"
 local reader = require "cldrive.internal.record.reader"
 local report = require "cldrive.internal.shrink.report"
 local sessions = require "cldrive.internal.engine.session"
+local tokens = require "cldrive.internal.shrink.tokens"
 local voters = require "cldrive.internal.vote.voter"
 
 ---What `cldrive.shrink` takes.
@@ -57,7 +58,9 @@ shrink.options = {
 ---@field settings table
 ---@field failure cldrive.Failure
 ---@field best cldrive.FailingCase
----@field rejected table<string, true> The digests of the sources that have been tried in vain with the best launch.
+---@field size integer How many tokens the best source has.
+---@field original_size integer
+---@field tried table<string, boolean> For each digest of a source's tokens, whether it has failed with the best launch.
 ---@field tries integer
 ---@field started number
 ---@field shown number When the progress was last shown.
@@ -76,8 +79,8 @@ function Shrinking:show_progress()
   if not self.settings.progress or now - self.shown < (on_terminal and REDRAW_SECONDS or LOG_SECONDS) then return end
 
   self.shown = now
-  local line = ("[cldrive] %d lines, %d bytes after %d tries and %d s"):format(
-    count_lines(self.best.text), #self.best.text, self.tries, math.floor(now - self.started))
+  local line = ("[cldrive] %d of %d tokens are left after %d tries and %d s"):format(
+    self.size, self.original_size, self.tries, math.floor(now - self.started))
   core.write("messages", on_terminal and ERASE_LINE .. line or line .. "\n")
 end
 
@@ -85,15 +88,16 @@ function Shrinking:__close()
   if self.settings.progress and core.terminal_width("messages") then core.write("messages", ERASE_LINE) end
 end
 
----Tries a source and a launch, and makes them the best if they have the failure.
----@return boolean
+---Tries a source and a launch. If they have the failure, they become the best, unless the source has grown.
+---@return boolean has_failure
 function Shrinking:try(text, plan)
   self.tries = self.tries + 1
-  local case = self.failure:try(text, plan)
-  if case then
-    self.best = case
+  local case, size = self.failure:try(text, plan), #tokens.split(text)
+  if case and size <= self.size then
+    self.best, self.size = case, size
     report.write(self.settings.output, case)
   end
+
   self:show_progress()
   return case ~= nil
 end
@@ -105,24 +109,44 @@ function Shrinking:reduce_launch()
   -- The inputs of a kernel that never ran stay, so that it is still right once the compiler has been mended.
   local kernel = not self.failure:is_in_compiler() and best.kernel or nil
   launch.reduce(best.plan, kernel, function(plan) return not self:is_out_of_time() and self:try(best.text, plan) end)
+  self.tried = {}
 end
 
-function Shrinking:reduce_source()
-  local function is_interesting(text)
-    if text == self.best.text then return true end
+---Runs some passes of C-Vise on the best source.
+---@param passes cldrive.Passes
+---@return string text The last candidate that has the failure.
+function Shrinking:run_passes(passes)
+  local text, plan = self.best.text, self.best.plan
+  self.tried[tokens.digest(text)] = true
 
-    -- C-Vise offers the same code in many layouts.
-    local key = core.digest((text:gsub("%s*([;{}(),])%s*", "%1"):gsub("[ \t]+", " ")))
-    if self.rejected[key] then return false end
-    if self:try(text, self.best.plan) then return true end
-    self.rejected[key] = true
-    return false
+  -- C-Vise offers the same code in many layouts, of which only the first is built.
+  local function is_interesting(candidate)
+    local digest = tokens.digest(candidate)
+    if self.tried[digest] == nil then self.tried[digest] = self:try(candidate, plan) end
+    if self.tried[digest] then text = candidate end
+    return self.tried[digest]
   end
 
-  cvise.reduce(self.best.text, is_interesting, function()
+  cvise.reduce(text, passes, is_interesting, function()
     self:show_progress()
-    return self:is_out_of_time()
+    return passes ~= cvise.LAYOUT and self:is_out_of_time()
   end)
+  return text
+end
+
+---Runs the stages in turn, and begins again with the first after a later one has helped.
+function Shrinking:reduce_source()
+  local stage = 1
+  while cvise.STAGES[stage] and not self:is_out_of_time() do
+    local size = self.size
+    self:run_passes(cvise.STAGES[stage])
+    stage = self.size < size and 1 or stage + 1
+  end
+end
+
+function Shrinking:lay_out()
+  local text = self:run_passes(cvise.LAYOUT)
+  if text ~= self.best.text then self:try(text, self.best.plan) end
 end
 
 ---Returns the record to shrink. Of several, it is the one that the user chose, or else the only one that failed.
@@ -198,8 +222,9 @@ function shrink.run(given)
 
   local session <close> = sessions.open { cache = false, debug = settings.debug }
   local failure, text = failures.of_record(session, record, settings)
-  local self <close> = setmetatable({ settings = settings, failure = failure, rejected = {}, tries = 1,
-    started = core.clock(), shown = core.clock() }, Shrinking)
+  local size = #tokens.split(text)
+  local self <close> = setmetatable({ settings = settings, failure = failure, tried = {}, tries = 1,
+    size = size, original_size = size, started = core.clock(), shown = core.clock() }, Shrinking)
   self:start(text, record.plan.args and record.plan)
   if settings.progress then
     core.write("messages", ("[cldrive] shrinking %d lines; the best so far is always in %s, also after Ctrl-C\n")
@@ -210,8 +235,9 @@ function shrink.run(given)
   self:reduce_launch()
   self:reduce_source()
   self:reduce_launch()
-
   local notes = { self:is_out_of_time() and "the time budget ran out, so the source may get smaller still" or nil }
+  self:lay_out()
+
   return { source = self.best.text, record = self.best.record, lines = count_lines(self.best.text),
     original_lines = count_lines(text), tries = self.tries, notes = notes }
 end
