@@ -58,13 +58,34 @@ static int redirect_output(int file) {
   return before;
 }
 
-/* The time that the last command took, in milliseconds. */
-static double duration(void) {
+#include <time.h>
+/* The host's clock, in milliseconds. */
+static double host_time(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* Adds the last command's time to two sums: by the device's timer, and by the host's clock. */
+static void add_time(double sums[2], double started) {
   cl_ulong start = 0, end = 0;
   CALL(clWaitForEvents, 1, &event);
+  sums[1] += host_time() - started;
+
   CALL(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
   CALL(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-  return (double)(end - start) / 1e6;
+  sums[0] += (double)(end - start) / 1e6;
+}
+
+/* A timer is false if it says that a kernel took under 10 ns, or far more time than has passed. */
+static void print_times(const double upload[2], const double launch[2], const double download[2]) {
+  int by_host = launch[0] < 1e-5 || launch[0] > 2 * launch[1] + 1;
+  fprintf(stderr, "[cldrive] Host -> Device transfers time: %.6f ms\n", upload[by_host]);
+  fprintf(stderr, "[cldrive] Kernel execution time: %.6f ms\n", launch[by_host]);
+  fprintf(stderr, "[cldrive] Device -> Host transfers time: %.6f ms\n", download[by_host]);
+  if (by_host)
+    fprintf(stderr, "[cldrive] the device's timer is false, so the times are by the host's clock, "
+                    "and include the launch\n");
 }
 
 #endif

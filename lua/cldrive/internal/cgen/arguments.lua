@@ -100,9 +100,12 @@ function Parts:add_memory(position, variable)
   else
     value = ("set_buffer(%d, %s, %d)"):format(position - 1, variable.name, variable.size)
   end
+  local times_upload = self.profiling and not owner
+  if times_upload then table.insert(self.before, "started = host_time();") end
   table.insert(self.before, ("cl_mem %s = %s;"):format(memory, value))
-  if self.profiling and not owner then table.insert(self.before, "upload += duration();") end
+  if times_upload then table.insert(self.before, "add_time(upload, started);") end
 
+  if self.profiling then table.insert(self.reads, "started = host_time();") end
   if recipe.kind == "image" then
     table.insert(self.reads, ("CALL(clEnqueueReadImage, queue, %s, CL_TRUE, origin, %s, 0, 0, %s, 0, NULL, &event);")
       :format(memory, region_of(recipe), variable.name))
@@ -110,7 +113,7 @@ function Parts:add_memory(position, variable)
     table.insert(self.reads, ("CALL(clEnqueueReadBuffer, queue, %s, CL_TRUE, 0, %d, %s, 0, NULL, &event);")
       :format(memory, variable.size, variable.name))
   end
-  if self.profiling then table.insert(self.reads, "download += duration();") end
+  if self.profiling then table.insert(self.reads, "add_time(download, started);") end
 end
 
 ---Makes one argument, and passes it.

@@ -21,11 +21,6 @@ static const char source[] =
 #include <string.h>
 ]]
 
-local PRINT_TIMES = [[
-fprintf(stderr, "[cldrive] Host -> Device transfers time: %.6f ms\n"
-      "[cldrive] Kernel execution time: %.6f ms\n"
-      "[cldrive] Device -> Host transfers time: %.6f ms\n", upload, execution, download);]]
-
 -- A longer timeout is cut to this, about three years, so that its microseconds fit in an integer.
 local MAX_TIMEOUT_SECONDS = 1e8
 local MICROSECONDS_PER_SECOND = 1e6
@@ -94,11 +89,14 @@ local function launch_statements(plan, options)
       plan.dimensions, sizes(plan.offset), sizes(plan.gsize), sizes(not plan.auto_lsize and plan.lsize)),
     "CALL(clFinish, queue);",
   }
+  if options.profiling then
+    table.insert(statements, 1, "started = host_time();")
+    table.insert(statements, "add_time(execution, started);")
+  end
   if (options.text .. plan.build_options):find("printf", 1, true) then
     table.insert(statements, 1, "int output = redirect_output(STDERR_FILENO); /* for what the kernel prints */")
     table.insert(statements, "redirect_output(output);")
   end
-  if options.profiling then table.insert(statements, "double execution = duration();") end
   return statements
 end
 
@@ -110,7 +108,9 @@ end
 local function run_statements(plan, options, parts)
   local properties = options.profiling and "CL_QUEUE_PROFILING_ENABLE" or "0"
   local statements = { ("CREATE(queue, clCreateCommandQueue, context, device, %s);\n"):format(properties) }
-  if options.profiling then table.insert(statements, "double upload = 0, download = 0;") end
+  if options.profiling then
+    table.insert(statements, "double started, upload[2] = {0}, execution[2] = {0}, download[2] = {0};")
+  end
 
   append(statements, parts.before)
   statements[#statements] = statements[#statements] .. "\n"
@@ -118,7 +118,7 @@ local function run_statements(plan, options, parts)
   append(statements, parts.reads)
 
   if has_timeout(options) then table.insert(statements, "set_timeout(0);") end
-  if options.profiling then table.insert(statements, PRINT_TIMES) end
+  if options.profiling then table.insert(statements, "print_times(upload, execution, download);") end
   append(statements, parts.after)
   return statements
 end

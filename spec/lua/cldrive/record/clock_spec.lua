@@ -1,7 +1,9 @@
 -- Where a device's timer is plainly false, the times are the host's, and each command says so once.
 local batch = require "spec.support.batch"
 local command = require "spec.support.command"
+local data = require "spec.support.data"
 local drivers = require "spec.support.drivers"
+local support = require "spec.support"
 
 -- No driver takes less for a launch.
 local SHORTEST_LAUNCH_NS = 200
@@ -33,6 +35,17 @@ describe("a false timer", function()
       ["compare k.cl k.cl --runs 1"] = 1,
     } do
       assert.equal(count, count_notes(select(2, folder:output(flags, with_timer(1)))), flags)
+    end
+  end)
+
+  it("is replaced in a reproducer too", function()
+    local folder <close> = support.folder()
+    local program = data.compile(folder, data.output(command.DOUBLE, "--profiling --emit-c"))
+    for ns, is_false in pairs { [1] = true, [-5] = true, [50] = false } do
+      local stderr = support.run({ program }, with_timer(ns)).stderr
+      local kernel_ns = tonumber(stderr:match("Kernel execution time: (%S+) ms")) * 1e6
+      assert.equal(is_false and 1 or 0, count_notes(stderr))
+      assert.equal(is_false, kernel_ns > SHORTEST_LAUNCH_NS and kernel_ns < 1 << 40)
     end
   end)
 end)
