@@ -83,6 +83,7 @@ function core.wait_workers(workers, timeout) end
 ---@field args? opencl.WorkerArgument[] One for each parameter.
 ---@field runs? integer How many timed runs, each from the same inputs: 1 by default. With it,
 ---they first wait until no other worker is timing on the device, which the timeout does not count.
+---@field warm_up? boolean On a GPU, wait as timed runs do, and make them wait.
 ---@field pause_checks? boolean With checks: launch the plain build, as for timing.
 ---@field any_local_size? boolean Prefer code that serves every local size to the fastest for this one.
 ---@field guard? boolean false stops looking for overruns and division by zero.

@@ -342,6 +342,15 @@ static clobj_status ignore_unused_divisions(run *self, clobj_error *error) {
   return CLOBJ_OK;
 }
 
+/* A GPU serves processes in turn, so a warm-up would add its time to another worker's timed run. On
+ * a CPU, the first launch may compile, and no other worker should have to wait for that. */
+static bool needs_timing_lock(const run *self) {
+  const clobj_device_facts *facts = self->session->facts;
+  if (clobj_member(self->job->request, "runs"))
+    return true;
+  return clobj_member_flag(self->job->request, "warm_up") && !(facts->type & CL_DEVICE_TYPE_CPU);
+}
+
 static clobj_status launch_all(run *self, clobj_error *error) {
   json_object *request = self->job->request;
   json_object *times = PUT_LIST(self->job->reply, "kernel_ns");
@@ -351,7 +360,7 @@ static clobj_status launch_all(run *self, clobj_error *error) {
     job_progress("running", self->session->description);
   }
 
-  if (clobj_member(request, "runs"))
+  if (needs_timing_lock(self))
     CLOBJ_TRY(timing_lock(self->session, error));
   for (size_t i = 0; i < runs && !has_overrun(self); i++) {
     CLOBJ_TRY(launch(self, false, NULL, error));

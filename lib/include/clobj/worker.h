@@ -41,6 +41,7 @@
  *   args      objects  One argument for each parameter; see below.
  *   runs      size     How many timed runs, each from the same inputs: 1 by default. If it is
  *                      given, they first wait until no other worker is timing on the device.
+ *   warm_up   boolean  On a GPU, wait as timed runs do, and make them wait.
  *   guard     boolean  false turns off the search for overruns and division by zero.
  *   margins   boolean  Guard a CPU's buffers with margins, as on other devices.
  *   fill      size     With `sanitize`: the byte that new private and local memory holds.

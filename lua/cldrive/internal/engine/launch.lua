@@ -111,6 +111,7 @@ function launch.run(built, plan, settings, extra)
   local made, request, inputs = pcall(make_request, built, plan)
   if not made then return outcome.of_error(request) --[[@as cldrive.Launch]] end
   request.guard = settings.guard
+  if settings.runs then request.warm_up = true end
   for key, value in pairs(extra or {}) do request[key] = value end
 
   local result = attempt(built, plan, settings, request)
@@ -126,7 +127,7 @@ function launch.run(built, plan, settings, extra)
     repeat_if_passed()
   end
   if settings.runs then
-    request.runs = settings.runs
+    request.runs, request.warm_up = settings.runs, nil
     repeat_if_passed()
   end
 
