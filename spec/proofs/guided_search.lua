@@ -5,9 +5,10 @@ local core = require "opencl.core"
 local spaces = require "cldrive.internal.tune.space"
 
 local parser = argparse("guided_search.lua", "Compares guided and random search on a matrix product.")
-parser:option("--size", "the side of the matrices", "2048"):convert(tonumber)
+parser:option("--size", "the side of the matrices", "1024"):convert(tonumber)
 parser:option("--budget", "the variants of each search", "100"):convert(tonumber)
-parser:option("--seeds", "how many pairs of searches", "5"):convert(tonumber)
+parser:option("--seeds", "how many pairs of searches", "10"):convert(tonumber)
+parser:option("--first-seed", "the seed of the first pair", "1"):convert(tonumber)
 parser:option("--jobs", "the workers", "8"):convert(tonumber)
 parser:option("--seconds", "start no pair after this long", "inf"):convert(core.parse_number)
 parser:flag("--checked", "check bounds and races in every variant of one random search, and compare nothing")
@@ -51,12 +52,13 @@ print(("%d variants"):format(#space:choose()))
 
 local started, sums, pairs_run, device = core.clock(), { guided = 0, random = 0 }, 0, nil
 while pairs_run < options.seeds and core.clock() - started < options.seconds do
+  local seed = options.first_seed + pairs_run
   pairs_run = pairs_run + 1
   for _, search in ipairs { "guided", "random" } do
-    local result = cldrive.tune(settings { search = search, seed = pairs_run })
+    local result = cldrive.tune(settings { search = search, seed = seed })
     local speed = assert(result.best, "no variant passed").metrics.GFLOPs
     sums[search], device = sums[search] + speed, result.device
-    print(("seed %d, %s: %.0f GFLOP/s with %s"):format(pairs_run, search, speed, describe(result)))
+    print(("seed %d, %s: %.0f GFLOP/s with %s"):format(seed, search, speed, describe(result)))
     io.stdout:flush()
   end
 end
