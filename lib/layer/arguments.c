@@ -165,8 +165,14 @@ static memory_region make_buffer_region(const memory_use *uses, size_t count, si
       end = use->offset + use->size;
   }
 
+  /* The application may have released the root, and Intel's runtime then refuses its handle. */
+  for (const memory_use *use = uses; use < uses + count; use++)
+    if (use->first == first && use->size == end - start)
+      return (memory_region){use->memory, 0, use->size, start,
+                             .is_readable = is_readable(use->memory)};
+
   cl_mem root = uses[first].root;
-  return (memory_region){root, start, end - start, .is_readable = is_readable(root)};
+  return (memory_region){root, start, end - start, start, .is_readable = is_readable(root)};
 }
 
 static const char *make_regions(memory_use *uses, size_t use_count, json_object *entry,
@@ -227,7 +233,7 @@ static void put_argument(json_object *list, const kernel_argument *argument, con
   const memory_region *region = &regions[use->region];
   json_object *part = clobj_put(description, "memory", json_object_new_object());
   clobj_put_integer(part, "region", (int64_t)use->region + 1);
-  clobj_put_integer(part, "origin", is_buffer(use) ? (int64_t)(use->offset - region->offset) : 0);
+  clobj_put_integer(part, "origin", is_buffer(use) ? (int64_t)(use->offset - region->start) : 0);
   clobj_put_integer(part, "size", (int64_t)(is_buffer(use) ? use->size : region->size));
 }
 

@@ -9,8 +9,9 @@
 /* An image, or a range of a buffer. Arguments that overlap share one region, which covers them all.
  */
 typedef struct memory_region {
-  cl_mem memory; /* the image, or the buffer that is no sub-buffer */
+  cl_mem memory; /* what to read */
   size_t offset, size;
+  size_t start;     /* its offset in the buffer that owns the memory */
   size_t extent[3]; /* of an image; zeros for a buffer */
   bool is_readable; /* false if its flags forbid the host to read it */
 } memory_region;

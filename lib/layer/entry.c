@@ -45,8 +45,10 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *ta
                                         cl_uint *count_ret, const cl_icd_dispatch **functions_ret) {
   static cl_icd_dispatch functions;
   static bool is_loaded;
-  /* A process may hold two loaders. Their drivers are the same, but this layer can serve only one.
-   */
+
+  /* A process may hold two loaders, but this layer can serve only one. */
+  if (is_loaded && totals)
+    totals->other_loaders++;
   if (!target || !count_ret || !functions_ret || is_loaded)
     return CL_INVALID_VALUE;
   is_loaded = true;

@@ -31,6 +31,7 @@ typedef struct kernel_entry {
   cl_program program;
   cl_uint argument_count;
   kernel_argument *arguments;
+  atomic_size_t latest_items;          /* the number of work-items in its latest launch */
   kernel_identity *_Atomic identities; /* one for each device that it has been launched on */
 } kernel_entry;
 

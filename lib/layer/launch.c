@@ -41,10 +41,29 @@ static cl_int enqueue(launch *self, cl_uint wait_count, const cl_event *waits) {
   return call_driver(self, wait_count, waits, event);
 }
 
+/* Whether the launch has as many work-items as the one before it with this kernel object. */
+static bool has_usual_size(const launch *self) {
+  size_t items = 1;
+  for (cl_uint i = 0; i < self->dimensions; i++)
+    items *= self->global[i];
+
+  bool is_usual = items == atomic_load_explicit(&self->kernel->latest_items, memory_order_relaxed);
+  atomic_store_explicit(&self->kernel->latest_items, items, memory_order_relaxed);
+  return is_usual;
+}
+
 static cl_int enqueue_uncaptured(launch *self) {
+  kernel_counters *counters = self->identity->counters;
+  unsigned weight = has_usual_size(self) ? timing_weight(counters, self->number) : 1;
+
   bool holds_order = order_share();
-  cl_int code = enqueue(self, self->wait_count, self->waits);
+  cl_int code = weight > 0 ? enqueue(self, self->wait_count, self->waits)
+                           : call_driver(self, self->wait_count, self->waits, self->event);
   order_end(holds_order);
+
+  self->timed.weight = weight;
+  if (weight == 0 && code == CL_SUCCESS)
+    counters->estimated++;
   return code;
 }
 
@@ -111,6 +130,10 @@ static const char *describe(const launch *self, json_object *entry, memory_regio
 
 /* Enqueues the kernel so that it also waits for `extra`. */
 static cl_int enqueue_after(launch *self, const event_list *extra) {
+  /* Intel's runtime frees a command twice if two of the events that it waits for fail. */
+  if (extra->has_read)
+    return enqueue(self, extra->count, extra->events);
+
   cl_uint count = self->wait_count + extra->count;
   cl_event *waits = extra->count > 0 ? calloc(count, sizeof(cl_event)) : NULL;
   if (!waits)
@@ -144,6 +167,7 @@ static void hold_back_application(launch *self, const event_list *reads) {
 static cl_int enqueue_between_snapshots(launch *self, json_object *entry,
                                         const memory_region *regions, size_t count) {
   totals->chosen++;
+  uint64_t timeouts = order_timeouts();
   bool holds_order = order_own();
   snapshot *before =
       snapshot_begin(self->queue, regions, count, self->wait_count, self->waits, NULL, entry);
@@ -162,13 +186,16 @@ static cl_int enqueue_between_snapshots(launch *self, json_object *entry,
   else if (has_inputs && ended)
     after =
         snapshot_begin(self->queue, regions, count, 1, &ended, ended, new_entry(self, "result"));
-  order_end(holds_order);
 
-  if (after)
+  if (after) {
+    if (order_timeouts() != timeouts)
+      clobj_put_flag(after->entry, "disturbed", true);
     pending = watcher_settle(after, self->queue, self->wait_count, self->waits);
+  }
   if (pending.count > 0)
     hold_back_application(self, &pending);
   event_list_clear(&pending);
+  order_end(holds_order);
   return code;
 }
 

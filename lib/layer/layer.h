@@ -19,6 +19,8 @@
 #include <time.h>
 
 #define NS_PER_SECOND 1000000000ull
+/* 2^64 divided by the golden ratio. The high bits of a product with it are a good hash. */
+#define FIBONACCI_MULTIPLIER 0x9e3779b97f4a7c15u
 
 /* The functions of the next layer, or of the driver. */
 extern cl_icd_dispatch driver;

@@ -1,13 +1,23 @@
 #include "layer/order.h"
 
-/* Longer than a captured launch ever waits with the lock. */
-enum { MAX_WAIT_SECONDS = 5 };
+/* Longer than a captured launch ever waits for the device with the lock. */
+enum { MAX_WAIT_SECONDS = 10 };
 
 /* By default, a steady stream of other threads' commands would keep a capture waiting. */
 #define UNLOCKED PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 
 static pthread_rwlock_t lock = UNLOCKED;
 static _Thread_local bool is_held_here;
+static _Atomic uint64_t timeouts;
+
+static bool note_outcome(int code) {
+  is_held_here = code == 0;
+  if (!is_held_here)
+    timeouts++;
+  return is_held_here;
+}
+
+uint64_t order_timeouts(void) { return timeouts; }
 
 bool order_share(void) {
   if (is_held_here)
@@ -16,7 +26,7 @@ bool order_share(void) {
     return is_held_here = true;
 
   struct timespec deadline = layer_deadline(MAX_WAIT_SECONDS);
-  return is_held_here = pthread_rwlock_timedrdlock(&lock, &deadline) == 0;
+  return note_outcome(pthread_rwlock_timedrdlock(&lock, &deadline));
 }
 
 bool order_own(void) {
@@ -24,7 +34,7 @@ bool order_own(void) {
     return false;
 
   struct timespec deadline = layer_deadline(MAX_WAIT_SECONDS);
-  return is_held_here = pthread_rwlock_timedwrlock(&lock, &deadline) == 0;
+  return note_outcome(pthread_rwlock_timedwrlock(&lock, &deadline));
 }
 
 void order_end(bool is_held) {

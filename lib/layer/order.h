@@ -12,6 +12,9 @@ bool order_own(void);
 /* `is_held` is what one of those returned. */
 void order_end(bool is_held);
 
+/* How often a thread has given up waiting, and gone on without the lock. */
+uint64_t order_timeouts(void);
+
 /* For the child of a fork. */
 void order_forget(void);
 

@@ -7,11 +7,21 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* A program without `units` and without `il` is captured as the binary that the driver gives. */
+/* A binary as the application gave it. Intel's runtime does not give one back. */
+typedef struct given_binary {
+  struct given_binary *next;
+  cl_device_id device;
+  size_t size;
+  unsigned char bytes[];
+} given_binary;
+
+/* A program without `units`, `il` and `binaries` is captured as the binary that the driver gives.
+ */
 typedef struct program_entry {
   char *text; /* of a program that was created from source */
   void *il;
   size_t il_size;
+  given_binary *binaries;
   /* The members from here on change with each build, and need `layer_mutex`. */
   char *units;        /* a JSON object for each source that went into it, with commas between */
   char *link_options; /* as a JSON string; NULL unless it was linked */
@@ -21,6 +31,10 @@ typedef struct program_entry {
 
 static void clear_entry(void *data) {
   program_entry *entry = data;
+  for (given_binary *binary = entry->binaries, *next; binary; binary = next) {
+    next = binary->next;
+    free(binary);
+  }
   free(entry->text);
   free(entry->il);
   free(entry->units);
@@ -81,7 +95,15 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
                                                  cl_int *code) {
   cl_program program =
       driver.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, code);
-  add_entry(program);
+  program_entry *entry = add_entry(program);
+  for (cl_uint i = 0; entry && i < count; i++) {
+    given_binary *copy = malloc(sizeof *copy + sizes[i]);
+    if (!copy)
+      break;
+    *copy = (given_binary){entry->binaries, devices[i], sizes[i]};
+    memcpy(copy->bytes, binaries[i], sizes[i]);
+    entry->binaries = copy;
+  }
   return program;
 }
 
@@ -330,6 +352,11 @@ static content read_binary(cl_program program, cl_device_id device) {
   return result;
 }
 
+static content copy_content(const char *kind, const void *data, size_t size) {
+  void *copy = malloc(size);
+  return copy ? (content){kind, memcpy(copy, data, size), size} : (content){.kind = kind};
+}
+
 static content read_content(cl_program program, cl_device_id device) {
   const program_entry *entry = table_find(HANDLE_PROGRAM, program);
   char *text = NULL;
@@ -341,9 +368,11 @@ static content read_content(cl_program program, cl_device_id device) {
   if (text)
     return (content){"source", text, strlen(text)};
 
-  void *il = entry && entry->il ? malloc(entry->il_size) : NULL;
-  if (il)
-    return (content){"il", memcpy(il, entry->il, entry->il_size), entry->il_size};
+  if (entry && entry->il)
+    return copy_content("il", entry->il, entry->il_size);
+  for (const given_binary *given = entry ? entry->binaries : NULL; given; given = given->next)
+    if (given->device == device)
+      return copy_content("binary", given->bytes, given->size);
   return read_binary(program, device);
 }
 
@@ -369,7 +398,7 @@ void programs_digest(cl_program program, cl_device_id device, char digest[CLOBJ_
 
   char parts[2][CLOBJ_DIGEST_TEXT] = {{0}};
   content built_from = read_content(program, device);
-  char *options = strcmp(built_from.kind, "il") == 0 ? read_options(program, device) : NULL;
+  char *options = strcmp(built_from.kind, "source") != 0 ? read_options(program, device) : NULL;
   clobj_digest(built_from.data, built_from.size, parts[0]);
   if (options)
     clobj_digest(options, strlen(options), parts[1]);

@@ -1,4 +1,5 @@
 #include "layer/snapshot.h"
+#include "layer/timing.h"
 
 #include <errno.h>
 
@@ -114,6 +115,8 @@ snapshot *snapshot_begin(cl_command_queue queue, const memory_region *regions, s
     self->code =
         read_region(queue, &regions[i], self->copies[i], wait_count, waits, &self->reads[i]);
     self->count += self->code == CL_SUCCESS;
+    wait_count = 1;
+    waits = &self->reads[i];
   }
   return self;
 }
@@ -143,7 +146,7 @@ static void describe_launch(snapshot *self) {
     clobj_put_integer(self->entry, "launch_error", status);
   else if (QUERY(clGetEventProfilingInfo, &start, self->launch, CL_PROFILING_COMMAND_START) &&
            QUERY(clGetEventProfilingInfo, &end, self->launch, CL_PROFILING_COMMAND_END) &&
-           end >= start)
+           timing_is_possible(start, end))
     clobj_put_integer(self->entry, "kernel_ns", (int64_t)(end - start));
 }
 

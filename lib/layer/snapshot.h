@@ -17,9 +17,9 @@ typedef struct snapshot {
   uint64_t overdue_ns; /* when the watcher sets it in any case; 0 while the reads cannot begin */
 } snapshot;
 
-/* Enqueues the reads, which wait for the events given, and takes over `entry`. `launch` is NULL
- * before the launch. Returns NULL if the memory for the copies cannot be had, and capturing has
- * then stopped. */
+/* Enqueues the reads, and takes over `entry`. The first read waits for the events given, and each
+ * other for the one before it. `launch` is NULL before the launch. Returns NULL if the memory for
+ * the copies cannot be had, and capturing has then stopped. */
 snapshot *snapshot_begin(cl_command_queue queue, const memory_region *regions, size_t count,
                          cl_uint wait_count, const cl_event *waits, cl_event launch,
                          json_object *entry);

@@ -14,7 +14,6 @@
 
 /* A longer name is cut short in the summary. */
 enum { MAX_NAME_BYTES = 2048 };
-enum { FILE_MODE = 0666 };
 
 store_totals *totals;
 bool is_tracing;
@@ -57,7 +56,7 @@ static int create_file(const char *path, const void *data, size_t size) {
   if (fd < 0)
     return errno;
 
-  int code = write_all(fd, data, size) && fchmod(fd, FILE_MODE) == 0 ? 0 : errno;
+  int code = write_all(fd, data, size) ? 0 : errno;
   if (close(fd) != 0 && !code)
     code = errno;
 

@@ -26,13 +26,17 @@ typedef struct store_totals {
   counter chosen; /* the launches whose inputs were to be stored */
   counter builds, build_ns;
   counter transfers, transfer_ns;
+  counter false_times;   /* the commands for which the device gave a time that is impossible */
+  counter other_loaders; /* that asked for the layer in a process where one had it already */
 } store_totals;
 
 /* Those of one kernel of one build. */
 typedef struct kernel_counters {
   counter launches;
-  counter timed, device_ns; /* of the launches that were seen to end */
-  counter latest;           /* the value of store_totals.launches at its latest launch */
+  counter timed;     /* the launches that were seen to end */
+  counter estimated; /* those that were not timed, because a sample stands for them */
+  counter device_ns; /* of both kinds */
+  counter latest;    /* the value of store_totals.launches at its latest launch */
 } kernel_counters;
 
 extern store_totals *totals;

@@ -20,7 +20,7 @@ static size_t bucket_count = FIRST_BUCKET_COUNT, entry_count;
 
 /* Fibonacci hashing, since the low bits of an address are all alike. */
 static size_t bucket_of(const void *handle, size_t count) {
-  return (size_t)((uint64_t)(uintptr_t)handle * 0x9e3779b97f4a7c15u >> 32) & (count - 1);
+  return (size_t)((uint64_t)(uintptr_t)handle * FIBONACCI_MULTIPLIER >> 32) & (count - 1);
 }
 
 /* The link that points to a handle's entry, or the NULL at the end of its bucket. */

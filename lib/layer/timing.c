@@ -6,6 +6,11 @@
 
 /* An application that never waits has its commands looked at when this many have gathered. */
 enum { MIN_BATCH = 256 };
+/* Sampling begins after this many timed launches, if their mean time is below SHORT_LAUNCH_NS. */
+enum { EXACT_LAUNCHES = 500, SHORT_LAUNCH_NS = 100 * 1000 };
+enum { SAMPLE_BITS = 4, SAMPLE_WEIGHT = 1 << SAMPLE_BITS };
+/* No launch takes less. rusticl's timer always says 1 ns. */
+enum { SHORTEST_LAUNCH_NS = 10 };
 enum { MAX_LINE_BYTES = 256, TRACE_BYTES = 4096 };
 
 typedef struct pending {
@@ -40,16 +45,22 @@ static void add_line(trace_lines *lines, const char *name, uintptr_t track, uint
       name, enqueued_ns, (int64_t)times[0], (int64_t)times[1], (int64_t)times[2]);
 }
 
+bool timing_is_possible(cl_ulong start, cl_ulong end) {
+  return end >= start && end - start >= SHORTEST_LAUNCH_NS;
+}
+
 static void count(const timed_command *command, trace_lines *lines) {
   cl_ulong queued, start, end;
   if (!QUERY(clGetEventProfilingInfo, &start, command->event, CL_PROFILING_COMMAND_START) ||
-      !QUERY(clGetEventProfilingInfo, &end, command->event, CL_PROFILING_COMMAND_END) ||
-      end < start)
+      !QUERY(clGetEventProfilingInfo, &end, command->event, CL_PROFILING_COMMAND_END))
     return;
 
-  if (command->counters) {
+  if (end < start || (command->counters && !timing_is_possible(start, end))) {
+    totals->false_times++;
+    end = start;
+  } else if (command->counters) {
     command->counters->timed++;
-    command->counters->device_ns += end - start;
+    command->counters->device_ns += (end - start) * command->weight;
   } else {
     totals->transfer_ns += end - start;
   }
@@ -126,10 +137,20 @@ static void collect_all(void) { collect(true); }
  */
 static void collect_at_exit(void) { atexit(collect_all); }
 
+unsigned timing_weight(const kernel_counters *counters, uint64_t number) {
+  if (is_tracing || counters->timed < EXACT_LAUNCHES ||
+      counters->device_ns > (counters->timed + counters->estimated) * SHORT_LAUNCH_NS)
+    return 1;
+
+  /* A hash chooses the sample, so that it does not fall into step with the application's loops. */
+  return number * FIBONACCI_MULTIPLIER >> (64 - SAMPLE_BITS) == 0 ? SAMPLE_WEIGHT : 0;
+}
+
 cl_event *timing_begin(timed_command *command, const char *name, kernel_counters *counters,
                        cl_command_queue queue, cl_event *application_event) {
   command->counters = counters;
   command->queue = queue;
+  command->weight = 1;
   command->event = NULL;
   command->application_event = application_event;
   if (is_tracing) {

@@ -1,6 +1,9 @@
 #include "layer/transfers.h"
+#include "layer/events.h"
 #include "layer/order.h"
 #include "layer/timing.h"
+
+static const char WRITE[] = "write";
 
 /* One call that enqueues a transfer. */
 typedef struct transfer {
@@ -14,8 +17,10 @@ static cl_event *begin(transfer *self, const char *name, cl_command_queue queue,
   self->is_blocking = is_blocking;
   self->holds_order = order_share();
 
-  /* A blocking call may take any time, so it only waits for its turn, and does not hold it. */
-  if (is_blocking) {
+  /* A blocking call may take any time, so most only wait for their turn. A write must hold it, or
+   * it could land between a snapshot and its launch; unless it may be waiting for another thread.
+   */
+  if (is_blocking && (name != WRITE || events_has_unset())) {
     order_end(self->holds_order);
     self->holds_order = false;
   }
@@ -53,7 +58,7 @@ static cl_int CL_API_CALL write_buffer(cl_command_queue queue, cl_mem buffer, cl
                                        size_t offset, size_t size, const void *host,
                                        cl_uint wait_count, const cl_event *waits, cl_event *event) {
   transfer self;
-  event = begin(&self, "write", queue, blocking, event);
+  event = begin(&self, WRITE, queue, blocking, event);
   return end(&self, driver.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host,
                                                 wait_count, waits, event));
 }
@@ -78,7 +83,7 @@ static cl_int CL_API_CALL write_rect(cl_command_queue queue, cl_mem buffer, cl_b
                                      const void *host, cl_uint wait_count, const cl_event *waits,
                                      cl_event *event) {
   transfer self;
-  event = begin(&self, "write", queue, blocking, event);
+  event = begin(&self, WRITE, queue, blocking, event);
   return end(&self,
              driver.clEnqueueWriteBufferRect(queue, buffer, blocking, origin, host_origin, region,
                                              row_pitch, slice_pitch, host_row_pitch,
@@ -100,7 +105,7 @@ static cl_int CL_API_CALL write_image(cl_command_queue queue, cl_mem image, cl_b
                                       size_t slice_pitch, const void *host, cl_uint wait_count,
                                       const cl_event *waits, cl_event *event) {
   transfer self;
-  event = begin(&self, "write", queue, blocking, event);
+  event = begin(&self, WRITE, queue, blocking, event);
   return end(&self, driver.clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch,
                                                slice_pitch, host, wait_count, waits, event));
 }

@@ -173,7 +173,7 @@ static void wait_here(const snapshot *taken) {
 }
 
 static void add_event(event_list *list, cl_event event) {
-  if (!list->events || !event)
+  if (!event)
     return;
   driver.clRetainEvent(event);
   list->events[list->count++] = event;
@@ -197,10 +197,8 @@ event_list watcher_settle(snapshot *taken, cl_command_queue queue, cl_uint wait_
       CL_SUCCESS)
     taken->gate = driver.clCreateUserEvent(context, NULL);
 
-  event_list list = {.events = calloc(taken->count + 2, sizeof(cl_event))};
-  add_event(&list, taken->launch);
-  for (size_t i = 0; i < taken->count; i++)
-    add_event(&list, taken->reads[i]);
+  event_list list = {.has_read = taken->count > 0};
+  add_event(&list, list.has_read ? taken->reads[taken->count - 1] : taken->launch);
   add_event(&list, taken->gate);
 
   if (!hand_over(taken)) {
@@ -213,7 +211,6 @@ event_list watcher_settle(snapshot *taken, cl_command_queue queue, cl_uint wait_
 void event_list_clear(event_list *list) {
   for (cl_uint i = 0; i < list->count; i++)
     driver.clReleaseEvent(list->events[i]);
-  free(list->events);
   *list = (event_list){0};
 }
 

@@ -11,7 +11,8 @@
 /* What later commands must wait for. The events are retained. */
 typedef struct event_list {
   cl_uint count;
-  cl_event *events;
+  cl_event events[2]; /* the snapshot's last command, and the gate */
+  bool has_read; /* whether the first is a read, and so ends after all that the reads wait for */
 } event_list;
 
 /* Takes over a snapshot, and sees to it that it is finished. The result is empty if that has

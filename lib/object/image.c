@@ -220,6 +220,7 @@ clobj_status clobj_image_create(clobj_context *context, const clobj_image_shape 
   size_t pixel_size, extent[3];
   CLOBJ_TRY(clobj_image_pixel(shape->format, &type, &pixel_size, error));
   CLOBJ_TRY(check_format(context, shape, flags, error));
+  CLOBJ_TRY(clobj_image_check_size(context, shape->format, pixel_size, error));
   size_t bytes = pixel_size;
   CLOBJ_TRY(check_and_measure(context, *shape, extent, &bytes, error));
 
@@ -252,7 +253,12 @@ static clobj_status read_shape(clobj_image_object *image, clobj_error *error) {
     CLOBJ_TRY(CLOBJ_QUERY(error, clGetImageInfo, &image->storage, handle, CL_IMAGE_BUFFER));
 
   /* The pixels of a format that the library does not know are treated as raw bytes. */
-  if (clobj_image_pixel(image->format, &memory->type, &image->pixel_size, NULL) != CLOBJ_OK)
+  const clobj_type *type;
+  if (clobj_image_pixel(image->format, &type, &image->pixel_size, NULL) == CLOBJ_OK &&
+      clobj_image_check_size(memory->child.context, image->format, image->pixel_size, NULL) ==
+          CLOBJ_OK)
+    memory->type = type;
+  else
     CLOBJ_TRY(
         CLOBJ_QUERY(error, clGetImageInfo, &image->pixel_size, handle, CL_IMAGE_ELEMENT_SIZE));
   memory->size = image->pixel_size * image->extent[0] * image->extent[1] * image->extent[2];

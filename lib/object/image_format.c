@@ -17,15 +17,16 @@ static const struct {
     {CL_UNORM_SHORT_565, CLOBJ_USHORT, true}, {CL_UNORM_SHORT_555, CLOBJ_USHORT, true},
     {CL_UNORM_INT_101010, CLOBJ_UINT, true},  {CL_UNORM_INT_101010_2, CLOBJ_UINT, true}};
 
-/* Orders such as CL_Rx, whose unpacked pixels have an ignored channel, are left out: drivers
- * disagree on their size. */
+/* Drivers disagree on whether the ignored channel of CL_Rx and CL_RGx takes room. Here it takes
+ * none, and clobj_image_check_size refuses a driver that thinks otherwise. */
 static const struct {
   cl_channel_order order;
   unsigned channels; /* 0 for an order that is only ever packed */
 } channel_orders[] = {{CL_R, 1},     {CL_A, 1},    {CL_INTENSITY, 1}, {CL_LUMINANCE, 1},
                       {CL_DEPTH, 1}, {CL_RG, 2},   {CL_RA, 2},        {CL_RGB, 0},
                       {CL_RGBx, 0},  {CL_sRGB, 3}, {CL_RGBA, 4},      {CL_BGRA, 4},
-                      {CL_ARGB, 4},  {CL_ABGR, 4}, {CL_sRGBA, 4},     {CL_sBGRA, 4}};
+                      {CL_ARGB, 4},  {CL_ABGR, 4}, {CL_sRGBA, 4},     {CL_sBGRA, 4},
+                      {CL_Rx, 1},    {CL_RGx, 2},  {CL_sRGBx, 4}};
 
 clobj_status clobj_image_pixel(cl_image_format format, const clobj_type **type, size_t *size,
                                clobj_error *error) {
@@ -54,6 +55,30 @@ clobj_status clobj_image_pixel(cl_image_format format, const clobj_type **type, 
   *type = clobj_type_builtin(scalar, lanes == 3 ? 1 : lanes);
   *size = lanes * clobj_type_size(clobj_type_builtin(scalar, 1));
   return CLOBJ_OK;
+}
+
+/* The driver is asked about an image of one pixel, because the real one is created from pixels of
+ * the size that is in question. */
+clobj_status clobj_image_check_size(clobj_context *context, cl_image_format format, size_t size,
+                                    clobj_error *error) {
+  cl_channel_order order = format.image_channel_order;
+  if (order != CL_Rx && order != CL_RGx && order != CL_sRGBx)
+    return CLOBJ_OK;
+
+  cl_int code;
+  cl_image_desc one_pixel = {CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1};
+  cl_mem probe =
+      clCreateImage(clobj_handle(context), CL_MEM_READ_ONLY, &format, &one_pixel, NULL, &code);
+  CLOBJ_TRY(clobj_driver_status(code, "clCreateImage", error));
+
+  size_t actual = 0;
+  clobj_status status = CLOBJ_QUERY(error, clGetImageInfo, &actual, probe, CL_IMAGE_ELEMENT_SIZE);
+  clReleaseMemObject(probe);
+  if (status != CLOBJ_OK || actual == size)
+    return status;
+  return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_UNSUPPORTED, CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                         "this driver's pixels of the order %s have %zu bytes, and not %zu",
+                         clobj_name_of(CLOBJ_NAMES_CHANNEL_ORDER, order), actual, size);
 }
 
 /* Drops the formats whose pixels have no known layout. */

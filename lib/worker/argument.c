@@ -121,6 +121,21 @@ static clobj_status create_sampler(const worker_argument *self, worker_session *
                               addressing, filter, sampler, error);
 }
 
+/* A device may have some formats, such as sRGB, only for reading. */
+static clobj_status create_plain_image(worker_argument *self, worker_session *session,
+                                       const clobj_image_shape *shape, cl_mem_flags flags,
+                                       clobj_error *error) {
+  clobj_context *context = session->context;
+  clobj_status status =
+      clobj_image_create(context, shape, flags, self->array, &self->memory, error);
+  if (status != CLOBJ_ERROR_UNSUPPORTED ||
+      self->parameter->access != CL_KERNEL_ARG_ACCESS_READ_ONLY)
+    return status;
+
+  flags = (flags & ~(cl_mem_flags)CL_MEM_READ_WRITE) | CL_MEM_READ_ONLY;
+  return clobj_image_create(context, shape, flags, self->array, &self->memory, error);
+}
+
 static clobj_status create_image(worker_argument *self, worker_session *session, cl_mem_flags flags,
                                  clobj_error *error) {
   clobj_image_shape shape = {.type = self->parameter->image_type,
@@ -133,7 +148,7 @@ static clobj_status create_image(worker_argument *self, worker_session *session,
   CLOBJ_TRY(read_name(self, "channel_type", CLOBJ_NAMES_CHANNEL_TYPE, CL_FLOAT,
                       &shape.format.image_channel_data_type, error));
   if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
-    return clobj_image_create(session->context, &shape, flags, self->array, &self->memory, error);
+    return create_plain_image(self, session, &shape, flags, error);
 
   /* The buffer never lies in the shared pages. rusticl makes no image from such a buffer, and on
    * other drivers the image could not be copied to those same pages. */

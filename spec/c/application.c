@@ -4,13 +4,15 @@
 #include <CL/cl.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COUNT = 8, THREADS = 4, LAUNCHES_PER_THREAD = 5, MAX_FORMATS = 256 };
+enum { COUNT = 8, THREADS = 4, LAUNCHES_PER_THREAD = 5, MANY_LAUNCHES = 2000, MAX_FORMATS = 256 };
 
 static cl_device_id device;
 static cl_context context;
@@ -179,7 +181,11 @@ static void images(void) {
       "#define READ(name, call) kernel void name(read_only image2d_t in, sampler_t how, "
       "global uint4 *out) { out[get_global_id(0)] = as_uint4(call(in, how, "
       "(int2)(get_global_id(0), 1))); }\n"
-      "READ(floats, read_imagef) READ(ints, read_imagei) READ(uints, read_imageui)\n");
+      "READ(floats, read_imagef) READ(ints, read_imagei) READ(uints, read_imageui)\n"
+      "#ifdef cl_khr_depth_images\n"
+      "kernel void depths(read_only image2d_depth_t in, sampler_t how, global float *out) {\n"
+      "  out[get_global_id(0)] = read_imagef(in, how, (int2)(get_global_id(0), 1));\n}\n"
+      "#endif\n");
   CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
   cl_sampler sampler =
       clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, &code);
@@ -196,17 +202,22 @@ static void images(void) {
   for (cl_uint i = 0; i < count && i < MAX_FORMATS; i++) {
     cl_channel_type type = formats[i].image_channel_data_type;
     cl_channel_order order = formats[i].image_channel_order;
-    if (order == CL_DEPTH || order == CL_DEPTH_STENCIL)
+    if (order == CL_DEPTH_STENCIL)
       continue;
     const char *name = "floats";
     if (type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32)
       name = type <= CL_SIGNED_INT32 ? "ints" : "uints";
+
+    if (order == CL_DEPTH)
+      name = "depths";
 
     cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 3, .image_height = 2};
     cl_mem image = clCreateImage(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &formats[i],
                                  &shape, pixels, &code);
     cl_mem out = counting(16, 0);
     cl_kernel kernel = clCreateKernel(program, name, &code);
+    if (!kernel && order == CL_DEPTH)
+      continue;
     SET_MEMORY(kernel, 0, image);
     CHECK(clSetKernelArg(kernel, 1, sizeof(cl_sampler), &sampler));
     SET_MEMORY(kernel, 2, out);
@@ -215,6 +226,93 @@ static void images(void) {
     launched++;
   }
   printf("%u\n", launched);
+}
+
+/* A 3-D image and an array of 1-D images go into a 2-D one. */
+static void image_shapes(void) {
+  cl_kernel kernel = build(
+      "kernel void gather(read_only image3d_t cube, read_only image1d_array_t rows,\n"
+      "    write_only image2d_t out) {\n"
+      "  int x = get_global_id(0);\n"
+      "  uint4 sum = read_imageui(cube, (int4)(x, 2, 1, 0)) + read_imageui(rows, (int2)(x, 1));\n"
+      "  write_imageui(out, (int2)(x, 0), sum);\n}\n",
+      "", "gather");
+  const cl_image_desc shapes[] = {
+      {CL_MEM_OBJECT_IMAGE3D, .image_width = 4, .image_height = 3, .image_depth = 2},
+      {CL_MEM_OBJECT_IMAGE1D_ARRAY, .image_width = 4, .image_array_size = 2},
+      {CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 1}};
+  cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
+  unsigned char pixels[4 * 3 * 2 * 4];
+  for (size_t i = 0; i < sizeof pixels; i++)
+    pixels[i] = (unsigned char)i;
+
+  for (cl_uint i = 0; i < 3; i++) {
+    cl_mem image = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shapes[i], pixels, &code);
+    SET_MEMORY(kernel, i, image);
+  }
+  launch(kernel, 4);
+}
+
+/* Only the sub-buffer keeps its parent alive. */
+static void released_parent(void) {
+  cl_mem whole = counting(2048, 0);
+  cl_buffer_region region = {1024 * sizeof(int), COUNT * sizeof(int)};
+  cl_mem part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+  CHECK(clReleaseMemObject(whole));
+  launch(adding(build(ADD, "", "add"), part, 1), COUNT);
+  print(part);
+}
+
+/* Two queues take turns at one buffer, and neither is flushed until the end. */
+static void two_queues(void) {
+  cl_command_queue queues[] = {queue, clCreateCommandQueue(context, device, 0, &code)};
+  cl_mem buffer = counting(COUNT, 0);
+  cl_kernel kernel = build(ADD, "", "add");
+  size_t global = COUNT;
+  cl_event previous, next;
+  for (int n = 1; n <= 4; n++, previous = next)
+    CHECK(clEnqueueNDRangeKernel(queues[n % 2], adding(kernel, buffer, n), 1, NULL, &global, NULL,
+                                 n > 1, n > 1 ? &previous : NULL, &next));
+  CHECK(clFlush(queues[1]));
+  print(buffer);
+}
+
+static struct {
+  cl_kernel kernel;
+  atomic_bool has_launched;
+} handed_over;
+
+static void CL_CALLBACK launch_later(cl_event event, cl_int status, void *unused) {
+  (void)event, (void)status, (void)unused;
+  launch(handed_over.kernel, COUNT);
+  handed_over.has_launched = true;
+}
+
+/* The launch comes from a callback, which holds up one of the driver's own threads. */
+static void callback(void) {
+  cl_mem buffer = counting(COUNT, 0);
+  handed_over.kernel = adding(build(ADD, "", "add"), buffer, 2);
+  cl_event start = clCreateUserEvent(context, &code), marked;
+  CHECK(clEnqueueMarkerWithWaitList(queue, 1, &start, &marked));
+  CHECK(clSetEventCallback(marked, CL_COMPLETE, launch_later, NULL));
+  CHECK(clSetUserEventStatus(start, CL_COMPLETE));
+  CHECK(clFinish(queue));
+
+  while (!handed_over.has_launched)
+    usleep(1000);
+  print(buffer);
+}
+
+/* So many short launches that only a sample of them is timed. */
+static void many(void) {
+  cl_mem buffer = counting(COUNT, 0);
+  cl_kernel kernel = adding(build(ADD, "", "add"), buffer, 1);
+  for (int i = 1; i <= MANY_LAUNCHES; i++) {
+    launch(kernel, 1);
+    if (i % 100 == 0)
+      CHECK(clFinish(queue));
+  }
+  print(buffer);
 }
 
 static void *add_repeatedly(void *kernel) {
@@ -333,6 +431,32 @@ static void binary(void) {
   print(buffer);
 }
 
+/* Its program is the file store.spv. */
+static void spirv(void) {
+  unsigned char module[1024];
+  FILE *file = fopen("store.spv", "rb");
+  require(file != NULL, "opening store.spv");
+  size_t size = fread(module, 1, sizeof module, file);
+  fclose(file);
+
+  cl_program program = clCreateProgramWithIL(context, module, size, &code);
+  CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+  cl_kernel kernel = kernel_of(program, "store");
+  cl_mem buffer = counting(COUNT, 0);
+  SET_MEMORY(kernel, 0, buffer);
+  launch(kernel, 1);
+  print(buffer);
+}
+
+static void with_pipe(void) {
+  cl_kernel kernel =
+      build("kernel void send(write_only pipe int out) { int n = 1; write_pipe(out, &n); }",
+            "-cl-std=CL2.0", "send");
+  cl_mem pipe = clCreatePipe(context, 0, sizeof(int), COUNT, NULL, &code);
+  SET_MEMORY(kernel, 0, pipe);
+  launch(kernel, 1);
+}
+
 static void shared_pointer(void) {
   int *pointer = clSVMAlloc(context, CL_MEM_READ_WRITE, COUNT * sizeof *pointer, 0), n = 1;
   cl_kernel kernel = build(ADD, "", "add");
@@ -358,6 +482,11 @@ static const struct {
               {"includes", includes},
               {"arguments", arguments},
               {"images", images},
+              {"image_shapes", image_shapes},
+              {"released_parent", released_parent},
+              {"two_queues", two_queues},
+              {"callback", callback},
+              {"many", many},
               {"threads", threads},
               {"user_event", user_event},
               {"failed_event", failed_event},
@@ -366,6 +495,8 @@ static const struct {
               {"linked", linked},
               {"linked_with_options", linked_with_options},
               {"binary", binary},
+              {"spirv", spirv},
+              {"pipe", with_pipe},
               {"shared_pointer", shared_pointer},
               {"large", large}};
 

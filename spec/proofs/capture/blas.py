@@ -9,7 +9,8 @@ import pyopencl.array
 ROW_MAJOR, NO_TRANSPOSE, N = 101, 111, 32
 
 library = CDLL("libclblast.so.1")
-queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
 random = np.random.default_rng(1)
 x, y = random.random((2, N), dtype=np.float32)
 a, b = random.random((2, N, N), dtype=np.float32)

@@ -18,7 +18,8 @@ local trace = require "cldrive.internal.capture.trace"
 ---@field builds integer How many distinct builds of it were launched.
 ---@field launches integer
 ---@field timed integer How many of them were seen to end.
----@field device_ns integer The sum of their times.
+---@field estimated integer How many were not timed, because a sample of the others stands for them.
+---@field device_ns integer The sum of the times of both kinds.
 ---@field captured integer How many have a record.
 
 ---What `cldrive.capture` returns, and DIR/summary.json holds.
@@ -138,18 +139,19 @@ end
 ---Adds up the builds of each kernel.
 ---@param counters table<string, table> From `Spool:kernels`.
 function Capture:list_kernels(counters)
-  local by_name, untimed = {}, 0
+  local by_name = {}
   for _, build in pairs(counters) do
     if build.launches > 0 then
       local kernel = by_name[build.name]
       if not kernel then
-        kernel = { name = build.name, builds = 0, launches = 0, timed = 0, device_ns = 0 }
+        kernel = { name = build.name, builds = 0, launches = 0, timed = 0, estimated = 0, device_ns = 0 }
         kernel.captured, by_name[build.name] = self.captured[build.name] or 0, kernel
         table.insert(self.result.kernels, kernel)
       end
       kernel.builds = kernel.builds + 1
-      for _, name in ipairs { "launches", "timed", "device_ns" } do kernel[name] = kernel[name] + build[name] end
-      untimed = untimed + build.launches - build.timed
+      for _, name in ipairs { "launches", "timed", "estimated", "device_ns" } do
+        kernel[name] = kernel[name] + build[name]
+      end
     end
   end
 
@@ -157,7 +159,45 @@ function Capture:list_kernels(counters)
     if a.device_ns ~= b.device_ns then return a.device_ns > b.device_ns end
     return a.name < b.name
   end)
-  if untimed > 0 then self:note("the times leave out %d of the launches, which did not end or failed", untimed) end
+end
+
+---Says what the user should know about the times.
+---@param totals table<string, integer>
+function Capture:explain_times(totals)
+  local untimed, estimated = 0, 0
+  for _, kernel in ipairs(self.result.kernels) do
+    untimed, estimated = untimed + kernel.launches - kernel.timed - kernel.estimated, estimated + kernel.estimated
+  end
+
+  if estimated > 0 then
+    self:note("a time with ~ is estimated from a sample of many short launches; --trace times every launch")
+  end
+  if untimed > 0 and totals.false_times > 0 then
+    self:note("the device's timer is false, so %d of the launches have no time, here or in a trace; "
+      .. "cldrive RECORD --runs 10 times one by the host's clock", untimed)
+  elseif untimed > 0 then
+    self:note("the times leave out %d of the launches, which did not end or failed", untimed)
+  end
+end
+
+---Says what the layer could not see, or could see only in part.
+---@param totals table<string, integer>
+---@param journal table<string, table[]>
+function Capture:explain_blind_spots(totals, journal)
+  if journal.command_buffers[1] then
+    self:note("the application may use command buffers, whose launches are neither counted nor captured")
+  end
+  if totals.other_loaders > 0 then
+    self:note("a process has a second OpenCL loader, whose launches are neither counted nor captured")
+  end
+
+  for _, entry in ipairs(journal.launch) do
+    if entry.binary and self.is_recorded[entry.id] then
+      self:note("some programs came from binaries, which cannot be checked or edited. If the application has a cache "
+        .. "of them, turn it off, as with PYOPENCL_NO_CACHE=1 or OPENCV_OPENCL_CACHE_ENABLE=0")
+      break
+    end
+  end
 end
 
 ---Says what the user should know about launches that have no record.
@@ -202,15 +242,14 @@ function Capture:finish()
 
   local journal, damaged = self.spool:journal()
   if damaged > 0 then self:note("%d entries of the journal are damaged, and their launches are lost", damaged) end
-  if journal.command_buffers[1] then
-    self:note("the application may use command buffers, whose launches are neither counted nor captured")
-  end
   for _, entry in ipairs(journal.skipped) do self:skip(entry.kernel, entry.reason) end
 
   self.result.file = self.folder:locate(operand.CAPTURE_FILE)
   self:write_records(journal)
   self.result.bytes = self.folder.bytes
   self:list_kernels(counters)
+  self:explain_times(totals)
+  self:explain_blind_spots(totals, journal)
   self:explain_gaps(totals, counters, #journal.launch)
 
   -- The records are safe by now, so a full disk costs only the trace or the summary's file.

@@ -57,8 +57,8 @@ function layer.why_not_loaded()
     return ("nothing could be seen, because the OpenCL loader %s has no layers; %s"):format(loader, NEEDED_LOADER)
   end
 
-  return "nothing could be seen, because the layer was never loaded. Either the program did not start OpenCL, or its "
-    .. "own OpenCL loader has no layers, or OPENCL_LAYERS did not reach it; " .. NEEDED_LOADER
+  return "nothing could be seen, because the layer was never loaded. Either the program did not start OpenCL or found "
+    .. "no driver, or its own OpenCL loader has no layers, or OPENCL_LAYERS did not reach it; " .. NEEDED_LOADER
 end
 
 return layer

@@ -14,8 +14,8 @@ local schema = require "cldrive.internal.record.schema"
 local spool = {}
 
 local TOTALS = { "processes", "used_bytes", "stopped", "launches", "chosen", "builds", "build_ns", "transfers",
-  "transfer_ns" }
-local KERNEL_COUNTERS = { "launches", "timed", "device_ns", "latest" }
+  "transfer_ns", "false_times", "other_loaders" }
+local KERNEL_COUNTERS = { "launches", "timed", "estimated", "device_ns", "latest" }
 local COUNTER_BYTES = 8
 local RESERVE_BYTES = 128 << 10
 local MAX_DATA_BYTES = 1 << 38
@@ -45,7 +45,7 @@ local ENTRIES = {
   },
   result = {
     id = "integer", ["data?"] = DIGESTS, ["kernel_ns?"] = "integer",
-    ["read_error?"] = "integer", ["launch_error?"] = "integer",
+    ["read_error?"] = "integer", ["launch_error?"] = "integer", ["disturbed?"] = "boolean",
   },
   refused = { id = "integer" },
   skipped = { id = "integer", kernel = "string", reason = "string" },

@@ -33,6 +33,7 @@ local function add_table(kernels, lines)
   add("kernel", "builds", "launches", "device time", "captured")
   for _, kernel in ipairs(kernels) do
     local time = kernel.timed > 0 and in_units(kernel.device_ns, TIME_UNITS) or "-"
+    if kernel.estimated > 0 then time = "~" .. time end
     add(kernel.name, kernel.builds, kernel.launches, time, kernel.captured)
   end
 end
