@@ -265,12 +265,19 @@ static void push_flat(store_options how, const clobj_type *type, int index, size
   lua_remove(L, -2);
 }
 
+static void refuse_named_fields(lua_State *L, int index) {
+  if (strcmp(bind_describe(L, index), "an ndarray") == 0)
+    bind_fail(L, CLOBJ_ERROR_TYPE,
+              "this needs data on the host, not an ndarray; x:get() gives its elements");
+  bind_fail(L, CLOBJ_ERROR_TYPE, "an array is made from a list; put this table inside one");
+}
+
 void bind_push_list(lua_State *L, const clobj_type *type, int index, bool allow_text) {
   clobj_error failure;
   store_options how = {.L = L, .error = &failure, .allow_text = allow_text};
   size_t count = bind_list(L, index, "the elements"), size = clobj_type_size(type);
   if (count == 0 && count_keys(L, index) > 0)
-    bind_fail(L, CLOBJ_ERROR_TYPE, "an array is made from a list; put this table inside one");
+    refuse_named_fields(L, index);
 
   int first = lua_rawgeti(L, index, 1);
   lua_pop(L, 1);

@@ -20,3 +20,8 @@ function core.matmul(queue, product, count, rows, inner, columns, ...) end
 ---@param length integer A product of 2, 3, 5 and 7.
 ---@param inverse boolean
 function core.fft(queue, buffer, length, inverse) end
+
+---Whether `core.fft` takes that length.
+---@param length integer
+---@return boolean
+function core.fft_takes_length(length) end

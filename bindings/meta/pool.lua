@@ -38,9 +38,15 @@ function core.memory_use() end
 ---@return opencl.CommandQueue[]
 function core.queues() end
 
----Unsets a kernel's buffer arguments, so that it does not keep them alive.
+---Launches a kernel, and then unsets its buffer arguments, so that it does not keep them alive.
 ---@param kernel opencl.Kernel
-function core.unset_buffers(kernel) end
+---@param queue opencl.CommandQueue
+---@param global_size integer
+---@param options table Those of a launch.
+---@param last_arguments any[]
+---@param ... any The first arguments.
+---@return opencl.Event?
+function core.launch_once(kernel, queue, global_size, options, last_arguments, ...) end
 
 ---Lets the tables with this metatable serve as buffers. `access` is "read", "write", "keep" or "argument".
 ---@param metatable table

@@ -31,8 +31,16 @@ static int core_fft(lua_State *L) {
   return 0;
 }
 
+static int core_fft_takes_length(lua_State *L) {
+  lua_pushboolean(L, clobj_fft_takes_length(bind_size(L, 1, "the length")));
+  return 1;
+}
+
 void bind_open_numerics(lua_State *L) {
-  static const luaL_Reg functions[] = {{"matmul", core_matmul}, {"fft", core_fft}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"matmul", core_matmul},
+                                       {"fft", core_fft},
+                                       {"fft_takes_length", core_fft_takes_length},
+                                       {NULL, NULL}};
 
   luaL_setfuncs(L, functions, 0);
 }

@@ -55,9 +55,22 @@ static int core_queues(lua_State *L) {
   return 1;
 }
 
-static int core_unset_buffers(lua_State *L) {
-  clobj_kernel_unset_buffers(bind_check(L, 1, CLOBJ_CLASS_KERNEL));
-  return 0;
+/* A launch whose last arguments come from a list. Afterwards the kernel no longer has its buffers,
+ * which it would keep from going back to the pool. */
+static int core_launch_once(lua_State *L) {
+  enum { KERNEL = 1, QUEUE, GLOBAL_SIZE, OPTIONS, LIST };
+  clobj_kernel *kernel = bind_check(L, KERNEL, CLOBJ_CLASS_KERNEL);
+  int count = (int)bind_list(L, LIST, "the arguments");
+  luaL_checkstack(L, count + LUA_MINSTACK, "too many arguments");
+  for (int i = 1; i <= count; i++)
+    lua_rawgeti(L, LIST, i);
+
+  /* This makes the stack that of a kernel's call, in which the options come last. */
+  lua_rotate(L, OPTIONS, -2);
+  lua_pop(L, 1);
+  int results = bind_enqueue_with_args(L);
+  clobj_kernel_unset_buffers(kernel);
+  return results;
 }
 
 void bind_open_pool(lua_State *L) {
@@ -68,7 +81,7 @@ void bind_open_pool(lua_State *L) {
                                        {"pool_detach", core_pool_detach},
                                        {"memory_use", core_memory_use},
                                        {"queues", core_queues},
-                                       {"unset_buffers", core_unset_buffers},
+                                       {"launch_once", core_launch_once},
                                        {NULL, NULL}};
 
   luaL_setfuncs(L, functions, 0);

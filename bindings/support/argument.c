@@ -12,7 +12,8 @@ const char *bind_describe(lua_State *L, int index) {
   const char *name = luaL_typename(L, index);
   if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING)
     name = lua_tostring(L, -1);
-  return lua_pushfstring(L, "%s %s", strchr("AEIO", name[0]) ? "an" : "a", name);
+  bool sounds_like_vowel = strchr("AEIO", name[0]) || strcmp(name, "ndarray") == 0;
+  return lua_pushfstring(L, "%s %s", sounds_like_vowel ? "an" : "a", name);
 }
 
 void bind_expected(lua_State *L, int index, const char *what, const char *expected) {

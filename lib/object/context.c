@@ -13,6 +13,8 @@ static void destroy(void *object) {
 
   for (size_t i = 0; i < COUNT_OF(self->checked_builds); i++)
     clobj_release(self->checked_builds[i]);
+  if (self->release_transforms)
+    self->release_transforms();
   if (self->internal_queue) {
     clFinish(self->internal_queue);
     clReleaseCommandQueue(self->internal_queue);

@@ -21,7 +21,8 @@ struct clobj_context {
   size_t device_count;
   cl_command_queue internal_queue; /* for the library's own commands; made on first use */
   void *checked_builds[16]; /* retained, or NULL: the latest, for programs with the same source */
-  LIST_ENTRY(clobj_context) link; /* in the owner's list */
+  void (*release_transforms)(void); /* called at its end, if clFFT has kernels for it */
+  LIST_ENTRY(clobj_context) link;   /* in the owner's list */
 };
 
 /* As clobj_object_create, but it also retains the context and takes its first device. */

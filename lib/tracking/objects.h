@@ -32,6 +32,7 @@ struct clobj_queue {
   /* The idle memory of its pool, the oldest first. */
   struct clobj_idle_buffer *idle;
   size_t idle_count, idle_capacity, idle_bytes;
+  size_t missed_bytes; /* The sum of the requests that idle memory could not serve */
 
   /* The shadow memory of its last launch that looked for races, for the next to use again. */
   cl_mem shadow;

@@ -8,11 +8,7 @@ local user_function = require "opencl.runtime.user_function"
 
 -- Unlike a session's launches, this one has an event, and leaves the order of commands to the user.
 local function launch(queue, kernel, global_size, local_size, input, first_argument)
-  local arguments = input.arguments
-  table.insert(arguments, { local_work_size = local_size })
-  local event = kernel(queue, global_size, first_argument, table.unpack(arguments))
-  core.unset_buffers(kernel)
-  return event
+  return core.launch_once(kernel, queue, global_size, { local_work_size = local_size }, input.arguments, first_argument)
 end
 
 local function is_operand(target, node)

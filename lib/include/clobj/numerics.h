@@ -1,6 +1,7 @@
 /* Matrix products through CLBlast, and Fourier transforms through clFFT. Each library is loaded on
- * first use; without it, its function fails with CLOBJ_ERROR_UNSUPPORTED. Both keep the kernels
- * that they build, and so those kernels' context, until the process ends.
+ * first use; without it, its function fails with CLOBJ_ERROR_UNSUPPORTED. CLBlast keeps the
+ * kernels that it builds, and so their context, until the process ends. clFFT is shut down when the
+ * last context that has used it is destroyed, which also destroys any plans of the program's own.
  *
  * Buffers of float2 and double2 hold complex numbers. */
 #ifndef CLOBJ_NUMERICS_H
@@ -27,8 +28,10 @@ clobj_status clobj_queue_matmul(clobj_queue *queue, clobj_matrices a, clobj_matr
                                 clobj_memory *product, clobj_product_shape shape,
                                 clobj_error *error);
 
-/* Enqueues the transform of each run of `length` complex numbers of a buffer, in place. The
- * length's prime factors must be 2, 3, 5 or 7. The inverse is not divided by the length. */
+/* Whether a length is from 2 to 2048, has no prime factor above 7, and is no multiple of 105. */
+bool clobj_fft_takes_length(size_t length);
+/* Enqueues the transform of each run of `length` complex numbers of a buffer, in place. The length
+ * must be one of those. The inverse is not divided by the length. */
 clobj_status clobj_queue_fft(clobj_queue *queue, clobj_memory *buffer, size_t length, bool inverse,
                              clobj_error *error);
 

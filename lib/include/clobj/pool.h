@@ -3,7 +3,8 @@
  * commands of its next user. So use such a buffer only on its queue, and keep those commands in
  * order.
  *
- * Idle memory counts towards the owner's limit, and is freed whenever memory runs short. */
+ * Idle memory counts towards the owner's limit, and is freed whenever memory runs short, or when
+ * requests have long been for other sizes. */
 #ifndef CLOBJ_POOL_H
 #define CLOBJ_POOL_H
 

@@ -19,7 +19,10 @@ local NAME = "ndarray"
 local MAX_AXES = 32
 
 array.metatable = { __name = NAME, __metatable = NAME }
-array.CREATE_OPTIONS = { type = "string|Type", queue = "CommandQueue" }
+
+---What the option `type` takes. A dtype is the field of that name, which numpy's users write for `x.type`.
+array.TYPE_OPTION = "string|Type|dtype"
+array.CREATE_OPTIONS = { type = array.TYPE_OPTION, queue = "CommandQueue" }
 
 function array.is(value)
   return getmetatable(value) == NAME
@@ -33,6 +36,25 @@ function array.check(value, what)
   check.fail("type", "%s must be an ndarray, not %s%s", what or "the array", class,
     can_convert and "; make one with nd.array, and call a method with a colon" or "")
   return value
+end
+
+local NO_OPTIONS = {}
+
+---As `check.options`, with advice for what numpy takes in that place.
+---@param known table<string, string>
+---@return table
+function array.options(options, known)
+  if options == nil then return NO_OPTIONS end
+  if math.type(options) and known.axis then
+    check.fail("type", "an axis is given as an option: { axis = %s }", options)
+  elseif math.type(options) and known.queue then
+    check.fail("type", "the options must be a table, not a number; a shape is one list, such as { 2, 3 }")
+  elseif type(options) == "string" and known.type then
+    check.fail("type", "a type is given as an option: { type = %q }", options)
+  elseif array.is(options) then
+    check.fail("type", "the options must be a table, not an ndarray")
+  end
+  return check.options(options, known)
 end
 
 ---Checks a shape, which may be one length, and returns a new list.
@@ -115,17 +137,19 @@ end
 
 ---A node for the array's present elements. It is good until the next write, unless an operation is made of it.
 function array.node(x)
-  local node, storage = x.node, x.storage
-  if storage then
-    -- The last node serves again, unless a write has moved it to a copy.
-    if node and node.storage == storage then return node end
-  elseif node.kind == "operation" and not node.was_fused then
-    return node
-  end
+  local node = x.node
+  if node and node.kind == "operation" and not node.was_fused then return node end
 
   -- An expression that a kernel has computed before is stored now, or a loop would repeat more of it at each turn.
-  x.node = graph.memory(array.storage(x), x.dims, x.size, x.offset, x.strides or nil)
-  return x.node
+  local storage = x.storage or array.storage(x)
+
+  -- With one node for both operands of x * x, a kernel reads each element once.
+  node = storage.last_node
+  if not node or node.dims ~= x.dims or node.offset ~= x.offset or (node.strides or false) ~= x.strides then
+    node = graph.memory(storage, x.dims, x.size, x.offset, x.strides or nil)
+    storage.last_node = node
+  end
+  return node
 end
 
 ---The array's strides, also where it is dense.
@@ -184,7 +208,8 @@ function array.wrap(session, dtype, buffer)
     check.fail("value", "the buffer belongs to another context than the queue; give a queue of the buffer's context")
   end
   local storage = storages.new(session, buffer, session:check_type(dtype), #buffer)
-  storage.is_shared, storage.is_pinned = true, true
+  storage.is_shared, storage.is_pinned, storage.flags = true, true, {}
+  for _, flag in ipairs(buffer.flags) do storage.flags[flag] = true end
   return array.view(storage, { #buffer }, 0)
 end
 
@@ -224,6 +249,8 @@ function array.from(value, session, beside)
   elseif class == "Value" and value.type.kind == "scalar" then
     local dtype = dtypes.get(value.type)
     return array.upload(session, dtype, shapes.NONE, tables.pack(dtype, { value.value }))
+  elseif class:find("^ir%.") then
+    check.fail("type", "inside a recorded function, compute with opencl.ir: ir.sin(v), not nd.sin(v)")
   elseif class ~= "table" and not array.is_element(value) then
     check.fail("type", "an operand must be an ndarray, a number or a list of numbers, not %s", class)
   end

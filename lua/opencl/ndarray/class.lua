@@ -53,11 +53,17 @@ local fields = {
 
 local metatable = array.metatable
 
+-- ipairs reads until it gets nil, while for anyone else a position past the end is an error.
+local IPAIRS_ITERATOR = ipairs {}
+
 function metatable.__index(x, key)
-  if type(key) ~= "string" then return indexing.get(x, key) end
   if methods[key] then return methods[key] end
   if fields[key] then return fields[key](x) end
-  check.fail("lookup", "an ndarray has no member '%s'", key)
+  if type(key) == "string" then check.fail("lookup", "an ndarray has no member '%s'", key) end
+
+  local is_past_end = math.type(key) and x.dims[1] == key - 1
+  if is_past_end and debug.getinfo(2, "f").func == IPAIRS_ITERATOR then return nil end
+  return indexing.get(x, key)
 end
 
 function metatable.__newindex(x, key, value)

@@ -1,4 +1,4 @@
--- Makes arrays: from data, from a rule, and from other arrays.
+-- Makes arrays from data or from a rule.
 local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
 local core = require "opencl.core"
@@ -21,7 +21,7 @@ local creation = {}
 
 -- Returns the session, and the type if one is given.
 local function read_options(options)
-  options = check.options(options, array.CREATE_OPTIONS)
+  options = array.options(options, array.CREATE_OPTIONS)
   local session = array.session_for(options.queue)
   return session, options.type and session:check_type(dtypes.get(options.type))
 end
@@ -92,10 +92,11 @@ end
 ---@param options? opencl.ArrayOptions
 ---@return opencl.NDArray
 function creation.array(data, options)
+  if type(data) == "string" then check.fail("type", "the data come first: nd.array(data, { type = %q })", data) end
   local class = check.class_of(check.type(data, "table|number|boolean|Array|Buffer", "the data"))
   -- cl.load_array returns an array and its shape.
   if options ~= nil and select("#", core.without_shape(data, options)) == 1 then options = { shape = options } end
-  options = check.options(options, { type = "string|Type", queue = "CommandQueue", shape = "number|table" })
+  options = array.options(options, { type = array.TYPE_OPTION, queue = "CommandQueue", shape = "number|table" })
   local dtype = options.type and dtypes.get(options.type)
 
   local x
@@ -111,6 +112,20 @@ function creation.array(data, options)
     x = array.upload(array.session_for(options.queue), dtype, array.check_dims(dims), tables.pack(dtype, list))
   end
   return options.shape and views.reshape(x, options.shape) or x
+end
+
+---As `nd.array`, but an ndarray that already has the type and the queue is returned as it is.
+---@param data opencl.Operand
+---@param options? opencl.CreateOptions
+---@return opencl.NDArray
+function creation.asarray(data, options)
+  options = array.options(options, array.CREATE_OPTIONS)
+  if not array.is(data) then return creation.array(data, options) end
+
+  local x = data --[[@as opencl.NDArray]]
+  local has_type = not options.type or dtypes.get(options.type) == x.dtype
+  if has_type and (options.queue or x.queue) == x.queue then return x end
+  return creation.array(x, options)
 end
 
 ---Makes an array whose elements are undefined until they are written.
@@ -162,7 +177,7 @@ function creation.ones(shape, options)
 end
 
 local function options_like(x, options)
-  options = check.options(options, array.CREATE_OPTIONS)
+  options = array.options(options, array.CREATE_OPTIONS)
   return { type = options.type or array.check(x).dtype.name, queue = options.queue or array.check(x).session.queue }
 end
 
@@ -199,12 +214,14 @@ function creation.ones_like(x, options)
   return creation.full_like(x, 1, options)
 end
 
----Makes an identity matrix.
+---Makes a matrix with ones on its diagonal, and zeros elsewhere.
 ---@param rows integer
+---@param columns? integer|opencl.CreateOptions As many as the rows by default.
 ---@param options? opencl.CreateOptions
 ---@return opencl.NDArray
-function creation.eye(rows, options)
-  local x = creation.zeros({ rows, rows }, options)
+function creation.eye(rows, columns, options)
+  if columns ~= nil and type(columns) ~= "number" then columns, options = nil, columns --[[@as table]] end
+  local x = creation.zeros({ rows, columns or rows }, options)
   writing.assign(views.diagonal(x), 1)
   return x
 end
@@ -288,67 +305,6 @@ function creation.fromfunction(f, shape, options)
   local session, dtype = read_options(options)
   local dims = array.check_dims(shape)
   return elements._map(session, f, {}, dims, shapes.size(dims), { index = true, type = dtype or dtypes.float })
-end
-
--- Returns a list of arrays on one queue, and their common type.
-local function check_parts(list)
-  if check.class_of(list) ~= "table" or #list == 0 then
-    check.fail("type", "the arrays to join must be given as a list of at least one, such as { x, y }")
-  end
-
-  local first
-  for i = 1, #list do first = first or array.is(list[i]) and list[i] end
-  local parts, dtype, session = {}, dtypes.bool, first and first.session or array.session_for()
-  for i = 1, #list do
-    parts[i] = array.from(list[i], session, first and first.dtype or nil)
-    dtype = dtypes.promote(dtype, parts[i].dtype)
-  end
-  return parts, session:nearest_type(dtype)
-end
-
----Joins arrays along an axis, which is the first by default. Their other lengths must be equal.
----@param arrays opencl.Operand[]
----@param options? { axis?: integer }
----@return opencl.NDArray
-function creation.concatenate(arrays, options)
-  local parts, dtype = check_parts(arrays)
-  local axis = array.check_axis(parts[1], check.options(options, { axis = "integer" }).axis or 1)
-
-  local dims = shapes.copy(parts[1].dims)
-  local total = 0
-  for _, part in ipairs(parts) do
-    dims[axis] = part.dims[axis] or 0
-    if not shapes.equal(dims, part.dims) then
-      check.fail("value", "cannot join the shapes %s and %s along axis %d, as they differ on another",
-        shapes.text(parts[1].dims), shapes.text(part.dims), axis)
-    end
-    total = total + part.dims[axis]
-  end
-
-  dims[axis] = total
-  local result, filled = array.new(parts[1].session, dtype, dims), 0
-  for _, part in ipairs(parts) do
-    writing.assign(views.slice(result, filled + 1, filled + part.dims[axis], { axis = axis }), part)
-    filled = filled + part.dims[axis]
-  end
-  return result
-end
-
----Joins arrays of one shape along a new axis, which is the first by default.
----@param arrays opencl.Operand[]
----@param options? { axis?: integer }
----@return opencl.NDArray
-function creation.stack(arrays, options)
-  local parts, axis = check_parts(arrays), check.options(options, { axis = "integer" }).axis or 1
-  local expanded = {}
-  for i, part in ipairs(parts) do
-    if not shapes.equal(part.dims, parts[1].dims) then
-      check.fail("value", "cannot stack the shapes %s and %s, as they differ", shapes.text(parts[1].dims),
-        shapes.text(part.dims))
-    end
-    expanded[i] = views.expand_dims(part, axis)
-  end
-  return creation.concatenate(expanded, { axis = axis })
 end
 
 return creation

@@ -70,11 +70,28 @@ end
 -- Other names for the same functions: short ones for the comparisons, and numpy's where OpenCL's differ.
 local ALIASES = {
   eq = "equal", ne = "not_equal", lt = "less", le = "less_equal", gt = "greater", ge = "greater_equal",
-  absolute = "abs", conjugate = "conj", remainder = "mod", pow = "power",
-  arcsin = "asin", arccos = "acos", arctan = "atan", arctan2 = "atan2",
+  absolute = "abs", conjugate = "conj", remainder = "mod", pow = "power", deg2rad = "radians",
+  rad2deg = "degrees", arcsin = "asin", arccos = "acos", arctan = "atan", arctan2 = "atan2",
   arcsinh = "asinh", arccosh = "acosh", arctanh = "atanh",
 }
 for alias, name in pairs(ALIASES) do elements[alias] = elements[name] end
+
+local round_to_whole = elements.round
+
+---The elements rounded to a number of decimal places. Halves go to the even neighbour, as in numpy.
+---@param x opencl.Operand
+---@param decimals? integer 0 by default. With -1 the results are multiples of 10.
+---@return opencl.NDArray
+function elements.round(x, decimals)
+  decimals = check.type(decimals or 0, "integer", "the number of decimals")
+  if decimals == 0 then return round_to_whole(x) end
+
+  x = is_array(x) and x or array.from(x, array.session_for())
+  local scale = 10.0 ^ math.abs(decimals)
+  if decimals < 0 then return elements.astype(round_to_whole(x / scale) * scale, x.type) end
+  if dtypes.is_integer(x.dtype) then return round_to_whole(x) end
+  return round_to_whole(x * scale) / scale
+end
 
 local complex_array = elements.complex
 
@@ -182,7 +199,7 @@ function elements.map(f, ...)
   if check.class_of(operands[count]) == "table" and #operands[count] == 0 then
     options, operands[count], count = operands[count], nil, count - 1
   end
-  options = check.options(options, { type = "string|Type", index = "boolean" })
+  options = array.options(options, { type = array.TYPE_OPTION, index = "boolean" })
   if count == 0 then check.fail("value", "map needs an array; nd.fromfunction makes one from positions alone") end
 
   to_nodes(operands, count)

@@ -1,4 +1,5 @@
--- Fourier transforms, through clFFT. A length that it does not take is turned into a convolution of one that it does.
+-- Fourier transforms, through clFFT. A long transform is split into short ones, which clFFT does. One whose length has
+-- a large prime factor is first turned into a convolution.
 local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
 local complex = require "opencl.runtime.complex"
@@ -31,15 +32,43 @@ local function resized(x, length, dtype)
   return copy
 end
 
--- Transforms the last axis of an array from `resized`, which no expression reads yet.
-local function transform_in_place(x, is_inverse)
+-- exp(-i pi steps / parts), or for the inverse transform its conjugate.
+local function rotations(steps, parts, dtype, is_inverse)
+  local half_turns = elements.astype(steps, steps.session.widest_real) / (is_inverse and parts or -parts)
+  return elements.astype(elements.complex(elements.cospi(half_turns), elements.sinpi(half_turns)), dtype)
+end
+
+-- The largest length for clFFT that divides `length`, and is at most its square root.
+local function short_factor(length)
+  local factor = math.floor(math.sqrt(length))
+  while length % factor ~= 0 or not core.fft_takes_length(factor) do factor = factor - 1 end
+  return factor
+end
+
+local function transposed_copy(x)
+  return array.copy(views.swapaxes(x, -1, -2))
+end
+
+-- Returns the transform along the last axis, whose length has small factors. It may overwrite `x`, which must be a
+-- dense complex array that no expression reads yet.
+local function transform_smooth(x, is_inverse)
   local session, length = x.session, x.dims[#x.dims]
-  if x.size > 0 and length > 1 then
+  if x.size == 0 or length == 1 then return x end
+  if core.fft_takes_length(length) then
     session:keep_order()
     core.fft(session.queue, x.storage.buffer, length, is_inverse)
     session:keep_order()
+    return x
   end
-  return x
+
+  -- This is Cooley and Tukey's step. Each line is seen as a matrix, whose columns and then rows are transformed.
+  local rows, on_queue = short_factor(length), { queue = session.queue }
+  local columns = length // rows
+  local by_columns = transform_smooth(transposed_copy(views.reshape(x, { -1, rows, columns })), is_inverse)
+
+  local steps = views.expand_dims(creation.arange(0, 2 * rows, 2, on_queue), 2) * creation.arange(columns, on_queue)
+  local rotated = views.swapaxes(by_columns, -1, -2) * rotations(steps, length, x.dtype, is_inverse)
+  return views.reshape(transposed_copy(transform_smooth(array.copy(rotated), is_inverse)), x.dims)
 end
 
 -- This is Bluestein's algorithm. Since 2jk = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp.
@@ -50,20 +79,18 @@ local function transform_by_convolution(x, is_inverse)
 
   -- Reducing the squares as integers keeps the angles small, and so exact.
   local k = creation.arange(length, { queue = session.queue })
-  local half_turns = elements.astype(k * k % (2 * length), session.widest_real) / (is_inverse and length or -length)
-  local chirp = elements.astype(elements.complex(elements.cospi(half_turns), elements.sinpi(half_turns)), dtype)
+  local chirp = rotations(k * k % (2 * length), length, dtype, is_inverse)
 
   local filter = resized(elements.conj(chirp), padded_length, dtype)
   views.assign(views.slice(filter, -1, 1 - length, -1), views.slice(elements.conj(chirp), 2))
-  local spectrum = transform_in_place(resized(x * chirp, padded_length, dtype), false)
-    * transform_in_place(filter, false)
+  local spectrum = transform_smooth(resized(x * chirp, padded_length, dtype), false) * transform_smooth(filter, false)
 
-  local convolution = transform_in_place(resized(spectrum, padded_length, dtype), true)
+  local convolution = transform_smooth(array.copy(spectrum), true)
   return views.slice(convolution, 1, length, LAST_AXIS) * chirp * complex.new(1 / padded_length, 0)
 end
 
 local function transform(x, options, is_inverse)
-  options = check.options(options, { axis = "integer", n = "integer" })
+  options = array.options(options, { axis = "integer", n = "integer" })
   local axis = array.check_axis(array.check(x), options.axis or -1)
   local length = options.n or x.dims[axis]
   if length < 1 then check.fail("value", "a transform needs a length of at least 1, not %d", length) end
@@ -72,13 +99,14 @@ local function transform(x, options, is_inverse)
   local dtype = x.session:nearest_type(is_exact and dtypes.cdouble or dtypes.complex_of(x.dtype))
   local result = resized(views.moveaxis(x, axis, -1), length, dtype)
   if has_small_factors(length) then
-    transform_in_place(result, is_inverse)
+    result = transform_smooth(result, is_inverse)
   else
     result = transform_by_convolution(result, is_inverse)
   end
 
   if is_inverse then result = result / length end
-  return axis == #x.dims and result or views.moveaxis(result, -1, axis)
+  if axis == #x.dims then return result end
+  return array.copy(views.moveaxis(result, -1, axis))
 end
 
 ---@class opencl.FftOptions
@@ -102,7 +130,7 @@ function fft.ifft(x, options)
 end
 
 local function transform_axes(x, options, is_inverse)
-  local axes = check.options(options, { axes = "table" }).axes
+  local axes = array.options(options, { axes = "table" }).axes
   if not axes then
     axes = {}
     for axis = 1, #array.check(x).dims do axes[axis] = axis end

@@ -27,7 +27,7 @@ end
 ---@param options? opencl.CreateOptions By default the file's type is kept. Another is converted to as by `astype`.
 ---@return any
 function files.load(path, options)
-  options = check.options(options, array.CREATE_OPTIONS)
+  options = array.options(options, array.CREATE_OPTIONS)
   local archive, name = paths.split_archive(check.type(path, "string", "the path"))
   if not archive then return load_one(path, nil, options) end
   if name then return load_one(archive, (paths.choose_member(archive, name)), options) end
@@ -49,8 +49,10 @@ end
 ---on, as in numpy.
 ---@param options? { compress?: boolean }
 function files.savez(path, arrays, options)
-  check.type(path, "string", "the path")
-  local compress = check.options(options, { compress = "boolean" }).compress or false
+  if not check.type(path, "string", "the path"):lower():find("%.npz$") then
+    check.fail("value", "%s: the name of an archive must end in .npz, or it could not be loaded again", path)
+  end
+  local compress = array.options(options, { compress = "boolean" }).compress or false
   if array.is(check.type(arrays, "table", "the arrays")) then arrays = { arrays } end
 
   local entries = {}

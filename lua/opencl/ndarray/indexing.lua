@@ -8,16 +8,14 @@
 -- Positions and slices give a view. With an array among the items the result is a copy, laid out as numpy does.
 local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
+local compact = require "opencl.primitives.compact"
 local dtypes = require "opencl.runtime.dtypes"
 local graph = require "opencl.runtime.graph"
+local reductions = require "opencl.ndarray.reductions"
 local shapes = require "opencl.runtime.shapes"
 local writing = require "opencl.ndarray.writing"
 
 local indexing = {}
-
--- These are loaded on first use, as plain indexing needs neither.
-local function compact() return require "opencl.primitives.compact" end
-local function reductions() return require "opencl.ndarray.reductions" end
 
 local function fail_position(x, axis, position)
   check.fail("value", "position %s is outside axis %d of the shape %s%s", position, axis, shapes.text(x.dims),
@@ -89,8 +87,8 @@ local function check_positions(x, axis, positions)
       is_bad = graph.apply("bitwise_or", is_bad, graph.apply("less", node, -length))
     end
 
-    if reductions().any(array.of_node(x.session, is_bad)) then
-      local buffer = compact().select(x.session, is_bad, array.node(positions))
+    if reductions.any(array.of_node(x.session, is_bad)) then
+      local buffer = compact.select(x.session, is_bad, array.node(positions))
       fail_position(x, axis, x.session:read(buffer, positions.dtype, 0))
     end
   end
@@ -105,7 +103,7 @@ local function mask_offsets(x, axis, mask)
   local covered = table.move(strides, axis, axis + #mask.dims - 1, 1, {})
   local buffer, count = nil, 0
   if mask.size > 0 then
-    buffer, count = compact().select(session, array.node(mask), graph.position(session, mask.dims, 0, covered))
+    buffer, count = compact.select(session, array.node(mask), graph.position(session, mask.dims, 0, covered))
   end
   return array.node(array.adopt(session, dtypes.long, { count }, buffer))
 end
@@ -117,15 +115,14 @@ end
 ---@field strides integer[]
 ---@field listed table[] For each array among the items, a node of the offsets that it adds.
 ---@field listed_axis? integer How many of `dims` come before the axes of those arrays.
+---@field is_apart? boolean Whether a slice stands between two of those arrays.
 ---@field may_repeat? boolean Whether an element may be selected twice.
 
 -- Where numpy puts the axes of the index arrays: in their place if no slice stands between them, and otherwise first.
 -- Beside an index array, a position counts as one too.
 local function note_listed(selection)
-  local is_apart = selection.listed_axis and selection.listed_axis ~= #selection.dims
-  selection.listed_axis = is_apart and 0 or #selection.dims
-  selection.is_apart = selection.is_apart or is_apart
-  if selection.is_apart then selection.listed_axis = 0 end
+  if selection.listed_axis and selection.listed_axis ~= #selection.dims then selection.is_apart = true end
+  selection.listed_axis = selection.is_apart and 0 or #selection.dims
 end
 
 local function keep_axis(selection, length, stride)
@@ -152,6 +149,8 @@ local function add_item(selection, x, axis, stride, item)
     table.insert(selection.listed, graph.apply("multiply", positions, stride))
     selection.may_repeat = true
     note_listed(selection)
+  elseif check.class_of(item):find("^ir%.") then
+    check.fail("type", "a recorded function cannot index an array; give it x:take(positions) as an operand")
   else
     check.fail("type", "an index must be a position, a slice such as { 2, 5 }, an index array or a mask, not %s%s",
       check.class_of(item), type(item) == "boolean" and "; compare arrays with x:eq, x:gt and the like" or "")
@@ -225,7 +224,7 @@ function indexing.get(x, key)
   local session = x.session
   if is_whole_mask(x, key) then
     if x.size == 0 then return (array.new(session, x.dtype, { 0 })) end
-    local buffer, count = compact().select(session, array.node(array.from(key, session)), array.node(x))
+    local buffer, count = compact.select(session, array.node(array.from(key, session)), array.node(x))
     return array.adopt(session, x.dtype, { count }, buffer)
   end
 

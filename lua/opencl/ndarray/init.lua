@@ -15,6 +15,8 @@ local nd = {}
 local ON_ARRAYS = {
   require "opencl.ndarray.elements",
   require "opencl.ndarray.views",
+  require "opencl.ndarray.rearranging",
+  require "opencl.ndarray.comparing",
   require "opencl.ndarray.reductions",
   require "opencl.ndarray.scans",
   require "opencl.ndarray.sorting",
@@ -27,6 +29,7 @@ local ON_ARRAYS = {
 local OTHERS = {
   require "opencl.ndarray.random",
   require "opencl.ndarray.files",
+  require "opencl.ndarray.joining",
   (require "opencl.ndarray.creation"),
 }
 

@@ -5,8 +5,6 @@ local dtypes = require "opencl.runtime.dtypes"
 
 local lines = {}
 
-local NO_OPTIONS = {}
-
 ---The lines along the neighbouring axes from `first` to `last`.
 ---@param dims integer[]
 ---@return opencl.primitives.Lines
@@ -48,16 +46,6 @@ function lines.total_type(x, stated)
   if x.dtype.kind == "unsigned" then return dtypes.ulong end
   if x.dtype.kind == "signed" or x.dtype.kind == "bool" then return dtypes.long end
   return x.dtype
-end
-
----As `check.options`, with advice for a number in place of the table.
----@param known table<string, string>
----@return table
-function lines.check_options(options, known)
-  if options == nil then return NO_OPTIONS end
-  if math.type(options) then check.fail("type", "an axis is given as an option: { axis = %s }", options) end
-  if array.is(options) then check.fail("type", "the options must be a table, not an ndarray") end
-  return check.options(options, known)
 end
 
 return lines

@@ -90,4 +90,12 @@ function matmul.matmul(a, b)
   return product
 end
 
+---The matrix of the products of each element of `a` with each of `b`.
+---@param a opencl.NDArray
+---@param b opencl.NDArray
+---@return opencl.NDArray
+function matmul.outer(a, b)
+  return views.expand_dims(views.ravel(a), 2) * views.ravel(b)
+end
+
 return matmul

@@ -13,7 +13,7 @@ local nd = {}
 ---@field type? string
 ---@field queue? opencl.CommandQueue
 
-local OPTIONS = { seed = "integer", type = "string|Type", queue = "CommandQueue" }
+local OPTIONS = { seed = "integer", type = array.TYPE_OPTION, queue = "CommandQueue" }
 
 local function generate(distribution, dtype, shape, options, low, range)
   local session = array.session_for(options.queue)
@@ -25,10 +25,7 @@ local function generate(distribution, dtype, shape, options, low, range)
 end
 
 local function generate_reals(name, distribution, shape, options)
-  if math.type(options) then
-    check.fail("type", "%s takes the shape as one list, such as { %s, %s }", name, shape, options)
-  end
-  options = check.options(options, OPTIONS)
+  options = array.options(options, OPTIONS)
   local dtype = dtypes.get(options.type or "float")
   if dtype.kind ~= "real" then
     check.fail("type", "%s makes half, float or double, not %s; randint makes integers", name, dtype)
@@ -60,7 +57,7 @@ end
 ---@return opencl.NDArray
 function nd.randint(low, high, shape, options)
   low, high = check.type(low, "integer", "low"), check.type(high, "integer", "high")
-  options = check.options(options, OPTIONS)
+  options = array.options(options, OPTIONS)
   if low >= high then check.fail("value", "randint leaves out high, so that must be above %d, not %d", low, high) end
 
   local dtype = dtypes.get(options.type or "long")

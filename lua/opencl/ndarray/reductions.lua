@@ -25,13 +25,11 @@ local nd = {}
 
 local OPTIONS = { axis = "integer|table", keepdims = "boolean", on_device = "boolean" }
 local POSITION_OPTIONS = { axis = "integer", keepdims = "boolean", on_device = "boolean" }
-local SUM_OPTIONS = { axis = "integer|table", keepdims = "boolean", on_device = "boolean", type = "string|Type" }
-local VARIANCE_OPTIONS = { axis = "integer|table", keepdims = "boolean", on_device = "boolean", type = "string|Type",
-  ddof = "number" }
+local SUM_OPTIONS = { axis = "integer|table", keepdims = "boolean", on_device = "boolean", type = array.TYPE_OPTION }
+local VARIANCE_OPTIONS = { axis = "integer|table", keepdims = "boolean", on_device = "boolean", ddof = "number",
+  type = array.TYPE_OPTION }
 
 local NEUTRAL_ELEMENTS = { sum = 0, prod = 1 }
-
-local check_options = lines.check_options
 
 -- Returns the array with the axes to combine side by side, its lines, and the shape of the result.
 local function arrange(x, options)
@@ -103,7 +101,7 @@ local function accumulate(x, name, dtype, options)
 end
 
 local function accumulate_with_options(x, name, options)
-  x, options = array.check(x, "the array"), check_options(options, SUM_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, SUM_OPTIONS)
   return accumulate(x, name, lines.total_type(x, options.type), options)
 end
 
@@ -129,7 +127,7 @@ end
 ---@return any
 function nd.min(x, options)
   if array.is(options) then check.fail("type", "min takes one array; use minimum for two") end
-  return combine(array.check(x, "the array"), "min", x.dtype, check_options(options, OPTIONS))
+  return combine(array.check(x, "the array"), "min", x.dtype, array.options(options, OPTIONS))
 end
 
 ---The greatest element, or NaN if there is one. It raises if there are no elements.
@@ -138,7 +136,7 @@ end
 ---@return any
 function nd.max(x, options)
   if array.is(options) then check.fail("type", "max takes one array; use maximum for two") end
-  return combine(array.check(x, "the array"), "max", x.dtype, check_options(options, OPTIONS))
+  return combine(array.check(x, "the array"), "max", x.dtype, array.options(options, OPTIONS))
 end
 
 ---The position of the first least element, or of the first NaN. Without an axis it counts all elements, in C's order.
@@ -146,7 +144,7 @@ end
 ---@param options? opencl.ndarray.ReduceOptions With one axis at most.
 ---@return any
 function nd.argmin(x, options)
-  return combine(array.check(x, "the array"), "argmin", x.dtype, check_options(options, POSITION_OPTIONS))
+  return combine(array.check(x, "the array"), "argmin", x.dtype, array.options(options, POSITION_OPTIONS))
 end
 
 ---The position of the first greatest element, as for `argmin`.
@@ -154,7 +152,7 @@ end
 ---@param options? opencl.ndarray.ReduceOptions With one axis at most.
 ---@return any
 function nd.argmax(x, options)
-  return combine(array.check(x, "the array"), "argmax", x.dtype, check_options(options, POSITION_OPTIONS))
+  return combine(array.check(x, "the array"), "argmax", x.dtype, array.options(options, POSITION_OPTIONS))
 end
 
 ---Whether any element is true, or not zero.
@@ -162,7 +160,7 @@ end
 ---@param options? opencl.ndarray.ReduceOptions
 ---@return any
 function nd.any(x, options)
-  return accumulate(array.check(x, "the array"), "sum", dtypes.bool, check_options(options, OPTIONS))
+  return accumulate(array.check(x, "the array"), "sum", dtypes.bool, array.options(options, OPTIONS))
 end
 
 ---Whether every element is true, or not zero.
@@ -170,7 +168,15 @@ end
 ---@param options? opencl.ndarray.ReduceOptions
 ---@return any
 function nd.all(x, options)
-  return accumulate(array.check(x, "the array"), "prod", dtypes.bool, check_options(options, OPTIONS))
+  return accumulate(array.check(x, "the array"), "prod", dtypes.bool, array.options(options, OPTIONS))
+end
+
+---How many elements are true, or not zero.
+---@param x opencl.NDArray
+---@param options? opencl.ndarray.ReduceOptions
+---@return any
+function nd.count_nonzero(x, options)
+  return accumulate(cast(array.check(x, "the array"), dtypes.bool), "sum", dtypes.long, array.options(options, OPTIONS))
 end
 
 -- Returns the type of a mean, and the type in which it is computed.
@@ -194,9 +200,14 @@ end
 ---@param options? opencl.ndarray.SumOptions
 ---@return any
 function nd.mean(x, options)
-  x, options = array.check(x, "the array"), check_options(options, SUM_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, SUM_OPTIONS)
   local dtype, working_type = mean_types(x, options.type)
   return finish(cast(average(x, working_type, options, 0), dtype), options)
+end
+
+local function squared_magnitudes(node)
+  if node.dtype.kind ~= "complex" then return array.of_node(node.session, graph.apply("square", node)) end
+  return array.of_node(node.session, graph.apply("real", graph.apply("multiply", node, graph.apply("conj", node))))
 end
 
 -- Returns the variance in its working type, and the type that it is to have. It takes two passes, since the mean of
@@ -205,14 +216,8 @@ local function variance(x, options)
   local dtype, working_type = mean_types(x, options.type)
   local mean = average(x, working_type, { axis = options.axis, keepdims = true }, 0)
   local distance = graph.apply("subtract", graph.cast(array.node(x), working_type), array.node(mean))
-
-  local square
-  if working_type.kind == "complex" then
-    square = graph.apply("real", graph.apply("multiply", distance, graph.apply("conj", distance)))
-  else
-    square = graph.apply("square", distance)
-  end
-  return average(array.of_node(x.session, square), square.dtype, options, options.ddof or 0), dtype.part or dtype
+  local squares = squared_magnitudes(distance)
+  return average(squares, squares.dtype, options, options.ddof or 0), dtype.part or dtype
 end
 
 ---The variance: the mean of the squared distances from the mean.
@@ -220,7 +225,7 @@ end
 ---@param options? opencl.ndarray.VarianceOptions
 ---@return any
 function nd.var(x, options)
-  x, options = array.check(x, "the array"), check_options(options, VARIANCE_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, VARIANCE_OPTIONS)
   return finish(cast(variance(x, options)), options)
 end
 
@@ -229,9 +234,21 @@ end
 ---@param options? opencl.ndarray.VarianceOptions
 ---@return any
 function nd.std(x, options)
-  x, options = array.check(x, "the array"), check_options(options, VARIANCE_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, VARIANCE_OPTIONS)
   local squared, dtype = variance(x, options)
   return finish(cast(squared:sqrt(), dtype), options)
+end
+
+---The square root of the sum of the squared magnitudes: the default of numpy's `linalg.norm`.
+---@param x opencl.NDArray
+---@param options? opencl.ndarray.ReduceOptions
+---@return any
+function nd.norm(x, options)
+  x, options = array.check(x, "the array"), array.options(options, OPTIONS)
+  local dtype, working_type = mean_types(x)
+  local squares = squared_magnitudes(graph.cast(array.node(x), working_type))
+  local total = accumulate(squares, "sum", squares.dtype, staying_on_device(options))
+  return finish(cast(total:sqrt(), dtype.part or dtype), options)
 end
 
 -- Reshapes the operands of numpy's dot so that they broadcast, and returns them and the axis to sum along.
@@ -257,7 +274,7 @@ end
 ---@param options? opencl.ndarray.SumOptions The type is by default that of `x * y`.
 ---@return any
 function nd.dot(x, y, options)
-  x, options = array.check(x, "the first array"), check_options(options, SUM_OPTIONS)
+  x, options = array.check(x, "the first array"), array.options(options, SUM_OPTIONS)
   y = array.from(y, x.session, x.dtype)
   local session = x.session
   local dtype = session:nearest_type(dtypes.promote(x.dtype, y.dtype))

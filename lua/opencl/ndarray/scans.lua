@@ -20,8 +20,8 @@ local nd = {}
 ---@class opencl.ndarray.ScanOptions: opencl.ndarray.CumulativeOptions
 ---@field neutral? any The number that changes nothing when it is combined with another. `exclusive` needs it.
 
-local CUMULATIVE_OPTIONS = { axis = "integer", type = "string|Type", exclusive = "boolean" }
-local SCAN_OPTIONS = { axis = "integer", type = "string|Type", exclusive = "boolean", neutral = "any" }
+local CUMULATIVE_OPTIONS = { axis = "integer", type = array.TYPE_OPTION, exclusive = "boolean" }
+local SCAN_OPTIONS = { axis = "integer", type = array.TYPE_OPTION, exclusive = "boolean", neutral = "any" }
 
 -- The elements of a dense buffer, each moved one place along its line, with `first` in the first place.
 local function shifted(session, buffer, dtype, dims, axis, first)
@@ -51,7 +51,7 @@ local function run(x, operator, dtype, options, neutral)
 end
 
 local function cumulate(x, name, neutral, options)
-  x, options = array.check(x, "the array"), lines.check_options(options, CUMULATIVE_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, CUMULATIVE_OPTIONS)
   local dtype = lines.total_type(x, options.type)
   return run(x, operators.get(name, dtype == dtypes.half and dtypes.float or dtype), dtype, options, neutral)
 end
@@ -79,7 +79,7 @@ end
 ---@param options? opencl.ndarray.ScanOptions The type is by default that of `x`.
 ---@return opencl.NDArray
 function nd.scan(x, combine, options)
-  x, options = array.check(x, "the array"), lines.check_options(options, SCAN_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, SCAN_OPTIONS)
   check.type(combine, "function", "the combining function")
   if options.exclusive and options.neutral == nil then
     check.fail("value", "an exclusive scan needs the option neutral, which is its first result")

@@ -4,7 +4,6 @@ local check = require "opencl.check"
 local compact = require "opencl.primitives.compact"
 local dtypes = require "opencl.runtime.dtypes"
 local graph = require "opencl.runtime.graph"
-local lines = require "opencl.ndarray.lines"
 local search = require "opencl.primitives.search"
 local shapes = require "opencl.runtime.shapes"
 local sorting = require "opencl.ndarray.sorting"
@@ -56,7 +55,7 @@ function nd.searchsorted(sorted, values, options)
   if #array.check(sorted, "the sorted array").dims ~= 1 then
     check.fail("value", "the sorted array must have one axis, but its shape is %s", shapes.text(sorted.dims))
   end
-  local side = check.options(options, { side = "string" }).side or "left"
+  local side = array.options(options, { side = "string" }).side or "left"
   if side ~= "left" and side ~= "right" then check.fail("value", 'side must be "left" or "right", not %q', side) end
 
   local session, wanted = sorted.session, exact_array(values, sorted)
@@ -111,7 +110,7 @@ local UNIQUE_OPTIONS = { return_index = "boolean", return_inverse = "boolean", r
 ---@return opencl.NDArray values
 ---@return opencl.NDArray ...
 function nd.unique(x, options)
-  x, options = array.check(x, "the array"), lines.check_options(options, UNIQUE_OPTIONS)
+  x, options = array.check(x, "the array"), array.options(options, UNIQUE_OPTIONS)
   local flat = x:reshape { x.size }
   local sorted = sorting.sort(flat)
   local is_first = first_of_each(sorted)
@@ -194,7 +193,7 @@ end
 ---@return opencl.NDArray edges
 function nd.histogram(x, options)
   if math.type(options) then check.fail("type", "the bins are given as an option: { bins = %s }", options) end
-  x, options = array.check(x, "the array"), check.options(options, { bins = "integer|table", range = "table" })
+  x, options = array.check(x, "the array"), array.options(options, { bins = "integer|table", range = "table" })
   if x.dtype.kind == "complex" then check.fail("type", "a histogram needs real numbers; use abs, real or imag") end
   if x.dtype == dtypes.bool then x = x:astype("uchar") end
 

@@ -3,7 +3,6 @@ local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
 local dtypes = require "opencl.runtime.dtypes"
 local graph = require "opencl.runtime.graph"
-local lines = require "opencl.ndarray.lines"
 local shapes = require "opencl.runtime.shapes"
 local sort = require "opencl.primitives.sort"
 local tuning = require "opencl.primitives.tuning"
@@ -19,7 +18,7 @@ local OPTIONS = { axis = "integer", descending = "boolean" }
 
 -- Returns the options, with the axis checked and filled in.
 local function check_options(x, options)
-  options = lines.check_options(options, OPTIONS)
+  options = array.options(options, OPTIONS)
   if #x.dims == 0 then check.fail("value", "an array with no axes cannot be sorted; give it one with reshape { 1 }") end
   return { axis = array.check_axis(x, options.axis or -1), descending = options.descending or false }
 end

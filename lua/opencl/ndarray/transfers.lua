@@ -29,6 +29,7 @@ end
 function transfers.totable(x)
   return tables.nest(array.check(x).dtype, x.dims, array.download(x))
 end
+transfers.tolist = transfers.totable
 
 ---The only element of an array, as a Lua value.
 ---@param x opencl.NDArray

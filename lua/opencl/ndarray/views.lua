@@ -1,7 +1,6 @@
 -- Other ways to look at an array's elements. A view shares them, so writing to it changes the array.
 local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
-local dtypes = require "opencl.runtime.dtypes"
 local indexing = require "opencl.ndarray.indexing"
 local shapes = require "opencl.runtime.shapes"
 local writing = require "opencl.ndarray.writing"
@@ -86,9 +85,11 @@ end
 
 ---A view with the axes in another order.
 ---@param x opencl.NDArray
----@param axes? integer[] For each new axis, the old one. By default the order is reversed.
+---@param axes? integer|integer[] For each new axis, the old one. By default the order is reversed.
+---@param ... integer More axes, if the first is given alone.
 ---@return opencl.NDArray
-function views.transpose(x, axes)
+function views.transpose(x, axes, ...)
+  if type(axes) == "number" then axes = { axes, ... } end
   local rank, order, seen = #array.check(x).dims, {}, {}
   if check.type(axes, "table?", "the axes") and #axes ~= rank then
     check.fail("value", "the shape %s needs a list of %d axes, not of %d", shapes.text(x.dims), rank, #axes)
@@ -143,7 +144,7 @@ end
 ---@param options? { axis?: integer } Drops only that axis.
 ---@return opencl.NDArray
 function views.squeeze(x, options)
-  local only = check.options(options, { axis = "integer" }).axis
+  local only = array.options(options, { axis = "integer" }).axis
   only = only and array.check_axis(array.check(x), only)
   if only and x.dims[only] ~= 1 then
     check.fail("value", "axis %d of the shape %s is not of length 1", only, shapes.text(x.dims))
@@ -177,7 +178,7 @@ end
 ---@return opencl.NDArray
 function views.slice(x, first, last, options)
   if type(options) == "number" then options = { step = options } end
-  options = check.options(options, { step = "integer", axis = "integer" })
+  options = array.options(options, { step = "integer", axis = "integer" })
   local axis = array.check_axis(array.check(x), options.axis or 1)
   return indexing.view(x, indexing.key_for_axis(axis, { first, last, options.step }))
 end
@@ -187,7 +188,7 @@ end
 ---@param options? { axis?: integer }
 ---@return opencl.NDArray
 function views.flip(x, options)
-  local only, key = check.options(options, { axis = "integer" }).axis, {}
+  local only, key = array.options(options, { axis = "integer" }).axis, {}
   only = only and array.check_axis(array.check(x), only)
   for axis = 1, #array.check(x).dims do key[axis] = (not only or axis == only) and { nil, nil, -1 } or {} end
   return indexing.view(x, key)
@@ -202,21 +203,6 @@ function views.diagonal(x)
   end
   local strides = array.strides(x)
   return view(x, { math.min(x.dims[1], x.dims[2]) }, { strides[1] + strides[2] })
-end
-
----A copy of the elements at some positions: of the flattened array, or along an axis.
----@param x opencl.NDArray
----@param positions opencl.NDArray|table An array or a list of integers.
----@param options? { axis?: integer }
----@return opencl.NDArray
-function views.take(x, positions, options)
-  local axis = check.options(options, { axis = "integer" }).axis
-  if not axis then x = views.ravel(x) end
-  axis = array.check_axis(array.check(x), axis or 1)
-
-  positions = array.from(check.type(positions, "table|Array|Buffer", "the positions"), x.session, dtypes.long)
-  if positions.dtype == dtypes.bool then check.fail("type", "take needs positions; a mask is used as x[mask]") end
-  return indexing.get(x, indexing.key_for_axis(axis, positions))
 end
 
 ---Sets all the elements, from a number or from an array that broadcasts to the shape. `x[{}] = value` does the same.

@@ -8,6 +8,7 @@ local fusion = require "opencl.runtime.fusion"
 local graph = require "opencl.runtime.graph"
 local hazards = require "opencl.runtime.hazards"
 local shapes = require "opencl.runtime.shapes"
+local storages = require "opencl.runtime.storage"
 
 local writing = {}
 
@@ -103,7 +104,11 @@ function writing.scatter(x, offsets, value, is_unique)
     check.fail("unsupported", "an assignment takes at most 2^32 indexes, not %d; assign in parts", offsets.size)
   end
 
+  storages.check_access(storage, true)
+  -- The positions may be in the very buffer that is written, through another array that wraps it.
+  if offsets.reads_shared then graph.evaluate(offsets) end
   hazards.before_write(storage)
+
   local input = fusion.input(session, offsets, values)
   input.uses_shared = input.uses_shared or storage.is_shared
   local key = (is_unique and "scatter unique " or "scatter ") .. input.key

@@ -175,6 +175,7 @@ function dtypes.from_lua(dtype, value)
     return { rounded(dtype.part, value[1]), rounded(dtype.part, value[2]) }
   end
 
+  if complex.is(value) and dtype.kind == "bool" then return value == complex.new(0, 0) and 0 or 1 end
   if complex.is(value) then
     check.fail("type", "the complex number %s does not fit %s; use its part re, or a complex type", value, dtype)
   end

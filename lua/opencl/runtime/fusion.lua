@@ -1,6 +1,7 @@
 -- Turns expressions into the input of a kernel: arguments, a key for its structure, and on demand C functions that
 -- give each element. opencl.runtime.graph describes the nodes, and opencl.runtime.input_source writes the C.
 local input_source = require "opencl.runtime.input_source"
+local memo = require "opencl.runtime.memo"
 local shapes = require "opencl.runtime.shapes"
 local storages = require "opencl.runtime.storage"
 
@@ -26,20 +27,20 @@ local fusion = {}
 local Input = { source = input_source.write }
 Input.__index = Input
 
--- Turning a number into text would take as long as all else that is done for a node.
-local NUMBER_TEXTS = setmetatable({}, {
-  __index = function(texts, number)
-    texts[number] = tostring(number)
-    return texts[number]
-  end,
-})
+-- Joining strings, or turning a number into one, would take as long as all else that is done for a node. So the
+-- parts of a key are made once.
+local NUMBER_TEXTS = memo(tostring)
+local ROOT_TEXTS = memo(function(number) return "root " .. number end)
 
 -- Adds the arguments of a memory or position node. Returns its layout, unless that depends on the other nodes.
 local function add_view(self, node, strided)
   local arguments, storage = self.arguments, node.storage
   if storage then
     if storage.borrowers then storages.reclaim(storage) end
-    if storage.is_shared then self.uses_shared = true end
+    if storage.is_shared then
+      storages.check_access(storage, node == self.target)
+      self.uses_shared = true
+    end
     arguments[#arguments + 1] = storage.buffer
   end
   arguments[#arguments + 1] = node.offset
@@ -55,8 +56,9 @@ end
 local function visit(self, node, key, strided)
   local kind, numbers = node.kind, self.numbers
   if kind == "operation" then
-    for _, operand in ipairs(node.operands) do
-      local number = numbers[operand] or visit(self, operand, key, strided)
+    local operands = node.operands
+    for i = 1, #operands do
+      local number = numbers[operands[i]] or visit(self, operands[i], key, strided)
       key[#key + 1] = NUMBER_TEXTS[number]
     end
     key[#key + 1] = node.operation.key
@@ -65,8 +67,9 @@ local function visit(self, node, key, strided)
     self.arguments[#self.arguments + 1] = node.value
     key[#key + 1] = node.dtype.name
   else
-    self.layouts[node] = add_view(self, node, strided)
-    key[#key + 1] = self.layouts[node] .. " " .. kind .. " " .. node.dtype.name
+    local layout, count = add_view(self, node, strided), #key
+    self.layouts[node] = layout
+    key[count + 1], key[count + 2], key[count + 3] = layout, kind, node.dtype.name
   end
 
   local number = #self.nodes + 1
@@ -105,7 +108,7 @@ local function create(session, shape_of, roots, target)
   local key, strided = {}, {}
   for i = 1, #roots do
     local number = self.numbers[roots[i]] or visit(self, roots[i], key, strided)
-    key[#key + 1] = "root " .. NUMBER_TEXTS[number]
+    key[#key + 1] = ROOT_TEXTS[number]
   end
   if target then visit(self, target, key, strided) end
   if strided[1] then add_strides(self, shape_of.dims, strided, key) end
@@ -114,10 +117,23 @@ local function create(session, shape_of, roots, target)
   return self
 end
 
+-- Where the buffer of a single memory node is among the arguments. The size comes before it.
+local BUFFER_POSITION = 2
+
 ---The input for a kernel that reads nodes of one shape, which is not empty.
 ---@return opencl.runtime.Input
 function fusion.input(session, ...)
-  return create(session, ..., { ... })
+  local node, other = ...
+  local storage = not other and node.storage
+  if not storage or storage.is_shared or storage.borrowers then return create(session, node, { ... }) end
+
+  -- A stored array is often the whole input, as of a sum. Its input holds until a write gives it another buffer.
+  local input = node.input
+  if not input or input.arguments[BUFFER_POSITION] ~= storage.buffer then
+    input = create(session, node, { node })
+    node.input = input
+  end
+  return input
 end
 
 ---The input for a kernel that stores `node`, broadcast to the shape of the memory node `target`. The target must not

@@ -6,7 +6,7 @@
 --   "operation"  an `operation` on its `operands`
 --
 -- An operation also notes whether it `has_parents`, whether it `has_array` of its own, whether it `was_fused` into a
--- kernel that has run, and whether it `reads_shared` memory.
+-- kernel that has run, and whether it `reads_shared` memory. A memory node may keep its `input`.
 --
 -- The value of a node never changes, though its form may: evaluating an operation turns it into a memory node, and
 -- opencl.runtime.hazards moves a memory node to a copy before its storage is written.
@@ -239,6 +239,18 @@ local function comparison_type(name, dtype, operands)
   return dtype
 end
 
+local function apply_with_int(name, a, n)
+  local is_int = math.type(n) == "integer" or is_node(n) and dtypes.promote(n.dtype, dtypes.int) == dtypes.int
+  if not is_int then
+    check.fail("type", "the second operand of %s must be an int, not %s; convert it with astype", name,
+      is_node(n) and n.dtype or n)
+  end
+
+  local session, dims, size = graph.broadcast { a, n }
+  local operation = operations.get(name, session:nearest_type(is_node(a) and dtypes.inexact(a.dtype) or dtypes.double))
+  return graph.operation(session, operation, { convert(a, operation.input), convert(n, dtypes.int) }, dims, size)
+end
+
 local FLOAT, DOUBLE = dtypes.float, dtypes.double
 
 ---A shortcut of `graph.apply` for the usual operands: one or two nodes of one real type and shape, or one and a Lua
@@ -261,8 +273,9 @@ end
 ---The node for the operation of that name on nodes and Lua values, with numpy's types and broadcasting.
 function graph.apply(name, ...)
   local definition, operands, a, b = operations.definitions[name], { ... }, ...
-  local dtype = graph.common_type(operands)
+  if definition.takes_int then return apply_with_int(name, a, b) end
 
+  local dtype = graph.common_type(operands)
   if definition.compares then
     if is_ulong(a) and has_kind(b, "signed") or has_kind(a, "signed") and is_ulong(b) then
       return compare_with_ulong(name, a, b)
@@ -273,6 +286,9 @@ function graph.apply(name, ...)
       check.fail("value", "integers cannot be raised to the negative power %s; write it as a float, such as %.1f", b, b)
     end
     if b == 2 then name, operands[2] = "square", nil end
+  elseif definition.input == dtypes.inexact and #operands == 2 and is_node(a) and is_node(b) then
+    -- numpy takes the narrowest real type that holds both: for char and uchar that is half, though they add as shorts.
+    dtype = dtypes.promote(dtypes.inexact(a.dtype), dtypes.inexact(b.dtype))
   end
 
   local session, dims, size = graph.broadcast(operands)

@@ -62,7 +62,7 @@ function hazards.before_write(storage, overwrites_all)
   else
     for leaf in pairs(leaves) do graph.evaluate(leaf) end
   end
-  storage.readers = nil
+  storage.readers, storage.last_node = nil, nil
 end
 
 return hazards

@@ -4,6 +4,7 @@ local check = require "opencl.check"
 local dtypes = require "opencl.runtime.dtypes"
 local expressions = require "opencl.ir.expressions"
 local functions = require "opencl.runtime.functions"
+local memo = require "opencl.runtime.memo"
 local node = require "opencl.ir.node"
 local types = require "opencl.ir.types"
 
@@ -53,6 +54,7 @@ operations.as_result = as_result
 --   arity    the number of operands
 --   input    a function from their common type to the one that they are converted to; by default they are not
 --   result   a function from that type to the result's; by default the same
+--   takes_int    whether the second operand is an int, whatever the type of the first
 --   bool, integer, real, complex    for each kind of type that it takes, a function (dtype, ...) that builds the tree
 -- A function of opencl.runtime.functions with the operation's name serves for a kind that has none here.
 local definitions = {}
@@ -205,9 +207,18 @@ for name, facts in pairs(builtins) do
   end
 end
 
+definitions.isnormal = { arity = 1, input = dtypes.inexact, result = to_bool, real = named_builtin "isnormal" }
+
+-- The built-ins of a real and an int, which opencl.ir does not have.
+for _, name in ipairs { "ldexp", "pown", "rootn" } do
+  definitions[name] = { arity = 2, input = dtypes.inexact, takes_int = true,
+    real = function(dtype, a, n) return operations.call(function() return name end, dtype, { a, n }) end }
+end
+
 -- Whether real operands go to the operation as they are. graph.apply treats some powers apart.
 for name, definition in pairs(definitions) do
-  definition.keeps_reals = name ~= "power" and (not definition.input or definition.input(dtypes.float) == dtypes.float)
+  local keeps_type = not definition.input or definition.input(dtypes.float) == dtypes.float
+  definition.keeps_reals = keeps_type and name ~= "power" and not definition.takes_int
 end
 
 local function builder_for(name, dtype, result)
@@ -236,16 +247,6 @@ local function specialize(name, input)
       return as_result(build(input, ...), result)
     end,
   }
-end
-
--- A table that makes each missing value from its key.
-local function memo(make)
-  return setmetatable({}, {
-    __index = function(self, key)
-      self[key] = make(key)
-      return self[key]
-    end,
-  })
 end
 
 local specialized = memo(function(name)

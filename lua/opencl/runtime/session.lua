@@ -2,6 +2,7 @@
 local check = require "opencl.check"
 local core = require "opencl.core"
 local dtypes = require "opencl.runtime.dtypes"
+local memo = require "opencl.runtime.memo"
 
 local sessions = {}
 
@@ -26,6 +27,7 @@ sessions.USER_MARK = "user:"
 ---@field widest_real opencl.runtime.Dtype
 ---@field package build_options string
 ---@field package cache table
+---@field package read_slots table
 ---@field package since_step number What has been allocated since the collector's last step, in bytes.
 ---@field package since_collection number The same since the last full collection.
 local Session = {}
@@ -70,6 +72,7 @@ local function create(queue)
     widest_real = has_doubles and dtypes.double or dtypes.float,
     build_options = build_options_for(device),
     cache = caches[context],
+    read_slots = {},
     since_step = 0,
     since_collection = 0,
   }, Session)
@@ -111,19 +114,18 @@ end
 local PROGRAMS_PER_GENERATION = 256
 
 local DOUBLES = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+-- Oclgrind prints a count of its warnings in spite of -w.
+local NO_WARNINGS = '#pragma clang diagnostic ignored "-Weverything"\n'
 
 local function build(self, key, source)
   local options = { options = self.build_options, devices = { self.device } }
   if not sessions.checks_own_kernels and not key:find(sessions.USER_MARK, 1, true) then options.check_bounds = false end
 
-  local program = self.context:create_program_with_source((self.has_doubles and DOUBLES or "") .. source):build(options)
+  if self.has_doubles then source = DOUBLES .. source end
+  if self.is_simulator then source = NO_WARNINGS .. source end
+  local program = self.context:create_program_with_source(source):build(options)
 
-  return setmetatable({}, {
-    __index = function(kernels, name)
-      kernels[name] = program:create_kernel(name)
-      return kernels[name]
-    end,
-  })
+  return memo(function(name) return program:create_kernel(name) end)
 end
 
 ---The kernels of a program, by their names.
@@ -150,19 +152,18 @@ function Session:keep_order()
   if not self.is_in_order then self.queue:enqueue_barrier(NO_EVENT) end
 end
 
+local NO_ARGUMENTS = {}
+
+-- The options of a launch, for each local size.
+local launch_options = memo(function(local_size) return { event = false, local_work_size = local_size } end)
+
 ---Launches a kernel whose arguments are `...` and then those of `input`.
+---@param local_size integer
 ---@param input? opencl.runtime.Input
 function Session:launch(kernel, global_size, local_size, input, ...)
-  local arguments, count = { ... }, select("#", ...)
-  if input then
-    table.move(input.arguments, 1, #input.arguments, count + 1, arguments)
-    count = count + #input.arguments
-  end
-  arguments[count + 1] = { event = false, local_work_size = local_size }
-
+  local arguments = input and input.arguments or NO_ARGUMENTS
   self:keep_order()
-  kernel(self.queue, global_size, table.unpack(arguments, 1, count + 1))
-  core.unset_buffers(kernel) -- Otherwise the kernel would keep their memory from going back to the pool.
+  core.launch_once(kernel, self.queue, global_size, launch_options[local_size], arguments, ...)
   self:keep_order()
 
   -- Other code may write shared memory at any moment, and from any queue.
@@ -171,9 +172,15 @@ end
 
 ---Reads one element, counted from 0, as a Lua value.
 function Session:read(buffer, dtype, index)
+  -- Making an Array and a table would take as long as the read itself, so each type has one that is used again.
+  local slot = self.read_slots[dtype] or { array = core.array(dtype.type, 1), options = { event = false } }
+  self.read_slots[dtype] = nil -- A callback that runs during the read must not use it too.
+  slot.options.offset, slot.options.size = index * dtype.size, dtype.size
+
   self:keep_order()
-  local elements = self.queue:read(buffer, nil, { offset = index * dtype.size, size = dtype.size })
-  return dtypes.to_lua(dtype, elements[1])
+  self.queue:enqueue_read_buffer(buffer, slot.array, slot.options)
+  self.read_slots[dtype] = slot
+  return dtypes.to_lua(dtype, slot.array[1])
 end
 
 -- Memory -------------------------------------------------------------------------------------------------------------

@@ -17,6 +17,13 @@ function shapes.copy(list)
   return table.move(list, 1, #list, 1, {})
 end
 
+---The shape of that many axes, which are all of length 1 but for one.
+function shapes.along_axis(rank, axis, length)
+  local dims = {}
+  for each = 1, rank do dims[each] = each == axis and length or 1 end
+  return dims
+end
+
 -- More elements than any memory holds, and few enough that no position overflows.
 local MAX_SIZE = 1 << 48
 

@@ -1,4 +1,5 @@
 -- A storage is a buffer together with what is known about its users. An array and its views share one.
+local check = require "opencl.check"
 local core = require "opencl.core"
 
 local storages = {}
@@ -10,7 +11,9 @@ local storages = {}
 ---@field count integer How many of the buffer's elements are in use.
 ---@field bytes integer The size of those.
 ---@field readers? table The weak set of the nodes that must keep seeing the present elements.
+---@field last_node? table The memory node that was last made for it, which serves again until the next write.
 ---@field is_shared? boolean Other code has the buffer, and may write it without notice.
+---@field flags? table<string, boolean> The set of the flags of a buffer that the user made.
 ---@field is_pinned? boolean Other code refers to the buffer, so it cannot be exchanged for another.
 ---@field borrowers? table The set of the other queues that have used the buffer since its own queue last did.
 
@@ -25,6 +28,15 @@ local WEAK_KEYS = { __mode = "k" }
 function storages.add_reader(storage, node)
   storage.readers = storage.readers or setmetatable({}, WEAK_KEYS)
   storage.readers[node] = true
+end
+
+---Raises if the buffer's flags forbid a kernel to write it, or else to read it.
+function storages.check_access(storage, is_write)
+  local flag = is_write and "read_only" or "write_only"
+  if storage.flags and storage.flags[flag] then
+    check.fail("value", "this array wraps a %s buffer, which no kernel may %s; make the buffer without that flag",
+      flag, is_write and "write" or "read")
+  end
 end
 
 local NO_EVENT = { event = false }

@@ -1,4 +1,4 @@
--- usage: clsh programs.lua FIRST_SEED COUNT [LONGEST_AXIS]
+-- usage: clsh programs.lua FIRST_SEED COUNT [LONGEST_AXIS [libraries]]
 -- Runs the random programs of programs.py on the default device, and compares their results with numpy's. It prints
 -- each program that fails. CLOBJ_PYTHON names a Python that has numpy.
 local cl = require "opencl"
@@ -62,6 +62,12 @@ function scope.overwrite(route, x, value)
   end
 end
 
+function scope.refused(action)
+  local ok, err = pcall(action)
+  assert(not ok, "a step that numpy refuses was accepted")
+  assert(err.kind == "value" or err.kind == "type", tostring(err))
+end
+
 function scope.expect(name, x, type, shape, number, relative, absolute)
   local found = ("%s[%s]"):format(x.type, table.concat(x.shape, ", "))
   local wanted = ("%s[%s]"):format(type, table.concat(shape, ", "))
@@ -86,8 +92,8 @@ local function run(seed, source, program_data)
   end
 end
 
-local command = ("'%s' '%s' %d %d %d"):format(os.getenv("CLOBJ_PYTHON") or "/usr/bin/python3",
-  arg[0]:gsub("%.lua$", ".py"), first_seed, count, longest_axis)
+local command = ("'%s' '%s' %d %d %d %s"):format(os.getenv("CLOBJ_PYTHON") or "/usr/bin/python3",
+  arg[0]:gsub("%.lua$", ".py"), first_seed, count, longest_axis, arg[4] or "")
 local generator <close> = assert(io.popen(command))
 local lines = {}
 for line in generator:lines() do

@@ -1,21 +1,21 @@
 """Writes random programs of array operations in Lua, each with the results that numpy gives.
 
-usage: programs.py FIRST_SEED COUNT LONGEST_AXIS
+usage: programs.py FIRST_SEED COUNT LONGEST_AXIS [libraries]
 
 Each step is done with numpy and written as a line of Lua. The results are checked only at the end of
 a program, so most are still pending while later steps write to their operands. A result that may be
 rounded differently, such as a sine or a sum of floats, is checked with a tolerance and not used again.
-All others must be equal. programs.lua runs the output.
+All others must be equal. programs.lua runs the output. With `libraries`, most steps are those that need
+CLBlast or clFFT.
 """
 import os
 import random
 import sys
 import warnings
 
+warnings.simplefilter("ignore")
 os.environ["NPY_PROMOTION_STATE"] = "weak"  # With this, numpy 1.24 promotes as numpy 2 does.
 import numpy as np
-
-warnings.simplefilter("ignore")
 
 TYPE_NAMES = {
     "bool": "bool", "int8": "char", "uint8": "uchar", "int16": "short", "uint16": "ushort", "int32": "int",
@@ -420,6 +420,75 @@ def create(program):
     program.define(f"nd.arange({start}, {stop}, {step})", np.arange(start, stop, step, dtype=np.int64))
 
 
+def rearrange(program):
+    text, x = program.pick(min_rank=1)
+    kind = program.random.choice(["roll", "tile", "diff", "take", "take_along_axis"])
+    axis, lua_axis = program.draw_axis(x)
+    options = lua({"axis": lua_axis})
+    if kind == "roll":
+        shift = program.random.randint(-9, 9)
+        program.define(f"{text}:roll({shift}, {options})", np.roll(x, shift, axis))
+    elif kind == "tile":
+        counts = [program.random.choice([0, 1, 2, 2, 3]) for _ in range(program.random.randint(1, 3))]
+        program.define(f"{text}:tile({lua(counts)})", np.tile(x, counts))
+    elif kind == "diff":
+        program.define(f"{text}:diff({options})", np.diff(x, axis=axis))
+    else:
+        shape = list(x.shape)
+        shape[axis] = 3
+        positions_text, positions = program.draw_positions(x.shape[axis], (2, 2) if kind == "take" else tuple(shape))
+        program.define(f"{text}:{kind}({positions_text}, {options})", getattr(np, kind)(x, positions, axis))
+
+
+def adjust(program):
+    text, x = program.pick("iuf")
+    require(not has_negative_zero(x))
+    kind = program.random.choice(["clip", "round", "ldexp", "isclose"])
+    if kind == "clip":
+        program.define(f"{text}:clip(1, 6)", np.minimum(np.maximum(x, 1), 6))
+    elif kind == "round":
+        require(x.dtype in (np.float32, np.float64))
+        decimals = program.random.choice([0, 1, 2, -1])
+        program.define(f"{text}:round({decimals})", np.round(x, decimals))
+    elif kind == "ldexp":
+        require(x.dtype in (np.float32, np.float64))
+        program.define(f"{text}:ldexp(3)", np.ldexp(x, np.int32(3)))
+    else:
+        other_text, other = program.new(x.shape, x.dtype)
+        program.define(f"{text}:isclose({other_text}, {{atol = 2.0, rtol = 0.25}})", np.isclose(x, other, 0.25, 2.0))
+
+
+def iterate(program):
+    """A loop that is long enough for its expression to be cut into several kernels."""
+    text, x = program.pick("iuf")
+    other_text, other = program.new(x.shape, x.dtype)
+    count = program.random.choice([3, 30, 70])
+    for _ in range(count):
+        x = other - x + x.dtype.type(1)
+    program.define(f"(function(x) for _ = 1, {count} do x = {other_text} - x + 1 end return x end)({text})", x)
+
+
+def refuse(program):
+    """A step for which numpy raises, and so must we."""
+    (a_text, a), (b_text, b) = program.pick(min_rank=1), program.pick(min_rank=1)
+    outside = a.shape[0] + 1
+    code, action = program.random.choice([
+        (f"nd.logical_or({a_text}, {b_text})", lambda: np.logical_or(a, b)),
+        (f"{a_text}:assign({b_text}:ne(0))", lambda: a.copy().__setitem__(..., b != 0)),
+        (f"nd.concatenate {{{a_text}, {b_text}}}", lambda: np.concatenate([a, b])),
+        (f"{a_text}:reshape({b_text}.shape)", lambda: a.reshape(b.shape)),
+        (f"{a_text}:dot({b_text})", lambda: np.dot(a, b)),
+        (f"{a_text}:take({{1, {outside}}}, {{axis = 1}})", lambda: a[[0, outside - 1]]),
+        (f"{a_text}:sum {{axis = 3}}", lambda: a.sum(axis=2)),
+        (f"{a_text} & {a_text}", lambda: a & a),
+    ])
+    try:
+        action()
+    except (TypeError, ValueError, IndexError):
+        return program.lines.append(f"refused(function() return {code} end)")
+    raise Unsuitable
+
+
 def wide(x):
     """Reals in the widest type, so that the expected sum has next to no error of its own."""
     return x.astype({"f": np.longdouble, "c": np.clongdouble}.get(x.dtype.kind, x.dtype))
@@ -436,9 +505,12 @@ def check_summable(x):
 
 
 def reduce(program):
-    name = program.random.choice("sum sum prod min max mean var argmin argmax any all".split())
+    name = program.random.choice("sum sum prod min max mean var argmin argmax any all count_nonzero".split())
     text, x = program.pick("biufc" if name in ("sum", "mean", "any", "all") else "biuf")
     axis, lua_axis = program.draw_optional_axis(x)
+    if x.ndim > 1 and not name.startswith("arg") and program.chance(0.3):
+        axis = tuple(program.random.sample(range(x.ndim), 2))
+        lua_axis = [each + 1 for each in axis]
     keepdims = program.chance(0.2)
     code = f"{text}:{name}({lua({'axis': lua_axis, 'keepdims': keepdims or None, 'on_device': True})})"
 
@@ -468,6 +540,44 @@ def dot(program):
         define_rounded(program, code, np.asarray(np.dot(wide(a), wide(b))).astype(a.dtype), magnitude(a * b))
 
 
+def norm(program):
+    text, x = program.pick("ifc", min_rank=1)
+    require(is_tame(x) and x.dtype != np.float16)
+    axis, lua_axis = program.draw_axis(x)
+    expected = np.linalg.norm(x.astype(np.complex128), axis=axis).astype(np.linalg.norm(x.ravel()).dtype)
+    define_rounded(program, f"{text}:norm({lua({'axis': lua_axis, 'on_device': True})})", expected)
+
+
+def matmul(program):
+    a_text, a = program.pick(min_rank=2)
+    columns = program.random.choice(LENGTHS + [67])
+    stack = program.random.choice([(), (), a.shape[:-2], (2,) + (1,) * (a.ndim - 2)])
+    if program.chance(0.5):
+        b_text, b = program.new(stack + (a.shape[-1], columns), a.dtype)
+    else:
+        b_text, b = program.new(stack + (columns, a.shape[-1]), a.dtype)
+        b_text, b = f"{b_text}:swapaxes(-1, -2)", b.swapaxes(-1, -2)
+
+    code = f"{a_text}:matmul({b_text})"
+    if a.dtype.kind in "biu":
+        program.define(code, a @ b)
+    else:
+        require(is_tame(a, b))
+        scale = float((np.abs(wide(a)) @ np.abs(wide(b))).max(initial=0))
+        define_rounded(program, code, (wide(a) @ wide(b)).astype(a.dtype), scale)
+
+
+def fft(program):
+    text, x = program.pick(min_rank=1)
+    require(is_tame(x) and x.size > 0)
+    name, (axis, lua_axis) = program.random.choice(["fft", "ifft"]), program.draw_axis(x)
+    length = program.random.choice([None, None, 1, 6, 11, 64, 105, 1024, 4096])
+    is_single = x.dtype in (np.float16, np.float32, np.complex64)
+    expected = getattr(np.fft, name)(x.astype(np.complex128), length, axis)
+    define_rounded(program, f"{text}:{name}({lua({'axis': lua_axis, 'n': length})})",
+                   expected.astype(np.complex64 if is_single else np.complex128))
+
+
 def scan(program):
     text, x = program.pick(min_rank=1)
     axis, lua_axis = program.draw_optional_axis(x)
@@ -486,7 +596,11 @@ def scan(program):
 def sort(program):
     text, x = program.pick("biuf", min_rank=1)
     axis, lua_axis = program.draw_axis(x)
-    options, order = lua({"axis": lua_axis}), np.argsort(x, axis, kind="stable")
+    is_descending = program.chance(0.25)
+    options, order = lua({"axis": lua_axis, "descending": is_descending}), np.argsort(x, axis, kind="stable")
+    if is_descending:
+        order = x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
+
     kind = program.random.choice(["sort", "argsort", "sort_by_key"])
     if kind == "sort":
         program.define(f"{text}:sort({options})", np.take_along_axis(x, order, axis))
@@ -520,15 +634,17 @@ def search(program):
 
 WEIGHTS = {binary: 12, unary: 3, rounded_unary: 2, complex_parts: 1, astype: 2, where: 2, own_function: 1, view: 7,
            gather: 2, select: 1, assign: 5, shift_in_place: 1, write_from_outside: 3, join: 1, create: 0.5, reduce: 4,
-           dot: 1, scan: 1, sort: 1, search: 1.5, Program.new: 1}
+           dot: 1, scan: 1, sort: 1, search: 1.5, rearrange: 2, adjust: 1.5, iterate: 0.3, refuse: 3, norm: 0.5,
+           Program.new: 1}
+LIBRARY_WEIGHTS = {matmul: 4, fft: 2, view: 2, assign: 1, binary: 1, Program.new: 1}
 
 
-def write_program(seed, longest):
+def write_program(seed, longest, weights):
     program = Program(seed, longest)
     program.new()
     done = 0
     while done < STEPS:
-        step = program.random.choices(list(WEIGHTS), WEIGHTS.values())[0]
+        step = program.random.choices(list(weights), weights.values())[0]
         line_count, check_count = len(program.lines), len(program.checks)
         try:
             step(program)
@@ -542,6 +658,7 @@ def write_program(seed, longest):
 
 
 if __name__ == "__main__":
-    first_seed, count, longest_axis = map(int, sys.argv[1:])
+    first_seed, count, longest_axis = map(int, sys.argv[1:4])
+    chosen_weights = LIBRARY_WEIGHTS if sys.argv[4:] == ["libraries"] else WEIGHTS
     for each_seed in range(first_seed, first_seed + count):
-        sys.stdout.write(write_program(each_seed, longest_axis))
+        sys.stdout.write(write_program(each_seed, longest_axis, chosen_weights))
