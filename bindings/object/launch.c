@@ -1,6 +1,7 @@
 /* Launching kernels. */
 #include "object/lending.h"
 #include "object/objects.h"
+#include "trace/results.h"
 
 static const char *const keys[] = {BIND_ENQUEUE_KEYS, "local_work_size", "global_work_offset",
                                    NULL};
@@ -15,8 +16,9 @@ static void read_sizes_option(lua_State *L, const int slots[], int key, const cl
 }
 
 /* `options` is the stack index of the options, or 0 if there are none. */
-static inline int launch_directly(lua_State *L, clobj_queue *queue, clobj_kernel *kernel,
-                                  clobj_ndrange *range, int options) {
+static inline int launch_directly(lua_State *L, bind_state *state, clobj_queue *queue,
+                                  clobj_kernel *kernel, clobj_ndrange *range, int options,
+                                  bool needs_event) {
   int slots[KEY_COUNT] = {0};
   if (options) {
     bind_take_options(L, options, keys, slots);
@@ -26,7 +28,7 @@ static inline int launch_directly(lua_State *L, clobj_queue *queue, clobj_kernel
     read_sizes_option(L, slots, OFFSET, range, range->offset);
   }
 
-  clobj_enqueue enqueue = bind_enqueue_taken(L, slots);
+  clobj_enqueue enqueue = bind_enqueue_taken(L, state, slots, needs_event);
   BIND_TRY(L, clobj_queue_launch(queue, kernel, range, &enqueue, &error));
   return 1;
 }
@@ -34,11 +36,13 @@ static inline int launch_directly(lua_State *L, clobj_queue *queue, clobj_kernel
 /* The registry's key for the function that takes the place of every launch, if there is one. */
 static const char interceptor_key;
 
-static int launch(lua_State *L, clobj_queue *queue, clobj_kernel *kernel, clobj_ndrange *range,
-                  int options) {
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &interceptor_key) == LUA_TNIL)
-    return launch_directly(L, queue, kernel, range, options);
+static int launch(lua_State *L, bind_state *state, clobj_queue *queue, clobj_kernel *kernel,
+                  clobj_ndrange *range, int options) {
+  /* An event is up to a third of a launch's cost, and most launches are statements that drop it. */
+  if (!state->intercepts_launches)
+    return launch_directly(L, state, queue, kernel, range, options, !bind_results_are_dropped(L));
 
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &interceptor_key);
   bind_push(L, queue);
   bind_push(L, kernel);
   lua_createtable(L, (int)range->dimensions, 0);
@@ -64,7 +68,8 @@ static clobj_ndrange check_range(lua_State *L, int index) {
  * perhaps the options. */
 int bind_enqueue_with_args(lua_State *L) {
   enum { LEADING = 3 }; /* How many Lua arguments come before the kernel's own */
-  clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
+  bind_state *state;
+  clobj_kernel *kernel = bind_check_with_state(L, 1, CLOBJ_CLASS_KERNEL, &state);
   clobj_queue *queue = bind_check(L, 2, CLOBJ_CLASS_QUEUE);
   clobj_ndrange range = check_range(L, 3);
 
@@ -78,25 +83,27 @@ int bind_enqueue_with_args(lua_State *L) {
 
   if (bind_set_arguments(L, kernel, LEADING + 1, count))
     bind_lend_arguments(L, kernel, queue);
-  return launch(L, queue, kernel, &range, options_type == LUA_TTABLE ? top : 0);
+  return launch(L, state, queue, kernel, &range, options_type == LUA_TTABLE ? top : 0);
 }
 
 static int queue_enqueue_ndrange_kernel(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
-  clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
+  bind_state *state;
+  clobj_kernel *kernel = bind_check_with_state(L, 2, CLOBJ_CLASS_KERNEL, &state);
   clobj_ndrange range = check_range(L, 3);
   bind_arity(L, 4);
   bind_lend_arguments(L, kernel, queue);
-  return launch(L, queue, kernel, &range, lua_isnil(L, 4) ? 0 : 4);
+  return launch(L, state, queue, kernel, &range, lua_isnil(L, 4) ? 0 : 4);
 }
 
 static int queue_enqueue_task(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
-  clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
+  bind_state *state;
+  clobj_kernel *kernel = bind_check_with_state(L, 2, CLOBJ_CLASS_KERNEL, &state);
   clobj_ndrange range = {.dimensions = 1, .global = {1}, .local = {1}};
   bind_arity(L, 3);
   bind_lend_arguments(L, kernel, queue);
-  return launch(L, queue, kernel, &range, lua_isnil(L, 3) ? 0 : 3);
+  return launch(L, state, queue, kernel, &range, lua_isnil(L, 3) ? 0 : 3);
 }
 
 static int intercept_launches(lua_State *L) {
@@ -104,6 +111,7 @@ static int intercept_launches(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &interceptor_key);
   lua_pushvalue(L, 1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &interceptor_key);
+  bind_state_of(L)->intercepts_launches = !lua_isnil(L, 1);
   return 1;
 }
 
@@ -111,13 +119,14 @@ static int intercept_launches(lua_State *L) {
  */
 static int launch_intercepted(lua_State *L) {
   clobj_queue *queue = bind_check(L, 1, CLOBJ_CLASS_QUEUE);
-  clobj_kernel *kernel = bind_check(L, 2, CLOBJ_CLASS_KERNEL);
+  bind_state *state;
+  clobj_kernel *kernel = bind_check_with_state(L, 2, CLOBJ_CLASS_KERNEL, &state);
   clobj_ndrange range = check_range(L, 3);
   bind_arity(L, 4);
-  launch_directly(L, queue, kernel, &range, 4);
+  launch_directly(L, state, queue, kernel, &range, 4, true);
 
   clobj_event *event = bind_check(L, lua_gettop(L), CLOBJ_CLASS_EVENT);
-  clobj_event **copy = bind_new_event(L);
+  clobj_event **copy = bind_new_event(L, state);
   *copy = clobj_retain(event);
   return 2;
 }

@@ -13,8 +13,10 @@ enum { BIND_WAIT_LIST, BIND_EVENT, BIND_BLOCKING, BIND_ENQUEUE_KEY_COUNT };
 /* Checks the options at `index` against `keys`, and reads those of BIND_ENQUEUE_KEYS. It pushes the
  * command's first result: the userdata that will hold its event, or nil under `event = false`. */
 clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]);
-/* The same after bind_take_options, with keys that begin with BIND_ENQUEUE_KEYS. */
-clobj_enqueue bind_enqueue_taken(lua_State *L, const int slots[]);
+/* The same after bind_take_options, with keys that begin with BIND_ENQUEUE_KEYS. Unless the caller
+ * `needs_event`, it makes none, whatever the options say. */
+clobj_enqueue bind_enqueue_taken(lua_State *L, bind_state *state, const int slots[],
+                                 bool needs_event);
 
 /* A buffer, an image or a pipe. */
 clobj_memory *bind_check_memory(lua_State *L, int index);

@@ -2,7 +2,8 @@
 #include "object/lending.h"
 #include "object/objects.h"
 
-clobj_enqueue bind_enqueue_taken(lua_State *L, const int slots[]) {
+clobj_enqueue bind_enqueue_taken(lua_State *L, bind_state *state, const int slots[],
+                                 bool needs_event) {
   clobj_enqueue enqueue = {0};
   if (slots[BIND_WAIT_LIST])
     enqueue.wait_list = bind_objects(L, slots[BIND_WAIT_LIST], CLOBJ_CLASS_EVENT,
@@ -11,8 +12,9 @@ clobj_enqueue bind_enqueue_taken(lua_State *L, const int slots[]) {
     enqueue.blocking =
         bind_boolean(L, slots[BIND_BLOCKING], "blocking") ? CLOBJ_BLOCK_ALWAYS : CLOBJ_BLOCK_NEVER;
 
-  if (!slots[BIND_EVENT] || bind_boolean(L, slots[BIND_EVENT], "event"))
-    enqueue.event = bind_new_event(L);
+  bool wants_event = !slots[BIND_EVENT] || bind_boolean(L, slots[BIND_EVENT], "event");
+  if (wants_event && needs_event)
+    enqueue.event = bind_new_event(L, state);
   else
     lua_pushnil(L);
   return enqueue;
@@ -27,7 +29,7 @@ clobj_enqueue bind_enqueue(lua_State *L, int index, const char *const keys[]) {
     for (int i = 0; i < BIND_ENQUEUE_KEY_COUNT; i++)
       slots[i] = bind_option(L, index, own_keys[i]) ? lua_gettop(L) : 0;
   }
-  return bind_enqueue_taken(L, slots);
+  return bind_enqueue_taken(L, bind_state_of(L), slots, true);
 }
 
 /* The arguments are (device, options), and either may be left out. */

@@ -117,7 +117,9 @@ size_t bind_list(lua_State *L, int index, const char *what) {
 unsigned bind_sizes(lua_State *L, int index, size_t sizes[3], const char *what) {
   int type = lua_type(L, index);
   if (type == LUA_TNUMBER) {
-    sizes[0] = bind_size(L, index, what);
+    /* A valid size is taken at once, as each launch comes here. */
+    lua_Integer size = lua_tointeger(L, index);
+    sizes[0] = size > 0 ? (size_t)size : bind_size(L, index, what);
     return 1;
   }
   if (type != LUA_TTABLE)

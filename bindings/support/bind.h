@@ -26,6 +26,7 @@ typedef struct bind_state {
   int callback_depth;   /* How many Lua callbacks are running inside a wait */
   size_t pending_bytes; /* Outside memory that the collector has not been told of yet */
   size_t kilobytes_since_collection; /* Outside memory added since the last full collection */
+  bool intercepts_launches;          /* Whether a Lua function takes the place of every launch */
   bool closed;                       /* Whether lua_close has finalized this struct */
 } bind_state;
 
@@ -86,7 +87,7 @@ void bind_add_fields(lua_State *L, clobj_class id, const luaL_Reg *fields);
  *   BIND_TRY(L, clobj_kernel_create(program, name, bind_new(L, CLOBJ_CLASS_KERNEL), &error)); */
 void *bind_new(lua_State *L, clobj_class id);
 /* The same for an event. It also adds the event's memory pressure, so finalizers may run. */
-void *bind_new_event(lua_State *L);
+void *bind_new_event(lua_State *L, bind_state *state);
 /* Makes the filled userdata at `index` the one that bind_push gives for its object. */
 void bind_intern(lua_State *L, int index);
 /* Pushes an object, as the same Lua value each time, or nil for NULL. The caller keeps its own
@@ -102,6 +103,8 @@ void *bind_test_any(lua_State *L, int index);
 void *bind_test(lua_State *L, int index, clobj_class id);
 /* As above, but raises instead of returning NULL. */
 void *bind_check(lua_State *L, int index, clobj_class id);
+/* As bind_check, and also gives the state, at a tenth of the cost of bind_state_of. */
+void *bind_check_with_state(lua_State *L, int index, clobj_class id, bind_state **state);
 /* As bind_check, but returns NULL for nil or a missing argument. */
 void *bind_optional(lua_State *L, int index, clobj_class id);
 

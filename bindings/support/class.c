@@ -18,6 +18,7 @@ enum { METHODS = 1, FIELDS, CLASS, OBJECT };
 /* The userdata of an object. */
 typedef struct box {
   const char *mark;
+  bind_state *state;
   void *object; /* A reference that the box owns, or NULL */
   clobj_class id;
   bool released; /* Lua may no longer use the object, even if the reference is still held. */
@@ -62,10 +63,20 @@ __attribute__((noinline)) static _Noreturn void fail_class(lua_State *L, int ind
             dot_for_colon ? " (a method is called with a colon)" : "");
 }
 
-void *bind_check(lua_State *L, int index, clobj_class id) {
+static inline box *check_box(lua_State *L, int index, clobj_class id) {
   box *self = to_box(L, index);
   if (!self || self->id != id)
     fail_class(L, index, id);
+  return self;
+}
+
+void *bind_check(lua_State *L, int index, clobj_class id) {
+  return live_object(L, check_box(L, index, id));
+}
+
+void *bind_check_with_state(lua_State *L, int index, clobj_class id, bind_state **state) {
+  box *self = check_box(L, index, id);
+  *state = self->state;
   return live_object(L, self);
 }
 
@@ -73,11 +84,11 @@ void *bind_optional(lua_State *L, int index, clobj_class id) {
   return lua_isnoneornil(L, index) ? NULL : bind_check(L, index, id);
 }
 
-static void *new_box(lua_State *L, const bind_state *state, clobj_class id, int user_values) {
+static void *new_box(lua_State *L, bind_state *state, clobj_class id, int user_values) {
   if (state->closed)
     bind_fail(L, CLOBJ_ERROR_VALUE, "this Lua state is closing");
   box *self = lua_newuserdatauv(L, sizeof *self, user_values);
-  *self = (box){.mark = &box_mark, .id = id};
+  *self = (box){.mark = &box_mark, .state = state, .id = id};
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->metatables[id]);
   lua_setmetatable(L, -2);
   return &self->object;
@@ -86,8 +97,7 @@ static void *new_box(lua_State *L, const bind_state *state, clobj_class id, int 
 void *bind_new(lua_State *L, clobj_class id) { return new_box(L, bind_state_of(L), id, 1); }
 
 /* An event's box has no user value, which saves the collector from looking inside it. */
-void *bind_new_event(lua_State *L) {
-  bind_state *state = bind_state_of(L);
+void *bind_new_event(lua_State *L, bind_state *state) {
   bind_add_pressure_to(L, state, EVENT_BYTES);
   return new_box(L, state, CLOBJ_CLASS_EVENT, 0);
 }

@@ -148,21 +148,20 @@ static bool run_script(layout_check *check) {
 }
 
 clobj_status vm_check_layout(clobj_error *error) {
-  static atomic_bool confirmed;
-  if (confirmed)
+  enum { UNKNOWN, MATCHES, DIFFERS };
+  static atomic_int verdict;
+  if (verdict == UNKNOWN) {
+    layout_check *check = calloc(1, sizeof *check);
+    if (!check)
+      return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "not enough memory");
+    verdict = run_script(check) ? MATCHES : DIFFERS;
+    free(check);
+  }
+
+  if (verdict == MATCHES)
     return CLOBJ_OK;
-
-  layout_check *check = calloc(1, sizeof *check);
-  if (!check)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY, "not enough memory");
-  bool matches = run_script(check);
-  free(check);
-
-  if (!matches)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
-                      "a Lua function cannot be recorded as a kernel, because this program's Lua "
-                      "differs inside from the standard Lua 5.4; link the program with a standard "
-                      "build, or make the kernel from ir.nodes or OpenCL C");
-  confirmed = true;
-  return CLOBJ_OK;
+  return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                    "a Lua function cannot be recorded as a kernel, because this program's Lua "
+                    "differs inside from the standard Lua 5.4; link the program with a standard "
+                    "build, or make the kernel from ir.nodes or OpenCL C");
 }

@@ -10,14 +10,25 @@
 
 const char *clobj_version(void) { return CLOBJ_VERSION; }
 
+/* Returns `memory`, the result of an allocation, and reports the failure if it is NULL. */
+static void *checked(void *memory, clobj_error *error) {
+  if (!memory)
+    clobj_error_set(error, CLOBJ_ERROR_MEMORY, 0, "out of host memory");
+  return memory;
+}
+
 void *clobj_object_create(clobj_class id, size_t size, void (*destroy)(void *object),
                           clobj_error *error) {
-  clobj_object *object = clobj_allocate(1, size, error);
-  if (object) {
-    object->id = id;
-    object->destroy = destroy;
-    atomic_init(&object->references, 1);
-  }
+  /* Each launch may make an event, and glibc's calloc takes a lock where its malloc does not. A
+   * compiler would turn malloc and memset back into calloc. */
+  clobj_object *object = checked(malloc(size), error);
+  if (!object)
+    return NULL;
+  explicit_bzero(object, size);
+
+  object->id = id;
+  object->destroy = destroy;
+  atomic_init(&object->references, 1);
   return object;
 }
 
@@ -55,13 +66,6 @@ void clobj_release(const void *object) {
 clobj_class clobj_class_of(const void *object) { return ((const clobj_object *)object)->id; }
 
 void *clobj_handle(const void *object) { return ((const clobj_object *)object)->handle; }
-
-/* Returns `memory`, the result of an allocation, and reports the failure if it is NULL. */
-static void *checked(void *memory, clobj_error *error) {
-  if (!memory)
-    clobj_error_set(error, CLOBJ_ERROR_MEMORY, 0, "out of host memory");
-  return memory;
-}
 
 void *clobj_allocate(size_t count, size_t size, clobj_error *error) {
   return checked(calloc(count ? count : 1, size ? size : 1), error);

@@ -23,6 +23,13 @@ $(BENCH_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
 	$(call announce,LINK,$@)
 	@$(LINK) $< $(call package_libs,OpenCL) -o $@
 
+# make bench-instructions: the instructions of a launch on POCL, in Lua and in C.
+.PHONY: bench-instructions
+bench-instructions:
+	@scripts/setup.sh $(BUILD_PACKAGES) valgrind
+	@$(MAKE) bench-programs $(BUILD)/icd/pocl
+	@$(call on_driver,pocl) $(BUILD)/bin/clsh spec/bench/instructions.lua
+
 # make bench-checks: what checks cost on real kernels. `make bench` ends with it, unless ROWS is given.
 #   make bench-checks KERNELS='barrier nlm' CHECK_FLAGS='--columns bounds --clock cpu'
 .PHONY: bench-checks

@@ -28,9 +28,12 @@ end
 
 function tasks.launch()
   local queue, kernel, y, x = prepare_launches()
-  local options = style == "no-event" and { event = false } or nil
   return time(count // BURST, function()
-    for i = 1, BURST do kernel:enqueue_with_args(queue, ITEMS, y, x, i + 0.5, ITEMS, options) end
+    if style == "no-event" then
+      for i = 1, BURST do kernel:enqueue_with_args(queue, ITEMS, y, x, i + 0.5, ITEMS) end
+    else
+      for i = 1, BURST do local _ = kernel:enqueue_with_args(queue, ITEMS, y, x, i + 0.5, ITEMS) end
+    end
     queue:finish()
   end) / BURST
 end

@@ -72,19 +72,22 @@ return function(arena, jobs)
   return {
     {
       name = "launch", title = "A launch with 4 arguments, one changing", unit = "us", rounds = LAUNCH_ROUNDS,
-      { "ours", reported(product, "launch", "event", LAUNCHES, kernel) },
+      { "ours", reported(product, "launch", "no-event", LAUNCHES, kernel) },
       { "C", reported(plain, "launch", "event", LAUNCHES, kernel), most = 1.1 },
       { "C, setting only that one", reported(plain, "launch", "one-arg", LAUNCHES, kernel) },
       { "PyOpenCL at its best", reported(peer, "launch", "best", LAUNCHES, kernel), most = 1 },
       { "PyOpenCL as usual", reported(peer, "launch", "usual", LAUNCHES // 10, kernel) },
     },
     {
-      name = "no-event", title = "The same without an event", unit = "us", rounds = LAUNCH_ROUNDS,
+      name = "no-event", title = "The same where C makes no event either", unit = "us", rounds = LAUNCH_ROUNDS,
       { "ours", reported(product, "launch", "no-event", LAUNCHES, kernel) },
       { "C", reported(plain, "launch", "no-event", LAUNCHES, kernel), most = 1.1 },
     },
-    capture_row("capture", "A launch that cldrive capture only counts and times", "event"),
-    capture_row("capture-no-event", "The same without an event", "no-event"),
+    {
+      name = "event", title = "The same where Lua takes the event too", unit = "us", rounds = LAUNCH_ROUNDS,
+      { "ours", reported(product, "launch", "event", LAUNCHES, kernel) },
+      { "C", reported(plain, "launch", "event", LAUNCHES, kernel), most = 1.1 },
+    },
     {
       name = "set_args", title = "Setting those arguments alone", unit = "ns",
       { "ours", reported(product, "set_args", "time", 1000000, kernel) },

@@ -1,4 +1,5 @@
 local cl = require "opencl"
+local drivers = require "spec.support.drivers"
 local fixture = require "spec.support.opencl"
 local support = require "spec.support"
 local context, queue, read, raises = fixture.context, fixture.queue, fixture.read, support.raises
@@ -80,6 +81,28 @@ describe("a kernel", function()
     local options = { global_work_offset = { 1, 5 }, local_work_size = { 2, 1 }, event = false }
     assert.is_nil(program.ids(queue, { 2, 2 }, out, options))
     assert.same({ 251, 252, 261, 262 }, read(out))
+  end)
+
+  it("makes an event only for a caller that takes it", function()
+    local output = drivers.output(drivers.watched, [[
+      local fake, context = require "fake_icd", cl.create_some_context()
+      local queue, out = context:create_command_queue(), context:create_buffer("int", { 0 })
+      local add = context:create_program_with_source("kernel void add(global int *a) { a[0]++; }"):build().add
+      local function passing_on() return add(queue, 1, out) end
+      add(queue, 1, out)
+      collectgarbage("stop")
+
+      local before = fake.references()
+      add(queue, 1, out)
+      add:enqueue_with_args(queue, 1, out, { local_work_size = 1 })
+      queue:enqueue_task(add)
+      print(fake.references() - before)
+
+      local events = { add(queue, 1, out), passing_on(), select(2, pcall(add, queue, 1, out)), add(queue, 1, out) }
+      cl.wait_for_events(events)
+      print(#events, fake.references() - before, queue:read(out)[1])
+    ]])
+    assert.equal("0\n4\t4\t8\n", output)
   end)
 
   it("uses its required group size where none is given", function()
