@@ -1,5 +1,6 @@
-# make check-proof: compares checked builds on DRIVER with plain ones and with Oclgrind, on real kernels.
-# The batches resume, so remove $(CHECK_RESULTS) after a change.
+# make check-proof: compares checked builds on DRIVER with plain ones and with Oclgrind, on real kernels and on copies
+# of them with a race planted. Then it runs piglit's tests with checks.
+# The runs resume, so remove $(CHECK_RESULTS) after a change.
 
 CHECK_SETS ?= ufo darktable gegl bullet silx pyfai ffmpeg
 CHECK_RESULTS = $(BUILD)/check-proof/$(DRIVER)
@@ -7,12 +8,25 @@ CHECK_RESULTS = $(BUILD)/check-proof/$(DRIVER)
 check_batch = $(call on_driver,$(1)) $(BUILD)/bin/cldrive batch $(CHECK_SETS:%=$(CORPUS)/%) $(3) \
   --build-options='-include $(CHECK_RESULTS)/exact.h' --resume -o $(CHECK_RESULTS)/$(2).jsonl
 
-.PHONY: check-proof
+.PHONY: check-proof check-proof-kernels check-proof-mutants check-proof-piglit
 check-proof:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) all $(BUILD)/icd/oclgrind $(BUILD)/icd/$(DRIVER) $(CHECK_SETS:%=$(CORPUS)/%)
+	@$(MAKE) check-proof-kernels
+	@$(MAKE) check-proof-mutants
+	@$(MAKE) check-proof-piglit
+
+check-proof-kernels:
 	@mkdir -p $(CHECK_RESULTS) && echo '#pragma OPENCL FP_CONTRACT OFF' >$(CHECK_RESULTS)/exact.h
-	@$(call check_batch,$(DRIVER),checked,--check-bounds --max-iterations 10000000 -t 120)
-	@$(call check_batch,oclgrind,oclgrind,--no-opts -t 3)
+	@$(call check_batch,oclgrind,oclgrind,--sanitize -t 10)
 	@$(call check_batch,$(DRIVER),plain,-t 30)
-	@$(BUILD)/bin/clsh spec/proofs/checks.lua $(CHECK_RESULTS)
+	@$(call check_batch,$(DRIVER),bounds,--check-bounds --max-iterations 10000000 -t 120)
+	@$(call check_batch,$(DRIVER),races,--check-races --max-iterations 10000000 -t 120)
+	@$(BUILD)/bin/clsh spec/proofs/checks/kernels.lua $(CHECK_RESULTS)
+
+check-proof-mutants:
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/checks/mutants.lua $(CHECK_RESULTS)
+
+# Four of piglit's tests do leave their buffers, so the summary is expected to fail.
+check-proof-piglit:
+	-@CLOBJ_CHECK_BOUNDS=1 $(MAKE) conformance
