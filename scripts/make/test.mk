@@ -20,7 +20,8 @@ COMMAND_SPECS := $(addprefix spec/lua/cldrive/,command driver engine options/opt
 # These test our own code and need a driver only to run it, but build many kernels. So `make test` runs them
 # on Oclgrind alone, where that is installed. `make test-sanitized` runs them on POCL.
 ANY_DRIVER_SPECS := spec/docs_spec.lua spec/examples_spec.lua spec/bindings/embed/states_spec.lua \
-  $(addprefix spec/lib/,checks/planted_spec.lua program/macros_spec.lua program/signatures_spec.lua) \
+  $(addprefix spec/lib/checks/,barriers_spec.lua counts_spec.lua planted_spec.lua races_spec.lua) \
+  $(addprefix spec/lib/,program/macros_spec.lua program/signatures_spec.lua) \
   $(addprefix spec/lua/opencl/,elementwise ir writer) spec/lua/cldrive/plan/pointers_spec.lua \
   $(addprefix spec/lua/clsh/,time_spec.lua tools_spec.lua)
 OCLGRIND_SPECS ?= $(DRIVER_SPECS) $(ANY_DRIVER_SPECS)

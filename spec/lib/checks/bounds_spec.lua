@@ -222,6 +222,37 @@ describe("a checked program", function()
       "k.cl:6: work-item 0 wrote a[8]")
   end)
 
+  it("is rewritten once for programs with the same source and options", function()
+    local script = [[
+      local context = require "opencl".create_some_context()
+      local function build(options)
+        local program = context:create_program_with_source("kernel void f(global int *a) { a[0] = N; }")
+        return (pcall(program.build, program, { options = options, check_bounds = true }))
+      end
+      print(build "-DN=1")
+      os.remove(os.getenv "CLOBJ_CLANG")
+      print(build "-DN=1", build "-DN=2")]]
+    local clang = os.tmpname()
+    local header <close> = assert(io.open(support.build .. "/generated/libclang_paths.h"))
+    assert(os.execute(("ln -sf %s %s"):format(header:read("a"):match 'LIBCLANG_PROGRAM (".-")', clang)))
+    assert.equal("true\ntrue\tfalse\n", support.script(script, { env = { CLOBJ_CLANG = clang } }).stdout)
+  end)
+
+  it("runs checked on each device of its context", function()
+    if support.driver ~= "pocl" then return pending "only POCL 3.1 is known to offer two devices" end
+    local script = [[
+      local cl = require "opencl"
+      local context = cl.create_context(cl.platforms()[1].devices)
+      local program = context:create_program_with_source("kernel void f(global int *a) { a[1] = 1; }"):build()
+      for _, device in ipairs(context.devices) do
+        local queue = context:create_command_queue(device)
+        program.f(queue, 1, context:create_buffer("int", 1))
+        print(select(2, pcall(queue.finish, queue)).index)
+      end]]
+    local result = support.script(script, { env = { CLOBJ_CHECK_BOUNDS = 1, POCL_DEVICES = "pthread basic" } })
+    assert.equal("1\n1\n", result.stdout, result.stderr)
+  end)
+
   it("is what CLOBJ_CHECK_BOUNDS=1 makes of any script, whose last fault is not lost", function()
     local script = [[
       local context = require "opencl".create_some_context()

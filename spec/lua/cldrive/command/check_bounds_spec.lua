@@ -59,13 +59,41 @@ describe("cldrive --check-bounds", function()
   end)
 
   it("refuses a source that cannot be checked, with the reason", function()
-    local source = command.DOUBLE .. " kernel void B(global int* a) { A(a); }"
-    command.fails(1, command.run(source, "-k B --check-bounds", real()),
-      "UNSUPPORTED_ARGUMENTS", "cannot be checked", "another kernel calls")
+    local source = [[kernel void A(global int* a) { switch (get_local_id(0)) { case 0: barrier(0); } }]]
+    command.fails(1, command.run(source, "--check-bounds"),
+      "UNSUPPORTED_ARGUMENTS", "cannot be checked", "a barrier in a switch")
   end)
 
   it("refuses flags that do not go together", function()
     command.fails(2, command.run(command.DOUBLE, "--check-bounds --sanitize"), "either --check-bounds or --sanitize")
     command.fails(2, command.run(command.DOUBLE, "--max-iterations 5"), "--max-iterations needs --check-bounds")
+  end)
+end)
+
+describe("cldrive --check-races", function()
+  local REVERSE = [=[
+kernel void A(global int* a) {
+  local int tile[4];
+  tile[get_local_id(0)] = a[get_global_id(0)];
+  WAIT;
+  a[get_global_id(0)] = tile[3 - get_local_id(0)];
+}
+]=]
+  local function run(wait)
+    return command.record((REVERSE:gsub("WAIT", wait)), "-s 4 -g 4 -l 4 --check-races")
+  end
+
+  it("names both lines of a race, and passes the kernel once it has its barrier", function()
+    local record, result = run ""
+    local race = record.findings[1]
+    assert.same({ 1, "DATA_RACE", "local", "tile" }, { result.status, record.outcome, race.space, race.name })
+    assert.same({ 3, 5 }, { math.min(race.line, race.other_line), math.max(race.line, race.other_line) })
+    assert.equal(3, race.work_item[1] + race.other_work_item[1])
+
+    assert.same({ 3, 2, 1, 0 }, run("barrier(CLK_LOCAL_MEM_FENCE)").args[1].values)
+  end)
+
+  it("reports a barrier that only some work-items reach", function()
+    assert.equal("BARRIER_DIVERGENCE", run("if (get_local_id(0)) barrier(CLK_LOCAL_MEM_FENCE)").outcome)
   end)
 end)
