@@ -1,7 +1,6 @@
 # Real kernels to test against, unpacked from Debian's packages and never installed.
 #   make corpus        downloads them into $(CORPUS)/{ufo,darktable,piglit}
 #   make corpus-test   reads and runs them
-#   make fit-table     measures --fit on them
 
 CORPUS := $(DOWNLOADS)/corpus
 CORPUS_SETS := $(addprefix $(CORPUS)/,ufo darktable piglit)
@@ -19,7 +18,7 @@ $(CORPUS)/piglit:
 	@scripts/unpack-deb.sh piglit 'usr/lib/*/piglit/tests/cl/program/execute' $@
 	@rm -f $@/pyrit-wpa-psk.cl
 
-# More sets, for fit-table alone. silx and pyFAI include a header for their authors' editor but do not
+# More sets, for the proofs. silx and pyFAI include a header for their authors' editor but do not
 # ship it, so an empty one is made.
 $(CORPUS)/silx:
 	@scripts/unpack-deb.sh python3-silx usr/lib/python3/dist-packages/silx/resources/opencl $@
@@ -49,22 +48,3 @@ $(CORPUS)/ffmpeg:
 corpus-test: corpus
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@CLOBJ_CORPUS=$(abspath $(CORPUS)) $(MAKE) spec SPEC=spec/corpus
-
-# Measures how many kernels --fit can run. Each file's result is kept until the product changes, so a run can be resumed,
-# shared out with -j, or narrowed: make -j8 fit-table FIT_FILES='ufo/fft darktable/b*'
-FIT_SETS ?= ufo darktable
-FIT_FILES ?= $(FIT_SETS:%=%/*)
-FIT_RESULTS = $(patsubst $(CORPUS)/%.cl,$(BUILD)/fit/%.jsonl,$(wildcard $(FIT_FILES:%=$(CORPUS)/%.cl)))
-
-.PHONY: fit-table fit-results
-fit-table: $(FIT_SETS:%=$(CORPUS)/%)
-	@scripts/setup.sh $(TEST_PACKAGES)
-	@$(MAKE) test-programs
-	@$(MAKE) fit-results
-
-fit-results: $(FIT_RESULTS)
-	@$(BUILD)/bin/clsh spec/corpus/fit_table.lua $^
-
-$(BUILD)/fit/%.jsonl: $(CORPUS)/%.cl spec/corpus/fit_measure.lua $(LIBCLOBJ).$(VERSION) $(LIBCLOBJ_LUA).$(VERSION)
-	$(call announce,FIT,$*)
-	@$(call on_driver,pocl) $(BUILD)/bin/clsh spec/corpus/fit_measure.lua $< >$@

@@ -1,74 +1,98 @@
--- usage: clsh fit_measure.lua FILE [FLAG...]
--- Fits each kernel of a file through the command, checks the result by other means, and prints a
--- line of JSON for it. fit_table.lua adds these up.
+-- usage: clsh fit_measure.lua RECORDS
+-- Judges the records of `cldrive batch --fit`. It runs each kernel on Oclgrind with the flags that were printed for it,
+-- and prints a line of JSON, which fit_table.lua adds up. OCLGRIND_PLUGINS must name fit_plugin.cpp's library, and
+-- FIT_REPORT a file that it may write.
 local core = require "opencl.core"
-local support = require "spec.support"
+local launch = require "cldrive.internal.engine.launch"
+local options = require "cldrive.internal.options"
+local planner = require "cldrive.internal.plan.planner"
+local programs = require "cldrive.internal.engine.program"
+local sessions = require "cldrive.internal.engine.session"
+local sizes = require "cldrive.internal.plan.sizes"
 
-local file, extra = arg[1], { table.unpack(arg, 2) }
-local OCLGRIND = { OCL_ICD_VENDORS = support.build .. "/icd/oclgrind" }
 local DEFAULT_COUNT = 64
+local SECONDS = 600
+local NOT_KERNELS = { PROGRAM_COMPILATION_FAILURE = true, NO_KERNELS_IN_PROGRAM = true }
+local REPORT = assert(os.getenv("FIT_REPORT"), "FIT_REPORT is not set")
 
-local function cldrive(flags, ...)
-  local words = { support.build .. "/bin/cldrive", file, ... }
-  return support.run(table.move(flags, 1, #flags, #words + 1, words), { timeout = 1200 })
+local function sizes_of(text)
+  local list = {}
+  for size in text:gmatch("%d+") do table.insert(list, tonumber(size)) end
+  return list
 end
 
-local function first_line(text) return text:match("[^\n]+") or "" end
-
--- Compiles the emitted C and runs it on Oclgrind. Returns what went wrong, if anything did.
-local function fault_on_oclgrind(name, flags, no_opts)
-  local folder <close> = support.folder()
-  local emitted = cldrive(flags, "-k", name, "--emit-c", no_opts)
-  local program = folder.path .. "/run"
-  local compiled = support.run { "cc", folder:write("run.c", emitted.stdout), "-o", program, "-lOpenCL" }
-  if emitted.status ~= 0 or compiled.status ~= 0 then return first_line(emitted.stderr .. compiled.stderr) end
-  local log = folder:write("log", "")
-  local run = support.run({ "env", "OCLGRIND_LOG=" .. log, program, "-p", "0", "-d", "0" },
-    { env = OCLGRIND, timeout = 1200 })
-  -- Oclgrind lacks some of the intrinsics that its own optimizer makes.
-  if not no_opts and run.stderr:find("Undefined external function: llvm") then
-    return fault_on_oclgrind(name, flags, "--no-opts")
-  end
-  if support.read(log):find("%S") then return "on Oclgrind: " .. first_line(support.read(log)) end
-  return run.status ~= 0 and ("on Oclgrind: status %d: %s"):format(run.status, first_line(run.stderr)) or nil
+-- The macro leaves out the worker's own checks of images, whose blocks would count as the kernel's.
+local function settings_of(file, flags)
+  local given = { file = file, sanitize = true, defines = { "__CLOBJ_TRACE" }, timeout = SECONDS, args = {},
+    gsize = sizes_of(flags:match("%-g (%S+)")), lsize = sizes_of(flags:match("%-l (%S+)")) }
+  for name, value in flags:gsub("'", ""):gmatch("%-%-arg ([^=]+)=(%S+)") do given.args[name] = value end
+  return options.resolve(options.run, given)
 end
 
--- The name of an enlarged buffer that the kernel does not overrun at half its size.
-local function slack_buffer(name, flags, plan)
-  for _, recipe in ipairs(plan.args) do
-    if (recipe.kind == "buffer" or recipe.kind == "local") and recipe.count > DEFAULT_COUNT then
-      local halved = {}
-      for i, word in ipairs(flags) do
-        local own = word:sub(1, #recipe.name + 1) == recipe.name .. "="
-        local count = (recipe.kind == "local" and "(=)" or "(:)") .. recipe.count
-        halved[i] = own and word:gsub(count, "%1" .. recipe.count // 2, 1) or word
-      end
-      halved[#halved + 1] = recipe.kind == "local" and "--sanitize" or nil
-      if not cldrive(halved, "-k", name, "--format", "json").stdout:find('"OUT_OF_BOUNDS"') then return recipe.name end
+-- Adds the plug-in's report to a row. A buffer has slack if it is enlarged, and the kernel uses no more than half.
+local function read_report(row, plan, kernel)
+  local file <close> = io.open(REPORT)
+  local report, used = file and file:read("a") or "", {}
+  local run, all = report:match("blocks (%d+) (%d+)")
+  row.blocks_run, row.blocks = tonumber(run), tonumber(all)
+
+  row.missed = {}
+  for line in report:gmatch("missed (%d+)") do table.insert(row.missed, tonumber(line)) end
+  table.sort(row.missed)
+
+  for index, bytes in report:gmatch("used (%d+) (%d+)") do used[tonumber(index) + 1] = tonumber(bytes) end
+  for position, recipe in ipairs(plan.args) do
+    local is_enlarged = (recipe.kind == "buffer" or recipe.kind == "local") and recipe.count > DEFAULT_COUNT
+    if is_enlarged and (used[position] or 0) <= recipe.count // 2 * sizes.element(kernel.args[position]) then
+      row.slack = recipe.name
     end
   end
 end
 
-local function measure(name)
-  local result = cldrive(extra, "-k", name, "--fit", "--format", "json")
-  local row = { file = file:match("[^/]*$"), kernel = name }
-  local ok, record = pcall(core.json_decode, result.stdout)
-  row.flags = result.stderr:match("fitted: ([^\n]*)")
-  if ok and record.outcome == "PROGRAM_COMPILATION_FAILURE" then return nil end
-  if not ok or record.outcome ~= "PASS" or not row.flags then
-    row.fault = first_line(result.stderr):gsub("^%[cldrive%] ", "")
+local session <close> = sessions.open {}
+local built
+
+local function judge(row, record)
+  local settings = settings_of(record.file, row.flags)
+  if not built or built.origin.file ~= record.file then
+    built = programs.build(programs.read(settings), session, settings)
+  end
+  if built.failure then
+    row.fault = "on Oclgrind: " .. built.failure.message
+    return
+  end
+
+  local kernel = programs.kernel(built, record.kernel)
+  local plan = planner.make(built, kernel, settings)
+  os.remove(REPORT)
+  local result = launch.run(built, plan, settings)
+  launch.discard(result)
+
+  if result.outcome == "DATA_RACE" then
+    row.race = result.message
+  elseif result.outcome ~= "PASS" then
+    row.fault = "on Oclgrind: " .. result.message
+  end
+  read_report(row, plan, kernel)
+end
+
+local function measure(record)
+  local row = { file = record.file:match("[^/]*$"), kernel = record.kernel }
+  local notes = table.concat(record.notes or {}, "\n")
+  row.flags = notes:match("fitted: ([^\n]*)")
+  if record.outcome ~= "PASS" or not row.flags then
+    row.fault = notes:match("found no inputs that fit[^\n]*") or record.message
     return row
   end
-  local flags = {}
-  for word in row.flags:gmatch("%S+") do flags[#flags + 1] = word end
-  row.items, row.changed = record.gsize[1] * record.gsize[2] * record.gsize[3], 0
+
+  row.items, row.changed = sizes.product(record.gsize), 0
   for _, argument in ipairs(record.args) do row.changed = row.changed + (argument.changed or 0) end
-  row.fault, row.slack = fault_on_oclgrind(name, flags), slack_buffer(name, flags, record.plan)
+  row.tells_race = notes:find("without a data race", 1, true) ~= nil
+  judge(row, record)
   return row
 end
 
-for name in cldrive({}, "--signature").stdout:gmatch("([%w_]+)%([^\n]*") do
-  local row = measure(name)
-  if not row then break end
-  print(core.json_encode(row))
+for line in io.lines(arg[1]) do
+  local record = core.json_decode(line)
+  if not NOT_KERNELS[record.outcome] then print(core.json_encode(measure(record))) end
 end

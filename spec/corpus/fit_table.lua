@@ -1,60 +1,102 @@
 -- usage: clsh fit_table.lua RESULT...
--- Prints the table of what fit_measure.lua found, with a column for each folder of results, and then
--- the kernels that fall short. Fails unless the targets are met.
+-- Prints the table of what fit_measure.lua found, with a row for each folder of results, and then the kernels that fall
+-- short. Fails unless the targets are met.
 local core = require "opencl.core"
 
+local LEAST_ITEMS = 64
+
 local function passes(row) return not row.fault end
-local function works(row) return passes(row) and row.changed > 0 and row.items >= 64 end
+local function works(row) return passes(row) and row.changed > 0 and row.items >= LEAST_ITEMS end
 local function is_busy(row) return works(row) and 2 * row.changed >= row.items end
 
+-- A kernel that could not be run counts as one that branches, with no block run.
+local function blocks_run(row)
+  if not passes(row) or not row.blocks then return 0 end
+  if row.blocks == 1 then return nil end
+  return row.blocks_run / row.blocks
+end
+
+local function every_block(row)
+  local share = blocks_run(row)
+  return share and share == 1
+end
+
+-- Each measure gives a kernel's share: a number, true or false, or nil if the kernel does not count.
 local MEASURES = {
-  { "Pass, and stay in bounds on Oclgrind", 97, passes },
-  { "Also change an output, on 64 work-items or more", 90, works },
-  { "Change as many elements as half their work-items", 70, is_busy },
-  { "Have no enlarged buffer that would do at half its size", 100, function(row) return not row.slack end },
+  { label = "In bounds", target = 99.5, of = passes },
+  { label = "Also free of races, and changes an output", target = 93,
+    of = function(row) return passes(row) and not row.race and row.changed > 0 end },
+  { label = "Blocks run", target = 97, of = blocks_run },
+  { label = "Every block run", target = 80, of = every_block },
+  { label = "Changes an output on 64 work-items or more", target = 90, of = works },
+  { label = "Changes as many elements as half its work-items", target = 70, of = is_busy },
+  { label = "No buffer would do at half its size", target = 100, of = function(row) return not row.slack end },
 }
+
+local function percentage(set, measure)
+  local sum, count = 0, 0
+  for _, row in ipairs(set) do
+    local share = measure.of(row)
+    if share ~= nil then count = count + 1 end
+    if share then sum = sum + (share == true and 1 or share) end
+  end
+  return count > 0 and 100 * sum / count or 100
+end
 
 local sets, all = {}, { name = "All" }
 for _, path in ipairs(arg) do
   local name = path:match("([^/]+)/[^/]+$")
   if not sets[name] then
     sets[name] = { name = name }
-    sets[#sets + 1] = sets[name]
+    table.insert(sets, sets[name])
   end
   for line in io.lines(path) do
-    table.insert(sets[name], core.json_decode(line))
-    table.insert(all, core.json_decode(line))
+    local row = core.json_decode(line)
+    table.insert(sets[name], row)
+    table.insert(all, row)
   end
 end
-sets[#sets + 1] = all
+table.insert(sets, all)
 
-local function count(set, holds)
-  local total = 0
-  for _, row in ipairs(set) do total = total + (holds(row) and 1 or 0) end
-  return total
+local function print_row(name, count, cell)
+  local cells = { name, count }
+  for _, measure in ipairs(MEASURES) do table.insert(cells, cell(measure)) end
+  print("| " .. table.concat(cells, " | ") .. " |")
 end
 
-local function print_row(label, cell, last)
-  local cells = { label }
-  for _, set in ipairs(sets) do cells[#cells + 1] = cell(set) end
-  print(("| %s | %s |"):format(table.concat(cells, " | "), last))
+print_row("Set", "Kernels", function(measure) return measure.label end)
+print_row("---", "---", function() return "---" end)
+print_row("Target", "", function(measure) return measure.target .. "%" end)
+for _, set in ipairs(sets) do
+  print_row(set.name, #set, function(measure) return ("%.1f%%"):format(percentage(set, measure)) end)
 end
 
-print_row("Kernels that", function(set) return set.name end, "Target")
-print_row("---", function() return "---" end, "---")
-print_row("Build", function(set) return #set end, "")
-local met = #all > 0
-for _, measure in ipairs(MEASURES) do
-  local label, target, holds = table.unpack(measure)
-  print_row(label, function(set) return ("%d (%.1f%%)"):format(count(set, holds), 100 * count(set, holds) / #set) end,
-    target .. "%")
-  met = met and 100 * count(all, holds) >= target * #all
+local function shortfalls(row)
+  if row.fault then return { row.fault } end
+
+  local causes = {}
+  if row.race then table.insert(causes, row.race .. (row.tells_race and "" or " (which --fit did not report)")) end
+  if row.slack then table.insert(causes, row.slack .. " would do at half its size") end
+  if not is_busy(row) then
+    table.insert(causes, ("changes %d elements on %d work-items"):format(row.changed, row.items))
+  end
+  if every_block(row) == false then
+    table.insert(causes, ("runs %s of %s blocks"):format(row.blocks_run, row.blocks))
+  end
+  return causes
 end
 
 print()
 for _, row in ipairs(all) do
-  local cause = row.fault or row.slack and row.slack .. " would do at half its size"
-    or not is_busy(row) and ("changes %d elements on %d work-items"):format(row.changed, row.items)
-  if cause then print(("%s %s: %s"):format(row.file, row.kernel, cause)) end
+  local causes = shortfalls(row)
+  if causes[1] then print(("%s %s: %s"):format(row.file, row.kernel, table.concat(causes, "; "))) end
 end
-os.exit(met)
+
+local is_met = #all > 0
+for _, measure in ipairs(MEASURES) do
+  if percentage(all, measure) < measure.target then
+    print(("The target of %s%% is missed: %s"):format(measure.target, measure.label))
+    is_met = false
+  end
+end
+os.exit(is_met)

@@ -55,10 +55,10 @@ function engine.plan(built, kernel, settings)
   if not settings.fit then return plan, nil, notes end
 
   local runner = require("cldrive.internal.engine.trials").create(built, kernel, settings)
-  local fitted, note, failure = require("cldrive.internal.fit").search(plan, runner)
+  local fitted, fit_notes, failure = require("cldrive.internal.fit").search(plan, runner)
   if failure then return nil, failure, notes end
 
-  notes[#notes + 1] = note
+  for _, note in ipairs(fit_notes) do table.insert(notes, note) end
   if fitted then table.insert(notes, "fitted: " .. planner.flags(fitted)) end
   return fitted or plan, nil, notes
 end

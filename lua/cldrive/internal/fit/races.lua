@@ -1,0 +1,80 @@
+-- Tells inputs that mend a race from inputs that only hide it.
+--
+-- A race can be the inputs' fault, as when a pitch is so small that rows overlap. But any race also goes away if few
+-- enough work-items get to it. So a plan without races is compared with each race that the search has seen: it must
+-- still do the work that raced.
+local sizes = require "cldrive.internal.plan.sizes"
+
+---A race that the search has seen.
+---@class cldrive.fit.Race
+---@field finding opencl.Finding
+---@field plan cldrive.Plan
+---@field runs table<string, integer> How often each access on its two lines ran.
+
+local races = {}
+
+-- Groups of fewer work-items than this can be free of races by chance.
+races.LEAST_GROUP = 16
+-- The share of a racing access's runs that must remain, in local and in global memory.
+local LOCAL_SHARE, GLOBAL_SHARE = 0.7, 0.25
+-- An access that each work-item makes this often can race with its own next iteration. More runs show nothing new.
+local ENOUGH_RUNS = 2
+
+---@param counts opencl.Counts
+---@param finding opencl.Finding
+---@return table<string, integer>
+local function runs_at(counts, finding)
+  local runs, numbers = {}, {}
+  for _, access in ipairs(counts.accesses) do
+    if access.line == finding.line or access.line == finding.other_line then
+      local kind = ("%d %s %s "):format(access.line, access.space, access.write)
+      numbers[kind] = (numbers[kind] or 0) + 1
+      if access.space == finding.space then runs[kind .. numbers[kind]] = access.runs end
+    end
+  end
+  return runs
+end
+
+---@param result cldrive.fit.Result One that races.
+---@return cldrive.fit.Race
+function races.of(result)
+  local finding = result.trial.finding --[[@as opencl.Finding]]
+  return { finding = finding, plan = result.plan, runs = runs_at(result.trial.counts, finding) }
+end
+
+---In local memory, each work-item must make the racing accesses about as often as before.
+local function keeps_local_work(race, result)
+  local old_items, items = sizes.product(race.plan.gsize), sizes.product(result.plan.gsize)
+  local runs = runs_at(result.trial.counts, race.finding)
+  for site, old_runs in pairs(race.runs) do
+    if (runs[site] or 0) / items < math.min(LOCAL_SHARE * old_runs / old_items, ENOUGH_RUNS) then return false end
+  end
+  return true
+end
+
+---In global memory, each group must make them as often as before, or in a fair share of its work-items. A kernel that
+---changes many elements in another way does real work too.
+local function keeps_global_work(race, result)
+  local items, group = sizes.product(result.plan.gsize), sizes.product(result.plan.lsize)
+  if result.changed >= math.max(races.LEAST_GROUP, GLOBAL_SHARE * items) then return true end
+
+  local old_groups = sizes.product(race.plan.gsize) // sizes.product(race.plan.lsize)
+  local runs = runs_at(result.trial.counts, race.finding)
+  for site, old_runs in pairs(race.runs) do
+    local runs_in_group = (runs[site] or 0) / (items // group)
+    if runs_in_group < math.min(old_runs / old_groups, GLOBAL_SHARE * group) then return false end
+  end
+  return true
+end
+
+---Whether a plan is free of a race only because it does too little of the work that raced.
+---@param race cldrive.fit.Race
+---@param result cldrive.fit.Result One without a race.
+---@return boolean
+function races.is_hidden(race, result)
+  if sizes.product(result.plan.lsize) < math.min(races.LEAST_GROUP, sizes.product(race.plan.lsize)) then return true end
+  if race.finding.space == "local" then return not keeps_local_work(race, result) end
+  return not keeps_global_work(race, result)
+end
+
+return races

@@ -1,0 +1,348 @@
+-- A best-first search over plans. It keeps the results that may lead somewhere, and each step makes one move from the
+-- most promising of them. A result loses promise with each move that is made from it.
+--
+-- The budget is counted in work and not in time, so that the choices are the same on every run.
+local Space = require "cldrive.internal.fit.space"
+local merge = require("cldrive.internal.options").merge
+local moves = require "cldrive.internal.fit.moves"
+local races = require "cldrive.internal.fit.races"
+local results = require "cldrive.internal.fit.results"
+local sizes = require "cldrive.internal.plan.sizes"
+local sizing = require "cldrive.internal.fit.sizing"
+
+---A result that moves are made from.
+---@class cldrive.fit.Lead
+---@field result cldrive.fit.Result
+---@field promise number
+---@field moves? cldrive.fit.Move[] Made when they are first needed.
+---@field next integer The first of them that has not been looked at.
+---@field postponed cldrive.fit.Move[] Those that had already failed from another result.
+---@field steps integer How many moves have been made from it.
+
+---@class cldrive.fit.SearchOptions
+---@field is_checked boolean
+---@field shrunk? integer To search on a small launch in place of the user's large one; see `Space:plan`.
+---@field accepts? fun(result: cldrive.fit.Result): boolean The search stops when its best result is one of these.
+---@field evaluate? fun(search: cldrive.fit.Search, point: cldrive.fit.Point, plan: cldrive.Plan): cldrive.fit.Result
+---To use in place of `Search:run`.
+---@field has_high_limits? boolean
+---@field clock cldrive.fit.Clock
+
+---@class cldrive.fit.Search: cldrive.fit.SearchOptions
+---@field space cldrive.fit.Space
+---@field first cldrive.Plan The first guess.
+---@field best cldrive.fit.Result
+---@field busiest_race? cldrive.fit.Result Of the plans that race, that which reaches most.
+---@field capped? cldrive.fit.Result The best result that failed only by a limit that can be raised.
+---@field leads cldrive.fit.Lead[]
+---@field seen_races cldrive.fit.Race[] The races from before there was a sound plan.
+---@field tried table<string, true> The keys of the plans that have run.
+---@field failed table<string, true> The names of moves that did not help, and the aims that are not worth another.
+---@field reached table<string, true> The branches that some plan has taken.
+---@field promises table<string, number> The most promise that a result with each kind of trouble has had.
+---@field spent number The work so far, in small runs.
+---@field progress number What was spent when the search last found something.
+---@field random integer
+local Search = {}
+Search.__index = Search
+
+-- ---- The budget. Its unit is one run of a small kernel. ----
+
+local BUDGET = 900
+-- How long the search goes on without finding anything, where it has a sound plan and where it has none.
+local PATIENCE, DESPERATE_PATIENCE = 120, 300
+-- After this much of that, it stops as soon as no guided move is left.
+local SHORT_PATIENCE = 40
+local LINES_IN_UNIT, BYTES_IN_UNIT, COUNTERS_IN_UNIT = 50000, 1 << 19, 300000
+-- Oclgrind runs a checked kernel about this many times slower than a CPU.
+local SIMULATOR_SLOWDOWN = 200
+local UNCHECKED_COST = 10
+-- These take a new worker, which has to build again.
+local RESTART_COSTS = { CRASH = 150, TIMEOUT = BUDGET / 2, CL_ERROR = 150 }
+
+-- Most plans that need more than these limits are bad ones, so the limits are raised only if nothing else works.
+local LOW_ITERATIONS, LOW_BYTES, LOW_BYTES_EACH = 4096, 4 << 20, 64
+local HIGH_LAUNCH_ITERATIONS = 1 << 25
+
+-- ---- Promise. Its unit is that of a score. ----
+
+local RANK_PENALTIES = { [results.FAULTY] = 0.12, [results.IDLE] = 0.1, [results.EVASIVE] = 0.3,
+  [results.RACY] = 0.04, [results.SOUND] = 0 }
+local DISTANCE_PENALTY, DEPTH_PENALTY = 0.002, 0.002
+local STEP_PENALTY, UNGUIDED_PENALTY = 0.002, 0.006
+local NOVELTY_BONUS = 0.01
+
+---@param plan cldrive.Plan
+---@param trial cldrive.Trial
+---@return number
+function Search:cost(plan, trial)
+  local runner, bytes = self.space.runner, 0
+  for position, recipe in ipairs(plan.args) do
+    if recipe.kind ~= "local" then bytes = bytes + (recipe.count or 0) * sizes.element(runner.kernel.args[position]) end
+  end
+  if not trial.counts then return (RESTART_COSTS[trial.outcome] or UNCHECKED_COST) + bytes / BYTES_IN_UNIT end
+
+  -- Each work-item adds up its own counters when it ends.
+  local counters = #trial.counts.lines * sizes.product(plan.gsize)
+  local work = results.lines_run(trial.counts) / LINES_IN_UNIT + counters / COUNTERS_IN_UNIT
+  if runner.is_simulated then work = work * SIMULATOR_SLOWDOWN end
+  return 1 + work + bytes / BYTES_IN_UNIT
+end
+
+---Runs a plan, with as many runs as its sizes take.
+---@param point cldrive.fit.Point
+---@param plan cldrive.Plan
+---@param hints table<integer, integer>?
+---@param is_checked boolean
+---@return cldrive.fit.Result
+function Search:run(point, plan, hints, is_checked)
+  local items = sizes.product(plan.gsize)
+  local iterations, most_bytes = LOW_ITERATIONS, math.max(LOW_BYTES, LOW_BYTES_EACH * items)
+  if self.has_high_limits then
+    iterations, most_bytes = math.max(LOW_ITERATIONS, HIGH_LAUNCH_ITERATIONS // items), sizing.most_bytes(plan)
+  end
+
+  local function try(sized)
+    local options = { is_checked = is_checked, max_iterations = iterations, timeout = self.clock:allowance() }
+    local trial = self.space.runner.try(sized, options)
+    self.clock:note_run()
+    self.spent = self.spent + self:cost(sized, trial)
+    return trial
+  end
+  local trial, needs, is_capped = sizing.run(self.space, plan,
+    { try = try, is_checked = is_checked, most_bytes = most_bytes, hints = hints })
+
+  local result = { point = point, plan = plan, trial = trial, needs = needs }
+  results.judge(result, self.first, self.seen_races, self.space.runner)
+  result.is_capped = result.fault ~= nil and (is_capped or result.fault.kind == "endless_loop")
+  return result
+end
+
+---@param point cldrive.fit.Point
+---@param plan cldrive.Plan
+---@param hints table<integer, integer>?
+---@return cldrive.fit.Result
+function Search:result_of(point, plan, hints)
+  if self.evaluate then return self:evaluate(point, plan) end
+  return self:run(point, plan, hints, self.is_checked)
+end
+
+---Notes the branches that a run took, and returns whether any of them is new.
+---@param counts opencl.Counts?
+---@return boolean
+function Search:note_branches(counts)
+  local is_new = false
+  for number, condition in ipairs(counts and counts.conditions or {}) do
+    for outcome, times in ipairs(condition.taken) do
+      local branch = times > 0 and moves.branch(number, outcome)
+      if branch and not self.reached[branch] then self.reached[branch], is_new = true, true end
+    end
+  end
+  return is_new
+end
+
+---@param result cldrive.fit.Result
+function Search:note_race(result)
+  if not self.busiest_race or result.score > self.busiest_race.score then self.busiest_race = result end
+  if self.best and self.best.rank == results.SOUND then return end
+
+  local finding = result.trial.finding --[[@as opencl.Finding]]
+  for _, race in ipairs(self.seen_races) do
+    if race.finding.line == finding.line and race.finding.other_line == finding.other_line then return end
+  end
+  table.insert(self.seen_races, races.of(result))
+end
+
+---@param result cldrive.fit.Result
+---@return number
+function Search:promise(result)
+  local promise = result.score - RANK_PENALTIES[result.rank]
+  if result.fault then promise = promise - DISTANCE_PENALTY * math.log(1 + result.fault.distance, 2) end
+  if result.rank == results.SOUND then return promise end
+
+  for index, knob in ipairs(self.space.knobs) do
+    if result.point[index] ~= knob.choices[1] then promise = promise - DEPTH_PENALTY end
+  end
+  return promise
+end
+
+---What is wrong with a result, as text that is the same for the same trouble.
+local function trouble_of(result)
+  local trouble = result.fault or result.trial.finding or {}
+  return ("%d %s %s %s"):format(result.rank, trouble.kind, trouble.line, trouble.name)
+end
+
+---Takes a result in, and returns whether it is the best so far, or the best with its kind of trouble.
+---@param result cldrive.fit.Result
+---@return boolean
+function Search:add(result)
+  if result.rank == results.RACY then self:note_race(result) end
+  if result.is_capped and (not self.capped or result.score > self.capped.score) then self.capped = result end
+
+  local promise, trouble = self:promise(result), trouble_of(result)
+  local is_best = not self.best or results.is_better(result, self.best)
+  local has_new_branch = self:note_branches(result.trial.counts)
+  local is_nearer = promise > (self.promises[trouble] or -math.huge) + DEPTH_PENALTY / 2
+  if is_nearer then self.promises[trouble] = promise end
+
+  -- Beside a sound plan, trouble is worth mending only where it would gain something.
+  if self.best and self.best.rank == results.SOUND and result.score <= self.best.score then is_nearer = false end
+  if is_best then self.best = result end
+  if is_best or has_new_branch then self.progress = self.spent end
+
+  if is_best or is_nearer or has_new_branch then
+    if has_new_branch then promise = promise + NOVELTY_BONUS end
+    table.insert(self.leads, { result = result, promise = promise, next = 1, postponed = {}, steps = 0 })
+  end
+  return is_best or is_nearer
+end
+
+---A number from 1 to `count`, from a generator that starts the same in each search.
+function Search:draw(count)
+  self.random = self.random * 6364136223846793005 + 1442695040888963407
+  return (self.random >> 33) % count + 1
+end
+
+---Two or three moves at once, for what no single one achieves. The likelier moves are drawn more often.
+---@param list cldrive.fit.Move[]
+---@return cldrive.fit.Move
+function Search:mixed_move(list)
+  local changes = {}
+  for _ = 1, 1 + self:draw(2) do changes = merge(changes, list[self:draw(self:draw(#list))].changes) end
+  return { changes = changes, name = "mixed", aim = "mixed", order = math.huge, is_guided = false }
+end
+
+---The next move from a lead, or nil if it has none. Those that have not failed from another lead come first.
+---@param lead cldrive.fit.Lead
+---@return cldrive.fit.Move?
+function Search:next_move(lead)
+  lead.moves = lead.moves or moves.from(self.space, lead.result)
+  local list = lead.moves --[[@as cldrive.fit.Move[] ]]
+  if not list[1] then return nil end
+
+  while list[lead.next] and (self.failed[list[lead.next].name] or self.failed[list[lead.next].aim]) do
+    table.insert(lead.postponed, list[lead.next])
+    lead.next = lead.next + 1
+  end
+
+  lead.steps = lead.steps + 1
+  local move = list[lead.next]
+  if move and (move.is_guided or lead.steps % 3 ~= 0) then
+    lead.next = lead.next + 1
+    return move
+  end
+  if lead.postponed[1] and lead.steps % 2 == 0 then
+    return merge(table.remove(lead.postponed, 1), { is_guided = false })
+  end
+  return self:mixed_move(list)
+end
+
+---Whether a run took the branch that a move aimed at.
+local function has_reached(result, move)
+  local number, outcome = move.aim:match("^(%d+)/(%d+)$")
+  local condition = result.trial.counts and result.trial.counts.conditions[tonumber(number)]
+  return condition ~= nil and condition.taken[tonumber(outcome)] > 0
+end
+
+---Makes one move from the most promising lead.
+function Search:step()
+  local position = 1
+  for other, lead in ipairs(self.leads) do
+    if lead.promise > self.leads[position].promise then position = other end
+  end
+  local lead = self.leads[position]
+
+  local move = self:next_move(lead)
+  if not move then
+    table.remove(self.leads, position)
+    return
+  end
+  lead.promise = lead.promise - (move.is_guided and STEP_PENALTY or UNGUIDED_PENALTY)
+
+  local point = merge(lead.result.point, move.changes)
+  local plan = self.space:plan(point, self.shrunk)
+  local key = Space.key(plan)
+  if self.tried[key] then
+    -- This costs a little too, so that a search with few plans ends.
+    self.spent = self.spent + 0.25
+    return
+  end
+  self.tried[key] = true
+
+  local result = self:result_of(point, plan, lead.result.needs)
+  if self:add(result) then return end
+  self.failed[move.name] = true
+  -- Any other way to turn a uniform condition round would lose what this one lost.
+  if move.is_uniform and result.rank == results.SOUND and has_reached(result, move) then
+    self.failed[move.aim] = true
+  end
+end
+
+function Search:has_guided_move()
+  for _, lead in ipairs(self.leads) do
+    if lead.result == self.best then
+      local move = lead.moves and lead.moves[lead.next]
+      return not lead.moves or (move ~= nil and move.is_guided)
+    end
+  end
+  return false
+end
+
+function Search:is_done()
+  local best, waited = self.best, self.spent - self.progress
+  if not self.leads[1] or self.spent >= BUDGET or self.clock:is_up() then return true end
+  if self.accepts and self.accepts(best) then return true end
+  if best.rank < results.SOUND then return waited >= DESPERATE_PATIENCE end
+
+  local counts = best.trial.counts
+  local has_all_branches = not counts or counts.branches_taken == counts.branches
+  if has_all_branches and best.is_busy then return true end
+  if has_all_branches or not self:has_guided_move() then return waited >= SHORT_PATIENCE end
+  return waited >= PATIENCE
+end
+
+---Tries the best plan that met a limit again with higher ones, if it promises more than the best that did not.
+function Search:raise_limits()
+  local capped = self.capped
+  if not capped or self.clock:is_up() or (self.accepts and self.accepts(self.best)) then return end
+  local reaches_more = capped.coverage > self.best.coverage + RANK_PENALTIES[results.FAULTY]
+  if self.best.rank > results.IDLE and not reaches_more then return end
+
+  self.has_high_limits, self.spent = true, math.min(self.spent, BUDGET / 2)
+  self.progress = self.spent
+  local result = self:result_of(capped.point, self.space:plan(capped.point, self.shrunk), capped.needs)
+  self.leads, self.promises = {}, {}
+  if result.is_capped then
+    self.capped = result
+    return
+  end
+
+  self.capped = nil
+  self:add(result)
+  while not self:is_done() do self:step() end
+end
+
+---Runs the first plan of a search.
+---@param space cldrive.fit.Space
+---@param point cldrive.fit.Point
+---@param options cldrive.fit.SearchOptions
+---@param hints? table<integer, integer> About how many elements its pointer arguments need.
+---@return cldrive.fit.Search
+function Search.start(space, point, options, hints)
+  local self = setmetatable(merge(options, { space = space, leads = {}, seen_races = {}, tried = {}, failed = {},
+    reached = {}, promises = {}, spent = 0, progress = 0, random = 1 }), Search)
+  self.first = space:plan(space:origin(), self.shrunk)
+
+  local plan = space:plan(point, self.shrunk)
+  self.tried[Space.key(plan)] = true
+  self:add(self:result_of(point, plan, hints))
+  return self
+end
+
+---Searches until nothing is left to gain, or the budget is spent.
+function Search:finish()
+  while not self:is_done() do self:step() end
+  self:raise_limits()
+end
+
+return Search

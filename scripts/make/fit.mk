@@ -1,0 +1,56 @@
+# How well --fit does on real kernels, judged by Oclgrind.
+#   make fit-table    all seven sets
+#   make fit-sample   a few files of them
+# Each file's result is kept until the product changes, so a run can be resumed, shared out with -j, or narrowed:
+#   make -j8 fit-table DRIVER=intel FIT_FILES='ufo/fft darktable/b*'
+
+FIT_SETS ?= ufo darktable gegl bullet silx pyfai ffmpeg
+FIT_FILES ?= $(FIT_SETS:%=%/*)
+FIT_SAMPLE := ufo/transpose
+
+FIT_FOLDER = $(BUILD)/fit/$(DRIVER)
+FIT_RESULTS = $(patsubst $(CORPUS)/%.cl,$(FIT_FOLDER)/%.judged,$(wildcard $(FIT_FILES:%=$(CORPUS)/%.cl)))
+FIT_PLUGIN := $(BUILD)/spec/corpus/fit_plugin.so
+# The version of LLVM that Oclgrind is built on.
+OCLGRIND_LLVM = $(shell ldd $(OCLGRIND) | sed -n 's/.*libLLVM-\([0-9]*\).*/\1/p')
+
+.PHONY: fit-table fit-sample fit-prepare fit-results
+fit-table:
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(MAKE) fit-prepare
+
+fit-sample:
+	@$(MAKE) fit-table FIT_FILES='$(FIT_SAMPLE)'
+
+# Each of these is run by a new make, which sees what the last one has installed or downloaded.
+fit-prepare:
+ifneq ($(OCLGRIND),)
+	@scripts/setup.sh liboclgrind-dev llvm-$(OCLGRIND_LLVM)-dev
+	@$(MAKE) all $(BUILD)/icd/$(DRIVER) $(FIT_PLUGIN) $(addprefix $(CORPUS)/,$(sort $(patsubst %/,%,$(dir $(FIT_FILES)))))
+	@$(MAKE) fit-results
+else
+	@echo 'Skipping the table of --fit, since Oclgrind, which judges it, is not installed'
+endif
+
+fit-results: $(FIT_RESULTS)
+	@$(BUILD)/bin/clsh spec/corpus/fit_table.lua $^
+
+$(FIT_PLUGIN): spec/corpus/fit_plugin.cpp
+	$(call announce,CXX,$<)
+	@mkdir -p $(@D)
+	@$(CXX) -std=c++17 -O1 -fPIC -shared -fno-rtti -DCL_TARGET_OPENCL_VERSION=300 \
+	  -isystem "$$(llvm-config-$(OCLGRIND_LLVM) --includedir)" $< -loclgrind -o $@
+
+# The timeout is long so that a busy machine cannot change the choices.
+.PRECIOUS: $(FIT_FOLDER)/%.jsonl
+$(FIT_FOLDER)/%.jsonl: $(CORPUS)/%.cl $(LIBCLOBJ).$(VERSION) $(LIBCLOBJ_LUA).$(VERSION)
+	$(call announce,FIT,$*)
+	@mkdir -p $(@D) && rm -f $@.new
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/cldrive batch $< --fit -j 1 -t 300 --format json -o $@.new 2>/dev/null
+	@mv $@.new $@
+
+$(FIT_FOLDER)/%.judged: $(FIT_FOLDER)/%.jsonl spec/corpus/fit_measure.lua $(FIT_PLUGIN)
+	$(call announce,JUDGE,$*)
+	@$(call on_driver,$(DRIVER)) OCLGRIND_PLUGINS=$(abspath $(FIT_PLUGIN)) FIT_REPORT=$(abspath $@).report \
+	  $(BUILD)/bin/clsh spec/corpus/fit_measure.lua $< >$@
+	@rm -f $@.report
