@@ -74,6 +74,7 @@ function core.wait_workers(workers, timeout) end
 ---@field check_arithmetic? boolean The same, and find signed overflow and invalid conversions too.
 ---@field counts? boolean The same, and count what a launch does.
 ---@field max_iterations? integer With checks: how many loop iterations one work-item may make.
+---@field quick_compile? boolean With checks: prefer a quick compile to quick launches.
 ---@field binary? boolean For "build": ask for the reply's `binary`.
 ---@field listing? boolean For "build": ask for the reply's `listing`.
 ---@field kernel? string This and the rest are for "run".

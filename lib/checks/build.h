@@ -23,6 +23,7 @@ typedef struct clobj_checked_build {
   char *unit_text, *unit_options;
   cl_device_id *devices;
   size_t device_count;
+  bool quick_compile;
 } clobj_checked_build;
 
 #endif

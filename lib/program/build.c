@@ -18,6 +18,7 @@ typedef struct compilation {
   cl_device_id *devices;
   size_t device_count;
   char *options;
+  const clobj_program *built; /* for share_build: the program that has this build already */
 } compilation;
 
 /* The first line of the log that reports an error, or else its first line. A line that ends with a
@@ -202,6 +203,13 @@ static clobj_status run_compile(clobj_program *self, const compilation *job, clo
   return check_build_code(self, code, "clCompileProgram", error);
 }
 
+static clobj_status share_build(clobj_program *self, const compilation *job, clobj_error *error) {
+  CLOBJ_TRY(CLOBJ_CALL(error, clRetainProgram, clobj_handle(job->built)));
+  clReleaseProgram(clobj_handle(self));
+  self->child.object.handle = clobj_handle(job->built);
+  return clobj_program_list_kernels(self, error);
+}
+
 typedef clobj_status build_step(clobj_program *, const compilation *, clobj_error *);
 
 /* The arguments and the result of a step, which runs on a thread with a large stack. */
@@ -221,9 +229,9 @@ static void *run_step(void *data) {
   return NULL;
 }
 
-static clobj_status run(clobj_program *self, const clobj_build *build, build_step *step,
-                        clobj_error *error) {
-  compilation job = {.build = build ? build : &default_build};
+static clobj_status run(clobj_program *self, const clobj_build *build, const clobj_program *built,
+                        build_step *step, clobj_error *error) {
+  compilation job = {.build = build ? build : &default_build, .built = built};
   clobj_status status = prepare(self, &job, error);
 
   if (status == CLOBJ_OK) {
@@ -246,7 +254,13 @@ clobj_status clobj_program_build(clobj_program *program, const clobj_build *buil
   if (!program->text && (program->built || program->linked))
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
                            "this program is built already, and has no source to build again");
-  CLOBJ_TRY(run(program, build, run_build, error));
+  CLOBJ_TRY(run(program, build, NULL, run_build, error));
+  return clobj_program_add_checks(program, error);
+}
+
+clobj_status clobj_program_share_build(clobj_program *program, const clobj_build *build,
+                                       const clobj_program *built, clobj_error *error) {
+  CLOBJ_TRY(run(program, build, built, share_build, error));
   return clobj_program_add_checks(program, error);
 }
 
@@ -256,7 +270,7 @@ clobj_status clobj_program_compile(clobj_program *program, const clobj_build *bu
   if (!program->text && !has_unbuilt_il)
     return CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, CL_INVALID_OPERATION,
                            "this program has no source to compile");
-  return run(program, build, run_compile, error);
+  return run(program, build, NULL, run_compile, error);
 }
 
 static clobj_status check_input(const clobj_program *self, const clobj_program *input,

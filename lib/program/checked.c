@@ -130,6 +130,7 @@ static clobj_status rewrite_for_all(const clobj_program *program, unsigned check
 
 static clobj_status describe_origin(const clobj_program *program, clobj_checked_build *build,
                                     clobj_error *error) {
+  build->quick_compile = program->quick_compile;
   build->unit_text = clobj_copy_text(program->unit.text, error);
   build->unit_options = clobj_copy_text(program->unit.options, error);
   build->devices = clobj_allocate(program->device_count, sizeof *build->devices, error);
@@ -153,6 +154,7 @@ static bool serves_for(const clobj_checked_build *old, const clobj_checked_build
   return old && old->source.finds_races == ((checks & CLOBJ_CHECK_RACES) != 0) &&
          old->source.counts == ((checks & CLOBJ_CHECK_COUNTS) != 0) &&
          old->source.checks_arithmetic == ((checks & CLOBJ_CHECK_ARITHMETIC) != 0) &&
+         old->quick_compile == wanted->quick_compile &&
          old->device_count == wanted->device_count &&
          memcmp(old->devices, wanted->devices, old->device_count * sizeof *old->devices) == 0 &&
          strcmp(old->unit_options, wanted->unit_options) == 0 &&

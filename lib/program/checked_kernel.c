@@ -42,13 +42,23 @@ static clobj_status explain_refusal(const build_call *call, clobj_error *error) 
   return CLOBJ_ERROR_UNSUPPORTED;
 }
 
+static const char *added_options(const clobj_program *program, const clobj_checked_build *build) {
+  const clobj_device_facts *facts = clobj_device_facts_of(program->child.device);
+  /* Oclgrind cannot run some of what its optimizer makes of the checks. */
+  if (facts->simulator)
+    return " -cl-opt-disable";
+
+  /* Intel's compiler spends its time on optimizing, and POCL's on the inlined checks. */
+  if (build->quick_compile && facts->type & CL_DEVICE_TYPE_CPU)
+    return " -cl-opt-disable -DCLOBJ_QUICK_COMPILE";
+  return "";
+}
+
 /* Stores the program in `*handle` even where its build fails. */
 static clobj_status compile(const clobj_program *program, const clobj_checked_build *build,
                             const char *text, cl_program *handle, clobj_error *error) {
-  /* Oclgrind cannot run some of what its optimizer makes of the checks. */
-  bool simulator = clobj_device_facts_of(program->child.device)->simulator;
   char *options =
-      clobj_format_text(error, "%s%s", build->source.options, simulator ? " -cl-opt-disable" : "");
+      clobj_format_text(error, "%s%s", build->source.options, added_options(program, build));
   if (!options)
     return CLOBJ_ERROR_MEMORY;
 

@@ -34,6 +34,7 @@ struct clobj_program {
 
   bool has_own_checks; /* `checks` has been set, and the owner's do not count */
   unsigned checks;
+  bool quick_compile;           /* its checked kernels should compile quickly, and may run slowly */
   uint64_t max_iterations;      /* 0 for the default */
   uint64_t iteration_limit;     /* what the last build made of that */
   clobj_checked_build *checked; /* retained; NULL unless the last build has checks */
@@ -60,6 +61,13 @@ clobj_status clobj_program_device_index(const clobj_program *program, const clob
  * clGetProgramInfo if that is NULL. The caller frees `*text`. */
 clobj_status clobj_program_read_text(const clobj_program *program, const clobj_device *device,
                                      cl_uint query, char **text, clobj_error *error);
+
+/* ---- build.c ---- */
+
+/* As clobj_program_build, but the driver's work is taken from `built`, which must have been built
+ * from the same source with the same options. Each of the two has its own checks. */
+clobj_status clobj_program_share_build(clobj_program *program, const clobj_build *build,
+                                       const clobj_program *built, clobj_error *error);
 
 /* ---- checked.c ---- */
 

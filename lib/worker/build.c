@@ -86,6 +86,17 @@ static clobj_status prepare_unit(worker_build *self, worker_job *job, clobj_erro
   return CLOBJ_OK;
 }
 
+/* A kept program that the driver has built from the same source, perhaps with other checks. */
+static const clobj_program *same_program(const worker_build *self) {
+  for (size_t i = 0; i < KEPT_BUILDS && self->unit.repeatable; i++) {
+    const worker_build *kept = builds[i];
+    if (kept && kept->session == self->session && strcmp(kept->key, self->key) == 0 &&
+        !kept->from_binary && !kept->has_variables)
+      return kept->program;
+  }
+  return NULL;
+}
+
 /* Builds the program from `binary`, or from the source if that is NULL. */
 static clobj_status compile(worker_build *self, const clobj_binary *binary, const char *name,
                             clobj_error *error) {
@@ -101,11 +112,15 @@ static clobj_status compile(worker_build *self, const clobj_binary *binary, cons
                                                name, &self->program, error));
   if (is_checked(self)) {
     clobj_program_set_checks(self->program, self->checks);
+    self->program->quick_compile = self->quick_compile;
     /* CLOBJ_MAX_ITERATIONS in the environment is not used, so that the request alone decides. */
     clobj_program_set_max_iterations(self->program, CLOBJ_DEFAULT_MAX_ITERATIONS);
   }
 
   clobj_build how = {.options = self->unit.options, .source = self->source};
+  const clobj_program *built = is_checked(self) ? same_program(self) : NULL;
+  if (built)
+    return clobj_program_share_build(self->program, &how, built, error);
   return clobj_program_build(self->program, &how, error);
 }
 
@@ -264,6 +279,8 @@ clobj_status build_get(worker_job *job, worker_session *session, bool recheck,
   fresh->session = session;
   fresh->checks = requested_checks(job->request);
   digest_add(fresh->request_digest, (const char *)&fresh->checks, sizeof fresh->checks);
+  fresh->quick_compile = clobj_member_flag(job->request, "quick_compile");
+  digest_add(fresh->request_digest, (const char *)&fresh->quick_compile, sizeof(bool));
   add_member_to_digest(fresh->request_digest, job->request, "source");
   add_member_to_digest(fresh->request_digest, job->request, "name");
   add_member_to_digest(fresh->request_digest, job->request, "options");

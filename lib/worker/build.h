@@ -14,6 +14,7 @@ typedef struct worker_build {
   clobj_program *program;
   char *log;
   unsigned checks;        /* flags of clobj_check, or 0 */
+  bool quick_compile;     /* as in the request */
   double seconds;         /* how long the build took */
   bool cached;            /* whether the signatures came from the cache */
   bool from_binary;       /* whether the program did too */

@@ -4,7 +4,11 @@
  * A work-item never leaves early, since the others may wait for it at a barrier. It notes its first
  * fault in private memory, sends the faulty access to scratch memory, and reports when it ends. */
 
+#ifdef CLOBJ_QUICK_COMPILE
+#define CLOBJ_INLINE static
+#else
 #define CLOBJ_INLINE static inline __attribute__((always_inline))
+#endif
 /* For a long function that has many callers. It must not ask for a work-item's ids, or POCL inlines
  * it all the same. */
 #define CLOBJ_OUTLINE static __attribute__((noinline))

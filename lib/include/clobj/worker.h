@@ -32,6 +32,7 @@
  *   check_arithmetic  boolean  The same, and find signed overflow and invalid conversions too.
  *   counts          boolean  The same, and count what a launch does.
  *   max_iterations  size     With checks: in place of CLOBJ_DEFAULT_MAX_ITERATIONS.
+ *   quick_compile   boolean  With checks: prefer a quick compile to quick launches.
  *
  * For "run":
  *   kernel    string   Required: the kernel's name.

@@ -88,7 +88,7 @@ end
 ---@param settings cldrive.RunOptions
 ---@return opencl.WorkerReply
 local function build_with_listing(program, settings)
-  local request = merge(programs.request(program, "build"), { listing = true })
+  local request = merge(programs.request(program, "build"), { listing = true, quick_compile = program.counts })
   return program.session:ask(request, settings.timeout ~= 0 and settings.timeout or nil)
 end
 
@@ -145,7 +145,7 @@ function trials.create(built, kernel, settings)
   local function try(plan, options)
     local program, extra = builds.plain, { any_local_size = true }
     if options.is_checked then
-      program, extra.max_iterations = builds.checked, options.max_iterations
+      program, extra.max_iterations, extra.quick_compile = builds.checked, options.max_iterations, true
     end
 
     local result = launch.run(program, plan, { timeout = options.timeout, fit = true }, extra)
