@@ -182,16 +182,23 @@ static clobj_status build_from_source(worker_build *self, const char *name, clob
 }
 
 /* Whether the program has variables at program scope. POCL 3.1 supports them but reports their size
- * as 0, so the source is also parsed as OpenCL C 1.2, in which each such variable is an error. */
+ * as 0, and Intel's runtime counts constants too. So where there is doubt, the source is also
+ * parsed as OpenCL C 1.2, in which each such variable is an error. */
 static bool has_variables(const worker_build *self) {
+  if (self->program->checked)
+    return self->program->checked->source.has_global_variables;
+
   size_t size = 0;
   clobj_program_get_build_global_variable_total_size(self->program, NULL, &size, NULL);
-  if (size > 0 || !strstr(self->unit.options, "-cl-std=CL2"))
-    return size > 0;
+  const char *given = self->unit.options;
+  if (size == 0 && !strstr(given, "-cl-std=CL2"))
+    return false;
+  if (size > 0 && strstr(given, "-cl-std=") && !strstr(given, "-cl-std=CL1"))
+    return true;
 
   clobj_error error = {0};
   clobj_source *source = NULL;
-  char *older = clobj_format_text(NULL, "%s -cl-std=CL1.2", self->unit.options);
+  char *older = clobj_format_text(NULL, "%s -cl-std=CL1.2", given);
   clobj_parse_options options = {.build_options = older, .dialect = &self->session->facts->dialect};
   clobj_source_parse(self->unit.text, self->unit.length, &options, &source, &error);
 

@@ -46,6 +46,8 @@ local sizes = require "cldrive.internal.plan.sizes"
 
 local trials = {}
 
+local CHECK_OPTIONS = { "check_bounds", "check_races", "check_arithmetic", "counts", "max_iterations", "sanitize" }
+
 local function is_real_cpu(device) return device.type == "cpu" and not device.simulator end
 
 ---Whether two devices see the same kernels, which their macros can prevent.
@@ -79,7 +81,7 @@ local function plain_build(built, settings)
   end
 
   local plain = merge(built)
-  plain.check_bounds, plain.check_races, plain.counts, plain.max_iterations, plain.sanitize = nil, nil, nil, nil, nil
+  for _, option in ipairs(CHECK_OPTIONS) do plain[option] = nil end
   return plain
 end
 
