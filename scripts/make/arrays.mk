@@ -1,6 +1,6 @@
 # The proofs of opencl.ndarray, on DRIVER.
 #   make arrays-proof   random programs against numpy: plain, with CLBlast and clFFT, and as checked kernels
-#   make large-proof    arrays of more than 2^31 elements, which takes about 7 GiB of the device's memory
+#   make large-proof    arrays of more than 2^31 elements, which takes about 6 GiB of the device's memory
 
 ARRAY_SEED ?= 1
 ARRAY_PROGRAMS ?= 100
