@@ -14,7 +14,8 @@ local WORD_BITS = 32
 -- A work-item on a GPU moves this many elements, a work-group apart.
 local BATCH = 4
 
-local PACK = [[
+-- A work-item makes one word.
+local PACK_BY_WORK_ITEM = [[
 kernel void pack_mask(global uint *restrict words, global uchar *restrict counts, INPUT_PARAMETERS) {
   long index = get_global_id(0), first = index * WORD_BITS;
   if (first >= input_size)
@@ -24,13 +25,6 @@ kernel void pack_mask(global uint *restrict words, global uchar *restrict counts
   if (first + WORD_BITS > input_size) {
     for (int bit = 0; first + bit < input_size; bit++)
       word |= (uint)input1(first + bit) << bit;
-  } else if (USES_GROUPS) {
-#pragma unroll
-    for (int bit = 0; bit < WORD_BITS; bit += 4) {
-      input1_t four[4];
-      input1_four(first + bit, four);
-      word |= (uint)(four[0] | four[1] << 1 | four[2] << 2 | four[3] << 3) << bit;
-    }
   } else {
     for (int bit = 0; bit < WORD_BITS; bit++)
       word |= (uint)input1(first + bit) << bit;
@@ -40,89 +34,38 @@ kernel void pack_mask(global uint *restrict words, global uchar *restrict counts
 }
 ]]
 
-local PACK2 = [[
+-- On a GPU the flags first go to local memory, so that neighbouring work-items read neighbouring elements.
+local PACK_BY_GROUP = [[
+#define LOADS (WORD_BITS / 2)
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void pack_mask(global uint *restrict words, global uchar *restrict counts, INPUT_PARAMETERS) {
-  local uint pairs[2 * GROUP];
-  local uchar *nibbles = (local uchar *)pairs;
-  int id = get_local_id(0);
-  long first = get_group_id(0) * (long)(GROUP * WORD_BITS);
-
-  if (first + GROUP * WORD_BITS <= input_size) {
-    input1_t fours[8][4];
-#pragma unroll
-    for (int j = 0; j < 8; j++)
-      input1_four(first + 4 * (id + j * GROUP), fours[j]);
-#pragma unroll
-    for (int j = 0; j < 8; j++)
-      nibbles[id + j * GROUP] = fours[j][0] | fours[j][1] << 1 | fours[j][2] << 2 | fours[j][3] << 3;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  uint word = 0;
-  if (first + GROUP * WORD_BITS <= input_size) {
-#pragma unroll
-    for (int j = 0; j < 8; j++)
-      word |= (uint)nibbles[8 * id + j] << 4 * j;
-  } else {
-    first += id * WORD_BITS;
-    if (first >= input_size) return;
-    for (int bit = 0; bit < WORD_BITS && first + bit < input_size; bit++)
-      word |= (uint)input1(first + bit) << bit;
-  }
-  words[get_global_id(0)] = word;
-  counts[get_global_id(0)] = popcount(word);
-}
-]]
-
-local PACK3 = [[
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void pack_mask(global uint *restrict words, global uchar *restrict counts, INPUT_PARAMETERS) {
-  local uint flag_words[GROUP * WORD_BITS / 4];
-  local uchar *flags = (local uchar *)flag_words;
+  local uchar4 fours[GROUP * WORD_BITS / 4];
+  local uchar *flags = (local uchar *)fours;
   int id = get_local_id(0);
   long first = get_group_id(0) * (long)(GROUP * WORD_BITS);
   int count = min((long)GROUP * WORD_BITS, input_size - first);
 
-  for (int k = id; k < GROUP * WORD_BITS; k += 16 * GROUP) {
-    uchar batch[16];
+  for (int k = id; k < GROUP * WORD_BITS; k += LOADS * GROUP) {
+    uchar batch[LOADS];
 #pragma unroll
-    for (int j = 0; j < 16; j++)
+    for (int j = 0; j < LOADS; j++)
       batch[j] = input1(first + min(k + j * GROUP, count - 1));
 #pragma unroll
-    for (int j = 0; j < 16; j++)
+    for (int j = 0; j < LOADS; j++)
       flags[k + j * GROUP] = k + j * GROUP < count ? batch[j] : 0;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
   uint word = 0;
 #pragma unroll
-  for (int j = 0; j < 8; j++)
-    word |= (flag_words[8 * id + j] * 0x10204080u >> 28) << 4 * j;
+  for (int bit = 0; bit < WORD_BITS; bit += 4) {
+    uchar4 four = fours[(id * WORD_BITS + bit) / 4];
+    word |= (uint)(four.x | four.y << 1 | four.z << 2 | four.w << 3) << bit;
+  }
   if (id * WORD_BITS < count) {
     words[get_global_id(0)] = word;
     counts[get_global_id(0)] = popcount(word);
   }
-}
-]]
-
-local MOVE2 = [[
-kernel void move_selected(global STORED *restrict output, global const uint *restrict words,
-                          global const COUNT *restrict ends, long size MORE_PARAMETERS) {
-  long first = get_group_id(0) * (long)(GROUP * BATCH) + get_local_id(0);
-  uint bits[BATCH];
-  COUNT places[BATCH];
-  VALUE values[BATCH];
-#pragma unroll
-  for (int j = 0; j < BATCH; j++) {
-    ulong i = min(first + j * GROUP, size - 1);
-    values[j] = element(i);
-    bits[j] = words[i / WORD_BITS] >> (i % WORD_BITS);
-    places[j] = ends[i / WORD_BITS];
-  }
-#pragma unroll
-  for (int j = 0; j < BATCH; j++)
-    if (bits[j] & 1 && first + j * GROUP < size)
-      store(places[j] - popcount(bits[j]), values[j]);
 }
 ]]
 
@@ -171,19 +114,20 @@ kernel void move_selected(global STORED *restrict output, global const uint *res
 ]]
 
 local function write_pack(group, uses_groups, input)
-  return input:source() .. tuning.defines { GROUP = group, WORD_BITS = WORD_BITS, USES_GROUPS = uses_groups } .. ({PACK,PACK2,PACK3})[tuning.of(input.session).pack or 1]
+  return input:source() .. tuning.defines { GROUP = group, WORD_BITS = WORD_BITS }
+    .. (uses_groups and PACK_BY_GROUP or PACK_BY_WORK_ITEM)
 end
 
 -- Without an input, the elements are their own positions, from 1.
-local function write_move(group, uses_groups, batch, dtype, count_type, input)
+local function write_move(group, uses_groups, dtype, count_type, input)
   local macros = {
-    GROUP = group, BATCH = batch, WORD_BITS = WORD_BITS,
+    GROUP = group, BATCH = BATCH, WORD_BITS = WORD_BITS,
     STORED = dtype.stored, VALUE = dtype.c, COUNT = count_type.c,
     MORE_PARAMETERS = input and ", INPUT_PARAMETERS" or "",
     ["element(i)"] = input and "input1(i)" or "((i) + 1)",
     ["store(i, value)"] = dtypes.store(dtype, "output", "(i)", "(value)"),
   }
-  return (input and input:source() or "") .. tuning.defines(macros) .. (uses_groups and (input and tuning.of(input.session).move2 and MOVE2 or MOVE_BY_ELEMENT) or MOVE_BY_WORD)
+  return (input and input:source() or "") .. tuning.defines(macros) .. (uses_groups and MOVE_BY_ELEMENT or MOVE_BY_WORD)
 end
 
 -- Returns the mask's words, and the number of set bits up to the end of each.
@@ -194,9 +138,7 @@ local function pack(session, mask, count_type)
   local counts <close> = session:allocate(byte, word_count)
 
   local input = fusion.input(session, graph.cast(mask, dtypes.bool))
-  local key = tostring(sizes.uses_groups) .. tostring(sizes.pack) .. " " .. input.key
-  local kernel, group = tuning.kernel(session, "pack_mask", key, sizes.pack_group or sizes.group, write_pack,
-    sizes.uses_groups, input)
+  local kernel, group = tuning.kernel(session, "pack_mask", input.key, sizes.group, write_pack, sizes.uses_groups, input)
   tuning.launch(session, kernel, word_count, group, input, words, counts)
   return words, scan.counts(session, counts, byte, count_type, 1, word_count)
 end
@@ -212,11 +154,10 @@ local function run(session, mask, values)
   -- All that can be done without the count comes before the wait for it.
   local dtype = values and values.dtype or dtypes.long
   local input = values and fusion.input(session, values)
-  local batch = sizes.move_batch or BATCH
-  local key = ("%s %d %s %s"):format(sizes.uses_groups, batch, count_type.name, input and input.key or "positions") .. tostring(sizes.move2)
-  local kernel, group = tuning.kernel(session, "move_selected", key, sizes.move_group or sizes.group, write_move, sizes.uses_groups,
-    batch, dtype, count_type, input)
-  local work_items = sizes.uses_groups and tuning.parts(mask.size, batch) or word_count
+  local key = count_type.name .. " " .. (input and input.key or "positions")
+  local kernel, group = tuning.kernel(session, "move_selected", key, sizes.group, write_move, sizes.uses_groups, dtype,
+    count_type, input)
+  local work_items = sizes.uses_groups and tuning.parts(mask.size, BATCH) or word_count
 
   local count = session:read(ends, count_type, word_count - 1)
   if count == 0 then return nil, 0 end

@@ -1,5 +1,5 @@
--- The kernels that end a pass of the radix sort. They move each key of a chunk, and its value, to the next free place
--- of its digit. `ends` has, for each line, digit and chunk, the place where those keys end.
+-- The kernels of the radix sort that move keys. `distribute` ends a pass: it moves each key of a chunk, and its value,
+-- to the next free place of its digit. `ends` has, for each line, digit and chunk, the place where those keys end.
 --
 -- The text before them defines `bits_t` and `digit_of`, and the macros that opencl.primitives.sort lists.
 local radix_kernels = {}
@@ -115,9 +115,10 @@ static uint sum_before(uint own, local uint *sums, local uint *segment_sums, uin
   return before;
 }
 
-/* Sorts the tile stably by the 4 bits of each digit from bit `low`. Places from `filled` on stay where they are. */
-static void split(local bits_t *tile, local ushort *origins, int filled, uint shift, uint low, local uint *counters,
-                  local uint *sums, local uint *segment_sums) {
+/* Sorts the tile stably by the 4 bits from bit `low` of the digit at `shift`. Places from `filled` on stay where they
+   are. With values, `origins` has the place of each key before the first split. */
+static void split(local bits_t *tile, local ushort *origins, bool is_first, int filled, uint shift, uint low,
+                  local uint *counters, local uint *sums, local uint *segment_sums) {
   uint id = get_local_id(0);
   bits_t keys[ITEMS];
   uint notes[ITEMS]; /* A key's origin in the upper half, then its rank among the work-item's own, and its half digit */
@@ -130,7 +131,7 @@ static void split(local bits_t *tile, local ushort *origins, int filled, uint sh
     notes[j] = ((uint)(nibbles >> 4 * half_digit) & 15) << 4 | half_digit;
     nibbles += 1ul << 4 * half_digit;
 #if HAS_VALUES
-    notes[j] |= (low == 0 ? k : origins[k]) << 16;
+    notes[j] |= (is_first ? k : origins[k]) << 16;
 #endif
   }
 #pragma unroll
@@ -162,6 +163,13 @@ static void split(local bits_t *tile, local ushort *origins, int filled, uint sh
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
+
+#define DECLARE_TILE                                                                                                   \
+  local ulong2 tile_memory[(TILE * ITEM_BYTES + 15) / 16]; /* It holds the keys, and later the values. */              \
+  local ushort origins[HAS_VALUES ? TILE : 1];                                                                         \
+  local uint counters[ROWS * GROUP + ROWS * GROUP / 32], sums[GROUP + GROUP / SEGMENT], segment_sums[GROUP / SEGMENT]; \
+  local bits_t *tile = (local bits_t *)tile_memory
+#define SPLIT(is_first, shift, low) split(tile, origins, is_first, count, shift, low, counters, sums, segment_sums)
 ]]
 
 local GROUP_KERNEL = "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n"
@@ -170,11 +178,8 @@ local GROUP_KERNEL = "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\
 ---neighbouring places.
 radix_kernels.BY_GROUP = SPLIT .. GROUP_KERNEL .. HEAD .. [=[
 
-  local ulong2 tile_memory[(TILE * ITEM_BYTES + 15) / 16]; /* It holds the keys, and later the values. */
-  local ushort origins[HAS_VALUES ? TILE : 1];            /* Where in the tile each key was at first */
-  local uint counters[ROWS * GROUP + ROWS * GROUP / 32], sums[GROUP + GROUP / SEGMENT], segment_sums[GROUP / SEGMENT];
+  DECLARE_TILE;
   local COUNT offsets[DIGITS]; /* From a key's place in the sorted tile to its place in the line */
-  local bits_t *tile = (local bits_t *)tile_memory;
 
   int id = get_local_id(0);
   bits_t own[ITEMS];
@@ -188,8 +193,8 @@ radix_kernels.BY_GROUP = SPLIT .. GROUP_KERNEL .. HEAD .. [=[
     tile[id + j * GROUP] = own[j];
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  split(tile, origins, count, shift, 0, counters, sums, segment_sums);
-  split(tile, origins, count, shift, 4, counters, sums, segment_sums);
+  SPLIT(true, shift, 0);
+  SPLIT(false, shift, 4);
 
   /* The last key of each digit goes just before the place where the chunk's keys of that digit end. */
 #pragma unroll
@@ -220,6 +225,31 @@ radix_kernels.BY_GROUP = SPLIT .. GROUP_KERNEL .. HEAD .. [=[
       value_output[place] = value_tile[origins[k]];
 #endif
     }
+  }
+}
+]=]
+
+---For a GPU and lines that fit one tile: a work-group sorts its line by every digit, all in local memory.
+radix_kernels.WHOLE_LINE = SPLIT .. GROUP_KERNEL .. [=[
+void sort_in_group(global KEY *restrict sorted_keys, global const KEY *restrict given_keys, int count
+                   VALUE_PARAMETERS) {
+  DECLARE_TILE;
+  int id = get_local_id(0);
+  long at = get_group_id(0) * (long)count;
+#pragma unroll
+  for (int j = 0; j < ITEMS; j++)
+    tile[id + j * GROUP] = ((global const bits_t *)given_keys)[at + min(id + j * GROUP, count - 1)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll 1
+  for (uint step = 0; step < 2 * DIGIT_COUNT; step++)
+    SPLIT(step == 0, step / 2 * 8, step % 2 * 4);
+
+  for (int k = id; k < count; k += GROUP) {
+    ((global bits_t *)sorted_keys)[at + k] = tile[k];
+#if HAS_VALUES
+    ((global VALUE_BITS *)sorted_values)[at + k] = ((global const VALUE_BITS *)given_values)[at + origins[k]];
+#endif
   }
 }
 ]=]

@@ -19,10 +19,12 @@ local reduce = {}
 
 -- A CPU keeps this many totals apart, so that the compiler can put them in vector registers.
 local LANES = 32
--- A work-item on a GPU starts this many loads before it needs the first one.
-local BATCH = 8
--- It takes this many chains' worth of elements. Adding each batch up first keeps its longest chain short.
-local CHAINS_PER_MEMBER = 4
+-- A work-item on a GPU starts this many loads before it needs the first one. The kernel has a copy of the input's
+-- expression for each, so one of more than MAX_SIMPLE_NODES nodes gets fewer.
+local BATCH, SMALL_BATCH, MAX_SIMPLE_NODES = 16, 4, 8
+-- It takes this many chains' worth of elements, or the second number if that would leave compute units idle. Adding
+-- each batch up first keeps its longest chain short.
+local CHAINS_PER_MEMBER, FEWER_CHAINS_PER_MEMBER, MIN_GROUPS_PER_UNIT = 8, 2, 4
 -- On a CPU, one work-item serves this many neighbouring lines, if at least MIN_WIDTH lie side by side.
 local WIDTH, MIN_WIDTH = 256, 8
 
@@ -130,8 +132,9 @@ void reduce_in_teams(OUTPUT_PARAMETERS, long length, long chunk, long chunks, lo
 ]]
 
 local function write(group, kernel, width, operator, input, has_positions)
+  local batch = #input.nodes <= MAX_SIMPLE_NODES and BATCH or SMALL_BATCH
   return operators.prelude(operator, input, has_positions)
-    .. tuning.defines { GROUP = group, WIDTH = width, LANES = LANES, BATCH = BATCH } .. kernel
+    .. tuning.defines { GROUP = group, WIDTH = width, LANES = LANES, BATCH = batch } .. kernel
 end
 
 ---How many neighbouring lines a work-item serves, in the kernels that go through a chunk in order.
@@ -153,7 +156,7 @@ local function allocate(pass, chunks)
 end
 
 local function find_kernel(pass, name, source, group, width)
-  local key = width .. " " .. pass.operator.key .. " " .. pass.input.key
+  local key = (width == 1 and "narrow " or "wide ") .. pass.operator.key .. " " .. pass.input.key
   return tuning.kernel(pass.session, name, key, group, write, source, width, pass.operator, pass.input,
     pass.has_positions)
 end
@@ -193,7 +196,11 @@ local function pass_in_teams(pass, sizes, chunk)
   local room = (session.local_memory - tuning.SPARE_LOCAL_BYTES) // operators.total_size(pass.operator)
   local largest = room < sizes.group and tuning.power_of_two_within(room) or sizes.group
   local kernel, group = find_kernel(pass, "reduce_in_teams", IN_TEAMS, largest, 1)
-  chunk = chunk or group * CHAINS_PER_MEMBER * sizes.chain
+  if not chunk then
+    chunk = group * CHAINS_PER_MEMBER * sizes.chain
+    local is_enough = lines.outer * tuning.parts(lines.length, chunk) >= MIN_GROUPS_PER_UNIT * session.compute_units
+    if not is_enough then chunk = group * FEWER_CHAINS_PER_MEMBER * sizes.chain end
+  end
 
   local team = tuning.power_of_two_within(math.min(group, math.min(chunk, lines.length) // BATCH))
   local chunks = tuning.parts(lines.length, chunk)

@@ -1,7 +1,8 @@
 -- Stable sorting of contiguous lines of keys, each perhaps with a value.
 --
 -- Long lines get a radix sort, with a pass for each digit of 8 bits, from the lowest. A pass counts the digits of each
--- chunk, scans the counts, and moves the keys. In a short line, each key's place is the number of keys before it.
+-- chunk, scans the counts, and moves the keys. On a GPU, one launch does all the passes for lines that fit a
+-- work-group's local memory. In a short line, each key's place is the number of keys before it.
 local dtypes = require "opencl.runtime.dtypes"
 local ordering = require "opencl.primitives.ordering"
 local radix_kernels = require "opencl.primitives.radix_kernels"
@@ -14,8 +15,11 @@ local sort = {}
 local DIGIT_BITS = 8
 local DIGITS = 1 << DIGIT_BITS
 
--- A work-item on a GPU has at most as many keys as a nibble can count, and at most this many bytes of them.
-local MAX_ITEMS, MAX_ITEM_BYTES = 15, 128
+-- A work-item on a GPU has at most this many keys, and this many bytes of them. With more it needs so many registers
+-- that few work-groups run at once. A nibble must be able to count them.
+local MAX_ITEMS, MAX_ITEM_BYTES = 11, 128
+-- A smaller work-group would leave most of a GPU's lanes idle.
+local MIN_GROUP = 32
 -- What radix_kernels.BY_GROUP needs of local memory besides the tile: for each work-item, and in all.
 local LOCAL_BYTES_PER_WORK_ITEM, LOCAL_BYTES_FOR_DIGITS = 40, DIGITS * 8
 local ORIGIN_BYTES = 2
@@ -58,6 +62,7 @@ local function write(group, kernel, items, job)
   local key_type, value_type = job.key_type, job.value_type
   local macros = {
     GROUP = group, ITEMS = items, ITEM_BYTES = item_bytes(job), DIGITS = DIGITS, KEY = key_type.stored,
+    DIGIT_COUNT = ordering.digit_count(key_type),
     COUNT = tuning.count_type(job.session, job.length).c,
     HAS_VALUES = 0, VALUE_PARAMETERS = "",
     ["load_key(i)"] = dtypes.load(key_type, "given_keys", "(i)"),
@@ -73,8 +78,8 @@ local function write(group, kernel, items, job)
 end
 
 local function find_kernel(job, name, source, group, items)
-  local key = ("%d %s %s %s, %s, %s"):format(items, tuning.of(job.session).uses_groups, job.is_descending,
-    job.key_type, job.value_type, tuning.count_type(job.session, job.length))
+  local key = ("%d %s %s, %s, %s"):format(items, job.is_descending, job.key_type, job.value_type,
+    tuning.count_type(job.session, job.length))
   return tuning.kernel(job.session, name, key, group, write, source, items, job)
 end
 
@@ -110,6 +115,30 @@ local function sort_by_comparing(job, given)
   return sorted
 end
 
+-- How many keys a work-item on a GPU has in a tile.
+local function tile_items(job)
+  local room = job.session.local_memory - tuning.SPARE_LOCAL_BYTES - LOCAL_BYTES_FOR_DIGITS
+  local local_bytes = item_bytes(job) + (job.value_type and ORIGIN_BYTES or 0)
+  local items = math.min(MAX_ITEMS, MAX_ITEM_BYTES // item_bytes(job),
+    (room // tuning.of(job.session).group - LOCAL_BYTES_PER_WORK_ITEM) // local_bytes)
+  return math.max(items - 1, 0) | 1 -- An odd number keeps the work-items in different banks.
+end
+
+-- Returns nothing unless a line fits one tile.
+local function sort_in_groups(job, given)
+  local largest, items = tuning.of(job.session).group, tile_items(job)
+  if job.length > largest * items then return nil end
+
+  local wanted = math.min(MIN_GROUP, largest)
+  while wanted * items < job.length do wanted = wanted * 2 end
+  local kernel, group = find_kernel(job, "sort_in_group", radix_kernels.WHOLE_LINE, wanted, items)
+  if group * items < job.length then return nil end
+
+  local sorted = new_pair(job)
+  move(job, kernel, job.outer * group, group, given, sorted, job.length)
+  return sorted
+end
+
 local function write_digits(key_type, is_descending)
   return ordering.digits(key_type, is_descending) .. "typedef bits_t element_t;\n" .. tuning.defines {
     MAX_BINS = DIGITS,
@@ -129,14 +158,8 @@ local function find_distribute(job)
     return find_kernel(job, "distribute", radix_kernels.BY_WORK_ITEM, 1, chunk), 1, chunk
   end
 
-  local largest = sizes.sort_group or sizes.group
-  local room = session.local_memory - tuning.SPARE_LOCAL_BYTES - LOCAL_BYTES_FOR_DIGITS
-  local local_bytes = item_bytes(job) + (job.value_type and ORIGIN_BYTES or 0)
-  local items = math.min(sizes.sort_items or MAX_ITEMS, MAX_ITEM_BYTES // item_bytes(job),
-    (room // largest - LOCAL_BYTES_PER_WORK_ITEM) // local_bytes, tuning.parts(job.length, largest) | 1)
-  items = math.max(items - 1, 0) | 1 -- An odd number keeps the work-items in different banks.
-
-  local kernel, group = find_kernel(job, "distribute", radix_kernels.BY_GROUP, largest, items)
+  local items = tile_items(job)
+  local kernel, group = find_kernel(job, "distribute", radix_kernels.BY_GROUP, sizes.group, items)
   return kernel, group, group * items
 end
 
@@ -173,8 +196,14 @@ end
 function sort.lines(job, keys, values)
   local given = setmetatable({ keys = keys, values = values, is_borrowed = true }, Pair)
 
-  local algorithm = job.length <= tuning.of(job.session).short_line and sort_by_comparing or radix_sort
-  local sorted = algorithm(job, given)
+  local sizes, sorted = tuning.of(job.session), nil
+  if job.length <= sizes.short_line then
+    sorted = sort_by_comparing(job, given)
+  elseif sizes.uses_groups then
+    sorted = sort_in_groups(job, given)
+  end
+
+  sorted = sorted or radix_sort(job, given)
   return sorted.keys, sorted.values
 end
 

@@ -9,8 +9,8 @@ local tuning = require "opencl.primitives.tuning"
 
 local tally = {}
 
--- A work-item on a GPU starts this many loads before it needs the first one.
-local BATCH = 15
+-- A work-item on a GPU starts this many loads before it needs the first one. A tile of the sort has as many keys for each.
+local BATCH = 11
 
 local HEAD = [[
 void tally(global uint *restrict counts, uint bins, long length, long chunk, long chunks, ELEMENT_PARAMETERS) {
@@ -74,8 +74,7 @@ end
 function tally.kernel(session, key, write_elements, ...)
   local sizes = tuning.of(session)
   local group = sizes.uses_groups and sizes.group or 1
-  return tuning.kernel(session, "tally", tostring(sizes.uses_groups) .. " " .. key, group, write,
-    sizes.uses_groups, write_elements, ...)
+  return tuning.kernel(session, "tally", key, group, write, sizes.uses_groups, write_elements, ...)
 end
 
 return tally

@@ -4,6 +4,7 @@
 -- a work-group shares the run, so that neighbouring work-items read neighbouring elements. In neither does a
 -- work-group wait for another: whatever one needs from the others comes from an earlier launch.
 local dtypes = require "opencl.runtime.dtypes"
+local memo = require "opencl.runtime.memo"
 
 local tuning = {}
 
@@ -17,7 +18,7 @@ local tuning = {}
 
 local MAX_INT = 0x7fffffff
 local CPU = { uses_groups = false, group = 64, chain = 32, run = 32768, short_line = 128, narrow_count = MAX_INT }
-local GPU = { uses_groups = true, group = 256, chain = 32, run = 32768, short_line = 256, narrow_count = MAX_INT }
+local GPU = { uses_groups = true, group = 256, chain = 32, run = 32768, short_line = 64, narrow_count = MAX_INT }
 
 ---The bytes of local memory that are left to the compiler and to checked builds.
 tuning.SPARE_LOCAL_BYTES = 1024
@@ -80,14 +81,20 @@ end
 -- For each kernel, the most work-items that the device allows in its groups.
 local group_limits = setmetatable({}, { __mode = "k" })
 
+-- How a program's key begins, by shape and size of group. Turning those into text at each call would be slow.
+local KEY_STARTS = memo(function(uses_groups)
+  return memo(function(group) return ("%s %d "):format(uses_groups and "GPU" or "CPU", group) end)
+end)
+
 ---Returns the kernel `name` of the source that `write(group, ...)` gives, and the size of its work-groups. That is
 ---`group`, unless the device allows this kernel only smaller ones.
----@param key string Differs for each source that `write` may give for one size of group.
+---@param key string Differs for each source that `write` may give for one shape and one size of group.
 ---@param group integer A power of two.
 ---@return opencl.Kernel kernel
 ---@return integer group
 function tuning.kernel(session, name, key, group, write, ...)
-  local kernel = session:kernels(name .. " " .. group .. " " .. key, write, group, ...)[name]
+  local start = KEY_STARTS[tuning.of(session).uses_groups][group]
+  local kernel = session:kernels(start .. name .. " " .. key, write, group, ...)[name]
   local limit = group_limits[kernel]
   if not limit then
     limit = math.max(kernel:work_group_size(session.device), 1)

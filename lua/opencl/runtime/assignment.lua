@@ -4,25 +4,42 @@ local input_source = require "opencl.runtime.input_source"
 
 local assignment = {}
 
--- On a GPU a work-item takes several elements, a work-group's width apart. It reads them all before it writes any,
--- so that the reads are in flight together.
+-- On a GPU a work-item takes four elements, `step` apart. It reads them all before it writes any.
 local GPU_GROUP_SIZE, GPU_ITEM_ELEMENTS = 256, 4
-local GPU_KERNEL = [[
+local GPU_HEAD = [[
 static void store(INPUT_PARAMETERS, input1_t value, long i) {
   INPUT_COORDINATES(i)
   input_store_at(value, i${coordinates});
 }
-kernel void elementwise(long step, INPUT_PARAMETERS) {
-  long i = (long)get_group_id(0) * step * 4 + get_local_id(0);
-  if (i + 3 * step < input_size) {
-    input1_t first = input1(i), second = input1(i + step), third = input1(i + 2 * step), fourth = input1(i + 3 * step);
-    store(INPUT_ARGUMENTS, first, i);
-    store(INPUT_ARGUMENTS, second, i + step);
-    store(INPUT_ARGUMENTS, third, i + 2 * step);
-    store(INPUT_ARGUMENTS, fourth, i + 3 * step);
+static void assign_four(INPUT_PARAMETERS, long i, long step, long end) {
+  if (i + 3 * step < end) {
+    input1_t four[4];
+    input1_four(i, step, four);
+#pragma unroll
+    for (int k = 0; k < 4; k++) store(INPUT_ARGUMENTS, four[k], i + k * step);
   } else {
-    for (; i < input_size; i += step) store(INPUT_ARGUMENTS, input1(i), i);
+    for (; i < end; i += step) store(INPUT_ARGUMENTS, input1(i), i);
   }
+}
+]]
+
+-- Here `step` is the size of a work-group.
+local GPU_KERNEL = GPU_HEAD .. [[
+kernel void elementwise(long step, INPUT_PARAMETERS) {
+  assign_four(INPUT_ARGUMENTS, (long)get_group_id(0) * step * 4 + get_local_id(0), step, input_size);
+}
+]]
+
+-- Where an operand is read across its rows, as a transpose is, a work-group takes a tile. `step` work-items share each
+-- of its rows. So neighbouring work-items both read and write runs of neighbouring elements.
+local GPU_TILE_STEP = 8
+local GPU_TILES_KERNEL = GPU_HEAD .. [[
+kernel void elementwise(int step, INPUT_PARAMETERS) {
+  long width = input_length${rank};
+  uint id = get_local_id(0), group = get_group_id(0), across = (width + 4 * step - 1) / (4 * step);
+  long row = (long)(group / across) * ((uint)get_local_size(0) / step) + id / step;
+  long column = (long)(group % across) * 4 * step + id % step;
+  assign_four(INPUT_ARGUMENTS, row * width + column, step, min((row + 1) * width, input_size));
 }
 ]]
 
@@ -61,8 +78,8 @@ kernel void elementwise(long run, INPUT_PARAMETERS) {
 }
 ]]
 
--- Where an operand is read across its rows, as a transpose is, a work-item takes a band of rows and goes through it
--- in tiles. So it uses all of each cache line before the line is dropped.
+-- Where an operand is read across its rows, a work-item takes a band of rows and goes through it in tiles.
+-- So it uses all of each cache line before the line is dropped.
 local TILE_SIDE = 16
 local CPU_TILES_KERNEL = [[
 kernel void elementwise(long side, INPUT_PARAMETERS) {
@@ -79,14 +96,19 @@ kernel void elementwise(long side, INPUT_PARAMETERS) {
 }
 ]]
 
+local function crosses_rows(input)
+  if input.rank < 2 then return false end
+  for _, node in ipairs(input.strided) do
+    if input.layouts[node] == "n" then return true end
+  end
+  return false
+end
+
 local function choose_template(session, input, is_in_place)
-  if not session.is_cpu then return GPU_KERNEL end
+  if not session.is_cpu then return crosses_rows(input) and GPU_TILES_KERNEL or GPU_KERNEL end
   if input.rank == 0 and is_in_place then return CPU_IN_PLACE_KERNEL end
   if input.rank < 2 then return CPU_KERNEL end
-  for _, node in ipairs(input.strided) do
-    if input.layouts[node] == "n" then return CPU_TILES_KERNEL end
-  end
-  return CPU_ROWS_KERNEL
+  return crosses_rows(input) and CPU_TILES_KERNEL or CPU_ROWS_KERNEL
 end
 
 local function make_source(template, input)
@@ -96,6 +118,15 @@ end
 
 local function divide_up(count, divisor)
   return (count + divisor - 1) // divisor
+end
+
+-- Returns the number of tiles, and their `step`. An array with few rows or few columns gets tiles that fit it.
+local function plan_tiles(input, group_size)
+  local width, height = input.row_length, input.size // input.row_length
+  local step = math.min(GPU_TILE_STEP, group_size)
+  while step > 1 and step * GPU_ITEM_ELEMENTS >= 2 * width do step = step // 2 end
+  while group_size // step >= 2 * height do step = step * 2 end
+  return divide_up(width, step * GPU_ITEM_ELEMENTS) * divide_up(height, group_size // step), step
 end
 
 ---Returns the kernel, the global and local sizes, the input, and the kernel's first argument: what `session:launch`
@@ -114,7 +145,13 @@ function assignment.prepare(session, target, node, is_in_place)
     local run = divide_up(input.size, runs * MIN_CPU_RUN) * MIN_CPU_RUN
     return kernel, divide_up(input.size, run), 1, input, run
   end
-  local group_size = math.min(GPU_GROUP_SIZE, session.max_group_size)
+
+  local group_size = GPU_GROUP_SIZE
+  while group_size > session.max_group_size do group_size = group_size // 2 end
+  if template == GPU_TILES_KERNEL then
+    local tiles, step = plan_tiles(input, group_size)
+    return kernel, tiles * group_size, group_size, input, step
+  end
   return kernel, divide_up(input.size, group_size * GPU_ITEM_ELEMENTS) * group_size, group_size, input, group_size
 end
 

@@ -2,8 +2,8 @@
 --
 --   inputN_t                  the type of an element
 --   inputN(i)                 the element at flat position i
---   inputN_four(i, out)       the four elements from i on, where i is a multiple of 4; not with a target
 --   inputN_at(i, c1, c2...)   the element at position i, whose coordinates are known
+--   inputN_four(i, step, out) four elements from i on, `step` apart; only on a GPU, and with a target
 --
 -- A kernel ends its parameters with INPUT_PARAMETERS, and hands them to a function as INPUT_ARGUMENTS.
 -- INPUT_COORDINATES(i) declares c1, c2 and so on. With a target, input_store_at(value, i, c1, c2...) writes to it.
@@ -120,56 +120,45 @@ static ${type} ${name}_get(INPUT_PARAMETERS, long i) {
 #define ${name}(i) ${name}_get(INPUT_ARGUMENTS, i)
 ]]
 
+-- A compiler does not move a load above a branch, and sqrt, division and most other functions have one. So this reads
+-- the operands of all four elements before it computes any, which keeps enough loads in flight for a GPU.
 local FOUR_TEMPLATE = [[
-static void ${name}_get_four(INPUT_PARAMETERS, long i, ${type} *out) {
-${vectors}  for (int k = 0; k < 4; k++) out[k] = ${name}(i + k);
-}
-#define ${name}_four(i, out) ${name}_get_four(INPUT_ARGUMENTS, i, out)
-]]
-
-local LANE_TEMPLATE = [[
-static ${type} ${name}_lane(INPUT_PARAMETERS, long i${lanes}) {
+static ${type} ${name}_finish(INPUT_PARAMETERS, long i${parameters}) {
+  INPUT_COORDINATES(i)
 ${statements}}
+static void ${name}_get_four(INPUT_PARAMETERS, long first, long step, ${type} *out) {
+${arrays}#pragma unroll
+  for (int k = 0; k < 4; k++) {
+    long i = first + k * step;
+${loads}  }
+#pragma unroll
+  for (int k = 0; k < 4; k++)
+    out[k] = ${name}_finish(INPUT_ARGUMENTS, first + k * step${arguments});
+}
+#define ${name}_four(i, step, out) ${name}_get_four(INPUT_ARGUMENTS, i, step, out)
 ]]
 
-local LANES = { "x", "y", "z", "w" }
-
--- The leaves that a GPU can read four elements of at once. A buffer's start is always aligned for that.
-local function vector_leaves(input)
-  local leaves = {}
-  if input.session.is_cpu or input.rank > 0 then return leaves end
-  for _, node in ipairs(input.nodes) do
-    local dtype = node.dtype
-    local has_vectors = dtypes.is_integer(dtype) or dtype == dtypes.float or dtype == dtypes.double
-    if node.kind == "memory" and input.layouts[node] == "flat" and has_vectors then table.insert(leaves, node) end
-  end
-  return leaves
-end
-
--- The function inputN_four, with a path for offsets that are aligned.
 local function write_four(input, root, tree_writer, name)
-  local leaves, fields = vector_leaves(input), { name = name, type = root.dtype.c, vectors = "" }
-  if not leaves[1] then return (FOUR_TEMPLATE:gsub("%${(%l+)}", fields)) end
-
-  local given, lanes, offsets, lines, values = {}, {}, {}, {}, {}
-  for _, leaf in ipairs(leaves) do
-    local number, type = input.numbers[leaf], leaf.dtype.c
-    given[leaf] = "lane" .. number
-    append(lanes, ", %s lane%d", type, number)
-    append(offsets, "input_offset%d", number)
-    append(lines, "    %s4 four%d = *(global const %s4 *)(input_data%d + input_offset%d + i);\n", type, number, type,
-      number, number)
-    append(values, ", four%d.@", number)
-  end
-  for k, lane in ipairs(LANES) do
-    append(lines, "    out[%d] = %s_lane(INPUT_ARGUMENTS, i + %d%s);\n", k - 1, name, k - 1,
-      (table.concat(values):gsub("@", lane)))
+  local given, parameters, arrays, loads, arguments = {}, {}, {}, {}, {}
+  for number, node in ipairs(input.nodes) do
+    if node.kind == "memory" and input.layouts[node] == "flat" and node ~= input.target then
+      given[node] = "loaded" .. number
+      append(parameters, ", %s %s", node.dtype.c, given[node])
+      append(arrays, "  %s %s[4];\n", node.dtype.c, given[node])
+      append(loads, "    %s[k] = %s;\n", given[node], leaf_text(input, node))
+      append(arguments, ", %s[k]", given[node])
+    end
   end
 
-  fields.lanes, fields.statements = table.concat(lanes), write_statements(input, root, tree_writer, given)
-  fields.vectors = ("  if (((%s) & 3) == 0) {\n%s    return;\n  }\n"):format(table.concat(offsets, " | "),
-    table.concat(lines))
-  return ((LANE_TEMPLATE .. FOUR_TEMPLATE):gsub("%${(%l+)}", fields))
+  return (FOUR_TEMPLATE:gsub("%${(%l+)}", {
+    name = name,
+    type = root.dtype.c,
+    statements = write_statements(input, root, tree_writer, given),
+    parameters = table.concat(parameters),
+    arrays = table.concat(arrays),
+    loads = table.concat(loads),
+    arguments = table.concat(arguments),
+  }))
 end
 
 local STORE_TEMPLATE = [[
@@ -203,7 +192,9 @@ function input_source.write(input)
     fields.name, fields.type = "input" .. position, root.dtype.c
     fields.statements = write_statements(input, root, tree_writer, {})
     table.insert(parts, (TEMPLATE:gsub("%${(%l+)}", fields)))
-    if not input.target then table.insert(parts, write_four(input, root, tree_writer, fields.name)) end
+    if input.target and not input.session.is_cpu then
+      table.insert(parts, write_four(input, root, tree_writer, fields.name))
+    end
   end
 
   local target = input.target

@@ -20,7 +20,7 @@ describe("compaction", function()
     for _, count in ipairs { 1, 31, 32, 33, 100 } do
       for _, threshold in ipairs { 0, 50, 100 } do check_selection(count, threshold) end
     end
-    check_selection(4200, 95)
+    check_selection(2900, 95)
   end)
 
   thoroughly("counts in 64 bits where 32 might not do", function()

@@ -68,7 +68,7 @@ describe("sorting", function()
   end)
 
   in_each_shape("is stable, across tiles and chunks", function()
-    for _, count in ipairs { 9, 120, 121, 500 } do check_sorting("uchar", count) end
+    for _, count in ipairs { 9, 88, 89, 300 } do check_sorting("uchar", count) end
   end)
 
   in_each_shape("has numpy's order for each kind of type", function()
@@ -77,7 +77,10 @@ describe("sorting", function()
       types = helpers.types("bool", "char", "short", "int", "uint", "long", "ulong", "half", "float", "double",
         "complex float", "complex double")
     end
-    for _, type in ipairs(types) do check_sorting(type, 130) end
+    for _, type in ipairs(types) do
+      check_sorting(type, 130)
+      if type == "float" or os.getenv("ALL_KERNELS") then check_sorting(type, 50) end -- This fits one tile.
+    end
   end)
 
   thoroughly("has that order for wide keys, in short lines too, and in descending order", function()
