@@ -1,4 +1,5 @@
 -- The public functions of the shell. Each loads the module that does its work on first use, so that clsh starts fast.
+local check = require "opencl.check"
 local core = require "opencl.core"
 
 ---The prompt's tools, which are globals there. A script, a host or the stock `lua5.4 -i` gets them
@@ -34,14 +35,29 @@ end
 ---@field check_races? boolean
 ---@field counts? boolean
 ---@field max_iterations? integer
+---@field kernel? string For a file of several records: takes the first of this kernel.
+---@field record? integer Likewise: takes the one at this position.
+---@field source? string For a record: a file to build in place of the recorded source.
 
 ---Builds a file. The result acts as its program. Each use of it builds the file again if the
 ---file or one of its includes has changed. Its field `current` is the program itself.
+---
+---Given a record or a capture's folder, it makes [that launch](capture.md#at-the-prompt) with its buffers.
 ---@param path string
 ---@param options? clsh.OpenOptions
----@return opencl.Program
+---@return opencl.Program|clsh.Launch
 function clsh.open(path, options)
+  if require("cldrive.internal.replay.operand").is_record(path) then
+    return require("clsh.launch").open(path, options)
+  end
   return require("clsh.watch").open(path, options)
+end
+
+---A recorded launch stands for its kernel, sizes and arguments.
+local function unpack_launch(subject, ...)
+  if check.class_of(subject) ~= "Launch" then return subject, ... end
+  if select("#", ...) > 0 then check.fail("value", "a recorded launch has its sizes and arguments; give it alone") end
+  return subject:unpack()
 end
 
 ---Times a kernel on the device's clock. After one run to warm up, it runs for half a second, but
@@ -49,21 +65,20 @@ end
 ---
 ---Given a function and its arguments, it times each kernel that the function launches. The function is called once
 ---with checks, once to warm up, and then for half a second, but at least once and at most 1000 times.
----@param subject opencl.Kernel|function
+---@param subject opencl.Kernel|clsh.Launch|function
 ---@param ... any For a kernel: the global size, the arguments and the options, as for `kernel:enqueue_with_args`.
 ---@return clsh.Timing
 function clsh.time(subject, ...)
-  return require "clsh.time"(subject, ...)
+  return require "clsh.time"(unpack_launch(subject, ...))
 end
 
 ---Shows a kernel's source with what each line did, its speed against the device's peaks, and
 ---[what limits it](explain.md). Afterwards the buffers hold what one launch would have left in them.
----@param kernel opencl.Kernel
----@param gsize integer|integer[] The global size.
----@param ... any The arguments and then the options, as for `kernel:enqueue_with_args`.
+---@param kernel opencl.Kernel|clsh.Launch A recorded launch needs nothing more.
+---@param ... any The global size, the arguments and then the options, as for `kernel:enqueue_with_args`.
 ---@return cldrive.Explanation
-function clsh.explain(kernel, gsize, ...)
-  return require "clsh.explain"(kernel, gsize, ...)
+function clsh.explain(kernel, ...)
+  return require "clsh.explain"(unpack_launch(kernel, ...))
 end
 
 ---`cldrive.run`: runs a kernel in a process of its own, where it may crash or hang. Unless the options

@@ -72,18 +72,25 @@ local SOURCE_ERRORS = { syntax = true, preprocess = true, build = true }
 ---@type opencl.Error[]?
 watch.failures = nil
 
-local OPEN_OPTIONS = { options = "string", defines = "string|table", include_dirs = "string|table", context = "Context",
+---The options of `open` for a file of OpenCL C.
+watch.OPTIONS = { options = "string", defines = "string|table", include_dirs = "string|table", context = "Context",
   check_bounds = "boolean", check_races = "boolean", counts = "boolean", max_iterations = "integer" }
+
+---Those of the options of `open` that choose a build's checks.
+---@param given clsh.OpenOptions
+---@return table
+function watch.checks_of(given)
+  return { check_bounds = given.check_bounds, check_races = given.check_races, counts = given.counts,
+    max_iterations = given.max_iterations }
+end
 
 ---@param path string
 ---@param options? clsh.OpenOptions
 ---@return opencl.Program
 function watch.open(path, options)
-  local given = check.options(options, OPEN_OPTIONS)
+  local given = check.options(options, watch.OPTIONS)
   local file = { path = check.type(path, "string", "the file's name"), options = build_options.join(given),
-    context = given.context,
-    checks = { check_bounds = given.check_bounds, check_races = given.check_races, counts = given.counts,
-      max_iterations = given.max_iterations } }
+    context = given.context, checks = watch.checks_of(given) }
 
   local ok, err = pcall(current_program, file)
   if not ok then

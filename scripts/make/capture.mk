@@ -32,3 +32,10 @@ capture-proof:
 	@$(MAKE) all $(BUILD)/icd/$(DRIVER)
 	@$(call on_driver,$(DRIVER)) $($(DRIVER)_PRELOAD) $(BUILD)/bin/clsh spec/proofs/capture/run.lua \
 	  $(BUILD)/capture-proof/$(DRIVER) $(APPLICATIONS)
+
+# make capture-replay FROM=intel DRIVER=nvidia: replays on DRIVER what capture-proof has captured on FROM.
+FROM ?= pocl
+.PHONY: capture-replay
+capture-replay: all $(BUILD)/icd/$(DRIVER)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/capture/elsewhere.lua \
+	  $(addprefix $(BUILD)/capture-proof/$(FROM)/,$(APPLICATIONS))

@@ -15,7 +15,7 @@ SPEC ?= spec
 DRIVER_SPECS := $(addprefix spec/lib/,checks core discovery/device_spec.lua info kernel object program tracking) \
   $(addprefix spec/lua/opencl/,error_spec.lua elementwise ir writer) spec/bindings/object spec/examples_spec.lua
 # The specs of single runs of cldrive, which also run on Intel's runtime and on rusticl.
-COMMAND_SPECS := $(addprefix spec/lua/cldrive/,command driver engine options/options_spec.lua record replay) \
+COMMAND_SPECS := $(addprefix spec/lua/cldrive/,capture command driver engine options/options_spec.lua record replay) \
   spec/bindings/system
 # These test our own code and need a driver only to run it, but build many kernels. So `make test` runs them
 # on Oclgrind alone, where that is installed. `make test-sanitized` runs them on POCL.

@@ -88,6 +88,8 @@ return function(arena, jobs)
       { "ours", reported(product, "launch", "event", LAUNCHES, kernel) },
       { "C", reported(plain, "launch", "event", LAUNCHES, kernel), most = 1.1 },
     },
+    capture_row("capture", "A launch that cldrive capture only counts", "event"),
+    capture_row("capture-no-event", "The same without an event", "no-event"),
     {
       name = "set_args", title = "Setting those arguments alone", unit = "ns",
       { "ours", reported(product, "set_args", "time", 1000000, kernel) },

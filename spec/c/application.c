@@ -466,6 +466,44 @@ static void shared_pointer(void) {
   CHECK(clFinish(queue));
 }
 
+/* Moves numbers about with 16 transfers, of every kind. No two of a call's offsets are alike. */
+static void transfers(void) {
+  enum { ROW = 4 * sizeof(int), ROWS = 4 };
+  static const size_t origin[] = {4, 1, 0}, other[] = {8, 2, 0}, block[] = {8, 2, 1};
+  static const size_t corner[] = {1, 0, 0}, beside[] = {0, 1, 0}, pixel[] = {1, 1, 1};
+  int host[4 * ROWS] = {0}, filling[] = {-7, -8, -9, -10};
+  cl_mem a = counting(4 * (size_t)ROWS, 0), b = counting(4 * (size_t)ROWS, 0);
+  cl_image_format format = {CL_RGBA, CL_SIGNED_INT32};
+  cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 2};
+  cl_mem image = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, host, &code);
+
+  CHECK(clEnqueueFillBuffer(queue, a, filling, sizeof(int), 8, 12, 0, NULL, NULL));
+  CHECK(clEnqueueWriteBuffer(queue, a, CL_TRUE, 24, 8, filling, 0, NULL, NULL));
+  CHECK(clEnqueueCopyBuffer(queue, a, b, 4, 8, 16, 0, NULL, NULL));
+  CHECK(clEnqueueCopyBufferRect(queue, b, a, origin, other, block, ROW, 0, ROW, 0, 0, NULL, NULL));
+  CHECK(clEnqueueReadBufferRect(queue, a, CL_TRUE, other, origin, block, ROW, 0, ROW, 0, host, 0,
+                                NULL, NULL));
+  CHECK(clEnqueueWriteBufferRect(queue, b, CL_TRUE, other, origin, block, ROW, 0, ROW, 0, host, 0,
+                                 NULL, NULL));
+
+  CHECK(clEnqueueFillImage(queue, image, filling, corner, pixel, 0, NULL, NULL));
+  CHECK(clEnqueueCopyImage(queue, image, image, corner, beside, pixel, 0, NULL, NULL));
+  CHECK(clEnqueueCopyBufferToImage(queue, b, image, 32, corner, pixel, 0, NULL, NULL));
+  CHECK(clEnqueueReadImage(queue, image, CL_TRUE, corner, pixel, 0, 0, host, 0, NULL, NULL));
+  CHECK(clEnqueueCopyImageToBuffer(queue, image, a, beside, pixel, 16, 0, NULL, NULL));
+  CHECK(clEnqueueWriteImage(queue, image, CL_TRUE, beside, pixel, 0, 0, host, 0, NULL, NULL));
+
+  size_t pitch;
+  int *from = clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, beside, pixel, &pitch, NULL, 0,
+                                NULL, NULL, &code);
+  int *to = clEnqueueMapBuffer(queue, a, CL_TRUE, CL_MAP_WRITE, 4, 8, 0, NULL, NULL, &code);
+  require(from && to, "mapping");
+  memcpy(to, from + 2, 8);
+  CHECK(clEnqueueUnmapMemObject(queue, image, from, 0, NULL, NULL));
+  CHECK(clEnqueueUnmapMemObject(queue, a, to, 0, NULL, NULL));
+  print(a);
+}
+
 /* Each launch has 256 KiB of its own. */
 static void large(void) {
   cl_mem buffer = counting(1 << 16, 0);
@@ -498,6 +536,7 @@ static const struct {
               {"spirv", spirv},
               {"pipe", with_pipe},
               {"shared_pointer", shared_pointer},
+              {"transfers", transfers},
               {"large", large}};
 
 int main(int argc, char **argv) {
@@ -513,7 +552,5 @@ int main(int argc, char **argv) {
       scenes[i].run();
   CHECK(clFinish(queue));
 
-  /* It releases nothing, and leaves without the clean-up that would look for leaks. */
-  fflush(stdout);
-  _exit(argc > 2 ? (int)strtol(argv[2], NULL, 10) : EXIT_SUCCESS);
+  return argc > 2 ? (int)strtol(argv[2], NULL, 10) : EXIT_SUCCESS;
 }

@@ -92,5 +92,6 @@ for position = 2, #arg do
   distinct, same = distinct + own_distinct, same + own_same
 end
 
-print(("in all     %3d of %3d: %.1f%%, and the target is %.0f%%"):format(same, distinct, 100 * same / distinct, 100 * TARGET))
+print(("in all     %3d of %3d: %.1f%%, and the target is %.0f%%"):format(
+  same, distinct, 100 * same / distinct, 100 * TARGET))
 os.exit(same >= TARGET * distinct)

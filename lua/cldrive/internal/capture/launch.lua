@@ -222,7 +222,7 @@ function launch.record(entry, result, program, kernel, folder, crashed)
   record.kernel_ns = { result and result.kernel_ns }
   record.captured = { launch = entry.id, number = entry.number }
   if result and result.disturbed then
-    records.add_notes(record, { "another thread's commands may have come between this launch and the copies of its memory" })
+    records.add_notes(record, { "another thread's commands may have come between this launch and its copies" })
   end
   reader.check(record)
   return record

@@ -100,6 +100,7 @@ function reader.locate_files(record, folder)
   local plan, program = record.plan, record.plan.program or {}
   program.binary, program.il = locate(program.binary), locate(program.il)
   for _, recipe in ipairs(plan.args or {}) do recipe.file = locate(recipe.file) end
+  for _, include in ipairs(plan.includes or {}) do include.file = locate(include.file) end
 
   for _, unit in ipairs { plan, table.unpack(program.units or {}) } do
     local folders = {}

@@ -241,6 +241,19 @@ function operand.recorded_build(plan, source_file)
   return { build_options = plan.build_options, programs = programs }
 end
 
+---Adds a note for each source or header whose contents are not the recorded ones. Building reports one that is missing.
+---@param plan cldrive.Plan
+---@param notes string[]
+local function note_changed_sources(plan, notes)
+  for _, source in ipairs { plan, table.unpack(plan.includes) } do
+    local ok, text = pcall(core.read_source, source.file)
+    if not ok then check.raise_if_interrupted(text) end
+    if ok and source.digest and core.digest(text) ~= source.digest then
+      table.insert(notes, source.file .. " has changed since the record was made")
+    end
+  end
+end
+
 ---@param rows cldrive.Option[]
 ---@param given table
 ---@param records table<integer, cldrive.Record> By the position of their operand. The first gives the launch.
@@ -304,6 +317,7 @@ function operand.resolve(rows, given)
       local kernels = as_list(checked.kernel)
       local record, note = operand.choose(path, { record = checked.record, kernel = kernels[side] or kernels[1] })
       records[side], notes[#notes + 1] = record, note
+      if record.plan.file and not checked.source_file then note_changed_sources(record.plan, notes) end
     end
   end
 
