@@ -26,7 +26,7 @@ function core.wait_for_checks() end
 ---@field checked boolean Whether its launches have [checks](checks.md).
 local Kernel = {}
 
----Waits for the latest launch of a kernel that was built with `counts`, and returns [what it did](checks.md#counting).
+---Waits for the latest launch of a kernel that was built with `counts`, and returns [what it did](explain.md#the-counts).
 ---A fault of that launch is left for the next wait.
 ---@return opencl.Counts
 function Kernel:counts() end
@@ -102,6 +102,7 @@ function Kernel:counts() end
 ---@field bytes integer
 ---@field stride? integer The usual distance in bytes between the first accesses of neighbours in the first dimension.
 ---@field irregular? boolean Neighbours have no usual distance.
+---@field distance? integer With `irregular`: the median of their distances in bytes, without the sign.
 
 ---Each range is the first byte and the end, from 0, with attempts out of bounds. They are clamped to 32 bits.
 ---@class opencl.CountedRange

@@ -130,6 +130,7 @@ function core.wait_workers(workers, timeout) end
 ---@field global_mem_size integer
 ---@field max_mem_alloc_size integer
 ---@field max_constant_buffer_size integer
+---@field compute_units integer
 ---@field build_environment? string The environment variables that change a build, as sorted lines of NAME=VALUE.
 ---@field note? string Where the request's choice fits other devices as well: which, and how to choose.
 

@@ -213,6 +213,11 @@ static void put_blocks(reader *self, json_object *counts) {
 
 /* ---- Accesses ---- */
 
+static int compare_magnitudes(const void *left, const void *right) {
+  long long a = llabs(*(const int64_t *)left), b = llabs(*(const int64_t *)right);
+  return (a > b) - (a < b);
+}
+
 static void put_stride(reader *self, json_object *entry, counted_site at) {
   const clobj_kernel_layout *layout = self->layout;
   const uint64_t *samples = (const void *)(self->report + layout->samples_offset);
@@ -238,8 +243,12 @@ static void put_stride(reader *self, json_object *entry, counted_site at) {
       return;
     }
   }
-  if (count > 0)
-    put(self, entry, "irregular", json_object_new_boolean(true));
+  if (count == 0)
+    return;
+
+  qsort(distances, count, sizeof *distances, compare_magnitudes);
+  put(self, entry, "irregular", json_object_new_boolean(true));
+  put_integer(self, entry, "distance", llabs(distances[count / 2]));
 }
 
 static void put_accesses(reader *self, json_object *counts) {

@@ -106,6 +106,7 @@ static const rule device_rules[] = {VALUE("id", ALWAYS, TEXT),
                                     VALUE("global_mem_size", ALWAYS, SIZE),
                                     VALUE("max_mem_alloc_size", ALWAYS, SIZE),
                                     VALUE("max_constant_buffer_size", ALWAYS, SIZE),
+                                    VALUE("compute_units", ALWAYS, SIZE),
                                     VALUE("build_environment", NEVER, TEXT),
                                     VALUE("note", NEVER, TEXT),
                                     END};

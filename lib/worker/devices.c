@@ -89,6 +89,10 @@ clobj_status devices_describe(const clobj_device *device, json_object *descripti
   cl_ulong memory;
   CLOBJ_TRY(clobj_device_get_global_mem_size(device, &memory, error));
   PUT_SIZE(description, "global_mem_size", memory);
+
+  cl_uint compute_units;
+  CLOBJ_TRY(clobj_device_get_max_compute_units(device, &compute_units, error));
+  PUT_SIZE(description, "compute_units", compute_units);
   return describe_versions(device, description, error);
 }
 

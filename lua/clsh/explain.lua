@@ -5,6 +5,8 @@ local peaks = require "cldrive.internal.explain.peaks"
 local performance = require "cldrive.internal.explain.performance"
 local report = require "cldrive.internal.explain.report"
 local session = require "clsh.session"
+local snapshot = require "clsh.snapshot"
+local sources = require "cldrive.internal.explain.sources"
 local time_kernel = require "clsh.time_kernel"
 
 local RUNS = 5
@@ -31,39 +33,6 @@ local function counting_kernel(kernel, unit, name)
   return build.program:create_kernel(kernel.name)
 end
 
----Copies the memory that the kernel may write, and returns a function that puts those contents back.
----@param queue opencl.CommandQueue
----@param kernel opencl.Kernel
----@param args table
----@return fun()
-local function save_memory(queue, kernel, args)
-  local saved = {}
-  for position, parameter in ipairs(kernel.args) do
-    local is_written = parameter.address_qualifier == "global" and not parameter.type_qualifier.const
-    local value = args[position]
-    if is_written then value = core.lend(value, "write", queue) end
-
-    local class = check.class_of(value)
-    if class == "Buffer" and is_written then
-      saved[value] = queue.context:create_buffer(value.nbytes)
-      queue:enqueue_copy_buffer(value, saved[value])
-    elseif (class == "Pointer" and is_written) or (class == "Image" and parameter.access_qualifier == "read_write") then
-      saved[value] = queue:read(value)
-    end
-  end
-
-  return function()
-    for memory, contents in pairs(saved) do
-      if check.class_of(contents) == "Buffer" then
-        queue:enqueue_copy_buffer(contents, memory)
-      else
-        queue:write(memory, contents)
-      end
-    end
-    queue:finish()
-  end
-end
-
 ---@param sizes integer|integer[]|nil
 ---@return integer[]?
 local function as_list(sizes)
@@ -75,13 +44,20 @@ local function as_list(sizes)
   return list
 end
 
----The peaks are measured in a worker, as for the command, so that both use the same ones.
+---@param device opencl.Device
+---@return cldrive.DeviceFacts
+local function facts_of(device)
+  return { name = device.name, platform = device.platform.name, type = device.type, simulator = device.is_simulator,
+    driver_version = device.driver_version, compute_units = device.max_compute_units }
+end
+
+---The peaks are measured in a worker, as for the command, so that both use the same ones. A worker has no
+---sub-devices, so for one of those they are the whole device's.
 ---@param device opencl.Device
 ---@return cldrive.Peaks?
 local function peaks_of(device)
-  local facts = { name = device.name, platform = device.platform.name, type = device.type,
-    driver_version = device.driver_version }
-  local found, note = peaks.of(facts, { device = session.name_for_worker(device) })
+  while device.parent_device do device = device.parent_device --[[@as opencl.Device]] end
+  local found, note = peaks.of(facts_of(device), { device = session.name_for_worker(device) })
   if note then core.write("messages", note .. "\n") end
   return found
 end
@@ -98,13 +74,13 @@ return function(kernel, gsize, ...)
 
   local args = table.pack(...)
   local queue <close> = time_kernel.queue_for(kernel)
-  local restore = save_memory(queue, kernel, args)
+  local inputs <close> = snapshot.take(queue, kernel, args)
   time_kernel.once(queue, counting, gsize, args)
   local counts = counting:counts()
   counts.comparisons = nil
 
   -- The counting run has checked these very inputs, so the plain build is safe on them.
-  local runs = time_kernel.plain(queue, kernel, gsize, args, { before_run = restore, min_runs = 1, max_runs = RUNS })
+  local runs = time_kernel.plain(queue, kernel, gsize, args, { inputs = inputs, min_runs = 1, max_runs = RUNS })
   local kernel_ns = {}
   for position, seconds in ipairs(runs.seconds) do kernel_ns[position] = math.floor(seconds * 1e9 + 0.5) end
 
@@ -117,7 +93,7 @@ return function(kernel, gsize, ...)
     lsize = as_list(options.local_work_size), counts = counts }
 
   local observation = { counts = counts, kernel_ns = kernel_ns, gsize = explanation.gsize, lsize = explanation.lsize,
-    parameters = parameters, is_simulated = queue.device.is_simulator, host_clock = runs.host_clock }
+    parameters = parameters, device = facts_of(queue.device), host_clock = runs.host_clock }
   explanation.performance = performance.of(observation, function() return peaks_of(queue.device) end)
-  return report.attach(explanation, report.sources(name, text, unit))
+  return report.attach(explanation, sources.of(name, text, unit))
 end

@@ -51,6 +51,15 @@ local function add_source(options, program, kernel)
   options.build_options = more and build_options .. " " .. more or build_options
 end
 
+---A kernel that has checks keeps them in the worker, unless the options choose. Its time is still the plain build's.
+---@param options table
+---@param kernel opencl.Kernel?
+local function keep_checks(options, kernel)
+  if not (kernel and kernel.checked) then return end
+  if options.check_bounds ~= nil or options.check_races or options.counts or options.sanitize then return end
+  options.check_bounds, options.runs = true, options.runs or 1
+end
+
 ---The element type of the parameter with that name or position, where it is known.
 ---@param kernel opencl.Kernel?
 ---@param key any
@@ -117,6 +126,7 @@ return function(given)
   if program then
     add_source(options, program, kernel)
     kernel = kernel or program.kernels[options.kernel or 1]
+    keep_checks(options, kernel)
   end
 
   local notes = {}

@@ -1,5 +1,6 @@
 -- The prompt's `time`, which runs a kernel or a function repeatedly and summarizes its times.
 local check = require "opencl.check"
+local snapshot = require "clsh.snapshot"
 local time_kernel = require "clsh.time_kernel"
 local timing = require "clsh.timing"
 
@@ -13,9 +14,12 @@ local function time_launch(kernel, gsize, ...)
   local queue <close> = time_kernel.queue_for(kernel)
   local args = table.pack(...)
 
-  -- A checked kernel is run once with its checks, and then timed without them.
-  if kernel.checked then time_kernel.once(queue, kernel, gsize, args) end
-  local runs = time_kernel.plain(queue, kernel, gsize, args, { min_runs = MIN_RUNS, max_runs = timing.MAX_RUNS })
+  -- A checked kernel is run once with its checks, and then timed without them. That is safe only on the same inputs:
+  -- a kernel that appends to a list, for one, would soon leave its buffer.
+  local inputs <close> = kernel.checked and snapshot.take(queue, kernel, args) or nil
+  if inputs then time_kernel.once(queue, kernel, gsize, args) end
+  local runs = time_kernel.plain(queue, kernel, gsize, args,
+    { inputs = inputs, min_runs = MIN_RUNS, max_runs = timing.MAX_RUNS })
 
   local result = timing.of(runs.seconds)
   result.host_clock = runs.host_clock

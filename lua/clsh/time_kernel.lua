@@ -36,7 +36,7 @@ end
 ---@param kernel opencl.Kernel
 ---@param gsize integer|integer[]
 ---@param args table The arguments and options, from `table.pack`.
----@param how { min_runs: integer, max_runs: integer, before_run?: fun() }
+---@param how { min_runs: integer, max_runs: integer, inputs?: clsh.Snapshot } Each run starts from `inputs`.
 ---@return { seconds: number[], host_clock: boolean? }
 function time_kernel.plain(queue, kernel, gsize, args, how)
   local was_checked = kernel.checked
@@ -44,7 +44,7 @@ function time_kernel.plain(queue, kernel, gsize, args, how)
   local _ <close> = setmetatable({}, { __close = function() core.pause_checks(kernel, not was_checked) end })
 
   local function run()
-    if how.before_run then how.before_run() end
+    if how.inputs then how.inputs:restore() end
     return time_kernel.once(queue, kernel, gsize, args)
   end
   run()

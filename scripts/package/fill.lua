@@ -33,8 +33,10 @@ local function describe_clsh()
   local pipe <close> = assert(io.popen('"$BUILD/bin/clsh" --help'))
   local usage, description, list = pipe:read("a"):match("^Usage: clsh (.-)\n\n(.-)\n\nOptions:(.*)")
   local rows = {}
-  for short, long, value, help in list:gmatch("\n +(%-%a), (%S+) ?(%u*)  +([^\n]*)") do
-    rows[#rows + 1] = { flags = short .. " " .. long, value = value, help = help, kind = value == "" and "switch" }
+  for line in list:gmatch("[^\n]+") do
+    local short, long, value, help = line:match("^ +(%-?%a?),? +(%-%-%S+) ?(%u*)  +(.*)")
+    local names = short == "" and long or short .. " " .. long
+    rows[#rows + 1] = { flags = names, value = value, help = help, kind = value == "" and "switch" }
   end
   return { title = "clsh", usage = usage, description = description, options = rows }
 end

@@ -9,7 +9,7 @@
   "{'id':'0:0','platform_index':0,'device_index':0,'name':'d','type':'cpu','simulator':false,"     \
   "'version':'3','driver_version':'1','platform':'p','platform_version':'3','image_support':true," \
   "'max_work_group_size':8,'max_work_item_sizes':[8,8,8],'local_mem_size':1,'global_mem_size':1,"  \
-  "'max_mem_alloc_size':1,'max_constant_buffer_size':1}"
+  "'max_mem_alloc_size':1,'max_constant_buffer_size':1,'compute_units':1}"
 #define RAN "{'device':" DEVICE ",'upload_ns':1,'download_ns':1,'transferred_bytes':8,"
 
 static json_object *requests[3];

@@ -22,14 +22,14 @@ static const char usage[] =
     "Without a script it is a prompt, which also takes piped input. Type help() there.\n"
     "\n"
     "Options:\n"
-    "  -e, --execute CODE   run CODE as if typed at the prompt; may be repeated\n"
-    "  -i, --interactive    show the prompt after SCRIPT or CODE has run\n"
-    "  -d, --device DEVICE  the default device: PLATFORM:DEVICE, or part of a name\n"
-    "      --check-bounds   build kernels with checks in a script too, as at the prompt\n"
-    "      --check-races    build kernels with checks that also find data races\n"
+    "  -e, --execute CODE     run CODE as if typed at the prompt; may be repeated\n"
+    "  -i, --interactive      show the prompt after SCRIPT or CODE has run\n"
+    "  -d, --device DEVICE    the default device: PLATFORM:DEVICE, or part of a name\n"
+    "      --check-bounds     build kernels with checks in a script too, as at the prompt\n"
+    "      --check-races      build kernels with checks that also find data races\n"
     "      --no-check-bounds  build kernels without checks\n"
-    "  -h, --help           print this text\n"
-    "  -v, --version        print the version\n";
+    "  -h, --help             print this text\n"
+    "  -v, --version          print the version\n";
 
 /* The codes of the flags that have no letter. */
 enum { CHECK_BOUNDS = 256, NO_CHECK_BOUNDS, CHECK_RACES };

@@ -60,7 +60,7 @@ void clobj_kernel_set_max_iterations(clobj_kernel *kernel, uint64_t max_iteratio
 
 struct json_object;
 /* Waits for the kernel's latest launch with CLOBJ_CHECK_COUNTS, and stores what it did as a json-c
- * object, for json_object_put. The manual's page on checks lists the members. A fault of that
+ * object, for json_object_put. The manual's page explain.md lists the members. A fault of that
  * launch is left for the next wait. */
 clobj_status clobj_kernel_counts(clobj_kernel *kernel, struct json_object **counts,
                                  clobj_error *error);

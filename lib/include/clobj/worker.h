@@ -121,7 +121,8 @@
  *             [note] (the other devices that the request's choice fits)
  *   booleans  simulator, image_support
  *   sizes     platform_index, device_index, max_work_group_size, max_work_item_sizes (a list),
- *             local_mem_size, global_mem_size, max_mem_alloc_size, max_constant_buffer_size
+ *             local_mem_size, global_mem_size, max_mem_alloc_size, max_constant_buffer_size,
+ *             compute_units
  *
  * An overrun has the following. Indexes count elements from 0, and are negative before the start.
  *   argument, name   The argument's position, from 1, and its name.

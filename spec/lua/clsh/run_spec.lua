@@ -27,6 +27,16 @@ describe("run", function()
     assert.equal("k.cl\t[21 22]\t[1 2]\n[40 40]\n[7 2]\nOUT_OF_BOUNDS\n", output, messages)
   end)
 
+  it("keeps the checks of a kernel that has them", function()
+    local output, messages = typed [[
+      source = "kernel void f(global int *a, int i) { int own[4] = { 0 }; own[i] = 1; *a = own[i / 2]; }"
+      q = context:create_program_with_source(source):build()
+      r = run { q, gsize = 1, args = { i = 4 } }
+      print(r.outcome, r.findings[1].name, r.options.check_bounds)
+      print(run { q, gsize = 1, args = { i = 0 }, check_bounds = false }.options.check_bounds or false)]]
+    assert.equal("OUT_OF_BOUNDS\town\ttrue\nfalse\n", output, messages)
+  end)
+
   it("takes an Image", function()
     local output, messages = typed [[
       q = context:create_program_with_source [=[kernel void f(read_only image2d_t i, global float *a) {

@@ -8,6 +8,26 @@ kernel void add(global int *a) { a[get_global_id(0)] += 1; }
 kernel void twice(global int *a) { a[get_global_id(0)] *= 2; }
 ]]
 
+describe("time, given a checked kernel,", function()
+  local budget = timing.BUDGET_SECONDS
+  setup(function() timing.BUDGET_SECONDS = 0 end)
+  teardown(function() timing.BUDGET_SECONDS = budget end)
+
+  it("starts each plain run from the inputs that were checked", function()
+    local context = cl.create_some_context()
+    local append = context:create_program_with_source(
+      "kernel void append(global int *length, global int *list) { list[atomic_inc(length)] += 1; }")
+      :build { check_bounds = true }.append
+    local length, list = context:create_buffer("int", { 1 }), context:create_buffer(cl.array("int", 64))
+
+    assert.is_true(clsh.time(append, 2, length, list).runs >= 5)
+    local queue = context:create_command_queue()
+    assert.same({ 3 }, queue:read(length):totable())
+    assert.same({ 0, 1, 1, 0 }, { table.unpack(queue:read(list):totable(), 1, 4) })
+    assert.is_true(append.checked)
+  end)
+end)
+
 describe("time, given a function,", function()
   local context = cl.create_some_context()
   local program = context:create_program_with_source(SOURCE):build { check_bounds = true }

@@ -6,10 +6,11 @@ local outcome = require "cldrive.internal.record.outcome"
 local sessions = require "cldrive.internal.engine.session"
 local signature = require "cldrive.internal.engine.signature"
 
----A source, and what is known about it so far. `read` sets the first two fields and `build` the others; `parse` sets
+---A source, and what is known about it so far. `read` sets the first three fields and `build` the others; `parse` sets
 ---only `kernels`. A step that fails sets `failure` and keeps the earlier fields, so a record can still name the source.
 ---@class cldrive.Program
 ---@field origin cldrive.Plan The part of a plan that describes the source: its path, digests and build options.
+---@field text string The source as it was read.
 ---@field unit opencl.Unit The text with its includes written in.
 ---@field parts? table The members of a request for `origin.program`.
 ---@field session cldrive.Session
@@ -74,7 +75,7 @@ function program.name(self) return self.origin.file or "<stdin>" end
 local function read_unit(self)
   local origin = self.origin
   local text = origin.source or core.read_source(origin.file)
-  origin.digest = core.digest(text)
+  self.text, origin.digest = text, core.digest(text)
 
   self.unit = core.prepare_source(text, { name = program.name(self), options = origin.build_options })
   for position, include in ipairs(self.unit.includes) do

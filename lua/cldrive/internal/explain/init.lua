@@ -1,5 +1,4 @@
 -- Explains a kernel: one run of its counting build, and some timed runs of the plain one.
-local core = require "opencl.core"
 local check = require "opencl.check"
 local binary = require "cldrive.internal.engine.binary"
 local check_output_file = require "cldrive.internal.engine.output_file"
@@ -13,6 +12,7 @@ local programs = require "cldrive.internal.engine.program"
 local records = require "cldrive.internal.record"
 local report = require "cldrive.internal.explain.report"
 local sessions = require "cldrive.internal.engine.session"
+local sources = require "cldrive.internal.explain.sources"
 
 ---What `cldrive.explain` takes: the options of a run, and these.
 ---@class cldrive.ExplainOptions: cldrive.RunOptions
@@ -27,6 +27,8 @@ local DEFAULT_RUNS = 5
 ---@type cldrive.Option[]
 explain.options = options.join(options.run, {
   options.merge(options.find(options.run, "runs"), { default = DEFAULT_RUNS }),
+  { name = "measure_peaks", flags = "--measure-peaks", kind = "switch", group = "Running",
+    help = "measure the device's peaks again, and keep the new ones" },
   { name = "lcov", flags = "--lcov", kind = "text", value = "FILE", group = "Output",
     help = "write the lines and branches that ran to this file, for genhtml" },
   { name = "emit_binary", flags = "--emit-binary", kind = "text", value = "FILE", group = "Output",
@@ -48,8 +50,7 @@ end
 ---@param settings cldrive.ExplainOptions
 local function add_performance(record, built, settings)
   local observation = { counts = record.counts, kernel_ns = record.kernel_ns, gsize = record.gsize,
-    lsize = record.lsize, parameters = record.args, is_simulated = built.device.simulator,
-    host_clock = record.host_clock }
+    lsize = record.lsize, parameters = record.args, device = built.device, host_clock = record.host_clock }
 
   record.performance = performance.of(observation, function()
     local found, note = peaks.of(built.device, settings)
@@ -72,15 +73,11 @@ function explain.program(program, session, settings)
   local record = engine.save_and_profile(engine.run(built, settings.kernel, settings), settings)
   if record.outcome ~= "PASS" then return record end
 
-  local name, origin = programs.name(built), built.origin
-  local text = origin.source or core.read_source(origin.file)
-  if settings.lcov then
-    local unsaved = not origin.file and { name = name, text = text } or nil
-    records.add_notes(record, { lcov.write(settings.lcov, record.counts, unsaved) })
-  end
+  local texts = sources.of(programs.name(built), program.text, built.unit)
+  if settings.lcov then records.add_notes(record, lcov.write(settings.lcov, record.counts, texts)) end
 
   add_performance(record, built, settings)
-  return report.attach(record --[[@as any]], report.sources(name, text, built.unit)) --[[@as cldrive.Record]]
+  return report.attach(record --[[@as any]], texts) --[[@as cldrive.Record]]
 end
 
 ---@param given cldrive.ExplainOptions

@@ -1,4 +1,6 @@
 -- A kernel's source with what each line did, in columns before it.
+local sources = require "cldrive.internal.explain.sources"
+
 local listing = {}
 
 -- The counts that get a column, unless they are 0 on every line. A heading has two rows.
@@ -21,9 +23,9 @@ local LINES_BEFORE, LINES_AFTER = 12, 4
 
 local TAB_WIDTH = 8
 
--- What messages call a condition of each kind.
-local CONDITION_NAMES = { ["if"] = "the condition of this if", loop = "the condition of this loop",
-  ["?:"] = "the condition of this ?:", ["&&"] = "the left side of this &&", ["||"] = "the left side of this ||" }
+-- What remarks call a condition of each kind, with a place for "this" or "one".
+local CONDITION_NAMES = { ["if"] = "the condition of %s if", loop = "the condition of %s loop", switch = "%s switch",
+  ["?:"] = "the condition of %s ?:", ["&&"] = "the left side of %s &&", ["||"] = "the left side of %s ||" }
 
 ---Groups items by their file and then by their line.
 ---@param items { file: string, line: integer }[]
@@ -39,13 +41,13 @@ local function index_by_line(items)
 end
 
 ---The different strides of a line's global accesses.
----@param accesses table[]
+---@param accesses opencl.CountedAccess[]
 ---@return string?
 local function stride_text(accesses)
   local strides, seen = {}, {}
   for _, access in ipairs(accesses) do
-    local text = tostring(access.stride or (access.irregular and "varies" or "-"))
-    if access.space == "global" and access.runs > 0 and not seen[text] then
+    local text = access.irregular and "varies" or access.stride
+    if text and not seen[text] then
       seen[text] = true
       table.insert(strides, text)
     end
@@ -54,19 +56,44 @@ local function stride_text(accesses)
 end
 
 ---Says which outcomes of a condition never occurred. It returns nil if all did.
----@param condition { kind: string, taken: integer[] }
+---@param condition opencl.CountedCondition
+---@param name string What to call it.
 ---@return string?
-local function missed_outcomes(condition)
+local function missed_outcomes(condition, name)
   local missed = {}
   for position, count in ipairs(condition.taken) do
     if count == 0 then table.insert(missed, position) end
   end
   if #missed == 0 then return nil end
 
-  local name = CONDITION_NAMES[condition.kind] or "this switch"
   if #missed == #condition.taken then return name .. " was never reached" end
   if condition.kind ~= "switch" then return ("%s was never %s"):format(name, missed[1] == 1 and "true" or "false") end
-  return ("this switch never took %d of its %d branches"):format(#missed, #condition.taken)
+
+  local others = #missed
+  local cases = {}
+  if missed[#missed] == #condition.taken then others = others - 1 end
+  if others > 0 then table.insert(cases, ("%d of its %d cases"):format(others, #condition.taken - 1)) end
+  if others < #missed then table.insert(cases, "its default") end
+  return ("%s never took %s"):format(name, table.concat(cases, ", nor "))
+end
+
+---A remark on each condition of a line that has missed an outcome. A macro may give one line many that read the same.
+---@param conditions opencl.CountedCondition[]
+---@return string[]
+local function remarks_on(conditions)
+  local of_kind = {}
+  for _, condition in ipairs(conditions) do of_kind[condition.kind] = (of_kind[condition.kind] or 0) + 1 end
+
+  local remarks, seen = {}, {}
+  for _, condition in ipairs(conditions) do
+    local name = CONDITION_NAMES[condition.kind]:format(of_kind[condition.kind] == 1 and "this" or "one")
+    local remark = missed_outcomes(condition, name)
+    if remark and not seen[remark] then
+      seen[remark] = true
+      table.insert(remarks, remark)
+    end
+  end
+  return remarks
 end
 
 ---A line of source that is safe to print: its tabs are spaces, and it has no other control character.
@@ -82,25 +109,15 @@ local function printable(line)
   return (expanded:gsub("[%z\1-\31\127]", "?"))
 end
 
----@param text string?
----@return string[]
-local function split_lines(text)
-  local lines = {}
-  local cleaned = (text or ""):gsub("^\u{feff}", ""):gsub("\r\n?", "\n")
-  for line in cleaned:gmatch("[^\n]*") do table.insert(lines, line) end
-  while lines[#lines] == "" do table.remove(lines) end
-  return lines
-end
-
 ---The numbers of the lines to show, in order.
----@param source string[]
+---@param source cldrive.SourceFile
 ---@param counted table<integer, table> By line.
 ---@return integer[]
 local function shown_lines(source, counted)
   local is_shown = {}
   local function show_neighbours(line, direction, most)
     for other = line + direction, line + direction * most, direction do
-      if counted[other] or not (source[other] or ""):find("%S") then return end
+      if counted[other] or not (source.lines[other] or ""):find("%S") then return end
       is_shown[other] = true
     end
   end
@@ -110,8 +127,8 @@ local function shown_lines(source, counted)
     show_neighbours(line, -1, LINES_BEFORE)
     show_neighbours(line, 1, LINES_AFTER)
   end
-  if #source <= SHORT_FILE_LINES then
-    for line = 1, #source do is_shown[line] = true end
+  if source.length <= SHORT_FILE_LINES then
+    for line in pairs(source.lines) do is_shown[line] = true end
   end
 
   local numbers = {}
@@ -138,7 +155,7 @@ end
 ---@param rows cldrive.ListingRow[] Gets the rows of one file.
 ---@param file string
 ---@param counted table<integer, table> The file's counts, by line.
----@param source string[]
+---@param source cldrive.SourceFile
 ---@param find { accesses: function, conditions: function }
 local function add_file(rows, file, counted, source, find)
   table.insert(rows, { cells = {}, text = "// " .. printable(file) })
@@ -148,7 +165,7 @@ local function add_file(rows, file, counted, source, find)
     if last and line > last + 1 then table.insert(rows, { cells = {}, text = "..." }) end
     last = line
 
-    local cells, text, counts = { line = line }, printable(source[line] or ""), counted[line]
+    local cells, text, counts = { line = line }, printable(source.lines[line] or ""), counted[line]
     table.insert(rows, { cells = cells, text = text })
     if counts then
       for _, column in ipairs(COLUMNS) do
@@ -158,9 +175,10 @@ local function add_file(rows, file, counted, source, find)
       cells.stride = stride_text(find.accesses(file, line))
     end
 
-    for _, condition in ipairs(find.conditions(file, line)) do
-      local missed = cells.runs ~= "never" and missed_outcomes(condition)
-      if missed then table.insert(rows, { cells = {}, text = text:match("^ *") .. "^ " .. missed }) end
+    if cells.runs ~= "never" then
+      for _, remark in ipairs(remarks_on(find.conditions(file, line))) do
+        table.insert(rows, { cells = {}, text = text:match("^ *") .. "^ " .. remark })
+      end
     end
   end
 end
@@ -195,9 +213,9 @@ local function lay_out(rows)
 end
 
 ---@param counts opencl.Counts
----@param sources table<string, string> The text of each file, by its name. A file may be missing.
+---@param texts table<string, cldrive.SourceFile> By name. A file may be missing.
 ---@return string
-function listing.text(counts, sources)
+function listing.text(counts, texts)
   local files, counted = {}, {}
   for _, line in ipairs(counts.lines) do
     if not counted[line.file] then
@@ -210,7 +228,7 @@ function listing.text(counts, sources)
 
   local rows = {}
   local find = { accesses = index_by_line(counts.accesses), conditions = index_by_line(counts.conditions) }
-  for _, file in ipairs(files) do add_file(rows, file, counted[file], split_lines(sources[file]), find) end
+  for _, file in ipairs(files) do add_file(rows, file, counted[file], texts[file] or sources.UNKNOWN, find) end
   return lay_out(rows)
 end
 

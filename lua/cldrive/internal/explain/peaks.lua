@@ -9,13 +9,21 @@ local sessions = require "cldrive.internal.engine.session"
 ---@field gb_per_second number Of global memory, on data too large for the caches.
 ---@field gflops number In single precision, where a multiply-add counts as two.
 ---@field launch_ns number The time of a kernel that does nothing.
+---@field group_ns number What each further work-group adds to that.
 
----@alias cldrive.DeviceName { name: string, platform: string, type: string, driver_version: string }
+---What `explain` needs to know about a device. A worker's description of one has all of it.
+---@class cldrive.DeviceFacts
+---@field name string
+---@field platform string
+---@field type string
+---@field driver_version string
+---@field compute_units integer
+---@field simulator boolean
 
 local peaks = {}
 
 -- Raise this when the kernels change, so that older measurements are not used.
-local VERSION = 1
+local VERSION = 2
 
 -- The chains of `arithmetic` are independent, so that none waits for another, and few enough to stay in registers.
 local SOURCE = [[
@@ -46,6 +54,7 @@ local TIMEOUT_SECONDS = 120
 local CPU = { lanes = 16, items = 1 << 14, buffer_bytes = 128 << 20 }
 local GPU = { lanes = 4, items = 1 << 21, buffer_bytes = 256 << 20 }
 local GROUP_SIZE = 256
+local EMPTY_GROUPS = 1 << 18
 
 -- The steps of `arithmetic` grow until a launch takes this long.
 local ENOUGH_NS = 2e7
@@ -64,6 +73,7 @@ local function best_time(built, settings, name, items, args)
 
   local launch = { size = items, gsize = { items }, lsize = { group }, generator = "ones", args = args,
     values_only = true }
+  if name == "nothing" then launch.size, launch.lsize = 1, { 1 } end
   local record = engine.run(built, name, options.merge(settings, launch))
   if record.outcome ~= "PASS" then check.fail("unsupported", "%s", record.message) end
 
@@ -98,11 +108,12 @@ local function measure(is_cpu, given)
     gb_per_second = 2 * bytes / memory_ns,
     gflops = shape.items * shape.lanes * steps * FLOPS_PER_LANE_AND_STEP / arithmetic_ns,
     launch_ns = best_time(built, settings, "nothing", 1),
+    group_ns = best_time(built, settings, "nothing", EMPTY_GROUPS) / EMPTY_GROUPS,
   }
 end
 
 ---The file for a device's peaks, beside the worker's cache. A CPU's peaks depend on how many cores it may use.
----@param device cldrive.DeviceName
+---@param device cldrive.DeviceFacts
 ---@return string? folder Nil where the user has no folder for caches.
 ---@return string? path
 local function cache_path(device)
@@ -110,11 +121,8 @@ local function cache_path(device)
   if not base:find("^/") then base = home .. "/.cache" end
   if base == "/.cache" or not base:find("^/") then return nil end
 
-  local key = { VERSION, device.platform, device.name, device.driver_version }
-  if device.type == "cpu" then
-    table.insert(key, core.processors())
-    table.insert(key, core.getenv("POCL_MAX_PTHREAD_COUNT") or core.getenv("POCL_CPU_MAX_CU_COUNT") or "")
-  end
+  local key = { VERSION, device.platform, device.name, device.driver_version, device.compute_units }
+  if device.type == "cpu" then table.insert(key, core.processors()) end
   local folder = base .. "/clobj/peaks"
   return folder, ("%s/%s.json"):format(folder, core.digest(table.concat(key, "\n")))
 end
@@ -127,7 +135,7 @@ local function load(path)
   if not ok or type(stored) ~= "table" then return nil end
 
   local found = {}
-  for _, key in ipairs { "gb_per_second", "gflops", "launch_ns" } do
+  for _, key in ipairs { "gb_per_second", "gflops", "launch_ns", "group_ns" } do
     if type(stored[key]) ~= "number" or stored[key] <= 0 then return nil end
     found[key] = stored[key]
   end
@@ -135,14 +143,14 @@ local function load(path)
 end
 
 ---A device's peaks, from the cache or else measured now.
----@param device cldrive.DeviceName
----@param settings cldrive.RunOptions Only `cache` and the choice of the device are used.
+---@param device cldrive.DeviceFacts
+---@param settings cldrive.ExplainOptions Only `cache`, `measure_peaks` and the choice of the device are used.
 ---@return cldrive.Peaks? peaks
 ---@return string? note Why there are none, or why they are not kept.
 function peaks.of(device, settings)
   local folder, path
   if settings.cache ~= false then folder, path = cache_path(device) end
-  local stored = path and load(path)
+  local stored = path and not settings.measure_peaks and load(path)
   if stored then return stored end
 
   core.write("messages", ("[cldrive] measuring the peaks of %s\n"):format(device.name))

@@ -17,6 +17,7 @@ local units = require "cldrive.internal.record.units"
 ---| "memory" # The bandwidth of global memory.
 ---| "arithmetic"
 ---| "launch" # It is too short to measure.
+---| "groups" # Starting its work-groups takes most of its time.
 ---| "parallelism" # This and the next three are likely causes, which the counts cannot prove.
 ---| "stride"
 ---| "atomics"
@@ -30,7 +31,7 @@ local units = require "cldrive.internal.record.units"
 ---@field gsize integer[]
 ---@field lsize? integer[]
 ---@field parameters { space: string, type: string }[]
----@field is_simulated boolean
+---@field device cldrive.DeviceFacts
 ---@field host_clock? boolean
 
 local performance = {}
@@ -45,6 +46,29 @@ local MIN_LAUNCHES = 4
 local LARGE_SHARE = 0.25
 
 local CACHE_LINE_BYTES = 64
+-- On most devices, a work-group needs this many work-items to hide its own cost.
+local USUAL_GROUP_SIZE = 64
+
+---@param sizes integer[]
+---@return integer
+local function product(sizes)
+  local result = 1
+  for _, size in ipairs(sizes) do result = result * size end
+  return result
+end
+
+---@param observation cldrive.Observation
+---@return integer? groups Nil where the driver chose the local size.
+local function count_groups(observation)
+  if not observation.lsize then return nil end
+
+  local groups = 1
+  for axis, size in ipairs(observation.gsize) do
+    local group_size = observation.lsize[axis] or 1
+    groups = groups * ((size + group_size - 1) // group_size)
+  end
+  return groups
+end
 
 ---An upper bound on the different bytes that the kernel read in global memory, plus those that it wrote.
 ---@param observation cldrive.Observation
@@ -60,30 +84,31 @@ local function distinct_bytes(observation)
   return math.min(read, counts.global_read_bytes) + math.min(written, counts.global_written_bytes)
 end
 
----The global accesses whose neighbours leave gaps between them.
----@param counts opencl.Counts
----@return integer bytes Of them all.
----@return table? largest The one that moved the most.
-local function strided_accesses(counts)
+---Whether the distance between neighbouring work-items makes an access slow.
+---@param observation cldrive.Observation
+---@param access opencl.CountedAccess
+---@return boolean
+local function is_strided(observation, access)
+  if access.space ~= "global" or access.atomic then return false end
+  -- A CPU runs a loop of one work-item before the next one's, so there the loop's own order may be what matters.
+  if observation.device.type == "cpu" and access.runs > product(observation.gsize) then return false end
+
+  -- A few accesses side by side, as to the fields of a struct, fill each other's gaps within a cache line.
+  return math.abs(access.stride or access.distance or 0) >= math.max(CACHE_LINE_BYTES, 2 * access.size)
+end
+
+---@param observation cldrive.Observation
+---@return integer bytes Of all the strided accesses.
+---@return opencl.CountedAccess? largest The one that moved the most.
+local function strided_accesses(observation)
   local bytes, largest = 0, nil
-  for _, access in ipairs(counts.accesses) do
-    -- A few accesses side by side, as to the fields of a struct, fill each other's gaps within a cache line.
-    local is_strided = access.stride and math.abs(access.stride) >= math.max(CACHE_LINE_BYTES, 2 * access.size)
-    if access.space == "global" and (is_strided or access.irregular) and not access.atomic then
+  for _, access in ipairs(observation.counts.accesses) do
+    if is_strided(observation, access) then
       bytes = bytes + access.bytes
       if not largest or access.bytes > largest.bytes then largest = access end
     end
   end
   return bytes, largest
-end
-
----@param observation cldrive.Observation
----@return boolean
-local function is_one_group(observation)
-  for axis, size in ipairs(observation.gsize) do
-    if not observation.lsize or size > (observation.lsize[axis] or 1) then return false end
-  end
-  return true
 end
 
 ---What the counts leave out, with the likeliest for this kernel first.
@@ -95,6 +120,9 @@ local function uncounted_causes(observation)
     if parameter.type:find("^double") then has_doubles = true end
   end
 
+  if observation.lsize and product(observation.lsize) < USUAL_GROUP_SIZE then
+    table.insert(causes, "its small work-groups")
+  end
   if counts.image_read_bytes + counts.image_written_bytes > 0 then table.insert(causes, "its images") end
   if has_doubles then table.insert(causes, "double precision") end
   if counts.local_read_bytes + counts.local_written_bytes > 0 then table.insert(causes, "local memory") end
@@ -109,13 +137,14 @@ end
 ---@return cldrive.Limit
 ---@return string
 local function likely_limit(observation, peak_bytes)
-  local counts = observation.counts
-  if is_one_group(observation) then
-    return "parallelism", "The launch is a single work-group, which uses one compute unit, and that probably limits it."
+  local counts, groups, compute_units = observation.counts, count_groups(observation), observation.device.compute_units
+  if groups and 2 * groups <= compute_units then
+    return "parallelism", ("It has work-groups for only %d of the device's %d compute units, and that probably "
+      .. "limits it."):format(groups, compute_units)
   end
 
   local bytes = counts.global_read_bytes + counts.global_written_bytes
-  local strided_bytes, largest = strided_accesses(counts)
+  local strided_bytes, largest = strided_accesses(observation)
   -- Each such access may fetch a whole cache line. If even that is little for the kernel's time, the cause is another.
   local fetched_bytes = largest and strided_bytes * math.max(1, CACHE_LINE_BYTES / largest.size)
   if largest and strided_bytes >= LARGE_SHARE * bytes and fetched_bytes >= LARGE_SHARE * peak_bytes then
@@ -171,6 +200,13 @@ local function find_limit(observation, result)
     return "memory", ("Memory bandwidth limits it: moving its data just once takes %s of its time at the device's "
       .. "peak."):format(units.percent(math.min(1, distinct_share)))
   end
+
+  local groups = count_groups(observation) or 0
+  local group_share = groups * peaks.group_ns / result.time_ns
+  if group_share >= NEAR_PEAK then
+    return "groups", ("Its %d work-groups limit it, as so many empty ones take %s of its time; use a larger local size.")
+      :format(groups, units.percent(math.min(1, group_share)))
+  end
   return likely_limit(observation, peaks.gb_per_second * result.time_ns)
 end
 
@@ -181,7 +217,7 @@ function performance.of(observation, find_peaks)
   local counts, time_ns = observation.counts, math.max(1, median(observation.kernel_ns) or 0)
   local result = { time_ns = time_ns, runs = #observation.kernel_ns, host_clock = observation.host_clock or nil,
     limit = "unknown" }
-  if observation.is_simulated then
+  if observation.device.simulator then
     result.sentence = "This device is a simulator, so its time does not tell what limits the kernel."
     return result
   end

@@ -40,7 +40,9 @@ local function coverage_text(counts)
   for _, line in ipairs(counts.lines) do
     if line.runs > 0 then lines_run = lines_run + 1 end
   end
-  return ("%d of %d lines, %d of %d branches"):format(lines_run, #counts.lines, counts.branches_taken, counts.branches)
+  local text = ("%d of %d lines"):format(lines_run, #counts.lines)
+  if counts.branches == 0 then return text end
+  return ("%s, %d of %d branches"):format(text, counts.branches_taken, counts.branches)
 end
 
 ---The part of the report above the source.
@@ -67,6 +69,7 @@ function report.summary(explanation)
     add("Local memory", "%s read, %s written", units.bytes(counts.local_read_bytes),
       units.bytes(counts.local_written_bytes))
   end
+  if counts.constant_read_bytes > 0 then add("Constants", "%s read", units.bytes(counts.constant_read_bytes)) end
   if counts.image_read_bytes + counts.image_written_bytes > 0 then
     add("Images", "%s read, %s written", units.bytes(counts.image_read_bytes), units.bytes(counts.image_written_bytes))
   end
@@ -77,20 +80,9 @@ function report.summary(explanation)
   return table.concat(lines, "\n") .. "\n\n" .. performance.sentence
 end
 
----The text of each file of a source, by the name that counts give it.
----@param name string
----@param text string
----@param unit opencl.Unit
----@return table<string, string>
-function report.sources(name, text, unit)
-  local sources = { [name] = text }
-  for _, include in ipairs(unit.includes) do sources[include.path] = include.text end
-  return sources
-end
-
 ---Makes an explanation print as the whole report.
 ---@param explanation cldrive.Explanation
----@param sources table<string, string>
+---@param sources table<string, cldrive.SourceFile>
 ---@return cldrive.Explanation
 function report.attach(explanation, sources)
   local function text(self) return report.summary(self) .. "\n\n" .. listing.text(self.counts, sources) end
