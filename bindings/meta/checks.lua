@@ -26,8 +26,8 @@ function core.wait_for_checks() end
 ---@field checked boolean Whether its launches have [checks](checks.md).
 local Kernel = {}
 
----Waits for the latest launch of a kernel that was built with `counts`, and returns [what it did](explain.md#the-counts).
----A fault of that launch is left for the next wait.
+---Waits for the latest launch of a kernel that was built with `counts`, and returns
+---[what it did](explain.md#the-counts). A fault of that launch is left for the next wait.
 ---@return opencl.Counts
 function Kernel:counts() end
 

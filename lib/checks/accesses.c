@@ -78,6 +78,7 @@ void clobj_close_access(rewriter *self, CXCursor place, size_t offset, CXType po
                      .how = access.how,
                      .size = access.size,
                      .alignment = access.alignment,
+                     .lanes = access.lanes,
                      .link = -1};
   /* An access that is never evaluated, as in sizeof, is left out of the counts. */
   if (self->checked->counts && !self->counting)

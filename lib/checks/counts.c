@@ -98,6 +98,14 @@ static uint64_t runs_of(const reader *self, counted_site at) {
   return sum_of(self, at.use, at.site->counter);
 }
 
+static bool is_read(const clobj_site *site) {
+  return site->how & CLOBJ_READS && !site->lanes.is_assigned;
+}
+
+static size_t written_size(const clobj_site *site) {
+  return site->lanes.size > 0 ? site->lanes.size : site->size;
+}
+
 static void add_totals(const reader *self, counted_site at, uint64_t totals[TOTAL_COUNT]) {
   static const int reads_of[SPACE_COUNT] = {
       [IN_GLOBAL] = GLOBAL_READ, [IN_LOCAL] = LOCAL_READ, [IN_CONSTANT] = CONSTANT_READ};
@@ -110,10 +118,10 @@ static void add_totals(const reader *self, counted_site at, uint64_t totals[TOTA
   } else if (site->kind == CLOBJ_SITE_PIXEL) {
     totals[site->how & CLOBJ_WRITES ? IMAGE_WRITTEN : IMAGE_READ] += runs;
   } else if (site->kind == CLOBJ_SITE_ACCESS && site->space != IN_PRIVATE) {
-    if (site->how & CLOBJ_READS)
+    if (is_read(site))
       totals[reads_of[site->space]] += runs * site->size;
     if (site->how & CLOBJ_WRITES)
-      totals[site->space == IN_LOCAL ? LOCAL_WRITTEN : GLOBAL_WRITTEN] += runs * site->size;
+      totals[site->space == IN_LOCAL ? LOCAL_WRITTEN : GLOBAL_WRITTEN] += runs * written_size(site);
     if (site->how & CLOBJ_ATOMIC)
       totals[ATOMICS] += runs;
   }
@@ -261,12 +269,13 @@ static void put_accesses(reader *self, json_object *counts) {
       continue;
     json_object *entry = put_entry(self, list, site);
     put_text(self, entry, "space", spaces[site->space]);
-    put(self, entry, "read", json_object_new_boolean((site->how & CLOBJ_READS) != 0));
+    put(self, entry, "read", json_object_new_boolean(is_read(site)));
     put(self, entry, "write", json_object_new_boolean((site->how & CLOBJ_WRITES) != 0));
     put(self, entry, "atomic", json_object_new_boolean((site->how & CLOBJ_ATOMIC) != 0));
-    put_count(self, entry, "size", site->size);
+    size_t size = is_read(site) ? site->size : written_size(site);
+    put_count(self, entry, "size", size);
     put_count(self, entry, "runs", runs_of(self, at));
-    put_count(self, entry, "bytes", runs_of(self, at) * site->size);
+    put_count(self, entry, "bytes", runs_of(self, at) * size);
     if (site->link >= 0)
       put_stride(self, entry, at);
   }

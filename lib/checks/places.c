@@ -52,6 +52,18 @@ static place_use use_of_vector(place_use use_of_lanes) {
   return use_of_lanes == WRITTEN || use_of_lanes == STORED ? UPDATED : use_of_lanes;
 }
 
+/* The context of the vector to which some lanes belong. They may be lanes of lanes, as in v.lo.x.
+ */
+static place_context context_of_vector(CXCursor vector, CXCursor lanes, place_context of_lanes) {
+  place_context context = clobj_whole(vector, use_of_vector(of_lanes.use));
+  context.access.lanes = of_lanes.access.lanes;
+  if (context.access.lanes.size == 0) {
+    context.access.lanes.size = clobj_value_size(clobj_type_of(lanes));
+    context.access.lanes.is_assigned = of_lanes.use == WRITTEN || of_lanes.use == STORED;
+  }
+  return context;
+}
+
 /* The address space of what a pointer expression points to. libclang gives it on an array itself,
  * and not on the array's elements. */
 CXType clobj_pointed_to(CXCursor pointer) {
@@ -108,8 +120,7 @@ static bounds_slot rewrite_subscript(rewriter *self, CXCursor place, place_conte
 
   /* A lane of a vector. */
   if (!clobj_is_pointer(left) && !clobj_is_pointer(right)) {
-    bounds_slot bounds =
-        clobj_rewrite_place(self, left, clobj_whole(left, use_of_vector(context.use)));
+    bounds_slot bounds = clobj_rewrite_place(self, left, context_of_vector(left, place, context));
     clobj_rewrite_value(self, right);
     return bounds;
   }
@@ -268,10 +279,9 @@ bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context co
   }
 
   /* Some lanes of a vector. */
-  place_use use = use_of_vector(context.use);
   if (!clobj_is_pointer(operand))
-    return clobj_rewrite_place(self, operand, clobj_whole(operand, use));
-  context = clobj_whole(place, use);
+    return clobj_rewrite_place(self, operand, context_of_vector(operand, place, context));
+  context = context_of_vector(place, place, context);
   CXType vector = clobj_pointee(clobj_type_of(operand));
   context.access.size = (size_t)libclang.Type_getSizeOf(vector);
   context.access.alignment = (size_t)libclang.Type_getAlignOf(vector);

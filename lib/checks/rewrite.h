@@ -42,6 +42,12 @@ typedef enum clobj_site_kind {
   CLOBJ_SITE_COMPARISON /* for the index into a row, `size` is the length of the row */
 } clobj_site_kind;
 
+/* An access to some lanes is checked as one to the whole vector. Counts go by what it changes. */
+typedef struct clobj_lane_use {
+  size_t size;      /* of those lanes, or 0 for any other access */
+  bool is_assigned; /* with `=`, which needs nothing of the old value */
+} clobj_lane_use;
+
 /* A place in the user's source where something is checked or counted. */
 typedef struct clobj_site {
   clobj_site_kind kind;
@@ -56,6 +62,7 @@ typedef struct clobj_site {
   unsigned how; /* CLOBJ_READS and so on */
   size_t size, alignment;
   bool is_copy;
+  clobj_lane_use lanes;
 
   /* These two are numbered within the function. */
   unsigned counter; /* how often it ran */

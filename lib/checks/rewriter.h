@@ -188,6 +188,7 @@ static inline void clobj_need(rewriter *self, unsigned features) {
 typedef struct memory_access {
   size_t skip, size, alignment;
   unsigned how; /* CLOBJ_READS and so on */
+  clobj_lane_use lanes;
 } memory_access;
 
 /* What the surrounding expression does with a place. */

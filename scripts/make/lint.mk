@@ -36,7 +36,8 @@ lint-types: | $(LANGUAGE_SERVER)
 $(LANGUAGE_SERVER):
 	@scripts/conda.sh $(abspath $@) lua-language-server
 
-lint-tidy: $(call tidy_stamps,$(C_FILES))
+# The plugin for Oclgrind needs headers that not every system has.
+lint-tidy: $(call tidy_stamps,$(filter-out %/oclgrind_bytes.cpp,$(C_FILES)))
 $(BUILD)/tidy/%.ok: % .clang-tidy
 	$(call announce,TIDY,$<)
 	@clang-tidy --quiet $< -- $(if $(filter %.cpp,$<),-std=c++17,$(C_DIALECT)) $(INCLUDES) -Ilib \

@@ -74,6 +74,18 @@ describe("Kernel:counts", function()
       { counts.global_read_bytes, counts.flops, counts.barriers, counts.atomics, counts.local_written_bytes })
   end)
 
+  it("counts the lanes of a vector that are set, and all of one that is read", function()
+    local counts = count({
+      "kernel void k(global float4 *v) {",
+      "  v[0].x = 1;",
+      "  v[1].xyz = 2;",
+      "  v[2].lo.y += 3;",
+      "  v[3][1] = v[0].w; }" }, 1, checks.context:create_buffer(cl.array("float4", 4)))
+
+    assert.same({ 0, 0, 16, 16 }, field_of(counts.lines, "global_read_bytes"))
+    assert.same({ 4, 12, 4, 4 }, field_of(counts.lines, "global_written_bytes"))
+  end)
+
   it("gives the range that a launch tried to use, and leaves its fault for the next wait", function()
     local kernel = checks.build({ "kernel void k(global int *a) { for (int i = -2; i < 6; i++) a[i] = 1; }" },
       { counts = true }).k

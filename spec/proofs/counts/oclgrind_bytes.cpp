@@ -1,5 +1,5 @@
-// A plugin for Oclgrind. After each launch it appends a line of JSON, with the bytes that the kernel
-// moved, to the file that BYTES_LOG names.
+// A plugin for Oclgrind. After each launch it appends a line of JSON, with the bytes that the
+// kernel moved, to the file that BYTES_LOG names.
 #include <oclgrind/Context.h>
 #include <oclgrind/KernelInvocation.h>
 #include <oclgrind/Memory.h>

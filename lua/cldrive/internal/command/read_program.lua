@@ -1,13 +1,13 @@
 -- Reads the operand of a command that takes one source.
 local core = require "opencl.core"
 
----Reads the file that the settings name, or else stdin.
+---Reads the file that the settings name, or the text that a record has given them, or else stdin.
 ---@param settings cldrive.RunOptions
 ---@return cldrive.Program
 return function(settings)
   local programs = require "cldrive.internal.engine.program"
   if settings.file == "-" then settings.file = nil end
-  if settings.file then return programs.read(settings) end
+  if settings.file or settings.source then return programs.read(settings) end
 
   if core.terminal_width("input") then
     core.write("messages", "[cldrive] type a kernel and then Ctrl-D, or see cldrive --help\n")

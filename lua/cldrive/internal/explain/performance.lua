@@ -204,8 +204,8 @@ local function find_limit(observation, result)
   local groups = count_groups(observation) or 0
   local group_share = groups * peaks.group_ns / result.time_ns
   if group_share >= NEAR_PEAK then
-    return "groups", ("Its %d work-groups limit it, as so many empty ones take %s of its time; use a larger local size.")
-      :format(groups, units.percent(math.min(1, group_share)))
+    return "groups", ("Its %d work-groups limit it, as so many empty ones take %s of its time; "
+      .. "use a larger local size."):format(groups, units.percent(math.min(1, group_share)))
   end
   return likely_limit(observation, peaks.gb_per_second * result.time_ns)
 end

@@ -29,7 +29,8 @@ describe("cldrive explain", function()
     local report = command.output(CLIP, "explain " .. CLIP_FLAGS)
     assert.matches("^clip on [^\n]*, global size 16, local size 8\n\nTime +[%d.]+ %S*s %(the plain build, median of 5",
       report)
-    assert.matches("96 B read, 48 B written\nArithmetic [^\n]*24 flops\nReached +6 of 7 lines, 3 of 4 branches\n", report)
+    assert.matches("96 B read, 48 B written\nArithmetic [^\n]*24 flops\nReached +6 of 7 lines, 3 of 4 branches\n",
+      report)
     assert.equal([[
              global   global                   |
 line   runs    read  written     stride  flops |
@@ -140,8 +141,9 @@ describe("cldrive batch --counts", function()
 
     command.output(nil, flags .. " -o out.csv", options)
     local csv = support.read(folder.path .. "/out.csv")
-    assert.matches("^instance,[^\n]*,global_read_bytes,global_written_bytes,[^\n]*,blocks,blocks_run\r?\n"
-      .. "[^\n]*,PASS,[^\n]*,96,48,0,0,0,0,0,24,0,0,4,3,%d+,%d+\r?\n[^\n]*,OUT_OF_BOUNDS,[^\n]*,,,,,,,,,,,,,,\r?\n$", csv)
+    assert.matches("^instance,[^\n]*,global_read_bytes,global_written_bytes,[^\n]*,blocks,blocks_run\n"
+      .. "[^\n]*,PASS,[^\n]*,96,48,0,0,0,0,0,24,0,0,4,3,%d+,%d+\n"
+      .. "[^\n]*,OUT_OF_BOUNDS,[^\n]*,,,,,,,,,,,,,,\n$", csv)
 
     command.output(nil, flags .. " -o out.csv --resume", options)
     command.fails(2, command.run(nil, "batch clip.cl -o out.csv --resume", options), "out.csv")

@@ -6,7 +6,8 @@ local support = require "spec.support"
 describe("The device's peaks", function()
   it("are measured once, and are the same for the command and the prompt", function()
     local function explain(flags)
-      local output, messages = command.output(command.DOUBLE, "explain --format json " .. flags, { driver = drivers.real })
+      local output, messages = command.output(command.DOUBLE, "explain --format json " .. flags,
+        { driver = drivers.real })
       return core.json_decode(output).performance, messages:find("measuring the peaks") ~= nil
     end
 

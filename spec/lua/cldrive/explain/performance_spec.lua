@@ -23,7 +23,8 @@ local program = checks.build({
 local counted = {}
 local function counts_of(name)
   if not counted[name] then
-    local a, b = checks.context:create_buffer(cl.array("float", 32 * ITEMS)), checks.context:create_buffer("float", ITEMS)
+    local a = checks.context:create_buffer(cl.array("float", 32 * ITEMS))
+    local b = checks.context:create_buffer("float", ITEMS)
     assert.is_nil(checks.fault_of(program[name], ITEMS, a, b, { local_work_size = 16 }))
     counted[name] = program[name]:counts()
   end
@@ -33,9 +34,9 @@ end
 local function judge(name, time_ns, changes)
   changes = changes or {}
   local buffer = { space = "global", type = "float" }
+  local device = { type = changes.type or "gpu", compute_units = changes.units or 2, simulator = changes.simulator }
   local observation = { counts = counts_of(name), kernel_ns = { 1, time_ns, 10 * time_ns }, gsize = { ITEMS },
-    lsize = { changes.lsize or 64 }, parameters = { buffer, buffer },
-    device = { type = changes.type or "gpu", compute_units = changes.compute_units or 2, simulator = changes.simulator } }
+    lsize = { changes.lsize or 64 }, parameters = { buffer, buffer }, device = device }
   return performance.of(observation, function() return not changes.no_peaks and PEAKS or nil end)
 end
 
@@ -55,11 +56,12 @@ describe("What limits a kernel", function()
   it("is its launch, where that is short, or has too many work-groups or too few", function()
     limited_by("launch", "use larger sizes", judge("copy", 30))
     limited_by("groups", "Its 256 work-groups limit it", judge("copy", 25 * ITEMS, { lsize = 1 }))
-    limited_by("parallelism", "only 4 of the device's 100 compute units", judge("copy", 25 * ITEMS, { compute_units = 100 }))
+    limited_by("parallelism", "only 4 of the device's 100 compute units", judge("copy", 25 * ITEMS, { units = 100 }))
   end)
 
   it("is probably an access whose neighbours are far apart", function()
-    limited_by("stride", "k.cl:4 neighbouring work-items read 4 bytes each, 128 bytes apart", judge("column", 50 * ITEMS))
+    limited_by("stride", "k.cl:4 neighbouring work-items read 4 bytes each, 128 bytes apart",
+      judge("column", 50 * ITEMS))
     limited_by("stride", "at scattered places", judge("scattered", 50 * ITEMS))
     limited_by("stride", "k.cl:7", judge("rows", 1000 * ITEMS))
   end)
