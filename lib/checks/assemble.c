@@ -10,7 +10,7 @@
 #define EMBED(name, file)                                                                          \
   __asm__(".pushsection .rodata\n" #name ":\n.incbin \"lib/checks/" file "\"\n.byte 0\n"           \
           ".popsection");                                                                          \
-  extern const char name[] __attribute__((visibility("hidden")))
+  extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(clobj_report_text, "report.h");
 EMBED(clobj_state_text, "runtime/state.cl");

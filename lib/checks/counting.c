@@ -236,8 +236,7 @@ void clobj_count_math(rewriter *self, CXCursor call) {
 
   static const struct {
     const char *names;
-    size_t per_lane;
-    int more;
+    long per_lane, more;
   } costs[] = {{"@(fma|mad)", 2, 0},
                {"mix", 3, 0},
                {"dot", 2, -1},
@@ -246,7 +245,7 @@ void clobj_count_math(rewriter *self, CXCursor call) {
                {"cross", 0, 9}};
   for (size_t i = 0; i < COUNT_OF(costs); i++) {
     if (clobj_is_named(call, costs[i].names)) {
-      add_flops(self, call, (size_t)((int)(costs[i].per_lane * lanes) + costs[i].more));
+      add_flops(self, call, (size_t)(costs[i].per_lane * (long)lanes + costs[i].more));
       return;
     }
   }

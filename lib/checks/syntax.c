@@ -87,11 +87,12 @@ static long count_unclosed(const char *text, size_t start, size_t end) {
 size_t clobj_end_of(CXCursor cursor) {
   CXFile file = NULL;
   unsigned offset = 0;
-  libclang.getFileLocation(libclang.getRangeEnd(libclang.getCursorExtent(cursor)), &file, NULL, NULL,
-                           &offset);
+  libclang.getFileLocation(libclang.getRangeEnd(libclang.getCursorExtent(cursor)), &file, NULL,
+                           NULL, &offset);
   size_t end = offset;
   const char *text =
-      file ? libclang.getFileContents(libclang.Cursor_getTranslationUnit(cursor), file, NULL) : NULL;
+      file ? libclang.getFileContents(libclang.Cursor_getTranslationUnit(cursor), file, NULL)
+           : NULL;
   if (!text || text[skip_space(text, end)] != ')')
     return end;
 

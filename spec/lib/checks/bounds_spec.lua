@@ -206,7 +206,8 @@ describe("a checked program", function()
 
   it("is refused, with the reason, where it cannot be checked", function()
     support.raises("unsupported", function()
-      build("typedef struct __attribute__((packed)) { char c; int a[2]; } s;\nkernel void g(global s *p) { p->a[1] = 1; }")
+      build("typedef struct __attribute__((packed)) { char c; int a[2]; } s;\n"
+        .. "kernel void g(global s *p) { p->a[1] = 1; }")
     end, "cannot be checked", "k.cl:2: an array in a packed struct")
   end)
 

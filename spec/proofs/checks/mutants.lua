@@ -67,7 +67,8 @@ local function run_mutants(record)
   local folders = { record.file:match("^(.*)/") }
   for _, mutant in ipairs(mutants) do
     write_file(MUTANT, mutant.source)
-    local theirs = cldrive.run { file = RECORD, source_file = MUTANT, include_dirs = folders, sanitize = true, timeout = 10 }
+    local theirs = cldrive.run { file = RECORD, source_file = MUTANT, include_dirs = folders, sanitize = true,
+      timeout = 10 }
     if theirs.outcome == "PASS" or theirs.outcome == "DATA_RACE" then
       local ours = cldrive.run { file = RECORD, source_file = MUTANT, include_dirs = folders, check_races = true,
         device = "0:0", timeout = 120 }
