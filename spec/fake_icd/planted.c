@@ -5,14 +5,16 @@
  *   clz        crashes the compiler without a message
  *   mul_hi     does not build
  *   popcount   makes the launch hang
- *   rhadd      makes the launch crash */
+ *   rhadd      makes the launch crash, and leaves a file in the current folder as POCL does */
 #include "fake.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static cl_icd_dispatch real;
@@ -93,8 +95,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const cl_event *events, cl_event *event) {
   cl_program program = NULL;
   real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
-  if (program_calls(program, "rhadd"))
+  if (program_calls(program, "rhadd")) {
+    close(creat("broken.dot", S_IRUSR | S_IWUSR));
     raise(SIGILL);
+  }
   while (program_calls(program, "popcount"))
     pause();
   return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,

@@ -75,6 +75,44 @@ describe("rand", function()
   end)
 end)
 
+describe("the harder generators", function()
+  local function extremes(array) return { math.min(table.unpack(array)), math.max(table.unpack(array)) } end
+
+  it("give a normal distribution around 0", function()
+    for name, deviation in pairs { float = 1, double = 1, int = 32 } do
+      local array, sum, squares, near = generate(name, 20000, "normal"), 0, 0, 0
+      for _, value in ipairs(array) do
+        sum, squares = sum + value / deviation, squares + (value / deviation) ^ 2
+        if math.abs(value) < deviation then near = near + 1 end
+      end
+      assert.near(0, sum / #array, 0.03)
+      assert.near(1, squares / #array, 0.05)
+      assert.near(0.68, near / #array, 0.02)
+    end
+  end)
+
+  it("give each edge case within 23 numbers", function()
+    local floats = " " .. generate("float", 23, "edge", { seed = 3 }):format():sub(2, -2) .. " "
+    for text in ("0 -0 1e-45 3.4028235e+38 -3.4028235e+38 inf -inf nan"):gmatch("%S+") do
+      assert.matches(" " .. text .. " ", floats, 1, true)
+    end
+    assert.same({ math.mininteger, math.maxinteger }, extremes(generate("long", 23, "edge")))
+  end)
+
+  it("cover the full range of a type, with finite floats", function()
+    assert.same({ -128, 127 }, extremes(generate("char", 5000, "full")))
+    local floats = generate("float", 5000, "full")
+    for _, value in ipairs(floats) do assert.is_true(math.abs(value) < math.huge) end
+    assert.is_true(extremes(floats)[1] < -1e37 and extremes(floats)[2] > 1e37)
+  end)
+
+  it("cover a stated range with both its ends, as far as the type has it", function()
+    assert.same({ -5, 5 }, extremes(generate("int", 500, "range", { low = -5, high = 5 })))
+    assert.same({ 0, 5 }, extremes(generate("uchar", 500, "range", { low = -5, high = 5 })))
+    support.raises("value", function() generate("uint", 1, "range", { low = -5, high = -1 }) end)
+  end)
+end)
+
 describe("make_data", function()
   local SOURCE = "kernel void A(global int* a, const int b) {}"
   local function made(...)

@@ -52,7 +52,7 @@ cvise.STAGES = {
 
 ---The passes that lay the result out for a reader.
 ---@type cldrive.Passes
-cvise.LAYOUT = { "clang combine-local-var", "indent final", "blank" }
+cvise.LAYOUT = { "clang combine-local-var", "indent final" }
 
 ---@param passes cldrive.Passes
 local function passes_json(passes)

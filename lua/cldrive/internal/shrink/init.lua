@@ -69,6 +69,12 @@ Shrinking.__index = Shrinking
 
 local function count_lines(text) return select(2, text:gsub("%S[^\n]*", "")) end
 
+-- C-Vise leaves many. One after a backslash ends a macro, and must stay.
+local function without_blank_lines(text)
+  if text:find("\\%s*\n") then return text end
+  return (text:gsub("%s*\n", "\n"):gsub("^\n", ""))
+end
+
 function Shrinking:is_out_of_time()
   local budget = self.settings.time_budget
   return budget ~= nil and budget > 0 and core.clock() - self.started > budget
@@ -122,7 +128,7 @@ function Shrinking:run_passes(passes)
   -- C-Vise offers the same code in many layouts, of which only the first is built.
   local function is_interesting(candidate)
     local digest = tokens.digest(candidate)
-    if self.tried[digest] == nil then self.tried[digest] = self:try(candidate, plan) end
+    if self.tried[digest] == nil then self.tried[digest] = self:try(without_blank_lines(candidate), plan) end
     if self.tried[digest] then text = candidate end
     return self.tried[digest]
   end
@@ -140,12 +146,16 @@ function Shrinking:reduce_source()
   while cvise.STAGES[stage] and not self:is_out_of_time() do
     local size = self.size
     self:run_passes(cvise.STAGES[stage])
-    stage = self.size < size and 1 or stage + 1
+    if stage > 1 and self.size < size then
+      stage = 1
+    else
+      stage = stage + 1
+    end
   end
 end
 
 function Shrinking:lay_out()
-  local text = self:run_passes(cvise.LAYOUT)
+  local text = without_blank_lines(self:run_passes(cvise.LAYOUT))
   if text ~= self.best.text then self:try(text, self.best.plan) end
 end
 
@@ -218,10 +228,11 @@ function shrink.run(given)
   if not settings.file then check.fail("value", "give the record to shrink as 'file'") end
   check_output(settings.output)
   local record = choose_record(settings)
-  cvise.check_installed()
 
   local session <close> = sessions.open { cache = false, debug = settings.debug }
   local failure, text = failures.of_record(session, record, settings)
+  cvise.check_installed()
+
   local size = #tokens.split(text)
   local self <close> = setmetatable({ settings = settings, failure = failure, tried = {}, tries = 1,
     size = size, original_size = size, started = core.clock(), shown = core.clock() }, Shrinking)

@@ -23,7 +23,7 @@ local function replace_file(path, text)
   file:move(path)
 end
 
-local function indented(text) return (("\n" .. text:gsub("%s+$", "")):gsub("\n", "\n    "):sub(2)) end
+local function indented(text) return (text:gsub("%s+$", ""):gsub("[^\n]+", "    %0")) end
 
 ---The line that shows an argument's values, from the first wrong one if there are many.
 local function values_line(arg, first_wrong)
@@ -51,7 +51,9 @@ end
 local function expected_and_seen(case)
   local record, others = case.record, {}
   for _, vote in ipairs(record.votes or {}) do
-    if vote.vote == "agrees" then table.insert(others, ("%s (driver %s)"):format(vote.device, vote.version)) end
+    if vote.vote == "agrees" then
+      table.insert(others, ("%s (%s, driver %s)"):format(vote.label, vote.device, vote.version))
+    end
   end
   local elsewhere = others[1] and ", as on " .. table.concat(others, " and ") or ""
 

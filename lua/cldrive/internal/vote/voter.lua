@@ -79,7 +79,12 @@ function Voter:is_contained() return self:is_simulator() or (self.job.built.devi
 ---Returns a plan with this voter's source and build options.
 ---@param plan cldrive.Plan
 ---@return cldrive.Plan
-function Voter:own_plan(plan) return merge(plan, self.job.unbuilt.origin) end
+function Voter:own_plan(plan)
+  local origin = self.job.unbuilt.origin
+  local own = merge(plan, origin)
+  own.file, own.source = origin.file, origin.source
+  return own
+end
 
 ---@param record cldrive.Record
 ---@param seconds? number
