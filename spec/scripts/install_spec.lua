@@ -176,7 +176,7 @@ describe("an installation", function()
 
   it("completes subcommands and a flag's choices", function()
     assert.equal(" replay ", complete "cldrive rep")
-    assert.equal(" rand arange zeros ones ", complete "cldrive k.cl -i ''")
+    assert.equal(" rand arange zeros ones normal edge full ", complete "cldrive k.cl -i ''")
     assert.equal(" json ", complete "cldrive replay --format = j")
     assert.equal("  ", complete "cldrive --scalar-val -")
   end)
