@@ -13,7 +13,8 @@ SPEC ?= spec
 
 # The specs that call the driver in their own process. They run on every driver, and are safe on a GPU.
 DRIVER_SPECS := $(addprefix spec/lib/,checks core discovery/device_spec.lua info kernel object program tracking) \
-  $(addprefix spec/lua/opencl/,error_spec.lua elementwise ir writer) spec/bindings/object spec/examples_spec.lua
+  $(addprefix spec/lua/opencl/,error_spec.lua elementwise ir primitives runtime/assignment_spec.lua writer) \
+  spec/bindings/object spec/examples_spec.lua
 # The specs of single runs of cldrive, which also run on Intel's runtime and on rusticl.
 COMMAND_SPECS := $(addprefix spec/lua/cldrive/,capture command driver engine options/options_spec.lua record replay) \
   spec/bindings/system
@@ -22,7 +23,8 @@ COMMAND_SPECS := $(addprefix spec/lua/cldrive/,capture command driver engine opt
 ANY_DRIVER_SPECS := spec/docs_spec.lua spec/examples_spec.lua spec/bindings/embed/states_spec.lua \
   $(addprefix spec/lib/checks/,barriers_spec.lua counts_spec.lua planted_spec.lua races_spec.lua) \
   $(addprefix spec/lib/,program/macros_spec.lua program/signatures_spec.lua) \
-  $(addprefix spec/lua/opencl/,elementwise ir writer) spec/lua/cldrive/plan/pointers_spec.lua \
+  $(addprefix spec/lua/opencl/,elementwise ir primitives runtime/assignment_spec.lua writer) \
+  spec/lua/cldrive/plan/pointers_spec.lua \
   $(addprefix spec/lua/clsh/,time_spec.lua tools_spec.lua)
 OCLGRIND_SPECS ?= $(DRIVER_SPECS) $(ANY_DRIVER_SPECS)
 
@@ -46,7 +48,7 @@ QUICK_SPECS := $(addprefix spec/lib/,data discovery/match_spec.lua object/buffer
   kernel/kernel_spec.lua source/unit_spec.lua) spec/bindings/system \
   $(addprefix spec/lua/,cldrive/args_spec.lua cldrive/options clsh/script_spec.lua)
 # Oclgrind builds a hundred times faster, so it has time for these as well.
-QUICK_OCLGRIND_SPECS := $(filter-out spec/examples_spec.lua,$(DRIVER_SPECS)) \
+QUICK_OCLGRIND_SPECS := $(filter-out spec/examples_spec.lua %/primitives,$(DRIVER_SPECS)) \
   $(addprefix spec/lua/cldrive/,plan/input_spec.lua replay)
 
 test-quick:

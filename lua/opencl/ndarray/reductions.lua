@@ -280,7 +280,8 @@ function nd.dot(x, y, options)
   local dtype = session:nearest_type(dtypes.promote(x.dtype, y.dtype))
   if options.type then dtype = session:check_type(dtypes.get(options.type)) end
 
-  if not options.axis then
+  local are_equal_vectors = #x.dims == 1 and #y.dims == 1 and x.size == y.size
+  if not options.axis and not are_equal_vectors then
     local axis = {} -- With a single number, dot is a plain product.
     if #x.dims > 0 and #y.dims > 0 then x, y, axis = align_for_dot(x, y) end
     options = { axis = axis, keepdims = options.keepdims, on_device = options.on_device }

@@ -28,6 +28,7 @@ local tunings = setmetatable({}, { __mode = "k" })
 ---The largest power of two that is at most `limit`, which is at least 1.
 function tuning.power_of_two_within(limit)
   local power = 1
+  while power * 16 <= limit do power = power * 16 end
   while power * 2 <= limit do power = power * 2 end
   return power
 end

@@ -101,11 +101,17 @@ local function add_strides(self, dims, strided, key)
   end
 end
 
-local function create(session, shape_of, roots, target)
-  local self = setmetatable({ session = session, size = shape_of.size, arguments = { shape_of.size }, nodes = {},
-    numbers = {}, layouts = {}, roots = roots, target = target, rank = 0, uses_shared = false, key = "" }, Input)
+-- A list with `first` in it, if that is given, and room for more. Growing a table from nothing is slow.
+local function roomy_list(first)
+  return { first, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil }
+end
 
-  local key, strided = {}, {}
+local function create(session, shape_of, roots, target)
+  local self = setmetatable({ session = session, size = shape_of.size, arguments = roomy_list(shape_of.size),
+    nodes = roomy_list(), numbers = {}, layouts = {}, roots = roots, target = target, rank = 0, uses_shared = false,
+    key = "" }, Input)
+
+  local key, strided = roomy_list(), {}
   for i = 1, #roots do
     local number = self.numbers[roots[i]] or visit(self, roots[i], key, strided)
     key[#key + 1] = ROOT_TEXTS[number]

@@ -10,6 +10,7 @@ local dtypes = require "opencl.runtime.dtypes"
 local element = require "opencl.ir.element"
 local graph = require "opencl.runtime.graph"
 local ir = require "opencl.ir"
+local memo = require "opencl.runtime.memo"
 local operations = require "opencl.runtime.operations"
 local parameters = require "opencl.ir.parameters"
 local sessions = require "opencl.runtime.session"
@@ -147,10 +148,16 @@ end
 -- For each function and each way of calling it, its last recording and what that depends on.
 local recordings = setmetatable({}, { __mode = "k" })
 
+local WIDENING_TEXTS = { [true] = "widened", [false] = "plain" }
+
 local function key_of(parameter_types, options)
-  local parts = { options.what, tostring(options.result), tostring(options.widen), tostring(options.index_type) }
-  for _, type in ipairs(parameter_types) do table.insert(parts, type.weak and "weak " .. type.name or type.name) end
-  return table.concat(parts, ",")
+  local key = options.what .. "," .. (options.result and options.result.name or "") .. ","
+    .. WIDENING_TEXTS[options.widen or false] .. (options.index_type or "")
+  for i = 1, #parameter_types do
+    local type = parameter_types[i]
+    key = key .. (type.weak and ",weak " or ",") .. type.name
+  end
+  return key
 end
 
 ---@param f function
@@ -174,6 +181,18 @@ local function is_wider(a, b)
   return a.bits > b.bits
 end
 
+-- The widest type of the arrays among the operands.
+local function widest_type(operands)
+  local widest
+  for _, operand in ipairs(operands) do
+    if not math.type(operand) and operand.kind ~= "scalar" then
+      local type = ir_type_of(operand.dtype)
+      if not widest or is_wider(type, widest) then widest = type end
+    end
+  end
+  return widest
+end
+
 -- A Lua number takes the type that a literal would beside the widest array. There are two exceptions.
 local function type_of_number(number, widest, result)
   -- A uint would wrap when it is negated, which is right only if the result wraps too.
@@ -187,18 +206,11 @@ end
 ---@param operands any[] Nodes and Lua numbers. The nodes broadcast to `dims`.
 ---@param options opencl.runtime.RecordOptions With `may_return`, its field `unchanged` is the node to use then.
 function user_function.apply(session, f, operands, dims, size, options)
-  local widest
-  for _, operand in ipairs(operands) do
-    if not math.type(operand) and operand.kind ~= "scalar" then
-      local type = ir_type_of(operand.dtype)
-      if not widest or is_wider(type, widest) then widest = type end
-    end
-  end
-
   local nodes, parameter_types = {}, {}
-  for i, operand in ipairs(operands) do
+  for i = 1, #operands do
+    local operand = operands[i]
     if math.type(operand) then
-      parameter_types[i] = type_of_number(operand, widest, options.result and ir_type_of(options.result))
+      parameter_types[i] = type_of_number(operand, widest_type(operands), options.result and ir_type_of(options.result))
       nodes[i] = graph.argument(dtypes.get(parameter_types[i].name), operand)
     else
       nodes[i], parameter_types[i] = operand, operand.dtype
@@ -207,8 +219,7 @@ function user_function.apply(session, f, operands, dims, size, options)
 
   local recorded = user_function.record(f, parameter_types, options)
   if options.index_type then
-    table.insert(nodes, graph.position(session, dims, 0))
-    table.insert(nodes, graph.argument(dtypes.long, size))
+    nodes[#operands + 1], nodes[#operands + 2] = graph.position(session, dims, 0), graph.argument(dtypes.long, size)
   end
   if recorded.returns_early then table.insert(nodes, options.unchanged) end
   return graph.operation(session, recorded, nodes, dims, size)
@@ -229,6 +240,10 @@ local function identity(value)
 end
 dependencies.trust(identity)
 
+-- The types that `identity` returns as they are, unless the result has another.
+local NEEDS_NO_WIDENING = { float = true, double = true, long = true, ulong = true }
+local OPERAND_NAMES = memo(function(position) return "operand " .. position end)
+
 ---The node for `f` of the operands of cl.elementwise or cl.reduce. Without `f` there is one operand, which is
 ---converted to the result's type.
 ---@param list table A packed list of buffers, numbers and typed values.
@@ -236,8 +251,8 @@ dependencies.trust(identity)
 function user_function.over_buffers(session, f, list, options)
   local operands, size = {}, options.size
   for i = 1, list.n do
-    local what = "operand " .. i
-    local class = check.class_of(check.type(list[i], "Buffer|ndarray|Value|number", what))
+    local what, class = OPERAND_NAMES[i], check.class_of(list[i])
+    if class ~= "Buffer" then check.type(list[i], "Buffer|ndarray|Value|number", what) end
     if class == "number" then
       operands[i] = list[i]
     elseif class == "Value" then
@@ -251,6 +266,9 @@ function user_function.over_buffers(session, f, list, options)
     end
   end
   if not size then check.fail("value", "at least one operand must be a buffer") end
+
+  local dtype = not f and operands[1].dtype
+  if dtype and NEEDS_NO_WIDENING[dtype.name] and (options.result or dtype) == dtype then return operands[1] end
 
   return user_function.apply(session, f or identity, operands, { size }, size, {
     what = options.what,
