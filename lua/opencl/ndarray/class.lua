@@ -62,7 +62,7 @@ function metatable.__index(x, key)
   if type(key) == "string" then check.fail("lookup", "an ndarray has no member '%s'", key) end
 
   local is_past_end = math.type(key) and x.dims[1] == key - 1
-  if is_past_end and debug.getinfo(2, "f").func == IPAIRS_ITERATOR then return nil end
+  if is_past_end and core.debug.getinfo(2, "f").func == IPAIRS_ITERATOR then return nil end
   return indexing.get(x, key)
 end
 
