@@ -129,9 +129,7 @@ function array.of_node(session, node)
   if node.kind ~= "operation" or node.has_array then node = graph.copy(node) end
   node.has_array = true
   local x = create(session, node.dtype, node.dims, node.size, node, false, 0, false)
-
-  -- Shared memory may change without notice, so it is read now.
-  if node.reads_shared then array.storage(x) end
+  if node.is_urgent then array.storage(x) end
   return x
 end
 

@@ -72,7 +72,7 @@ function writing.scatter(x, offsets, value, is_unique)
 
   storages.check_access(storage, true)
   -- The positions may be in the very buffer that is written, through another array that wraps it.
-  if offsets.reads_shared then graph.evaluate(offsets) end
+  if offsets.is_urgent then graph.evaluate(offsets) end
   hazards.before_write(storage)
   scatter.run(storage, offsets, values, is_unique)
 end

@@ -6,14 +6,14 @@
 --   "operation"  an `operation` on its `operands`
 --
 -- An operation also notes whether it `has_parents`, whether it `has_array` of its own, whether it `was_fused` into a
--- kernel that has run, and whether it `reads_shared` memory. A memory node may keep its `input`.
+-- kernel that has run, and whether it `is_urgent`. An urgent one must not stay pending: it reads shared memory, which
+-- may change without notice, or keeps a large array alive while memory is short. A memory node may keep its `input`.
 --
 -- The value of a node never changes, though its form may: evaluating an operation turns it into a memory node, and
 -- opencl.runtime.hazards moves a memory node to a copy before its storage is written.
 local assignment = require "opencl.runtime.assignment"
 local check = require "opencl.check"
 local complex = require "opencl.runtime.complex"
-local core = require "opencl.core"
 local dtypes = require "opencl.runtime.dtypes"
 local operations = require "opencl.runtime.operations"
 local shapes = require "opencl.runtime.shapes"
@@ -64,7 +64,7 @@ function graph.evaluate(node)
   assignment.run(node.session, graph.memory(storage, node.dims, node.size, 0), node)
 
   node.kind, node.storage, node.offset = "memory", storage, 0
-  node.strides, node.operation, node.operands, node.reads_shared = nil, nil, nil, nil
+  node.strides, node.operation, node.operands, node.is_urgent = nil, nil, nil, nil
   if node.has_parents then storages.add_reader(storage, node) end
 end
 
@@ -74,7 +74,8 @@ local MAX_STEPS, MAX_VIEWS, MAX_VIEW_ARGUMENTS = 96, 16, 64
 -- An expression may keep one part in this many of the memory alive, if evaluating it would let go of some.
 local MEMORY_SHARE = 4
 local MIN_STORAGES_TO_FREE = 3
-local NEGLIGIBLE_BYTES = 1 << 16
+-- An expression is small beside an array that has this many times its elements.
+local SMALL_PART = 4
 
 -- An operation counts the `steps` and `views` of its expression, and the `bytes` that it keeps alive. It adds up those
 -- of its operands, and so counts a shared node once for each use. This counts exactly, and returns the number of
@@ -103,8 +104,7 @@ local function is_too_large(node)
 end
 
 local function holds_much_memory(node)
-  local _, limit = core.memory_use()
-  return node.bytes > (limit > 0 and limit or node.session.global_memory) // MEMORY_SHARE
+  return node.bytes > node.session.memory_limit // MEMORY_SHARE
 end
 
 local function largest_pending_operand(node)
@@ -133,7 +133,7 @@ end
 function graph.operation(session, operation, operands, dims, size)
   local node = { kind = "operation", session = session, dtype = operation.dtype, dims = dims, size = size,
     operation = operation, operands = operands, steps = 0, views = 0, bytes = 0,
-    has_parents = false, has_array = false, was_fused = false, reads_shared = false }
+    has_parents = false, has_array = false, was_fused = false, is_urgent = false }
 
   local steps, views, bytes = 1, 0, 0
   for i = 1, #operands do
@@ -141,12 +141,14 @@ function graph.operation(session, operation, operands, dims, size)
     local kind = operand.kind
     if kind == "operation" then
       operand.has_parents = true
-      if operand.reads_shared then node.reads_shared = true end
+      if operand.is_urgent then node.is_urgent = true end
       steps, views, bytes = steps + operand.steps, views + operand.views, bytes + operand.bytes
     elseif kind == "memory" then
       local storage = operand.storage
       storages.add_reader(storage, node)
-      if storage.is_shared then node.reads_shared = true end
+      if storage.is_shared or session.is_memory_short and size * SMALL_PART <= storage.count then
+        node.is_urgent = true
+      end
       views, bytes = views + 1, bytes + storage.bytes
     elseif kind == "position" then
       views = views + 1
@@ -156,7 +158,7 @@ function graph.operation(session, operation, operands, dims, size)
   end
 
   node.steps, node.views, node.bytes = steps, views, bytes
-  if is_too_large(node) or bytes >= NEGLIGIBLE_BYTES and holds_much_memory(node) then limit_size(node) end
+  if is_too_large(node) or holds_much_memory(node) then limit_size(node) end
   return node
 end
 

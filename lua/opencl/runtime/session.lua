@@ -23,6 +23,8 @@ sessions.USER_MARK = "user:"
 ---@field max_group_size integer
 ---@field local_memory integer In bytes.
 ---@field global_memory integer In bytes.
+---@field memory_limit integer The host's cap at the last allocation, or else the device's memory.
+---@field is_memory_short boolean Whether more than half of that was then in use.
 ---@field has_doubles boolean
 ---@field widest_real opencl.runtime.Dtype
 ---@field package build_options string
@@ -68,6 +70,8 @@ local function create(queue)
     max_group_size = math.min(device.max_work_group_size, device.max_work_item_sizes[1]),
     local_memory = device.local_mem_size,
     global_memory = device.global_mem_size,
+    memory_limit = device.global_mem_size,
+    is_memory_short = false,
     has_doubles = has_doubles,
     widest_real = has_doubles and dtypes.double or dtypes.float,
     build_options = build_options_for(device),
@@ -233,7 +237,12 @@ function Session:allocate(dtype, count)
   end
 
   self.since_step = self.since_step + charge
-  return core.pool_allocate(self.queue, dtype.type, count)
+  local buffer = core.pool_allocate(self.queue, dtype.type, count)
+
+  local used, cap = core.memory_use()
+  self.memory_limit = cap > 0 and math.min(cap, self.global_memory) or self.global_memory
+  self.is_memory_short = used > self.memory_limit // 2
+  return buffer
 end
 
 return sessions

@@ -33,7 +33,7 @@ local MISTAKES = {
   { "y = x[x]", "type", "integers or bool, not float" },
   { "x:broadcast_to { 2, 4 }:fill(0)", "value", "broadcast view" },
 
-  { "y = x & i", "type", "bitwise_and", "astype" },
+  { "y = x & 1", "type", "bitwise_and", "astype" },
   { "y = x + 'a'", "type", "string" },
   { "y = x:astype 'float4'", "type", "float4", "complex float" },
   { "i[1] = 2.5", "value", "2.5", "int" },

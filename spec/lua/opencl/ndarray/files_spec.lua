@@ -1,4 +1,5 @@
 local cl = require "opencl"
+local data = require "spec.support.data"
 local drivers = require "spec.support.drivers"
 local helpers = require "spec.support.ndarray"
 local nd = require "opencl.ndarray"
@@ -10,10 +11,7 @@ describe("numpy's files", function()
   local folder
   local function path(name) return folder.path .. "/" .. name end
 
-  local function python(source)
-    local result = support.run({ "/usr/bin/python3", "-c", "import numpy as np\n" .. source }, { cwd = folder.path })
-    assert.equal(0, result.status, result.stderr)
-  end
+  local function python(source) data.python(folder, source) end
 
   lazy_setup(function()
     folder = support.folder()

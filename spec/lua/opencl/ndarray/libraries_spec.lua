@@ -23,7 +23,7 @@ end)
 describe("fft", function()
   it("takes a length that is short, split or prime, and leaves nothing to complain of at exit", function()
     local result = run [[
-      for _, length in ipairs { 16, 105, 11 } do
+      for _, length in ipairs { 1024, 105, 11 } do
         local x = nd.zeros(length)
         x[4] = 1
         local spectrum = x:fft()

@@ -56,6 +56,12 @@ describe("arrays in a host with a cap on memory, and without io, os or debug,", 
       for i = 1, 40 do total = total + nd.full(COUNT, i) end
       for _, value in ipairs(total:slice(1, 2)) do assert(value == 820) end
 
+      -- The same goes for small parts of large arrays.
+      local parts = {}
+      for i = 1, 20 do parts[i] = nd.full(COUNT, i):slice(1, 2) + 1 end
+      assert(parts[1][1] == 2 and parts[20][1] == 21)
+      parts = nil
+
       local ok, err = pcall(nd.zeros, CAP // 4)
       assert(not ok and err.kind == "memory")
       assert(total[-1] == 820)

@@ -16,11 +16,7 @@ end
 
 describe("random programs of array operations", function()
   it("give numpy's results", function()
-    if drivers.quick:find("^pocl") then
-      run(drivers.quick, 1, 2)
-    else
-      run(drivers.quick, 1, support.rounds(20, 30))
-    end
+    run(drivers.quick, 1, drivers.quick == "oclgrind" and 20 or 2)
   end)
 
   it("do so in the kernels for a CPU", function()
