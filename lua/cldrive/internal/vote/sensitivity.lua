@@ -86,10 +86,21 @@ end
 
 local function sign_by_name(name) return core.digest(name):find("^[0-7]") and "+" or "-" end
 
+---Returns a read of an image that gives another color where OpenCL defines none: at coordinates that are not finite or
+---that no `int` holds, and where a linear filter meets a pixel that is not finite.
+local function with_other_color(name, list, has_linear_filter)
+  local call = ("%s(%s)"):format(name, table.concat(list, ","))
+  if name == "read_imagef" and has_linear_filter then
+    call = ("select((float4)(0.37f), %s, isfinite(%s))"):format(call, call)
+  end
+  return ("(any(!((%s) < 0x40000000 && (%s) > -0x40000000)) ? 37 : %s)"):format(list[3], list[3], call)
+end
+
 ---Returns a rewriting that changes a call's result only where OpenCL leaves it undefined, as for the minimum of a NaN.
 ---@param is_mirrored boolean Chooses between two such results.
 ---@param has_hard_inputs boolean Whether arguments may be outside of what an approximate function takes.
-local function with_other_undefined(is_mirrored, has_hard_inputs)
+---@param has_linear_filter boolean
+local function with_other_undefined(is_mirrored, has_hard_inputs, has_linear_filter)
   return function(name, arguments)
     local list = split_arguments(arguments)
     if (name == "min" or name == "max") and #list == 2 then
@@ -104,6 +115,8 @@ local function with_other_undefined(is_mirrored, has_hard_inputs)
       local form = is_mirrored and "((%s) * (%s) + (%s))" or "(((%s) << 8 >> 8) * ((%s) << 8 >> 8) + (%s))"
       return form:format(list[1], list[2], list[3] or "0")
     end
+
+    if name:find("^read_image") and #list == 3 then return with_other_color(name, list, has_linear_filter) end
 
     local target, rounding = name:match("^convert_(%l+%d*)(_?r?t?%l?)$")
     if target and not target:find("^[fdh]") and not is_mirrored then
@@ -193,6 +206,7 @@ end
 ---@field disputed cldrive.Disputed[]
 ---@field explained integer How many of them a variant has explained.
 ---@field plan cldrive.Plan
+---@field has_linear_filter boolean
 local Search = {}
 Search.__index = Search
 
@@ -242,10 +256,8 @@ function Search:try_rounding(reference, answer, kernel)
     if plan then self:run(reference, reference.voter.job.built, plan) end
   end
 
-  local is_linear = reference.voter.job.unbuilt.unit.text:find("CLK_FILTER_LINEAR", 1, true) ~= nil
-  for _, recipe in ipairs(self.plan.args) do is_linear = is_linear or (recipe.sampler or {}).filter == "linear" end
   for _, sign_of in ipairs { function() return "+" end, function() return "-" end, sign_by_name } do
-    self:try_source(reference, { rewrite = with_errors(sign_of, is_linear) })
+    self:try_source(reference, { rewrite = with_errors(sign_of, self.has_linear_filter) })
   end
 
   for _, side in ipairs { reference, answer } do
@@ -254,10 +266,49 @@ function Search:try_rounding(reference, answer, kernel)
   self:try_source(answer, { options = "-cl-fp32-correctly-rounded-divide-sqrt" })
 end
 
+---@param reference cldrive.Answer
+---@param answer cldrive.Answer
+---@param code string
+---@param facts { has_hard_inputs: boolean, uses_floats: boolean }
+function Search:try_undefined(reference, answer, code, facts)
+  for _, side in ipairs { reference, answer } do
+    for _, is_mirrored in ipairs { false, true } do
+      local rewrite = with_other_undefined(is_mirrored, facts.has_hard_inputs, self.has_linear_filter)
+      self:try_source(side, { rewrite = function(name, arguments)
+        -- A conversion between integers is defined for every value.
+        if not code:find(name, 1, true) or (name:find("^convert_") and not facts.uses_floats) then return nil end
+        return rewrite(name, arguments)
+      end })
+    end
+  end
+
+  -- With this mode, a read outside the image may give anything.
+  if not code:find("read_image") or not reference.voter.job.unbuilt.unit.text:find("CLK_ADDRESS_NONE") then return end
+  for _, mode in ipairs { "CLK_ADDRESS_CLAMP", "CLK_ADDRESS_CLAMP_TO_EDGE" } do
+    self:try_source(reference, { prelude = ("#undef CLK_ADDRESS_NONE\n#define CLK_ADDRESS_NONE %s\n"):format(mode) })
+  end
+end
+
+---Whether a kernel may read an image through a linear filter.
+---@param reference cldrive.Answer
+---@param code string
+local function may_filter_linearly(reference, code)
+  local text = reference.voter.job.unbuilt.unit.text
+  for _, recipe in ipairs(reference.record.plan.args) do
+    if recipe.sampler and recipe.sampler.filter == "linear" then return true end
+  end
+
+  -- A header may declare many samplers, of which the kernel uses only some.
+  local used = text:gsub("sampler_t%s+([%w_]+)%s*=[^;]*CLK_FILTER_LINEAR", function(name)
+    if not code:find("%f[%w_]" .. name .. "%f[^%w_]") then return "" end
+  end)
+  return used:find("CLK_FILTER_LINEAR", 1, true) ~= nil
+end
+
 ---Whether some code computes with floats.
 ---@param code string
 ---@return boolean
-function sensitivity.uses_floats(code)
+local function has_float_code(code)
   for _, word in ipairs(FLOAT_WORDS) do
     if code:find(word) then return true end
   end
@@ -273,9 +324,10 @@ end
 function sensitivity.explain(answer, reference, code, has_hard_inputs)
   local plan = reference.record.plan
   local kernel = reference.voter:kernel(plan.kernel) --[[@as cldrive.Kernel]]
-  local self = setmetatable({ disputed = disputed_elements(answer, reference), explained = 0, plan = plan }, Search)
+  local self = setmetatable({ disputed = disputed_elements(answer, reference), explained = 0, plan = plan,
+    has_linear_filter = may_filter_linearly(reference, code) }, Search)
 
-  local uses_floats = sensitivity.uses_floats(code)
+  local uses_floats = has_float_code(code)
   for _, parameter in ipairs(kernel.args) do
     for _, span in ipairs(parameter.type and recipes.spans(parameter.type) or {}) do
       uses_floats = uses_floats or STEPS[span.scalar] ~= nil
@@ -284,16 +336,7 @@ function sensitivity.explain(answer, reference, code, has_hard_inputs)
   if uses_floats then self:try_rounding(reference, answer, kernel) end
   if self:is_done() then return "rounding" end
 
-  for _, side in ipairs { reference, answer } do
-    for _, is_mirrored in ipairs { false, true } do
-      local rewrite = with_other_undefined(is_mirrored, has_hard_inputs)
-      self:try_source(side, { rewrite = function(name, arguments)
-        -- A conversion between integers is defined for every value.
-        if not code:find(name, 1, true) or (name:find("^convert_") and not uses_floats) then return nil end
-        return rewrite(name, arguments)
-      end })
-    end
-  end
+  self:try_undefined(reference, answer, code, { has_hard_inputs = has_hard_inputs, uses_floats = uses_floats })
   return self:is_done() and "undefined" or nil
 end
 
