@@ -7,7 +7,11 @@ source = { url = "file://clobj-0.2.0.tar.gz" }
 
 description = {
   summary = "Run any OpenCL kernel from Lua, a prompt or a shell command",
-  detailed = "The opencl and cldrive modules, and the clsh and cldrive commands.",
+  detailed = [[
+    The opencl, opencl.ndarray and cldrive modules, and the clsh and cldrive commands.
+    Three libraries are optional, and are loaded on first use: libzip for .npz files,
+    CLBlast for matmul and clFFT for fft. docs/installation.md lists the packages.
+  ]],
   license = "MIT",
   labels = { "opencl", "gpu" },
 }

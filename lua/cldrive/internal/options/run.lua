@@ -98,8 +98,8 @@ group("Inputs", {
     resume = "always", record = "never" },
 
   { name = "args", flags = "--arg", kind = "assignments", value = "NAME=VALUE",
-    help = "one argument: a number, a comma list, GENERATOR:COUNT (WxH for an image), @FILE (.npy, PNG or raw), "
-      .. "same:OTHER or null; an image may begin with its format, as in r/unorm_int8:rand:8x8",
+    help = "one argument: a number, a comma list, GENERATOR:COUNT (WxH for an image), same:OTHER, null or "
+      .. "@FILE (.npy, .npz, PNG or raw); an image may begin with its format, as in r/unorm_int8:rand:8x8",
     doc = "inputs of your own, by the parameter's name or position",
     resume = "elsewhere", record = "without_plan" },
 
