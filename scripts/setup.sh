@@ -17,7 +17,7 @@ is_found() { sh -c "$(probe "$1")" >/dev/null 2>&1; }
 variable() { probe "$1" | grep -oE 'CC|CXX|LUA_PACKAGE|LUA|LLVM_PREFIX' | head -n 1; }
 
 # An optional package is installed if apt has it. Without it, only its own feature is missing.
-is_optional() { [ "$1" = oclgrind ] || [ "$1" = clang-15 ]; }
+is_optional() { [ "$1" = oclgrind ] || [ "$1" = clang-15 ] || [ "$1" = cvise ]; }
 
 is_installed() { dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed; }
 is_available() { LC_ALL=C apt-cache policy "$1" | grep -q 'Candidate: [0-9]'; }
