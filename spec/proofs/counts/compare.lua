@@ -1,87 +1,106 @@
 -- usage: clsh spec/proofs/counts/compare.lua PLUGIN FOLDER FILE...
--- Runs each kernel of the files twice with default inputs: with counts on the default driver, and without them or any
--- optimization on Oclgrind, where the plugin adds up the bytes. It prints each disagreement, and then the figures.
--- The results stay in FOLDER, so that a run can be resumed.
+-- Runs each kernel of the files with counts on the default driver. One that passes runs again on Oclgrind, without
+-- counts or any optimization, where the plugin adds up its bytes. This prints each disagreement, and then the figures.
+-- Each file's results stay in FOLDER, so that a run can be resumed.
 local core = require "opencl.core"
-local drivers = require "spec.support.drivers"
+local engine = require "cldrive.internal.engine"
+local options = require "cldrive.internal.options"
+local sessions = require "cldrive.internal.engine.session"
 local support = require "spec.support"
 
 local plugin, folder = core.real_path(arg[1]), core.real_path(arg[2])
 
 local KEYS = { "global_read_bytes", "global_written_bytes", "local_read_bytes", "local_written_bytes" }
 local MIN_SHARE = 0.99
-local FILE_TIMEOUT_SECONDS = 3600
+-- This leaves out the kernels that would take Oclgrind long, whatever the machine's load.
+local MAX_ITERATIONS = 4096
 
 -- Contraction would change some values, and so the branches that depend on them.
 local exact = support.write(folder .. "/exact.h", "#pragma OPENCL FP_CONTRACT OFF\n")
+local log = folder .. "/bytes.log"
+local COMMON = { build_options = "-include " .. exact, timeout = 600 }
+local COUNTED = options.resolve(options.run, options.merge(COMMON, { counts = true, max_iterations = MAX_ITERATIONS }))
+local SIMULATED = options.resolve(options.run, options.merge(COMMON, { optimizations = false,
+  driver = ("%s/icd/oclgrind/oclgrind.icd,OCLGRIND_PLUGINS=%s,BYTES_LOG=%s"):format(support.build, plugin, log) }))
 
-local function by_kernel(path)
-  local found = {}
-  if not core.file_info(path) then return found end
-  for line in io.lines(path) do
-    local entry = core.json_decode(line)
-    if type(entry.kernel) == "string" then found[entry.kernel] = entry end
+local counted_session <close> = sessions.open(COUNTED)
+local simulated_session <close> = sessions.open(SIMULATED)
+
+local function bytes_of(counts)
+  local bytes = {}
+  for _, key in ipairs(KEYS) do bytes[key] = counts[key] end
+  return bytes
+end
+
+-- Returns a row for each kernel that builds. It has `ours` and `theirs` if both runs pass, and otherwise `outcome`.
+local function measure(file)
+  local counted = engine.build(counted_session, options.merge(COUNTED, { file = file }))
+  if counted.failure then return {} end
+
+  local rows, simulated = {}, nil
+  for position, kernel in ipairs(counted.kernels) do
+    local ours = engine.run(counted, kernel.name, COUNTED)
+    local row = { kernel = kernel.name, outcome = ours.outcome }
+    if ours.outcome == "PASS" then
+      simulated = simulated or engine.build(simulated_session, options.merge(SIMULATED, { file = file }))
+      os.remove(log)
+      row.outcome = engine.run(simulated, kernel.name, SIMULATED).outcome
+      if row.outcome == "PASS" then
+        row.ours, row.theirs = bytes_of(ours.counts), core.json_decode(support.read(log):match("[^\n]*"))
+      else
+        row.outcome = row.outcome .. " without counts"
+      end
+    end
+    rows[position] = row
   end
-  return found
+  return rows
 end
 
-local function batch(file, output, env, ...)
-  local result = support.run({ support.build .. "/bin/cldrive", "batch", file, "-j", "1", "--resume", "-o", output,
-    "--build-options=-include " .. exact, ... }, { env = env, timeout = FILE_TIMEOUT_SECONDS })
-  assert(result.status == 0, result.stderr)
-  return by_kernel(output)
-end
-
-local function differences(ours, theirs)
+local function differences(row)
   local parts = {}
   for _, key in ipairs(KEYS) do
-    if ours[key] ~= theirs[key] then table.insert(parts, ("%s %d, Oclgrind %d"):format(key, ours[key], theirs[key])) end
+    if row.ours[key] ~= row.theirs[key] then
+      table.insert(parts, ("%s %d, Oclgrind %d"):format(key, row.ours[key], row.theirs[key]))
+    end
   end
   return parts[1] and table.concat(parts, "; ")
 end
 
-local compared, moving, equal = 0, 0, 0
+local function moves_bytes(row)
+  for _, key in ipairs(KEYS) do
+    if row.theirs[key] > 0 then return true end
+  end
+  return false
+end
 
-local function compare_kernel(label, record, theirs)
-  if record.outcome ~= "PASS" then
-    print(("%s: not compared: %s: %s"):format(label, record.outcome, record.message:match("[^\n]*")))
+local figures = { kernels = 0, compared = 0, equal = 0, moving = 0, left_out = {} }
+
+local function add_row(label, row)
+  figures.kernels = figures.kernels + 1
+  if not row.ours then
+    figures.left_out[row.outcome] = (figures.left_out[row.outcome] or 0) + 1
     return
   end
 
-  compared = compared + 1
-  for _, key in ipairs(KEYS) do
-    if theirs[key] > 0 then
-      moving = moving + 1
-      break
-    end
-  end
-
-  local difference = differences(record.counts, theirs)
-  if difference then print(("%s: %s"):format(label, difference)) else equal = equal + 1 end
-end
-
-local function compare_file(file)
-  local label = file:match("[^/]*/[^/]*$")
-  local stem = folder .. "/" .. label:gsub("/", "-")
-  local env = drivers.with(drivers.on "oclgrind", { OCLGRIND_PLUGINS = plugin, BYTES_LOG = stem .. ".bytes.jsonl" })
-  local simulated = batch(file, stem .. ".oclgrind.jsonl", env, "--no-opts", "-t", "3")
-
-  local names = {}
-  for name, record in pairs(simulated) do
-    if record.outcome == "PASS" then table.insert(names, name) end
-  end
-  if not names[1] then return end
-  table.sort(names)
-
-  local bytes = by_kernel(env.BYTES_LOG)
-  local counted = batch(file, stem .. ".counted.jsonl", {}, "--counts", "--max-iterations", "1000000", "-t", "120")
-  for _, name in ipairs(names) do
-    if counted[name] then compare_kernel(label .. " " .. name, counted[name], bytes[name]) end
+  figures.compared = figures.compared + 1
+  if moves_bytes(row) then figures.moving = figures.moving + 1 end
+  local difference = differences(row)
+  if difference then
+    print(("%s %s: %s"):format(label, row.kernel, difference))
+    io.stdout:flush()
+  else
+    figures.equal = figures.equal + 1
   end
 end
 
-for position = 3, #arg do compare_file(arg[position]) end
+for position = 3, #arg do
+  local label = arg[position]:match("[^/]*/[^/]*$")
+  local path = ("%s/%s.json"):format(folder, label:gsub("/", "-"))
+  if not core.file_info(path) then core.write_file(path, core.json_encode(measure(arg[position]))) end
+  for _, row in ipairs(core.json_decode(support.read(path))) do add_row(label, row) end
+end
 
-print(("%d of %d kernels have Oclgrind's bytes; %d of them all move some in buffers or local memory.")
-  :format(equal, compared, moving))
-os.exit(compared > 0 and equal >= MIN_SHARE * compared)
+for outcome, count in pairs(figures.left_out) do print(("%d left out: %s"):format(count, outcome)) end
+print(("Of %d kernels, %d pass both runs, and %d of those use a buffer or local memory. %d have Oclgrind's bytes.")
+  :format(figures.kernels, figures.compared, figures.moving, figures.equal))
+os.exit(figures.compared > 0 and figures.equal >= MIN_SHARE * figures.compared, true)

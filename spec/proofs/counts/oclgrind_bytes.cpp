@@ -1,19 +1,12 @@
 // A plugin for Oclgrind. After each launch it appends a line of JSON, with the bytes that the
 // kernel moved, to the file that BYTES_LOG names.
 #include <oclgrind/Context.h>
-#include <oclgrind/KernelInvocation.h>
 #include <oclgrind/Memory.h>
 #include <oclgrind/Plugin.h>
 #include <oclgrind/WorkItem.h>
 
 #include <fstream>
 #include <string_view>
-
-// Oclgrind's own header for this class needs those of LLVM.
-class oclgrind::Kernel {
-public:
-  const std::string &getName() const;
-};
 
 // From the C interface of the LLVM that Oclgrind has loaded, whose headers need not be installed.
 extern "C" {
@@ -91,12 +84,11 @@ public:
     written.add(memory, size);
   }
 
-  void kernelEnd(const KernelInvocation *invocation) override {
+  void kernelEnd(const KernelInvocation *) override {
     std::ofstream(std::getenv("BYTES_LOG"), std::ios::app)
-        << R"({"kernel":")" << invocation->getKernel()->getName() << R"(","global_read_bytes":)"
-        << read.global << R"(,"global_written_bytes":)" << written.global
-        << R"(,"local_read_bytes":)" << read.local << R"(,"local_written_bytes":)" << written.local
-        << "}\n";
+        << R"({"global_read_bytes":)" << read.global << R"(,"global_written_bytes":)"
+        << written.global << R"(,"local_read_bytes":)" << read.local << R"(,"local_written_bytes":)"
+        << written.local << "}\n";
   }
 
 private:
