@@ -3,7 +3,7 @@
 #   make spec SPEC=spec/lib/kernel/kernel_spec.lua DRIVER=oclgrind   some of them, in one process
 
 # Rule files add to these two.
-TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas
+TEST_PACKAGES := $(BUILD_PACKAGES) lua-busted oclgrind clinfo python3-numpy python3-pandas lcov
 .PHONY: test test-quick test-programs spec spec-on-oclgrind spec-on-pocl parallel-spec $(BUILD)/icd/oclgrind
 test-programs: all $(BUILD)/icd/pocl $(BUILD)/icd/oclgrind
 
@@ -25,6 +25,7 @@ ANY_DRIVER_SPECS := spec/docs_spec.lua spec/examples_spec.lua spec/bindings/embe
   $(addprefix spec/lib/,program/macros_spec.lua program/signatures_spec.lua) \
   $(addprefix spec/lua/opencl/,elementwise ir primitives runtime/assignment_spec.lua writer) \
   spec/lua/cldrive/plan/pointers_spec.lua \
+  spec/lua/cldrive/explain/performance_spec.lua \
   $(addprefix spec/lua/clsh/,time_spec.lua tools_spec.lua)
 OCLGRIND_SPECS ?= $(DRIVER_SPECS) $(ANY_DRIVER_SPECS)
 
