@@ -20,8 +20,8 @@ APPLICATIONS ?= opencv ffmpeg pyopencl clblast clfft
 opencv_PACKAGES := python3-opencv
 ffmpeg_PACKAGES := ffmpeg
 pyopencl_PACKAGES := python3-pyopencl python3-mako
-clblast_PACKAGES := python3-pyopencl libclblast1
-clfft_PACKAGES := python3-pyopencl libclfft2
+clblast_PACKAGES := libclblast1
+clfft_PACKAGES := libclfft2
 
 # Intel's runtime does not load beside the system's older libstdc++ and TBB, which these applications bring.
 intel_PRELOAD = LD_PRELOAD=$(abspath $(INTEL))/lib/libstdc++.so.6:$(abspath $(INTEL))/lib/libtbb.so.12

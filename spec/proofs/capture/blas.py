@@ -1,16 +1,14 @@
-"""Calls routines of CLBlast, checks them against numpy, and prints checksums. PyOpenCL only makes the buffers."""
+"""Calls routines of CLBlast, checks them against numpy, and prints checksums."""
 import zlib
-from ctypes import CDLL, byref, c_float, c_size_t, c_void_p
+from ctypes import CDLL, byref, c_float, c_size_t
 
 import numpy as np
-import pyopencl as cl
-import pyopencl.array
+
+import host
 
 ROW_MAJOR, NO_TRANSPOSE, N = 101, 111, 32
 
 library = CDLL("libclblast.so.1")
-context = cl.create_some_context(interactive=False)
-queue = cl.CommandQueue(context)
 random = np.random.default_rng(1)
 x, y = random.random((2, N), dtype=np.float32)
 a, b = random.random((2, N, N), dtype=np.float32)
@@ -20,15 +18,15 @@ alive = []
 
 def on_device(values, *step):
     """The arguments for an array: its buffer, its offset, and any increment or leading dimension."""
-    alive.append(cl.array.to_device(queue, values))
-    return [c_void_p(alive[-1].data.int_ptr), c_size_t(0), *map(c_size_t, step)]
+    alive.append(host.Buffer(values))
+    return [alive[-1].handle, c_size_t(0), *map(c_size_t, step)]
 
 
 def call(name, expected, *arguments):
     """The routine's result must be in the array that was made last."""
-    status = getattr(library, "CLBlast" + name)(*arguments, byref(c_void_p(queue.int_ptr)), None)
+    status = getattr(library, "CLBlast" + name)(*arguments, byref(host.queue), None)
     assert status == 0, f"{name} failed with {status}"
-    result = alive[-1].get()
+    result = alive[-1].read()
     assert np.allclose(result, expected, rtol=1e-4), name
     print(name, zlib.crc32(result.tobytes()))
 

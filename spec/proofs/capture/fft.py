@@ -1,17 +1,15 @@
-"""Runs transforms of clFFT, checks them against numpy, and prints checksums. PyOpenCL only makes the buffers."""
+"""Runs transforms of clFFT, checks them against numpy, and prints checksums."""
 import zlib
-from ctypes import CDLL, byref, c_size_t, c_uint, c_void_p
+from ctypes import CDLL, byref, c_size_t, c_uint
 
 import numpy as np
-import pyopencl as cl
-import pyopencl.array
+
+import host
 
 FORWARD, BACKWARD = -1, 1
 
 library = CDLL("libclFFT.so.2")
-context = cl.create_some_context(interactive=False)
-queue = cl.CommandQueue(context)
-queues = byref(c_void_p(queue.int_ptr))
+queues = byref(host.queue)
 random = np.random.default_rng(1)
 
 
@@ -21,17 +19,17 @@ def call(name, *arguments):
 
 
 def transform(plan, direction, data):
-    call("EnqueueTransform", plan, direction, 1, queues, 0, None, None, byref(c_void_p(data.data.int_ptr)), None, None)
-    return data.get()
+    call("EnqueueTransform", plan, direction, 1, queues, 0, None, None, byref(data.handle), None, None)
+    return data.read()
 
 
 # The version that is asked for, and no flags for debugging.
 call("Setup", (c_uint * 6)(2, 12, 2))
 for shape in [(64,), (60,), (16, 32)]:
     signal = (random.random(shape) + 1j * random.random(shape)).astype(np.complex64)
-    data = cl.array.to_device(queue, signal)
+    data = host.Buffer(signal)
     plan = c_size_t()
-    call("CreateDefaultPlan", byref(plan), c_void_p(context.int_ptr), len(shape), (c_size_t * 3)(*reversed(shape)))
+    call("CreateDefaultPlan", byref(plan), host.context, len(shape), (c_size_t * 3)(*reversed(shape)))
     call("BakePlan", plan, 1, queues, None, None)
 
     spectrum = transform(plan, FORWARD, data)

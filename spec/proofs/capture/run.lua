@@ -4,7 +4,7 @@ local core = require "opencl.core"
 local support = require "spec.support"
 
 local HERE = "spec/proofs/capture/"
-local PYTHON = "/usr/bin/python3"
+local PYTHON = os.getenv("PYTHON") or "/usr/bin/python3"
 local APPLICATIONS = {
   opencv = { PYTHON, HERE .. "opencv.py" },
   ffmpeg = { HERE .. "ffmpeg.sh" },
@@ -14,7 +14,8 @@ local APPLICATIONS = {
 }
 
 -- The applications' own caches of binaries are off. clFFT has one only where CLFFT_CACHE_PATH is set.
-local ENVIRONMENT = { OPENCV_OPENCL_CACHE_ENABLE = 0, OPENCV_OPENCL_DEVICE = ":ALL:0", PYOPENCL_NO_CACHE = 1 }
+local ENVIRONMENT = { OPENCV_OPENCL_CACHE_ENABLE = 0, OPENCV_OPENCL_DEVICE = ":ALL:0", PYOPENCL_NO_CACHE = 1,
+  PYTHONDONTWRITEBYTECODE = 1 }
 local TARGET = 0.98
 local TIMEOUT_SECONDS = 3600
 
