@@ -58,6 +58,7 @@ static int open_module(lua_State *L, const char *name) {
 
 /* Any of these may be the first that a script requires. */
 int luaopen_opencl(lua_State *L) { return open_module(L, "opencl"); }
+int luaopen_opencl_assertions(lua_State *L) { return open_module(L, "opencl.assertions"); }
 int luaopen_opencl_clinfo(lua_State *L) { return open_module(L, "opencl.clinfo"); }
 int luaopen_opencl_ir(lua_State *L) { return open_module(L, "opencl.ir"); }
 int luaopen_opencl_ndarray(lua_State *L) { return open_module(L, "opencl.ndarray"); }

@@ -38,6 +38,11 @@ describe("an installation", function()
     assert.matches(prefix .. "/bin/../lib/libclobj.so.0", shell 'ldd "$P/bin/clsh"', 1, true)
   end)
 
+  it("has the layer, with which it captures an application", function()
+    assert.equal("y: [0 3]\nx: [0 1]\na: [2]\n", shell [[
+      cldrive capture -o cap -- cldrive "$P/share/doc/clobj/examples/saxpy.cl" -s 2 -g 2 -q && cldrive cap]])
+  end)
+
   it("has both modules for the stock interpreter", function()
     if embed.instrument:find("sanitize") then return pending("lua5.4 is not built with the sanitizer") end
     assert.equal("PASS\tArray\n", shell [[LUA_CPATH="$P/lib/lua/5.4/?.so" ${LUA:-lua5.4} -e '
@@ -47,8 +52,9 @@ describe("an installation", function()
 
   it("lets the stock interpreter require any public module first", function()
     if embed.instrument:find("sanitize") then return pending("lua5.4 is not built with the sanitizer") end
-    assert.equal(("table\n"):rep(8), shell [[
-      for m in opencl.clinfo opencl.ir opencl.writer cldrive.args cldrive.cgen cldrive.data cldrive.driver cldrive.env
+    assert.equal(("table\n"):rep(9), shell [[
+      for m in opencl.assertions opencl.clinfo opencl.ir opencl.writer \
+        cldrive.args cldrive.cgen cldrive.data cldrive.driver cldrive.env
       do LUA_CPATH="$P/lib/lua/5.4/?.so" ${LUA:-lua5.4} -e "print(type((require '$m')))"; done]])
   end)
 

@@ -29,6 +29,8 @@ local function assert_runs_kernels(shell, prefix)
   assert.equal("[2 4]\n", shell(set_up .. '"$P/bin/clsh" twice.lua'))
   assert.equal("[2 4]\n", shell(set_up .. "lua5.4 twice.lua"))
   assert.equal("PASS\n", shell(set_up .. [[lua5.4 -e 'print(require "cldrive".run { file = "twice.cl" }.outcome)']]))
+  assert.matches("^%[2 4%]\n.*wrote 1 record",
+    shell(set_up .. 'rm -rf cap; "$P/bin/cldrive" capture -o cap -- lua5.4 twice.lua 2>&1'))
 end
 
 describe("the tarball", function()

@@ -31,6 +31,7 @@ void clobj_lua_set_worker(lua_State *L, const char *path);
 
 /* For the stock interpreter's `require`. Unless there is a print hook, they set the one above. */
 int luaopen_opencl(lua_State *L);
+int luaopen_opencl_assertions(lua_State *L);
 int luaopen_opencl_clinfo(lua_State *L);
 int luaopen_opencl_ir(lua_State *L);
 int luaopen_opencl_ndarray(lua_State *L);
