@@ -14,6 +14,7 @@ SPEC ?= spec
 # The specs that call the driver in their own process. They run on every driver, and are safe on a GPU.
 DRIVER_SPECS := $(addprefix spec/lib/,checks core discovery/device_spec.lua info kernel object program tracking) \
   $(addprefix spec/lua/opencl/,error_spec.lua elementwise ir primitives runtime/assignment_spec.lua writer) \
+  $(addprefix spec/lua/opencl/ndarray/,functions_spec.lua fusion_spec.lua lending_spec.lua libraries_spec.lua) \
   spec/bindings/object spec/examples_spec.lua
 # The specs of single runs of cldrive, which also run on Intel's runtime and on rusticl.
 COMMAND_SPECS := $(addprefix spec/lua/cldrive/,capture command driver engine options/options_spec.lua record replay) \
@@ -23,7 +24,7 @@ COMMAND_SPECS := $(addprefix spec/lua/cldrive/,capture command driver engine opt
 ANY_DRIVER_SPECS := spec/docs_spec.lua spec/examples_spec.lua spec/bindings/embed/states_spec.lua \
   $(addprefix spec/lib/checks/,barriers_spec.lua counts_spec.lua planted_spec.lua races_spec.lua) \
   $(addprefix spec/lib/,program/macros_spec.lua program/signatures_spec.lua) \
-  $(addprefix spec/lua/opencl/,elementwise ir primitives runtime/assignment_spec.lua writer) \
+  $(addprefix spec/lua/opencl/,elementwise ir ndarray primitives runtime/assignment_spec.lua writer) \
   spec/lua/cldrive/plan/pointers_spec.lua \
   spec/lua/cldrive/explain/performance_spec.lua \
   $(addprefix spec/lua/clsh/,time_spec.lua tools_spec.lua)
