@@ -148,7 +148,7 @@ clobj_status clobj_plan_shadow(const clobj_kernel_layout *layout, const clobj_ex
 
   *bytes = self.words * sizeof(uint64_t);
   if (*bytes > facts->max_allocation)
-    return CLOBJ_FAIL(error, CLOBJ_ERROR_MEMORY,
+    return CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
                       "finding races in kernel %s needs %zu MiB, but the device allocates at most "
                       "%llu MiB at once; use smaller buffers",
                       layout->kernel->name, *bytes >> 20,

@@ -45,28 +45,43 @@ static clobj_status check_built(const clobj_kernel *kernel, const clobj_device *
                          clobj_device_facts_of(device)->name);
 }
 
-/* POCL aborts if a kernel needs more local memory than the device has. */
-static clobj_status check_local_memory(const clobj_kernel *kernel, const clobj_device *device,
+static clobj_status query_local_memory(const clobj_kernel *kernel, cl_kernel handle,
+                                       const clobj_device *device, cl_ulong *needed,
                                        clobj_error *error) {
-  /* The checked kernel needs a little more than the plain one. */
-  cl_kernel handle = kernel->checked_handle ? kernel->checked_handle : clobj_handle(kernel);
-  cl_ulong needed;
-  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, &needed, handle, clobj_handle(device),
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, needed, handle, clobj_handle(device),
                         CL_KERNEL_LOCAL_MEM_SIZE));
 
   /* The driver's answer should include the arguments' local memory, but that is not relied on. */
   cl_ulong in_arguments = 0;
   for (size_t i = 0; i < kernel->interface.signature.count; i++)
     in_arguments += kernel->slots[i].local_bytes;
-  if (in_arguments > needed)
-    needed = in_arguments;
+  if (in_arguments > *needed)
+    *needed = in_arguments;
+  return CLOBJ_OK;
+}
 
-  cl_ulong offered = clobj_device_facts_of(device)->local_memory;
-  if (needed <= offered)
+/* POCL aborts if a kernel needs more local memory than the device has. */
+static clobj_status check_local_memory(const clobj_kernel *kernel, const clobj_device *device,
+                                       clobj_error *error) {
+  cl_ulong needed, offered = clobj_device_facts_of(device)->local_memory;
+  CLOBJ_TRY(query_local_memory(kernel, clobj_handle(kernel), device, &needed, error));
+  if (needed > offered)
+    return BAD_SIZE(CL_OUT_OF_RESOURCES,
+                    "kernel %s needs %llu bytes of local memory, but the device has %llu",
+                    kernel->name, (unsigned long long)needed, (unsigned long long)offered);
+  if (!kernel->checked_handle)
     return CLOBJ_OK;
-  return BAD_SIZE(CL_OUT_OF_RESOURCES,
-                  "kernel %s needs %llu bytes of local memory, but the device has %llu",
-                  kernel->name, (unsigned long long)needed, (unsigned long long)offered);
+
+  cl_ulong with_checks;
+  CLOBJ_TRY(query_local_memory(kernel, kernel->checked_handle, device, &with_checks, error));
+  if (with_checks > offered)
+    return CLOBJ_FAIL_CODE(
+        error, CLOBJ_ERROR_UNSUPPORTED, CL_OUT_OF_RESOURCES,
+        "kernel %s cannot be checked, since it leaves %llu bytes of local memory "
+        "free and the checks need %llu; give it less, or build it without checks",
+        kernel->name, (unsigned long long)(offered - needed),
+        (unsigned long long)(with_checks - needed));
+  return CLOBJ_OK;
 }
 
 /* Checks that the kernel can run on the device, and reads its limits there. This is repeated only

@@ -211,6 +211,14 @@ describe("a checked program", function()
     end, "cannot be checked", "k.cl:2: an array in a packed struct")
   end)
 
+  it("says that the checks are what does not fit, where a kernel fills the local memory", function()
+    if support.driver ~= "oclgrind" then return pending "other drivers round local memory, or reserve some" end
+    local fill = build("kernel void fill(global int *a, local int *t) { t[0] = 1; barrier(0); a[0] = t[0]; }").fill
+    local all = cl.local_memory(fixture.device.local_mem_size)
+    support.raises("unsupported", function() fill(queue, 1, (guarded_ints()), all) end,
+      "it leaves 0 bytes of local memory free and the checks need")
+  end)
+
   it("may have kernels that call kernels, and pragmas that must come first", function()
     local program = build([[kernel void f(global int *a, int n);
       kernel void g(global int *a) { f(a + 1, 7); }
