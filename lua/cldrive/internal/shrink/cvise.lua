@@ -47,20 +47,30 @@ cvise.STAGES = {
   { "clex define", "clang callexpr-to-value simplify-if simplify-comma-expr return-void simple-inliner",
     "balanced curly-only", "clang copy-propagation remove-unused-field replace-simple-typedef",
     "balanced parens-to-zero", "clang remove-unused-function", "clangbinarysearch remove-unused-var", "lines 10" },
-  { "clex rm-toks-5 rm-toks-4 rm-toks-3 rm-toks-2 rm-toks-1 rm-toks-6", "balanced parens-only" },
+  { "clex rm-toks-2 rm-toks-3 rm-toks-4 rm-toks-5 rm-toks-6 rm-toks-1", "balanced parens-only" },
 }
 
 ---The passes that lay the result out for a reader.
 ---@type cldrive.Passes
 cvise.LAYOUT = { "clang combine-local-var", "indent final" }
 
+-- Each pass costs C-Vise several processes, so these are left out unless the source has their pattern.
+local NEEDS = { comments = "/[/*]", unifdef = "#", define = "#", ternary = "%?", curly3 = "=%s*{",
+  ["simplify-if"] = "%f[%w]if%f[%W]", ["return-void"] = "return", ["remove-unused-field"] = "struct",
+  ["replace-simple-typedef"] = "typedef" }
+
 ---@param passes cldrive.Passes
-local function passes_json(passes)
+---@param text string
+local function passes_json(passes, text)
   local list = {}
+  local function add(pass, argument)
+    if text:find(NEEDS[pass] or NEEDS[argument] or "") then table.insert(list, { pass = pass, arg = argument }) end
+  end
+
   for _, entry in ipairs(passes) do
     local pass, arguments = entry:match("^(%S+)(.*)")
-    if arguments == "" then table.insert(list, { pass = pass }) end
-    for argument in arguments:gmatch("%S+") do table.insert(list, { pass = pass, arg = argument }) end
+    if arguments == "" then add(pass) end
+    for argument in arguments:gmatch("%S+") do add(pass, argument) end
   end
   return ('{"first": %s, "main": [], "last": []}'):format(core.json_encode(list))
 end
@@ -127,7 +137,7 @@ function cvise.reduce(text, passes, is_interesting, on_tick)
 
   core.make_folder(work .. "/clc")
   core.write_file(work .. "/clc/clc.h", clc_header())
-  core.write_file(work .. "/passes.json", passes_json(passes))
+  core.write_file(work .. "/passes.json", passes_json(passes, text))
   core.write_file(work .. "/test.sh", TEST)
   core.write_file(work .. "/" .. FILE, as_utf8(text))
   shell:write("start\n")

@@ -31,6 +31,8 @@ local shrink = {}
 local DEFAULT_TIMEOUT_SECONDS = 30
 -- How often the progress is shown on a terminal, and how often in a log.
 local REDRAW_SECONDS, LOG_SECONDS = 0.2, 10
+-- The share of the tokens that a stage must remove to be worth a repetition.
+local MUCH_REMOVED = 0.25
 local ERASE_LINE = "\r\27[K"
 
 local function run_row(name, help) return options.merge(options.find(options.run, name), { help = help }) end
@@ -140,17 +142,18 @@ function Shrinking:run_passes(passes)
   return text
 end
 
----Runs the stages in turn, and begins again with the first after a later one has helped.
+---Runs the first stage that may still help, until there is none. What one stage removes may let any other remove more,
+---but a later stage repeats itself only if it has removed much.
 function Shrinking:reduce_source()
-  local stage = 1
+  local is_done, stage = {}, 1
   while cvise.STAGES[stage] and not self:is_out_of_time() do
     local size = self.size
     self:run_passes(cvise.STAGES[stage])
-    if stage > 1 and self.size < size then
-      stage = 1
-    else
-      stage = stage + 1
-    end
+    if self.size < size then is_done = {} end
+    is_done[stage] = stage == 1 or self.size > (1 - MUCH_REMOVED) * size
+
+    stage = 1
+    while is_done[stage] do stage = stage + 1 end
   end
 end
 

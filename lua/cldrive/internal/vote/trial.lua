@@ -120,6 +120,15 @@ function Trial:has_same_parameters(voter)
   return true
 end
 
+---Whether a voter is a simulator for which it is not worth waiting long, as two real devices can vote without it.
+function Trial:can_spare(voter)
+  local real_devices = 0
+  for _, other in ipairs(self.voters) do
+    if other:kernel(self.kernel.name) and not other:is_simulator() then real_devices = real_devices + 1 end
+  end
+  return voter:is_simulator() and real_devices >= 2
+end
+
 ---Runs the plan on one voter.
 ---@return cldrive.Answer
 function Trial:ask(position)
@@ -127,6 +136,7 @@ function Trial:ask(position)
   if self.first and self.first.answers[position].vote == "abstains" then return abstention end
   if voter.job.built.failure then return voter:failed_answer(self.plan.kernel, self.plan) end
   if not self:has_same_parameters(voter) then return abstention end
+  if self.fault_finder.is_too_slow[self.kernel.name] and self:can_spare(voter) then return abstention end
 
   -- A faulty kernel still shows whether the compiler crashes, where that is safe to find out.
   if not voter:is_contained() then self:check() end
@@ -136,9 +146,11 @@ function Trial:ask(position)
   end
 
   local answer = voter:run(self.plan, self:limit(position))
-  if answer.vote == "agrees" or not self.first or self:check().fault then return answer end
-  if answer.vote ~= "timeout" then return answer end
+  if answer.vote == "agrees" or not self.first then return answer end
+  if answer.vote == "timeout" and self:can_spare(voter) then return abstention end
+  if self:check().fault or answer.vote ~= "timeout" then return answer end
 
+  -- A later trial's limit is short, so only a run with the whole timeout can show a hang.
   if self.checked.method then return voter:run(self.plan) end
   self.checked.fault = { reason = "timeout", message = answer.record.message }
   return answer
