@@ -18,13 +18,23 @@ local function escape(text)
   return (escaped:sub(1, -3):gsub("|", "\\|"))
 end
 
+---The anchor of a topic's heading. Where a class differs from a module only in case, its heading is the second.
+---@param topic clsh.Topic
+---@return string
+local function anchor_of(topic)
+  local anchor = topic.name:lower():gsub("%.", "")
+  local namesake = api.topics()[topic.name:lower()]
+  if namesake and namesake ~= topic and namesake.module then return anchor .. "-1" end
+  return anchor
+end
+
 ---A type as Markdown, in which the name of each documented class is a link.
 ---@param type string?
 ---@return string
 local function linked(type)
   local text = (type or ""):gsub("[<|%[]", "\\%0"):gsub("%a[%w_.]*", function(name)
     local topic = api.topics()[name]
-    return topic and ("[%s](#%s)"):format(name, (topic.name:lower():gsub("%.", "")))
+    return topic and ("[%s](#%s)"):format(name, anchor_of(topic))
   end)
   return text
 end

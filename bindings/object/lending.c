@@ -37,6 +37,16 @@ bool bind_lend(lua_State *L, int index, bind_access access, int queue) {
   return true;
 }
 
+void bind_lend_to_kernel(lua_State *L, int index, clobj_kernel *kernel) {
+  if (!bind_lend(L, index, BIND_ARGUMENT, 0))
+    return;
+  if (clobj_context_of(bind_check(L, index, CLOBJ_CLASS_BUFFER)) != clobj_context_of(kernel))
+    bind_fail(L, CLOBJ_ERROR_VALUE,
+              "this ndarray belongs to another context than the kernel; build the program in "
+              "x.context, or make the array with the option queue");
+  clobj_kernel_mark(kernel);
+}
+
 static bind_access access_of(const clobj_parameter *parameter, const clobj_queue *queue) {
   if (!queue)
     return BIND_KEEPS;

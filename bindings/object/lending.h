@@ -18,6 +18,8 @@ typedef enum bind_access {
 /* If the value at `index` is an ndarray, this replaces it with its Buffer and returns true. `queue`
  * is the stack index of the command's queue, or 0. */
 bool bind_lend(lua_State *L, int index, bind_access access, int queue);
+/* The same for a value that is to be an argument of that kernel. */
+void bind_lend_to_kernel(lua_State *L, int index, clobj_kernel *kernel);
 /* Prepares the ndarrays among a kernel's arguments for a launch on `queue`. NULL stands for
  * launches by the host, which may come at any time. */
 void bind_lend_arguments(lua_State *L, const clobj_kernel *kernel, clobj_queue *queue);

@@ -119,8 +119,7 @@ static void set_any(lua_State *L, clobj_kernel *kernel, size_t index, int value,
   if (lua_istable(L, value)) {
     lua_pushvalue(L, value);
     value = lua_gettop(L);
-    if (bind_lend(L, value, BIND_ARGUMENT, 0))
-      clobj_kernel_mark(kernel);
+    bind_lend_to_kernel(L, value, kernel);
   }
 
   const clobj_type *type;

@@ -193,6 +193,17 @@ function array.upload(session, dtype, dims, elements)
   return x
 end
 
+---As `array.upload`, for elements that are then to be converted to the type `wanted`. Doubles that the device cannot
+---hold are converted on the host.
+---@param wanted? opencl.runtime.Dtype
+function array.upload_for(session, dtype, dims, elements, wanted)
+  if not wanted or session:nearest_type(dtype) == dtype then return array.upload(session, dtype, dims, elements) end
+
+  local numbers = elements:as("double"):totable()
+  if not dtype.part then return array.upload(session, wanted, dims, tables.pack(wanted, numbers)) end
+  return array.upload(session, dtypes.cfloat, dims, tables.pack(dtypes.float, numbers):as(dtypes.cfloat.type))
+end
+
 ---The element at an offset in the array's storage, as a Lua value.
 function array.read(x, offset)
   local storage = array.storage(x)

@@ -68,18 +68,13 @@ end
 
 local function from_host_array(host_array, session, dtype)
   local held, lanes, room = describe_memory(host_array, dtype)
-  if held == dtypes.double and dtype and not session.has_doubles then
-    return array.upload(session, dtype, lanes and { #host_array, lanes } or { #host_array },
-      tables.pack(dtype, select(2, tables.flatten(host_array:totable()))))
-  end
-
   local flat = host_array:as(held.type)
-  return converted(with_lanes(array.upload(session, held, { #flat }, flat), lanes, room), dtype)
+  return converted(with_lanes(array.upload_for(session, held, { #flat }, flat, dtype), lanes, room), dtype)
 end
 
 local function from_array(x, session, dtype)
   if x.session.context == session.context then return array.copy(converted(array.from(x, session), dtype)) end
-  return converted(array.upload(session, x.dtype, x.dims, array.download(x)), dtype)
+  return converted(array.upload_for(session, x.dtype, x.dims, array.download(x), dtype), dtype)
 end
 
 ---@class opencl.ArrayOptions: opencl.CreateOptions

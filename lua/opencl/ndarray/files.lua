@@ -18,8 +18,9 @@ local function load_one(path, name, options)
   end
 
   local dtype = dtypes.get(content.type)
-  local x = array.upload(session, dtype, array.check_dims(shape), content:as(dtype.type))
-  return wanted and wanted ~= dtype and elements.astype(x, wanted) or x
+  local x = array.upload_for(session, dtype, array.check_dims(shape), content:as(dtype.type), wanted)
+  if wanted and wanted ~= x.dtype then return elements.astype(x, wanted) end
+  return x
 end
 
 ---Reads a .npy file as an array, or a .npz file as a table of arrays by their names.

@@ -267,8 +267,17 @@ local function align_for_dot(x, y)
   return x:reshape(dims), y, #dims - 1
 end
 
+-- From this many multiplications on, a sum of products is far slower than CLBlast, and its partial sums get large.
+local MIN_LARGE_PRODUCT = 1 << 24
+
+local function is_large_product(x, y, dtype)
+  if #x.dims ~= 2 or #y.dims ~= 2 or dtypes.inexact(dtype) ~= dtype then return false end
+  return x.size * 1.0 * y.dims[2] >= MIN_LARGE_PRODUCT
+end
+
 ---The sum of the products of two arrays' elements, with none conjugated. With an axis, the arrays broadcast and are
 ---summed along it. Without one it is numpy's `dot`: a number for two vectors, and a matrix product for matrices.
+---That is left to `matmul` if they are real or complex, and need at least 2^24 multiplications.
 ---@param x opencl.NDArray
 ---@param y opencl.NDArray
 ---@param options? opencl.ndarray.SumOptions The type is by default that of `x * y`.
@@ -279,6 +288,10 @@ function nd.dot(x, y, options)
   local session = x.session
   local dtype = session:nearest_type(dtypes.promote(x.dtype, y.dtype))
   if options.type then dtype = session:check_type(dtypes.get(options.type)) end
+
+  if is_large_product(x, y, dtype) and not options.axis and not options.keepdims then
+    return cast(x, dtype):matmul(cast(y, dtype))
+  end
 
   local are_equal_vectors = #x.dims == 1 and #y.dims == 1 and x.size == y.size
   if not options.axis and not are_equal_vectors then

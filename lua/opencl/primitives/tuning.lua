@@ -79,9 +79,6 @@ function tuning.defines(macros)
   return table.concat(lines)
 end
 
--- For each kernel, the most work-items that the device allows in its groups.
-local group_limits = setmetatable({}, { __mode = "k" })
-
 -- How a program's key begins, by shape and size of group. Turning those into text at each call would be slow.
 local KEY_STARTS = memo(function(uses_groups)
   return memo(function(group) return ("%s %d "):format(uses_groups and "GPU" or "CPU", group) end)
@@ -96,14 +93,9 @@ end)
 function tuning.kernel(session, name, key, group, write, ...)
   local start = KEY_STARTS[tuning.of(session).uses_groups][group]
   local kernel = session:kernels(start .. name .. " " .. key, write, group, ...)[name]
-  local limit = group_limits[kernel]
-  if not limit then
-    limit = math.max(kernel:work_group_size(session.device), 1)
-    group_limits[kernel] = limit
-  end
-
-  if limit >= group then return kernel, group end
-  return tuning.kernel(session, name, key, tuning.power_of_two_within(limit), write, ...)
+  local allowed = session:group_size(kernel, group)
+  if allowed == group then return kernel, group end
+  return tuning.kernel(session, name, key, allowed, write, ...)
 end
 
 ---Launches at least `count` work-items, in groups of `group`. The other arguments are as for `session:launch`.

@@ -146,8 +146,7 @@ function assignment.prepare(session, target, node, is_in_place)
     return kernel, divide_up(input.size, run), 1, input, run
   end
 
-  local group_size = GPU_GROUP_SIZE
-  while group_size > session.max_group_size do group_size = group_size // 2 end
+  local group_size = session:group_size(kernel, GPU_GROUP_SIZE)
   if template == GPU_TILES_KERNEL then
     local tiles, step = plan_tiles(input, group_size)
     return kernel, tiles * group_size, group_size, input, step

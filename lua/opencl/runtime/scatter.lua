@@ -56,7 +56,7 @@ end
 
 local function launch(kernel, input, ...)
   local session = input.session
-  local group_size = math.min(GROUP_SIZE, session.max_group_size)
+  local group_size = session:group_size(kernel, GROUP_SIZE)
   session:launch(kernel, (input.size + group_size - 1) // group_size * group_size, group_size, input, ...)
 end
 

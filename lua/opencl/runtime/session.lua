@@ -149,6 +149,21 @@ function Session:kernels(key, make_source, ...)
   return by_device[self.device]
 end
 
+-- For each kernel, the most work-items that its device allows in a group.
+local group_limits = setmetatable({}, { __mode = "k" })
+
+---The size of a kernel's work-groups: `wanted`, which is a power of two, or the largest one that the device allows.
+function Session:group_size(kernel, wanted)
+  local limit = group_limits[kernel]
+  if not limit then
+    limit = math.max(math.min(kernel:work_group_size(self.device), self.max_group_size), 1)
+    group_limits[kernel] = limit
+  end
+
+  while wanted > limit do wanted = wanted // 2 end
+  return wanted
+end
+
 local NO_EVENT = { event = false }
 
 ---Keeps the next command after the earlier ones, also on a queue that is out of order.

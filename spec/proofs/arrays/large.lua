@@ -34,12 +34,23 @@ x[nd.array({ COUNT }, { type = "long" })] = 7
 expect("an element assigned through an index array", x[-1], 7)
 
 -- From here on each result is as large as the array, so the unused ones are freed in between.
-x:fill(1)
+x = nd.ones(COUNT, { type = "uchar" })
+nd.free_memory()
+expect("a new array of ones", x:sum(), COUNT)
+expect("random numbers", nd.randint(1, 3, COUNT, { type = "uchar" }):slice(-1000):mean() // 1, 1)
+nd.free_memory()
 expect("a running sum", x:cumsum { type = "uchar" }[-1], COUNT & 255)
 nd.free_memory()
 expect("a histogram", x:histogram { bins = 2, range = { 0, 2 } }[2], COUNT)
 
-x[1], x[-1] = 2, 0
+do
+  local pending = x + 1
+  x[1], x[-1] = 2, 0
+  expect("an expression from before a write", pending:min(), 2)
+end
+nd.free_memory()
+expect("a copy on the host", x:get()[COUNT - 1], 1)
+
 local sorted = x:sort()
 expect("the ends of a sorted array", sorted[1] .. sorted[2] .. sorted[-2] .. sorted[-1], "0112")
 expect("searchsorted", sorted:searchsorted(2), COUNT)

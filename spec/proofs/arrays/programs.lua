@@ -4,6 +4,8 @@
 local cl = require "opencl"
 local nd = require "opencl.ndarray"
 
+io.stdout:setvbuf("line")
+
 local DEFAULT_LONGEST_AXIS = 70001
 local first_seed, count = assert(math.tointeger(arg[1])), assert(math.tointeger(arg[2]))
 local longest_axis = assert(math.tointeger(arg[3] or DEFAULT_LONGEST_AXIS))

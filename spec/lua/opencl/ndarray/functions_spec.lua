@@ -62,6 +62,11 @@ describe("opencl.ndarray", function()
     holds({ 44 }, ints { 300 }:astype("uchar"))
   end)
 
+  it_builds_many("converts the host's doubles on request, also where the device has none", function()
+    holds({ { 0.5, 2, 3 } }, nd.array(cl.array("double3", { { 0.5, 2, 3 } }), { type = "float" }))
+    assert.equal(nd.complex(0.5, 2), nd.array(cl.array("double2", { { 0.5, 2 } }), { type = "complex float" })[1])
+  end)
+
   it_builds_many("has OpenCL C's built-ins", function()
     local x = nd.array { 1, 8 }
     holds({ 3, 66 }, nd.fma(x, x, 2))

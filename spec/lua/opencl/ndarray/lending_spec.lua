@@ -32,7 +32,7 @@ describe("an ndarray as a kernel's argument", function()
   it("must have the parameter's type, and the queue's context", function()
     raises("type", function() saxpy(queue, 1, nd.zeros(1, { type = "int" }), nd.zeros(1), 1) end, "float", "int")
     local foreign = nd.zeros(1, { queue = cl.create_context(fixture.device):create_command_queue() })
-    assert.has_error(function() saxpy(queue, 1, foreign, nd.zeros(1), 1) end)
+    raises("value", function() saxpy(queue, 1, foreign, nd.zeros(1), 1) end, "another context", "the option queue")
     raises("value", function() return nd.zeros(1) + foreign end, "different contexts")
   end)
 

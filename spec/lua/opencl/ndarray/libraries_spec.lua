@@ -38,13 +38,16 @@ describe("fft", function()
 end)
 
 describe("without its library,", function()
-  it("each feature says what to install, and the others work", function()
+  it("each feature says what to install", function()
     local result = run([[
       local x = nd.ones { 2, 2 }
-      for _, action in ipairs { x.matmul, function() x:fft() end, function() nd.savez("/nowhere/x.npz", x) end } do
-        local _, err = pcall(action, x, x)
+      local function try(...)
+        local _, err = pcall(...)
         print(err.kind, err.message:match("on Debian, ([%w-]+)"))
-      end]], { CLOBJ_CLBLAST = "/nowhere", CLOBJ_CLFFT = "/nowhere", CLOBJ_LIBZIP = "/nowhere" })
+      end
+      try(nd.dot, nd.empty { 256, 256 }, nd.empty { 256, 256 })
+      try(nd.fft, x)
+      try(nd.savez, "/nowhere/x.npz", x)]], { CLOBJ_CLBLAST = "/nowhere", CLOBJ_CLFFT = "/nowhere", CLOBJ_LIBZIP = "/nowhere" })
     assert.equal("unsupported\tlibclblast-dev\nunsupported\tlibclfft-dev\nunsupported\tlibzip-dev\n", result.stdout)
   end)
 end)
