@@ -44,13 +44,13 @@ static clobj_status explain_refusal(const build_call *call, clobj_error *error) 
 
 static const char *added_options(const clobj_program *program, const clobj_checked_build *build) {
   const clobj_device_facts *facts = clobj_device_facts_of(program->child.device);
+  /* Intel's compiler spends its time on optimizing, and POCL's on the inlined checks. */
+  if (build->quick_compile && (facts->type & CL_DEVICE_TYPE_CPU))
+    return " -cl-opt-disable -DCLOBJ_QUICK_COMPILE";
+
   /* Oclgrind cannot run some of what its optimizer makes of the checks. */
   if (facts->simulator)
     return " -cl-opt-disable";
-
-  /* Intel's compiler spends its time on optimizing, and POCL's on the inlined checks. */
-  if (build->quick_compile && facts->type & CL_DEVICE_TYPE_CPU)
-    return " -cl-opt-disable -DCLOBJ_QUICK_COMPILE";
   return "";
 }
 

@@ -1,7 +1,12 @@
 /* Ending loops: at the limit on iterations, after a fault, and when the host asks for it. */
 
-/* A loop looks at the report once in this many iterations. */
+/* A loop looks at the report once in this many iterations. Code that is not optimized has
+ * no speed to lose, and a search needs low limits. */
+#ifdef CLOBJ_QUICK_COMPILE
+#define CLOBJ_POLL_INTERVAL 64
+#else
 #define CLOBJ_POLL_INTERVAL 4096
+#endif
 /* A loop that has a barrier must end for the whole group at once. If a work-item goes on for this
  * many iterations without reaching the barrier, it leaves alone. */
 #define CLOBJ_GRACE_ITERATIONS 65536
