@@ -115,7 +115,8 @@ static total_t locate(value_t value, long position) {
 ---`total_t`, `fetch(i, k)`, `OUTPUT_PARAMETERS` and `store(i, total)`.
 ---@param operator opencl.primitives.Operator
 ---@param has_positions? boolean Whether the input has a second node, with the positions.
-function operators.prelude(operator, input, has_positions)
+---@param batch? integer As for `input:source`.
+function operators.prelude(operator, input, has_positions, batch)
   local access = PLAIN_ACCESS
   if operator.has_position then access = LOCATED_ACCESS:format(has_positions and "input2(i)" or "(k) + 1") end
 
@@ -123,7 +124,7 @@ function operators.prelude(operator, input, has_positions)
     STORED = operator.dtype.stored,
     ["STORE_VALUE(i, value)"] = dtypes.store(operator.dtype, "output", "(i)", "(value)"),
   }
-  return input:source() .. operator.source .. storing .. access
+  return input:source(batch) .. operator.source .. storing .. access
 end
 
 ---The bytes of a `total_t`.

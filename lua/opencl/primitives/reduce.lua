@@ -20,8 +20,8 @@ local reduce = {}
 -- A CPU keeps this many totals apart, so that the compiler can put them in vector registers.
 local LANES = 32
 -- A work-item on a GPU starts this many loads before it needs the first one. The kernel has a copy of the input's
--- expression for each, so one of more than MAX_SIMPLE_NODES nodes gets fewer.
-local BATCH, SMALL_BATCH, MAX_SIMPLE_NODES = 16, 4, 8
+-- expression for each, so one of more than MAX_SIMPLE_NODES nodes gets fewer. So do positions, which fill registers.
+local BATCH, SMALL_BATCH, MAX_SIMPLE_NODES = 16, 8, 4
 -- It takes this many chains' worth of elements, or the second number if that would leave compute units idle. Adding
 -- each batch up first keeps its longest chain short.
 local CHAINS_PER_MEMBER, FEWER_CHAINS_PER_MEMBER, MIN_GROUPS_PER_UNIT = 8, 2, 4
@@ -106,9 +106,13 @@ void reduce_in_teams(OUTPUT_PARAMETERS, long length, long chunk, long chunks, lo
     int k = member;
     for (; k + (BATCH - 1) * team < count; k += BATCH * team) {
       total_t batch[BATCH];
+#ifdef input1_batch
+      input1_batch(at + k, team, batch);
+#else
 #pragma unroll
       for (int j = 0; j < BATCH; j++)
         batch[j] = fetch(at + k + j * team, first + k + j * team);
+#endif
 #pragma unroll
       for (int j = 1; j < BATCH; j++)
         batch[0] = combine(batch[0], batch[j]);
@@ -132,8 +136,10 @@ void reduce_in_teams(OUTPUT_PARAMETERS, long length, long chunk, long chunks, lo
 ]]
 
 local function write(group, kernel, width, operator, input, has_positions)
-  local batch = #input.nodes <= MAX_SIMPLE_NODES and BATCH or SMALL_BATCH
-  return operators.prelude(operator, input, has_positions)
+  local is_simple = #input.nodes <= MAX_SIMPLE_NODES and not operator.has_position
+  local batch = is_simple and BATCH or SMALL_BATCH
+  local reads_batches = kernel == IN_TEAMS and not operator.has_position
+  return operators.prelude(operator, input, has_positions, reads_batches and batch or nil)
     .. tuning.defines { GROUP = group, WIDTH = width, LANES = LANES, BATCH = batch } .. kernel
 end
 

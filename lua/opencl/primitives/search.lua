@@ -126,7 +126,7 @@ function search.histogram(session, node, edges, bins, guess_scale)
       input)
     work_items = node.size
   else
-    kernel, group = tally.kernel(session, "bins of " .. input.key, write_bins, node.dtype, input)
+    kernel, group = tally.kernel(session, "bins of " .. input.key, 1, write_bins, node.dtype, input)
     work_items = chunks * group
   end
   tuning.launch(session, kernel, work_items, group, input, counts, bins, node.size, chunk, chunks, edges,

@@ -20,6 +20,8 @@ local DIGITS = 1 << DIGIT_BITS
 local MAX_ITEMS, MAX_ITEM_BYTES = 11, 128
 -- A smaller work-group would leave most of a GPU's lanes idle.
 local MIN_GROUP = 32
+-- The counts of this many tiles fill the 32 bytes that a GPU writes at once.
+local COUNTED_TOGETHER = 8
 -- What radix_kernels.BY_GROUP needs of local memory besides the tile: for each work-item, and in all.
 local LOCAL_BYTES_PER_WORK_ITEM, LOCAL_BYTES_FOR_DIGITS = 40, DIGITS * 8
 local ORIGIN_BYTES = 2
@@ -166,17 +168,19 @@ end
 local function radix_sort(job, given)
   local session, length = job.session, job.length
   local distribute, group, chunk = find_distribute(job)
-  local count_digits, counting_group = tally.kernel(session, ("digits %s %s"):format(job.is_descending, job.key_type),
-    write_digits, job.key_type, job.is_descending)
+  local key = ("digits %s %s"):format(job.is_descending, job.key_type)
+  local count_digits, counting_group, group_chunks = tally.kernel(session, key, COUNTED_TOGETHER, write_digits,
+    job.key_type, job.is_descending)
   local chunks = tuning.parts(length, chunk)
+  local counting_items = job.outer * tuning.parts(chunks, group_chunks) * counting_group
   local parts, uint = job.outer * chunks, dtypes.get("uint")
   local counts <close> = session:allocate(uint, parts * DIGITS)
 
   local from = given
   for digit = 0, ordering.digit_count(job.key_type) - 1 do
     local shift = digit * DIGIT_BITS
-    tuning.launch(session, count_digits, parts * counting_group, counting_group, nil, counts, DIGITS, length, chunk,
-      chunks, from.keys, shift)
+    tuning.launch(session, count_digits, counting_items, counting_group, nil, counts, DIGITS, length, chunk, chunks,
+      from.keys, shift)
     local ends <close> = scan.counts(session, counts, uint, tuning.count_type(session, length), job.outer,
       DIGITS * chunks)
 

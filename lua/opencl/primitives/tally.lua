@@ -14,13 +14,14 @@ local BATCH = 11
 
 local HEAD = [[
 void tally(global uint *restrict counts, uint bins, long length, long chunk, long chunks, ELEMENT_PARAMETERS) {
-  long part = get_group_id(0), line = part / chunks, index = part - line * chunks;
-  long at = line * length + index * chunk;
-  int count = min(chunk, length - index * chunk);
+  long groups_per_line = (chunks + GROUP_CHUNKS - 1) / GROUP_CHUNKS;
+  long line = get_group_id(0) / groups_per_line, index = (get_group_id(0) - line * groups_per_line) * GROUP_CHUNKS;
   global uint *own_counts = counts + line * bins * chunks + index;
 ]]
 
 local BY_WORK_ITEM = "kernel " .. HEAD .. [[
+  long at = line * length + index * chunk;
+  int count = min(chunk, length - index * chunk);
 
   uint tallies[MAX_BINS];
   for (uint bin = 0; bin < bins; bin++)
@@ -35,46 +36,64 @@ local BY_WORK_ITEM = "kernel " .. HEAD .. [[
 }
 ]]
 
+-- A work-group takes GROUP_CHUNKS neighbouring chunks, so that it writes as many neighbouring counts for each bin.
 local BY_GROUP = "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n" .. HEAD .. [[
+  int own_chunks = min((long)GROUP_CHUNKS, chunks - index);
 
-  local uint tallies[MAX_BINS];
-  for (uint bin = get_local_id(0); bin < bins; bin += GROUP)
-    tallies[bin] = 0;
+  /* The gap after each chunk's tallies puts those of one bin in different banks. */
+#define STRIDE (MAX_BINS + 4)
+  local uint tallies[GROUP_CHUNKS * STRIDE];
+  for (int own = 0; own < own_chunks; own++)
+    for (uint bin = get_local_id(0); bin < bins; bin += GROUP)
+      tallies[own * STRIDE + bin] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  for (int k = get_local_id(0); k < count; k += BATCH * GROUP) {
-    element_t batch[BATCH];
+  for (int own = 0; own < own_chunks; own++) {
+    long first = (index + own) * chunk, at = line * length + first;
+    int count = min(chunk, length - first);
+    for (int k = get_local_id(0); k < count; k += BATCH * GROUP) {
+      element_t batch[BATCH];
 #pragma unroll
-    for (int j = 0; j < BATCH; j++)
-      batch[j] = element(at + min(k + j * GROUP, count - 1));
+      for (int j = 0; j < BATCH; j++)
+        batch[j] = element(at + min(k + j * GROUP, count - 1));
 #pragma unroll
-    for (int j = 0; j < BATCH; j++) {
-      uint bin = bin_of(batch[j]);
-      if (k + j * GROUP < count && is_counted(bin))
-        atomic_inc(&tallies[bin]);
+      for (int j = 0; j < BATCH; j++) {
+        uint bin = bin_of(batch[j]);
+        if (k + j * GROUP < count && is_counted(bin))
+          atomic_inc(&tallies[own * STRIDE + bin]);
+      }
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  for (uint bin = get_local_id(0); bin < bins; bin += GROUP)
-    own_counts[bin * chunks] = tallies[bin];
+  for (uint k = get_local_id(0); k < bins * GROUP_CHUNKS; k += GROUP) {
+    uint bin = k / GROUP_CHUNKS, own = k % GROUP_CHUNKS;
+    if (own < own_chunks)
+      own_counts[bin * chunks + own] = tallies[own * STRIDE + bin];
+  }
 }
 ]]
 
-local function write(group, uses_groups, write_elements, ...)
-  return write_elements(...) .. tuning.defines { GROUP = group, BATCH = BATCH }
+local function write(group, uses_groups, group_chunks, write_elements, ...)
+  return write_elements(...) .. tuning.defines { GROUP = group, BATCH = BATCH, GROUP_CHUNKS = group_chunks }
     .. (uses_groups and BY_GROUP or BY_WORK_ITEM)
 end
 
----Returns the kernel `tally(counts, bins, length, chunk, chunks, ...)`, and the size of its work-groups. It is launched
----with one group for each chunk of each line. `write_elements(...)` gives the text that comes before it.
+---Returns the kernel `tally(counts, bins, length, chunk, chunks, ...)`, the size of its work-groups, and how many
+---chunks of a line each group takes. `write_elements(...)` gives the text that comes before it.
 ---@param key string Differs for each such text.
+---@param group_chunks integer For a GPU. Local memory must hold the tallies of that many chunks.
 ---@return opencl.Kernel kernel
 ---@return integer group
-function tally.kernel(session, key, write_elements, ...)
+---@return integer group_chunks
+function tally.kernel(session, key, group_chunks, write_elements, ...)
   local sizes = tuning.of(session)
-  local group = sizes.uses_groups and sizes.group or 1
-  return tuning.kernel(session, "tally", key, group, write, sizes.uses_groups, write_elements, ...)
+  local largest = sizes.group
+  if not sizes.uses_groups then largest, group_chunks = 1, 1 end
+
+  local kernel, group = tuning.kernel(session, "tally", key, largest, write, sizes.uses_groups, group_chunks,
+    write_elements, ...)
+  return kernel, group, group_chunks
 end
 
 return tally

@@ -18,7 +18,7 @@ local tuning = {}
 
 local MAX_INT = 0x7fffffff
 local CPU = { uses_groups = false, group = 64, chain = 32, run = 32768, short_line = 128, narrow_count = MAX_INT }
-local GPU = { uses_groups = true, group = 256, chain = 32, run = 32768, short_line = 64, narrow_count = MAX_INT }
+local GPU = { uses_groups = true, group = 256, chain = 32, run = 32768, short_line = 80, narrow_count = MAX_INT }
 
 ---The bytes of local memory that are left to the compiler and to checked builds.
 tuning.SPARE_LOCAL_BYTES = 1024

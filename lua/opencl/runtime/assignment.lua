@@ -14,7 +14,7 @@ static void store(INPUT_PARAMETERS, input1_t value, long i) {
 static void assign_four(INPUT_PARAMETERS, long i, long step, long end) {
   if (i + 3 * step < end) {
     input1_t four[4];
-    input1_four(i, step, four);
+    input1_batch(i, step, four);
 #pragma unroll
     for (int k = 0; k < 4; k++) store(INPUT_ARGUMENTS, four[k], i + k * step);
   } else {
@@ -112,7 +112,8 @@ local function choose_template(session, input, is_in_place)
 end
 
 local function make_source(template, input)
-  return input:source() .. template:gsub("%${(%l+)}", { coordinates = input_source.coordinates(input),
+  local batch = not input.session.is_cpu and GPU_ITEM_ELEMENTS or nil
+  return input:source(batch) .. template:gsub("%${(%l+)}", { coordinates = input_source.coordinates(input),
     rank = input.rank, position = input.rank == 1 and ", i" or "" })
 end
 

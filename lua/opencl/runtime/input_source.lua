@@ -1,9 +1,9 @@
 -- Writes the C that gives a kernel the elements of fused expressions. For expression N it defines:
 --
---   inputN_t                  the type of an element
---   inputN(i)                 the element at flat position i
---   inputN_at(i, c1, c2...)   the element at position i, whose coordinates are known
---   inputN_four(i, step, out) four elements from i on, `step` apart; only on a GPU, and with a target
+--   inputN_t                     the type of an element
+--   inputN(i)                    the element at flat position i
+--   inputN_at(i, c1, c2...)      the element at position i, whose coordinates are known
+--   inputN_batch(i, step, out)   a batch of elements from i on, `step` apart, if the kernel has asked for that
 --
 -- A kernel ends its parameters with INPUT_PARAMETERS, and hands them to a function as INPUT_ARGUMENTS.
 -- INPUT_COORDINATES(i) declares c1, c2 and so on. With a target, input_store_at(value, i, c1, c2...) writes to it.
@@ -120,43 +120,46 @@ static ${type} ${name}_get(INPUT_PARAMETERS, long i) {
 #define ${name}(i) ${name}_get(INPUT_ARGUMENTS, i)
 ]]
 
--- A compiler does not move a load above a branch, and sqrt, division and most other functions have one. So this reads
--- the operands of all four elements before it computes any, which keeps enough loads in flight for a GPU.
-local FOUR_TEMPLATE = [[
+-- A GPU needs many loads in flight. But a load does not start until the branches before it are decided, and sqrt and
+-- division each have one. So this reads the operands of a whole batch before it computes any element. Without the
+-- fence, NVIDIA's compiler moves each load back down to its use.
+local BATCH_TEMPLATE = [[
 static ${type} ${name}_finish(INPUT_PARAMETERS, long i${parameters}) {
   INPUT_COORDINATES(i)
 ${statements}}
-static void ${name}_get_four(INPUT_PARAMETERS, long first, long step, ${type} *out) {
+static void ${name}_get_batch(INPUT_PARAMETERS, long first, long step, ${type} *out) {
 ${arrays}#pragma unroll
-  for (int k = 0; k < 4; k++) {
+  for (int k = 0; k < ${batch}; k++) {
     long i = first + k * step;
 ${loads}  }
-#pragma unroll
-  for (int k = 0; k < 4; k++)
+${fence}#pragma unroll
+  for (int k = 0; k < ${batch}; k++)
     out[k] = ${name}_finish(INPUT_ARGUMENTS, first + k * step${arguments});
 }
-#define ${name}_four(i, step, out) ${name}_get_four(INPUT_ARGUMENTS, i, step, out)
+#define ${name}_batch(i, step, out) ${name}_get_batch(INPUT_ARGUMENTS, i, step, out)
 ]]
 
-local function write_four(input, root, tree_writer, name)
+local function write_batch(input, root, tree_writer, name, batch)
   local given, parameters, arrays, loads, arguments = {}, {}, {}, {}, {}
   for number, node in ipairs(input.nodes) do
     if node.kind == "memory" and input.layouts[node] == "flat" and node ~= input.target then
       given[node] = "loaded" .. number
       append(parameters, ", %s %s", node.dtype.c, given[node])
-      append(arrays, "  %s %s[4];\n", node.dtype.c, given[node])
+      append(arrays, "  %s %s[%d];\n", node.dtype.c, given[node], batch)
       append(loads, "    %s[k] = %s;\n", given[node], leaf_text(input, node))
       append(arguments, ", %s[k]", given[node])
     end
   end
 
-  return (FOUR_TEMPLATE:gsub("%${(%l+)}", {
+  return (BATCH_TEMPLATE:gsub("%${(%l+)}", {
     name = name,
+    batch = batch,
     type = root.dtype.c,
     statements = write_statements(input, root, tree_writer, given),
     parameters = table.concat(parameters),
     arrays = table.concat(arrays),
     loads = table.concat(loads),
+    fence = loads[1] and root.kind == "operation" and "  mem_fence(CLK_LOCAL_MEM_FENCE);\n" or "",
     arguments = table.concat(arguments),
   }))
 end
@@ -174,8 +177,9 @@ function input_source.coordinates(input)
 end
 
 ---@param input opencl.runtime.Input
+---@param batch? integer The size of a batch, for a kernel that uses inputN_batch.
 ---@return string
-function input_source.write(input)
+function input_source.write(input, batch)
   local definitions, tree_writer = {}, writer.new()
   function tree_writer.helpercall_node(self, node)
     return ("%s(%s)"):format(node.define(definitions), self:visit_all(node.arguments, ", "))
@@ -192,9 +196,7 @@ function input_source.write(input)
     fields.name, fields.type = "input" .. position, root.dtype.c
     fields.statements = write_statements(input, root, tree_writer, {})
     table.insert(parts, (TEMPLATE:gsub("%${(%l+)}", fields)))
-    if input.target and not input.session.is_cpu then
-      table.insert(parts, write_four(input, root, tree_writer, fields.name))
-    end
+    if batch then table.insert(parts, write_batch(input, root, tree_writer, fields.name, batch)) end
   end
 
   local target = input.target

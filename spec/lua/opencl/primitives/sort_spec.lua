@@ -68,7 +68,7 @@ describe("sorting", function()
   end)
 
   in_each_shape("is stable, across tiles and chunks", function()
-    for _, count in ipairs { 9, 88, 89, 300 } do check_sorting("uchar", count) end
+    for _, count in ipairs { 9, 88, 89, 800 } do check_sorting("uchar", count) end
   end)
 
   in_each_shape("has numpy's order for each kind of type", function()
@@ -92,6 +92,15 @@ describe("sorting", function()
       check_sorting("half", 20, { descending = true })
       check_sorting("half", 60, { descending = true })
     end)
+  end)
+
+  in_each_shape("keeps long lines apart", function()
+    local values, sorted = helpers.integers(3 * 100, 0, 255), {}
+    for _, line in ipairs(helpers.lines(values, { 3, 100 }, 2)) do
+      table.sort(line)
+      table.move(line, 1, #line, #sorted + 1, sorted)
+    end
+    assert.same(sorted, flat(array("uchar", values, { 3, 100 }):sort()))
   end)
 
   in_each_shape("goes along any axis", function()
