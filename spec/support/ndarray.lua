@@ -17,14 +17,8 @@ end
 
 -- Returns a function like busted's `it`, for a test that builds many kernels. POCL needs a second for each.
 function helpers.unless_slow(it, pending)
-  return function(name, test)
-    it(name, function()
-      if support.driver:find("^pocl") and drivers.has_oclgrind then
-        return pending("it builds many kernels, so it runs on Oclgrind")
-      end
-      test()
-    end)
-  end
+  if not support.driver:find("^pocl") or not drivers.has_oclgrind then return it end
+  return function(name) pending(name .. ": this builds many kernels, so it runs on Oclgrind") end
 end
 
 local function count_calls(owner, name, action)

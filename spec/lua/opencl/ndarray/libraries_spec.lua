@@ -47,7 +47,8 @@ describe("without its library,", function()
       end
       try(nd.dot, nd.empty { 256, 256 }, nd.empty { 256, 256 })
       try(nd.fft, x)
-      try(nd.savez, "/nowhere/x.npz", x)]], { CLOBJ_CLBLAST = "/nowhere", CLOBJ_CLFFT = "/nowhere", CLOBJ_LIBZIP = "/nowhere" })
+      try(nd.savez, "/nowhere/x.npz", x)]],
+      { CLOBJ_CLBLAST = "/nowhere", CLOBJ_CLFFT = "/nowhere", CLOBJ_LIBZIP = "/nowhere" })
     assert.equal("unsupported\tlibclblast-dev\nunsupported\tlibclfft-dev\nunsupported\tlibzip-dev\n", result.stdout)
   end)
 end)
