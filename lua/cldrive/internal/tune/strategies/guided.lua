@@ -14,8 +14,13 @@ local MAX_RESULTS = 128
 local MAX_RUNNING = 32
 
 -- For each choice, this many more combinations are drawn and tested against the constraints, unless the pool is full.
-local DRAWS_PER_CHOICE = 256
+-- Where the constraints allow few, the larger number is drawn until the pool has enough candidates.
+local DRAWS_PER_CHOICE, MAX_DRAWS_PER_CHOICE = 256, 1024
 local FULL_POOL = 1 << 15
+
+-- Lua pauses for long when a large table grows. So no more than this many answers of the constraints are remembered,
+-- and a larger space is not shuffled for the pool, which would remember each draw.
+local MAX_REMEMBERED = 1 << 16
 
 -- The candidates of a choice are this many from the pool; the neighbours of the fastest variants; and the runners-up
 -- of the last choice, with the neighbours of the first of those. A neighbour differs in one parameter.
@@ -24,6 +29,9 @@ local FASTEST_WITH_NEIGHBOURS = 3
 local RUNNERS_UP, RUNNERS_UP_WITH_NEIGHBOURS = 16, 2
 local MAX_NEIGHBOURS = 64
 
+-- Where the constraints allow fewer than one combination in this many, a neighbour may differ in two parameters.
+local SPARSE_RATIO = 8
+
 local FAILED = math.huge
 
 ---@class cldrive.GuidedStrategy: cldrive.Strategy
@@ -31,11 +39,13 @@ local FAILED = math.huge
 ---@field random fun(limit: integer?): number
 ---@field model cldrive.Model
 ---@field draw fun(): integer? Gives the combinations in the order of a random search.
+---@field draw_count integer How many combinations have been drawn.
 ---@field pool integer[] The variants that have been drawn. Some may have been tried.
 ---@field first_untried integer All before this position in the pool have been tried.
 ---@field window integer The position in the pool after which the next candidates begin.
 ---@field runners_up integer[]
 ---@field is_allowed table<integer, boolean> What the constraints said about each neighbour.
+---@field allowed_count integer How many answers that holds.
 ---@field is_tried table<integer, true>
 ---@field running integer[] The variants that were chosen, and have no result yet.
 ---@field times table<integer, number> By index. That of a failure is FAILED.
@@ -119,10 +129,17 @@ function Guided:sample_results()
   return indices, scores
 end
 
----Draws one combination, and adds it to the pool if it is a variant. Returns false if there was none left to draw.
+---Adds a combination that has been drawn to the pool, if it is a variant.
+---@param index integer
+function Guided:offer(index)
+  self.draw_count = self.draw_count + 1
+  if self.space:allows(index) then table.insert(self.pool, index) end
+end
+
+---Draws the next combination in the order of a random search. Returns false if there was none left to draw.
 function Guided:draw_once()
   local index = self.draw()
-  if index and self.space:allows(index) then table.insert(self.pool, index) end
+  if index then self:offer(index) end
   return index ~= nil
 end
 
@@ -141,14 +158,61 @@ function Guided:next_random()
   end
 end
 
+---Adds more variants to the pool. In a large space, one may be drawn twice, which does no harm.
+function Guided:extend_pool()
+  local pool, space = self.pool, self.space
+  for draws = 1, MAX_DRAWS_PER_CHOICE do
+    local wanted = draws <= DRAWS_PER_CHOICE and FULL_POOL or POOL_CANDIDATES
+    if #pool >= wanted + #self.ranking then return end
+
+    if space.count > MAX_REMEMBERED then
+      self:offer(self.random(space.count) - 1)
+    elseif not self:draw_once() then
+      return
+    end
+  end
+end
+
+---As `Space:allows`, but it remembers the answers, since the same neighbours come up in one choice after another.
+---@param index integer
+---@return boolean
+function Guided:allows(index)
+  if self.is_allowed[index] == nil then
+    if self.allowed_count == MAX_REMEMBERED then self.is_allowed, self.allowed_count = {}, 0 end
+    self.is_allowed[index], self.allowed_count = self.space:allows(index), self.allowed_count + 1
+  end
+  return self.is_allowed[index]
+end
+
+---Constraints often tie two parameters together, as in X == Y or X * Y == 256, so that neither can change alone. This
+---moves a second parameter, chosen at random, as far as the first has moved, in either direction.
+---@param index integer A combination that the constraints do not allow.
+---@param moved cldrive.Dimension
+---@param distance integer In positions.
+---@param add fun(index: integer) Gets what the constraints allow.
+function Guided:add_repaired(index, moved, distance, add)
+  local dimension = self.space.dimensions[self.random(#self.space.dimensions)]
+  if dimension == moved then return end
+
+  local offset = index // dimension.stride % #dimension.values
+  for sign = -1, 1, 2 do
+    local step = sign * distance
+    local is_inside = offset + step >= 0 and offset + step < #dimension.values
+    if is_inside and self:allows(index + step * dimension.stride) then add(index + step * dimension.stride) end
+  end
+end
+
 ---Calls `add` for the neighbours of a variant that the constraints allow, or for a sample if there are many.
 function Guided:add_neighbours(index, add)
   local dimensions = self.space.dimensions
   local function add_with(dimension, position)
     local own_position = index // dimension.stride % #dimension.values + 1
     local neighbour = index + (position - own_position) * dimension.stride
-    if self.is_allowed[neighbour] == nil then self.is_allowed[neighbour] = self.space:allows(neighbour) end
-    if self.is_allowed[neighbour] then add(neighbour) end
+    if self:allows(neighbour) then
+      add(neighbour)
+    elseif self.draw_count > SPARSE_RATIO * #self.pool then
+      self:add_repaired(neighbour, dimension, position - own_position, add)
+    end
   end
 
   local count = 0
@@ -179,10 +243,8 @@ function Guided:gather_candidates()
     candidates[#candidates + 1] = index
   end
 
+  self:extend_pool()
   local pool = self.pool
-  for _ = 1, DRAWS_PER_CHOICE do
-    if #pool >= FULL_POOL + #self.ranking or not self:draw_once() then break end
-  end
   for _ = 1, math.min(POOL_CANDIDATES, #pool) do
     self.window = self.window % #pool + 1
     add(pool[self.window])
@@ -244,11 +306,13 @@ return function(space, options)
     random = random,
     model = models.create(space, random),
     draw = space:combinations(options.seed),
+    draw_count = 0,
     pool = {},
     first_untried = 1,
     window = 0,
     runners_up = {},
     is_allowed = {},
+    allowed_count = 0,
     is_tried = {},
     running = {},
     times = {},

@@ -22,8 +22,8 @@ local MIN_CHANGE, MAX_CHANGE = 0.4, 2
 local MARGIN = 0.3
 local HANDICAP = 0.1
 
--- The features of this many variants are cached at most.
-local MAX_CACHED = 1 << 16
+-- The features of this many variants are cached at most. With more, the garbage collector pauses for too long.
+local MAX_CACHED = 1 << 14
 
 ---@alias cldrive.ModelFactor { log: number }
 
