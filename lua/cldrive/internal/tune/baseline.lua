@@ -34,6 +34,21 @@ local function try(found, read_outputs, session, candidate, tuned)
   return record
 end
 
+---Forgets the variants whose inputs could not be made, so that they run again with the baseline's. A file of doubles
+---is refused for a float, for example, but the baseline's numbers are converted.
+---@param found cldrive.BaselineSearch
+local function forget_refused_inputs(found)
+  for index, record in pairs(found.failures) do
+    if record.outcome == "INVALID_DYNAMIC_PARAMS" then found.failures[index] = nil end
+  end
+
+  local failed = {}
+  for _, index in ipairs(found.failed) do
+    if found.failures[index] then table.insert(failed, index) end
+  end
+  found.failed = failed
+end
+
 ---@param session cldrive.Session
 ---@param candidates cldrive.Candidates
 ---@param schedule cldrive.Schedule
@@ -67,6 +82,8 @@ function baselines.find(session, candidates, schedule, read_outputs)
     try_variant(index)
     if not found.baseline then table.insert(found.failed, index) end
   end
+
+  if found.baseline then forget_refused_inputs(found) end
   return found
 end
 

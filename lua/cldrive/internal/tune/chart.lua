@@ -168,13 +168,24 @@ local function add_importance(lines, importance)
   if #importance == 0 then return end
   table.insert(lines, "\nwhat mattered, as the time with the slowest value over that with the fastest:")
 
-  local width = 0
+  local width, undetermined = 0, {}
   for _, entry in ipairs(importance) do width = math.max(width, #entry.name) end
   for _, entry in ipairs(importance) do
     local ratio = ("%6.2fx"):format(entry.ratio):gsub(",", ".")
     local values = ("fastest with %s, slowest with %s"):format(entry.fastest, entry.slowest)
     if entry.ratio < NEGLIGIBLE_RATIO then values = "it hardly mattered" end
-    table.insert(lines, ("%s  %s  %s"):format(pad(entry.name, width), ratio, values))
+
+    if entry.undetermined then
+      table.insert(undetermined, entry.name)
+    else
+      table.insert(lines, ("%s  %s  %s"):format(pad(entry.name, width), ratio, values))
+    end
+  end
+
+  if undetermined[1] then
+    table.sort(undetermined)
+    table.insert(lines, ("unknown for %s: too few variants passed, or parameters changed together"):format(
+      table.concat(undetermined, ", ")))
   end
 end
 

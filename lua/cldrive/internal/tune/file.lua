@@ -19,6 +19,7 @@ local file = {}
 ---@field findings? opencl.Finding[]
 
 ---@class cldrive.TuneFormat: cldrive.LineFormat
+---@field has_plans? boolean True if its records can be replayed.
 ---@field revise fun(line: string, revision: cldrive.Revision?, metrics: table<string, number>?): string
 
 ---Returns a function that gets a size from a record, as text such as "8x8".
@@ -170,7 +171,7 @@ local function revise_json(line, revision, values)
   return journal.json.encode(record)
 end
 
-local JSON_FORMAT = merge(journal.json, { revise = revise_json }) --[[@as cldrive.TuneFormat]]
+local JSON_FORMAT = merge(journal.json, { has_plans = true, revise = revise_json }) --[[@as cldrive.TuneFormat]]
 
 ---@param path string
 ---@return string line Empty if there is no such file.

@@ -7,10 +7,14 @@ local spaces = require "cldrive.internal.tune.space"
 local importance = {}
 
 -- The fit adjusts one parameter after another, until no effect changes by more than this or the sweeps are used up.
-local MAX_SWEEPS, SMALLEST_CHANGE = 50, 1e-4
+local MAX_SWEEPS, SMALLEST_CHANGE = 100, 1e-4
 
 -- With fewer times than this for each effect, the fit would explain noise. Neighbouring values then share an effect.
 local TIMES_PER_EFFECT = 2
+
+-- Where the times allow several fits, the parameters that are adjusted first explain the most. So the fit is made in
+-- both orders, and a parameter is undetermined if the two differ by more than this ratio.
+local MAX_DISAGREEMENT = 1.05
 
 ---How much one parameter mattered, among the variants that passed.
 ---@class cldrive.Importance
@@ -18,6 +22,8 @@ local TIMES_PER_EFFECT = 2
 ---@field ratio number The time with its slowest value over that with its fastest, other things being equal.
 ---@field fastest string The value, or a range of them such as "4..16".
 ---@field slowest string
+---@field undetermined? boolean True if the variants do not tell its effect from those of other parameters, because they
+---are too few or the parameters change together. The ratio then means little.
 
 ---A parameter while it is fitted.
 ---@class cldrive.Factor
@@ -81,7 +87,7 @@ local function assign_levels(factor, variants)
   for rank, position in ipairs(factor.seen) do
     local level = (rank - 1) * factor.level_count // #factor.seen + 1
     local text = spaces.format_value(factor.dimension.values[position])
-    level_at[position], factor.effects[level] = level, 0
+    level_at[position] = level
     factor.labels[level] = lowest[level] and lowest[level] .. ".." .. text or text
     lowest[level] = lowest[level] or text
   end
@@ -126,17 +132,16 @@ local function summarize(factor)
     fastest = factor.labels[fastest], slowest = factor.labels[slowest] }
 end
 
----Returns an entry for each parameter that has several values among the variants, the most important first.
----@param space cldrive.Space
----@param variants cldrive.Variant[] They must all have a time.
----@return cldrive.Importance[]
-function importance.compute(space, variants)
-  local factors, residuals = {}, {}
-  for _, dimension in ipairs(space.dimensions) do factors[#factors + 1] = create_factor(dimension, variants) end
+---Fits the effects of the factors, adjusting them in the order given.
+---@param factors cldrive.Factor[]
+---@param variants cldrive.Variant[]
+---@return table<cldrive.Factor, cldrive.Importance>
+local function fit(factors, variants)
+  local residuals = {}
   for number, variant in ipairs(variants) do residuals[number] = math.log(math.max(1, variant.time_ns)) end
-
-  limit_levels(factors, #variants)
-  for _, factor in ipairs(factors) do assign_levels(factor, variants) end
+  for _, factor in ipairs(factors) do
+    for level = 1, factor.level_count do factor.effects[level] = 0 end
+  end
 
   for _ = 1, MAX_SWEEPS do
     local largest = 0
@@ -145,7 +150,34 @@ function importance.compute(space, variants)
   end
 
   local entries = {}
-  for position, factor in ipairs(factors) do entries[position] = summarize(factor) end
+  for _, factor in ipairs(factors) do entries[factor] = summarize(factor) end
+  return entries
+end
+
+---Returns an entry for each parameter that has several values among the variants, the most important first.
+---@param space cldrive.Space
+---@param variants cldrive.Variant[] They must all have a time.
+---@return cldrive.Importance[]
+function importance.compute(space, variants)
+  local factors, reversed = {}, {}
+  for _, dimension in ipairs(space.dimensions) do factors[#factors + 1] = create_factor(dimension, variants) end
+
+  limit_levels(factors, #variants)
+  local effect_count = 0
+  for _, factor in ipairs(factors) do
+    assign_levels(factor, variants)
+    table.insert(reversed, 1, factor)
+    effect_count = effect_count + factor.level_count - 1
+  end
+
+  local entries, first_fit, second_fit = {}, fit(factors, variants), fit(reversed, variants)
+  for position, factor in ipairs(factors) do
+    local entry, other = first_fit[factor], second_fit[factor]
+    local disagreement = math.max(entry.ratio / other.ratio, other.ratio / entry.ratio)
+    if effect_count >= #variants or disagreement > MAX_DISAGREEMENT then entry.undetermined = true end
+    entries[position] = entry
+  end
+
   table.sort(entries, function(a, b)
     if a.ratio ~= b.ratio then return a.ratio > b.ratio end
     return a.name < b.name

@@ -2,6 +2,7 @@
 -- exceptions. An argument of another type gets the same numbers in that type. And an argument whose `--arg` has
 -- another value for this variant gets that value.
 local check = require "opencl.check"
+local expect = require "cldrive.internal.engine.expect"
 local merge = require("cldrive.internal.options").merge
 local numbers = require "cldrive.internal.tune.numbers"
 local plan_input = require "cldrive.internal.plan.input"
@@ -11,6 +12,7 @@ local inputs = {}
 
 ---@class cldrive.Baseline
 ---@field given? table In a search: the user's inputs as they were for this run.
+---@field given_expect? table Likewise, the expected results.
 ---@field converted? table<integer, { type: opencl.Type, recipe: cldrive.Recipe }[]> By position: its inputs in the
 ---types of other variants.
 
@@ -160,6 +162,29 @@ local function own_input(baseline, position, second, input, settings)
   end)
 end
 
+---Whether an expected result has a type of its own. A list or a number is read in the type of each variant.
+local function has_own_type(expected)
+  return check.class_of(expected) == "Array" or (type(expected) == "string" and expected:find("@") ~= nil)
+end
+
+---Replaces the file or array that is expected of an argument by its numbers in the variant's type.
+---@param given table The variant's expected results, which this changes.
+---@param baseline cldrive.Baseline
+---@param position integer The argument's, in the baseline.
+---@param second cldrive.KernelArg
+---@param second_position integer
+local function convert_expected(given, baseline, position, second, second_position)
+  local expected = find_input(given, second, second_position)
+  if not has_own_type(expected) then return end
+  if expected ~= find_input(baseline.given_expect, baseline.kernel.args[position], position) then return end
+
+  local array = expect.read({ [position] = expected }, baseline.kernel, baseline.record.plan)[position]
+  given[second_position], given[tostring(second_position)] = nil, nil
+  given[second.name] = recipes.with_argument_name(second.name, function()
+    return numbers.convert(array, second.type)
+  end)
+end
+
 ---Returns a copy of the baseline that has a variant's inputs, and the settings for pairing the variant with it.
 ---Raises if an input cannot be made.
 ---@param baseline cldrive.Baseline
@@ -176,6 +201,7 @@ function inputs.adapt(baseline, kernel, settings, device)
   local recipe_settings = { size = settings.size, generator = settings.generator,
     largest_buffer = device.max_mem_alloc_size }
   local parameters, plan_args = merge(baseline.kernel.args), merge(baseline.record.plan.args)
+  local expected = settings.expect and merge(settings.expect)
 
   for number, position in ipairs(first_positions) do
     local first, second = parameters[position], kernel.args[second_positions[number]]
@@ -183,6 +209,9 @@ function inputs.adapt(baseline, kernel, settings, device)
     if not has_parameter(baseline.kernel, second.name) then input = given[second.name] or input end
     unpaired[first.name], unpaired[second.name] = nil, nil
 
+    if expected and needs_conversion(plan_args[position], first, second) then
+      convert_expected(expected, baseline, position, second, second_positions[number])
+    end
     if input ~= nil and input ~= find_input(baseline.given, first, position) then
       parameters[position], plan_args[position] = second, own_input(baseline, position, second, input, recipe_settings)
     elseif needs_conversion(plan_args[position], first, second) then
@@ -194,7 +223,26 @@ function inputs.adapt(baseline, kernel, settings, device)
     kernel = setmetatable(merge(baseline.kernel, { args = parameters }), getmetatable(baseline.kernel)),
     record = merge(baseline.record, { plan = merge(baseline.record.plan, { args = plan_args }) }),
   }
-  return adapted, merge(settings, { args = unpaired })
+  return adapted, merge(settings, { args = unpaired, expect = expected })
+end
+
+---Returns the values of a variant's scalar arguments, which may be vectors and structs too, by name.
+---@param baseline cldrive.Baseline
+---@param own table The texts of the variant's inputs that depend on the parameters.
+---@return table<string, any>
+function inputs.scalars(baseline, own)
+  local plan, values = baseline.record.plan, {}
+  for position, parameter in ipairs(baseline.kernel.args) do
+    local recipe, other_name = plan.args[position], baseline.other_names[position]
+    if recipe.kind == "value" then
+      local text = own[other_name] or find_input(own, parameter, position)
+      if text then recipe = plan_input.parse(parameter, text, { size = 1 }) end
+
+      values[parameter.name] = recipes.array(recipe, parameter, plan.seed, position)[1]
+      if other_name then values[other_name] = values[parameter.name] end
+    end
+  end
+  return values
 end
 
 return inputs

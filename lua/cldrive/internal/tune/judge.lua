@@ -150,6 +150,18 @@ function Judge:verification()
   return "no majority"
 end
 
+---Returns the names of the arguments that a run has changed, but of which nothing was expected.
+---@param record cldrive.Record
+---@return string[]
+local function unexpected_outputs(record)
+  local expected, names = record.options.expect, {}
+  for position, arg in ipairs(record.args) do
+    local is_expected = expected[arg.name] or expected[tostring(position)]
+    if (arg.changed or 0) > 0 and not is_expected then table.insert(names, arg.name) end
+  end
+  return names
+end
+
 ---Says in the result how the variants were verified, and warns where that proves little.
 function Judge:report()
   local search, majority = self.search, self.majority
@@ -159,11 +171,14 @@ function Judge:report()
 
   if result.verification == "none" then
     search:note("the results were not verified, because of --verify none")
+  elseif result.verification == "expect" then
+    local names = table.concat(unexpected_outputs(result.reference), ", ")
+    if names ~= "" then search:note("the results in %s were not verified, as no --expect covers them", names) end
   elseif result.verification == "no majority" then
     search:note("there is no majority: at most %d of %d variants agree, and those that passed may be wrong; "
-      .. "choose a --reference, give --expect, or say with --verify or --rtol what must agree",
+      .. "choose a --reference, give --expect, or say with --verify, --rtol or --atol what must agree",
       leader.size, majority.total)
-  elseif result.verification ~= "expect" and paired_run.changed_nothing(result.reference) then
+  elseif paired_run.changed_nothing(result.reference) then
     search:note("the reference changed no argument, so agreeing with it says little; try --fit or other inputs")
   elseif result.verification == "majority" and majority.total == 1 and not search.settings.verify then
     search:note("only one variant gave results, so they were compared with no others")

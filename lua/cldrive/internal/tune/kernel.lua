@@ -8,6 +8,7 @@ local baselines = require "cldrive.internal.tune.baseline"
 local drivers = require "cldrive.internal.options.drivers"
 local engine = require "cldrive.internal.engine"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
+local inputs = require "cldrive.internal.tune.inputs"
 local jobs = require "cldrive.internal.jobs.job"
 local judges = require "cldrive.internal.tune.judge"
 local median = require "cldrive.internal.record.median"
@@ -24,7 +25,7 @@ local winners = require "cldrive.internal.tune.winner"
 
 local kernel = {}
 
--- No kernel is this fast. Earlier releases took such times from a false timer, and their records are of no use.
+-- No kernel is this fast.
 local SHORTEST_KERNEL_NS = 10
 
 ---@class cldrive.KernelSearch
@@ -77,29 +78,25 @@ end
 
 ---Lets metrics use the kernel's scalar arguments, and raises for a mistake in one.
 function KernelSearch:prepare_metrics()
-  local search, record = self.search, self.found.baseline.record
-  local shared = merge(search.space.constants)
-  for position, arg in ipairs(record.args) do
-    if arg.space == "private" and arg.digest and type(arg.values[1]) == "number" then
-      shared[arg.name] = arg.values[1]
-      shared[self.found.baseline.other_names[position] or arg.name] = arg.values[1]
-    end
-  end
-
+  local search, baseline = self.search, self.found.baseline --[[@as cldrive.Baseline]]
   function search.constants_of(index)
-    local constants = merge(shared)
-    for name, text in pairs(self.candidates.computed_args(search.space:point(index).params)) do
-      if constants[name] then constants[name] = core.parse_number(text) end
-    end
-    return constants
+    local computed = self.candidates.computed_args(search.space:point(index).params)
+    return merge(search.space.constants, inputs.scalars(baseline, computed))
   end
-  search.metrics:check(record.params, shared)
+  search.metrics:check(baseline.record.params, merge(search.space.constants, inputs.scalars(baseline, {})))
+end
+
+---Earlier releases took times from a false timer, and refused a variant whose argument had another type than the
+---baseline's. Those records are of no use.
+---@param record table
+---@return boolean
+local function is_outdated(record)
+  if record.outcome == "INVALID_DYNAMIC_PARAMS" then return record.message:find("cannot take the input of") ~= nil end
+  return (median(record.kernel_ns) or SHORTEST_KERNEL_NS) < SHORTEST_KERNEL_NS
 end
 
 ---@return cldrive.ResumeHooks
 function KernelSearch:resume_hooks()
-  local function is_outdated(record) return (median(record.kernel_ns) or SHORTEST_KERNEL_NS) < SHORTEST_KERNEL_NS end
-
   local function on_record(index, record, group)
     self.has_host_clock = self.has_host_clock or record.host_clock
     if self.judge then self.judge:restore(index, record, group) end

@@ -1,14 +1,18 @@
 -- `--metric NAME=EXPR`: figures that are computed from a variant's parameters and its time, such as GFLOP/s.
+local core = require "opencl.core"
 local check = require "opencl.check"
 local formula = require "cldrive.internal.tune.formula"
 local merge = require("cldrive.internal.options").merge
 
 local metrics = {}
 
+local NAN = math.abs(0 / 0)
+
 ---@class cldrive.Metrics
 ---@field names string[]
 ---@field definitions table<string, string|function> By name.
 ---@field compiled table<string, function> Those that are text.
+---@field failure? string The message of the first expression that failed for a variant.
 local Metrics = {}
 Metrics.__index = Metrics
 
@@ -37,7 +41,8 @@ function Metrics:compute_one(name, params, constants, ns)
   return check.type(value, "number", "the metric " .. name)
 end
 
----Returns the value of each metric by its name, or nil if there are no metrics.
+---Returns the value of each metric by its name, or nil if there are no metrics. A metric that has no value for this
+---variant, as after a division by zero, is NaN, since an error would lose the whole search.
 ---@param params table<string, cldrive.ParameterValue>
 ---@param constants table<string, number> The other names that an expression may use.
 ---@param ns integer
@@ -46,7 +51,15 @@ function Metrics:compute(params, constants, ns)
   if #self.names == 0 then return nil end
 
   local values = {}
-  for _, name in ipairs(self.names) do values[name] = self:compute_one(name, params, constants, ns) end
+  for _, name in ipairs(self.names) do
+    local ok, value = pcall(self.compute_one, self, name, params, constants, ns)
+    if not ok then
+      check.raise_if_interrupted(value)
+      if not core.is_error(value) then error(value, 0) end
+      self.failure = self.failure or (value --[[@as opencl.Error]]).message
+    end
+    values[name] = ok and value or NAN
+  end
   return values
 end
 

@@ -3,6 +3,7 @@ local core = require "opencl.core"
 local check = require "opencl.check"
 local file = require "cldrive.internal.tune.file"
 local importance = require "cldrive.internal.tune.importance"
+local input_files = require "cldrive.internal.tune.input_files"
 local journal = require "cldrive.internal.jobs.journal"
 local leaders = require "cldrive.internal.tune.leaders"
 local median = require "cldrive.internal.record.median"
@@ -33,6 +34,7 @@ local search = {}
 ---@field tags cldrive.Tags
 ---@field format? cldrive.TuneFormat
 ---@field output? cldrive.Journal
+---@field input_files? cldrive.InputFiles
 local Search = {}
 Search.__index = Search
 
@@ -77,6 +79,7 @@ function Search:add_record(index, record, group)
   if self.output then
     record.tag = self.tags:format(index, group)
     record.metrics = self:metrics_of(index, median(record.kernel_ns))
+    if self.input_files then self.input_files:shorten(record) end
     self.output:add(record)
   end
   self:set_variant(index, record)
@@ -129,6 +132,7 @@ function Search:open_output(digests, hooks)
   self.tags = tags.create(self.space, digests)
   local function keep(record) return self:add_earlier_record(record, hooks or {}) end
   self.output = journal.open(self.settings, self.format, keep)
+  if self.format.has_plans then self.input_files = input_files.beside(self.output.path) end
 end
 
 ---Returns a line of the output file with its variant's final outcome and the present metrics.
@@ -200,6 +204,7 @@ function Search:finish(trials)
   result.best = passed[1]
   result.importance = importance.compute(self.space, passed)
 
+  if self.metrics.failure then self:note("a metric is nan for some variants: %s", self.metrics.failure) end
   if self.schedule.timed_out then self:note("the time was up after %d variants", #result.variants) end
   self:close_output()
 end

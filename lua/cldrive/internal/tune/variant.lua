@@ -164,7 +164,8 @@ function variant.run_baseline(session, candidate, tuned)
     settings.runs = nil
 
     baseline = paired_run.run_baseline(built, kernel.name, settings, tuned ~= nil)
-    baseline.given, baseline.other_names, baseline.converted = settings.args, other_names, {}
+    baseline.given, baseline.given_expect = settings.args, settings.expect
+    baseline.other_names, baseline.converted = other_names, {}
     return baseline.record
   end)
 

@@ -1,10 +1,11 @@
 -- Runs the winner of a search once with bounds and races checked. A variant may give the right results, and the
 -- fastest, only because it lacks a barrier or reads past the end of a local array.
+local core = require "opencl.core"
+local check = require "opencl.check"
 local jobs = require "cldrive.internal.jobs.job"
 
 local winner = {}
 
-local CHECKS = { check_bounds = true, check_races = true }
 local IS_FAULT = { OUT_OF_BOUNDS = true, DATA_RACE = true, BARRIER_DIVERGENCE = true }
 
 ---Whether a checked run has found a fault in the kernel. Any other failure may be due to the checks themselves, which
@@ -14,6 +15,30 @@ local IS_FAULT = { OUT_OF_BOUNDS = true, DATA_RACE = true, BARRIER_DIVERGENCE = 
 local function has_fault(record)
   local is_division_by_zero = record.outcome == "CRASH" and record.findings ~= nil
   return IS_FAULT[record.outcome] or is_division_by_zero
+end
+
+---Whether a checked run has neither ended nor found a fault.
+---@param record cldrive.Record
+---@return boolean
+local function was_prevented(record)
+  return not has_fault(record) and record.outcome ~= "PASS" and record.outcome ~= "MISMATCH"
+end
+
+---Runs a variant with checks. A lack of memory for them is an error, which must not lose the search's result.
+---@param run_again fun(index: integer, changes: table): cldrive.Record
+---@param index integer
+---@param check_races boolean
+---@return cldrive.Record
+local function run_checked(run_again, index, check_races)
+  local ok, result = pcall(run_again, index, { check_bounds = true, check_races = check_races })
+  if ok then
+    jobs.release_outputs(result)
+    return result
+  end
+
+  check.raise_if_interrupted(result)
+  if not core.is_error(result) then error(result, 0) end
+  return { outcome = "CL_ERROR", message = result.message } --[[@as cldrive.Record]]
 end
 
 ---@param search cldrive.Search
@@ -29,16 +54,21 @@ function winner.create(search, judge, run_again)
   end
 
   local faults, obstacles = {}, {}
-  local function check(index)
-    local record = run_again(index, CHECKS)
-    jobs.release_outputs(record)
+  local function check_variant(index)
+    local record = run_checked(run_again, index, true)
 
-    if has_fault(record) then
+    -- Finding races takes far more memory and time, so bounds alone may still be possible.
+    if was_prevented(record) then
+      obstacles[index] = "the best variant was checked for bounds, but could not be for races: " .. record.message
+      record = run_checked(run_again, index, false)
+    end
+
+    if was_prevented(record) then
+      obstacles[index] = "the best variant could not be checked for bounds and races: " .. record.message
+    elseif has_fault(record) then
       table.insert(faults, record)
       search:revise(index, { outcome = record.outcome, message = record.message, findings = record.findings,
         group = judge:group_id(index) })
-    elseif record.outcome ~= "PASS" and record.outcome ~= "MISMATCH" then
-      obstacles[index] = record.message
     end
   end
 
@@ -52,9 +82,9 @@ function winner.create(search, judge, run_again)
 
     local obstacle = obstacles[result.best.number - 1]
     result.winner_checked = obstacle == nil
-    if obstacle then search:note("the best variant could not be checked for bounds and races: %s", obstacle) end
+    if obstacle then search:note("%s", obstacle) end
   end
-  return { check = check, report = report }
+  return { check = check_variant, report = report }
 end
 
 return winner

@@ -1,5 +1,6 @@
 -- Guided search, `measure`, and what mattered. Most of these need no device.
 local batch = require "spec.support.batch"
+local chart = require "cldrive.internal.tune.chart"
 local cldrive = require "cldrive"
 local core = require "opencl.core"
 local merge = require("cldrive.internal.options").merge
@@ -66,6 +67,13 @@ describe("a guided search", function()
     local _, all = search { constraints = constraints }
     table.sort(order)
     assert.same({ 30, all }, { #order, order })
+  end)
+
+  it("finds its way in a large space of which the constraints allow little", function()
+    local result = cldrive.tune { params = { "A=1..30", "B=1..30", "C=1..30", "D=1..30" }, budget = 30,
+      constraints = "A == B && C == D", measure = function(p) return 1 + math.abs(p.A - 8) + math.abs(p.C - 16) end }
+    assert.same({ PASS = 30 }, result.counts)
+    assert.equal(1e9, result.best.time_ns)
   end)
 
   it("repeats its choices for a seed, also across a resume", function()
@@ -158,6 +166,23 @@ describe("what mattered", function()
     for position, it in ipairs(result.importance) do lines[position] = ("%s %.2f"):format(it.name, it.ratio) end
     assert.same({ "A 16.00", "B 4.00", "C 1.00" }, lines)
     assert.same({ "4", "1" }, { result.importance[2].fastest, result.importance[2].slowest })
+  end)
+
+  it("is unknown where the variants do not tell the parameters apart", function()
+    local function undetermined(options)
+      options.params, options.measure = { "A=1..3", "B=1..3", "C=1..3" }, function(p) return p.B * p.C end
+      local result, names = cldrive.tune(options), {}
+      for _, it in ipairs(result.importance) do names[#names + 1] = it.undetermined and it.name or nil end
+      table.sort(names)
+      return table.concat(names, " "), result
+    end
+    assert.equal("", (undetermined {}))
+    assert.equal("A B C", (undetermined { constraints = "A == B && B == C && C < 3" }))
+
+    local names, result = undetermined { constraints = "A == B" }
+    assert.equal("A B", names)
+    result.best.gsize = { 1 }
+    assert.matches("\nC +3.00x [^\n]*\nunknown for A, B: [^\n]*\n$", chart.draw(result, 80, {}))
   end)
 
   it("is not put down to a parameter merely because each of its values was tried once", function()

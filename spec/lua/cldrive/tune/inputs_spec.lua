@@ -1,6 +1,7 @@
 -- Variants whose inputs, types or partial results differ with the parameters.
 local arguments = require "cldrive.internal.tune.arguments"
 local batch = require "spec.support.batch"
+local core = require "opencl.core"
 local drivers = require "spec.support.drivers"
 local spaces = require "cldrive.internal.tune.space"
 local support = require "spec.support"
@@ -57,6 +58,27 @@ describe("a parameter that changes a type", function()
         reference_params = { BUG = 0 } })
       assert.equal("PASS MISMATCH PASS MISMATCH", tune.outcomes(result))
     end
+  end)
+
+  it("rounds files of doubles for a float, and keeps long inputs out of records that still replay", function()
+    local source = "kernel void k(global T *a) { a[get_global_id(0)] *= 2; }"
+    local folder <close> = batch.folder { ["k.cl"] = source }
+    local given = core.array("double", 5000):generate("rand", { seed = 1 })
+    given:save(folder.path .. "/in.npy")
+    for position = 1, 8 do given[position] = 2 * given[position] end
+    given:save(folder.path .. "/out.npy")
+
+    local _, stderr = folder:output("tune k.cl --param T=float,double -g 8 --arg a=@in.npy --expect a=@out.npy "
+      .. "--runs 1 --leaders 0 --no-check-winner -j 1 -o t")
+    assert.matches(" 2 PASS\n", stderr)
+    assert.is_true(#folder:read("t") < 10000)
+    assert.equal(2, select(2, folder:output("replay t --format json"):gsub('"outcome":"PASS"', "")))
+
+    given[3] = 5
+    local wrong = tune.run(source, { params = { "T=double,float" }, args = { a = "@" .. folder.path .. "/in.npy" },
+      expect = { a = given } })
+    assert.equal("MISMATCH", wrong.variants[1].outcome)
+    assert.is_nil(wrong.best)
   end)
 
   it("regroups them into structs", function()
@@ -126,6 +148,20 @@ describe("partial results", function()
     local result = tune.run(source, { params = { "B=1..4" }, gsize = "round_up(5,B)",
       args = { a = "zeros:round_up(5,B)" } })
     assert.equal("PASS PASS MISMATCH PASS", tune.outcomes(result))
+  end)
+end)
+
+describe("a metric", function()
+  it("sees each variant's own scalars and structs, and is nan where it fails", function()
+    local source = "typedef struct { int rows, columns; } shape;\n"
+      .. "kernel void k(global int *a, shape n, int m) { a[get_global_id(0)] = 1; }"
+    local result = tune.run(source, { params = { "W=1,2" }, args = { n = "3,W", [3] = "10*W" },
+      metrics = { "size=n.rows * n.columns + m", "odd=1 // (2 - W)" } })
+    table.sort(result.variants, function(a, b) return a.number < b.number end)
+
+    local first, second = result.variants[1].metrics, result.variants[2].metrics
+    assert.same({ 13, 26, 1, false }, { first.size, second.size, first.odd, second.odd == second.odd })
+    assert.matches("a metric is nan for some variants: in %-%-metric '1 // ", tune.notes(result))
   end)
 end)
 

@@ -56,6 +56,13 @@ describe("without a reference", function()
   it("known answers outweigh the majority", function()
     local result = tune.run(TENS, { params = { "V=10,11,20" }, generator = "zeros", expect = { a = 2 } })
     assert.same({ "MISMATCH MISMATCH PASS", "expect" }, { tune.outcomes(result), result.verification })
+    assert.not_matches("not verified", tune.notes(result))
+  end)
+
+  it("an output that has no known answer is named", function()
+    local result = tune.run("kernel void k(global int *a, global int *b, global int *c) { *a = 5; *b = V + *c; }",
+      { params = { "V=1,2" }, gsize = 1, size = 1, expect = { a = 5 } })
+    assert.matches("the results in b were not verified", tune.notes(result))
   end)
 end)
 
@@ -118,6 +125,16 @@ describe("the winner", function()
     local unchecked = search { output = path, resume = true }
     assert.same({ "PASS PASS PASS", false, 3 },
       { tune.outcomes(unchecked), unchecked.winner_checked, unchecked.resumed })
+  end)
+
+  it("has its bounds checked where there is too little memory to find races", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    local folder <close> = batch.folder { ["k.cl"] = SOURCE }
+    local env = drivers.with(drivers.on "oclgrind", { OCLGRIND_GLOBAL_MEM_SIZE = 1000000 })
+    local text, stderr = folder:output("tune k.cl --param FAULT=0,2 -D SLOW=2000 -s 200000 -g 8 -l 8 --no-guard "
+      .. "--runs 1 --leaders 0 -j 1", { env = env })
+    assert.matches("\nFAULT=2 +OUT_OF_BOUNDS", text)
+    assert.matches("was checked for bounds, but could not be for races: finding races", stderr)
   end)
 
   it("is kept, with a note, if it cannot be checked", function()
