@@ -9,6 +9,7 @@
 #include "layer/store.h"
 #include "layer/timing.h"
 #include "layer/transfers.h"
+#include "layer/user_events.h"
 #include "layer/watcher.h"
 
 #include <CL/cl_layer.h>
@@ -66,6 +67,7 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *ta
   objects_install(&functions);
   queues_install(&functions);
   events_install(&functions);
+  user_events_install(&functions);
   programs_install(&functions);
   kernels_install(&functions);
   transfers_install(&functions);

@@ -3,25 +3,8 @@
 #include "layer/table.h"
 #include "layer/timing.h"
 
-static atomic_long unset_count;
 /* Stand-ins are rare, so the table is not searched while there are none. */
 static atomic_long stand_in_count;
-
-bool events_has_unset(void) { return unset_count > 0; }
-
-static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *code) {
-  cl_event event = driver.clCreateUserEvent(context, code);
-  if (event)
-    unset_count++;
-  return event;
-}
-
-static cl_int CL_API_CALL set_user_event(cl_event event, cl_int status) {
-  cl_int code = driver.clSetUserEventStatus(event, status);
-  if (code == CL_SUCCESS)
-    unset_count--;
-  return code;
-}
 
 void events_add_stand_in(cl_event stand_in, cl_event launch) {
   cl_event *entry = table_add(HANDLE_STAND_IN, stand_in, sizeof(cl_event));
@@ -79,8 +62,6 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
 }
 
 void events_install(cl_icd_dispatch *functions) {
-  functions->clCreateUserEvent = create_user_event;
-  functions->clSetUserEventStatus = set_user_event;
   functions->clRetainEvent = retain_event;
   functions->clReleaseEvent = release_event;
   functions->clGetEventInfo = get_event_info;

@@ -1,5 +1,6 @@
 #include "layer/snapshot.h"
 #include "layer/timing.h"
+#include "layer/user_events.h"
 
 #include <errno.h>
 
@@ -121,17 +122,10 @@ snapshot *snapshot_begin(cl_command_queue queue, const memory_region *regions, s
   return self;
 }
 
-static cl_int status_of(cl_event event) {
-  cl_int status;
-  cl_int code =
-      driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-  return code == CL_SUCCESS ? status : code;
-}
-
 cl_int snapshot_progress(const snapshot *self) {
-  cl_int furthest = self->launch ? status_of(self->launch) : CL_COMPLETE;
+  cl_int furthest = self->launch ? user_events_status_of(self->launch) : CL_COMPLETE;
   for (size_t i = 0; i < self->count; i++) {
-    cl_int status = status_of(self->reads[i]);
+    cl_int status = user_events_status_of(self->reads[i]);
     if (status > furthest)
       furthest = status;
   }
@@ -141,7 +135,7 @@ cl_int snapshot_progress(const snapshot *self) {
 /* Adds the launch's time to the entry, or the code with which it failed. */
 static void describe_launch(snapshot *self) {
   cl_ulong start, end;
-  cl_int status = status_of(self->launch);
+  cl_int status = user_events_status_of(self->launch);
   if (status != CL_COMPLETE)
     clobj_put_integer(self->entry, "launch_error", status);
   else if (QUERY(clGetEventProfilingInfo, &start, self->launch, CL_PROFILING_COMMAND_START) &&
@@ -167,7 +161,7 @@ static bool store_copies(snapshot *self) {
 
 void snapshot_finish(snapshot *self) {
   for (size_t i = 0; i < self->count && self->code == CL_SUCCESS; i++)
-    self->code = status_of(self->reads[i]);
+    self->code = user_events_status_of(self->reads[i]);
 
   if (self->launch)
     describe_launch(self);

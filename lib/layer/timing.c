@@ -1,4 +1,5 @@
 #include "layer/timing.h"
+#include "layer/user_events.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -73,9 +74,7 @@ static void count(const timed_command *command, trace_lines *lines) {
 
 /* Returns false if the command has not ended. */
 static bool count_if_ended(const timed_command *command, trace_lines *lines) {
-  cl_int status;
-  if (!QUERY(clGetEventInfo, &status, command->event, CL_EVENT_COMMAND_EXECUTION_STATUS))
-    status = CL_INVALID_EVENT;
+  cl_int status = user_events_status_of(command->event);
   if (status > CL_COMPLETE)
     return false;
 

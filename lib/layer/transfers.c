@@ -1,7 +1,7 @@
 #include "layer/transfers.h"
-#include "layer/events.h"
 #include "layer/order.h"
 #include "layer/timing.h"
+#include "layer/user_events.h"
 
 static const char WRITE[] = "write";
 
@@ -20,7 +20,7 @@ static cl_event *begin(transfer *self, const char *name, cl_command_queue queue,
   /* A blocking call may take any time, so most only wait for their turn. A write must hold it, or
    * it could land between a snapshot and its launch; unless it may be waiting for another thread.
    */
-  if (is_blocking && (name != WRITE || events_has_unset())) {
+  if (is_blocking && (name != WRITE || user_events_any_unset())) {
     order_end(self->holds_order);
     self->holds_order = false;
   }

@@ -1,7 +1,7 @@
 /* The thread polls. A callback would not do: POCL calls none for a command that has failed, and
  * Oclgrind calls them only when its whole queue has ended, which a gate prevents. */
 #include "layer/watcher.h"
-#include "layer/events.h"
+#include "layer/user_events.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -183,7 +183,7 @@ event_list watcher_settle(snapshot *taken, cl_command_queue queue, cl_uint wait_
                           const cl_event *waits) {
   /* The reads are enqueued already, so a user event that is made after this test cannot hold them.
    */
-  if (!events_has_unset()) {
+  if (!user_events_any_unset()) {
     flush_queues(queue, wait_count, waits);
     wait_here(taken);
   }

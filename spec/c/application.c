@@ -357,8 +357,12 @@ static void held(cl_int status, const char *source) {
 
   CHECK(clSetUserEventStatus(start, status));
   if (clWaitForEvents(1, &overwritten) != CL_SUCCESS) {
+    /* After a pause in which the layer can look at the commands, it leaves without the clean-up in
+     * which Intel's runtime would abort. */
     puts("failed");
-    return;
+    fflush(stdout);
+    usleep(200 * 1000);
+    _exit(EXIT_SUCCESS);
   }
 
   cl_command_type type;

@@ -61,7 +61,8 @@ local function prove(name, folder)
   run("rm", "-rf", folder)
   local captured = cldrive("capture", "-o", folder, "--", table.unpack(command))
   assert(captured.status == 0, captured.stderr)
-  assert(run(table.unpack(command)).stdout == captured.stdout, name .. " prints other results when it is captured")
+  local alone = run(table.unpack(command)).stdout
+  assert(alone == captured.stdout, ("%s prints\n%s\nbut when it is captured\n%s"):format(name, alone, captured.stdout))
 
   local summary = core.json_decode(support.read(folder .. "/summary.json"))
   local distinct = 0

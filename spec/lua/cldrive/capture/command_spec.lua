@@ -114,6 +114,17 @@ describe("cldrive capture", function()
     assert.matches("started OpenCL, but launched no kernel", place:capture("none").stderr)
   end)
 
+  it("names a loader that has no layers", function()
+    local _, loader = core.library_paths()
+    local without_layers = support.read(loader):gsub("OPENCL_LAYERS", "NO_SUCH_THING")
+    local old_loader = place.folder:write("libOpenCL.so.1", without_layers)
+    place.env.LD_LIBRARY_PATH = place.path
+
+    local result = place:capture "repeated"
+    assert.same({ 0, REPEATED }, { result.status, result.stdout })
+    assert.matches("the OpenCL loader " .. old_loader .. " has no layers", result.stderr, 1, true)
+  end)
+
   it("finishes a capture that was killed", function()
     place:capture { "sh", "-c", '"$0" repeated; kill -KILL $PPID', capture.APPLICATION }
     command.fails(2, place:cldrive "cap", "still running or was killed", "cldrive capture --finish -o cap/")
