@@ -12,13 +12,13 @@ local plugin, folder = core.real_path(arg[1]), core.real_path(arg[2])
 
 local KEYS = { "global_read_bytes", "global_written_bytes", "local_read_bytes", "local_written_bytes" }
 local MIN_SHARE = 0.99
--- This leaves out the kernels that would take Oclgrind long, whatever the machine's load.
-local MAX_ITERATIONS = 4096
+-- These leave out the kernels that would take Oclgrind long.
+local MAX_ITERATIONS, TIMEOUT_SECONDS = 4096, 30
 
 -- Contraction would change some values, and so the branches that depend on them.
 local exact = support.write(folder .. "/exact.h", "#pragma OPENCL FP_CONTRACT OFF\n")
 local log = folder .. "/bytes.log"
-local COMMON = { build_options = "-include " .. exact, timeout = 600 }
+local COMMON = { build_options = "-include " .. exact, timeout = TIMEOUT_SECONDS }
 local COUNTED = options.resolve(options.run, options.merge(COMMON, { counts = true, max_iterations = MAX_ITERATIONS }))
 local SIMULATED = options.resolve(options.run, options.merge(COMMON, { optimizations = false,
   driver = ("%s/icd/oclgrind/oclgrind.icd,OCLGRIND_PLUGINS=%s,BYTES_LOG=%s"):format(support.build, plugin, log) }))
