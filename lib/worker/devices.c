@@ -92,7 +92,7 @@ clobj_status devices_describe(const clobj_device *device, json_object *descripti
 
   cl_uint compute_units;
   CLOBJ_TRY(clobj_device_get_max_compute_units(device, &compute_units, error));
-  PUT_SIZE(description, "compute_units", (size_t)compute_units);
+  PUT(description, "compute_units", int64, compute_units);
   return describe_versions(device, description, error);
 }
 
