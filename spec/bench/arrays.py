@@ -11,6 +11,7 @@ import warnings
 
 SMALL_COUNT = 1024
 WARM_UPS, MIN_REPEATS, MAX_REPEATS, SECONDS = 3, 3, 2000, 0.25
+LONG_SECONDS = 1
 warnings.simplefilter("ignore")
 
 
@@ -103,10 +104,13 @@ def seconds_of(action, wait):
 
 
 def median_seconds(action, wait):
-    # The first call builds kernels. A call that takes seconds needs no more warming up than that.
-    for _ in range(WARM_UPS):
-        if seconds_of(action, wait) > SECONDS * WARM_UPS * MIN_REPEATS:
-            break
+    # The first call builds kernels. If the next is long too, that one time will do.
+    seconds_of(action, wait)
+    for _ in range(WARM_UPS - 1):
+        seconds = seconds_of(action, wait)
+        if seconds > LONG_SECONDS:
+            return seconds
+
     times = []
     while len(times) < MIN_REPEATS or (sum(times) < SECONDS and len(times) < MAX_REPEATS):
         times.append(seconds_of(action, wait))

@@ -16,7 +16,7 @@ helpers.session = sessions.of(helpers.queue)
 -- them all.
 helpers.is_thorough = os.getenv("ALL_KERNELS") ~= nil or drivers.real ~= "pocl" and drivers.real ~= "pocl7"
   or helpers.session.is_simulator
-helpers.TOO_SLOW = "POCL builds too slowly; make primitives-proof runs this"
+local TOO_SLOW = "POCL builds too slowly; make primitives-proof runs this"
 
 -- With these small sizes, a few hundred elements take the paths of long arrays.
 local SHAPES = {
@@ -36,25 +36,19 @@ function helpers.with_sizes(changes, action)
   return action()
 end
 
--- Returns a function like busted's `it`, which makes a test for each shape of kernel.
-function helpers.for_each_shape(it, pending)
-  return function(name, test)
-    for _, shape in ipairs(SHAPES) do
-      it(("%s, in %s"):format(name, shape[1]), function()
-        if not helpers.is_thorough then return pending(helpers.TOO_SLOW) end
-        helpers.with_sizes(shape[2], test)
-      end)
-    end
-  end
-end
-
 -- Returns a function like busted's `it`, for a test that builds several kernels whose shape does not matter.
 function helpers.if_thorough(it, pending)
+  if helpers.is_thorough then return it end
+  return function(name) pending(("%s: %s"):format(name, TOO_SLOW)) end
+end
+
+-- Returns a function like busted's `it`, which makes a test for each shape of kernel.
+function helpers.for_each_shape(it, pending)
+  local thoroughly = helpers.if_thorough(it, pending)
   return function(name, test)
-    it(name, function()
-      if not helpers.is_thorough then return pending(helpers.TOO_SLOW) end
-      test()
-    end)
+    for _, shape in ipairs(SHAPES) do
+      thoroughly(("%s, in %s"):format(name, shape[1]), function() helpers.with_sizes(shape[2], test) end)
+    end
   end
 end
 

@@ -138,7 +138,8 @@ local function pack(session, mask, count_type)
   local counts <close> = session:allocate(byte, word_count)
 
   local input = fusion.input(session, graph.cast(mask, dtypes.bool))
-  local kernel, group = tuning.kernel(session, "pack_mask", input.key, sizes.group, write_pack, sizes.uses_groups, input)
+  local kernel, group = tuning.kernel(session, "pack_mask", input.key, sizes.group, write_pack, sizes.uses_groups,
+    input)
   tuning.launch(session, kernel, word_count, group, input, words, counts)
   return words, scan.counts(session, counts, byte, count_type, 1, word_count)
 end

@@ -9,7 +9,7 @@ local tuning = require "opencl.primitives.tuning"
 
 local tally = {}
 
--- A work-item on a GPU starts this many loads before it needs the first one. A tile of the sort has as many keys for each.
+-- A work-item on a GPU starts this many loads before it needs the first one. That is its share of a sort's tile.
 local BATCH = 11
 
 local HEAD = [[

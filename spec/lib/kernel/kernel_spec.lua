@@ -212,7 +212,6 @@ describe("a kernel", function()
 
   it("has its own binary on Intel's driver", function()
     if support.driver ~= "oclgrind" then return pending("the fake driver is a disguise for Oclgrind") end
-    local drivers = require "spec.support.drivers"
     local printed = drivers.output(drivers.fake, [[
       local kernel = cl.create_context(cl.device "iris"):create_program_with_source("kernel void k() {}"):build().k
       local binaries, sizes = kernel.binaries_intel, kernel.binary_sizes_intel
