@@ -83,6 +83,7 @@ local function make_parser(title, command, on_answer)
 
   local operand = command.operand
   local operand_usage = operand.count == "?" and "[" .. operand.value .. "]" or operand.value
+  if operand.is_command then operand_usage = "-- " .. operand_usage end
   parser:usage(("Usage: %s [options] %s"):format(title, operand_usage))
   parser:argument(operand.value, operand.help):argname(operand.value):args(operand.count):target(operand.name)
 
@@ -167,6 +168,8 @@ local function run_command(arguments)
     local problem = given
     if name == "run" and problem == "too many arguments" then
       problem = "too many arguments: give one FILE, or use 'cldrive batch'"
+    elseif command.operand.is_command and problem:find("^unknown option") then
+      problem = problem:match("^[^\n]*") .. "; if it is the program's own, put -- before the program"
     end
     check.fail("value", "%s\nTry '%s --help'.", problem, title)
   end

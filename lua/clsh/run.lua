@@ -7,9 +7,6 @@ local watch = require "clsh.watch"
 -- The options that may hold a Kernel or a Program.
 local SUBJECT_KEYS = { 1, "kernel", "program", "source", "file" }
 
--- The worker makes images of these formats only.
-local CHANNEL_TYPES = { float = true, signed_int32 = true, unsigned_int32 = true }
-
 ---Removes the Kernel or the Program from the options, if they have one.
 ---@param options table
 ---@return opencl.Program? program
@@ -73,19 +70,13 @@ local function parameter_type(kernel, key)
 end
 
 ---@param image opencl.Image
----@param key any
-local function image_input(image, key)
-  local format = image.format
-  if format.channel_order ~= "rgba" or not CHANNEL_TYPES[format.channel_data_type] then
-    check.fail("unsupported", "argument %s: run takes images of the format rgba with float or 32-bit integer channels",
-      tostring(key))
-  end
-
+local function image_input(image)
+  local format = image.format.channel_order .. "/" .. image.format.channel_data_type
   local shape = { image.width }
   for _, side in ipairs { image.height, image.depth, image.array_size } do
     if side > 0 then table.insert(shape, side) end
   end
-  return { pixels = session.queue_in(image.context):read(image), shape = shape }
+  return { pixels = session.queue_in(image.context):read(image), shape = shape, format = format }
 end
 
 ---A copy of `args` in which device memory is replaced by what it holds now.
@@ -98,7 +89,7 @@ local function read_memory(args, kernel)
   for key, value in pairs(args) do
     local class = check.class_of(value)
     if class == "Image" then
-      inputs[key] = image_input(value, key)
+      inputs[key] = image_input(value)
     elseif class == "ndarray" then
       inputs[key] = value:get()
     elseif class == "Buffer" or class == "Pointer" then

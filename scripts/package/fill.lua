@@ -48,7 +48,8 @@ local function describe_cldrive(name)
   return {
     name = name,
     title = name == "run" and "cldrive" or "cldrive " .. name,
-    usage = "[OPTIONS] " .. shapes[command.operand.count]:format(command.operand.value),
+    usage = (command.operand.is_command and "[OPTIONS] -- " or "[OPTIONS] ")
+      .. shapes[command.operand.count]:format(command.operand.value),
     description = ("%s\n%s: %s."):format(command.description, command.operand.value, command.operand.help),
     options = options.join({
       { name = "help", flags = "-h --help", kind = "switch", help = "print a summary of these options" },

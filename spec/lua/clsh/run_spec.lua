@@ -37,15 +37,15 @@ describe("run", function()
     assert.equal("OUT_OF_BOUNDS\town\ttrue\nfalse\n", output, messages)
   end)
 
-  it("takes an Image", function()
+  it("takes an Image of any format", function()
     local output, messages = typed [[
       q = context:create_program_with_source [=[kernel void f(read_only image2d_t i, global float *a) {
         *a = read_imagef(i, (int2)(2, 1)).x; }]=] :build()
       i = context:create_image_2d({ "rgba", "float" }, 3, 2, { data = cl.array("float4", 6):generate "arange" })
       print(run { q, gsize = 1, args = { i, { 0 } } }.args[2].values)
-      run { q, args = { context:create_image_2d({ "r", "float" }, 3, 2) } }]]
-    assert.equal("[20]\n", output, messages)
-    assert.matches("argument 1: run takes images of the format rgba", messages)
+      i = context:create_image_2d({ "r", "float" }, 3, 2, { data = cl.array("float", 6):generate "arange" })
+      print(run { q, gsize = 1, args = { i, { 0 } } }.args[2].values)]]
+    assert.equal("[20]\n[5]\n", output, messages)
   end)
 
   it("refuses a kernel whose source it cannot know", function()

@@ -10,6 +10,7 @@ local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local jobs = require "cldrive.internal.jobs.job"
 local journal = require "cldrive.internal.jobs.journal"
 local merge = require("cldrive.internal.options").merge
+local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.batch.options"
 local planner = require "cldrive.internal.plan.planner"
 local pool = require "cldrive.internal.jobs.pool"
@@ -271,6 +272,13 @@ end
 ---@return cldrive.BatchResult
 function batch.run(given)
   local settings = options.resolve(given)
+  for _, path in ipairs(settings.paths or {}) do
+    -- Its sources would run without their options and inputs, and so be blamed for nothing.
+    if operand.is_capture(path) then
+      check.fail("value", "%s is a capture; cldrive replay runs each of its launches", path)
+    end
+  end
+
   local result = { counts = {}, written = 0, resumed = 0, notes = {} }
   if not settings.output and not settings.on_record then result.records = {} end
 

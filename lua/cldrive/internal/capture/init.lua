@@ -40,7 +40,6 @@ local trace = require "cldrive.internal.capture.trace"
 
 local capture = {}
 
-local SUMMARY_FILE = "summary.json"
 -- SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. A shell that runs the application adds 128 to the number.
 local IS_CRASH = { [4] = true, [6] = true, [7] = true, [8] = true, [11] = true }
 local SHELL_SIGNAL_BASE = 128
@@ -259,7 +258,7 @@ function Capture:finish()
   if not traced then self:note("the trace is incomplete: %s", tostring(trace_error)) end
   self.spool:remove()
   local text = core.json_encode(self.result, { order = { "format" } })
-  pcall(core.write_file, self.folder:locate(SUMMARY_FILE), text, "\n")
+  pcall(core.write_file, self.folder:locate(operand.SUMMARY_FILE), text, "\n")
 end
 
 ---Runs the application.

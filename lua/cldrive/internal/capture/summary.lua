@@ -1,8 +1,8 @@
 -- What a capture prints at its end.
 local summary = {}
 
-local TIME_UNITS = { { "s", 1e9 }, { "ms", 1e6 }, { "us", 1e3 } }
-local SIZE_UNITS = { { "GiB", 1 << 30 }, { "MiB", 1 << 20 }, { "KiB", 1 << 10 } }
+local TIME_UNITS = { { "s", 1e9 }, { "ms", 1e6 }, { "us", 1e3 }, { "ns", 1 } }
+local SIZE_UNITS = { { "GiB", 1 << 30 }, { "MiB", 1 << 20 }, { "KiB", 1 << 10 }, { "bytes", 1 } }
 
 ---A number in the largest unit that it reaches, with a decimal point in every locale.
 local function in_units(number, units)
@@ -10,6 +10,7 @@ local function in_units(number, units)
   for position = #units, 1, -1 do
     if number >= units[position][2] then chosen = units[position] end
   end
+  if chosen[2] == 1 then return ("%d %s"):format(number, chosen[1]) end
   return (("%.2f %s"):format(number / chosen[2], chosen[1]):gsub(",", "."))
 end
 

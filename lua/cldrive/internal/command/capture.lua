@@ -22,7 +22,8 @@ end
 return {
   description = "Runs an application as it is, and writes DIR/records.jsonl: the first launch of each kernel,\n"
     .. "with its source and data. The summary goes to stderr, and the exit status is the application's.",
-  operand = { name = "command", value = "PROGRAM [ARGS...]", count = "*", help = "the application, after --" },
+  operand = { name = "command", value = "PROGRAM [ARGS...]", count = "*", is_command = true,
+    help = "the application" },
   options = options.rows,
   main = main,
 }

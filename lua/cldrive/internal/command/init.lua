@@ -14,6 +14,7 @@
 ---@field name string Its key in `given`.
 ---@field value string What the help calls it.
 ---@field count integer|string How many there may be: 1, "?", "*" or "+".
+---@field is_command? boolean It is a command line of its own, which comes after "--".
 ---@field help string
 
 ---A command's stdout. Both functions raise on failure. Messages for stderr go through `core.write`.

@@ -50,8 +50,9 @@ local function main(given, streams)
   local session <close> = sessions.open(given)
   local records = operand.read(path)
 
-  local highest = outcome.EXIT.passed
-  for _, number in ipairs(operand.select(records, path or "<stdin>", choice)) do
+  local highest, same = outcome.EXIT.passed, 0
+  local numbers = operand.select(records, path or "<stdin>", choice)
+  for _, number in ipairs(numbers) do
     local replayed, differs
     if #records == 1 then
       replayed, differs = replay.run(session, records[1], given)
@@ -63,7 +64,10 @@ local function main(given, streams)
     if replayed then status = show(replayed) end
     if is_strict and differs then status = math.max(status, outcome.EXIT.failed) end
     highest = math.max(highest, status)
+    if replayed and not differs then same = same + 1 end
   end
+
+  if is_strict then report.notes { ("%d of %d had the recorded outcome and results"):format(same, #numbers) } end
   return highest
 end
 

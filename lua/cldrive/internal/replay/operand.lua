@@ -10,6 +10,8 @@ local operand = {}
 
 ---The file in which `cldrive capture` lists a folder's launches.
 operand.CAPTURE_FILE = "records.jsonl"
+---The file in which it keeps its summary.
+operand.SUMMARY_FILE = "summary.json"
 ---The folder that a capture has inside its own until it is finished.
 operand.UNFINISHED_FOLDER = "unfinished"
 
@@ -55,6 +57,14 @@ function operand.is_record(path)
   return ok and (start or ""):find('^%s*{%s*"format"') ~= nil
 end
 
+---Whether a path names the folder of a finished capture, and not just one that has a file of records.
+---@param path string
+---@return boolean
+function operand.is_capture(path)
+  return core.file_info(path .. "/" .. operand.CAPTURE_FILE) ~= nil
+    and core.file_info(path .. "/" .. operand.SUMMARY_FILE) ~= nil
+end
+
 ---Reads and checks all the records of a file. Their paths work from the current folder.
 ---@param path string? A file or a capture's folder; nil is stdin.
 ---@return cldrive.Record[]
@@ -68,7 +78,12 @@ function operand.read(path)
       .. "cldrive capture --finish -o %s", path, folder == "" and "." or folder)
   end
 
-  local records = reader.read(core.read_file(path), path or "<stdin>")
+  local text = core.read_file(path)
+  if text == "" and path and operand.is_capture(folder .. ".") then
+    check.fail("value", "%s is empty, as no launch was captured; see %s", path, folder .. operand.SUMMARY_FILE)
+  end
+
+  local records = reader.read(text, path or "<stdin>")
   for _, record in ipairs(records) do reader.locate_files(record, folder) end
   return records
 end
@@ -119,8 +134,12 @@ function operand.choose(path, choice)
   local records = operand.read(path)
   if #records == 1 and not choice.record then return records[1] end
   if not choice.record and not choice.kernel then
+    local names = list_kernels(records)
+    if not names:find(",") then
+      check.fail("lookup", "%s has %d records of %s; choose one with --record N", path, #records, names)
+    end
     check.fail("lookup", "%s has %d records, of the kernels %s; choose one with -k NAME or --record N",
-      path, #records, list_kernels(records))
+      path, #records, names)
   end
 
   local positions = operand.select(records, path, choice)

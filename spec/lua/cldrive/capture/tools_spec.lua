@@ -31,6 +31,11 @@ describe("a captured launch", function()
     assert.equal(EDITED_PART, part_in(place:output "cap --source edited.cl"))
   end)
 
+  it("is replayed, and not run on generated inputs by a batch", function()
+    assert.matches("1 of 1 had the recorded outcome and results", place:cldrive("replay cap --strict -q").stderr)
+    command.fails(2, place:cldrive "batch cap", "cap is a capture; cldrive replay runs")
+  end)
+
   it("is explained", function()
     local explained = core.json_decode(place:output "explain cap -k blend --format json")
     assert.equal(4, explained.counts.barriers)
@@ -85,6 +90,10 @@ describe("open", function()
     end
 
     after("image_shapes", 3)
+    local rerun = place:run { CLSH, "-e", "launch = open 'cap'", "-e",
+      "run { launch.kernel, gsize = launch.gsize, args = launch.args }.args[3].digest" }
+    assert.equal(place:records()[1].args[3].digest .. "\n", rerun.stdout, rerun.stderr)
+
     after("linked_with_options", 1)
     after("binary", 1)
   end)
