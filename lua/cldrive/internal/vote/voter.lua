@@ -118,6 +118,8 @@ function Voter:run(plan, limit)
   local run = limit and self.job.run_once or self.job.run
   local record = run(self.job, plan.kernel, settings, execute)
   record.options.timeout = self.settings.timeout
+  -- The overrun may be the driver's, so the advice to enlarge the buffer is dropped.
+  if record.outcome == "OUT_OF_BOUNDS" then record.message = record.message:gsub("; try %-%-.*", "") end
   return self:answer(record, core.clock() - started + self.job.built.seconds)
 end
 

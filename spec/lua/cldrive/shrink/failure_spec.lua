@@ -1,4 +1,5 @@
 local batch = require "spec.support.batch"
+local drivers = require "spec.support.drivers"
 local failures = require "cldrive.internal.shrink.failure"
 local sessions = require "cldrive.internal.engine.session"
 local tokens = require "cldrive.internal.shrink.tokens"
@@ -16,7 +17,7 @@ describe("a step in shrinking a wrong result", function()
     for body, reason in pairs {
       ["int x; a[i] = a[i] / 2 + (x & 0);"] = "uninitialized",
       ["int t[1] = {0}; a[i] = a[i] / 2 + (t[i] & 0);"] = "OUT_OF_BOUNDS",
-      ["a[0] = -3 / 2 - i;"] = "race",
+      ["a[0] = -3 / 2 - i;"] = drivers.has_oclgrind and "data race" or "no barrier",
       ["a[i] = a[i] / 2 * INT_MAX;"] = "int cannot hold",
       ["a[i] = a[i] >> 1;"] = "agree",
     } do
