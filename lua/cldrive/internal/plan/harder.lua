@@ -1,7 +1,6 @@
 -- Harder inputs for a plan, which `cldrive compare --trials` and `cldrive vote` try one kind after another.
 --
--- Only what nobody chose with care is changed. The user's own inputs stay, and so do buffers with a `limit`, which hold
--- indexes. Those that are random only get another seed.
+-- The user's own inputs stay. Those of them that are random only get another seed.
 local core = require "opencl.core"
 local generators = require "cldrive.internal.options.generators"
 local plans = require "cldrive.internal.plan"
@@ -27,7 +26,7 @@ harder.MAX_TRIALS = 100000
 ---Whether every number of a type is a float.
 ---@param type opencl.Type
 ---@return boolean
-function harder.is_all_floats(type)
+local function is_all_floats(type)
   for _, span in ipairs(recipes.spans(type)) do
     if not IS_FLOAT[span.scalar] then return false end
   end
@@ -60,10 +59,18 @@ local function is_chosen(number, position)
   return tonumber(core.digest(number .. " " .. position):sub(1, 1), 16) % 2 == 0
 end
 
+-- Which inputs may change, from the most to the fewest. Each function gets a recipe, and whether it has only floats.
+-- An integer may be a size or an index. `--fit` fills a buffer of indexes with arange, or gives it a limit.
+local SELECTIONS = {
+  function() return true end,
+  function(recipe, is_float) return is_float or (recipe.kind ~= "value" and recipe.generator ~= "arange") end,
+  function(recipe, is_float) return is_float and not recipe.limit end,
+}
+
 ---Returns a copy of a plan with other inputs, and a text that tells it from other such copies.
 ---@return cldrive.Plan? plan Nil if it would be the same as the original.
 ---@return string? key
-local function varied(original, kernel, number, only_floats)
+local function varied(original, kernel, number, may_change)
   local kind = KINDS[(number - 2) % #KINDS + 1]
   local plan, changed = plans.copy(original), {}
   plan.seed = (original.seed + number - 1) & math.maxinteger
@@ -71,13 +78,13 @@ local function varied(original, kernel, number, only_floats)
   for position, recipe in ipairs(plan.args) do
     local has_content = recipe.generator or recipe.values
     local type = has_content and recipes.type(recipe, kernel.args[position])
-    local is_open = type and not recipe.fixed and (not only_floats or harder.is_all_floats(type))
+    local is_open = type and not recipe.fixed and may_change(recipe, is_all_floats(type))
 
     if is_open and recipe.kind == "value" and kind.scalars and is_chosen(number, position) then
       vary_scalar(recipe, type, kind.scalars, plan.seed, position)
       table.insert(changed, position)
-    elseif is_open and recipe.kind ~= "value" and recipe.generator and not recipe.limit then
-      recipe.generator = kind.buffers
+    elseif is_open and recipe.kind ~= "value" and (recipe.generator or recipes.constant(recipe)) then
+      recipe.generator, recipe.limit, recipe.values = kind.buffers, nil, nil
       table.insert(changed, position)
     elseif generators.is_random(recipe.generator) then
       table.insert(changed, "seed")
@@ -88,17 +95,20 @@ local function varied(original, kernel, number, only_floats)
   return plan, table.concat(changed, " ")
 end
 
----Returns the plans for one trial, of which the first that does not fault counts. The first changes all that may be
----changed. The second leaves the integers alone, since they may be indexes or sizes.
+---Returns the plans for one trial, of which the first that does not fault counts. Each changes fewer inputs than the
+---one before it.
 ---@param plan cldrive.Plan That of the first trial.
 ---@param kernel cldrive.Kernel
 ---@param number integer From 2.
 ---@return cldrive.Plan[]
 function harder.plans(plan, kernel, number)
-  local all, all_key = varied(plan, kernel, number, false)
-  local floats, floats_key = varied(plan, kernel, number, true)
-  if floats_key == all_key then return { all } end
-  return { all, floats }
+  local list, last_key = {}, nil
+  for _, may_change in ipairs(SELECTIONS) do
+    local harder_plan, key = varied(plan, kernel, number, may_change)
+    if key ~= last_key then list[#list + 1] = harder_plan end
+    last_key = key
+  end
+  return list
 end
 
 ---Returns how long a run with harder inputs may take. They can make a loop endless, which should not cost the whole

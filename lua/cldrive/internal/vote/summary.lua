@@ -67,11 +67,11 @@ end
 
 local function title_of(file, kernel) return table.concat({ file or "<stdin>", kernel }, ", ") end
 
----Returns the lines about one record; none where all agree.
+---Returns the lines about one record; none where all agree, or where there is no kernel to vote on.
 ---@param record cldrive.VoteRecord
 ---@return string
 function summary.lines(record)
-  if record.verdict == "AGREE" then return "" end
+  if record.verdict == "AGREE" or record.reason == "no_kernel" then return "" end
 
   local verdict = record.reason and ("%s (%s)"):format(record.verdict, record.reason) or record.verdict
   local title = title_of(record.file, record.kernel)

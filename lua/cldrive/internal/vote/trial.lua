@@ -351,7 +351,7 @@ function Trial:too_few_exclusion()
   if not failed then return { reason = "unsupported", message = "fewer than two configurations can run it" } end
 
   local reasons = { PROGRAM_COMPILATION_FAILURE = "does_not_build", TIMEOUT = "timeout", CRASH = "crash",
-    OUT_OF_BOUNDS = "out_of_bounds", UNREADABLE = "unreadable" }
+    OUT_OF_BOUNDS = "out_of_bounds", UNREADABLE = "unreadable", NO_KERNELS_IN_PROGRAM = "no_kernel" }
   return { reason = reasons[failed.record.outcome] or "unsupported",
     message = ("%s: %s"):format(label_of(failed), failed.record.message) }
 end

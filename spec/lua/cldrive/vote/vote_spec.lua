@@ -85,6 +85,14 @@ describe("a vote with a driver that has bugs", function()
       1, true)
   end)
 
+  it("finds the bug in the data of a kernel that also has a buffer of indexes, whichever driver fits it", function()
+    folder:write("gather.txt", [=[kernel void gather(global int *at, global int *in, global int *out) {
+      out[get_global_id(0)] = in[at[get_global_id(0)]] / 2; }]=])
+    local sound_first = { drivers.sound("a"), drivers.sound("b"), drivers.planted }
+    assert.matches("WRONG_RESULT: planted: [^\n]*\n[^\n]*at=arange[^\n]*in=normal",
+      (folder:output(vote.command("gather.txt --trials 2", sound_first))))
+  end)
+
   it("lets one driver vote with and without optimization", function()
     local result = cldrive.vote { paths = { folder.path .. "/assertion1.cl" }, driver = drivers.planted,
       opts = "both", trials = 1 }
