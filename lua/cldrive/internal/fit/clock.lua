@@ -1,13 +1,15 @@
 -- The time that a search has. Its budget of work should end it first, because time would not repeat.
 local core = require "opencl.core"
+local outcome = require "cldrive.internal.record.outcome"
 
 ---@class cldrive.fit.Clock
+---@field timeout? number The user's.
 ---@field deadline? number Without a timeout, this is set after the first run, which includes the compiler's time.
 ---@field has_run_out? boolean
 local Clock = {}
 Clock.__index = Clock
 
-local USUAL_SECONDS = 6
+local USUAL_SECONDS = 7
 -- Without a timeout, the first run may take this long.
 local FIRST_SECONDS = 60
 -- A run that is started gets at least this long.
@@ -18,18 +20,24 @@ local LEAST_SECONDS = 0.5
 ---@return cldrive.fit.Clock
 function Clock.create(timeout, started)
   local self = setmetatable({}, Clock)
-  if timeout and timeout > 0 then self.deadline = started + timeout end
+  if timeout and timeout > 0 then self.timeout, self.deadline = timeout, started + timeout end
   return self
 end
 
----How long the next run may take.
----@return number
-function Clock:allowance()
-  if not self.deadline then return FIRST_SECONDS end
-  return math.max(self.deadline - core.clock(), LEAST_SECONDS)
-end
+---Makes one run in the time that is left.
+---@param try fun(timeout: number): cldrive.Trial
+---@return cldrive.Trial
+function Clock:run(try)
+  local trial = try(self.deadline and math.max(self.deadline - core.clock(), LEAST_SECONDS) or FIRST_SECONDS)
+  if trial.error and trial.error.kind == "timeout" then
+    local seconds = self.timeout or (self.deadline and USUAL_SECONDS or FIRST_SECONDS)
+    trial.message = outcome.timeout("the search", seconds).message
+    self.has_run_out = true
+  end
 
-function Clock:note_run() self.deadline = self.deadline or core.clock() + USUAL_SECONDS end
+  self.deadline = self.deadline or core.clock() + USUAL_SECONDS
+  return trial
+end
 
 ---@return boolean
 function Clock:is_up()

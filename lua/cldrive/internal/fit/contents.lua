@@ -41,6 +41,7 @@ local function range(low, high)
 end
 
 contents.DISTINCT = generated("arange")
+contents.SMALL_COUNTS = { generated("rand", 2), generated("ones") }
 contents.SPECIAL = generated("edge")
 
 local FLOATS = { generated("rand"), range(-1, 2), generated("rand", 2), range(-100, 100), generated("zeros"),

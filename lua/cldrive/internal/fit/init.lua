@@ -30,12 +30,12 @@ local function find_roles(runner)
   return walk.find_roles(functions, runner.kernel)
 end
 
----Whether a first run failed because of the checks, as when the driver refuses the kernel with them.
+---Whether a first run may have failed because of the checks, as when the driver refuses the kernel with them.
 ---@param trial cldrive.Trial
 ---@return boolean
 local function lacks_checks(trial)
   if not trial.error then return false end
-  return trial.error.kind ~= "crash" or trial.error.in_compiler == true
+  return trial.error.kind ~= "timeout" or trial.error.in_compiler == true
 end
 
 ---Searches with checks if they can be had, and between guard pages if not.

@@ -4,6 +4,7 @@ local Space = require "cldrive.internal.fit.space"
 local contents = require "cldrive.internal.fit.contents"
 local merge = require("cldrive.internal.options").merge
 local numbers = require "cldrive.internal.fit.numbers"
+local races = require "cldrive.internal.fit.races"
 local results = require "cldrive.internal.fit.results"
 local shapes = require "cldrive.internal.fit.shapes"
 local sizes = require "cldrive.internal.plan.sizes"
@@ -23,11 +24,14 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field orders table<string, number> The order of each change that is in the list.
 ---@field aim string That of the moves that are being added.
 ---@field is_uniform? boolean
+---@field delays_growth? boolean
 ---@field keeps_size? boolean Whether those moves must leave the size of the problem alone.
 local List = {}
 List.__index = List
 
 local moves = {}
+
+moves.LESS_WORK = "less work"
 
 -- The orders at which the usual choices begin, for the knobs that matter to a line and for the others.
 local USUAL_ORDER, UNRELATED_ORDER = 6, 14
@@ -35,7 +39,12 @@ local USUAL_ORDER, UNRELATED_ORDER = 6, 14
 local MOST_ITEMS = 4096
 -- Clamped values and garbage are no guide.
 local LARGEST_GUIDE = 1 << 24
+-- A stray index that is further off than this is no guide either.
+local LARGEST_DISTANCE = 1 << 14
 local MOST_COMPARISONS = 4
+local SHORT_LOOP = 4
+-- A move that makes a launch or a group larger comes this much later, unless it is meant to reach a branch.
+local GROWTH_DELAY = 2
 
 -- ---- The list ----
 
@@ -50,6 +59,12 @@ function List:permits(knob, choice)
   return not (self.keeps_size and sets_size)
 end
 
+function List:sides(knob) return knob.kind == "grid" and self.result.plan.gsize or self.result.plan.lsize end
+
+function List:grows(knob, choice)
+  return choice.sides ~= nil and sizes.product(choice.sides) > sizes.product(self:sides(knob))
+end
+
 ---Adds a move that turns several knobs, as far as each may be turned.
 ---@param knobs cldrive.fit.Knob[]
 ---@param pick fun(knob: any): cldrive.fit.Choice?
@@ -61,6 +76,7 @@ function List:add_together(knobs, pick, order)
     if choice and self:permits(knob, choice) then
       changes[knob.index] = choice
       table.insert(names, knob.index .. "=" .. choice.name)
+      if self.delays_growth and self:grows(knob, choice) then order = order + GROWTH_DELAY end
     end
   end
 
@@ -106,7 +122,7 @@ end
 
 ---The grids or groups that have one of these sides on one of the axes in use.
 function List:resized(knob, wanted_sides)
-  local choices, present = {}, knob.kind == "grid" and self.result.plan.gsize or self.result.plan.lsize
+  local choices, present = {}, self:sides(knob)
   for _, side in ipairs(wanted_sides) do
     for axis = 1, 3 do
       local sides = merge(present, { [axis] = math.floor(side) })
@@ -119,6 +135,61 @@ function List:resized(knob, wanted_sides)
   return choices
 end
 
+---The grids or groups that are smaller by a factor: on all axes, and then on each alone.
+function List:divided(knob, factor)
+  local present, all, choices = self:sides(knob), {}, {}
+  for axis, side in ipairs(present) do
+    all[axis] = math.max(1, side // factor)
+    if side >= factor then table.insert(choices, shapes.choice(merge(present, { [axis] = side // factor }))) end
+  end
+  table.insert(choices, 1, shapes.choice(all))
+  return choices
+end
+
+-- ---- Work ----
+
+---Heavy runs use up the budget, and take long under --sanitize. So the search first looks for a lighter plan.
+function List:lighten()
+  local grid, group = self.space.knobs[Space.GRID], self.space.knobs[Space.GROUP]
+  self.aim = moves.LESS_WORK
+  if not self.space.is_size_given then self:add(grid, { self:divided(grid, 2)[1] }, -3) end
+
+  self:add_together(self:steering(), function(knob)
+    local is_loop_bound = knob.kind == "number" and knob.roles.span and not knob.roles.extent
+    if is_loop_bound and knob.value(self.result.plan) > SHORT_LOOP then return numbers.constant(SHORT_LOOP) end
+    return nil
+  end, -2.5)
+
+  local is_stuck = self.result.fault ~= nil and not self.space.is_size_given
+  if is_stuck then self:add_together({ grid, group }, function(knob) return self:divided(knob, 2)[1] end, -2) end
+end
+
+-- ---- Local memory ----
+
+---Local memory is most often laid out by the group's size, or by a number that should be equal to it.
+---@param knobs cldrive.fit.Knob[]
+---@param order number
+function List:match_group(knobs, order)
+  local group = self.space.knobs[Space.GROUP]
+  for _, knob in ipairs(knobs) do
+    if knob.kind == "number" and not knob.is_float then
+      self:add(knob, { numbers.GROUP_WIDTH, numbers.scaled(numbers.GROUP_WIDTH, 2) }, order + 0.5, 1)
+    end
+  end
+  self:add(group, self:divided(group, 2), order)
+  self:add(group, self:divided(group, 4), order + 1)
+end
+
+function List:mend_local_flaw()
+  self.aim = "local memory"
+  local steering = self:steering()
+  self:match_group(steering, 0)
+  for _, knob in ipairs(steering) do
+    if knob.kind == "number" then self:add(knob, self:numbers(knob, { knob.value(self.result.plan) / 2, 1, 0 }), 2) end
+    if knob.kind == "group" or knob.kind == "content" then self:add(knob, knob.choices, 3, 1) end
+  end
+end
+
 -- ---- Faults ----
 
 function List:mend_number(knob, fault)
@@ -126,6 +197,8 @@ function List:mend_number(knob, fault)
   local values
   if fault.kind == "endless_loop" or fault.kind == "TIMEOUT" then
     values = { math.sqrt(math.abs(value)), 2, 1, value / 2 }
+  elseif distance > LARGEST_DISTANCE then
+    values = { 1, 0, value / 2, 2, value + 1, 2 * value }
   elseif distance == 0 then
     values = { value + 1, 2 * value, value - 1, value / 2 }
   elseif knob.roles.offset or knob.roles.margin then
@@ -150,6 +223,7 @@ function List:mend_fault(fault)
     elseif knob.kind == "content" then
       self:add(knob, knob.choices, 0)
     elseif knob.kind ~= "shape" then
+      if knob.kind == "group" then self:match_group(related, 0.5) end
       if fault.size and fault.size > 1 then
         local side = shapes.power_of_two_below(fault.size)
         self:add(knob, self:resized(knob, { side, side // 2 }), 0.25)
@@ -170,7 +244,7 @@ end
 function List:mend_number_elsewhere(knob, fault)
   local value = knob.value(self.result.plan)
   local values = { value / 2, value + 1, value - 1, 0 }
-  if knob.roles.margin then values = { value + 1, value + fault.distance } end
+  if knob.roles.margin then values = { value + 1, value + math.min(fault.distance, LARGEST_DISTANCE) } end
   if fault.size and fault.size < value then table.insert(values, 1, fault.size) end
   self:add(knob, self:numbers(knob, values), 2.5)
 end
@@ -184,8 +258,9 @@ end
 
 ---@param finding opencl.Finding
 function List:mend_race(finding)
-  local point, accesses = self.result.point, self.space.roles.accesses
-  local related = self.space:knobs_of(merge(accesses[finding.line] or {}, accesses[finding.other_line] or {}))
+  local point, related = self.result.point, races.related_knobs(self.space, finding)
+  self:add_together(related, function(knob) return separates(knob) and numbers.dense_stride(knob, 1) or nil end, -1.5)
+  self:add_together(related, function(knob) return separates(knob) and numbers.dense_stride(knob, 4) or nil end, 1)
 
   -- Most often rows overlap, and each pitch must be larger.
   for order, factor in ipairs { 2, 4, 8, 16, 64 } do
@@ -197,6 +272,7 @@ function List:mend_race(finding)
   for _, knob in ipairs(related) do
     if knob.kind == "content" then
       self:add(knob, { contents.DISTINCT }, -1)
+      if not knob.is_float then self:add(knob, contents.SMALL_COUNTS, 1.5) end
     elseif knob.kind == "number" then
       local value = knob.value(self.result.plan)
       self:add(knob, self:numbers(knob, { value / 2, 1, 0, value + 1, 2 * value, value - 1 }), 1)
@@ -205,7 +281,8 @@ function List:mend_race(finding)
   end
 
   local grid, group = self.space.knobs[Space.GRID], self.space.knobs[Space.GROUP]
-  self:add(group, group.choices, finding.space == "local" and 0 or 2)
+  self:add(group, group.choices, finding.space == "local" and 0 or 3)
+  self:match_group(related, finding.space == "local" and -1 or 2)
   self:add(grid, self:resized(grid, { 1 }), 4)
   if finding.space ~= "local" then self:add(grid, { shapes.ONE_GROUP }, USUAL_ORDER - 0.5) end
   self:add_usual(related, USUAL_ORDER)
@@ -312,12 +389,18 @@ function List:reach(condition, comparisons)
   for _, knob in ipairs(related) do
     if knob.kind == "content" and condition.tests_special then self:add(knob, { contents.SPECIAL }, 1) end
     if knob.kind == "content" then self:add(knob, { table.unpack(knob.choices, 1, 5) }, 1, 1) end
+    if knob.kind == "number" and (knob.roles.flags or knob.roles.pattern) then self:add(knob, numbers.PATTERNS, 0) end
     -- A flag or a switch is compared with nothing.
     if knob.kind == "number" and not lines[1] then self:add(knob, { table.unpack(knob.choices, 1, 8) }, 0) end
   end
 
   for number = 2, USUAL_ORDER do
     self:add_together(related, function(knob) return knob.kind == "content" and knob.choices[number] or nil end, number)
+  end
+  -- A sum or a product of several numbers may have to be 0 or 1, or change its sign.
+  for order, value in ipairs { 0, 1, -1 } do
+    local function same(knob) return knob.kind == "number" and not knob.roles.extent and numbers.constant(value) or nil end
+    self:add_together(related, same, 2 + order)
   end
   self:add_usual(related, USUAL_ORDER)
 end
@@ -380,6 +463,8 @@ function moves.from(space, result)
   local list = setmetatable({ space = space, result = result, moves = {}, orders = {} }, List)
   local fault, finding, counts = result.fault, result.trial.finding, result.trial.counts
 
+  list.delays_growth = fault ~= nil or finding ~= nil or result.local_flaw ~= nil
+  if results.heaviness(result) > 1 or (fault and fault.kind == "endless_loop") then list:lighten() end
   if fault then
     list.aim = ("%s at %s"):format(fault.kind, fault.line)
     list:mend_fault(fault)
@@ -388,6 +473,8 @@ function moves.from(space, result)
     list:mend_race(finding)
   else
     list.keeps_size = space.is_size_given and result.rank == results.SOUND and result.is_busy
+    if result.local_flaw then list:mend_local_flaw() end
+    list.delays_growth = false
     if counts then list:reach_all(counts) end
     if not result.is_busy then list:increase_output() end
   end

@@ -25,6 +25,7 @@ local USUAL_ITERATIONS = 8
 -- A loop with a longer step goes through tiles. Two of them show what one would not, such as a missing barrier.
 local TILE_ITERATIONS = 2
 local MOST_RATIO = 64
+local MOST_AXES = 3
 local LARGEST_HALF = 65504
 
 -- ---- Choices ----
@@ -55,7 +56,7 @@ end
 local function size(name, of) return choice(of, name, 1, 0) end
 local WIDTH = size("width", function(plan) return plan.gsize[1] end)
 local HEIGHT = size("height", function(plan) return plan.gsize[2] end)
-local GROUP_WIDTH = size("group width", function(plan) return plan.lsize[1] end)
+numbers.GROUP_WIDTH = size("group width", function(plan) return plan.lsize[1] end)
 numbers.ITEMS = size("items", function(plan) return sizes.product(plan.gsize) end)
 
 local function choices_of(list)
@@ -65,8 +66,10 @@ local function choices_of(list)
   return list
 end
 
-local INTEGERS = choices_of { 1, 0, 2, WIDTH, 4, 3, 8, GROUP_WIDTH, numbers.scaled(WIDTH, 0.5), numbers.ITEMS, HEIGHT,
-  16, numbers.scaled(WIDTH, 2), 256, -1, 4096 }
+local INTEGERS = choices_of { 1, 0, 2, WIDTH, 4, 3, 8, numbers.GROUP_WIDTH, numbers.scaled(WIDTH, 0.5), numbers.ITEMS,
+  HEIGHT, 16, numbers.scaled(WIDTH, 2), 256, -1, 4096 }
+-- Every few neighbouring bits of the first three take all their values.
+numbers.PATTERNS = choices_of { 0x61c88647, 0x4e1bb1e4, 0x2545f491, 0x7fffffff }
 local FLOATS = choices_of { 0.5, 1, 0, 2, -1, 0.125, numbers.scaled(WIDTH, 0.5), 8, 0.015625, 1000, WIDTH, -0.25 }
 
 -- ---- The first guess ----
@@ -111,7 +114,8 @@ end
 local function largest_need(plan, all)
   local need = 0
   if all.group then need = plan.lsize[only_axis(all.group.axes) or 1] end
-  if all.pitch then need = math.max(need, pitch(plan, all.pitch, all.loop ~= nil)) end
+  local is_tile_side = all.group and all.pitch and all.pitch.is_local
+  if all.pitch and not is_tile_side then need = math.max(need, pitch(plan, all.pitch, all.loop ~= nil)) end
 
   if all.loop then return math.max(need, loop_bound(all.loop)) end
   if all.stride then return math.max(need, plan.gsize[1]) end
@@ -120,7 +124,7 @@ end
 
 local function guess_integer(plan, all, lane, roles)
   if all.extent then return extent(plan, all.extent, lane, roles) end
-  if all.margin then return 0 end
+  if all.margin then return all.positive and 1 or 0 end
 
   local is_radius = all.loop and all.offset and (all.loop.step or 1) == 1 and not all.pitch and not all.group
   if is_radius then return 2 end
@@ -128,14 +132,34 @@ local function guess_integer(plan, all, lane, roles)
 
   local need = largest_need(plan, all)
   if need > 0 then return need end
+  if all.pattern then return numbers.PATTERNS[1].plus end
   if all.factor or all.small or all.span then return 2 end
-  return all.offset and 0 or 1
+  if all.ceiling then return USUAL_ITERATIONS end
+  if all.offset and not all.offset.is_local and not all.positive then return 0 end
+  return 1
 end
 
 local function guess_float(plan, all, lane, roles)
   if all.extent then return extent(plan, all.extent, lane, roles) end
   if all.loop then return all.offset and 2 or USUAL_ITERATIONS end
   return FLOATS[1].plus
+end
+
+---The value that a pitch or a stride has where the first axis is the innermost one, and a loop the outermost.
+---@param knob cldrive.fit.NumberKnob
+---@param room integer How many times the launch's side each axis has.
+---@return cldrive.fit.Number
+function numbers.dense_stride(knob, room)
+  local role = knob.roles.pitch or knob.roles.group
+  local axis = role and only_axis(role.axes) or MOST_AXES + 1
+
+  return size("dense " .. room, function(plan)
+    local stride = 1
+    for inner = 1, axis - 1 do
+      if plan.gsize[inner] > 1 then stride = stride * plan.gsize[inner] * room end
+    end
+    return stride
+  end)
 end
 
 -- ---- Knobs ----

@@ -3,12 +3,15 @@
 -- A race can be the inputs' fault, as when a pitch is so small that rows overlap. But any race also goes away if few
 -- enough work-items get to it. So a plan without races is compared with each race that the search has seen: it must
 -- still do the work that raced.
+local merge = require("cldrive.internal.options").merge
 local sizes = require "cldrive.internal.plan.sizes"
 
 ---A race that the search has seen.
 ---@class cldrive.fit.Race
 ---@field finding opencl.Finding
 ---@field plan cldrive.Plan
+---@field global_accesses integer
+---@field index_numbers cldrive.fit.NumberKnob[]
 ---@field runs table<string, integer> How often each access on its two lines ran.
 
 local races = {}
@@ -19,6 +22,8 @@ races.LEAST_GROUP = 16
 local LOCAL_SHARE, GLOBAL_SHARE = 0.7, 0.25
 -- An access that each work-item makes this often can race with its own next iteration. More runs show nothing new.
 local ENOUGH_RUNS = 2
+-- A work-item that makes this many accesses to global memory does real work.
+local ENOUGH_ACCESSES = 4
 
 ---@param counts opencl.Counts
 ---@param finding opencl.Finding
@@ -35,15 +40,51 @@ local function runs_at(counts, finding)
   return runs
 end
 
+local function global_accesses(counts)
+  local runs = 0
+  for _, access in ipairs(counts.accesses) do
+    if access.space == "global" then runs = runs + access.runs end
+  end
+  return runs
+end
+
+---The integer scalars that the indexes on a race's lines depend on.
+---@return cldrive.fit.NumberKnob[]
+local function index_numbers(space, finding)
+  local found = {}
+  for _, knob in ipairs(races.related_knobs(space, finding)) do
+    if knob.kind == "number" and not knob.is_float then table.insert(found, knob) end
+  end
+  return found
+end
+
+---The knobs that the indexes on a race's lines depend on.
+---@param space cldrive.fit.Space
+---@param finding opencl.Finding
+---@return cldrive.fit.Knob[]
+function races.related_knobs(space, finding)
+  local accesses = space.roles.accesses
+  return space:knobs_of(merge(accesses[finding.line] or {}, accesses[finding.other_line] or {}))
+end
+
+---@param space cldrive.fit.Space
 ---@param result cldrive.fit.Result One that races.
 ---@return cldrive.fit.Race
-function races.of(result)
+function races.of(space, result)
   local finding = result.trial.finding --[[@as opencl.Finding]]
-  return { finding = finding, plan = result.plan, runs = runs_at(result.trial.counts, finding) }
+  local counts = result.trial.counts --[[@as opencl.Counts]]
+  return { finding = finding, plan = result.plan, global_accesses = global_accesses(counts),
+    runs = runs_at(counts, finding), index_numbers = index_numbers(space, finding) }
 end
 
 ---In local memory, each work-item must make the racing accesses about as often as before.
 local function keeps_local_work(race, result)
+  -- In `tile[id + distance]`, a distance of 0 makes each work-item read only what it wrote itself.
+  for _, knob in ipairs(race.index_numbers) do
+    local is_zeroed = knob.value(result.plan) == 0 and knob.value(race.plan) ~= 0
+    if is_zeroed and race.finding.write ~= race.finding.other_write then return false end
+  end
+
   local old_items, items = sizes.product(race.plan.gsize), sizes.product(result.plan.gsize)
   local runs = runs_at(result.trial.counts, race.finding)
   for site, old_runs in pairs(race.runs) do
@@ -52,11 +93,14 @@ local function keeps_local_work(race, result)
   return true
 end
 
----In global memory, each group must make them as often as before, or in a fair share of its work-items. A kernel that
----changes many elements in another way does real work too.
+---In global memory, each group must make them as often as before, or in a fair share of its work-items, and the
+---launch must not be nearly idle. A kernel that changes many elements in another way does real work too.
 local function keeps_global_work(race, result)
   local items, group = sizes.product(result.plan.gsize), sizes.product(result.plan.lsize)
   if result.changed >= math.max(races.LEAST_GROUP, GLOBAL_SHARE * items) then return true end
+
+  local old_accesses = math.min(race.global_accesses / sizes.product(race.plan.gsize), ENOUGH_ACCESSES)
+  if global_accesses(result.trial.counts) / items < GLOBAL_SHARE * old_accesses then return false end
 
   local old_groups = sizes.product(race.plan.gsize) // sizes.product(race.plan.lsize)
   local runs = runs_at(result.trial.counts, race.finding)

@@ -24,6 +24,8 @@ local sizing = require "cldrive.internal.fit.sizing"
 ---@field score number Orders the results of one rank.
 ---@field coverage number The share of blocks and branches that it reached, or 1 if that is not known.
 ---@field changed integer How many elements it changed. Without outputs, this is an estimate.
+---@field work number What its last run cost; see `results.work`.
+---@field local_flaw? "too large"|"unset" What is unlike a real launch in the use of a local argument.
 ---@field is_busy boolean Whether it changed as many elements as half its work-items.
 
 local results = {}
@@ -32,15 +34,23 @@ local results = {}
 results.FAULTY, results.IDLE, results.EVASIVE, results.RACY, results.SOUND = 1, 2, 3, 4, 5
 
 -- A block counts for this many branches, so that of an if's two sides the longer is chosen.
-local BLOCK_WEIGHT = 2
+local BLOCK_WEIGHT = 4
+-- By a condition's kind, the outcomes that lead to a block which is no statement.
+local OPERAND_BLOCKS = { ["?:"] = { 1, 2 }, ["&&"] = { 1 }, ["||"] = { 2 } }
 -- What is added to the coverage, or taken from it, for the score.
-local BUSY_BONUS, SMALL_GROUP_PENALTY, SMALL_LAUNCH_PENALTY, LOCAL_MEMORY_PENALTY = 0.12, 0.3, 0.25, 0.2
+local BUSY_BONUS, SMALL_GROUP_PENALTY, SMALL_LAUNCH_PENALTY = 0.12, 0.3, 0.25
+local LOCAL_FLAW_PENALTIES = { ["too large"] = 0.2, unset = 0.03 }
 -- These two only break ties. They are for each doubling.
 local OUTPUT_BONUS, WASTE_PENALTY = 1e-4, 5e-4
 local SMALL_LAUNCH = 64
--- For each work-item: more lines run, or more elements of a buffer, are waste.
-local USUAL_RUNS, USUAL_ELEMENTS = 1024, 64
+-- More elements of a buffer than this for each work-item are waste.
+local USUAL_ELEMENTS = 64
 local WORD_BYTES = 4
+
+-- The unit of work is about what it costs to send a launch to a worker at all.
+local LINES_IN_UNIT, ACCESSES_IN_UNIT, COUNTERS_IN_UNIT = 100000, 20000, 100000
+-- A run that does more work than this is heavy.
+local USUAL_WORK = 3
 
 local function doublings(amount, usual) return math.log(math.max(1, amount / usual), 2) end
 
@@ -52,6 +62,24 @@ function results.lines_run(counts)
   for _, line in ipairs(counts.lines) do runs = runs + line.runs end
   return runs
 end
+
+---How much work a checked launch was. Unlike its time, this is the same on every run.
+---@param plan cldrive.Plan
+---@param counts opencl.Counts
+---@return number
+function results.work(plan, counts)
+  local accesses = 0
+  for _, access in ipairs(counts.accesses) do accesses = accesses + access.runs end
+
+  -- Each work-item adds up its own counters when it ends.
+  local counters = #counts.lines * sizes.product(plan.gsize)
+  return results.lines_run(counts) / LINES_IN_UNIT + accesses / ACCESSES_IN_UNIT + counters / COUNTERS_IN_UNIT
+end
+
+---How many times a result's work would have to be halved for it not to be heavy.
+---@param result cldrive.fit.Result
+---@return number
+function results.heaviness(result) return doublings(result.work, USUAL_WORK) end
 
 ---An index that left its row in an array of arrays. That is no fault of a checked launch, but Oclgrind reports it.
 ---@param counts opencl.Counts
@@ -117,30 +145,47 @@ end
 
 local function coverage_of(counts)
   if not counts or counts.branches == 0 then return 1 end
-  return (BLOCK_WEIGHT * counts.blocks_run + counts.branches_taken) / (BLOCK_WEIGHT * counts.blocks + counts.branches)
+
+  local blocks, blocks_run = counts.blocks, counts.blocks_run
+  for _, condition in ipairs(counts.conditions) do
+    for _, outcome in ipairs(OPERAND_BLOCKS[condition.kind] or {}) do
+      blocks = blocks + 1
+      if condition.taken[outcome] > 0 then blocks_run = blocks_run + 1 end
+    end
+  end
+  return (BLOCK_WEIGHT * blocks_run + counts.branches_taken) / (BLOCK_WEIGHT * blocks + counts.branches)
+end
+
+---A local argument may need more than some devices have, or be read where nothing was written to it.
+---@param result cldrive.fit.Result
+---@param runner cldrive.TrialRunner
+local function local_flaw(result, runner)
+  local flaw
+  for _, range in ipairs(result.trial.counts and result.trial.counts.ranges or {}) do
+    local recipe, read, written = result.plan.args[range.argument], range.read, range.written
+    if recipe.kind == "local" then
+      local bytes = result.needs[range.argument] * sizes.element(runner.kernel.args[range.argument])
+      if not recipe.fixed and bytes > sizing.portable_local_share(result.plan, runner) then return "too large" end
+      if read and (not written or read[1] < written[1] or read[2] > written[2]) then flaw = "unset" end
+    end
+  end
+  return flaw
 end
 
 ---What a plan loses by being unlike a real launch.
 ---@param result cldrive.fit.Result
 ---@param first cldrive.Plan The first guess.
----@param runner cldrive.TrialRunner
-local function penalties(result, first, runner)
+local function penalties(result, first)
   local plan, penalty = result.plan, 0
   local items = sizes.product(plan.gsize)
   if items < math.min(SMALL_LAUNCH, sizes.product(first.gsize)) then penalty = penalty + SMALL_LAUNCH_PENALTY end
   if sizes.product(plan.lsize) < math.min(races.LEAST_GROUP, sizes.product(first.lsize)) then
     penalty = penalty + SMALL_GROUP_PENALTY
   end
+  if result.local_flaw then penalty = penalty + LOCAL_FLAW_PENALTIES[result.local_flaw] end
 
-  local waste = doublings(items, sizes.product(first.gsize))
-  if result.trial.counts then waste = waste + doublings(results.lines_run(result.trial.counts), USUAL_RUNS * items) end
-  for position, needed in pairs(result.needs or {}) do
-    local recipe, bytes = plan.args[position], needed * sizes.element(runner.kernel.args[position])
-    waste = waste + doublings(needed, USUAL_ELEMENTS * items)
-    if recipe.kind == "local" and not recipe.fixed and bytes > sizing.portable_local_share(plan, runner) then
-      penalty = penalty + LOCAL_MEMORY_PENALTY
-    end
-  end
+  local waste = doublings(items, sizes.product(first.gsize)) + results.heaviness(result)
+  for _, needed in pairs(result.needs or {}) do waste = waste + doublings(needed, USUAL_ELEMENTS * items) end
   return penalty + WASTE_PENALTY * waste
 end
 
@@ -170,9 +215,11 @@ function results.judge(result, first, seen_races, runner)
   result.changed = result.trial.changed or estimate_changed(result, runner.kernel)
   result.is_busy = 2 * result.changed >= items
   result.coverage = coverage_of(result.trial.counts)
+  result.work = result.trial.counts and results.work(result.plan, result.trial.counts) or 0
+  result.local_flaw = local_flaw(result, runner)
   result.rank = rank_of(result, first, seen_races)
 
-  result.score = result.coverage - penalties(result, first, runner)
+  result.score = result.coverage - penalties(result, first)
   if result.is_busy then
     result.score = result.score + BUSY_BONUS
   elseif result.changed > 0 then

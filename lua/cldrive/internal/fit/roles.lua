@@ -16,6 +16,10 @@ local moves, union, with = flows.moves, flows.union, flows.with
 ---| "span" # It has some part in a loop's condition.
 ---| "small" # It is another divisor, or a shift.
 ---| "offset" # It is added to an index.
+---| "ceiling" # Another scalar must stay below it.
+---| "positive" # It must be above 0.
+---| "pattern" # An id picks some of its bits.
+---| "flags" # A constant picks some of its bits.
 
 ---@class cldrive.fit.Role
 ---@field axes table<integer, true> Of the ids that it meets.
@@ -23,6 +27,7 @@ local moves, union, with = flows.moves, flows.union, flows.with
 ---@field ratio number How many times the usual value it should be.
 ---@field step? number Of the loop that it bounds.
 ---@field counts_groups? boolean For an extent: the id is that of a group.
+---@field is_local? boolean For a pitch or an offset: the only ids that it meets are local ones.
 ---@field is_quotient? boolean For a pitch: the id was divided first.
 
 ---@class cldrive.fit.Condition
@@ -85,7 +90,8 @@ function Roles:note(paths, kind, details)
     self.of[path] = self.of[path] or {}
     local known = self.of[path][kind]
     local needs_more = known and role.ratio * (role.step or 1) > known.ratio * (known.step or 1)
-    if not known or needs_more or (known.counts_groups and not role.counts_groups) then self.of[path][kind] = role end
+    local is_wider = known and ((known.counts_groups and not role.counts_groups) or (known.is_local and not role.is_local))
+    if not known or needs_more or is_wider then self.of[path][kind] = role end
   end
 end
 
@@ -145,6 +151,15 @@ function Roles:case(flow, constant)
   end
 end
 
+local function is_local(flow) return next(flow.locals) ~= nil and not next(flow.ids) end
+
+---Notes that the kernel seems to do its work where one value is below another, and neither of them moves.
+function Roles:order(lesser, greater)
+  if moves(lesser) or moves(greater) or lesser.is_data or greater.is_data then return end
+  if lesser.constant == 0 then self:note(greater.leads, "positive") end
+  if lesser.leads[1] then self:note(greater.leads, "ceiling") end
+end
+
 ---@param is_lower_limit boolean Whether the kernel seems to do its work where `moving` is above `limit`.
 function Roles:bound(moving, limit, is_lower_limit)
   if moves(limit) or not moves(moving) then return end
@@ -170,7 +185,8 @@ function Roles:scale(moving, factor)
     self:note(factor.leads, "group", { axes = moving.ids })
     self.group[id.axis] = self.group[id.axis] or factor.constant
   elseif next(moving.ids) or next(moving.locals) then
-    self:note(factor.leads, "pitch", { axes = union(moving.ids, moving.locals), is_quotient = moving.is_quotient })
+    self:note(factor.leads, "pitch",
+      { axes = union(moving.ids, moving.locals), is_quotient = moving.is_quotient, is_local = is_local(moving) })
   else
     self:note(factor.leads, "stride")
   end
@@ -210,9 +226,9 @@ end
 
 function Roles:add(operator, a, b)
   if moves(a) or a.pointer then
-    self:note(b.leads, "offset")
+    self:note(b.leads, "offset", { is_local = a.id ~= nil and is_local(a) })
   elseif moves(b) then
-    self:note(a.leads, "offset")
+    self:note(a.leads, "offset", { is_local = b.id ~= nil and is_local(b) })
   end
 
   local flow = flows.merge(a, b)
@@ -251,6 +267,10 @@ function Roles:compare(operator, a, b, node, context)
     if operator:find(">") then lesser, greater = b, a end
     self:bound(lesser, greater, context.leaving or false)
     self:bound(greater, lesser, not context.leaving and context.joined or false)
+
+    if context.leaving then lesser, greater = greater, lesser end
+    local is_strict = (#operator == 1) ~= (context.leaving or false)
+    if is_strict then self:order(lesser, greater) end
   end
   return with(flows.merge(a, b), { tests = tests, leads = {} })
 end
@@ -283,6 +303,8 @@ function Roles:combine(operator, a, b, node, context)
     flow = self:add(operator, a, b)
   else
     if is_shift then self:note(b.leads, "small") end
+    if operator == ">>" and (next(b.ids) or next(b.locals)) then self:note(a.leads, "pattern") end
+    if operator == "&" and b.constant then self:note(a.leads, "flags") end
     if operator == "&" and next(a.ids) then self:note(b.leads, "factor") end
     flow = flows.merge(a, b)
     if is_shift then flow.leads = a.leads end

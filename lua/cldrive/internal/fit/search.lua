@@ -50,10 +50,10 @@ Search.__index = Search
 
 local BUDGET = 900
 -- How long the search goes on without finding anything, where it has a sound plan and where it has none.
-local PATIENCE, DESPERATE_PATIENCE = 120, 300
--- After this much of that, it stops as soon as no guided move is left.
-local SHORT_PATIENCE = 40
-local LINES_IN_UNIT, BYTES_IN_UNIT, COUNTERS_IN_UNIT = 50000, 1 << 19, 300000
+local PATIENCE, DESPERATE_PATIENCE = 150, 300
+-- It stops sooner if no guided move is left, and sooner still if only more output is to be gained.
+local UNGUIDED_PATIENCE, OUTPUT_PATIENCE = 70, 30
+local BYTES_IN_UNIT = 1 << 19
 -- Oclgrind runs a checked kernel about this many times slower than a CPU.
 local SIMULATOR_SLOWDOWN = 200
 local UNCHECKED_COST = 10
@@ -61,14 +61,18 @@ local UNCHECKED_COST = 10
 local RESTART_COSTS = { CRASH = 150, TIMEOUT = BUDGET / 2, CL_ERROR = 150 }
 
 -- Most plans that need more than these limits are bad ones, so the limits are raised only if nothing else works.
-local LOW_ITERATIONS, LOW_BYTES, LOW_BYTES_EACH = 4096, 4 << 20, 64
-local HIGH_LAUNCH_ITERATIONS = 1 << 25
+-- Those on iterations are shared out among the work-items.
+local LOW_ITERATIONS, HIGH_ITERATIONS = 1 << 18, 1 << 21
+local LEAST_ITERATIONS_EACH, USUAL_ITERATIONS_EACH = 256, 4096
+local LOW_BYTES, LOW_BYTES_EACH = 4 << 20, 64
+-- No move makes a launch larger than this.
+local MOST_ITEMS = 4096
 
 -- ---- Promise. Its unit is that of a score. ----
 
 local RANK_PENALTIES = { [results.FAULTY] = 0.12, [results.IDLE] = 0.1, [results.EVASIVE] = 0.3,
   [results.RACY] = 0.04, [results.SOUND] = 0 }
-local DISTANCE_PENALTY, DEPTH_PENALTY = 0.002, 0.002
+local DISTANCE_PENALTY, DEPTH_PENALTY, HEAVINESS_PENALTY = 0.002, 0.002, 0.003
 local STEP_PENALTY, UNGUIDED_PENALTY = 0.002, 0.006
 local NOVELTY_BONUS = 0.01
 
@@ -82,11 +86,23 @@ function Search:cost(plan, trial)
   end
   if not trial.counts then return (RESTART_COSTS[trial.outcome] or UNCHECKED_COST) + bytes / BYTES_IN_UNIT end
 
-  -- Each work-item adds up its own counters when it ends.
-  local counters = #trial.counts.lines * sizes.product(plan.gsize)
-  local work = results.lines_run(trial.counts) / LINES_IN_UNIT + counters / COUNTERS_IN_UNIT
+  local work = results.work(plan, trial.counts)
   if runner.is_simulated then work = work * SIMULATOR_SLOWDOWN end
   return 1 + work + bytes / BYTES_IN_UNIT
+end
+
+---@param plan cldrive.Plan
+---@return integer iterations For one work-item.
+---@return integer bytes For one buffer.
+function Search:limits(plan)
+  local items = sizes.product(plan.gsize)
+  if self.has_high_limits then
+    return math.max(USUAL_ITERATIONS_EACH, HIGH_ITERATIONS // items), sizing.most_bytes(plan)
+  end
+
+  local iterations = math.min(math.max(LEAST_ITERATIONS_EACH, LOW_ITERATIONS // items), USUAL_ITERATIONS_EACH)
+  if self.evaluate then iterations = USUAL_ITERATIONS_EACH end
+  return iterations, math.max(LOW_BYTES, LOW_BYTES_EACH * items)
 end
 
 ---Runs a plan, with as many runs as its sizes take.
@@ -96,16 +112,11 @@ end
 ---@param is_checked boolean
 ---@return cldrive.fit.Result
 function Search:run(point, plan, hints, is_checked)
-  local items = sizes.product(plan.gsize)
-  local iterations, most_bytes = LOW_ITERATIONS, math.max(LOW_BYTES, LOW_BYTES_EACH * items)
-  if self.has_high_limits then
-    iterations, most_bytes = math.max(LOW_ITERATIONS, HIGH_LAUNCH_ITERATIONS // items), sizing.most_bytes(plan)
-  end
-
+  local iterations, most_bytes = self:limits(plan)
   local function try(sized)
-    local options = { is_checked = is_checked, max_iterations = iterations, timeout = self.clock:allowance() }
-    local trial = self.space.runner.try(sized, options)
-    self.clock:note_run()
+    local trial = self.clock:run(function(timeout)
+      return self.space.runner.try(sized, { is_checked = is_checked, max_iterations = iterations, timeout = timeout })
+    end)
     self.spent = self.spent + self:cost(sized, trial)
     return trial
   end
@@ -150,13 +161,13 @@ function Search:note_race(result)
   for _, race in ipairs(self.seen_races) do
     if race.finding.line == finding.line and race.finding.other_line == finding.other_line then return end
   end
-  table.insert(self.seen_races, races.of(result))
+  table.insert(self.seen_races, races.of(self.space, result))
 end
 
 ---@param result cldrive.fit.Result
 ---@return number
 function Search:promise(result)
-  local promise = result.score - RANK_PENALTIES[result.rank]
+  local promise = result.score - RANK_PENALTIES[result.rank] - HEAVINESS_PENALTY * results.heaviness(result)
   if result.fault then promise = promise - DISTANCE_PENALTY * math.log(1 + result.fault.distance, 2) end
   if result.rank == results.SOUND then return promise end
 
@@ -262,7 +273,7 @@ function Search:step()
   local point = merge(lead.result.point, move.changes)
   local plan = self.space:plan(point, self.shrunk)
   local key = Space.key(plan)
-  if self.tried[key] then
+  if self.tried[key] or sizes.product(plan.gsize) > math.max(MOST_ITEMS, sizes.product(self.first.gsize)) then
     -- This costs a little too, so that a search with few plans ends.
     self.spent = self.spent + 0.25
     return
@@ -278,14 +289,16 @@ function Search:step()
   end
 end
 
-function Search:has_guided_move()
+---The move that would be made next from the best result.
+---@return cldrive.fit.Move?
+function Search:upcoming_move()
   for _, lead in ipairs(self.leads) do
     if lead.result == self.best then
-      local move = lead.moves and lead.moves[lead.next]
-      return not lead.moves or (move ~= nil and move.is_guided)
+      lead.moves = lead.moves or moves.from(self.space, lead.result)
+      return lead.moves[lead.next]
     end
   end
-  return false
+  return nil
 end
 
 function Search:is_done()
@@ -293,20 +306,42 @@ function Search:is_done()
   if not self.leads[1] or self.spent >= BUDGET or self.clock:is_up() then return true end
   if self.accepts and self.accepts(best) then return true end
   if best.rank < results.SOUND then return waited >= DESPERATE_PATIENCE end
+  if best.local_flaw then return waited >= PATIENCE end
 
   local counts = best.trial.counts
   local has_all_branches = not counts or counts.branches_taken == counts.branches
-  if has_all_branches and best.is_busy then return true end
-  if has_all_branches or not self:has_guided_move() then return waited >= SHORT_PATIENCE end
-  return waited >= PATIENCE
+  local move = self:upcoming_move()
+  if has_all_branches and best.is_busy then return not move or move.aim ~= moves.LESS_WORK or waited >= PATIENCE end
+  if has_all_branches then return waited >= OUTPUT_PATIENCE end
+  return waited >= (move and move.is_guided and PATIENCE or UNGUIDED_PATIENCE)
+end
+
+---Turns each knob back to the first guess where that loses nothing. A search leaves many at odd values.
+function Search:simplify()
+  local changed = {}
+  for index, knob in ipairs(self.space.knobs) do
+    if self.best.point[index].name ~= knob.choices[1].name then table.insert(changed, index) end
+  end
+  if self.evaluate or self.best.fault or #changed < 2 then return end
+
+  local limit = self.spent + UNGUIDED_PATIENCE
+  for _, index in ipairs(changed) do
+    if self.spent >= limit or self.clock:is_up() then return end
+    local point = merge(self.best.point, { [index] = self.space.knobs[index].choices[1] })
+    local plan = self.space:plan(point, self.shrunk)
+    if not self.tried[Space.key(plan)] then
+      self.tried[Space.key(plan)] = true
+      local result = self:result_of(point, plan, self.best.needs)
+      if not results.is_better(self.best, result) then self.best = result end
+    end
+  end
 end
 
 ---Tries the best plan that met a limit again with higher ones, if it promises more than the best that did not.
 function Search:raise_limits()
   local capped = self.capped
   if not capped or self.clock:is_up() or (self.accepts and self.accepts(self.best)) then return end
-  local reaches_more = capped.coverage > self.best.coverage + RANK_PENALTIES[results.FAULTY]
-  if self.best.rank > results.IDLE and not reaches_more then return end
+  if self.best.rank > results.IDLE and capped.coverage <= self.best.coverage then return end
 
   self.has_high_limits, self.spent = true, math.min(self.spent, BUDGET / 2)
   self.progress = self.spent
@@ -343,6 +378,7 @@ end
 function Search:finish()
   while not self:is_done() do self:step() end
   self:raise_limits()
+  self:simplify()
 end
 
 return Search

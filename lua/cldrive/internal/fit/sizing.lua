@@ -18,9 +18,13 @@ local sizing = {}
 
 local MOST_ROUNDS = 6
 local MOST_BYTES, MOST_BYTES_EACH = 256 << 20, 256
--- Without a hint, a buffer starts with this many elements for each work-item, which often saves a run.
+-- Without a hint, a buffer starts with this many elements for each work-item.
 local USUAL_ELEMENTS_EACH = 2
+-- A small buffer starts this many times larger than it is likely to need, which often saves a run.
+local SPARE_FACTOR, SPARE_BYTES = 8, 32 << 10
 local LEAST_LOCAL_COUNT = 64
+-- The local memory that is left for the checks.
+local RESERVED_LOCAL_BYTES = 1024
 -- The least local memory that OpenCL promises.
 local PORTABLE_LOCAL_BYTES = 32 << 10
 -- A guard locates a stray read only to within a page, of at most this many bytes.
@@ -32,13 +36,16 @@ local IMAGE_AXES = { width = 1, height = 2, depth = 3 }
 ---@return integer
 function sizing.most_bytes(plan) return math.max(MOST_BYTES, MOST_BYTES_EACH * sizes.product(plan.gsize)) end
 
+local function local_share(plan, runner, bytes)
+  return sizes.local_share(plan, runner.kernel, { local_mem_size = bytes } --[[@as opencl.WorkerDevice]], runner.facts)
+end
+
 ---The bytes that each open local argument can have on this device and on any other.
 ---@param plan cldrive.Plan
 ---@param runner cldrive.TrialRunner
 ---@return integer
 function sizing.portable_local_share(plan, runner)
-  local modest = { local_mem_size = math.min(runner.device.local_mem_size, PORTABLE_LOCAL_BYTES) }
-  return sizes.local_share(plan, runner.kernel, modest --[[@as opencl.WorkerDevice]], runner.facts)
+  return local_share(plan, runner, math.min(runner.device.local_mem_size - RESERVED_LOCAL_BYTES, PORTABLE_LOCAL_BYTES))
 end
 
 function Sizing:element(position) return sizes.element(self.space.runner.kernel.args[position]) end
@@ -47,7 +54,7 @@ function Sizing:element(position) return sizes.element(self.space.runner.kernel.
 function Sizing:most(position, bytes)
   local runner = self.space.runner
   if self.plan.args[position].kind == "local" then
-    bytes = sizes.local_share(self.plan, runner.kernel, runner.device, runner.facts)
+    bytes = local_share(self.plan, runner, runner.device.local_mem_size - RESERVED_LOCAL_BYTES)
   elseif runner.kernel.args[position].address_space == "constant" then
     bytes = math.min(bytes, runner.device.max_constant_buffer_size)
   end
@@ -65,9 +72,12 @@ function Sizing:start(hints, is_checked)
         local portable = sizing.portable_local_share(self.plan, self.space.runner) // self:element(position)
         recipe.count = math.max(1, math.min(hint or 1, self:most(position, self.most_bytes)), portable)
       elseif recipe.kind == "buffer" and (is_checked or hint) then
-        local least = self.space.base.args[position].count
-        if is_checked then least = math.min(least, usual) end
-        recipe.count = math.max(least, math.min(hint or usual, self:most(position, self.most_bytes)))
+        local least, count = self.space.base.args[position].count, hint or usual
+        if is_checked then
+          least = math.min(least, usual)
+          count = math.max(count, math.min(SPARE_FACTOR * math.max(count, usual), SPARE_BYTES // self:element(position)))
+        end
+        recipe.count = math.max(least, math.min(count, self:most(position, self.most_bytes)))
       end
     end
   end
