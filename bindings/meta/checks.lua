@@ -77,6 +77,7 @@ function Kernel:counts() end
 ---@field conditions opencl.CountedCondition[]
 ---@field accesses opencl.CountedAccess[]
 ---@field ranges opencl.CountedRange[] One for each pointer argument that was accessed.
+---@field local_ranges { read?: integer[], written?: integer[] }[] The same for each `local` variable.
 ---@field comparisons opencl.CountedComparison[] One for each comparison of scalars that ran.
 
 ---@class opencl.CountedLine: opencl.CountTotals

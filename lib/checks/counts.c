@@ -307,15 +307,19 @@ static void put_range(reader *self, json_object *entry, const char *key, const u
   put(self, ends, NULL, value_of_key(range[1], is_real));
 }
 
-static void put_argument_ranges(reader *self, json_object *counts) {
-  json_object *list = put(self, counts, "ranges", json_object_new_array());
+static void put_region_ranges(reader *self, json_object *counts) {
+  json_object *arguments = put(self, counts, "ranges", json_object_new_array());
+  json_object *variables = put(self, counts, "local_ranges", json_object_new_array());
   for (unsigned number = 1; number < self->layout->region_end; number++) {
     const uint32_t *pair = range_pair(self, number);
     int argument = self->layout->regions[number - 1].argument;
-    if (argument < 0 || (pair[1] == 0 && pair[3] == 0))
+    if (pair[1] == 0 && pair[3] == 0)
       continue;
-    json_object *entry = put(self, list, NULL, json_object_new_object());
-    put_integer(self, entry, "argument", argument + 1);
+
+    json_object *entry =
+        put(self, argument < 0 ? variables : arguments, NULL, json_object_new_object());
+    if (argument >= 0)
+      put_integer(self, entry, "argument", argument + 1);
     put_range(self, entry, "read", pair, false);
     put_range(self, entry, "written", pair + 2, false);
   }
@@ -411,7 +415,7 @@ clobj_status clobj_read_counts(const clobj_kernel_layout *layout, const clobj_nd
   put_conditions(&self, result);
   put_blocks(&self, result);
   put_accesses(&self, result);
-  put_argument_ranges(&self, result);
+  put_region_ranges(&self, result);
   put_comparisons(&self, result);
   put_lines(&self, result);
   free(self.sites);

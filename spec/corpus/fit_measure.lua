@@ -11,7 +11,7 @@ local sessions = require "cldrive.internal.engine.session"
 local sizes = require "cldrive.internal.plan.sizes"
 
 local DEFAULT_COUNT = 64
-local SECONDS = tonumber(os.getenv("FITSEC")) or 600
+local SECONDS = 300
 local NOT_KERNELS = { PROGRAM_COMPILATION_FAILURE = true, NO_KERNELS_IN_PROGRAM = true }
 local REPORT = assert(os.getenv("FIT_REPORT"), "FIT_REPORT is not set")
 

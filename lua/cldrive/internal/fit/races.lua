@@ -10,6 +10,8 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@class cldrive.fit.Race
 ---@field finding opencl.Finding
 ---@field plan cldrive.Plan
+---@field is_avoidable? boolean Whether a sound plan was known before it.
+---@field reads_unset boolean Whether its plan read local memory that was never written.
 ---@field global_accesses integer
 ---@field index_numbers cldrive.fit.NumberKnob[]
 ---@field runs table<string, integer> How often each access on its two lines ran.
@@ -74,11 +76,15 @@ function races.of(space, result)
   local finding = result.trial.finding --[[@as opencl.Finding]]
   local counts = result.trial.counts --[[@as opencl.Counts]]
   return { finding = finding, plan = result.plan, global_accesses = global_accesses(counts),
-    runs = runs_at(counts, finding), index_numbers = index_numbers(space, finding) }
+    runs = runs_at(counts, finding), index_numbers = index_numbers(space, finding),
+    reads_unset = result.local_flaw == "unset" }
 end
 
 ---In local memory, each work-item must make the racing accesses about as often as before.
 local function keeps_local_work(race, result)
+  -- Work-items that read past each other do not race.
+  if result.local_flaw == "unset" and not race.reads_unset then return false end
+
   -- In `tile[id + distance]`, a distance of 0 makes each work-item read only what it wrote itself.
   for _, knob in ipairs(race.index_numbers) do
     local is_zeroed = knob.value(result.plan) == 0 and knob.value(race.plan) ~= 0
@@ -111,11 +117,22 @@ local function keeps_global_work(race, result)
   return true
 end
 
+local function reaches(race, result)
+  local runs = runs_at(result.trial.counts, race.finding)
+  for site, old_runs in pairs(race.runs) do
+    if old_runs > 0 and runs[site] == 0 then return false end
+  end
+  return true
+end
+
 ---Whether a plan is free of a race only because it does too little of the work that raced.
 ---@param race cldrive.fit.Race
 ---@param result cldrive.fit.Result One without a race.
 ---@return boolean
 function races.is_hidden(race, result)
+  -- A kernel that does real work without the racing code need not run it. The user is told of such a race.
+  if race.is_avoidable and not reaches(race, result) then return false end
+
   if sizes.product(result.plan.lsize) < math.min(races.LEAST_GROUP, sizes.product(race.plan.lsize)) then return true end
   if race.finding.space == "local" then return not keeps_local_work(race, result) end
   return not keeps_global_work(race, result)

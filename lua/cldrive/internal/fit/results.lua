@@ -25,7 +25,7 @@ local sizing = require "cldrive.internal.fit.sizing"
 ---@field coverage number The share of blocks and branches that it reached, or 1 if that is not known.
 ---@field changed integer How many elements it changed. Without outputs, this is an estimate.
 ---@field work number What its last run cost; see `results.work`.
----@field local_flaw? "too large"|"unset" What is unlike a real launch in the use of a local argument.
+---@field local_flaw? "too large"|"unset" What is unlike a real launch in its use of local memory.
 ---@field is_busy boolean Whether it changed as many elements as half its work-items.
 
 local results = {}
@@ -156,18 +156,28 @@ local function coverage_of(counts)
   return (BLOCK_WEIGHT * blocks_run + counts.branches_taken) / (BLOCK_WEIGHT * blocks + counts.branches)
 end
 
----A local argument may need more than some devices have, or be read where nothing was written to it.
+local function reads_unset(range)
+  local read, written = range.read, range.written
+  return read ~= nil and (not written or read[1] < written[1] or read[2] > written[2])
+end
+
+---A kernel may need more local memory than some devices have, or read it beyond what it wrote.
 ---@param result cldrive.fit.Result
 ---@param runner cldrive.TrialRunner
 local function local_flaw(result, runner)
-  local flaw
-  for _, range in ipairs(result.trial.counts and result.trial.counts.ranges or {}) do
-    local recipe, read, written = result.plan.args[range.argument], range.read, range.written
+  local counts, flaw = result.trial.counts, nil
+  if not counts then return nil end
+
+  for _, range in ipairs(counts.ranges) do
+    local recipe = result.plan.args[range.argument]
     if recipe.kind == "local" then
       local bytes = result.needs[range.argument] * sizes.element(runner.kernel.args[range.argument])
       if not recipe.fixed and bytes > sizing.portable_local_share(result.plan, runner) then return "too large" end
-      if read and (not written or read[1] < written[1] or read[2] > written[2]) then flaw = "unset" end
+      if reads_unset(range) then flaw = "unset" end
     end
+  end
+  for _, range in ipairs(counts.local_ranges) do
+    if reads_unset(range) then flaw = "unset" end
   end
   return flaw
 end

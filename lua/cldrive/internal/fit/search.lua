@@ -35,7 +35,7 @@ local sizing = require "cldrive.internal.fit.sizing"
 ---@field busiest_race? cldrive.fit.Result Of the plans that race, that which reaches most.
 ---@field capped? cldrive.fit.Result The best result that failed only by a limit that can be raised.
 ---@field leads cldrive.fit.Lead[]
----@field seen_races cldrive.fit.Race[] The races from before there was a sound plan.
+---@field seen_races cldrive.fit.Race[] The first on each pair of lines.
 ---@field tried table<string, true> The keys of the plans that have run.
 ---@field failed table<string, true> The names of moves that did not help, and the aims that are not worth another.
 ---@field reached table<string, true> The branches that some plan has taken.
@@ -155,13 +155,14 @@ end
 ---@param result cldrive.fit.Result
 function Search:note_race(result)
   if not self.busiest_race or result.score > self.busiest_race.score then self.busiest_race = result end
-  if self.best and self.best.rank == results.SOUND then return end
 
   local finding = result.trial.finding --[[@as opencl.Finding]]
   for _, race in ipairs(self.seen_races) do
     if race.finding.line == finding.line and race.finding.other_line == finding.other_line then return end
   end
-  table.insert(self.seen_races, races.of(self.space, result))
+  local race = races.of(self.space, result)
+  race.is_avoidable = self.best ~= nil and self.best.rank == results.SOUND
+  table.insert(self.seen_races, race)
 end
 
 ---@param result cldrive.fit.Result
