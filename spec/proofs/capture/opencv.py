@@ -51,7 +51,10 @@ OPERATIONS = {
     "dft": lambda: cv2.dft(real),
 }
 
+# Its kernel stage1_with_sobel reads local memory that it never set, so its result can differ from one run to the next.
+VARYING = {"Canny"}
+
 for name, operation in OPERATIONS.items():
     result = operation()
     values = result.get() if isinstance(result, cv2.UMat) else np.array(result)
-    print(name, zlib.crc32(values.tobytes()))
+    print(name, "varies" if name in VARYING else zlib.crc32(values.tobytes()))

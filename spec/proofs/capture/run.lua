@@ -48,7 +48,7 @@ local function explain(file, number, captured, replayed)
   end
   if replayed.outcome ~= "PASS" then return replayed.outcome .. ": " .. replayed.message end
 
-  for _, flag in ipairs { "--check-bounds", "--check-races", "--check" } do
+  for _, flag in ipairs { "--check-bounds", "--check-races", "--check", "--sanitize" } do
     local checked = again(flag)
     if checked.outcome ~= "PASS" then return ("other digests, and %s says: %s"):format(flag, checked.message) end
   end

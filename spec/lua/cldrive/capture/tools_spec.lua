@@ -34,6 +34,7 @@ describe("a captured launch", function()
   it("is replayed, and not run on generated inputs by a batch", function()
     assert.matches("1 of 1 had the recorded outcome and results", place:cldrive("replay cap --strict -q").stderr)
     command.fails(2, place:cldrive "batch cap", "cap is a capture; cldrive replay runs")
+    command.fails(2, place:cldrive "batch cap/records.jsonl", "is a capture")
   end)
 
   it("is explained", function()
