@@ -275,6 +275,17 @@ local function is_large_product(x, y, dtype)
   return x.size * 1.0 * y.dims[2] >= MIN_LARGE_PRODUCT
 end
 
+-- The usual dot product, with the least work on the host before the launch. It returns nil for any other operands.
+local function dot_of_real_vectors(x, y)
+  if #x.dims ~= 1 or #y.dims ~= 1 or x.size ~= y.size or x.size == 0 or x.dtype ~= y.dtype then return nil end
+  local products = graph.apply_to_reals("multiply", array.node(x), array.node(y))
+  if not products then return nil end
+
+  local along = { outer = 1, length = x.size, inner = 1 }
+  local total <close> = reduce.lines(x.session, operators.get("sum", x.dtype), products, along)
+  return x.session:read(total, x.dtype, 0)
+end
+
 ---The sum of the products of two arrays' elements, with none conjugated. With an axis, the arrays broadcast and are
 ---summed along it. Without one it is numpy's `dot`: a number for two vectors, and a matrix product for matrices.
 ---That is left to `matmul` if they are real or complex, and need at least 2^24 multiplications.
@@ -283,9 +294,12 @@ end
 ---@param options? opencl.ndarray.SumOptions The type is by default that of `x * y`.
 ---@return any
 function nd.dot(x, y, options)
-  x, options = array.check(x, "the first array"), array.options(options, SUM_OPTIONS)
-  y = array.from(y, x.session, x.dtype)
-  local session = x.session
+  local session = array.check(x, "the first array").session
+  y = array.from(y, session, x.dtype)
+  local total = options == nil and dot_of_real_vectors(x, y)
+  if total then return total end
+
+  options = array.options(options, SUM_OPTIONS)
   local dtype = session:nearest_type(dtypes.promote(x.dtype, y.dtype))
   if options.type then dtype = session:check_type(dtypes.get(options.type)) end
 
@@ -293,8 +307,7 @@ function nd.dot(x, y, options)
     return cast(x, dtype):matmul(cast(y, dtype))
   end
 
-  local are_equal_vectors = #x.dims == 1 and #y.dims == 1 and x.size == y.size
-  if not options.axis and not are_equal_vectors then
+  if not options.axis then
     local axis = {} -- With a single number, dot is a plain product.
     if #x.dims > 0 and #y.dims > 0 then x, y, axis = align_for_dot(x, y) end
     options = { axis = axis, keepdims = options.keepdims, on_device = options.on_device }
