@@ -99,7 +99,10 @@ function fit.search(plan, runner)
   if not best.fault then return best.plan, list end
 
   local note = "found no inputs that fit; with the most promising ones, " .. best.fault.message
-  if best.trial.outcome == "TIMEOUT" then return nil, {}, { outcome = "TIMEOUT", message = note } end
+  if best.trial.outcome == "TIMEOUT" then
+    return nil, {}, { outcome = "TIMEOUT", message = note .. "; if the kernel needs longer, give a higher -t" }
+  end
+
   table.insert(list, note)
   return nil, list
 end

@@ -399,8 +399,10 @@ function List:reach(condition, comparisons)
   end
   -- A sum or a product of several numbers may have to be 0 or 1, or change its sign.
   for order, value in ipairs { 0, 1, -1 } do
-    local function same(knob) return knob.kind == "number" and not knob.roles.extent and numbers.constant(value) or nil end
-    self:add_together(related, same, 2 + order)
+    self:add_together(related, function(knob)
+      if knob.kind == "number" and not knob.roles.extent then return numbers.constant(value) end
+      return nil
+    end, 2 + order)
   end
   self:add_usual(related, USUAL_ORDER)
 end

@@ -12,6 +12,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field plan cldrive.Plan
 ---@field is_avoidable? boolean Whether a sound plan was known before it.
 ---@field reads_unset boolean Whether its plan read local memory that was never written.
+---@field written_local_bytes number
 ---@field global_accesses integer
 ---@field index_numbers cldrive.fit.NumberKnob[]
 ---@field runs table<string, integer> How often each access on its two lines ran.
@@ -50,6 +51,20 @@ local function global_accesses(counts)
   return runs
 end
 
+---The bytes from the first to the last that a run wrote in each piece of local memory, for each work-item of a group.
+local function written_local_bytes(result)
+  local bytes = 0
+  local function add(range)
+    if range.written then bytes = bytes + range.written[2] - range.written[1] end
+  end
+
+  for _, range in ipairs(result.trial.counts.local_ranges) do add(range) end
+  for _, range in ipairs(result.trial.counts.ranges) do
+    if result.plan.args[range.argument].kind == "local" then add(range) end
+  end
+  return bytes / sizes.product(result.plan.lsize)
+end
+
 ---The integer scalars that the indexes on a race's lines depend on.
 ---@return cldrive.fit.NumberKnob[]
 local function index_numbers(space, finding)
@@ -77,7 +92,19 @@ function races.of(space, result)
   local counts = result.trial.counts --[[@as opencl.Counts]]
   return { finding = finding, plan = result.plan, global_accesses = global_accesses(counts),
     runs = runs_at(counts, finding), index_numbers = index_numbers(space, finding),
-    reads_unset = result.local_flaw == "unset" }
+    reads_unset = result.local_flaw == "unset", written_local_bytes = written_local_bytes(result) }
+end
+
+---In `tile[(id + distance) % size]`, some distances make each work-item read only what it wrote itself. A number that
+---mends an overlap differs from those in that more memory is written.
+local function may_read_own_writes(race, result)
+  if written_local_bytes(result) > race.written_local_bytes then return false end
+
+  for _, knob in ipairs(race.index_numbers) do
+    local value, is_distance = knob.value(result.plan), knob.roles.offset and knob.roles.offset.is_local
+    if value ~= knob.value(race.plan) and (value == 0 or is_distance) then return true end
+  end
+  return false
 end
 
 ---In local memory, each work-item must make the racing accesses about as often as before.
@@ -85,11 +112,7 @@ local function keeps_local_work(race, result)
   -- Work-items that read past each other do not race.
   if result.local_flaw == "unset" and not race.reads_unset then return false end
 
-  -- In `tile[id + distance]`, a distance of 0 makes each work-item read only what it wrote itself.
-  for _, knob in ipairs(race.index_numbers) do
-    local is_zeroed = knob.value(result.plan) == 0 and knob.value(race.plan) ~= 0
-    if is_zeroed and race.finding.write ~= race.finding.other_write then return false end
-  end
+  if race.finding.write ~= race.finding.other_write and may_read_own_writes(race, result) then return false end
 
   local old_items, items = sizes.product(race.plan.gsize), sizes.product(result.plan.gsize)
   local runs = runs_at(result.trial.counts, race.finding)

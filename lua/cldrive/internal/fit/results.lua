@@ -120,6 +120,9 @@ local function fault_of(result, kernel)
   local finding = trial.finding or {}
   local fault = { kind = finding.kind or trial.outcome, message = trial.message, line = finding.line,
     name = finding.name, size = finding.size, distance = 0 }
+  -- The limit on iterations is the search's own, so the advice to raise it does not apply.
+  if fault.kind == "endless_loop" then fault.message = fault.message:gsub("; if it needs more.*", "") end
+
   if finding.index and finding.size then
     fault.distance = math.max(-finding.index, finding.index - finding.size + 1,
       distance_in_argument(result, finding.name, kernel))

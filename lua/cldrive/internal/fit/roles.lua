@@ -78,6 +78,8 @@ function Roles.unknown(text)
   return self
 end
 
+local function is_narrow(role) return role.counts_groups or role.is_local end
+
 ---Gives some paths a role. Of two uses in one role, that which needs the larger value counts.
 ---@param paths string[]
 ---@param kind cldrive.fit.RoleKind
@@ -90,7 +92,7 @@ function Roles:note(paths, kind, details)
     self.of[path] = self.of[path] or {}
     local known = self.of[path][kind]
     local needs_more = known and role.ratio * (role.step or 1) > known.ratio * (known.step or 1)
-    local is_wider = known and ((known.counts_groups and not role.counts_groups) or (known.is_local and not role.is_local))
+    local is_wider = known and is_narrow(known) and not is_narrow(role)
     if not known or needs_more or is_wider then self.of[path][kind] = role end
   end
 end

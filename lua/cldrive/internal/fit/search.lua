@@ -323,7 +323,7 @@ function Search:simplify()
   for index, knob in ipairs(self.space.knobs) do
     if self.best.point[index].name ~= knob.choices[1].name then table.insert(changed, index) end
   end
-  if self.evaluate or self.best.fault or #changed < 2 then return end
+  if self.accepts or self.best.fault or #changed < 2 then return end
 
   local limit = self.spent + UNGUIDED_PATIENCE
   for _, index in ipairs(changed) do

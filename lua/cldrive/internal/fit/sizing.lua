@@ -24,7 +24,7 @@ local USUAL_ELEMENTS_EACH = 2
 local SPARE_FACTOR, SPARE_BYTES = 8, 32 << 10
 local LEAST_LOCAL_COUNT = 64
 -- The local memory that is left for the checks.
-local RESERVED_LOCAL_BYTES = 1024
+local RESERVED_LOCAL_BYTES = 256
 -- The least local memory that OpenCL promises.
 local PORTABLE_LOCAL_BYTES = 32 << 10
 -- A guard locates a stray read only to within a page, of at most this many bytes.
@@ -75,7 +75,8 @@ function Sizing:start(hints, is_checked)
         local least, count = self.space.base.args[position].count, hint or usual
         if is_checked then
           least = math.min(least, usual)
-          count = math.max(count, math.min(SPARE_FACTOR * math.max(count, usual), SPARE_BYTES // self:element(position)))
+          local spare = math.min(SPARE_FACTOR * math.max(count, usual), SPARE_BYTES // self:element(position))
+          count = math.max(count, spare)
         end
         recipe.count = math.max(least, math.min(count, self:most(position, self.most_bytes)))
       end
