@@ -77,7 +77,7 @@ return function(kernel, gsize, ...)
   local inputs <close> = snapshot.take(queue, kernel, args)
   time_kernel.once(queue, counting, gsize, args)
   local counts = counting:counts()
-  counts.comparisons = nil
+  counts.comparisons, counts.local_ranges = nil, nil
 
   -- The counting run has checked these very inputs, so the plain build is safe on them.
   local runs = time_kernel.plain(queue, kernel, gsize, args, { inputs = inputs, min_runs = 1, max_runs = RUNS })

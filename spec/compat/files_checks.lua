@@ -37,6 +37,7 @@ local RUNS = {
 local RESUMED = {
   ["batch.jsonl"] = "batch . --sizes 4,8 -j 2",
   ["batch.csv"] = "batch . --sizes 4,8 -j 2 --runs 2 --save outputs",
+  ["fitted.jsonl"] = "batch types.cl --fit",
   ["tuning.jsonl"] = "tune tuned.txt --param STEP=1..3 -s 8 -g 8 --runs 1 --leaders 1",
   ["tuning.csv"] = "tune tuned.txt --param STEP=1..2 -s 8 -g 8 --runs 1 --leaders 1",
 }

@@ -103,6 +103,12 @@ describe("guard pages", function()
     end
   end)
 
+  it("keep the worker after a kernel that has only constants", function()
+    local extra = { source = "constant int n[] = { 5, 7 }; kernel void k(global int *a) { *a = n[*a]; }" }
+    local reply = good(run("k", 1, { array("int", { 1 }) }, extra))
+    assert.same({ 7 }, { reply.outputs[1][1], reply.damaged })
+  end)
+
   it("see integer division by zero", function()
     if not ON_POCL then return pending("this driver keeps a division from trapping") end
     assert.is_true(good(run("divide", 1, { array("int", { 0, 0 }) })).division_by_zero)

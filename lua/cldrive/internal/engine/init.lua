@@ -132,8 +132,8 @@ function engine.execute(built, plan, settings)
 
   local record = records.of_launch(built, kernel, plan, settings, result, failure)
   if settings.counts and result.counts then
-    -- The values that comparisons met serve only the search of `fit`.
-    record.counts, result.counts.comparisons = result.counts, nil
+    -- These two serve only the search of `fit`.
+    record.counts, result.counts.comparisons, result.counts.local_ranges = result.counts, nil, nil
   end
   if expect then expect.judge(record, expected, settings) end
   records.add_notes(record, { note })

@@ -119,7 +119,7 @@ group("Inputs", {
     help = "take -g and -l from the source's first line, and give a CLSmith program the inputs of its launcher" },
 
   { name = "fit", flags = "--fit", kind = "switch",
-    help = "find sizes and inputs with which the kernel does real work in bounds, and print them as flags",
+    help = "find sizes and inputs that keep the kernel in bounds and free of races, and print them as flags",
     record = "without_plan" },
 })
 
