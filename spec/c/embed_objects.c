@@ -134,6 +134,29 @@ static void take_back(host self) {
   clReleaseEvent(event);
 }
 
+static void ndarrays(host self) {
+  cl_mem own = create_ints(self);
+  lua_State *L = open_state();
+  clobj_lua_push_queue(L, self.queue);
+  clobj_lua_push_typed_buffer(L, own, "int");
+  RUN(L, "queue, buffer = ...\n"
+         "local x = require('opencl.ndarray').array(buffer)\n"
+         "assert(x.queue == queue)\n"
+         "x[4] = 40\n"
+         "given = x:copy() + 1\n"
+         "later = given + 1\n"
+         "return given");
+  EXPECT(last_int(self, own) == 40);
+
+  /* The pending array is computed for the host, whose write then changes no other array. */
+  cl_mem given = clobj_lua_check_buffer(L, 1);
+  EXPECT(last_int(self, given) == 41);
+  EXPECT(!clEnqueueCopyBuffer(self.queue, own, given, 0, 0, 4 * sizeof(cl_int), 0, NULL, NULL));
+  RUN(L, "assert(given[4] == 40 and later[4] == 42)");
+  lua_close(L);
+  clReleaseMemObject(own);
+}
+
 static void leak(host self) {
   lua_State *L = open_state();
   clobj_lua_push_context(L, self.context);
@@ -268,6 +291,7 @@ int main(int argc, char **argv) {
   static const scenario scenarios[] = {{"round_trip", round_trip},
                                        {"references", references},
                                        {"take_back", take_back},
+                                       {"ndarrays", ndarrays},
                                        {"leak", leak},
                                        {"given_memory", given_memory},
                                        {"lent_memory", lent_memory},

@@ -53,6 +53,8 @@ function array.options(options, known)
     check.fail("type", "a type is given as an option: { type = %q }", options)
   elseif array.is(options) then
     check.fail("type", "the options must be a table, not an ndarray")
+  elseif type(options) == "table" and rawget(options, "dtype") and known.type then
+    check.fail("value", "the option that numpy calls dtype is called type here")
   end
   return check.options(options, known)
 end

@@ -12,7 +12,7 @@ local views = require "opencl.ndarray.views"
 ---An [array on the device](arrays.md). It has Lua's arithmetic and bitwise operators, and `#x` is the length of its
 ---first axis. `x[key]` reads or assigns by position, slice, mask or index array.
 ---@class opencl.NDArray
----@field shape integer[] The length of each axis, in a new list.
+---@field shape integer[] The length of each axis, in a new list that prints and compares by its items.
 ---@field ndim integer How many axes it has.
 ---@field size integer How many elements it has.
 ---@field nbytes integer
@@ -40,8 +40,10 @@ local views = require "opencl.ndarray.views"
 ---@operator shr(any): opencl.NDArray
 local methods = {}
 
+local Shape = { __tostring = shapes.text, __eq = shapes.equal }
+
 local fields = {
-  shape = function(x) return shapes.copy(x.dims) end,
+  shape = function(x) return setmetatable(shapes.copy(x.dims), Shape) end,
   ndim = function(x) return #x.dims end,
   nbytes = function(x) return x.size * x.dtype.size end,
   type = function(x) return x.dtype.name end,
@@ -59,7 +61,9 @@ local IPAIRS_ITERATOR = ipairs {}
 function metatable.__index(x, key)
   if methods[key] then return methods[key] end
   if fields[key] then return fields[key](x) end
-  if type(key) == "string" then check.fail("lookup", "an ndarray has no member '%s'", key) end
+  if type(key) == "string" then
+    check.fail("lookup", "an ndarray has no member '%s'%s", key, key:find(":") and "; use x:slice(first, last)" or "")
+  end
 
   local is_past_end = math.type(key) and x.dims[1] == key - 1
   if is_past_end and core.debug.getinfo(2, "f").func == IPAIRS_ITERATOR then return nil end

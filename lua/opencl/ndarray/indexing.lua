@@ -24,7 +24,8 @@ end
 
 -- Returns a position counted from 0.
 local function check_position(x, axis, position)
-  position = check.type(position, "integer", "a position")
+  if not math.tointeger(position) then check.fail("type", "a position must be an integer, not %s", position) end
+  position = math.tointeger(position)
   local length = x.dims[axis]
   if position == 0 or position > length or position < -length then fail_position(x, axis, position) end
   return position < 0 and length + position or position - 1

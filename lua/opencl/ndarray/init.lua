@@ -9,7 +9,10 @@ local sessions = require "opencl.runtime.session"
 ---@class opencl.ndarray
 ---@field [string] fun(...: any): any A function of each element, whose operands are broadcast. It is numpy's of
 ---that name, or else OpenCL C's. `eq`, `ne`, `lt`, `le`, `gt` and `ge` are short for the comparisons.
-local nd = {}
+---@field pi number
+---@field inf number
+---@field nan number
+local nd = { pi = math.pi, inf = math.huge, nan = math.abs(0 / 0) }
 
 -- The functions of these modules are methods too.
 local ON_ARRAYS = {

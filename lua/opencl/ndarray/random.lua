@@ -56,6 +56,7 @@ end
 ---@param options? opencl.ndarray.RandomOptions
 ---@return opencl.NDArray
 function nd.randint(low, high, shape, options)
+  if shape == nil then check.fail("value", "randint takes both ends and a shape, as in nd.randint(0, 10, { 2, 3 })") end
   low, high = check.type(low, "integer", "low"), check.type(high, "integer", "high")
   options = array.options(options, OPTIONS)
   if low >= high then check.fail("value", "randint leaves out high, so that must be above %d, not %d", low, high) end

@@ -92,4 +92,22 @@ function nd.sort_by_key(keys, values, options)
   return sort_arrays(keys, values, check_options(keys, options))
 end
 
+---The middle element in sorted order, or the mean of the two middle ones. It is NaN if any element is.
+---@param x opencl.NDArray
+---@param options? { axis?: integer, on_device?: boolean } As for `mean`.
+---@return any
+function nd.median(x, options)
+  options = array.options(options, { axis = "integer", on_device = "boolean" })
+  if not options.axis then x = array.check(x):ravel() end
+  local along = { axis = array.check_axis(array.check(x), options.axis or 1) }
+  local length, sorted = x.dims[along.axis], nd.sort(x, along)
+  if length == 0 then
+    check.fail("value", "median needs at least one element along its axis, but the shape is %s", shapes.text(x.dims))
+  end
+
+  -- A NaN is sorted to the end.
+  local middle, last = sorted:slice((length + 1) // 2, length // 2 + 1, along), sorted:slice(-1, -1, along)
+  return last:ne(last):where(last, middle):mean { axis = along.axis, on_device = options.on_device }
+end
+
 return nd

@@ -56,6 +56,13 @@ function tables.flatten(value)
   return dims, elements
 end
 
+-- numpy would keep such a number exactly, and it is likely to be a count or an id.
+local function refuse_rounding(integer)
+  if string.unpack("f", string.pack("f", integer)) == integer then return end
+  check.fail("value", 'float, the default type, cannot hold the integer %d; give { type = "long" }, or '
+    .. '{ type = "float" } to round it', integer)
+end
+
 ---The type for a flat list of elements, beside an array of type `beside`. Alone, numbers are floats.
 function tables.type_of(elements, beside)
   local dtype = beside or dtypes.bool
@@ -63,6 +70,7 @@ function tables.type_of(elements, beside)
 
   for _, element in ipairs(elements) do
     if not beside and dtype == dtypes.bool and type(element) ~= "boolean" then dtype = dtypes.float end
+    if not beside and math.type(element) == "integer" then refuse_rounding(element) end
     dtype = dtypes.promote_value(dtype, element)
   end
   return dtype

@@ -16,6 +16,10 @@ describe("a host", function()
     end)
   end
 
+  it("has its buffer wrapped as an ndarray, and takes an ndarray for a buffer", function()
+    embed.passes("objects", "ndarrays", embed.leak_checked())
+  end)
+
   it("would be caught leaking one buffer", function()
     if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     assert.matches("LeakSanitizer: detected memory leaks", embed.host("objects", "leak", embed.leak_checked()).stderr)

@@ -10,11 +10,13 @@ CLBlast or clFFT.
 """
 import os
 import random
+import resource
 import sys
 import warnings
 
 warnings.simplefilter("ignore")
 os.environ["NPY_PROMOTION_STATE"] = "weak"  # With this, numpy 1.24 promotes as numpy 2 does.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread would reserve memory.
 import numpy as np
 
 TYPE_NAMES = {
@@ -27,6 +29,8 @@ LENGTHS = [0, 1, 1, 2, 2, 3, 3, 3, 4, 5, 5, 7, 17]
 LONG_LENGTHS = [63, 257, 1025, 4099, 16411, 70001]
 SPECIAL_REALS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, float("nan"), float("inf"), -float("inf"), 1e30, -1e-30]
 STEPS = 12
+# A long row and a long column broadcast to billions of elements. With this limit, such a step fails and is left out.
+MAX_BYTES = 1 << 30
 
 
 class Unsuitable(Exception):
@@ -548,6 +552,13 @@ def norm(program):
     define_rounded(program, f"{text}:norm({lua({'axis': lua_axis, 'on_device': True})})", expected)
 
 
+def median(program):
+    text, x = program.pick("iuf", min_rank=1)
+    require(x.size > 0 and x.dtype != np.float16)
+    axis, lua_axis = program.draw_optional_axis(x)
+    define_rounded(program, f"{text}:median({lua({'axis': lua_axis, 'on_device': True})})", np.median(x, axis))
+
+
 def matmul(program):
     a_text, a = program.pick(min_rank=2)
     columns = program.random.choice(LENGTHS + [67])
@@ -635,7 +646,7 @@ def search(program):
 WEIGHTS = {binary: 12, unary: 3, rounded_unary: 2, complex_parts: 1, astype: 2, where: 2, own_function: 1, view: 7,
            gather: 2, select: 1, assign: 5, shift_in_place: 1, write_from_outside: 3, join: 1, create: 0.5, reduce: 4,
            dot: 1, scan: 1, sort: 1, search: 1.5, rearrange: 2, adjust: 1.5, iterate: 0.3, refuse: 3, norm: 0.5,
-           Program.new: 1}
+           median: 0.5, Program.new: 1}
 LIBRARY_WEIGHTS = {matmul: 4, fft: 2, view: 2, assign: 1, binary: 1, Program.new: 1}
 
 
@@ -649,8 +660,8 @@ def write_program(seed, longest, weights):
         try:
             step(program)
             done += 1
-        # The others are how numpy refuses a type, a shape or an index.
-        except (Unsuitable, TypeError, ValueError, OverflowError, IndexError, ZeroDivisionError):
+        # Most of these are how numpy refuses a type, a shape or an index.
+        except (Unsuitable, MemoryError, TypeError, ValueError, OverflowError, IndexError, ZeroDivisionError):
             for name, *_ in program.checks[check_count:]:
                 program.arrays.pop(name, None)
             del program.lines[line_count:], program.checks[check_count:]
@@ -658,6 +669,7 @@ def write_program(seed, longest, weights):
 
 
 if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     first_seed, count, longest_axis = map(int, sys.argv[1:4])
     chosen_weights = LIBRARY_WEIGHTS if sys.argv[4:] == ["libraries"] else WEIGHTS
     for each_seed in range(first_seed, first_seed + count):

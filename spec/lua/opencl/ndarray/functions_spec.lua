@@ -22,6 +22,12 @@ describe("an ndarray", function()
     assert.same({ 2, 0 }, nd.array { {}, {} }.shape)
   end)
 
+  it("has a shape that prints and compares", function()
+    local shape = nd.zeros { 2, 3 }.shape
+    assert.equal("{ 2, 3 }", tostring(shape))
+    assert.same({ true, false }, { shape == nd.ones(shape).shape, shape == { 3, 2 } })
+  end)
+
   it("takes numpy's names for types", function()
     assert.equal("uchar", nd.zeros(1, { type = "uint8" }).type)
     assert.equal("int", nd.zeros(1, { type = ints { 1 }.dtype }).type)
