@@ -154,8 +154,7 @@ static bool serves_for(const clobj_checked_build *old, const clobj_checked_build
   return old && old->source.finds_races == ((checks & CLOBJ_CHECK_RACES) != 0) &&
          old->source.counts == ((checks & CLOBJ_CHECK_COUNTS) != 0) &&
          old->source.checks_arithmetic == ((checks & CLOBJ_CHECK_ARITHMETIC) != 0) &&
-         old->quick_compile == wanted->quick_compile &&
-         old->device_count == wanted->device_count &&
+         old->quick_compile == wanted->quick_compile && old->device_count == wanted->device_count &&
          memcmp(old->devices, wanted->devices, old->device_count * sizeof *old->devices) == 0 &&
          strcmp(old->unit_options, wanted->unit_options) == 0 &&
          strcmp(old->unit_text, wanted->unit_text) == 0;

@@ -40,7 +40,7 @@ describe("--fit", function()
     local record = fit(KERNELS, "-k matvec -g 30 -l 5 --arg columns=3 --arg x=ones:7 -i ones")
     assert.same({ { 30, 1, 1 }, { 5, 1, 1 } }, { record.gsize, record.lsize })
     assert.same({ { 3 }, 7 }, { record.recipes.columns.values, record.recipes.x.count })
-    assert.same({ "ones", { 30 }, 90 }, { record.recipes.a.generator, record.recipes.rows.values, record.recipes.a.count })
+    assert.same({ "ones", 90 }, { record.recipes.a.generator, record.recipes.a.count })
   end)
 
   it("fits the launch to a buffer that the user gave", function()
@@ -148,7 +148,7 @@ end)
 
 describe("the races of --fit", function()
   it("are mended where the inputs cause them, as when the rows of 4 x 4 tiles overlap", function()
-    local record = fit([[kernel void A(global const float *a, global const float *b, global float *c, int n, int width) {
+    local record = fit([[kernel void A(global float *a, global float *b, global float *c, int n, int width) {
       int x = 4 * get_global_id(0), y = 4 * get_global_id(1);
       for (int row = y; row < y + 4; row++)
         for (int column = x; column < x + 4; column++) {

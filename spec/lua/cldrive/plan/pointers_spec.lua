@@ -42,7 +42,7 @@ describe("a struct with a pointer", function()
     local _, messages = command.output(NODE .. [[kernel void A(global node *list, global int *sums) {
       for (global node *at = list + get_global_id(0); at; at = at->next) sums[get_global_id(0)] += at->value;
     }]], "--fit")
-    assert.matches("^%[cldrive%] fitted: [^\n]*\n$", messages)
+    assert.matches("^[^\n]* branches\n%[cldrive%] fitted: [^\n]*\n$", messages)
 
     local a = cl.array(cl.type { { "next", "pointer64" }, { "value", "int" } }, { { 4096, 1 }, { 0, 2 } })
     local b = cl.array(a.type, { { 8192, 1 }, { 0, 2 } })
@@ -109,9 +109,9 @@ describe("--arg NAME=null", function()
   end)
 
   it("stays null in --fit, --check and compare", function()
-    local output, messages = command.output(OPTIONAL, "-g 2 --arg extra=NULL --fit --check")
+    local output, messages = command.output(OPTIONAL, "-g 2 --arg extra=NULL -i arange --fit --check")
     assert.matches("^y: %[100 101", output)
-    assert.matches("^%[cldrive%] fitted: [^\n]* %-%-arg extra=null\n$", messages)
+    assert.matches("^[^\n]* branches\n%[cldrive%] fitted: [^\n]* %-%-arg extra=null\n$", messages)
 
     local folder <close> = support.folder()
     folder:write("a.cl", OPTIONAL)
