@@ -17,11 +17,11 @@ local GRACE_SECONDS, SLOWDOWN, SERIAL_SLOWDOWN = 5, 10, 200
 
 ---@param type opencl.Type
 ---@return boolean
-local function has_union(type)
+function uninitialized.has_union(type)
   if type.kind == "union" then return true end
-  if type.kind == "array" then return has_union(type.element) end
+  if type.kind == "array" then return uninitialized.has_union(type.element) end
   for _, field in ipairs(type.fields or {}) do
-    if has_union(field.type) then return true end
+    if uninitialized.has_union(field.type) then return true end
   end
   return false
 end
@@ -37,7 +37,8 @@ local function difference(plan, zeroed, filled)
 
   for position, recipe in ipairs(plan.args) do
     local output = zeroed.outputs[position]
-    local mismatch = output and not has_union(output.type) and output:compare(filled.outputs[position])
+    local is_judged = output and not uninitialized.has_union(output.type)
+    local mismatch = is_judged and output:compare(filled.outputs[position])
     if mismatch then
       return ("whether %s[%d] is %s or %s"):format(recipe.name, mismatch.index - 1, mismatch.a_text, mismatch.b_text)
     end

@@ -5,6 +5,7 @@
 local harder = require "cldrive.internal.plan.harder"
 local sensitivity = require "cldrive.internal.vote.sensitivity"
 local results = require "cldrive.internal.vote.results"
+local uninitialized = require "cldrive.internal.engine.uninitialized"
 local voters = require "cldrive.internal.vote.voter"
 
 local trials = {}
@@ -244,10 +245,28 @@ function Trial:find_dependence()
       message = ("its results may depend on the order in which work-items call %s"):format(exchange or used_result) }
   end
 
+  local uses_groups = code:find("get_local_") or code:find("get_group_id") or code:find("get_num_groups")
+  if self.plan.auto_lsize and uses_groups then
+    return { reason = "device_dependent", message = "each driver chooses its own local size; give one with -l" }
+  end
+
   local name = code:match("[%w_]*sub_group_[%w_]*") or code:match("get_num_sub_groups")
     or self.analysis:device_macro(self.kernel.name)
   if not name then return nil end
   return { reason = "device_dependent", message = "its code depends on the device, by " .. name }
+end
+
+---A kernel that sets a small member of a union may store any other bytes with it, which no check can tell.
+---@param answer cldrive.Answer One that differs.
+---@return cldrive.Exclusion?
+local function find_unset_union(answer)
+  local is_different = {}
+  for _, found in ipairs(answer.mismatches) do is_different[found.name] = true end
+  for _, arg in ipairs(answer.record.args) do
+    if is_different[arg.name] and not uninitialized.has_union(arg.values.type) then return nil end
+  end
+  return { reason = "undefined", message = "only unions differ, which may have unset bytes: "
+    .. answer.mismatches[1].message }
 end
 
 local function voters_of(answers)
@@ -276,6 +295,7 @@ function Trial:find_exclusion(agreeing, differing)
   local exclusion = self.fault_finder:find_undefined(self.kernel, self.plan, checked.method, voters_of(agreeing))
   if not differing[1] then return exclusion or self:find_dependence() end
   return exclusion or self:find_nondeterminism { agreeing[1], table.unpack(differing) } or self:find_dependence()
+    or find_unset_union(differing[1])
 end
 
 ---Accuses those whose results differ by more than OpenCL allows, if the others are a majority.

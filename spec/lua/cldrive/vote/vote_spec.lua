@@ -133,6 +133,8 @@ kernel void unset(global int *a) { int sum; sum += HALF; a[I] = sum; }
 kernel void ticket(global int *a, global int *next) { a[I] = atomic_inc(next) + HALF; }
 kernel void overflow(global int *a) { a[I] = HALF * INT_MAX; }
 kernel void conversion(global int *a) { a[I] = HALF + (int)(a[I] * 1e30f) % 2; }
+typedef union { int all; char first; } either;
+kernel void in_union(global int *a, global either *out) { either e; e.first = HALF; out[I] = e; }
 kernel void by_device(global int *a) {
 #ifdef cl_khr_fp16
   a[I] += 2;
@@ -147,11 +149,19 @@ kernel void by_device(global int *a) {
       .. "--arg a=-3,-5,-7,-9 --strict --format json"))
     assert.same({
       "by_device SET_ASIDE device_dependent", "conversion SET_ASIDE invalid_conversion",
+      "in_union SET_ASIDE undefined",
       "overflow SET_ASIDE signed_overflow", "overrun SET_ASIDE out_of_bounds", "race SET_ASIDE data_race",
       "ticket SET_ASIDE nondeterministic", "unset SET_ASIDE uninitialized",
-    }, batch.lines({ table.unpack(records, 1, 7) }, "kernel verdict reason"))
+    }, batch.lines({ table.unpack(records, 1, 8) }, "kernel verdict reason"))
     assert.same({ "invalid.cl does_not_build", "missing.cl unreadable" },
-      batch.lines({ table.unpack(records, 8) }, "file reason"))
+      batch.lines({ table.unpack(records, 9) }, "file reason"))
+  end)
+
+  it("sets aside a recorded launch whose results depend on the local size that a driver chooses", function()
+    local record = command.record(kernel("k", "x / 2 + get_local_id(0)"), "-g 2 --arg a=-3,-5")
+    record.plan.auto_lsize = true
+    local folder <close> = batch.folder { ["k.json"] = core.json_encode(record) }
+    assert.matches("SET_ASIDE (device_dependent)", folder:output(vote.command("k.json")), 1, true)
   end)
 end)
 
