@@ -9,7 +9,7 @@ local core = require "opencl.core"
 local make_arena = require "arena"
 
 -- The first bursts compile the kernel and grow the heaps.
-local BURST, BURSTS, WARM_UPS = 1000, 40, 3
+local BURST, BURSTS, WARM_UPS = 1000, 30, 3
 local STYLES = { { "no-event", "A launch whose event is not used" }, { "event", "A launch whose event is kept" } }
 
 local arena <close> = make_arena(os.getenv("CLOBJ_BUILD") or "build", folder, "python3")
