@@ -12,7 +12,7 @@ describe("the elementwise kernel", function()
   end)
 
   it("reads a transpose of any shape beside a dense operand", function()
-    for _, shape in ipairs { { 2, 2 }, { 33, 35 }, { 64, 32 }, { 3, 300 }, { 300, 3 }, { 9, 17 } } do
+    for _, shape in ipairs { { 2, 2 }, { 33, 35 }, { 32, 64 }, { 3, 300 }, { 300, 3 }, { 9, 17 } } do
       local height, width = shape[1], shape[2]
       local x = array("int", helpers.list(height * width, function(i) return i end))
       local expected = helpers.list(height * width, function(i)
