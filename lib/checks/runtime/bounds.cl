@@ -93,15 +93,20 @@ CLOBJ_INLINE void clobj_observe(clobj_state *state, int space, bool allowed, siz
 #endif
 }
 
-/* With a generic address space, a pointer must give the same number however it has been converted. */
+/* With a generic address space, a pointer must give the same number however it has been converted.
+ * Under OpenCL C 2.0, POCL 3.1 claims one that it lacks, so the types are asked too. */
 #if defined(__opencl_c_generic_address_space) || __OPENCL_C_VERSION__ == 200
-#define CLOBJ_CONVERTED(pointer) ((size_t)(const volatile void *)(pointer))
+#define CLOBJ_WIDEST(SPACE)                                                                        \
+  __typeof__(__builtin_choose_expr(__builtin_types_compatible_p(void *, private void *),           \
+                                   (const volatile SPACE void *)0, (const volatile void *)0))
+#define clobj_address_global(pointer) ((size_t)(CLOBJ_WIDEST(global))(pointer))
+#define clobj_address_local(pointer) ((size_t)(CLOBJ_WIDEST(local))(pointer))
+#define clobj_address_private(pointer) ((size_t)(const volatile void *)(pointer))
 #else
-#define CLOBJ_CONVERTED(pointer) ((size_t)(pointer))
+#define clobj_address_global(pointer) ((size_t)(pointer))
+#define clobj_address_local(pointer) ((size_t)(pointer))
+#define clobj_address_private(pointer) ((size_t)(pointer))
 #endif
-#define clobj_address_global(pointer) CLOBJ_CONVERTED(pointer)
-#define clobj_address_local(pointer) CLOBJ_CONVERTED(pointer)
-#define clobj_address_private(pointer) CLOBJ_CONVERTED(pointer)
 #define clobj_address_constant(pointer) ((size_t)(pointer))
 
 /* These exist once for each address space. Private stands for generic too. Each returns its pointer,

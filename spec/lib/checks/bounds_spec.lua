@@ -219,6 +219,21 @@ describe("a checked program", function()
       "it leaves 0 bytes of local memory free and the checks need")
   end)
 
+  it("may be OpenCL C 2.0, whose generic pointers not every driver has", function()
+    if not fixture.has_version(2) then return pending "the device has no OpenCL 2.0" end
+    local function try(source, ...)
+      local options = { options = "-cl-std=CL2.0" }
+      if not pcall(fixture.build, source, options) then return false end
+      local kernel = build(source, options).f
+      support.raises("fault", function() kernel(queue, 1, (guarded_ints())):wait() end, ...)
+      return true
+    end
+
+    if not try("kernel void f(global int *a) { a[8] = 1; }", "wrote a[8]") then return pending "the driver refuses it" end
+    try("void put(int *to, int at) { to[at] = 1; }\n"
+      .. "kernel void f(global int *a) { local int t[2]; put(t, 1); put(a, 7); put(a, 8); }", "k.cl:1", "wrote a[8]")
+  end)
+
   it("may have kernels that call kernels, and pragmas that must come first", function()
     local program = build([[kernel void f(global int *a, int n);
       kernel void g(global int *a) { f(a + 1, 7); }
