@@ -11,8 +11,8 @@ enum { ROW_MAJOR = 101, AS_STORED = 111, TRANSPOSED = 112 };
 
 #define MATRIX cl_mem, size_t, size_t, size_t /* a buffer, an offset, a row's length, a stride */
 #define GEMM(name, number)                                                                         \
-  int (*name)(int, int, int, size_t, size_t, size_t, number, MATRIX, MATRIX, number, MATRIX,       \
-              size_t, cl_command_queue *, cl_event *)
+  int (*(name))(int, int, int, size_t, size_t, size_t, number, MATRIX, MATRIX, number, MATRIX,     \
+                size_t, cl_command_queue *, cl_event *)
 
 static struct {
   GEMM(S, cl_float);

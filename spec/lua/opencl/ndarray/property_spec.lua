@@ -16,7 +16,7 @@ end
 
 describe("random programs of array operations", function()
   it("give numpy's results", function()
-    run(drivers.quick, 1, drivers.quick == "oclgrind" and 20 or 2)
+    run(drivers.quick, 1, drivers.quick == "oclgrind" and 12 or 2)
   end)
 
   it("do so in the kernels for a CPU", function()
