@@ -45,7 +45,7 @@ function Buffer:as(type) end
 ---@field size? integer In bytes. By default the whole array or, with none, the rest of the buffer.
 
 ---Reads a buffer. Touching the array waits until the read has ended.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param array? opencl.Array A new one by default.
 ---@param options? opencl.RangeOptions
 ---@return opencl.Event
@@ -53,7 +53,7 @@ function Buffer:as(type) end
 function CommandQueue:enqueue_read_buffer(buffer, array, options) end
 
 ---Writes a buffer. The data is kept until the write has ended.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param data opencl.Array|table|string
 ---@param options? opencl.RangeOptions
 ---@return opencl.Event
@@ -65,21 +65,21 @@ function CommandQueue:enqueue_write_buffer(buffer, data, options) end
 ---@field size? integer In bytes; the rest of the source by default.
 
 ---Copies between buffers, or between ranges of one that do not overlap.
----@param source opencl.Buffer
----@param target opencl.Buffer
+---@param source opencl.Buffer|opencl.NDArray
+---@param target opencl.Buffer|opencl.NDArray
 ---@param options? opencl.CopyOptions
 ---@return opencl.Event
 function CommandQueue:enqueue_copy_buffer(source, target, options) end
 
 ---Fills a buffer with one element, or with an array or a string of bytes repeated.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param pattern any
 ---@param options? opencl.RangeOptions
 ---@return opencl.Event
 function CommandQueue:enqueue_fill_buffer(buffer, pattern, options) end
 
 ---Maps a buffer into host memory. The view is an array, which raises once it is unmapped.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param flags? opencl.FlagsLike "read", "write" or "write_invalidate_region"; the first two by default.
 ---@param options? opencl.RangeOptions
 ---@return opencl.Event
@@ -87,7 +87,7 @@ function CommandQueue:enqueue_fill_buffer(buffer, pattern, options) end
 function CommandQueue:enqueue_map_buffer(buffer, flags, options) end
 
 ---Ends a mapping. Releasing its view does the same.
----@param memory opencl.Buffer|opencl.Image
+---@param memory opencl.Buffer|opencl.NDArray|opencl.Image
 ---@param view opencl.Array
 ---@param options? opencl.EnqueueOptions
 ---@return opencl.Event
@@ -112,7 +112,7 @@ function CommandQueue:enqueue_migrate_mem_objects(memories, options) end
 ---@field host_slice_pitch? integer
 
 ---Reads a rectangular region of a buffer.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param array opencl.Array
 ---@param region integer[] Bytes in a row, rows, and slices.
 ---@param options? opencl.RectOptions
@@ -121,7 +121,7 @@ function CommandQueue:enqueue_migrate_mem_objects(memories, options) end
 function CommandQueue:enqueue_read_buffer_rect(buffer, array, region, options) end
 
 ---Writes a rectangular region of a buffer.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param data opencl.Array|table|string
 ---@param region integer[] Bytes in a row, rows, and slices.
 ---@param options? opencl.RectOptions
@@ -137,8 +137,8 @@ function CommandQueue:enqueue_write_buffer_rect(buffer, data, region, options) e
 ---@field dst_slice_pitch? integer
 
 ---Copies a rectangular region between buffers.
----@param source opencl.Buffer
----@param target opencl.Buffer
+---@param source opencl.Buffer|opencl.NDArray
+---@param target opencl.Buffer|opencl.NDArray
 ---@param region integer[] Bytes in a row, rows, and slices.
 ---@param options? opencl.CopyRectOptions
 ---@return opencl.Event

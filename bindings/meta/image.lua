@@ -135,13 +135,13 @@ function CommandQueue:enqueue_copy_image(source, target, options) end
 
 ---Copies pixels into a buffer, packed tightly.
 ---@param image opencl.Image
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param options? opencl.ImageCopyOptions
 ---@return opencl.Event
 function CommandQueue:enqueue_copy_image_to_buffer(image, buffer, options) end
 
 ---Copies tightly packed pixels out of a buffer.
----@param buffer opencl.Buffer
+---@param buffer opencl.Buffer|opencl.NDArray
 ---@param image opencl.Image
 ---@param options? opencl.ImageCopyOptions
 ---@return opencl.Event

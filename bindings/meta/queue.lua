@@ -37,7 +37,7 @@ function CommandQueue:finish() end
 
 ---Reads memory into a new array, or into the one given. Takes the options of that class's
 ---`enqueue_read_*`.
----@param memory opencl.Buffer|opencl.Image|opencl.Pointer
+---@param memory opencl.Buffer|opencl.NDArray|opencl.Image|opencl.Pointer
 ---@param array? opencl.Array|table If it is left out, the options may come here.
 ---@param options? table
 ---@return opencl.Array
@@ -45,7 +45,7 @@ function CommandQueue:read(memory, array, options) end
 
 ---Writes an array, a table of values or a string of bytes into memory. Takes the options of that
 ---class's `enqueue_write_*`.
----@param memory opencl.Buffer|opencl.Image|opencl.Pointer
+---@param memory opencl.Buffer|opencl.NDArray|opencl.Image|opencl.Pointer
 ---@param data opencl.Array|table|string
 ---@param options? table
 ---@return opencl.Event

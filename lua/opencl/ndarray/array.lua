@@ -118,10 +118,11 @@ end
 ---@return opencl.runtime.Storage
 function array.storage(x)
   if not x.storage then
-    if x.node.kind == "operation" then graph.evaluate(x.node) end
+    local node = x.node --[[@as table]]
+    if node.kind == "operation" then graph.evaluate(node) end
 
     -- The node now belongs to the expressions that have it as an operand, if any do.
-    x.storage, x.node = x.node.storage, false
+    x.storage, x.node = node.storage, false
   end
   return x.storage
 end
@@ -164,10 +165,10 @@ function array.copy(x)
   return copy
 end
 
----A buffer that begins with the array's elements, for reading at once. It is nil if there are none.
+---A buffer that begins with the array's elements, for reading at once. An empty array may have none.
+---@return opencl.Buffer
 function array.contiguous(x)
   local storage = array.storage(x)
-  if x.size == 0 then return nil end
   if x.strides or x.offset ~= 0 or storage.is_shared then return array.copy(x).storage.buffer end
   if storage.borrowers then storages.reclaim(storage) end
   return storage.buffer

@@ -215,8 +215,8 @@ end
 ---@param options? opencl.CreateOptions
 ---@return opencl.NDArray
 function creation.eye(rows, columns, options)
-  if columns ~= nil and type(columns) ~= "number" then columns, options = nil, columns --[[@as table]] end
-  local x = creation.zeros({ rows, columns or rows }, options)
+  if columns ~= nil and type(columns) ~= "number" then return creation.eye(rows, rows, columns --[[@as table]]) end
+  local x = creation.zeros({ rows, columns --[[@as integer?]] or rows }, options)
   writing.assign(views.diagonal(x), 1)
   return x
 end

@@ -193,7 +193,7 @@ end
 ---@return opencl.NDArray
 function elements.map(f, ...)
   -- As a method, it gets the array first.
-  if is_array(f) then return elements.map(..., f, select(2, ...)) end
+  if is_array(f) then return elements.map((...) --[[@as function]], f --[[@as any]], select(2, ...)) end
 
   local operands, count, options = { ... }, select("#", ...), nil
   if check.class_of(operands[count]) == "table" and #operands[count] == 0 then

@@ -19,7 +19,7 @@ local function load_one(path, name, options)
 
   local dtype = dtypes.get(content.type)
   local x = array.upload_for(session, dtype, array.check_dims(shape), content:as(dtype.type), wanted)
-  if wanted and wanted ~= x.dtype then return elements.astype(x, wanted) end
+  if wanted and wanted ~= x.dtype then return elements.astype(x, wanted.name) end
   return x
 end
 

@@ -11,7 +11,7 @@ local GAP = "..."
 
 -- The fewest digits that read back as the same number of that type.
 local function number_text(dtype, number)
-  return core.array(dtype.type, { number }):format():sub(2, -2)
+  return core.array(dtype.type, { number } --[[@as table]]):format():sub(2, -2)
 end
 
 local function element_text(dtype, value)

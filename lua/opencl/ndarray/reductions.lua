@@ -308,6 +308,7 @@ function nd.dot(x, y, options)
   end
 
   if not options.axis then
+    ---@type integer|integer[]
     local axis = {} -- With a single number, dot is a plain product.
     if #x.dims > 0 and #y.dims > 0 then x, y, axis = align_for_dot(x, y) end
     options = { axis = axis, keepdims = options.keepdims, on_device = options.on_device }

@@ -2,13 +2,12 @@
 local array = require "opencl.ndarray.array"
 local assignment = require "opencl.runtime.assignment"
 local check = require "opencl.check"
-local core = require "opencl.core"
-local dtypes = require "opencl.runtime.dtypes"
 local graph = require "opencl.runtime.graph"
 local hazards = require "opencl.runtime.hazards"
 local scatter = require "opencl.runtime.scatter"
 local shapes = require "opencl.runtime.shapes"
 local storages = require "opencl.runtime.storage"
+local tables = require "opencl.ndarray.tables"
 
 local writing = {}
 
@@ -57,7 +56,7 @@ end
 ---Sets the element at an offset in the storage to a Lua value.
 function writing.set_element(x, offset, value)
   local storage, dtype = array.storage(x), x.dtype
-  local element = core.array(dtype.type, { dtypes.from_lua(dtype, value) })
+  local element = tables.pack(dtype, { value })
 
   hazards.before_write(storage)
   x.session:keep_order()

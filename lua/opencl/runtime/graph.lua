@@ -179,6 +179,9 @@ end
 
 ---Returns the session, shape and size of a result, from operands of which at least one is a node with a session.
 ---An operand that would be computed again for each of its copies is evaluated.
+---@return opencl.runtime.Session session
+---@return integer[] dims
+---@return integer size
 function graph.broadcast(operands)
   local session, dims = nil, shapes.NONE
   for i = 1, #operands do
@@ -191,7 +194,7 @@ function graph.broadcast(operands)
     local operand = operands[i]
     if is_node(operand) and operand.kind == "operation" and operand.size < size then graph.evaluate(operand) end
   end
-  return session, dims, size
+  return session --[[@as opencl.runtime.Session]], dims, size
 end
 
 ---The type that numpy gives to a result of these nodes and Lua values.

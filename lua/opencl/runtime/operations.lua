@@ -17,7 +17,7 @@ local binary, cast, choose = expressions.binaryoperation, expressions.cast, expr
 ---@field key string The same for operations that compute the same.
 ---@field dtype opencl.runtime.Dtype The type of the result.
 ---@field input? opencl.runtime.Dtype The type that the operands must have.
----@field build fun(...: opencl.ir.Node): opencl.ir.Node Makes the tree from those of the operands.
+---@field build? fun(...: opencl.ir.Node): opencl.ir.Node Makes the tree from those of the operands. A gather has none.
 
 ---A node that calls a function outside the tree. `define(definitions)` adds its text to a list, and returns its name.
 function operations.call(define, result, arguments)

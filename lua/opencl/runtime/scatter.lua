@@ -85,7 +85,7 @@ end
 function scatter.run(storage, offsets, values, is_unique)
   local session = storage.session
   local input = fusion.input(session, offsets, values)
-  input.uses_shared = input.uses_shared or storage.is_shared
+  if storage.is_shared then input.uses_shared = true end
   if not is_unique then return scatter_repeated(storage, input) end
 
   local kernels = session:kernels("scatter unique " .. input.key, make_source, UNIQUE_KERNEL, input, storage.dtype)

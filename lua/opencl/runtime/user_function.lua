@@ -28,6 +28,8 @@ local user_function = {}
 ---@field index_type? "int"|"long" If the function has an element: the type of its position and of the count, which
 ---become two more parameters.
 ---@field may_return? boolean Whether ir.return_ is allowed. If it is used, the result then is one more parameter.
+---@field unchanged? table With `may_return`: the node of the results for which the function returns early.
+---@field size? integer The length that buffers among the operands must have.
 
 -- A parameter's type is a dtype, or a type of opencl.ir, which may be weak.
 local function ir_type_of(type)
@@ -204,7 +206,7 @@ end
 
 ---The node for `f` of each element.
 ---@param operands any[] Nodes and Lua numbers. The nodes broadcast to `dims`.
----@param options opencl.runtime.RecordOptions With `may_return`, its field `unchanged` is the node to use then.
+---@param options opencl.runtime.RecordOptions
 function user_function.apply(session, f, operands, dims, size, options)
   local nodes, parameter_types = {}, {}
   for i = 1, #operands do
@@ -247,7 +249,7 @@ local OPERAND_NAMES = memo(function(position) return "operand " .. position end)
 ---The node for `f` of the operands of cl.elementwise or cl.reduce. Without `f` there is one operand, which is
 ---converted to the result's type.
 ---@param list table A packed list of buffers, numbers and typed values.
----@param options opencl.runtime.RecordOptions Its field `size` is the length that the buffers must have.
+---@param options opencl.runtime.RecordOptions
 function user_function.over_buffers(session, f, list, options)
   local operands, size = {}, options.size
   for i = 1, list.n do
