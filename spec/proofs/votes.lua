@@ -6,9 +6,11 @@ local core = require "opencl.core"
 local MAX_FALSE_SHARE = 0.01
 local SHRUNK_KERNEL, MAX_SHRUNK_LINES, SHRINK_SECONDS = "binning_2d", 14, 300
 
--- The bugs that docs/drivers.md lists. One that has no signature is known by its kernels.
+-- The bugs that docs/voting.md lists. Each is known by its signature, or by a pattern for the names of its kernels.
 local KNOWN_BUGS = {
   { label = "pocl7", vote = "compiler_crash", signature = "Could not find a dominating alternative variable" },
+  { label = "pocl7", vote = "runtime_crash", kernel = "^draw_metaballs$" },
+  { label = "pocl7", vote = "wrong_result", kernel = "^reduce_1M_" },
   { label = "intel", vote = "build_failure", signature = "chained comparison" },
 }
 
@@ -19,7 +21,7 @@ local function is_known(record, vote)
   for _, bug in ipairs(KNOWN_BUGS) do
     if bug.label == vote.label and bug.vote == vote.vote then
       if bug.signature and vote.signature:find(bug.signature, 1, true) then return true end
-      if bug.kernels and bug.kernels[record.kernel] then return true end
+      if bug.kernel and tostring(record.kernel):find(bug.kernel) then return true end
     end
   end
   return false

@@ -90,7 +90,7 @@ describe("shrinking", function()
 
   it("keeps a hang", function()
     if not has_cvise then return pending(NO_CVISE) end
-    if support.rounds(true, false) then return pending(IN_FULL_TESTS) end
+    if not os.getenv("CLOBJ_VOTE_PROOF") then return pending("it is slow, so only make vote-proof runs it") end
     local folder <close> = voted("popcount(here)", "-t " .. (drivers.has_oclgrind and 4 or 20))
     local source, readme = shrink(folder)
     assert.matches("popcount", source)
