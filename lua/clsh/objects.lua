@@ -45,6 +45,13 @@ function describers.Array(array)
   return style.paint("type", ("%s[%d]"):format(array.type.name, #array)) .. " " .. abridged(array)
 end
 
+---A kernel's fault is raised only once, by the first wait for it. So describing a value must pass it on.
+---@param err any
+local function raise_unless_harmless(err)
+  check.raise_if_interrupted(err)
+  if core.is_error(err) and err.kind == "fault" then error(err, 0) end
+end
+
 ---@param buffer opencl.Buffer
 function describers.Buffer(buffer)
   local type = buffer.type or core.type("uchar")
@@ -53,7 +60,7 @@ function describers.Buffer(buffer)
   if ok then return ("%s [%s%s]"):format(buffer, elements_text(first), count < #buffer and " ..." or "") end
 
   local err = first --[[@as opencl.Error]]
-  check.raise_if_interrupted(err)
+  raise_unless_harmless(err)
   return ("%s %s"):format(buffer, style.paint("faint", "(unread: " .. err.message .. ")"))
 end
 
@@ -84,7 +91,7 @@ function describers.Event(event)
   -- Only an event of a profiling queue has a duration.
   local ok, result = pcall(function() return event.duration end)
   if ok then return ("%s in %s>"):format(tostring(event):sub(1, -2), style.duration(result / 1e9)) end
-  check.raise_if_interrupted(result)
+  raise_unless_harmless(result)
   return tostring(event)
 end
 

@@ -20,6 +20,17 @@ describe("The prompt", function()
     assert.equal(3, select(2, messages:gsub("wrote a%[268435456%], but a has 2 elements", "")), messages)
   end)
 
+  it("reports a fault that it meets while it prints a launch's event or a buffer", function()
+    local _, messages, status = typed [[
+      k = context:create_program_with_source("kernel void k(global int *a) { a[2] = 1; }"):build().k
+      a = context:create_buffer("int", 2)
+      k(queue, 1, a)
+      queue:finish()
+      event = k(queue, 1, a)
+      a]]
+    assert.same({ 2, 1 }, { select(2, messages:gsub("wrote a%[2%]", "")), status }, messages)
+  end)
+
   it("says that a binary or a source that cannot be rewritten has no checks, and why", function()
     local output, messages = typed [[
       packed = "struct __attribute__((packed)) S { char c; int v[2]; };"
