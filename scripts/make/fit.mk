@@ -1,12 +1,15 @@
 # How well --fit does on real kernels, judged by Oclgrind.
 #   make fit-table    all seven sets
-#   make fit-sample   a few files of them
+#   make fit-sample   a few files of them, on Intel's runtime, which builds fastest
+#   make fit-time     what it costs, for every FIT_STEP-th kernel and for a file with many kernels
 # Each file's result is kept until the product changes, so a run can be resumed, shared out with -j, or narrowed:
 #   make -j8 fit-table DRIVER=intel FIT_FILES='ufo/fft darktable/b*'
 
 FIT_SETS ?= ufo darktable gegl bullet silx pyfai ffmpeg
 FIT_FILES ?= $(FIT_SETS:%=%/*)
-FIT_SAMPLE := ufo/transpose
+FIT_SAMPLE := ufo/fft ufo/reductor ufo/transpose darktable/bloom darktable/sharpen darktable/nlmeans gegl/30 \
+  bullet/00 silx/convolution silx/statistics pyfai/ocl_azim_CSR ffmpeg/00
+FIT_STEP ?= 30
 
 FIT_FOLDER = $(BUILD)/fit/$(DRIVER)
 FIT_RESULTS = $(patsubst $(CORPUS)/%.cl,$(FIT_FOLDER)/%.judged,$(wildcard $(FIT_FILES:%=$(CORPUS)/%.cl)))
@@ -14,13 +17,17 @@ FIT_PLUGIN := $(BUILD)/spec/corpus/fit_plugin.so
 # The version of LLVM that Oclgrind is built on.
 OCLGRIND_LLVM = $(shell ldd $(OCLGRIND) | sed -n 's/.*libLLVM-\([0-9]*\).*/\1/p')
 
-.PHONY: fit-table fit-sample fit-prepare fit-results
+.PHONY: fit-table fit-sample fit-time fit-prepare fit-results
 fit-table:
 	@scripts/setup.sh $(TEST_PACKAGES)
 	@$(MAKE) fit-prepare
 
 fit-sample:
-	@$(MAKE) fit-table FIT_FILES='$(FIT_SAMPLE)'
+	@$(MAKE) fit-table DRIVER=intel FIT_FILES='$(FIT_SAMPLE)'
+
+fit-time: all $(BUILD)/icd/$(DRIVER) $(FIT_SETS:%=$(CORPUS)/%)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/corpus/fit_time.lua $(FIT_STEP) $(FIT_FILES:%=$(CORPUS)/%.cl)
+	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/corpus/fit_time.lua 100
 
 # Each of these is run by a new make, which sees what the last one has installed or downloaded.
 fit-prepare:

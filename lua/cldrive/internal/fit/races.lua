@@ -21,8 +21,8 @@ local races = {}
 
 -- Groups of fewer work-items than this can be free of races by chance.
 races.LEAST_GROUP = 16
--- The share of a racing access's runs that must remain, in local and in global memory.
-local LOCAL_SHARE, GLOBAL_SHARE = 0.7, 0.25
+-- The share of a racing access's runs that must remain: where local memory passes values on, and elsewhere.
+local LOCAL_SHARE, FAIR_SHARE = 0.7, 0.25
 -- An access that each work-item makes this often can race with its own next iteration. More runs show nothing new.
 local ENOUGH_RUNS = 2
 -- A work-item that makes this many accesses to global memory does real work.
@@ -112,12 +112,15 @@ local function keeps_local_work(race, result)
   -- Work-items that read past each other do not race.
   if result.local_flaw == "unset" and not race.reads_unset then return false end
 
-  if race.finding.write ~= race.finding.other_write and may_read_own_writes(race, result) then return false end
+  local is_overlap = race.finding.write and race.finding.other_write
+  if not is_overlap and may_read_own_writes(race, result) then return false end
 
+  -- Where writes overlapped, a group of another shape may share them out differently.
+  local share = is_overlap and FAIR_SHARE or LOCAL_SHARE
   local old_items, items = sizes.product(race.plan.gsize), sizes.product(result.plan.gsize)
   local runs = runs_at(result.trial.counts, race.finding)
   for site, old_runs in pairs(race.runs) do
-    if (runs[site] or 0) / items < math.min(LOCAL_SHARE * old_runs / old_items, ENOUGH_RUNS) then return false end
+    if (runs[site] or 0) / items < math.min(share * old_runs / old_items, ENOUGH_RUNS) then return false end
   end
   return true
 end
@@ -126,16 +129,16 @@ end
 ---launch must not be nearly idle. A kernel that changes many elements in another way does real work too.
 local function keeps_global_work(race, result)
   local items, group = sizes.product(result.plan.gsize), sizes.product(result.plan.lsize)
-  if result.changed >= math.max(races.LEAST_GROUP, GLOBAL_SHARE * items) then return true end
+  if result.changed >= math.max(races.LEAST_GROUP, FAIR_SHARE * items) then return true end
 
   local old_accesses = math.min(race.global_accesses / sizes.product(race.plan.gsize), ENOUGH_ACCESSES)
-  if global_accesses(result.trial.counts) / items < GLOBAL_SHARE * old_accesses then return false end
+  if global_accesses(result.trial.counts) / items < FAIR_SHARE * old_accesses then return false end
 
   local old_groups = sizes.product(race.plan.gsize) // sizes.product(race.plan.lsize)
   local runs = runs_at(result.trial.counts, race.finding)
   for site, old_runs in pairs(race.runs) do
     local runs_in_group = (runs[site] or 0) / (items // group)
-    if runs_in_group < math.min(old_runs / old_groups, GLOBAL_SHARE * group) then return false end
+    if runs_in_group < math.min(old_runs / old_groups, FAIR_SHARE * group) then return false end
   end
   return true
 end

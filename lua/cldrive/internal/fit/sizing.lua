@@ -67,7 +67,10 @@ function Sizing:start(hints, is_checked)
   local usual = USUAL_ELEMENTS_EACH * sizes.product(self.plan.gsize)
   for position, recipe in ipairs(self.plan.args) do
     if self.space:is_resizable(position) then
+      -- A need that no buffer could meet came from a stray index, and would make every run slow.
       local hint = hints and hints[position]
+      if is_checked and hint and hint > self:most(position, self.most_bytes) then hint = nil end
+
       if recipe.kind == "local" then
         local portable = sizing.portable_local_share(self.plan, self.space.runner) // self:element(position)
         recipe.count = math.max(1, math.min(hint or 1, self:most(position, self.most_bytes)), portable)
