@@ -7,8 +7,8 @@
 
 FIT_SETS ?= ufo darktable gegl bullet silx pyfai ffmpeg
 FIT_FILES ?= $(FIT_SETS:%=%/*)
-FIT_SAMPLE := ufo/fft ufo/reductor ufo/transpose darktable/bloom darktable/sharpen darktable/nlmeans gegl/30 \
-  bullet/00 silx/convolution silx/statistics pyfai/ocl_azim_CSR ffmpeg/00
+FIT_SAMPLE := ufo/fft ufo/transpose darktable/bloom darktable/sharpen darktable/nlmeans gegl/30 bullet/00 \
+  silx/convolution pyfai/bitonic ffmpeg/02
 FIT_STEP ?= 30
 
 FIT_FOLDER = $(BUILD)/fit/$(DRIVER)
