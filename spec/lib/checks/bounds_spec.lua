@@ -231,7 +231,8 @@ describe("a checked program", function()
 
     if not try("kernel void f(global int *a) { a[8] = 1; }", "wrote a[8]") then return pending "the driver refuses it" end
     try("void put(int *to, int at) { to[at] = 1; }\n"
-      .. "kernel void f(global int *a) { local int t[2]; put(t, 1); put(a, 7); put(a, 8); }", "k.cl:1", "wrote a[8]")
+      .. "kernel void f(global int *a) { local int t[2]; put(t, 1); put(a, 7); put(a, 8); }",
+      "k.cl:1", "wrote a[8]")
   end)
 
   it("may have kernels that call kernels, and pragmas that must come first", function()

@@ -8,7 +8,9 @@ local tally = dofile "spec/proofs/checks/tally.lua"
 
 local FOLDER = arg[1]
 local RESULTS, RECORD, MUTANT = FOLDER .. "/mutants.jsonl", FOLDER .. "/original.json", FOLDER .. "/mutant.cl"
-local MAX_BARRIERS = 3
+local MAX_BARRIERS = 2
+-- A kernel without a barrier is taken if this divides the length of its name, which leaves about a third of them.
+local SAMPLE = 3
 
 local function write_file(path, text)
   local file <close> = assert(io.open(path, "w"))
@@ -47,15 +49,19 @@ local function mutate(source, kernel)
   return mutants
 end
 
--- Writes a record that Oclgrind passes to RECORD, and says whether there is one. Few kernels with barriers pass with
--- default inputs, so those get fitted ones.
+-- Writes a record that Oclgrind passes to RECORD, and says whether there is one. The inputs are random, so that few
+-- writes are equal. Few kernels with barriers pass with the default sizes, so those get fitted ones.
 local function choose_inputs(record, has_barrier)
-  if record.outcome ~= "PASS" and has_barrier then
-    record = cldrive.run { file = record.file, kernel = record.kernel, fit = true, timeout = 60 }
-    if record.outcome ~= "PASS" then return false end
-    write_file(RECORD, cldrive.to_json(record))
-    record = cldrive.run { file = RECORD, sanitize = true, timeout = 10 }
+  local options = { file = record.file, kernel = record.kernel, sanitize = true, timeout = 10 }
+  if has_barrier then
+    options.fit = true
+  elseif record.outcome == "PASS" and #record.kernel % SAMPLE == 0 then
+    options.generator = "rand"
+  else
+    return false
   end
+
+  record = cldrive.run(options)
   write_file(RECORD, cldrive.to_json(record))
   return record.outcome == "PASS"
 end
