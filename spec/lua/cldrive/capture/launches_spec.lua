@@ -23,6 +23,7 @@ describe("a captured program", function()
   end)
 
   it("may have been linked from units with macros and static functions of their own", function()
+    if drivers.quick == "rusticl" then return pending "rusticl cannot link these units" end
     local place <close> = capture.place()
     local printed = "110 111 112 113 114 115 116 117\n"
     place:round_trip("linked", "", printed, 1)

@@ -95,8 +95,9 @@ describe("open", function()
       "run { launch.kernel, gsize = launch.gsize, args = launch.args }.args[3].digest" }
     assert.equal(place:records()[1].args[3].digest .. "\n", rerun.stdout, rerun.stderr)
 
-    after("linked_with_options", 1)
     after("binary", 1)
+    if drivers.quick == "rusticl" then return pending "rusticl cannot link these units" end
+    after("linked_with_options", 1)
   end)
 
   it("takes the record of any run", function()
