@@ -1,6 +1,6 @@
 # make counts-proof: compares the bytes that real kernels count on DRIVER with those that Oclgrind sees.
 # It resumes, so remove $(COUNT_RESULTS) after a change.
-#   make counts-proof DRIVER=intel COUNT_SETS=ufo
+#   make counts-proof DRIVER=oclgrind COUNT_SETS=ufo
 
 COUNT_SETS ?= ufo darktable gegl bullet silx pyfai ffmpeg
 COUNT_RESULTS = $(BUILD)/counts-proof/$(DRIVER)
