@@ -257,6 +257,8 @@ clobj_status clobj_assemble(const clobj_checked_source *source, const char *kern
   FILE *out;
   size_t length;
   CLOBJ_TRY(clobj_stream_open(&out, text, &length, error));
+  /* Oclgrind ignores -w, and would print a count of warnings. */
+  fputs("#pragma clang diagnostic ignored \"-Weverything\"\n", out);
   define_needs(layout, out);
   write_runtime(source, out);
   write_source(layout, out);

@@ -1,6 +1,6 @@
 #include "checks/shadow.h"
 
-#include <clobj/info.h>
+#include <clobj/device.h>
 
 #include <unistd.h>
 
@@ -79,7 +79,7 @@ static void place_global_regions(planner *self) {
 /* More than the number of groups that the device can run at once. */
 static uint64_t count_blocks(const clobj_device *device, uint64_t local_bytes) {
   cl_uint units = 1;
-  clobj_device_get_max_compute_units(device, &units, NULL);
+  clGetDeviceInfo(clobj_handle(device), CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
   const clobj_device_facts *facts = clobj_device_facts_of(device);
   if (facts->type & CL_DEVICE_TYPE_CPU) {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);

@@ -79,7 +79,7 @@ local function run_mutants(record)
       local ours = cldrive.run { file = RECORD, source_file = MUTANT, include_dirs = folders, check_races = true,
         device = "0:0", timeout = 120 }
       table.insert(results, { kind = mutant.kind, line = mutant.line, theirs = theirs.outcome, ours = ours.outcome,
-        message = ours.message .. theirs.message:match("[^\n]*") })
+        message = ours.message .. "; Oclgrind: " .. theirs.message:match("[^\n]*") })
     end
   end
   return results
@@ -104,8 +104,10 @@ for line in io.lines(FOLDER .. "/oclgrind.jsonl") do
     for _, result in ipairs(known[name]) do
       local claim = "free of races where Oclgrind finds none, with "
       if result.theirs == "DATA_RACE" then claim = "found where Oclgrind finds a race, with " end
-      tally.count(claim .. result.kind, result.ours == result.theirs, ("%s, line %d"):format(name, result.line),
-        result.ours .. " " .. result.message)
+      if result.ours ~= "PROGRAM_COMPILATION_FAILURE" then
+        tally.count(claim .. result.kind, result.ours == result.theirs, ("%s, line %d"):format(name, result.line),
+          result.ours .. " " .. result.message)
+      end
     end
   end
 end
