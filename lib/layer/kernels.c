@@ -4,10 +4,14 @@
 
 enum { MAX_DEVICE_NAME_BYTES = 1024 };
 
+/* How many entries have been freed. After that, a handle may stand for another kernel. */
+static counter freed_count;
+
 /* ---- Creating ---- */
 
 static void clear_entry(void *data) {
   kernel_entry *entry = data;
+  freed_count++;
   for (cl_uint i = 0; i < entry->argument_count; i++)
     free(entry->arguments[i].bytes);
   for (kernel_identity *identity = entry->identities, *next; identity; identity = next) {
@@ -51,7 +55,21 @@ static kernel_entry *note_kernel(cl_kernel kernel, cl_program program, const cha
   return entry;
 }
 
-kernel_entry *kernels_find(cl_kernel kernel) { return table_find(HANDLE_KERNEL, kernel); }
+/* A launch and its arguments all ask for one kernel, so the latest answer saves taking the lock. */
+kernel_entry *kernels_find(cl_kernel kernel) {
+  static _Thread_local struct {
+    cl_kernel handle;
+    kernel_entry *entry;
+    uint64_t freed_count;
+  } latest;
+
+  if (!latest.entry || latest.handle != kernel || latest.freed_count != freed_count) {
+    latest.freed_count = freed_count;
+    latest.handle = kernel;
+    latest.entry = table_find(HANDLE_KERNEL, kernel);
+  }
+  return latest.entry;
+}
 
 static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name, cl_int *code) {
   cl_kernel kernel = driver.clCreateKernel(program, name, code);

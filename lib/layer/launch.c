@@ -53,8 +53,8 @@ static bool has_usual_size(const launch *self) {
 }
 
 static cl_int enqueue_uncaptured(launch *self) {
-  kernel_counters *counters = self->identity->counters;
-  unsigned weight = has_usual_size(self) ? timing_weight(counters, self->number) : 1;
+  unsigned weight =
+      has_usual_size(self) ? timing_weight(self->identity->counters, self->number) : 1;
 
   bool holds_order = order_share();
   cl_int code = weight > 0 ? enqueue(self, self->wait_count, self->waits)
@@ -62,8 +62,6 @@ static cl_int enqueue_uncaptured(launch *self) {
   order_end(holds_order);
 
   self->timed.weight = weight;
-  if (weight == 0 && code == CL_SUCCESS)
-    counters->estimated++;
   return code;
 }
 
@@ -248,10 +246,12 @@ static cl_int count_and_enqueue(launch *self) {
 
   bool is_chosen = self->kernel->is_wanted && !totals->stopped && store_wants_launch(self->number);
   cl_int code = is_chosen ? enqueue_captured(self) : enqueue_uncaptured(self);
-  if (code == CL_SUCCESS)
-    timing_add(&self->timed);
-  else
+  if (code != CL_SUCCESS)
     counters->launches--;
+  else if (self->timed.weight == 0)
+    counters->estimated++;
+  else
+    timing_add(&self->timed);
   return code;
 }
 

@@ -223,6 +223,7 @@ static void images(void) {
     SET_MEMORY(kernel, 2, out);
     launch(kernel, 4);
     CHECK(clFinish(queue));
+    CHECK(clReleaseKernel(kernel));
     launched++;
   }
   printf("%u\n", launched);

@@ -53,6 +53,7 @@ describe("cldrive capture", function()
 
     -- Of many short launches a sample is timed, unless there is a trace.
     assert.matches(" add +1 +2000 +~[45]%.%d%d ms ", place:capture("many", "--launch none").stderr)
+    assert.equal(1, place:summary().transfers)
     assert.matches(" add +1 +2000 +5.00 ms ", place:capture("many", "--launch none --trace t.json").stderr)
 
     place.env.FAKE_ICD_DURATION = 1
