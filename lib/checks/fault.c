@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_NAME = 256, MAX_FILE = 1024, MAX_WORK_ITEM = 80 };
 
@@ -224,7 +225,8 @@ bool clobj_has_fault(const clobj_launch_result *result) {
          (races && (races->entry_count > 0 || races->lacked_block));
 }
 
-/* Any other fault comes before a race, since it may have caused that. */
+/* Any other fault comes before a race, since it may have caused that. It may also be the other way
+ * round, so the message has both. */
 clobj_status clobj_report_fault(const clobj_launch_result *result, clobj_error *error) {
   if (result->report->header.entry_count == 0 && races_of(result)->entry_count > 0)
     return report_race(result, error);
@@ -234,6 +236,10 @@ clobj_status clobj_report_fault(const clobj_launch_result *result, clobj_error *
                       "ran too many work-groups at once; use a smaller global size",
                       result->kernel->name);
 
+  clobj_error race = {0};
+  if (races_of(result) && races_of(result)->entry_count > 0)
+    report_race(result, &race);
+
   const clobj_report_entry *entry = lowest_entry(result->report);
   const clobj_site *site = site_at(result, entry->fault >> CLOBJ_OBJECT_BITS);
   begin_fault(result, site);
@@ -242,5 +248,9 @@ clobj_status clobj_report_fault(const clobj_launch_result *result, clobj_error *
 
   char deed[sizeof error->message];
   describe(result, site, entry, deed, sizeof deed);
+  size_t length = strlen(deed);
+  if (race.message[0])
+    snprintf(deed + length, sizeof deed - length, "; a data race may be the cause: %.*s",
+             (int)sizeof deed / 2, race.message);
   return fail(deed, error);
 }

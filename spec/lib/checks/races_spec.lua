@@ -88,9 +88,11 @@ describe("check_races", function()
     assert.equal(31 * 32 // 2, checks.read(total)[1])
   end)
 
-  it("reports another fault before a race", function()
+  it("reports another fault before a race, and names the race too", function()
     local fault = race_of(build { "a[0] = g;", "if (g == 31) a[1] = 1 / n;" }, 0)
-    assert.equal("division_by_zero", fault.fault)
+    assert.same({ "division_by_zero", FIRST_LINE + 1 }, { fault.fault, fault.line })
+    assert.is_nil(fault.other_line)
+    assert.matches("by zero; a data race may be the cause: k.cl:5: work%-item %d+ wrote a%[0%]", fault.message)
   end)
 
   it("starts each launch afresh, and serves more groups than run at once", function()

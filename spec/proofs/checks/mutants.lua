@@ -104,8 +104,11 @@ for line in io.lines(FOLDER .. "/oclgrind.jsonl") do
     for _, result in ipairs(known[name]) do
       local claim = "free of races where Oclgrind finds none, with "
       if result.theirs == "DATA_RACE" then claim = "found where Oclgrind finds a race, with " end
+      -- A race can lead to an overrun, and then the message names both.
+      local agrees = result.ours == result.theirs
+        or result.theirs == "DATA_RACE" and result.message:find("a data race may be the cause", 1, true)
       if result.ours ~= "PROGRAM_COMPILATION_FAILURE" then
-        tally.count(claim .. result.kind, result.ours == result.theirs, ("%s, line %d"):format(name, result.line),
+        tally.count(claim .. result.kind, agrees, ("%s, line %d"):format(name, result.line),
           result.ours .. " " .. result.message)
       end
     end
