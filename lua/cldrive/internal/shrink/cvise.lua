@@ -15,6 +15,7 @@ local FILE = "kernel.cl"
 -- The shell names its folder, waits until that has been filled, and removes it at the end.
 local SHELL = [[
 work=$(mktemp -d) || exit
+exec 2>/dev/null
 trap 'wait; rm -rf "$work"' EXIT
 trap exit TERM
 echo "$work"

@@ -4,7 +4,6 @@
 -- vote again, so that no step can bring in undefined behaviour.
 local check = require "opencl.check"
 local source_votes = require "cldrive.internal.vote.source_vote"
-local harder = require "cldrive.internal.plan.harder"
 local launch = require "cldrive.internal.shrink.launch"
 local options = require "cldrive.internal.options"
 local programs = require "cldrive.internal.engine.program"
@@ -25,6 +24,9 @@ local WARNINGS = { "implicit-function-declaration", "implicit-int", "int-convers
   "zero-length-array", "missing-declarations", "conditional-uninitialized", table.unpack(analyses.UNDEFINED) }
 
 local MAX_REFERENCES = 2
+-- A try may take these seconds, and this many times what the original took. A smaller source is seldom slower.
+-- But a vote takes a timeout for a hang only if it is ten times what the others took.
+local GRACE_SECONDS, SLOWDOWN, HANG_SLOWDOWN = 2, 3, 10
 local NO_OPTIMIZATION = "%s*%-cl%-opt%-disable"
 
 ---A source and a launch that have the failure.
@@ -163,7 +165,11 @@ end
 
 ---Shortens the timeout to what the original needs, since a step can make a loop endless.
 ---@param seconds number What a run takes that does not hang.
-function Failure:limit_time(seconds) self.settings.timeout = harder.timeout(self.settings.timeout, seconds) end
+function Failure:limit_time(seconds)
+  local slowdown = self.original.outcome == "TIMEOUT" and HANG_SLOWDOWN or SLOWDOWN
+  local limit, timeout = GRACE_SECONDS + slowdown * seconds, self.settings.timeout
+  if timeout == 0 or limit < timeout then self.settings.timeout = limit end
+end
 
 ---The warnings that a source does not have, or nil if it has an error.
 local function absent_warnings(program)

@@ -46,7 +46,7 @@ shrink.options = {
   run_row("platform", "the platform that fails, in place of the recorded one"),
   run_row("device", "the device that fails, in place of the recorded one"),
   { name = "timeout", flags = "-t --timeout", kind = "seconds", value = "SECONDS", group = "Running",
-    help = "what each try may take, and so what counts as a hang (default: ten times what a run takes)" },
+    help = "what each try may take, and so what counts as a hang (default: a few times what a run takes)" },
   { name = "time_budget", flags = "--time-budget", kind = "seconds", value = "SECONDS", group = "Running",
     help = "stop after this time, with the best so far" },
   { name = "output", flags = "-o --output", kind = "text", value = "DIR", group = "Output",
