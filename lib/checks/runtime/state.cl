@@ -6,6 +6,11 @@
 
 #ifdef CLOBJ_QUICK_COMPILE
 #define CLOBJ_INLINE static
+/* Nothing is inlined without optimization, and in C an inline function has no code of its own. */
+#undef inline
+#define inline
+#define __inline
+#define __inline__
 #else
 #define CLOBJ_INLINE static inline __attribute__((always_inline))
 #endif

@@ -65,6 +65,14 @@ describe("--fit", function()
     assert.matches("changes an output", fit("kernel void A(global int *a) {}", "-g 2 -l 2 -i zeros").stderr)
   end)
 
+  it("keeps its checks for a source with inline functions, which need optimization to link", function()
+    local record = fit([[inline int twice(int x) { return 2 * x; }
+      __inline int thrice(int x) { return 3 * x; }
+      kernel void A(global int *a) { if (get_global_id(0) > 5) a[twice(thrice(get_global_id(0)))] = -1; }]],
+      "", COMPILED)
+    assert.matches("these inputs reach 2 of 2 branches", record.stderr)
+  end)
+
   it("says so where there is no checked build, and still sizes the buffers", function()
     local source = "kernel void A(global int *a) { a[3 * get_global_id(0)] = -1; }"
     local record = fit(source, "", { env = { CLOBJ_CLANG = "/no/such/clang" } })
