@@ -79,6 +79,10 @@ local function find(space, clock)
   local plain = try_long_loop(search)
   if plain and plain.best.rank > search.best.rank then
     search, unchecked_reason = plain, "its loops take too long with them"
+  elseif plain and plain.best.trial.outcome == "TIMEOUT" and search.best.trial.outcome == "TIMEOUT" then
+    local fault = search.best.fault --[[@as cldrive.fit.Fault]]
+    local ending = "does not leave this loop, and " .. plain.best.trial.message
+    fault.message = fault.message:gsub("was stopped in this loop.*", ending)
   end
 
   if is_large and search.best.rank > results.FAULTY then search = large.search(search) end
