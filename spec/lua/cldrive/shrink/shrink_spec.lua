@@ -78,6 +78,7 @@ describe("shrinking", function()
 
   it("keeps a compiler's crash, and does not slip to another", function()
     if not has_cvise then return pending(NO_CVISE) end
+    if support.rounds(true, false) then return pending(IN_FULL_TESTS) end
     local folder <close> = voted("clz(here) + rotate(here, 1)", "--trials 1")
     local source, readme = shrink(folder)
     assert.matches("rotate", source)
