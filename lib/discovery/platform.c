@@ -4,6 +4,7 @@
 #include "discovery/host.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -162,6 +163,22 @@ static void publish(inventory *all) {
 }
 
 /* Fills `known` if that has not been done. After a failure, the next call tries again. */
+/* Drivers start their threads here, with this thread's signal mask, and pass that on to the
+ * programs that they run. POCL aborts if Ctrl-C ends its linker, so those are kept from it. */
+static clobj_status start_drivers(inventory *all, clobj_error *error) {
+  sigset_t interrupt, old_mask;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &interrupt, &old_mask);
+  clobj_signals_save();
+
+  clobj_status status = load_platforms(all, error);
+
+  clobj_signals_restore();
+  pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+  return status;
+}
+
 static clobj_status load_once(clobj_error *error) {
   CLOBJ_TRY(clobj_fork_check(error));
   clobj_fork_watch();
@@ -171,9 +188,7 @@ static clobj_status load_once(clobj_error *error) {
   if (!known.platforms) {
     inventory all = {0};
     clobj_error local_error;
-    clobj_signals_save();
-    status = load_platforms(&all, error ? error : &local_error);
-    clobj_signals_restore();
+    status = start_drivers(&all, error ? error : &local_error);
     if (status == CLOBJ_OK)
       publish(&all);
     else

@@ -229,7 +229,7 @@ describe("a checked program", function()
       return true
     end
 
-    if not try("kernel void f(global int *a) { a[8] = 1; }", "wrote a[8]") then return pending "the driver refuses it" end
+    if not try("kernel void f(global int *a) { a[8] = 1; }", "wrote a[8]") then return pending "it does not build" end
     try("void put(int *to, int at) { to[at] = 1; }\n"
       .. "kernel void f(global int *a) { local int t[2]; put(t, 1); put(a, 7); put(a, 8); }",
       "k.cl:1", "wrote a[8]")

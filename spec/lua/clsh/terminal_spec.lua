@@ -118,6 +118,19 @@ describe("clsh in a terminal", function()
     assert.equal(0, shell:send("\4"):status())
   end)
 
+  it("survives Ctrl-C while the driver links a kernel", function()
+    if support.driver ~= "pocl" then return pending "only POCL 3.1 runs a linker" end
+    -- This linker interrupts every process of the terminal, as Ctrl-C does.
+    local tools = require("spec.support.batch").folder { ld = '#!/bin/bash\nkill -INT 0\nexec /usr/bin/ld "$@"\n' }
+    assert(os.execute(("chmod +x '%s/ld'"):format(tools.path)))
+
+    local shell <close> = prompt({ COMPILER_PATH = tools.path, POCL_CACHE_DIR = tools.path }, "--no-check-bounds")
+    shell.folder:write("k.cl", "kernel void k(global int *a) { a[0] = 7; }")
+    shell:enter 'program, a = open "k.cl", context:create_buffer("int", 1)'
+    assert.matches("interrupted", shell:enter "program.k(queue, 1, a); queue:flush(); while true do end")
+    assert.equal("[7]", shell:enter "print(queue:read(a))")
+  end)
+
   it("ends a checked kernel's endless loop on Ctrl-C, and the queue goes on", function()
     local shell <close> = prompt { CLOBJ_MAX_ITERATIONS = 1 << 60 }
     shell.folder:write("spin.cl", SPIN)

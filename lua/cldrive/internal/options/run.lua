@@ -142,8 +142,8 @@ group("Running", {
     replay = true, needs_run = true },
 
   { name = "check_bounds", flags = "--check-bounds", kind = "switch",
-    help = "build with checks, and report the line of an access out of bounds, a division by zero, an endless loop or a "
-      .. "divergent barrier",
+    help = "build with checks, and report the line of an access out of bounds, a division by zero, an endless loop "
+      .. "or a divergent barrier",
     replay = true, needs_run = true, excludes = "sanitize" },
 
   { name = "check_races", flags = "--check-races", kind = "switch",

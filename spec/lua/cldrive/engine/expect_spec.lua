@@ -52,7 +52,9 @@ describe("--strict", function()
   it("makes a batch exit with 1 if a kernel fails, also in a resumed one", function()
     local folder <close> = support.folder()
     folder:write("a.cl", command.DOUBLE)
-    local function batch(flags) return command.run("", "batch a.cl -s 2 -g 2 " .. flags, { cwd = folder.path }).status end
+    local function batch(flags)
+      return command.run("", "batch a.cl -s 2 -g 2 " .. flags, { cwd = folder.path }).status
+    end
 
     assert.equal(0, batch "--strict --expect a=0,2")
     assert.equal(0, batch "--expect a=0,3 -o out.jsonl")

@@ -20,10 +20,12 @@ describe("the options of a run", function()
   for _, row in ipairs(options.run) do everything[row.name] = "given" end
 
   it("that a record keeps are those of format 1, and those for checks", function()
-    assert.same({ "atol", "check", "check_bounds", "driver", "expect", "guard", "max_iterations", "rtol", "runs",
-      "sanitize", "timeout", "ulp" }, check.keys(options.for_record(everything, true)))
-    assert.same({ "args", "atol", "check", "check_bounds", "driver", "expect", "fit", "generator", "gsize", "guard",
-      "lsize", "max_iterations", "offset", "rtol", "runs", "sanitize", "scalar_val", "size", "timeout", "ulp" },
+    assert.same({ "atol", "check", "check_bounds", "check_races", "clsmith", "counts", "driver", "expect", "guard",
+      "max_iterations", "rtol", "runs", "sanitize", "timeout", "ulp" },
+      check.keys(options.for_record(everything, true)))
+    assert.same({ "args", "atol", "check", "check_bounds", "check_races", "clsmith", "counts", "driver", "expect",
+      "fit", "generator", "gsize", "guard", "lsize", "max_iterations", "offset", "rtol", "runs", "sanitize",
+      "scalar_val", "size", "timeout", "ulp" },
       check.keys(options.for_record(everything, false)))
   end)
 end)
