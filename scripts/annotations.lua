@@ -70,7 +70,8 @@ end
 function tags.field(block, text)
   if text:match("^private ") or text:match("^package ") then return {} end
   local field = named_item(text)
-  table.insert(block.class.members, field)
+  -- An internal field is used by several files, so it cannot be `package`, but it is not for users either.
+  if not field.doc:match("^Internal: ") then table.insert(block.class.members, field) end
   return field
 end
 

@@ -40,7 +40,7 @@ local function as_list(sizes)
   if sizes == nil then return nil end
 
   local list = {}
-  for axis, size in ipairs(sizes) do list[axis] = math.tointeger(size) end
+  for axis, size in ipairs(sizes --[[@as integer[] ]]) do list[axis] = math.tointeger(size) end
   return list
 end
 

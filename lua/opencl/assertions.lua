@@ -35,7 +35,7 @@ local function contents_of(elements)
     if queue.context == elements.context then queue:finish() end
   end
   local queue <close> = elements.context:create_command_queue()
-  return queue:read(elements)
+  return queue:read(elements --[[@as opencl.Buffer|opencl.Image|opencl.Pointer]])
 end
 
 ---The expected elements in the type of the actual ones. Floats are rounded to that type.

@@ -83,7 +83,7 @@ end
 ---Makes an array from nested lists or a number, or with a copy of an Array or of another ndarray, whose type it
 ---keeps by default. Given a Buffer, it wraps that memory without a copy. Vectors become a last axis, unless they
 ---are pairs and the type is complex.
----@param data opencl.Operand
+---@param data opencl.Operand|any[]
 ---@param options? opencl.ArrayOptions
 ---@return opencl.NDArray
 function creation.array(data, options)

@@ -272,7 +272,7 @@ end
 ---@return cldrive.BatchResult
 function batch.run(given)
   local settings = options.resolve(given)
-  for _, path in ipairs(settings.paths or {}) do
+  for _, path in ipairs(settings.paths --[[@as string[] ]] or {}) do
     -- Without their own options and inputs, a capture's kernels would get blame that they do not deserve.
     if operand.is_capture(path) or path:find("%.jsonl$") and operand.is_capture(path:match("^(.*)/") or ".") then
       check.fail("value", "%s is a capture; cldrive replay runs each of its launches", path)

@@ -308,10 +308,12 @@ function capture.run(given)
 
   -- The application's status must come through, whatever becomes of its capture.
   local ok, err = pcall(self.finish, self)
-  if not ok and (settings.finish or not core.is_error(err) or err.kind == "interrupted") then error(err, 0) end
   if not ok then
+    local failure = err --[[@as opencl.Error]]
+    if settings.finish or not core.is_error(failure) or failure.kind == "interrupted" then error(failure, 0) end
     self.result.file = nil
-    self:note("the records could not be made: %s; to try again, run: cldrive capture --finish -o %s", err.message, path)
+    self:note("the records could not be made: %s; to try again, run: cldrive capture --finish -o %s",
+      failure.message, path)
   end
   return self.result
 end

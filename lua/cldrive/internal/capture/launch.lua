@@ -55,7 +55,7 @@ local function read_value(self, recipe, position)
   if not digits or digits:find("%X") then refuse(parameter, "no value") end
 
   -- POCL takes a value of the wrong size, and rusticl a struct without the padding at its end.
-  local type = parameter.type
+  local type = parameter.type --[[@as opencl.Type]]
   local bytes = digits:gsub("..", function(pair) return string.char(tonumber(pair, 16)) end)
   bytes = bytes:sub(1, type.size) .. ("\0"):rep(type.size - #bytes)
 
@@ -92,6 +92,7 @@ local function read_memory(self, recipe, position)
   local digest = check.type(self.entry.data[memory.region], "string", "the digest of an input")
   local bytes = self.folder:memory(digest, region.size, recipe.count * type.size)
   if not bytes then check.fail("io", "%s is missing", self.folder.spool:data_path(digest)) end
+  ---@cast bytes -nil
   if #bytes ~= recipe.count * type.size then refuse(parameter, "an image whose pixels have an unusual size") end
 
   self.inputs[position] = bytes:as(type)
@@ -213,7 +214,8 @@ function launch.record(entry, result, program, kernel, folder, crashed)
   end
 
   local device = { name = entry.device, platform = entry.platform, driver_version = entry.driver }
-  local built = { device = device, facts = program.built.facts } --[[@as cldrive.Program]]
+  ---@type table As much of a program as a record needs.
+  local built = { device = device, facts = program.built.facts }
   local record = records.of_launch(built, kernel, plan, {}, ended)
   if digests and not ended.outputs then add_plain_digests(self, record, digests) end
   for _, arg in ipairs(record.args) do arg.values = nil end

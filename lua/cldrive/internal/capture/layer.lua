@@ -18,14 +18,14 @@ local function find_library()
       (program:gsub("[^/]*$", "../lib/clobj/layer.so", 1)) }
   end
 
-  for _, candidate in ipairs(candidates) do
-    local path = core.real_path(candidate)
-    if path and path:find(":") then
-      check.fail("io", "a loader cannot load %s, as its path has a colon; copy it and set CLOBJ_LAYER", path)
-    end
-    if path then return path end
+  local path
+  for _, candidate in ipairs(candidates) do path = path or core.real_path(candidate) end
+  if not path then
+    check.fail("io", "the layer %s is missing; set CLOBJ_LAYER to its path", candidates[1])
+  elseif path:find(":") then
+    check.fail("io", "a loader cannot load %s, as its path has a colon; copy it and set CLOBJ_LAYER", path)
   end
-  check.fail("io", "the layer %s is missing; set CLOBJ_LAYER to its path", candidates[1])
+  return path --[[@as string]]
 end
 
 ---The variables to add to the application's environment, apart from the one for the spool.
@@ -41,7 +41,7 @@ function layer.variables(settings)
   return {
     "OPENCL_LAYERS=" .. layers,
     "CLOBJ_CAPTURE_LIMIT=" .. settings.limit_bytes,
-    "CLOBJ_CAPTURE_KERNELS=" .. table.concat(settings.kernels or { "*" }, "\n") .. "\n",
+    "CLOBJ_CAPTURE_KERNELS=" .. table.concat(settings.kernels --[[@as string[] ]] or { "*" }, "\n") .. "\n",
     "CLOBJ_CAPTURE_LAUNCHES=" .. table.concat(ranges),
     "CLOBJ_CAPTURE_TRACE=" .. (settings.trace and "1" or "0"),
   }

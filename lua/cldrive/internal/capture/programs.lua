@@ -70,7 +70,7 @@ function Programs:build(origin, launch, needs_build)
   local choice = { platform = launch.platform, device = launch.device, timeout = BUILD_SECONDS }
   local ok, built = pcall(engine_programs.build, program, self.session, choice)
   if ok and (needs_build or not built.failure) then return { origin = origin, built = built } end
-  if not ok and not (core.is_error(built) and built.no_device) then error(built, 0) end
+  if not ok and not (core.is_error(built) and (built --[[@as opencl.Error]]).no_device) then error(built, 0) end
 
   local parsed = engine_programs.parse(program)
   if ok and parsed.failure then parsed = built end

@@ -98,7 +98,7 @@ local function folders_to_copy(units)
     for _, include in ipairs(unit.includes) do
       local current = folder_of(unit, number, include.embedded)
       for before_dots in include.path:gmatch("()/%.%./") do
-        table.insert(folders, steps_of(include.path:sub(1, before_dots), current))
+        table.insert(folders, steps_of(include.path:sub(1, before_dots --[[@as integer]]), current))
       end
       table.insert(folders, steps_of(include.path .. "/..", current))
     end

@@ -90,7 +90,7 @@ end
 
 function Spool:free_reserve() core.remove(self.path .. "/reserve") end
 
----@return table<string, integer> counters
+---@return table counters Integers, by their names.
 ---@return string rest What follows them in the file.
 local function read_counters(path, names)
   local bytes, counters = core.read_file(path), {}

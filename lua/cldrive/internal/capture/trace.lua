@@ -39,6 +39,7 @@ local function read_tracks(path)
   for line in function() return file:line() end do
     local command, pid, queue = parse_line(line)
     if command then
+      ---@cast pid -nil
       local key = pid .. " " .. queue
       if not by_key[key] then
         if queue ~= HOST then queue_counts[pid] = (queue_counts[pid] or 0) + 1 end

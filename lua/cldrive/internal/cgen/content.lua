@@ -86,7 +86,8 @@ end
 function EXPRESSIONS.range(scalar, key, options)
   local float = FLOATS[scalar]
   if float then
-    local low, high = math.max(options.low, -float.largest), math.min(options.high, float.largest)
+    local low = math.max(options.low, -float.largest) --[[@as number]]
+    local high = math.min(options.high, float.largest) --[[@as number]]
     return ("draw_between(%s, i, %s, %s)"):format(key, literal.real(low), literal.real(high))
   end
 

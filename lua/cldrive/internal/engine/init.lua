@@ -135,7 +135,7 @@ function engine.execute(built, plan, settings)
     -- These two serve only the search of `fit`.
     record.counts, result.counts.comparisons, result.counts.local_ranges = result.counts, nil, nil
   end
-  if expect then expect.judge(record, expected, settings) end
+  if expect then expect.judge(record, expected, settings --[[@as cldrive.Tolerances]]) end
   records.add_notes(record, { note })
   records.add_notes(record, { built.device.note })
   return record

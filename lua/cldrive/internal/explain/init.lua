@@ -53,7 +53,7 @@ local function add_performance(record, built, settings)
     lsize = record.lsize, parameters = record.args, device = built.device, host_clock = record.host_clock }
 
   record.performance = performance.of(observation, function()
-    local found, note = peaks.of(built.device, settings)
+    local found, note = peaks.of(built.device --[[@as cldrive.DeviceFacts]], settings)
     records.add_notes(record, { note })
     return found
   end)

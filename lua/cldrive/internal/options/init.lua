@@ -47,6 +47,8 @@ local kinds = require "cldrive.internal.options.kinds"
 
 ---What `cldrive.run` takes.
 ---@class cldrive.RunOptions
+---@field check_arithmetic? boolean Internal: only a vote asks for this.
+---@field values_only? boolean Internal: the record's arguments get no `changed` and no `digest`.
 
 local options = {}
 
@@ -119,6 +121,7 @@ local function check_combinations(rows, settings)
 
   for _, row in ipairs(rows) do
     local required = type(row.requires) == "table" and row.requires or { row.requires or nil }
+    ---@cast required string[]
     local is_met = #required == 0
     for _, name in ipairs(required) do is_met = is_met or settings[name] end
     if settings[row.name] and not is_met then

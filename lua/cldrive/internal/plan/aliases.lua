@@ -9,15 +9,18 @@ local aliases = {}
 ---@param alias cldrive.Recipe
 ---@return integer
 function aliases.owner(plan, alias)
-  for position, recipe in ipairs(plan.args) do
-    if recipe.name == alias.same_as then
-      if recipe.kind == alias.kind and not recipe.same_as then return position end
-      check.fail("value", "argument %s cannot be the same as %s, which is no %s with contents of its own",
-        alias.name, recipe.name, alias.kind)
-    end
+  local position = 1
+  while plan.args[position] and plan.args[position].name ~= alias.same_as do position = position + 1 end
+
+  local owner = plan.args[position]
+  if not owner then
+    check.fail("value", "argument %s is to be the same as '%s', but the kernel has no such argument",
+      alias.name, alias.same_as)
+  elseif owner.kind ~= alias.kind or owner.same_as then
+    check.fail("value", "argument %s cannot be the same as %s, which is no %s with contents of its own",
+      alias.name, owner.name, alias.kind)
   end
-  check.fail("value", "argument %s is to be the same as '%s', but the kernel has no such argument",
-    alias.name, alias.same_as)
+  return position
 end
 
 ---Gives each alias of a whole buffer or image the size of its owner, and checks that each part lies inside its owner.

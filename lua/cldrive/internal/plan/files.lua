@@ -159,7 +159,7 @@ function files.check_size(path, largest_buffer, parameter_name)
   local info, archive, name = core.file_info(path), paths.split_archive(path)
   if not (info or archive) or not largest_buffer then return end
 
-  local size = archive and select(2, paths.choose_member(archive, name, parameter_name)) or info.size
+  local size = archive and select(2, paths.choose_member(archive, name, parameter_name)) or assert(info).size
   local expansion = (archive or core.file_format(path) == "npy") and MAX_NPY_EXPANSION or 1
   if size // expansion > largest_buffer + MAX_NPY_HEADER_BYTES then
     check.fail("value", "%s has %d bytes, but the device's largest buffer has %d", path, size, largest_buffer)

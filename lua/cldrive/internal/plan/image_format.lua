@@ -84,9 +84,11 @@ function image_format.load(path, format, rank)
     count = count * shape[axis]
   end
   if count == #pixels then return pixels, shape end
-  if #axes == 1 then return pixels end
-  check.fail("value", "%s has the shape (%s), but a pixel of %s/%s has %d numbers", path, table.concat(axes, ", "),
-    format.order, format.type, type.count)
+  if #axes ~= 1 then
+    check.fail("value", "%s has the shape (%s), but a pixel of %s/%s has %d numbers", path, table.concat(axes, ", "),
+      format.order, format.type, type.count)
+  end
+  return pixels
 end
 
 return image_format

@@ -7,6 +7,7 @@
 ---@field digest string The digest of the source.
 ---@field includes cldrive.FileDigest[] The files that the source includes.
 ---@field build_options string All the options that the compiler gets: defines, include folders and the rest.
+---@field include_dirs? string[] Internal: a capture's include folders, which reading moves into `build_options`.
 ---@field kernel string The kernel's name.
 ---@field dimensions integer 1 to 3: what get_work_dim() returns.
 ---@field gsize integer[] The global size, always as three numbers.

@@ -87,6 +87,7 @@ function planner.make(built, kernel, settings)
     settings = require("cldrive.internal.plan.clsmith").settings(built, kernel, settings)
   end
   local recorded = launch and require "cldrive.internal.plan.recorded"
+  ---@cast recorded -nil
   local wanted_sizes = launch and recorded.sizes(launch, settings, kernel.required_size) or settings
 
   local plan = plans.copy(built.origin)

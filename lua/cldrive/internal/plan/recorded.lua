@@ -38,7 +38,7 @@ end
 ---The recorded recipe for each parameter: the one of its name or, if it was only renamed, of its position.
 ---@param plan cldrive.Plan The recorded launch.
 ---@param kernel cldrive.Kernel
----@return table<integer, cldrive.Recipe> Copies, in which the names are the kernel's.
+---@return table<integer, cldrive.Recipe> copies The names in them are the kernel's.
 function recorded.match(plan, kernel)
   local by_name, is_parameter = {}, {}
   for _, recipe in ipairs(plan.args) do by_name[recipe.name] = recipe end
@@ -130,6 +130,7 @@ function recorded.recipe(recipe, parameter, settings, launch, lsize)
     check.fail("value", "the record has no input for '%s'; give it one with --arg %s=...",
       parameter.declaration, parameter.name)
   end
+  ---@cast recipe -nil
 
   local overridden = override(recipe, parameter, settings, launch.size ~= nil)
   if overridden then return overridden, {} end

@@ -60,8 +60,8 @@ end
 ---@param device opencl.WorkerDevice
 ---@param kernel_info opencl.WorkerKernel
 function sizes.choose(plan, settings, required, device, kernel_info)
-  local gsize = settings.gsize or sizes.USUAL_GLOBAL_SIZE
-  local lsize = settings.lsize or required
+  local gsize = settings.gsize --[[@as integer[]?]] or sizes.USUAL_GLOBAL_SIZE
+  local lsize = settings.lsize --[[@as integer[]?]] or required
   plan.fixed = { gsize = settings.gsize ~= nil, lsize = lsize ~= nil }
   plan.gsize = sizes.three(gsize)
   plan.lsize = lsize and sizes.three(lsize) or default_local_size(plan.gsize, device, kernel_info)
@@ -77,7 +77,7 @@ function sizes.choose(plan, settings, required, device, kernel_info)
   end
   if settings.auto_lsize and not lsize then plan.auto_lsize, plan.fixed.lsize = true, true end
 
-  plan.offset = sizes.offset(settings.offset)
+  plan.offset = sizes.offset(settings.offset --[[@as integer[]?]])
   for axis, offset in ipairs(plan.offset or {}) do
     if offset > 0 then plan.dimensions = math.max(plan.dimensions, axis) end
   end

@@ -174,7 +174,7 @@ end
 ---@param built cldrive.Program
 ---@param kernel cldrive.Kernel
 ---@param plan cldrive.Plan
----@param settings cldrive.RunOptions|{ values_only: boolean? } `values_only` leaves out `changed` and `digest`.
+---@param settings cldrive.RunOptions
 ---@param launch cldrive.Launch
 ---@param failure cldrive.StepResult? From the checks that followed the launch. It replaces the launch's outcome.
 ---@return cldrive.Record

@@ -34,7 +34,7 @@ local DEVICE_CHOICES = { "platform", "device", "devtype", "driver", "sanitize" }
 ---@field size? integer The user's own `size`. That of the settings may be the default.
 
 ---@class cldrive.RunOptions
----@field package recorded? cldrive.Recorded
+---@field recorded? cldrive.Recorded Internal: set where `file` is a record.
 
 ---Whether a path names a file of records, or a folder that `cldrive capture` wrote.
 ---@param path any
@@ -71,7 +71,7 @@ end
 function operand.read(path)
   local reader = require "cldrive.internal.record.reader"
   local info = path and core.file_info(path)
-  if info and info.kind == "folder" then path = path:gsub("/+$", "") .. "/" .. operand.CAPTURE_FILE end
+  if path and info and info.kind == "folder" then path = path:gsub("/+$", "") .. "/" .. operand.CAPTURE_FILE end
   local folder = path and path:match("^(.*/)") or ""
   if path and not core.file_info(path) and core.file_info(folder .. operand.UNFINISHED_FOLDER) then
     check.fail("io", "%s is missing, because the capture is still running or was killed; in that case, run "
@@ -121,8 +121,11 @@ function operand.select(records, path, choice)
   for position, record in ipairs(records) do
     if not choice.kernel or record.plan.kernel == choice.kernel then table.insert(positions, position) end
   end
-  if positions[1] then return positions end
-  check.fail("lookup", "%s has no record of a kernel named '%s'; it has %s", path, choice.kernel, list_kernels(records))
+  if not positions[1] then
+    check.fail("lookup", "%s has no record of a kernel named '%s'; it has %s",
+      path, choice.kernel, list_kernels(records))
+  end
+  return positions
 end
 
 ---Reads one record of a file: the only one, the one numbered `record`, or the first of `kernel`.
@@ -196,7 +199,7 @@ function operand.prefer_device(settings, record, session)
     return nil
   end
 
-  if not (core.is_error(err) and err.no_device) then error(err, 0) end
+  if not (core.is_error(err) and (err --[[@as opencl.Error]]).no_device) then error(err, 0) end
   return ("the recorded device, %s, is not here; using the default one"):format(record.device)
 end
 

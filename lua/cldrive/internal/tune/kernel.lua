@@ -34,7 +34,7 @@ local SHORTEST_KERNEL_NS = 10
 ---@field session cldrive.Session For all that runs outside the pool.
 ---@field candidates cldrive.Candidates
 ---@field found cldrive.BaselineSearch
----@field judge cldrive.Judge Once the baseline has passed.
+---@field judge? cldrive.Judge Once the baseline has passed.
 ---@field has_host_clock? boolean True if a record has times by the host's clock.
 local KernelSearch = {}
 KernelSearch.__index = KernelSearch
@@ -123,7 +123,7 @@ end
 
 ---Runs the variants that have no record yet, on the pool of workers.
 function KernelSearch:run_variants()
-  local search, schedule, judge = self.search, self.search.schedule, self.judge
+  local search, schedule, judge = self.search, self.search.schedule, self.judge --[[@as cldrive.Judge]]
   schedule:start {
     workers = pool.size(self.settings),
     time_of = function(index) return judge:is_right(index) and search.times[index] or nil end,
@@ -197,7 +197,7 @@ end
 
 ---Decides which variants are right, finds the best, and completes the result.
 function KernelSearch:finish()
-  local search, judge = self.search, self.judge
+  local search, judge = self.search, self.judge --[[@as cldrive.Judge]]
   judge:settle()
 
   local winner = winners.create(search, judge, function(index, changes) return self:run_again(index, changes) end)

@@ -57,7 +57,8 @@ end
 
 ---@param search cldrive.Search
 function measure.run(search)
-  search.metrics:check(search.space:point(search.schedule:first_choices()()).params, {})
+  local first = search.schedule:first_choices()() --[[@as integer]]
+  search.metrics:check(search.space:point(first).params, {})
   search:open_output(DIGESTS)
   run_variants(search)
 

@@ -162,7 +162,9 @@ end
 
 local function compare_arrays(name, first, second, tolerances)
   first, second = numbers.in_common_type(first, second)
-  return mismatch.find({ name = name, values = first, count = #first }, second, tolerances, LABELS)
+  ---@type table As much of a record's argument as a comparison needs.
+  local arg = { name = name, values = first, count = #first }
+  return mismatch.find(arg, second, tolerances, LABELS)
 end
 
 ---Whether two buffers differ only in padding at their ends, which neither kernel has written.

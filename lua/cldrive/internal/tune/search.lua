@@ -213,7 +213,8 @@ end
 ---@return cldrive.Search
 function search.create(settings)
   local space = spaces.create(settings)
-  local self = setmetatable({ settings = settings, space = space, metrics = metrics.create(settings.metrics),
+  local self = setmetatable({ settings = settings, space = space,
+    metrics = metrics.create(settings.metrics --[[@as table?]]),
     schedule = schedules.create(space, settings), indices = {}, variants = {}, times = {}, revisions = {} }, Search)
   self.constants_of = function() return space.constants end
 

@@ -343,7 +343,7 @@ end
 ---@return cldrive.Space
 function space.create(settings)
   local self = setmetatable({ dimensions = {}, positions = {}, is_integer = {}, used = {}, constraints = {} }, Space)
-  self.axes = parse_axes(settings.params or {}, settings.measure == nil)
+  self.axes = parse_axes(settings.params --[[@as table?]] or {}, settings.measure == nil)
   self.sizes = several.in_step { gsize = settings.gsize, lsize = settings.lsize }
   self.constants = numeric_macros(settings.defines or {} --[[@as any]])
 

@@ -38,7 +38,9 @@ local function run_checked(run_again, index, check_races)
 
   check.raise_if_interrupted(result)
   if not core.is_error(result) then error(result, 0) end
-  return { outcome = "CL_ERROR", message = result.message } --[[@as cldrive.Record]]
+  ---@type table As much of a record as tells of a failure.
+  local failure = { outcome = "CL_ERROR", message = result.message }
+  return failure
 end
 
 ---@param search cldrive.Search
