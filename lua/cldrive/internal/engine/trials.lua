@@ -147,7 +147,8 @@ function trials.create(built, kernel, settings)
   local function try(plan, options)
     local program, extra = builds.plain, { any_local_size = true }
     if options.is_checked then
-      program, extra.max_iterations, extra.quick_compile = builds.checked, options.max_iterations, true
+      program = builds.checked --[[@as cldrive.Program]]
+      extra.max_iterations, extra.quick_compile = options.max_iterations, true
     end
 
     local result = launch.run(program, plan, { timeout = options.timeout, fit = true }, extra)

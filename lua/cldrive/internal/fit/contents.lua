@@ -36,7 +36,10 @@ end
 local function filled(number) return { name = "all " .. number, all = number } end
 
 local function range(low, high)
-  local function text(number) return core.format_number(math.tointeger(number) or tonumber(("%.3g"):format(number))) end
+  local function text(number)
+    local rounded = math.tointeger(number) or tonumber(("%.3g"):format(number))
+    return core.format_number(rounded --[[@as number]])
+  end
   return generated(text(low) .. ".." .. text(high))
 end
 

@@ -104,10 +104,15 @@ function List:steering()
   return self.space:knobs_of(merge(self.space.roles.steers, { grid = true, group = true }))
 end
 
+---The choice that a number's knob has now.
+---@param knob cldrive.fit.Knob
+---@return cldrive.fit.Number
+function List:present_number(knob) return self.result.point[knob.index] --[[@as cldrive.fit.Number]] end
+
 ---The choice that gives a number this value. A small change keeps its tie to the launch's size.
 function List:number(knob, value)
   local change = value - knob.value(self.result.plan)
-  if math.abs(change) <= 1 and knob.roles.extent then return numbers.shifted(self.result.point[knob.index], change) end
+  if math.abs(change) <= 1 and knob.roles.extent then return numbers.shifted(self:present_number(knob), change) end
   if not knob.is_float then value = math.floor(value + 0.5) end
   return numbers.constant(value)
 end
@@ -172,7 +177,7 @@ end
 function List:match_group(knobs, order)
   local group = self.space.knobs[Space.GROUP]
   for _, knob in ipairs(knobs) do
-    if knob.kind == "number" and not knob.is_float then
+    if knob.kind == "number" and not (knob --[[@as cldrive.fit.NumberKnob]]).is_float then
       self:add(knob, { numbers.GROUP_WIDTH, numbers.scaled(numbers.GROUP_WIDTH, 2) }, order + 0.5, 1)
     end
   end
@@ -185,7 +190,10 @@ function List:mend_local_flaw()
   local steering = self:steering()
   self:match_group(steering, 0)
   for _, knob in ipairs(steering) do
-    if knob.kind == "number" then self:add(knob, self:numbers(knob, { knob.value(self.result.plan) / 2, 1, 0 }), 2) end
+    if knob.kind == "number" then
+      ---@cast knob cldrive.fit.NumberKnob
+      self:add(knob, self:numbers(knob, { knob.value(self.result.plan) / 2, 1, 0 }), 2)
+    end
     if knob.kind == "group" or knob.kind == "content" then self:add(knob, knob.choices, 3, 1) end
   end
 end
@@ -258,22 +266,24 @@ end
 
 ---@param finding opencl.Finding
 function List:mend_race(finding)
-  local point, related = self.result.point, races.related_knobs(self.space, finding)
+  local related = races.related_knobs(self.space, finding)
   self:add_together(related, function(knob) return separates(knob) and numbers.dense_stride(knob, 1) or nil end, -1.5)
   self:add_together(related, function(knob) return separates(knob) and numbers.dense_stride(knob, 4) or nil end, 1)
 
   -- Most often rows overlap, and each pitch must be larger.
   for order, factor in ipairs { 2, 4, 8, 16, 64 } do
-    local function larger(knob) return separates(knob) and numbers.scaled(point[knob.index], factor) or nil end
+    local function larger(knob) return separates(knob) and numbers.scaled(self:present_number(knob), factor) or nil end
     self:add_together(related, larger, order / 2 - 1)
     for _, knob in ipairs(related) do self:add_together({ knob }, larger, order / 2) end
   end
 
   for _, knob in ipairs(related) do
     if knob.kind == "content" then
+      ---@cast knob cldrive.fit.ContentKnob
       self:add(knob, { contents.DISTINCT }, -1)
       if not knob.is_float then self:add(knob, contents.SMALL_COUNTS, 1.5) end
     elseif knob.kind == "number" then
+      ---@cast knob cldrive.fit.NumberKnob
       local value = knob.value(self.result.plan)
       self:add(knob, self:numbers(knob, { value / 2, 1, 0, value + 1, 2 * value, value - 1 }), 1)
       self:add(knob, { numbers.ITEMS, numbers.scaled(numbers.ITEMS, 4) }, 1.25)
@@ -370,8 +380,8 @@ end
 function List:narrower(knob)
   if knob.kind == "shape" then return knob.choices[2] end
   if knob.kind ~= "number" then return nil end
-  if knob.roles.extent then return numbers.shifted(self.result.point[knob.index], -1) end
-  if knob.roles.margin then return numbers.shifted(self.result.point[knob.index], 1) end
+  if knob.roles.extent then return numbers.shifted(self:present_number(knob), -1) end
+  if knob.roles.margin then return numbers.shifted(self:present_number(knob), 1) end
   return nil
 end
 
@@ -389,9 +399,12 @@ function List:reach(condition, comparisons)
   for _, knob in ipairs(related) do
     if knob.kind == "content" and condition.tests_special then self:add(knob, { contents.SPECIAL }, 1) end
     if knob.kind == "content" then self:add(knob, { table.unpack(knob.choices, 1, 5) }, 1, 1) end
-    if knob.kind == "number" and (knob.roles.flags or knob.roles.pattern) then self:add(knob, numbers.PATTERNS, 0) end
-    -- A flag or a switch is compared with nothing.
-    if knob.kind == "number" and not lines[1] then self:add(knob, { table.unpack(knob.choices, 1, 8) }, 0) end
+    if knob.kind == "number" then
+      ---@cast knob cldrive.fit.NumberKnob
+      if knob.roles.flags or knob.roles.pattern then self:add(knob, numbers.PATTERNS, 0) end
+      -- A flag or a switch is compared with nothing.
+      if not lines[1] then self:add(knob, { table.unpack(knob.choices, 1, 8) }, 0) end
+    end
   end
 
   for number = 2, USUAL_ORDER do
@@ -448,7 +461,7 @@ function List:increase_output()
     if knob.kind == "content" then
       self:add(knob, { table.unpack(knob.choices, 1, 4) }, is_wasted and 0 or USUAL_ORDER - 1)
     elseif knob.kind == "number" then
-      local present = self.result.point[knob.index]
+      local present = self:present_number(knob)
       local choices = { numbers.scaled(present, 4), numbers.ITEMS, knob.choices[2], knob.choices[3] }
       self:add(knob, choices, is_wasted and 1 or 3)
     end

@@ -198,7 +198,8 @@ function numbers.list_parts(type, path, parts)
     local field, part_path = type.fields and type.fields[position], path
     if field and field.name ~= "" then part_path = path .. "." .. field.name end
     if type.kind == "vector" then part_path = path .. "." .. position end
-    if not numbers.list_parts(field and field.type or type.element, part_path, parts) then return false end
+    local part_type = field and field.type or type.element
+    if not numbers.list_parts(part_type --[[@as opencl.Type]], part_path, parts) then return false end
   end
   return true
 end

@@ -70,7 +70,10 @@ end
 local function index_numbers(space, finding)
   local found = {}
   for _, knob in ipairs(races.related_knobs(space, finding)) do
-    if knob.kind == "number" and not knob.is_float then table.insert(found, knob) end
+    if knob.kind == "number" then
+      ---@cast knob cldrive.fit.NumberKnob
+      if not knob.is_float then table.insert(found, knob) end
+    end
   end
   return found
 end

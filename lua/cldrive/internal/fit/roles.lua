@@ -99,7 +99,7 @@ end
 
 ---Notes that a value can make a line fail.
 ---@param flow cldrive.fit.Flow
----@param node cldrive.fit.Node
+---@param node cldrive.fit.Lines
 function Roles:endangers(flow, node)
   for path in pairs(flow.from) do self.steers[path] = true end
   for line = node.line, node.last_line do self.accesses[line] = union(self.accesses[line] or {}, flow.from) end

@@ -366,7 +366,7 @@ end
 ---@return cldrive.fit.Search
 function Search.start(space, point, options, hints)
   local self = setmetatable(merge(options, { space = space, leads = {}, seen_races = {}, tried = {}, failed = {},
-    reached = {}, promises = {}, spent = 0, progress = 0, random = 1 }), Search)
+    reached = {}, promises = {}, spent = 0, progress = 0, random = 1 }), Search) --[[@as cldrive.fit.Search]]
   self.first = space:plan(space:origin(), self.shrunk)
 
   local plan = space:plan(point, self.shrunk)

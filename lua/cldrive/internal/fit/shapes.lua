@@ -60,8 +60,8 @@ local function given_scalars(plan, roles, kind)
     local role = (roles.of[tostring(position)] or {})[kind]
     if role and recipe.fixed and recipe.kind == "value" and recipe.values then
       local axis, value = next(role.axes), math.tointeger(recipe.values[1]) or 0
-      local has_one_axis = axis and not next(role.axes, axis)
-      if has_one_axis and value > 0 and value <= MOST_GIVEN_EXTENT then
+      local has_more_axes = next(role.axes, axis) ~= nil
+      if axis and not has_more_axes and value > 0 and value <= MOST_GIVEN_EXTENT then
         given[axis] = math.max(given[axis] or 0, value)
       end
     end

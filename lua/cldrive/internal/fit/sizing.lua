@@ -37,7 +37,7 @@ local IMAGE_AXES = { width = 1, height = 2, depth = 3 }
 function sizing.most_bytes(plan) return math.max(MOST_BYTES, MOST_BYTES_EACH * sizes.product(plan.gsize)) end
 
 local function local_share(plan, runner, bytes)
-  return sizes.local_share(plan, runner.kernel, { local_mem_size = bytes } --[[@as opencl.WorkerDevice]], runner.facts)
+  return sizes.local_share(plan, runner.kernel, { local_mem_size = bytes }, runner.facts)
 end
 
 ---The bytes that each open local argument can have on this device and on any other.
@@ -75,7 +75,8 @@ function Sizing:start(hints, is_checked)
         local portable = sizing.portable_local_share(self.plan, self.space.runner) // self:element(position)
         recipe.count = math.max(1, math.min(hint or 1, self:most(position, self.most_bytes)), portable)
       elseif recipe.kind == "buffer" and (is_checked or hint) then
-        local least, count = self.space.base.args[position].count, hint or usual
+        local least = self.space.base.args[position].count --[[@as integer]]
+        local count = hint or usual
         if is_checked then
           least = math.min(least, usual)
           local spare = math.min(SPARE_FACTOR * math.max(count, usual), SPARE_BYTES // self:element(position))

@@ -1,12 +1,14 @@
 -- The syntax trees of a source's functions, made from the worker's listing of clang's tree. lib/checks/listing.h
 -- describes that text.
 
----An expression or a statement. Its items are its children.
----@class cldrive.fit.Node
----@field kind string Such as "binary", "call" or "loop".
----@field detail string An operator, a name, a constant's value, an array's length, or what identifies a variable.
+---@class cldrive.fit.Lines
 ---@field line integer
 ---@field last_line integer
+
+---An expression or a statement. Its items are its children.
+---@class cldrive.fit.Node: cldrive.fit.Lines
+---@field kind string Such as "binary", "call" or "loop".
+---@field detail string An operator, a name, a constant's value, an array's length, or what identifies a variable.
 ---@field [integer] cldrive.fit.Node
 
 local tree = {}

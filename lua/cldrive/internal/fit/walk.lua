@@ -74,11 +74,11 @@ function Walk:store(place, flow, replaces)
 end
 
 function VISITS.integer(_, node) return with(NOTHING, { constant = math.tointeger(tonumber(node.detail)) }) end
-function VISITS:variable(node) return self.variables[node.detail] end
+function VISITS.variable(walker, node) return walker.variables[node.detail] end
 
-function VISITS:declare(node)
-  self.depths[node.detail] = self.depth
-  self.variables[node.detail] = node[1] and self:visit(node[#node])
+function VISITS.declare(walker, node)
+  walker.depths[node.detail] = walker.depth
+  walker.variables[node.detail] = node[1] and walker:visit(node[#node])
 end
 
 ---What is read through a pointer comes from the argument that it points into, or was stored there.
@@ -99,20 +99,20 @@ function Walk:read(pointer, index, node)
   return with(NOTHING, { from = union({ [path] = true }, self.stored[path] or {}), is_data = true })
 end
 
-function VISITS:index(node)
-  local base, index = self:visit(node[1]), self:visit(node[2])
+function VISITS.index(walker, node)
+  local base, index = walker:visit(node[1]), walker:visit(node[2])
   local length = tonumber(node.detail)
-  if length and not moves(self.guard) then self.roles:subscript(index, length, false) end
-  if length and base.is_data then self.roles:subscript(index, length, true) end
-  if base.pointer then return self:read(base, index, node) end
+  if length and not moves(walker.guard) then walker.roles:subscript(index, length, false) end
+  if length and base.is_data then walker.roles:subscript(index, length, true) end
+  if base.pointer then return walker:read(base, index, node) end
 
-  self.roles:index(index, node)
+  walker.roles:index(index, node)
   return base.whole and base or with(base, {})
 end
 
-function VISITS:member(node)
-  local flow = self:visit(node[1])
-  if flow.pointer then flow = self:read(flow, with(NOTHING, { constant = 0 }), node) end
+function VISITS.member(walker, node)
+  local flow = walker:visit(node[1])
+  if flow.pointer then flow = walker:read(flow, with(NOTHING, { constant = 0 }), node) end
 
   local digit = node.detail:match("^[sS](%x)$")
   local lane = digit and tonumber(digit, 16) + 1 or LANES[node.detail]
@@ -122,17 +122,17 @@ function VISITS:member(node)
   return flows.of_path(flow.whole .. "." .. (lane or node.detail))
 end
 
-function VISITS:braces(node)
+function VISITS.braces(walker, node)
   local flow, lanes = NOTHING, {}
   for position, item in ipairs(node) do
-    lanes[position] = self:visit(item)
+    lanes[position] = walker:visit(item)
     flow = merge(flow, lanes[position])
   end
   return with(flow, { lanes = lanes })
 end
 
-function VISITS:cast(node)
-  local flow = self:visit(node[#node])
+function VISITS.cast(walker, node)
+  local flow = walker:visit(node[#node])
   return flow.is_start and with(flow, {}) or flow
 end
 
@@ -160,18 +160,18 @@ local function is_assignment(node)
   return node.kind == "binary" and node.detail:find("=$") ~= nil and not node.detail:find("^[<>=!]=$")
 end
 
-function VISITS:binary(node)
+function VISITS.binary(walker, node)
   if #node ~= 2 then return nil end
-  if is_assignment(node) then return self:assign(node) end
+  if is_assignment(node) then return walker:assign(node) end
 
-  local operator, was_joined = node.detail, self.joined
-  self.joined = was_joined or operator == "&&"
-  local a, b = self:visit(node[1]), self:visit(node[2])
-  self.joined = was_joined
+  local operator, was_joined = node.detail, walker.joined
+  walker.joined = was_joined or operator == "&&"
+  local a, b = walker:visit(node[1]), walker:visit(node[2])
+  walker.joined = was_joined
   if operator == "," then return b end
 
-  local flow = self.roles:combine(operator, a, b, node, self)
-  if operator == "&&" or operator == "||" then self.roles:condition(flow, node.line, node.last_line) end
+  local flow = walker.roles:combine(operator, a, b, node, walker)
+  if operator == "&&" or operator == "||" then walker.roles:condition(flow, node.line, node.last_line) end
   return flow
 end
 
@@ -186,27 +186,27 @@ function Walk:address(place)
   return merge(whole, with(self:visit(place[2]), { leads = {} }))
 end
 
-function VISITS:unary(node)
+function VISITS.unary(walker, node)
   local operator = node.detail
-  if operator == "&" then return self:address(node[1]) end
+  if operator == "&" then return walker:address(node[1]) end
 
-  local flow = self:visit(node[1])
-  if operator == "*" and flow.pointer then return self:read(flow, with(NOTHING, { constant = 0 }), node) end
+  local flow = walker:visit(node[1])
+  if operator == "*" and flow.pointer then return walker:read(flow, with(NOTHING, { constant = 0 }), node) end
   if operator == "*" then return flow end
 
   if operator == "++" or operator == "--" then
-    if operator == "--" then self.roles:note(flow.leads, "loop") end
-    self:store(node[1], with(flow, { step = self.loops > 0 and 1 or nil }))
+    if operator == "--" then walker.roles:note(flow.leads, "loop") end
+    walker:store(node[1], with(flow, { step = walker.loops > 0 and 1 or nil }))
     return with(flow, {})
   end
-  if operator == "-" then self.roles:note(flow.leads, "offset") end
+  if operator == "-" then walker.roles:note(flow.leads, "offset") end
   return with(flow, { leads = {} })
 end
 
 -- ---- Statements ----
 
-function VISITS:block(node)
-  for _, statement in ipairs(node) do self:visit(statement) end
+function VISITS.block(walker, node)
+  for _, statement in ipairs(node) do walker:visit(statement) end
 end
 
 ---Calls `action` for what runs only under a condition.
@@ -217,33 +217,33 @@ function Walk:under(condition, action)
   self.guard, self.depth = outer, self.depth - 1
 end
 
-function VISITS:choice(node)
+function VISITS.choice(walker, node)
   if not node[2] then return nil end
   local first = node[2].kind == "block" and node[2][1] or node[2]
-  self.leaving = first.kind == "return" or first.kind == "jump"
-  local condition = self:visit(node[1])
-  self.leaving = false
-  self.roles:condition(condition, node.line, node[1].last_line)
+  walker.leaving = first.kind == "return" or first.kind == "jump"
+  local condition = walker:visit(node[1])
+  walker.leaving = false
+  walker.roles:condition(condition, node.line, node[1].last_line)
 
   local flow
-  self:under(condition, function() flow = merge(self:visit(node[2]), self:visit(node[3])) end)
+  walker:under(condition, function() flow = merge(walker:visit(node[2]), walker:visit(node[3])) end)
   return with(flow, { from = union(flow.from, condition.from) })
 end
 VISITS["if"] = VISITS.choice
 
-local function note_cases(self, subject, node)
+local function note_cases(walker, subject, node)
   for _, item in ipairs(node) do
-    if item.kind == "case" then self.roles:case(subject, self:visit(item[1]).constant) end
-    if item.kind == "case" or item.kind == "other" then note_cases(self, subject, item) end
+    if item.kind == "case" then walker.roles:case(subject, walker:visit(item[1]).constant) end
+    if item.kind == "case" or item.kind == "other" then note_cases(walker, subject, item) end
   end
 end
 
-function VISITS:switch(node)
+function VISITS.switch(walker, node)
   if not node[2] then return end
-  local subject = self:visit(node[1])
-  self.roles:condition(subject, node.line, node[1].last_line)
-  note_cases(self, subject, node[2])
-  self:under(subject, function() self:visit(node[2]) end)
+  local subject = walker:visit(node[1])
+  walker.roles:condition(subject, node.line, node[1].last_line)
+  note_cases(walker, subject, node[2])
+  walker:under(subject, function() walker:visit(node[2]) end)
 end
 
 ---Sorts the parts of a loop. libclang leaves out those of a `for` that are empty, so their form has to tell.
@@ -277,30 +277,30 @@ function Walk:loop_test(node, loop)
   self:bind_counters(node, test)
 end
 
-function VISITS:loop(node)
+function VISITS.loop(walker, node)
   local parts = parts_of(node)
   if parts.start and is_assignment(parts.start) then
-    self:assign(parts.start, true)
+    walker:assign(parts.start, true)
   else
-    self:visit(parts.start)
+    walker:visit(parts.start)
   end
 
-  self.loops = self.loops + 1
-  self:under(NOTHING, function()
-    self:visit(parts.step)
-    for _ = 1, self.loops <= REPEATED_DEPTH and 2 or 1 do
-      self:loop_test(parts.test, node)
-      self:visit(parts.body)
+  walker.loops = walker.loops + 1
+  walker:under(NOTHING, function()
+    walker:visit(parts.step)
+    for _ = 1, walker.loops <= REPEATED_DEPTH and 2 or 1 do
+      walker:loop_test(parts.test, node)
+      walker:visit(parts.body)
     end
   end)
-  self.loops = self.loops - 1
+  walker.loops = walker.loops - 1
 end
 VISITS["do"] = VISITS.loop
 
-VISITS["return"] = function(self, node)
-  local flow = self:visit(node[1])
-  if flow.constant then flow = with(flow, { from = self.guard.from, tests = self.guard.tests }) end
-  self.result = self.result and merge(self.result, flow) or flow
+VISITS["return"] = function(walker, node)
+  local flow = walker:visit(node[1])
+  if flow.constant then flow = with(flow, { from = walker.guard.from, tests = walker.guard.tests }) end
+  walker.result = walker.result and merge(walker.result, flow) or flow
 end
 
 -- ---- Calls ----
@@ -388,13 +388,13 @@ function Walk:built_in(name, arguments, node)
 end
 
 ---A call's first child is the function.
-function VISITS:call(node)
+function VISITS.call(walker, node)
   local arguments = {}
-  for position = 2, #node do arguments[position - 1] = self:visit(node[position]) end
+  for position = 2, #node do arguments[position - 1] = walker:visit(node[position]) end
 
-  local definition = self.functions[node.detail]
-  if definition then return self:enter(definition, arguments) end
-  return self:built_in(node.detail, arguments, node)
+  local definition = walker.functions[node.detail]
+  if definition then return walker:enter(definition, arguments) end
+  return walker:built_in(node.detail, arguments, node)
 end
 
 local walk = {}

@@ -122,7 +122,7 @@ end
 ---They share equally what the kernel's own local variables and the other local arguments leave free.
 ---@param plan cldrive.Plan
 ---@param kernel cldrive.Kernel
----@param device opencl.WorkerDevice
+---@param device { local_mem_size: integer }
 ---@param kernel_info opencl.WorkerKernel
 ---@return integer
 function sizes.local_share(plan, kernel, device, kernel_info)
