@@ -19,7 +19,7 @@ check-proof:
 check-proof-kernels:
 	@mkdir -p $(CHECK_RESULTS) && echo '#pragma OPENCL FP_CONTRACT OFF' >$(CHECK_RESULTS)/exact.h
 	@$(call check_batch,oclgrind,oclgrind,--sanitize -t 10)
-	@$(call check_batch,$(DRIVER),plain,-t 60)
+	@$(call check_batch,$(DRIVER),plain,-t 30)
 	@$(call check_batch,$(DRIVER),bounds,--check-bounds --max-iterations 10000000 -t 120)
 	@$(call check_batch,$(DRIVER),races,--check-races --max-iterations 10000000 -t 120)
 	@$(BUILD)/bin/clsh spec/proofs/checks/kernels.lua $(CHECK_RESULTS)

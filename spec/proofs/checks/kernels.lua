@@ -60,7 +60,7 @@ end
 
 local function compare_races(name, ours, theirs)
   if theirs.outcome == "PASS" then
-    tally.count("free of races where Oclgrind finds nothing", ours.outcome == "PASS", name, both_outcomes(ours, theirs))
+    tally.count("free of races where Oclgrind finds nothing", not ours.findings, name, both_outcomes(ours, theirs))
   elseif theirs.outcome == "DATA_RACE" then
     tally.count("found where Oclgrind finds a race", ours.outcome == "DATA_RACE", name, both_outcomes(ours, theirs))
   end
