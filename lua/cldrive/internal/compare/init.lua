@@ -128,6 +128,7 @@ end
 local function run_trials(result, pair, first, count, seconds)
   local chosen, has_changed = first, false
   for number = 1, count do
+    ---@type cldrive.PairedTrial?, boolean?
     local trial, is_passed_over = first, not first.mismatches
     if number > 1 then trial, is_passed_over = trials.run(pair, first.records[1].plan, number, seconds) end
 

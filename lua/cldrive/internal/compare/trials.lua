@@ -43,7 +43,8 @@ function trials.complete(pair, first, builds)
   local second = paired_run.run_second(baseline, built, pair.kernels[2], pair.sides[2])
   local trial = { records = { first, second } }
   if second.outcome == "PASS" then
-    trial.mismatches = paired_run.mismatches(baseline, built, second, pair.sides[1], pair.labels)
+    local tolerances = pair.sides[1] --[[@as cldrive.Tolerances]]
+    trial.mismatches = paired_run.mismatches(baseline, built, second, tolerances, pair.labels)
   end
   return trial
 end

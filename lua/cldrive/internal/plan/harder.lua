@@ -45,7 +45,8 @@ local function vary_scalar(recipe, type, generator, seed, position)
   local is_negative = generator == KINDS[3].scalars
   if is_negative and not has_only_signed_numbers(type) then return end
 
-  local name, options = recipes.generation({ generator = generator }, seed, position)
+  local generated = { name = recipe.name, kind = recipe.kind, generator = generator }
+  local name, options = recipes.generation(generated, seed, position)
   local value = core.array(type, 1):generate(name --[[@as "rand"]], options)
   -- An odd number shows how a negative one is rounded.
   if is_negative and type.kind == "scalar" and not IS_FLOAT[type.scalar] then value[1] = value[1] | 1 end

@@ -242,12 +242,13 @@ function failures.of_record(session, record, given)
   if not program.unit then check.fail("io", "%s", program.failure.message) end
 
   local self = setmetatable({ session = session, original = record, references = {}, why_not = "" }, Failure)
-  self.suspect = { label = record.configuration or record.device or "the device", driver = recorded.driver,
+  local suspect = { label = record.configuration or record.device or "the device", driver = recorded.driver,
     platform = record.platform, device_id = record.device, optimizations = true }
+  self.suspect = suspect --[[@as cldrive.Configuration]]
   local build_options = program.unit.options
 
   if record.votes then
-    local own, agreeing = read_votes(record)
+    local own, agreeing = read_votes(record --[[@as cldrive.VoteRecord]])
     if own and needs_references(own.vote) and agreeing[1] then
       self.suspect, self.references, self.vote = options.merge(own), agreeing, own.vote
       if not own.optimizations then build_options = build_options:gsub(NO_OPTIMIZATION, "", 1) end

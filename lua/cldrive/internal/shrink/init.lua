@@ -216,8 +216,9 @@ function Shrinking:start(text, plan)
   if seconds then failure:limit_time(seconds) end
 
   local before = core.clock()
-  self.best = failure:try(text, plan)
-  if not self.best then check.fail("value", "the record's failure does not happen again: %s", failure.why_not) end
+  local case = failure:try(text, plan)
+  if not case then check.fail("value", "the record's failure does not happen again: %s", failure.why_not) end
+  self.best = case --[[@as cldrive.FailingCase]]
   if may_limit and not is_hang then failure:limit_time(core.clock() - before) end
 
   core.make_folder(self.settings.output)

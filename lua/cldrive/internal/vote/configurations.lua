@@ -77,7 +77,7 @@ end
 
 ---Returns each device with its driver. A driver that the user named must give one, unless a choice of devices leaves
 ---it out.
----@param settings cldrive.VoteOptions|table
+---@param settings table Resolved, so that each choice of devices is a list.
 ---@param notes string[]
 ---@return { label: string, driver: string, device: opencl.WorkerDevice }[]
 local function find_devices(settings, notes)
@@ -98,7 +98,8 @@ local function find_devices(settings, notes)
   local list, is_named = drivers_of(settings)
   for _, driver in ipairs(list) do
     local ok, failure = pcall(add_devices, driver)
-    if not ok and (is_named or not core.is_error(failure) or failure.kind == "interrupted") then error(failure, 0) end
+    local is_fatal = not ok and (is_named or not core.is_error(failure) or assert(failure).kind == "interrupted")
+    if is_fatal then error(failure, 0) end
     if failure and is_named and not is_narrowed then error(failure, 0) end
     if failure and not is_narrowed then table.insert(notes, "left out: " .. failure.message:gsub("%s*\n%s*", ": ")) end
     last_failure = failure or last_failure

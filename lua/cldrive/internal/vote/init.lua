@@ -41,7 +41,7 @@ local DEVICE_KEY, SIZE_KEY = "vote", "size"
 ---@field settings table
 ---@field result cldrive.VoteResult
 ---@field groups table<string, cldrive.FailureGroup>
----@field voting cldrive.BatchDevice
+---@field device cldrive.BatchDevice
 ---@field size cldrive.BatchSize
 ---@field completed cldrive.Completed
 ---@field journal? cldrive.Journal

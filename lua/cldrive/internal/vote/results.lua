@@ -17,7 +17,7 @@ local MAX_SAMPLES = 1024
 ---@param output opencl.Array
 ---@param input opencl.Array?
 local function typical_magnitude(output, input)
-  local scalar = output.type.scalar
+  local scalar = output.type.scalar --[[@as string]]
   local after <close> = output:as(scalar)
   local before <close> = input and input:as(scalar)
 

@@ -154,7 +154,7 @@ local function with_changed_inputs(original, kernel, change)
     local scalar = input and input.type.scalar
     if input and STEPS[scalar] then
       local copy = input:copy()
-      local numbers <close> = copy:as(scalar)
+      local numbers <close> = copy:as(scalar --[[@as string]])
       for index = 1, #numbers do
         local changed = change(numbers[index], index + position, STEPS[scalar])
         if math.abs(changed) <= LARGEST[scalar] then numbers[index] = changed end
@@ -223,7 +223,8 @@ function Search:run(answer, built, plan)
   if not result.outputs then return end
 
   for _, element in ipairs(self.disputed) do
-    local usual, varied = answer.record.args[element.position].values, result.outputs[element.position]
+    local usual = answer.record.args[element.position].values --[[@as opencl.Array]]
+    local varied = result.outputs[element.position]
     if not element.is_explained then
       local retyped <close> = varied:as(usual.type)
       local moved = compare_range(usual, retyped, element.index, element.index)

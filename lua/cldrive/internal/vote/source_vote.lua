@@ -99,7 +99,8 @@ function SourceVote:plan(name)
       first_result = { plan, failure, notes }
     end
   end
-  return table.unpack(first_result, 1, 3)
+  assert(first_result, "no voter has the kernel")
+  return first_result[1], first_result[2], first_result[3]
 end
 
 local function is_judged(decision) return decision.verdict ~= "SET_ASIDE" and decision.verdict ~= "TOO_SENSITIVE" end

@@ -12,7 +12,7 @@ local sources = {}
 ---@field record? cldrive.Record The launch to vote on, in place of all the kernels of a source.
 
 ---Returns the files of this shard. A file of records gives one entry for each record.
----@param settings cldrive.VoteOptions|table
+---@param settings table The resolved options of a vote.
 ---@return cldrive.VoteFile[]
 function sources.find(settings)
   local paths = {}

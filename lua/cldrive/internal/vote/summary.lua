@@ -50,7 +50,8 @@ function summary.add(result, record, groups)
     if vote.signature then
       local key = vote.vote .. " " .. vote.signature
       if not groups[key] then
-        groups[key] = { vote = vote.vote, signature = vote.signature, labels = {}, kernels = 0,
+        local kind = vote.vote --[[@as "compiler_crash"|"runtime_crash"|"build_failure"]]
+        groups[key] = { vote = kind, signature = vote.signature, labels = {}, kernels = 0,
           example = { file = record.file, kernel = record.kernel } }
         table.insert(result.groups, groups[key])
         has_new_failure = true

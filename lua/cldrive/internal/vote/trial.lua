@@ -312,7 +312,7 @@ function Trial:judge_differences(agreeing, differing)
   local code, unexplained, explanation = self.analysis:code_of(self.kernel.name), {}, nil
   for _, answer in ipairs(differing) do
     local nearest = results.mismatches(answer, reference)[1] and reference or agreeing[1]
-    local found = sensitivity.explain(answer, nearest, code, self.first ~= nil or self.has_hard_inputs)
+    local found = sensitivity.explain(answer, nearest, code, self.first ~= nil or self.has_hard_inputs == true)
     if found then explanation = explanation or { found, answer } else table.insert(unexplained, answer) end
   end
 
@@ -322,6 +322,7 @@ function Trial:judge_differences(agreeing, differing)
       unexplained[1].mismatches[1].message) }
   end
 
+  assert(explanation, "no answer differs")
   local kind, message = explanation[1], explanation[2].mismatches[1].message
   if kind == "rounding" then
     return "TOO_SENSITIVE", { message = "rounding alone moves its results as far as they differ: " .. message }
