@@ -1,5 +1,5 @@
 # make check-proof: compares checked builds on DRIVER with plain ones and with Oclgrind, on real kernels and on copies
-# of them with a race planted. Then it runs piglit's tests with checks.
+# of them with a race planted. Then it runs piglit's tests with checks, on POCL.
 # The runs resume, so remove $(CHECK_RESULTS) after a change.
 
 CHECK_SETS ?= ufo darktable gegl bullet silx pyfai ffmpeg
@@ -27,6 +27,5 @@ check-proof-kernels:
 check-proof-mutants:
 	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/checks/mutants.lua $(CHECK_RESULTS)
 
-# Four of piglit's tests do leave their buffers, so the summary is expected to fail.
 check-proof-piglit:
-	-@CLOBJ_CHECK_BOUNDS=1 $(MAKE) conformance
+	@CLOBJ_CHECK_BOUNDS=1 $(MAKE) conformance DRIVER=pocl
