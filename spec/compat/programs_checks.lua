@@ -11,6 +11,9 @@ local RELEASE_SPECS = {
   "spec/embed/objects_spec.lua", "spec/embed/states_spec.lua", "spec/discovery/host_spec.lua",
 }
 
+-- This sample prints the inputs that --fit chose, which are no promise.
+local OLD_FIT = "^docs/fitting.md has a working sample at line 6$"
+
 -- A build folder with today's commands and libraries, and the release's compiled C programs. Those
 -- look for the libraries in ../lib, so they are copied and not linked.
 local function mixed_build(release)
@@ -22,13 +25,13 @@ local function mixed_build(release)
   return folder
 end
 
--- The names in a reference: "SECTION NAME" for each field and function.
+-- The names in a reference: "SECTION NAME" for each field and function. A field may become optional, for a new feature.
 local function documented_names(path)
   local names, section = {}, ""
   for line in io.lines(path) do
     section = line:match("^## (.*)") or section
     local name = line:match("^| `([^`]+)`") or line:match("^### `([^`(]+)")
-    if name then names[section .. " " .. name] = true end
+    if name then names[section .. " " .. name:gsub("%?$", "")] = true end
   end
   return names
 end
@@ -79,7 +82,7 @@ releases.describe(describe, "the programs", function(release)
     it("still pass its " .. spec, function()
       local build <close> = mixed_build(release)
       local busted = releases.output { "sh", "-c", "command -v busted" }:match("[^\n]*")
-      local report = releases.output({ releases.today .. "/bin/clsh", busted, spec },
+      local report = releases.output({ releases.today .. "/bin/clsh", busted, "--filter-out=" .. OLD_FIT, spec },
         { cwd = release.root, env = { CLOBJ_BUILD = build.path }, timeout = 900 })
       assert.matches("\n[1-9]%d* passed, 0 failed, 0 skipped", report)
     end)

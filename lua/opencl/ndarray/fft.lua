@@ -14,6 +14,8 @@ local views = require "opencl.ndarray.views"
 local fft = {}
 
 local LAST_AXIS = { axis = -1 }
+-- This is far above rounding errors, and far below what a wrong kernel gives.
+local TEST_TOLERANCE = 0.01
 
 local function has_small_factors(length)
   for _, prime in ipairs { 2, 3, 5, 7 } do
@@ -38,11 +40,43 @@ local function rotations(steps, parts, dtype, is_inverse)
   return elements.astype(elements.complex(elements.cospi(half_turns), elements.sinpi(half_turns)), dtype)
 end
 
+-- Transforms the powers of a number, whose transform is a geometric sum, and says whether clFFT's result is that sum.
+local function passes_test(session, dtype, length, is_inverse)
+  local ratio, powers = 1 - 1 / length, {}
+  for position = 1, length do powers[position] = { ratio ^ (position - 1), 0 } end
+
+  local buffer <close> = session.queue.context:create_buffer(dtype == dtypes.cdouble and "double2" or "float2", powers)
+  core.fft(session.queue, buffer, length, is_inverse)
+  session:keep_order()
+  for position, z in ipairs(session.queue:read(buffer):totable()) do
+    -- z (1 - ratio exp(i angle)) must be 1 - ratio^length.
+    local angle = (is_inverse and 2 or -2) * math.pi * (position - 1) / length
+    local re, im = 1 - ratio * math.cos(angle), -ratio * math.sin(angle)
+    local miss = math.abs(z[1] * re - z[2] * im - (1 - ratio ^ length)) + math.abs(z[1] * im + z[2] * re)
+    if miss ~= miss or miss > TEST_TOLERANCE then return false end
+  end
+  return true
+end
+
+-- For each session, the results of that test.
+local tested = setmetatable({}, { __mode = "k" })
+
+-- Whether clFFT does this length in one kernel, and rightly. On POCL 7.1 its kernel for 1,024 gives zeros.
+local function is_direct(x, length, is_inverse)
+  if not core.fft_takes_length(length) then return false end
+
+  tested[x.session] = tested[x.session] or {}
+  local results, key = tested[x.session], ("%s %d %s"):format(x.dtype.name, length, is_inverse)
+  if results[key] == nil then results[key] = passes_test(x.session, x.dtype, length, is_inverse) end
+  return results[key]
+end
+
 -- The largest length for clFFT that divides `length`, and is at most its square root.
-local function short_factor(length)
-  local factor = math.floor(math.sqrt(length))
-  while length % factor ~= 0 or not core.fft_takes_length(factor) do factor = factor - 1 end
-  return factor
+local function short_factor(x, length, is_inverse)
+  for factor = math.floor(math.sqrt(length)), 2, -1 do
+    if length % factor == 0 and is_direct(x, factor, is_inverse) then return factor end
+  end
+  check.fail("unsupported", "clFFT gives wrong results on this device for the length %d; try another driver", length)
 end
 
 local function transposed_copy(x)
@@ -54,7 +88,7 @@ end
 local function transform_smooth(x, is_inverse)
   local session, length = x.session, x.dims[#x.dims]
   if x.size == 0 or length == 1 then return x end
-  if core.fft_takes_length(length) then
+  if is_direct(x, length, is_inverse) then
     session:keep_order()
     core.fft(session.queue, x.storage.buffer, length, is_inverse)
     session:keep_order()
@@ -62,7 +96,7 @@ local function transform_smooth(x, is_inverse)
   end
 
   -- This is Cooley and Tukey's step. Each line is seen as a matrix, whose columns and then rows are transformed.
-  local rows, on_queue = short_factor(length), { queue = session.queue }
+  local rows, on_queue = short_factor(x, length, is_inverse), { queue = session.queue }
   local columns = length // rows
   local by_columns = transform_smooth(transposed_copy(views.reshape(x, { -1, rows, columns })), is_inverse)
 
