@@ -72,6 +72,9 @@ static size_t next_place;
 static void release_transforms(void) {
   pthread_mutex_lock(&lock);
   if (--context_count == 0) {
+    for (size_t i = 0; i < MAX_PLANS; i++)
+      if (plans[i].key.context)
+        clfft.DestroyPlan(&plans[i].plan);
     clfft.Teardown();
     memset(plans, 0, sizeof plans);
   }

@@ -192,7 +192,8 @@ describe("a kernel", function()
       end
     end
     local size, count = kernel:max_sub_group_size_for_ndrange { 8, 2 }, kernel:sub_groups_count_for_ndrange { 8, 2 }
-    assert.equal(16, size * count)
+    -- Intel's runtime gives each row of a group its own sub-groups, which may be wider than the row.
+    assert.is_true(count == (16 + size - 1) // size or count == 2 * ((8 + size - 1) // size))
     if has_extension then
       assert.equal(size, kernel:max_sub_group_size_for_ndrange_khr({ 8, 2 }, fixture.device))
       assert.equal(count, kernel:sub_groups_count_for_ndrange_khr { 8, 2 })
