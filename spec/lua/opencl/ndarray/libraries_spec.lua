@@ -22,7 +22,10 @@ end)
 
 describe("fft", function()
   it("takes a length that is short, split or prime, and leaves nothing to complain of at exit", function()
-    local result = run [[
+    -- clFFT itself never frees the keys of its cache.
+    local folder <close> = support.folder()
+    local leaks = folder:write("leaks", "leak:FFTRepo::setProgramCode\n")
+    local result = run([[
       for _, length in ipairs { 1024, 105, 11 } do
         local x = nd.zeros(length)
         x[4] = 1
@@ -32,7 +35,7 @@ describe("fft", function()
           assert(math.abs(z.re - math.cos(angle)) + math.abs(z.im - math.sin(angle)) < 1e-5, length)
         end
         assert(spectrum:ifft():allclose(x, { atol = 1e-5 }))
-      end]]
+      end]], { LSAN_OPTIONS = "suppressions=" .. leaks .. ":print_suppressions=0" })
     assert.is_nil((result.stdout .. result.stderr):find("clFFT"))
   end)
 end)
