@@ -63,6 +63,12 @@ function drivers.with(env, more)
   return more
 end
 
+-- The environment for a program that a spec compiles, and that loads the fake driver. Where that driver is built with
+-- a sanitizer, the program needs the sanitizer's library.
+function drivers.for_plain_program(env)
+  return drivers.with(env, { LD_PRELOAD = os.getenv("CLOBJ_PRELOAD") })
+end
+
 local PRELUDE = ('package.cpath = %q .. package.cpath; local cl = require "opencl"; '):format(
   support.build .. "/spec/fake_icd/?.so;")
 

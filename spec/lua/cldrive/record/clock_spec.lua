@@ -42,7 +42,7 @@ describe("a false timer", function()
     local folder <close> = support.folder()
     local program = data.compile(folder, data.output(command.DOUBLE, "--profiling --emit-c"))
     for ns, is_false in pairs { [1] = true, [-5] = true, [50] = false } do
-      local stderr = support.run({ program }, with_timer(ns)).stderr
+      local stderr = support.run({ program }, { env = drivers.for_plain_program(with_timer(ns).env) }).stderr
       local kernel_ns = tonumber(stderr:match("Kernel execution time: (%S+) ms")) * 1e6
       assert.equal(is_false and 1 or 0, count_notes(stderr))
       assert.equal(is_false, kernel_ns > SHORTEST_LAUNCH_NS and kernel_ns < 1 << 40)

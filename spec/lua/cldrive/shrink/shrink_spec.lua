@@ -71,7 +71,9 @@ describe("shrinking", function()
       folder:read("report/README.md"))
 
     compile_reproducer(folder)
-    local function status(env) return support.run({ "./reproducer" }, { cwd = folder.path, env = env }).status end
+    local function status(env)
+      return support.run({ "./reproducer" }, { cwd = folder.path, env = drivers.for_plain_program(env) }).status
+    end
     assert.equal(0, status(drivers.fake))
     assert.equal(1, status(drivers.with(drivers.fake, { FAKE_ICD_PLANTED = 1 })))
   end)
