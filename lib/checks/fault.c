@@ -219,19 +219,6 @@ static clobj_status report_race(const clobj_launch_result *result, clobj_error *
 
 /* ---- The launch ---- */
 
-/* The work-item's number is preferred to its ids, which POCL 7.1 can get wrong at the end of a
- * kernel with barriers. Only the ids tell apart the work-items that come after the last number. */
-static void find_faulty_item(const clobj_ndrange *range, const clobj_report_entry *entry,
-                             size_t id[3]) {
-  size_t rest = entry->item;
-  for (unsigned i = 0; i < range->dimensions; i++) {
-    id[i] = range->offset[i] + rest % range->global[i];
-    rest /= range->global[i];
-    if (entry->item == CLOBJ_NO_ITEM - 1)
-      id[i] = entry->id[i];
-  }
-}
-
 bool clobj_has_fault(const clobj_launch_result *result) {
   const clobj_race_report *races = races_of(result);
   return result->report->header.entry_count > 0 ||
@@ -256,7 +243,8 @@ clobj_status clobj_report_fault(const clobj_launch_result *result, clobj_error *
   const clobj_report_entry *entry = lowest_entry(result->report);
   const clobj_site *site = site_at(result, entry->fault >> CLOBJ_OBJECT_BITS);
   begin_fault(result, site);
-  find_faulty_item(&result->range, entry, last.fault.work_item);
+  for (int i = 0; i < 3; i++)
+    last.fault.work_item[i] = entry->id[i];
 
   char deed[sizeof error->message];
   describe(result, site, entry, deed, sizeof deed);

@@ -48,6 +48,7 @@ static clobj_status check_built(const clobj_kernel *kernel, const clobj_device *
 static clobj_status query_local_memory(const clobj_kernel *kernel, cl_kernel handle,
                                        const clobj_device *device, cl_ulong *needed,
                                        clobj_error *error) {
+  *needed = 0;
   CLOBJ_TRY(CLOBJ_QUERY(error, clGetKernelWorkGroupInfo, needed, handle, clobj_handle(device),
                         CL_KERNEL_LOCAL_MEM_SIZE));
 

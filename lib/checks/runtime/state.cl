@@ -60,6 +60,25 @@ typedef struct {
   struct clobj_watcher *watcher;
 } clobj_state;
 
+/* After a barrier in a branch, POCL 7.1 can give a work-item its neighbour's global id. Its other ids
+ * are right, and all its groups have the same size. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+CLOBJ_INLINE __attribute__((overloadable)) size_t clobj_global_id(uint axis) {
+  return get_global_offset(axis) + get_group_id(axis) * get_local_size(axis) + get_local_id(axis);
+}
+#define get_global_id clobj_global_id
+
+CLOBJ_INLINE __attribute__((overloadable)) size_t clobj_global_linear_id(void) {
+  size_t number = 0;
+  for (int axis = 2; axis >= 0; axis--)
+    number = number * get_global_size(axis) + get_global_id(axis) - get_global_offset(axis);
+  return number;
+}
+#if __OPENCL_C_VERSION__ >= 200
+#define get_global_linear_id clobj_global_linear_id
+#endif
+#endif
+
 CLOBJ_INLINE uint clobj_item_number(void) {
   ulong x = get_global_id(0) - get_global_offset(0);
   ulong y = get_global_id(1) - get_global_offset(1);

@@ -48,6 +48,19 @@ describe("a checked kernel's barriers", function()
     end)
   end
 
+  it("leave the global ids as they are, with an offset too", function()
+    local source = { HELPERS, "kernel void k(global int *out) { local int t[8]; int l = get_local_id(0);",
+      "if (l >= 0) sum(t, l); out[get_global_linear_id()] = 100 * get_global_id(1) + get_global_id(0); }" }
+    if not pcall(checks.build, source, { options = "-cl-std=CL3.0" }) then return pending "it needs OpenCL C 3.0" end
+
+    local kernel, out = checks.build(source, { options = "-cl-std=CL3.0", check_bounds = true }).k, checks.ints(32)
+    local launch = { local_work_size = { 8, 1 }, global_work_offset = { 3, 5 } }
+    assert.is_nil(checks.fault_of(kernel, { 16, 2 }, out, launch))
+    for position, value in ipairs(checks.read(out)) do
+      assert.equal(100 * (5 + (position - 1) // 16) + 3 + (position - 1) % 16, value)
+    end
+  end)
+
   it("end a loop that only one work-item would never leave", function()
     if checks.on_gpu then return pending(checks.NOT_ON_GPU) end
     local kernel = checks.build({ "kernel void k(global int *a) {",
