@@ -51,8 +51,9 @@ function core.launch_once(kernel, queue, global_size, options, last_arguments, .
 ---Lets the tables with this metatable serve as buffers. `access` is "read", "write", "keep" or "argument".
 ---@param metatable table
 ---@param lend fun(array: table, access: string, queue: opencl.CommandQueue?): opencl.Buffer
----@param lend_argument fun(buffer: opencl.Buffer, access: string, queue: opencl.CommandQueue?) Called before the
----launch of a kernel that has been given such a table, for each of its buffers.
+---@param lend_argument fun(buffer: opencl.Buffer, root: opencl.Buffer, access: string, queue: opencl.CommandQueue?)
+---Called before the launch of a kernel that has been given such a table, for each of its buffers. `root` is the
+---buffer of which that is a part or an alias, or else the same one.
 function core.set_lender(metatable, lend, lend_argument) end
 
 ---The Buffer of an ndarray, ready for one command on that queue. Any other value is returned as it is.

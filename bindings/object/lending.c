@@ -64,15 +64,15 @@ void bind_lend_arguments(lua_State *L, const clobj_kernel *kernel, clobj_queue *
     const clobj_memory *buffer = clobj_kernel_buffer_at(kernel, i);
     if (!buffer)
       continue;
-    if (clobj_memory_parent(buffer))
-      buffer = clobj_memory_parent(buffer);
+    const clobj_memory *parent = clobj_memory_parent(buffer);
 
     bind_access access = access_of(&clobj_kernel_signature(kernel)->parameters[i], queue);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &lend_argument_key);
     bind_push(L, buffer);
+    bind_push(L, parent ? parent : buffer);
     lua_pushstring(L, access_names[access]);
     bind_push(L, queue);
-    lua_call(L, 3, 0);
+    lua_call(L, 4, 0);
   }
 }
 

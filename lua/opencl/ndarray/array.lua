@@ -62,9 +62,8 @@ end
 ---Checks a shape, which may be one length, and returns a new list.
 function array.check_dims(shape)
   if type(check.type(shape, "number|table", "the shape")) == "number" then shape = { shape } end
-  if array.is(shape) or #shape == 0 and next(shape) then
-    check.fail("type", "the shape must be a list of lengths, such as { 2, 3 }")
-  end
+  if array.is(shape) then check.fail("type", "the shape must be a list of lengths, such as { 2, 3 }") end
+  tables.check_list(shape, "the shape")
   if #shape > MAX_AXES then check.fail("value", "an array has at most %d axes, not %d", MAX_AXES, #shape) end
 
   local dims = {}

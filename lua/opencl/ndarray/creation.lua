@@ -244,6 +244,17 @@ local function count_steps(start, stop, step)
   return has_wrapped and estimate or (stop - start - (step > 0 and 1 or -1)) // step + 1
 end
 
+-- In Lua 2^25 and 1e8 are floats, so a range that is meant to count may get the default type, which cannot.
+local function refuse_rounded_counting(start, step, count)
+  start, step = math.tointeger(start), math.tointeger(step)
+  if not start or not step or count == 0 then return end
+
+  local last = start + (count - 1) * step
+  tables.refuse_rounding(start)
+  tables.refuse_rounding(last)
+  if count > 1 then tables.refuse_rounding(last - step) end
+end
+
 ---Makes the values from `start` up to `stop`, which is left out, as in numpy: `nd.arange(3)` is 0, 1, 2. They are
 ---longs if all the arguments are integers, and otherwise floats. The options may follow any of the numbers.
 ---@param start number 0 if only `stop` is given.
@@ -260,6 +271,7 @@ function creation.arange(start, stop, step, options)
 
   local session, dtype = read_options(options)
   local count, is_whole = count_steps(start, stop, step), math.type(start + stop + step) == "integer"
+  if not dtype and not is_whole then refuse_rounded_counting(start, step, count) end
   dtype = dtype or is_whole and dtypes.long or dtypes.float
   if count > 0 and dtypes.is_integer(dtype) then
     dtypes.from_lua(dtype, start) -- These raise if the values do not fit.

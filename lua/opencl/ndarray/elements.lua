@@ -132,8 +132,18 @@ function elements.where(condition, if_true, if_false)
     check.fail("value", "where takes a condition and two values; nonzero gives the positions of a condition")
   end
   local operands = { condition, if_true, if_false }
-  operands[1] = array.from(condition, (find_first_array(operands, #operands)))
-  local session = to_nodes(operands, #operands)
+  local session = find_first_array(operands, #operands)
+  operands[1] = array.from(operands[1], session)
+
+  -- A list takes its type from the other value, as a number does. The condition's type has no part in that.
+  local beside = dtypes.bool
+  for i = 2, #operands do
+    if is_array(operands[i]) then beside = operands[i].dtype end
+  end
+  for i = 2, #operands do
+    if not is_element(operands[i]) then operands[i] = array.from(operands[i], session, beside) end
+  end
+  to_nodes(operands, #operands)
   return array.of_node(session, graph.where(table.unpack(operands)))
 end
 

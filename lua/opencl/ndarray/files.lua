@@ -23,6 +23,20 @@ local function load_one(path, name, options)
   return x
 end
 
+-- An archive often has a text or a Python object beside its arrays.
+local function load_all(archive, options)
+  local arrays = {}
+  for _, name in ipairs(check.keys(core.list_npz(archive))) do
+    local ok, result = pcall(load_one, archive, name, options)
+    if not ok and core.is_error(result) and result.kind == "type" then
+      check.fail("type", '%s; load the others by name, as in nd.load "%s:NAME"', result.message, archive)
+    end
+    if not ok then error(result, 0) end
+    arrays[name] = result
+  end
+  return arrays
+end
+
 ---Reads a .npy file as an array, or a .npz file as a table of arrays by their names.
 ---@param path string "data.npz:name" reads just that array.
 ---@param options? opencl.CreateOptions By default the file's type is kept. Another is converted to as by `astype`.
@@ -32,10 +46,7 @@ function files.load(path, options)
   local archive, name = paths.split_archive(check.type(path, "string", "the path"))
   if not archive then return load_one(path, nil, options) end
   if name then return load_one(archive, (paths.choose_member(archive, name)), options) end
-
-  local arrays = {}
-  for each in pairs(core.list_npz(archive)) do arrays[each] = load_one(archive, each, options) end
-  return arrays
+  return load_all(archive, options)
 end
 
 local function entry_of(name, x)
@@ -60,6 +71,9 @@ function files.savez(path, arrays, options)
   for key, x in pairs(arrays) do
     local name = math.type(key) == "integer" and "arr_" .. key - 1 or check.type(key, "string", "an array's name")
     if name == "" then check.fail("value", "an array's name cannot be empty") end
+    if name ~= key and arrays[name] then
+      check.fail("value", "two arrays would be called %s, which is also the name of item %d", name, key)
+    end
     table.insert(entries, entry_of(name, array.check(x, ("'%s'"):format(name))))
   end
   table.sort(entries, function(a, b) return a[1] < b[1] end)

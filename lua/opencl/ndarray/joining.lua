@@ -3,6 +3,7 @@ local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
 local dtypes = require "opencl.runtime.dtypes"
 local shapes = require "opencl.runtime.shapes"
+local tables = require "opencl.ndarray.tables"
 local views = require "opencl.ndarray.views"
 local writing = require "opencl.ndarray.writing"
 
@@ -14,6 +15,7 @@ local function check_parts(list)
   if check.class_of(list) ~= "table" or #list == 0 then
     check.fail("type", "the arrays to join must be given as a list of at least one, such as { x, y }")
   end
+  tables.check_list(list, "the list of arrays")
 
   local first
   for i = 1, #list do first = first or array.is(list[i]) and list[i] end
@@ -71,7 +73,7 @@ function joining.stack(arrays, options)
 end
 
 ---For vectors of coordinates, an array for each with that coordinate of every point of their grid. As in numpy, the
----first vector runs along the columns and the second along the rows. The results are views, which cannot be written.
+---first vector runs along the columns and the second along the rows.
 ---@param ... opencl.NDArray
 ---@return opencl.NDArray ...
 function joining.meshgrid(...)
@@ -84,7 +86,8 @@ function joining.meshgrid(...)
 
   local grids = {}
   for i, vector in ipairs(vectors) do
-    grids[i] = views.broadcast_to(views.reshape(vector, shapes.along_axis(#dims, axes[i], vector.size)), dims)
+    local view = views.broadcast_to(views.reshape(vector, shapes.along_axis(#dims, axes[i], vector.size)), dims)
+    grids[i] = array.of_node(view.session, array.node(view)) -- This is a copy, which is made only if it is needed.
   end
   return table.unpack(grids)
 end

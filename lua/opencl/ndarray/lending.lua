@@ -18,16 +18,16 @@ local function prepare(storage, access, queue)
     check.fail("value", "this ndarray belongs to another context; make it with the option queue, or copy it with "
       .. "nd.array(x, { queue = queue })")
   end
-  if storage.is_shared then return end
 
   if storage.borrowers then storages.reclaim(storage) end
-  if access ~= "read" then hazards.before_write(storage) end
+  if access ~= "read" and not storage.is_shared then hazards.before_write(storage) end
 
-  if access == "keep" then
+  if access == "keep" and not storage.is_shared then
     storage.is_shared, storage.is_pinned = true, true
     core.pool_detach(storage.buffer)
     session.queue:finish()
-  elseif queue ~= session.queue then
+  end
+  if queue and queue ~= session.queue then
     storage.borrowers, storage.is_pinned = { [queue] = true }, true
     core.pool_detach(storage.buffer)
     storages.order(session.queue, queue)
@@ -69,21 +69,23 @@ end
 function lending.lend(x, access, queue)
   local buffer, storage = buffer_of(x), x.storage
   if access == "argument" then
-    storage.is_pinned, storage_of[storage.buffer] = true, storage
+    storage.is_pinned, storage_of[buffer], storage_of[storage.buffer] = true, storage, storage
   else
     prepare(storage, access, queue)
   end
   return buffer
 end
 
----Called before a launch for each of the kernel's buffers, or for the parent of a sub-buffer.
-function lending.lend_argument(buffer, access, queue)
-  if storage_of[buffer] then return prepare(storage_of[buffer], access, queue) end
+---Called before a launch for each of the kernel's buffers.
+---@param root opencl.Buffer The buffer of which it is a part or an alias, or else the same one.
+function lending.lend_argument(buffer, root, access, queue)
+  local storage = storage_of[buffer] or storage_of[root]
+  if storage then return prepare(storage, access, queue) end
 
   -- The array may be gone, while the kernel still has its memory.
-  local home = core.pool_queue_of(buffer)
+  local home = core.pool_queue_of(root)
   if home and home ~= queue then
-    core.pool_detach(buffer)
+    core.pool_detach(root)
     if queue then storages.order(home, queue) else home:finish() end
   end
 end

@@ -2,6 +2,7 @@
 local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
 local dtypes = require "opencl.runtime.dtypes"
+local tables = require "opencl.ndarray.tables"
 
 local lines = {}
 
@@ -30,7 +31,7 @@ function lines.check_axes(x, given)
   if array.is(given) then check.fail("type", "axis must be an integer or a Lua list of them, not an ndarray") end
 
   local axes = {}
-  for i, axis in ipairs(given) do axes[i] = array.check_axis(x, axis) end
+  for i, axis in ipairs(tables.check_list(given, "the list of axes")) do axes[i] = array.check_axis(x, axis) end
   table.sort(axes)
   for i = 2, #axes do
     if axes[i] == axes[i - 1] then check.fail("value", "axis %d is given twice", axes[i]) end

@@ -20,8 +20,29 @@ local function fail_at(place, depth, kind, format, ...)
   check.fail(kind, "%s " .. format, where, ...)
 end
 
+---Raises if a list has anything besides its items, such as an option that was written inside its braces.
+---@param list table
+---@param what string Names the list in the message.
+---@return table list
+function tables.check_list(list, what)
+  local length = #list
+  for key, value in pairs(list) do
+    if math.type(key) then
+      if key < 1 or key > length or math.type(key) == "float" then
+        check.fail("value", "%s must have its items at the positions from 1 on, without gaps, but has one at %s", what,
+          key)
+      end
+    elseif key ~= "n" or value ~= length then -- table.pack adds the length.
+      check.fail("type", "%s cannot have the field '%s'; options come after it, in a table of their own", what, key)
+    end
+  end
+  return list
+end
+
 ---Returns the shape of a nested list or of one element, and a flat list of the elements.
 function tables.flatten(value)
+  if is_list(value) then tables.check_list(value, "the list") end
+
   local dims, first = {}, value
   while is_list(first) and #dims < MAX_DEPTH do
     dims[#dims + 1] = #first
@@ -56,8 +77,8 @@ function tables.flatten(value)
   return dims, elements
 end
 
--- numpy would keep such a number exactly, and it is likely to be a count or an id.
-local function refuse_rounding(integer)
+---Raises if a float cannot hold an integer. numpy would keep it exactly, and it is likely to be a count or an id.
+function tables.refuse_rounding(integer)
   if string.unpack("f", string.pack("f", integer)) == integer then return end
   check.fail("value", 'float, the default type, cannot hold the integer %d; give { type = "long" }, or '
     .. '{ type = "float" } to round it', integer)
@@ -70,7 +91,7 @@ function tables.type_of(elements, beside)
 
   for _, element in ipairs(elements) do
     if not beside and dtype == dtypes.bool and type(element) ~= "boolean" then dtype = dtypes.float end
-    if not beside and math.type(element) == "integer" then refuse_rounding(element) end
+    if not beside and math.type(element) == "integer" then tables.refuse_rounding(element) end
     dtype = dtypes.promote_value(dtype, element)
   end
   return dtype

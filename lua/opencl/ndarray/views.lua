@@ -3,6 +3,7 @@ local array = require "opencl.ndarray.array"
 local check = require "opencl.check"
 local indexing = require "opencl.ndarray.indexing"
 local shapes = require "opencl.runtime.shapes"
+local tables = require "opencl.ndarray.tables"
 local writing = require "opencl.ndarray.writing"
 
 ---@class opencl.ndarray
@@ -15,6 +16,7 @@ end
 -- Checks a new shape for `x`, in which one length may be -1 for whatever is left.
 local function resolve_shape(x, shape)
   if type(check.type(shape, "number|table", "the shape")) == "number" then shape = { shape } end
+  if not array.is(shape) then tables.check_list(shape, "the shape") end
   local lengths, open_axis = shapes.copy(shape), nil
   for axis, length in ipairs(lengths) do
     if length == -1 and not open_axis then lengths[axis], open_axis = 1, axis end

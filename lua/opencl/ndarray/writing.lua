@@ -42,8 +42,14 @@ end
 function writing.store(x, node)
   local storage = array.storage(x)
   if x.size == 0 then return end
-  hazards.before_write(storage, x.size == storage.count)
-  assignment.run(x.session, graph.memory(storage, x.dims, x.size, x.offset, x.strides or nil), node)
+
+  local function write(target)
+    assignment.run(x.session, graph.memory(target, x.dims, x.size, x.offset, x.strides or nil), node)
+  end
+  if x.size == storage.count then return hazards.overwrite(storage, write) end
+
+  hazards.before_write(storage)
+  write(storage)
 end
 
 ---Sets the elements of `x` to a value that broadcasts to its shape.

@@ -32,13 +32,6 @@ local function copy_whole(storage)
   return copy
 end
 
--- Gives the storage a new buffer, and returns a storage with the old one.
-local function exchange_buffer(storage)
-  local old = graph.new_storage(storage.session, storage.dtype, storage.count)
-  old.buffer, storage.buffer = storage.buffer, old.buffer
-  return old
-end
-
 local function is_worth_collecting(storage)
   local _, count = find_leaves(storage)
   return math.min(count, storage.count) * storage.dtype.size > storage.session:collection_cost()
@@ -46,22 +39,35 @@ end
 
 ---Call this before anything writes to a storage.
 ---@param storage opencl.runtime.Storage
----@param overwrites_all? boolean Whether the write sets every element, and reads them through nodes only.
-function hazards.before_write(storage, overwrites_all)
+function hazards.before_write(storage)
   if storage.borrowers then storages.reclaim(storage) end
   if not storage.readers then return end
-
-  local can_exchange = overwrites_all and not storage.is_pinned
-  if not can_exchange and is_worth_collecting(storage) then storage.session:collect() end
+  if is_worth_collecting(storage) then storage.session:collect() end
 
   local leaves, count = find_leaves(storage)
-  if count > 0 and can_exchange then
-    move_leaves(leaves, exchange_buffer(storage))
-  elseif count > 0 and count >= storage.count then
+  if count > 0 and count >= storage.count then
     move_leaves(leaves, copy_whole(storage))
   else
     for leaf in pairs(leaves) do graph.evaluate(leaf) end
   end
+  storage.readers, storage.last_node = nil, nil
+end
+
+---Sets every element of a storage. If nodes read it, they keep its buffer and it gets a new one, which saves a copy.
+---@param storage opencl.runtime.Storage
+---@param write fun(target: opencl.runtime.Storage) It must read the old elements through nodes only.
+function hazards.overwrite(storage, write)
+  local leaves = storage.readers and not storage.is_pinned and find_leaves(storage)
+  if not leaves or not next(leaves) then
+    hazards.before_write(storage)
+    return write(storage)
+  end
+
+  -- The buffers are exchanged last, so that the array keeps its elements if the write fails or is interrupted.
+  local other = graph.new_storage(storage.session, storage.dtype, storage.count)
+  write(other)
+  other.buffer, storage.buffer = storage.buffer, other.buffer
+  move_leaves(leaves, other)
   storage.readers, storage.last_node = nil, nil
 end
 

@@ -213,7 +213,9 @@ function user_function.apply(session, f, operands, dims, size, options)
     local operand = operands[i]
     if math.type(operand) then
       parameter_types[i] = type_of_number(operand, widest_type(operands), options.result and ir_type_of(options.result))
-      nodes[i] = graph.argument(dtypes.get(parameter_types[i].name), operand)
+      local dtype = dtypes.get(parameter_types[i].name)
+      core.value(dtype.type, operand) -- This raises now, and not at the launch, if the number does not fit.
+      nodes[i] = graph.argument(dtype, operand)
     else
       nodes[i], parameter_types[i] = operand, operand.dtype
     end

@@ -54,7 +54,7 @@ same(np.load("list.npz")["arr_0"], np.float16([1, 1]))]]
   it("are refused with the cause", function()
     raises("lookup", function() nd.load(path "saxpy.npz:q") end, "no array called 'q'", "x, y")
     raises("lookup", function() cl.load_array(path "saxpy.npz") end, "several arrays")
-    assert.matches("objects.npz:text", select(2, pcall(nd.load, path "objects.npz")).message, 1, true)
+    raises("type", function() nd.load(path "objects.npz") end, "objects.npz:text", "load the others by name")
 
     local whole = support.read(path "saxpy.npz")
     raises("value", function() nd.load(folder:write("cut.npz", whole:sub(1, -30))) end, "cut short")
@@ -65,6 +65,7 @@ same(np.load("list.npz")["arr_0"], np.float16([1, 1]))]]
   it("are not written under a name that would not load", function()
     raises("value", function() nd.zeros(1):save(path "x.csv") end, ".npy or .npz")
     raises("value", function() nd.savez(path "x", { nd.zeros(1) }) end, ".npz")
+    raises("value", function() nd.savez(path "x.npz", { nd.zeros(1), arr_0 = nd.ones(1) }) end, "two arrays")
   end)
 
   it("give --arg the array of the parameter's name, or the named one", function()

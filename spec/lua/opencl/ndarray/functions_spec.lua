@@ -62,6 +62,11 @@ describe("opencl.ndarray", function()
     holds({ { 3, 4 }, { 6, 8 } }, nd.outer(nd.array { 1, 2 }, nd.array { 3, 4 }))
   end)
 
+  it("gives a list in where the type of the other value, and not that of the condition", function()
+    assert.equal("float", nd.where(nd.array { true }, { 0.5 }, nd.ones(1)).type)
+    assert.equal("long", nd.where(nd.ones(1, { type = "uchar" }), { 300 }, 0).type)
+  end)
+
   it_builds_many("converts with astype where cl.array would refuse", function()
     holds({ 16777216 }, ints { 16777217 }:astype("float"))
     holds({ 2, -2, 127, -128, 0 }, nd.array { 2.9, -2.9, 1e9, -1 / 0, 0 / 0 }:astype("char"))

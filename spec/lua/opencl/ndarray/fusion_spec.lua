@@ -122,6 +122,15 @@ describe("after y = x + 1, y keeps its elements when x is written", function()
     holds({ 9, 9 }, x)
   end)
 
+  it("and so does a meshgrid of x", function()
+    local x = nd.array { 1, 2 }
+    local columns, rows = nd.meshgrid(x, x)
+    x[1] = 9
+    columns[1][2] = 5
+    holds({ { 1, 5 }, { 1, 2 } }, columns)
+    holds({ { 1, 1 }, { 2, 2 } }, rows)
+  end)
+
   it("and x was itself pending", function()
     local x = nd.array { 0, 1 } + 1
     local y = x + 1
@@ -159,6 +168,15 @@ describe("an assignment whose operands overlap its target", function()
     assert.equal(3, x:sum())
     x[{}] = x + 1
     assert.equal(5, x:sum())
+  end)
+
+  it("leaves the target as it was if it fails", function()
+    local x = nd.array { 7, 8 }
+    local unreadable = nd.array(context:create_buffer("float", 2, { flags = "write_only" }))
+    local y = x + 1
+    assert.is_false(pcall(x.assign, x, unreadable))
+    holds({ 7, 8 }, x)
+    holds({ 8, 9 }, y)
   end)
 
   it("keeps no old elements alive", function()

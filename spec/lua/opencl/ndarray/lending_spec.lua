@@ -84,6 +84,21 @@ describe("arrays of several queues", function()
     assert.equal(other, (x + y).queue)
   end)
 
+  it("are ordered also where their memory is shared", function()
+    local other = context:create_command_queue()
+    local slow = fixture.build([[kernel void slow(global int *x) {
+      for (volatile int i = 0; i < 20000; i++) {}
+      *x = 9;
+    }]]).slow
+
+    local exposed = nd.zeros(1, { type = "int" })
+    assert.equal(1, #exposed.buffer)
+    for _, x in ipairs { exposed, nd.array(context:create_buffer("int", 1)) } do
+      slow(other, 1, x)
+      assert.equal(9, x[1])
+    end
+  end)
+
   it("keep their order on a queue that is out of order", function()
     local ok, unordered = pcall(context.create_command_queue, context, nil, { out_of_order = true })
     if not ok then return pending("the device has no such queue") end
