@@ -54,11 +54,10 @@ local function local_inputs(baseline, kernel, settings)
 
   local inputs = {}
   for number, position in ipairs(locals) do
-    local name = kernel.args[position].name
-    if given[name] then
-      inputs[name] = given[name]
-    elseif (settings.fit or settings.recorded) and baseline_locals[number] then
-      inputs[name] = baseline.record.plan.args[baseline_locals[number]].count * growth
+    local name, baseline_position = kernel.args[position].name, baseline_locals[number]
+    inputs[name] = given[name] or given[baseline_position] or given[tostring(baseline_position)]
+    if not inputs[name] and (settings.fit or settings.recorded) and baseline_position then
+      inputs[name] = baseline.record.plan.args[baseline_position].count * growth
     end
   end
   return inputs

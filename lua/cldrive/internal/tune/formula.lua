@@ -35,9 +35,10 @@ end
 local function is_nan(number) return number ~= number end
 
 ---Returns a function that combines all the numbers of its arguments. A NaN among them makes the result NaN.
-local function reduction(combine)
+---@param if_empty? number The result for no numbers.
+local function reduction(combine, if_empty)
   return function(...)
-    local result
+    local result = if_empty
     formula.each_list({ ... }, function(list)
       for _, number in ipairs(list) do
         if result == nil or is_nan(number) then
@@ -55,7 +56,7 @@ local FUNCTIONS = {
   abs = math.abs, ceil = math.ceil, exp = math.exp, floor = math.floor, log = math.log, sqrt = math.sqrt,
   min = reduction(math.min),
   max = reduction(math.max),
-  sum = reduction(function(a, b) return a + b end),
+  sum = reduction(function(a, b) return a + b end, 0),
 }
 
 function FUNCTIONS.slice(array, first, last) return check.type(array, "Array", "what is sliced"):slice(first, last) end

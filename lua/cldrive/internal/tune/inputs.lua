@@ -162,6 +162,17 @@ local function own_input(baseline, position, second, input, settings)
   end)
 end
 
+---Raises if an argument is a part of another one, whose place would hold other numbers in the variant's type.
+---@param recipe cldrive.Recipe Of an alias.
+---@param first cldrive.KernelArg
+---@param second cldrive.KernelArg
+local function check_alias(recipe, first, second)
+  if recipe.origin and first.type and second.type and first.type.size ~= second.type.size then
+    check.fail("value", "argument %s: its part of %s begins at a byte, but its type has another size in this "
+      .. "variant; give that byte as an expression of the parameters", second.name, recipe.same_as)
+  end
+end
+
 ---Whether an expected result has a type of its own. A list or a number is read in the type of each variant.
 local function has_own_type(expected)
   return check.class_of(expected) == "Array" or (type(expected) == "string" and expected:find("@") ~= nil)
@@ -216,6 +227,10 @@ function inputs.adapt(baseline, kernel, settings, device)
       parameters[position], plan_args[position] = second, own_input(baseline, position, second, input, recipe_settings)
     elseif needs_conversion(plan_args[position], first, second) then
       parameters[position], plan_args[position] = second, converted_input(baseline, position, second)
+    elseif plan_args[position].same_as then
+      -- An alias has no numbers of its own, so it serves in any type.
+      check_alias(plan_args[position], first, second)
+      parameters[position] = second
     end
   end
 
@@ -224,6 +239,23 @@ function inputs.adapt(baseline, kernel, settings, device)
     record = merge(baseline.record, { plan = merge(baseline.record.plan, { args = plan_args }) }),
   }
   return adapted, merge(settings, { args = unpaired, expect = expected })
+end
+
+---Returns the name of an input of random integers whose count, and so whose range, is not that of the baseline.
+---@param baseline cldrive.Baseline
+---@param own table The texts of the variant's inputs that depend on the parameters.
+---@return string?
+function inputs.find_rescaled_random(baseline, own)
+  for position, parameter in ipairs(baseline.kernel.args) do
+    local recipe, other_name = baseline.record.plan.args[position], baseline.other_names[position]
+    local text = own[other_name] or find_input(own, parameter, position)
+    local has_integers = parameter.type and parameter.type.scalar and parameter.type.dtype:find("int")
+    local depends_on_count = has_integers and recipe.generator == "rand" and not recipe.limit
+    if depends_on_count and text and text ~= find_input(baseline.given, parameter, position) then
+      return other_name or parameter.name
+    end
+  end
+  return nil
 end
 
 ---Returns the values of a variant's scalar arguments, which may be vectors and structs too, by name.

@@ -2,7 +2,6 @@
 --
 -- A record is written when its variant has run, with the outcome that the majority gives it so far. If another group
 -- is the largest in the end, the outcomes are revised.
-local core = require "opencl.core"
 local check = require "opencl.check"
 local jobs = require "cldrive.internal.jobs.job"
 local majorities = require "cldrive.internal.tune.majority"
@@ -17,7 +16,7 @@ local judge = {}
 ---@field majority cldrive.Majority
 ---@field read_outputs cldrive.ReadOutputs
 ---@field run_again fun(index: integer): cldrive.Record
----@field compared_with table<integer, cldrive.Group> By index: the leader when each variant got its outcome.
+---@field compared_with table<integer, string> By index: the id of the leader when each variant got its outcome.
 local Judge = {}
 Judge.__index = Judge
 
@@ -29,17 +28,8 @@ end
 ---@param record cldrive.Record
 ---@return cldrive.Outputs?
 function Judge:outputs_of(record)
-  local ok, found, rejection = pcall(self.read_outputs, record)
-  if ok and found then return found end
-
-  -- `verify` has worked for the baseline, so the library's errors are about this variant's outputs.
-  if not ok then
-    check.raise_if_interrupted(found)
-    if not core.is_error(found) then error(found, 0) end
-    rejection = (found --[[@as opencl.Error]]).message
-  end
-  record.outcome, record.message = "MISMATCH", rejection --[[@as string]]
-  return nil
+  -- `verify` has worked for the baseline, so any error is about this variant's outputs.
+  return (outputs.read_or_reject(self.read_outputs, record))
 end
 
 ---Counts a variant that has run to its end, and makes its record a `MISMATCH` unless it is right so far.
@@ -50,10 +40,10 @@ function Judge:vote(index, record)
   local found = self:outputs_of(record)
   if not found then return tags.NO_GROUP end
 
-  local group, mismatches = self.majority:vote(index, found, record)
+  local _, mismatches = self.majority:vote(index, found, record)
   if mismatches[1] then reject(record, mismatches) end
-  self.compared_with[index] = self.majority.leader
-  return group.id
+  self.compared_with[index] = self.majority.leader.id
+  return self:group_for_tag(index)
 end
 
 ---Makes the record of a later run a `MISMATCH` unless it is right.
@@ -84,7 +74,9 @@ function Judge:restore(index, record, group)
   group = group or infer_group(index, record)
   if group == tags.NO_GROUP or not self.search.times[index] then return end
 
-  self.majority:restore(index, group)
+  local id, other_id = group:match("^([^-]*)%-(.*)$")
+  self.majority:restore(index, id or group, other_id)
+  self.compared_with[index] = other_id or majorities.FIRST_GROUP
 
   -- Any other outcome of a variant that has a group comes from the check of the winner.
   local was_passed_over = record.outcome ~= "PASS" and record.outcome ~= "MISMATCH"
@@ -105,11 +97,7 @@ function Judge:rerun()
 end
 
 ---Call this when the resumed file has been read. If the baseline is not right, it runs a variant that is.
-function Judge:finish_restoring()
-  local majority = self.majority
-  majority:fetch_outputs(majority.leader, self:rerun())
-  for index in pairs(majority.group_of) do self.compared_with[index] = majority.leader end
-end
+function Judge:finish_restoring() self.majority:fetch_outputs(self.majority.leader, self:rerun()) end
 
 ---Whether a variant agrees with those that are right so far.
 ---@param index integer
@@ -126,27 +114,31 @@ function Judge:settle()
     local outcome = search.variants[index].outcome
     if group == majority.leader then
       if outcome == "MISMATCH" then search:revise(index, { outcome = "PASS", message = "", group = group.id }) end
-    elseif outcome == "PASS" or (outcome == "MISMATCH" and self.compared_with[index] ~= majority.leader) then
+    elseif outcome == "PASS" or (outcome == "MISMATCH" and self.compared_with[index] ~= majority.leader.id) then
       local mismatches = mismatches_of[group] or majority:mismatches(group.outputs)
       if not mismatches[1] then mismatches = majority:mismatches(nil) end
       mismatches_of[group] = mismatches
-      search:revise(index,
-        { outcome = "MISMATCH", message = mismatches[1].message, mismatches = mismatches, group = group.id })
+      search:revise(index, { outcome = "MISMATCH", message = mismatches[1].message, mismatches = mismatches,
+        group = self:group_for_tag(index) })
     end
   end
 end
 
----The id of a variant's group.
+---Returns a variant's group as tags.lua takes it. The variant must have been compared with the present leader.
 ---@param index integer
 ---@return string
-function Judge:group_id(index) return self.majority.group_of[index].id end
+function Judge:group_for_tag(index)
+  local group, leader = self.majority.group_of[index], self.majority.leader
+  if group == leader or leader.id == majorities.FIRST_GROUP then return group.id end
+  return group.id .. "-" .. leader.id
+end
 
 ---@return cldrive.Verification
 function Judge:verification()
   local settings, majority = self.search.settings, self.majority
   if not outputs.are_compared(settings) then return settings.expect and "expect" or "none" end
   if majority.is_fixed then return "reference" end
-  if 2 * majority.leader.size > majority.total then return "majority" end
+  if majority:exists() then return "majority" end
   return "no majority"
 end
 
@@ -168,6 +160,7 @@ function Judge:report()
   local result, leader = search.result, majority.leader
   result.verification = self:verification()
   result.reference = leader.record or result.reference
+  local not_finite = leader.outputs and outputs.find_not_finite(leader.outputs)
 
   if result.verification == "none" then
     search:note("the results were not verified, because of --verify none")
@@ -180,6 +173,9 @@ function Judge:report()
       leader.size, majority.total)
   elseif paired_run.changed_nothing(result.reference) then
     search:note("the reference changed no argument, so agreeing with it says little; try --fit or other inputs")
+  elseif not_finite then
+    search:note("%s has only NaN or infinities in the reference, so agreeing with it says little; try other inputs",
+      not_finite)
   elseif result.verification == "majority" and majority.total == 1 and not search.settings.verify then
     search:note("only one variant gave results, so they were compared with no others")
   end

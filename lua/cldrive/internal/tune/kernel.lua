@@ -195,6 +195,22 @@ function KernelSearch:add_computed_inputs()
   end
 end
 
+---Warns if a variant may differ only because it has got other random integers.
+function KernelSearch:note_different_inputs()
+  local result = self.search.result
+  if not result.counts.MISMATCH or not outputs.are_compared(self.settings) then return end
+
+  for _, entry in ipairs(result.variants) do
+    local has_run = entry.outcome == "PASS" or entry.outcome == "MISMATCH"
+    local computed = has_run and self.candidates.computed_args(entry.params) or {}
+    local name = inputs.find_rescaled_random(self.found.baseline, computed)
+    if name then
+      return self.search:note("the variants got different numbers in %s, as random integers stay below their count; "
+        .. "give one limit for all, as in rand:COUNT:1000", name)
+    end
+  end
+end
+
 ---Decides which variants are right, finds the best, and completes the result.
 function KernelSearch:finish()
   local search, judge = self.search, self.judge --[[@as cldrive.Judge]]
@@ -204,6 +220,7 @@ function KernelSearch:finish()
   search:finish { timer = function(index) return self:timer(index) end, check = winner.check }
   self:add_computed_inputs()
   judge:report()
+  self:note_different_inputs()
   winner.report()
   if self.has_host_clock then search:note("%s", records.HOST_CLOCK_NOTE) end
 

@@ -19,8 +19,9 @@ local MAX_HELD = 6
 ---@field index integer The lowest index of a member; -1 for the baseline's group. It decides a tie.
 ---@field outputs? cldrive.Outputs Those of one member, while they are kept.
 ---@field record? cldrive.Record That member's.
----@field differs_from table<cldrive.Group, true> The earlier groups with which it has been compared.
----@field is_resumed? boolean It was known before this run, and so has been compared with the others that were.
+---@field differs_from table<string, true> The ids of groups with which it has been compared. Every group has been
+---with the baseline's.
+---@field is_resumed? boolean It comes from the resumed file, which does not hold its outputs.
 
 ---@class cldrive.Majority
 ---@field tolerances cldrive.Tolerances
@@ -65,15 +66,26 @@ function Majority:hold(group, found, record)
   table.insert(self.held, group)
 end
 
-function Majority:add_member(group, index)
-  self.group_of[index] = group
-  if index == self.baseline_index and group == self.groups[1] then return end
-
-  group.size, group.index, self.total = group.size + 1, math.min(group.index, index), self.total + 1
+---Adds some variants to a group's size, which may make it the leader.
+---@param index integer The lowest of their indices.
+function Majority:grow(group, count, index)
+  group.size, group.index = group.size + count, math.min(group.index, index)
   local leader = self.leader
   local is_ahead = group.size > leader.size or (group.size == leader.size and group.index < leader.index)
   if is_ahead and not self.is_fixed then self.leader = group end
 end
+
+function Majority:add_member(group, index)
+  self.group_of[index] = group
+  if index == self.baseline_index and group == self.groups[1] then return end
+
+  self.total = self.total + 1
+  self:grow(group, 1, index)
+end
+
+---Whether more than half of the variants are in the leader's group.
+---@return boolean
+function Majority:exists() return 2 * self.leader.size > self.total end
 
 ---Returns the group with which some outputs agree, or a new one. They have been compared with the leader's already.
 ---@return cldrive.Group
@@ -83,7 +95,7 @@ function Majority:find_other_group(index, found)
   local compared = {}
   for _, group in ipairs(self.held) do
     if group ~= self.leader and #outputs.compare(group.outputs, found, self.tolerances) == 0 then return group end
-    compared[group] = true
+    compared[group.id] = true
   end
 
   local group = self:add_group(found.digest, index)
@@ -119,9 +131,11 @@ end
 ---Counts a variant from a resumed file.
 ---@param index integer
 ---@param id string Of its group.
-function Majority:restore(index, id)
+---@param other_id string? Of a group from which it was found to differ.
+function Majority:restore(index, id, other_id)
   local group = self.by_id[id] or self:add_group(id, index)
   group.is_resumed = true
+  if other_id then group.differs_from[other_id] = true end
   self:add_member(group, index)
 end
 
@@ -137,25 +151,62 @@ function Majority:fetch_outputs(group, rerun)
   if found then self:hold(group, found, record --[[@as cldrive.Record]]) end
 end
 
-local function were_compared(a, b) return a.differs_from[b] or b.differs_from[a] or (a.is_resumed and b.is_resumed) end
+---Whether two groups might agree, as they have not been compared. One that has been merged into another is empty.
+local function might_agree(a, b)
+  if a == b or a.size == 0 or b.size == 0 then return false end
+  if a.id == majority.FIRST_GROUP or b.id == majority.FIRST_GROUP then return false end
+  return not (a.differs_from[b.id] or b.differs_from[a.id])
+end
 
----Compares the leader with each group whose outputs were not at hand when the leader appeared, and merges those that
----agree with it. So no variant is called wrong without having been compared with the reference.
+---Moves the members of a group to another one, if their outputs agree.
+---@param group cldrive.Group
+---@param other cldrive.Group
+function Majority:merge_if_agreeing(group, other)
+  if not group.outputs or not other.outputs then return end
+  if #outputs.compare(other.outputs, group.outputs, self.tolerances) > 0 then
+    group.differs_from[other.id] = true
+    return
+  end
+
+  for index, own in pairs(self.group_of) do
+    if own == group then self.group_of[index] = other end
+  end
+  self:grow(other, group.size, group.index)
+  group.size = 0
+end
+
+---Merges a resumed group into one whose outputs are kept, if there is one with which it agrees.
+---@param group cldrive.Group
 ---@param rerun cldrive.Rerun
-function Majority:settle(rerun)
-  local leader, merged = self.leader, {}
-  if leader == self.groups[1] then return end
-
-  for _, group in ipairs(self.groups) do
-    if group ~= leader and not were_compared(group, leader) then
+function Majority:place_resumed(group, rerun)
+  for _, other in ipairs(self.groups) do
+    if might_agree(group, other) then
       self:fetch_outputs(group, rerun)
-      merged[group] = #self:mismatches(group.outputs) == 0
-      if merged[group] then leader.size = leader.size + group.size end
+      break
     end
   end
 
-  for index, group in pairs(self.group_of) do
-    if merged[group] then self.group_of[index] = leader end
+  for _, other in ipairs(self.held) do
+    if might_agree(group, other) then self:merge_if_agreeing(group, other) end
+  end
+end
+
+---Makes the comparisons that were left out because a group's outputs were not at hand.
+---@param rerun cldrive.Rerun
+function Majority:settle(rerun)
+  if self.is_fixed then return end
+
+  -- Variants that agree within the tolerance may be in several groups of a resumed file, which can hide a majority.
+  for _, group in ipairs(self.groups) do
+    if group.is_resumed and not self:exists() then self:place_resumed(group, rerun) end
+  end
+
+  -- No variant is called wrong without having been compared with the reference.
+  for _, group in ipairs(self.groups) do
+    if might_agree(group, self.leader) then
+      self:fetch_outputs(group, rerun)
+      self:merge_if_agreeing(group, self.leader)
+    end
   end
 end
 
@@ -173,7 +224,7 @@ function majority.create(found, record, baseline_index, tolerances)
     baseline_index = baseline_index, groups = {}, by_id = {}, held = {}, group_of = {}, total = 1 }, Majority)
 
   local first = self:add_group(majority.FIRST_GROUP, -1)
-  first.size, first.is_resumed = 1, true
+  first.size = 1
   self.leader, self.by_id[found.digest] = first, first
   self:hold(first, found, record)
   return self

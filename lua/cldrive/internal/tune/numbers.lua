@@ -42,6 +42,25 @@ function numbers.each_chunk(array, action, multiple)
   end
 end
 
+local function has_finite(array)
+  local found = false
+  numbers.each_chunk(array, function(list)
+    for _, number in ipairs(list) do found = found or number - number == 0 end
+  end)
+  return found
+end
+
+---Whether an array has numbers, and each of them is NaN or infinite.
+---@param array opencl.Array
+---@return boolean
+function numbers.are_none_finite(array)
+  if numbers.count(array) == 0 then return false end
+
+  -- The first element nearly always settles it.
+  local first <close> = array:slice(1, 1)
+  return not has_finite(first) and not has_finite(array)
+end
+
 ---Returns a new array of another type with the same numbers. Floats are rounded to that type. Raises if it cannot
 ---hold a number, or if the numbers do not make whole elements.
 ---@param array opencl.Array

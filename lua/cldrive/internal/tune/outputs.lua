@@ -141,6 +141,37 @@ function outputs.reader(settings, constants)
   end
 end
 
+---Returns a record's outputs. If `verify` rejects them or fails on them, this makes the record a `MISMATCH`.
+---@param read cldrive.ReadOutputs
+---@param record cldrive.Record
+---@param other_names? table<integer, string>
+---@return cldrive.Outputs?
+---@return opencl.Error? error If `verify` has failed.
+function outputs.read_or_reject(read, record, other_names)
+  local ok, found, rejection = pcall(read, record, other_names)
+  if ok and found then return found end
+  if ok then
+    record.outcome, record.message = "MISMATCH", rejection --[[@as string]]
+    return nil
+  end
+
+  check.raise_if_interrupted(found)
+  if not core.is_error(found) then error(found, 0) end
+  local err = found --[[@as opencl.Error]]
+  record.outcome, record.message = "MISMATCH", err.message
+  return nil, err
+end
+
+---Returns the name of a result that has nothing but NaN and infinities. Wrong variants would agree with that too.
+---@param found cldrive.Outputs
+---@return string?
+function outputs.find_not_finite(found)
+  for _, item in ipairs(found.items) do
+    if item.values and item.changed ~= 0 and numbers.are_none_finite(item.values) then return item.name end
+  end
+  return nil
+end
+
 ---Returns a copy that stays valid when the record's arrays are released.
 ---@param original cldrive.Outputs
 ---@return cldrive.Outputs
@@ -169,9 +200,8 @@ end
 
 ---Whether two buffers differ only in padding at their ends, which neither kernel has written.
 local function differ_in_padding(first, second, tolerances)
-  if not first.changed or first.changed ~= second.changed or first.values.type ~= second.values.type then
-    return false
-  end
+  if not first.changed or first.changed ~= second.changed then return false end
+  if first.values.type.numbers ~= second.values.type.numbers then return false end
 
   local length = math.min(#first.values, #second.values)
   return not compare_arrays(first.name, first.values:slice(1, length), second.values:slice(1, length), tolerances)

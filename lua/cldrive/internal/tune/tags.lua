@@ -1,10 +1,12 @@
 -- The tags by which `--resume` recognizes the records of a search:
 --
---   VARIANT-CONTENT-BASELINE_PLAN-BASELINE_OUTPUTS[-GROUP]
+--   VARIANT-CONTENT-BASELINE_PLAN-BASELINE_OUTPUTS[-GROUP[-OTHER_GROUP]]
 --
 -- VARIANT says which variant it is, of which kernel and on which device. CONTENT covers the source and the options.
 -- The next two describe the baseline, whose inputs the variant got. GROUP is the same for variants whose outputs agree
 -- (see majority.lua). Records of earlier releases have none, and nor have those of variants that gave no outputs.
+-- A mismatch was found by comparing with the baseline's group, or else with OTHER_GROUP. Where the functions here take
+-- or return a group, that text includes OTHER_GROUP.
 local check = require "opencl.check"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 
@@ -13,7 +15,7 @@ local tags = {}
 -- The GROUP of a variant that is wrong whatever the other variants do.
 tags.NO_GROUP = "none"
 
-local PATTERN = "^((%x+)%-(%x+)%-(%x+)%-(%x+))%-?(%w*)$"
+local PATTERN = "^((%x+)%-(%x+)%-(%x+)%-(%x+))%-?([%w-]*)$"
 
 ---@class cldrive.TagDigests The digests that are the same for all the variants of a search.
 ---@field kernel string

@@ -70,7 +70,7 @@ function winner.create(search, judge, run_again)
     elseif has_fault(record) then
       table.insert(faults, record)
       search:revise(index, { outcome = record.outcome, message = record.message, findings = record.findings,
-        group = judge:group_id(index) })
+        group = judge:group_for_tag(index) })
     end
   end
 

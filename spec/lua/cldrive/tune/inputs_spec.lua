@@ -81,6 +81,15 @@ describe("a parameter that changes a type", function()
     assert.is_nil(wrong.best)
   end)
 
+  it("changes that of an alias too", function()
+    local source = "kernel void k(global T *a, global T *b) { b[get_global_id(0)] = 2 * a[get_global_id(0)]; }"
+    local result = tune.run(source, { params = { "T=float,double" }, args = { b = "same:a" } })
+    assert.equal("PASS PASS", tune.outcomes(result))
+
+    result = tune.run(source, { params = { "T=float,double" }, args = { b = "same:a:0:8" } })
+    assert.matches("give that byte as an expression", tune.message(result, 2))
+  end)
+
   it("regroups them into structs", function()
     local source = [[typedef struct { float2 v[W]; } pack;
       kernel void k(global pack *a) { for (int j = 0; j < min(W, 2); j++) a[get_global_id(0)].v[j] *= 2; }]]
@@ -148,6 +157,38 @@ describe("partial results", function()
     local result = tune.run(source, { params = { "B=1..4" }, gsize = "round_up(5,B)",
       args = { a = "zeros:round_up(5,B)" } })
     assert.equal("PASS PASS MISMATCH PASS", tune.outcomes(result))
+  end)
+
+  it("may do so in two types, and a note says where the padding changes random integers", function()
+    local source = "kernel void k(global T *a) { if (get_global_id(0) < 5) a[get_global_id(0)] += 1; }"
+    local function search(a) return tune.run(source, { params = { "T=int,long", "N=5,8" }, args = { a = a } }) end
+    assert.equal("PASS PASS PASS PASS", tune.outcomes(search "rand:N:100"))
+    assert.matches("different numbers in a, as random integers", tune.notes(search "rand:N"))
+  end)
+
+  it("are a mismatch where verify fails on them, even those of the first variant", function()
+    local result = tune.run("kernel void k(global int *a, global int *count) { *count = N; }",
+      { params = { "N=20,4" }, gsize = 1, verify = "sorted(slice(a, 1, count[1]))" })
+    assert.equal("MISMATCH PASS", tune.outcomes(result))
+    assert.matches("the last position is 20", tune.message(result, 1))
+  end)
+
+  it("get a note where one NaN makes all the sums agree", function()
+    local result = tune.run("kernel void k(global float *a) { a[get_global_id(0)] = get_global_id(0) ? V : NAN; }",
+      { params = { "V=1,2" }, verify = "sum(a)" })
+    assert.matches("sum(a) has only NaN or infinities in the reference", tune.notes(result), 1, true)
+  end)
+
+  it("may be empty", function()
+    assert.equal("PASS PASS", tune.outcomes(reduce { params = { "PARTS=1,2" }, verify = "sum(slice(sums, 1, 0))" }))
+  end)
+end)
+
+describe("a local argument", function()
+  it("gets each variant's own size, also where it is given by position", function()
+    local source = "kernel void k(global int *a, local int *t) { t[N - 1] = 1; *a = t[N - 1]; }"
+    local result = tune.run(source, { params = { "N=1,64" }, gsize = 1, args = { [2] = "N" }, check_bounds = true })
+    assert.equal("PASS PASS", tune.outcomes(result))
   end)
 end)
 

@@ -53,6 +53,27 @@ describe("without a reference", function()
     assert.same({ "MISMATCH PASS PASS", 3 }, { tune.outcomes(result), result.resumed })
   end)
 
+  it("variants that agree within the tolerance are joined, if the resumed file compared them only with a wrong one",
+    function()
+      local source = "kernel void k(global float *a) { a[get_global_id(0)] = V < 0 ? -V : 1 + V / 2 * 2e-7f; }"
+      for values, outcomes in pairs {
+        ["V=-5,0,2,4"] = "MISMATCH PASS PASS PASS",
+        ["V=-5,0,1,2,-6"] = "MISMATCH PASS PASS PASS MISMATCH",
+      } do
+        local folder <close> = batch.folder()
+        local options = { params = { values }, output = folder.path .. "/t.csv", resume = true }
+        options.reference_params = { V = -5 }
+        tune.run(source, options)
+
+        options.reference_params = nil
+        local result = tune.run(source, options)
+        assert.same({ outcomes, "majority", #result.variants },
+          { tune.outcomes(result), result.verification, result.resumed })
+
+        assert.equal(outcomes, tune.outcomes(tune.run(source, options)))
+      end
+    end)
+
   it("known answers outweigh the majority", function()
     local result = tune.run(TENS, { params = { "V=10,11,20" }, generator = "zeros", expect = { a = 2 } })
     assert.same({ "MISMATCH MISMATCH PASS", "expect" }, { tune.outcomes(result), result.verification })
@@ -87,6 +108,21 @@ describe("the majority", function()
       if majority.group_of[index] == majority.leader then table.insert(right, index) end
     end
     assert.same({ { 1, 9, 10, 11 }, 4, 12 }, { right, majority.leader.size, majority.total })
+  end)
+
+  it("runs a resumed variant again only if it has not been compared with the reference", function()
+    local majority <close> = majorities.create(outputs_of(0), {}, 0, {})
+    for index = 1, 4 do majority:restore(index, "right") end
+    majority:restore(5, "compared", "right")
+    majority:restore(6, "unseen")
+    majority:fetch_outputs(majority.leader, function() return outputs_of(1), {} end)
+
+    local runs = {}
+    majority:settle(function(index)
+      table.insert(runs, index)
+      return outputs_of(index), {}
+    end)
+    assert.same({ 6 }, runs)
   end)
 end)
 
