@@ -150,9 +150,14 @@ static void add_includes(json_object *description, const clobj_unit *unit,
         clobj_put_flag(include, "embedded", true);
   }
 
+  /* Only a compiler can follow __has_include, or a header's name that macros put together. */
+  bool has_unknown_headers = unit->text && !unit->repeatable && strstr(unit->text, "include");
+  if (has_unknown_headers)
+    clobj_put_flag(description, "has_unknown_headers", true);
+
   /* The folder is left out unless it matters, so that it does not tell equal builds apart. */
   char folder[PATH_MAX];
-  if (unit->include_count > 0 && getcwd(folder, sizeof folder))
+  if ((unit->include_count > 0 || has_unknown_headers) && getcwd(folder, sizeof folder))
     layer_put_text(description, "folder", folder);
 }
 

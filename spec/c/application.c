@@ -131,6 +131,21 @@ static void includes(void) {
   print(buffer);
 }
 
+/* Builds kernel.cl with the options in the file "options", and launches its kernel `k`. */
+static void from_files(void) {
+  char texts[2][1024] = {{0}};
+  const char *paths[] = {"kernel.cl", "options"};
+  for (int i = 0; i < 2; i++) {
+    FILE *file = fopen(paths[i], "r");
+    require(file && fread(texts[i], 1, sizeof texts[i] - 1, file) > 0, paths[i]);
+    fclose(file);
+  }
+
+  cl_mem buffer = counting(COUNT, 0);
+  launch(adding(build(texts[0], texts[1], "k"), buffer, 1), COUNT);
+  print(buffer);
+}
+
 static void arguments(void) {
   cl_kernel kernel = build(
       "typedef struct { char tag; float weight; } item;\n"
@@ -523,6 +538,7 @@ static const struct {
   void (*run)(void);
 } scenes[] = {{"repeated", repeated},
               {"includes", includes},
+              {"from_files", from_files},
               {"arguments", arguments},
               {"images", images},
               {"image_shapes", image_shapes},

@@ -6,6 +6,7 @@ local launches = require "cldrive.internal.capture.launch"
 local layer = require "cldrive.internal.capture.layer"
 local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.capture.options"
+local planner = require "cldrive.internal.plan.planner"
 local programs = require "cldrive.internal.capture.programs"
 local records = require "cldrive.internal.record"
 local spools = require "cldrive.internal.capture.spool"
@@ -103,6 +104,18 @@ function Capture:build_programs(journal)
   return ready
 end
 
+---Whether a record's program looks for headers outside the capture's folder.
+---@param plan cldrive.Plan
+---@return boolean
+local function uses_outside_folders(plan)
+  for _, unit in ipairs { plan, table.unpack(plan.program and plan.program.units or {}) } do
+    for _, folder in ipairs(unit.include_dirs or {}) do
+      if folder:find("^/") then return true end
+    end
+  end
+  return false
+end
+
 ---@param journal table<string, table[]>
 function Capture:write_records(journal)
   local results = {}
@@ -126,7 +139,11 @@ function Capture:write_records(journal)
       self.is_recorded[entry.id] = true
       if record.outcome == "CRASH" then
         self:note("the application crashed during %s; to find the line, run: cldrive %s --record %d --check-bounds",
-          entry.kernel, self.result.file, self.result.records)
+          entry.kernel, planner.shell_quote(self.result.file), self.result.records)
+      end
+      if uses_outside_folders(record.plan) and self.captured[entry.kernel] == 1 then
+        self:note("%s may include headers that only a compiler can find, as by a macro or __has_include; they are not "
+          .. "copied, so its record needs the application's own folders", entry.kernel)
       end
     end)
   end
@@ -221,7 +238,7 @@ function Capture:explain_gaps(totals, counters, stored)
   for _, build in pairs(counters) do
     if self.crashed and build.latest == totals.launches and not self.is_recorded[build.latest] then
       self:note("the last launch before the crash has no record; to capture it, give --kernel %s --launch %d",
-        build.name, build.launches)
+        planner.shell_quote(build.name), build.launches)
     end
   end
 end
@@ -313,7 +330,7 @@ function capture.run(given)
     if settings.finish or not core.is_error(failure) or failure.kind == "interrupted" then error(failure, 0) end
     self.result.file = nil
     self:note("the records could not be made: %s; to try again, run: cldrive capture --finish -o %s",
-      failure.message, path)
+      failure.message, planner.shell_quote(path))
   end
   return self.result
 end

@@ -42,7 +42,30 @@ end
 
 ---Whether a header's path was composed from this folder.
 local function is_found_in(folder, include)
-  return not include.embedded and include.path:sub(1, #folder + 1) == folder:gsub("/$", "") .. "/"
+  local prefix = folder:gsub("/?$", "/", 1)
+  return not include.embedded and include.path:sub(1, #prefix) == prefix
+end
+
+---The folders that a unit's options name with -I.
+---@param unit cldrive.CapturedUnit
+---@return string[]
+local function named_folders(unit)
+  local named = {}
+  for _, option in ipairs(words.split(unit.options)) do
+    if option.flag == "-I" then table.insert(named, option.value) end
+  end
+  return named
+end
+
+---The absolute paths of the folders that the application's own compiler searched.
+---@param unit cldrive.CapturedUnit
+---@return string[]
+local function original_folders(unit)
+  local folders = { unit.folder }
+  for _, folder in ipairs(named_folders(unit)) do
+    table.insert(folders, folder:find("^/") and folder or ("%s/%s"):format(unit.folder or "", folder))
+  end
+  return folders
 end
 
 ---The folders in which a unit's headers were found, in the order in which they were searched.
@@ -50,11 +73,7 @@ end
 ---@param number integer
 ---@return string[][] Each as its steps.
 local function search_path(unit, number)
-  local named = {}
-  for _, option in ipairs(words.split(unit.options)) do
-    if option.flag == "-I" then table.insert(named, option.value) end
-  end
-
+  local named = named_folders(unit)
   local has_embedded, has_current, is_used = false, false, {}
   for _, include in ipairs(unit.includes) do
     local is_in_named = false
@@ -171,6 +190,9 @@ function sources.store(folder, units, stem)
     local include_dirs = {}
     for _, steps in ipairs(search_path(unit, number)) do table.insert(include_dirs, in_copy(steps)) end
     if needs_root then table.insert(include_dirs, stem) end
+    if unit.has_unknown_headers then
+      for _, original in ipairs(original_folders(unit)) do table.insert(include_dirs, original) end
+    end
 
     -- A source that several builds share is written once.
     local file = folder.sources[text] or (#units == 1 and stem .. ".cl" or ("%s-%d.cl"):format(stem, number))

@@ -55,7 +55,7 @@ local ENTRIES = {
 local BUILD = {
   ["link_options?"] = "string",
   units = { {
-    text = "string", options = "string", ["folder?"] = "string",
+    text = "string", options = "string", ["folder?"] = "string", ["has_unknown_headers?"] = "boolean",
     includes = { { path = "string", text = "string", ["embedded?"] = "boolean" } },
   } },
 }
@@ -178,6 +178,7 @@ end
 ---@field text string
 ---@field options string
 ---@field folder? string The application's current folder, if the source includes anything.
+---@field has_unknown_headers? boolean It may read headers that only a compiler can find.
 ---@field includes { path: string, text: string, embedded?: boolean }[]
 
 ---The sources that a program was built from.

@@ -2,7 +2,7 @@
 -- differ. `cldrive compare` does this once, and `cldrive tune` does it for each variant.
 --
 -- Parameters are paired by their order, with local ones left out. Local memory holds no input and no result, so each
--- kernel may use it in its own way.
+-- kernel may use it in its own way. A recorded launch goes by the parameters' names, where both kernels have the same.
 local check = require "opencl.check"
 local engine = require "cldrive.internal.engine"
 local generators = require "cldrive.internal.options.generators"
@@ -28,6 +28,7 @@ paired_run.options = options.having(options.run, "tolerance")
 ---@class cldrive.Baseline
 ---@field kernel cldrive.Kernel
 ---@field record cldrive.Record It still has the values of its outputs.
+---@field is_recorded? boolean Whether its launch comes from a record.
 
 ---@param kernel cldrive.Kernel
 ---@return integer[] paired The positions of the parameters that are not local.
@@ -38,6 +39,24 @@ local function split_positions(kernel)
     table.insert(parameter.address_space == "local" and locals or paired, position)
   end
   return paired, locals
+end
+
+---Returns the positions of the parameters that are not local, in the baseline and in the second kernel, pair by pair.
+---@param baseline cldrive.Baseline
+---@param kernel cldrive.Kernel
+---@return integer[] first
+---@return integer[] second
+local function pair_positions(baseline, kernel)
+  local first, second = split_positions(baseline.kernel), split_positions(kernel)
+  if not baseline.is_recorded or #first ~= #second then return first, second end
+
+  local position_of, by_name = {}, {}
+  for _, position in ipairs(second) do position_of[kernel.args[position].name] = position end
+  for number, position in ipairs(first) do
+    by_name[number] = position_of[baseline.kernel.args[position].name]
+    if not by_name[number] then return first, second end
+  end
+  return first, by_name
 end
 
 ---Returns the sizes of the second kernel's local arguments, by name. The user's own sizes come first. With `fit` or a
@@ -159,8 +178,7 @@ local function second_settings(baseline, kernel, settings)
 end
 
 local function make_plan(baseline, built, kernel, settings)
-  local first_positions = split_positions(baseline.kernel)
-  local second_positions = split_positions(kernel)
+  local first_positions, second_positions = pair_positions(baseline, kernel)
   if #first_positions ~= #second_positions then
     check.fail("type", "%s cannot take the inputs of %s", tostring(kernel), tostring(baseline.kernel))
   end
@@ -210,8 +228,7 @@ end
 ---@param labels string[] What messages call the two runs.
 ---@return cldrive.Mismatch[]
 function paired_run.mismatches(baseline, built, record, settings, labels)
-  local first_positions = split_positions(baseline.kernel)
-  local second_positions = split_positions(programs.kernel(built, record.kernel))
+  local first_positions, second_positions = pair_positions(baseline, programs.kernel(built, record.kernel))
 
   local mismatches = {}
   for number, position in ipairs(first_positions) do

@@ -39,7 +39,8 @@ function trials.is_fault(record) return IS_FAULT[record.outcome] == true and rec
 function trials.complete(pair, first, builds)
   if first.outcome ~= "PASS" then return { records = { first } } end
 
-  local baseline, built = { kernel = pair.kernels[1], record = first }, (builds or pair.builds)[2]
+  local baseline = { kernel = pair.kernels[1], record = first, is_recorded = pair.sides[1].recorded ~= nil }
+  local built = (builds or pair.builds)[2]
   local second = paired_run.run_second(baseline, built, pair.kernels[2], pair.sides[2])
   local trial = { records = { first, second } }
   if second.outcome == "PASS" then

@@ -76,10 +76,11 @@ end
 local function refresh_inputs(plan, kernel, settings, changed)
   local function refuse() check.fail("value", "the record's arguments do not suit %s", tostring(kernel)) end
   if #plan.args ~= #kernel.args then refuse() end
+  if settings.source_file then plan.args = recorded_launch.match(plan, kernel) end
 
-  for position, recipe in ipairs(plan.args) do
-    local parameter = kernel.args[position]
-    if not recipes.suits(recipe, parameter) then refuse() end
+  for position, parameter in ipairs(kernel.args) do
+    local recipe = plan.args[position]
+    if not recipe or not recipes.suits(recipe, parameter) then refuse() end
     plan.args[position], changed[#changed + 1] = recorded_launch.refresh(recipe, parameter, settings)
   end
   aliases.fit_to_owners(plan, kernel)
@@ -88,13 +89,15 @@ end
 ---Says how the replay's outcome or results differ from the recorded ones, if they do.
 ---@param recorded cldrive.Record
 ---@param replayed cldrive.Record
+---@param is_edited boolean Whether the user gave another source, whose parameters may be in another order.
 ---@return string? note
-local function describe_difference(recorded, replayed)
+local function describe_difference(recorded, replayed, is_edited)
   if recorded.outcome ~= replayed.outcome then return ("the recorded outcome was %s"):format(recorded.outcome) end
 
-  local names, recorded_args = {}, recorded.args or {}
+  local names, recorded_args, by_name = {}, recorded.args or {}, {}
+  for _, arg in ipairs(recorded_args) do by_name[arg.name or ""] = arg end
   for position, arg in ipairs(replayed.args) do
-    local digest = recorded_args[position] and recorded_args[position].digest
+    local digest = (is_edited and by_name[arg.name] or recorded_args[position] or {}).digest
     if digest and arg.digest and digest ~= arg.digest then table.insert(names, arg.name) end
   end
   if not names[1] then return nil end
@@ -159,7 +162,7 @@ function replay.run(session, record, given)
 
   local notes = {}
   for position, file in ipairs(changed) do notes[position] = file .. " has changed since the record was made" end
-  local difference = describe_difference(record, replayed)
+  local difference = describe_difference(record, replayed, given.source_file ~= nil)
   notes[#notes + 1] = device_note
   notes[#notes + 1] = difference
   if replayed.outcome == "UNREADABLE" and plan.file and not core.file_info(plan.file) then

@@ -22,6 +22,31 @@ describe("a captured program", function()
       elsewhere:output { "replay", "odd 'name' é/moved/records.jsonl", "--strict" })
   end)
 
+  -- Captures a kernel that adds V, which `lines` and the header inc/v.h define, and returns what cldrive said.
+  local function capture_with_header(place, lines, options)
+    core.make_folder(place.path .. "/inc")
+    place.folder:write("inc/v.h", "#define V 5\n")
+    place.folder:write("kernel.cl", lines .. "\nkernel void k(global int *a, int n) { a[get_global_id(0)] += V; }")
+    place.folder:write("options", options)
+    return select(2, place:round_trip("from_files", "", "5 6 7 8 9 10 11 12\n", 1))
+  end
+
+  it("has the headers of a folder whose name ends in a slash", function()
+    local place <close> = capture.place()
+    capture_with_header(place, "#include <v.h>", ("-I %s/inc/"):format(place.path))
+    place:run { "rm", "-r", "inc" }
+    place:output "replay cap --strict -q"
+  end)
+
+  it("looks in the application's folders for headers that only a compiler can find, and says so", function()
+    local place <close> = capture.place()
+    local elsewhere <close> = capture.place()
+    for _, lines in ipairs { "#include HEADER", "#if __has_include(<v.h>)\n#define V 5\n#else\n#define V 0\n#endif" } do
+      assert.matches("needs the application's own folders", capture_with_header(place, lines, "-I inc -DHEADER=<v.h>"))
+      elsewhere:output { "replay", place.path .. "/cap", "--strict", "-q" }
+    end
+  end)
+
   it("may have been linked from units with macros and static functions of their own", function()
     if drivers.quick == "rusticl" then return pending "rusticl cannot link these units" end
     local place <close> = capture.place()

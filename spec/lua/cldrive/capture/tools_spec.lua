@@ -48,6 +48,13 @@ describe("a captured launch", function()
     assert.matches("a[1026] is -1026 in the first and 2052 in the second", result.stdout, 1, true)
   end)
 
+  it("gives its inputs by name to a source whose parameters are in another order", function()
+    local source = place:read("cap/" .. record.file)
+    place.folder:write("swapped.cl", (source:gsub("again, global int %*part", "part, global int *again")))
+    assert.equal(CAPTURED_PART, part_in(place:output "replay cap --source swapped.cl --strict"))
+    place:output "compare cap --source swapped.cl"
+  end)
+
   it("is tuned", function()
     local result = place:cldrive "tune cap --source tunable.cl --param SIGN=2,-1,-1L --runs 1"
     assert.equal(0, result.status, result.stderr)
