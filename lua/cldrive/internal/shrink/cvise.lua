@@ -12,8 +12,10 @@ local POLL_SECONDS = 0.1
 local LAST_LOG_BYTES = 2000
 local FILE = "kernel.cl"
 
--- The shell names its folder, waits until that has been filled, and removes it at the end.
+-- The shell names its folder, waits until that has been filled, and removes it at the end. C-Vise gives paths to other
+-- shells without quotes, so the folder's path must be absolute and need none.
 local SHELL = [[
+case $TMPDIR in [!/]* | *[!A-Za-z0-9_./+-]*) unset TMPDIR ;; esac
 work=$(mktemp -d) || exit
 exec 2>/dev/null
 trap 'wait; rm -rf "$work"' EXIT

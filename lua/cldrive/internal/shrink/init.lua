@@ -9,6 +9,7 @@ local launch = require "cldrive.internal.shrink.launch"
 local operand = require "cldrive.internal.replay.operand"
 local options = require "cldrive.internal.options"
 local reader = require "cldrive.internal.record.reader"
+local replay = require "cldrive.internal.replay"
 local report = require "cldrive.internal.shrink.report"
 local sessions = require "cldrive.internal.engine.session"
 local tokens = require "cldrive.internal.shrink.tokens"
@@ -234,6 +235,11 @@ function shrink.run(given)
   local record = choose_record(settings)
 
   local session <close> = sessions.open { cache = false, debug = settings.debug }
+  if record.captured and record.outcome == "CRASH" then
+    -- A capture knows only that the application crashed. A replay says how.
+    record = replay.run(session, record,
+      { driver = settings.driver, platform = settings.platform, device = settings.device, timeout = settings.timeout })
+  end
   local failure, text = failures.of_record(session, record, settings)
   cvise.check_installed()
 

@@ -1,7 +1,9 @@
 -- Writes the folder for a bug report: the kernel, what was expected and seen, a C reproducer, and a record.
 local core = require "opencl.core"
 local devices = require "cldrive.internal.engine.devices"
+local merge = require("cldrive.internal.options").merge
 local planner = require "cldrive.internal.plan.planner"
+local recipes = require "cldrive.internal.plan.recipe"
 local records = require "cldrive.internal.record"
 local reproducer = require "cldrive.internal.cgen.reproducer"
 local results = require "cldrive.internal.vote.results"
@@ -120,11 +122,30 @@ local function reproducer_text(case)
     choice = { platform = record.platform } })
 end
 
+---The record of a case, with the contents of its input files in it, so that the folder can be sent away.
+---@param case cldrive.FailingCase
+---@return cldrive.Record
+local function standalone_record(case)
+  local plan = merge(case.record.plan)
+  if not plan.args or not case.kernel then return case.record end
+
+  plan.args = {}
+  for position, recipe in ipairs(case.record.plan.args) do
+    local listed = merge(recipe)
+    if recipe.file then
+      listed.values = recipes.array(recipe, case.kernel.args[position], plan.seed, position)
+      listed.file, listed.digest, listed.verbatim = nil, nil, nil
+    end
+    plan.args[position] = listed
+  end
+  return merge(case.record, { plan = plan })
+end
+
 ---Writes the files, or replaces them.
 ---@param folder string
 ---@param case cldrive.FailingCase
 function report.write(folder, case)
-  local record_text = records.to_json(case.record) .. "\n"
+  local record_text = records.to_json(standalone_record(case)) .. "\n"
   local files = { ["reproducer.c"] = reproducer_text(case), ["record.json"] = record_text,
     ["README.md"] = readme(case), ["kernel.cl"] = case.text }
   for name, text in pairs(files) do replace_file(folder .. "/" .. name, text) end

@@ -183,6 +183,21 @@ describe("a launch that crashes the application", function()
     end
   end)
 
+  it("can be shrunk to a report that needs no other folder", function()
+    if not IS_SAFE then return pending "a GPU must not be made to fault" end
+    if support.run({ "sh", "-c", "command -v cvise" }).status ~= 0 then return pending "C-Vise is not installed" end
+    local place <close> = place_for_crashes()
+    local result = place:cldrive { "capture", "-o", "my cap", "--launch", "2", "--", capture.APPLICATION, "crash" }
+    assert.matches("run: cldrive 'my cap/records.jsonl' --record 1", result.stderr, 1, true)
+
+    -- C-Vise cannot work in a folder whose name has a space.
+    place.env.TMPDIR = place.path .. "/my cap"
+    place:output { "shrink", "my cap", "-o", "report", "--time-budget", "1e-6" }
+    place.env.TMPDIR = nil
+    place:run { "rm", "-r", "my cap" }
+    command.fails(1, place:cldrive "replay report/record.json", "CRASH: kernel add")
+  end)
+
   it("is named if it was not chosen", function()
     if not IS_SAFE then return pending "a GPU must not be made to fault" end
     local place <close> = place_for_crashes()
