@@ -15,6 +15,10 @@ kernel void A(global int *i, global long *l, global float *f, global int *out) {
   case 7: sum = f[0]; break;
   case 8: sum = (uchar)(f[0] * 2); break;
   case 9: sum = (uint)i[0] * i[1] + ((i + 1) - i); break;
+  case 10: sum = i[0]++; sum -= i[0]; break;
+  case 11: sum = i[0]; sum = --sum; break;
+  case 12: sum = i[0]; sum *= f[0]; break;
+  case 13: sum = ((char2)(8, 9) / (char2)((char)i[0], (char)i[1])).y + (vload2(0, i) % i[0]).y; break;
   }
   out[0] = sum;
   out[1] = lanes.x + fixed[0];
@@ -52,6 +56,10 @@ describe("checked arithmetic", function()
     assert.equal(255, run(8, { f = { 127.75 } }))
     assert.equal(0, run(8, { f = { -0.25 } }))
     assert.equal(-1, run(9, { i = { MAX, 2 } }))
+    assert.equal(-1, run(10, { i = { MAX - 1, 0 } }))
+    assert.equal(MIN, run(11, { i = { MIN + 1, 0 } }))
+    assert.equal(-7, run(12, { i = { 3, 0 }, f = { -2.5 } }))
+    assert.equal(4, run(13, { i = { 2, 3 } }))
   end)
 
   it("finds a signed result just past them", function()
@@ -62,6 +70,8 @@ describe("checked arithmetic", function()
     assert.equal("signed_overflow:10", run(5, { l = { -1, math.mininteger } }))
     assert.equal("signed_overflow:10", run(5, { l = { 1 << 32, 1 << 31 } }))
     assert.equal("signed_overflow:11", run(6, { l = { math.maxinteger, 1 } }))
+    assert.equal("signed_overflow:15", run(10, { i = { MAX, 0 } }))
+    assert.equal("signed_overflow:16", run(11, { i = { MIN, 0 } }))
   end)
 
   it("finds a float that the integer type cannot hold", function()
@@ -69,6 +79,7 @@ describe("checked arithmetic", function()
     assert.equal("invalid_conversion:12", run(7, { f = { 0 / 0 } }))
     assert.equal("invalid_conversion:13", run(8, { f = { 128 } }))
     assert.equal("invalid_conversion:13", run(8, { f = { -0.5 } }))
+    assert.equal("invalid_conversion:17", run(12, { i = { 1 << 30, 0 }, f = { 2 } }))
   end)
 
   it("is no part of the check of bounds", function()

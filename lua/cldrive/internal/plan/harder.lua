@@ -20,6 +20,7 @@ local KINDS = {
 }
 
 local IS_FLOAT = { half = true, float = true, double = true }
+local IS_EASY = { arange = true, zeros = true, ones = true, rand = true }
 
 harder.MAX_TRIALS = 100000
 
@@ -110,6 +111,16 @@ function harder.plans(plan, kernel, number)
     last_key = key
   end
   return list
+end
+
+---Whether a plan has inputs from a file, or from a generator that may give negative or extreme numbers.
+---@param plan cldrive.Plan
+---@return boolean
+function harder.is_hard(plan)
+  for _, recipe in ipairs(plan.args) do
+    if recipe.file or (recipe.generator and not IS_EASY[recipe.generator]) then return true end
+  end
+  return false
 end
 
 ---Returns how long a run with harder inputs may take. They can make a loop endless, which should not cost the whole

@@ -37,6 +37,13 @@ local IS_OWN_REASON = { endless_loop = true, division_by_zero = true, signed_ove
 local FaultFinder = {}
 FaultFinder.__index = FaultFinder
 
+---Whether a run ended in an integer division that has no result. The worker makes such a division trap.
+---@param record cldrive.Record
+---@return boolean
+function fault_finders.is_trapped_division(record)
+  return record.outcome == "CRASH" and record.message:find(" divided ", 1, true) ~= nil
+end
+
 ---The fault that a record shows, if any.
 ---@param record cldrive.Record
 ---@return cldrive.Exclusion?
@@ -44,7 +51,7 @@ local function fault_of(record)
   local finding = record.findings and record.findings[1]
   local reason = REASONS[record.outcome]
   if finding and IS_OWN_REASON[finding.kind] then reason = finding.kind end
-  if record.outcome == "CRASH" and record.message:find(" divided ", 1, true) then reason = "division_by_zero" end
+  if fault_finders.is_trapped_division(record) then reason = "division_by_zero" end
   return reason and { reason = reason, message = record.message }
 end
 

@@ -5,10 +5,12 @@
 -- variants that are just as correct, on drivers that have voted. An element is not judged if such a variant moves it
 -- about as far as the drivers are apart.
 local core = require "opencl.core"
+local check = require "opencl.check"
 local launch = require "cldrive.internal.engine.launch"
 local plans = require "cldrive.internal.plan"
 local recipes = require "cldrive.internal.plan.recipe"
 local results = require "cldrive.internal.vote.results"
+local samplers = require "cldrive.internal.vote.samplers"
 
 local sensitivity = {}
 
@@ -27,7 +29,14 @@ end
 local INEXACT = set_of [[acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt cos cosh cospi erf
   erfc exp exp2 exp10 expm1 hypot lgamma log log2 log10 log1p pow pown powr rootn rsqrt sin sincos sinh sinpi sqrt tan
   tanh tanpi tgamma mad mix smoothstep degrees radians dot cross length distance normalize]]
+local GEOMETRIC = set_of "dot cross length distance normalize"
+-- The parameters of the functions whose arguments a rewriting needs one by one.
+local PARAMETERS = { min = "a, b", max = "a, b", mul24 = "a, b", clamp = "a, b, c", mad = "a, b, c", mad24 = "a, b, c",
+  remquo = "a, b, c", dot = "a, b", cross = "a, b", distance = "a, b", length = "a", normalize = "a" }
 local FLOAT_WORDS = { "float", "double", "half", "imagef", "%d%.", "%.%d" }
+-- These options let a compiler reorder sums, use coarser functions, or assume that no number is infinite or a NaN.
+local RELAXES_MATH = set_of [[-cl-fast-relaxed-math -cl-unsafe-math-optimizations -cl-finite-math-only
+  -cl-no-signed-zeros -cl-mad-enable -cl-denorms-are-zero]]
 
 ---Whether a function's accuracy, and its range of arguments, are for the driver to choose.
 local function is_approximate(name) return name:find("^native_") or name:find("^half_") or name:find("^fast_") end
@@ -71,12 +80,37 @@ local function rewrite_calls(text, rewrite)
   end
 end
 
+---Rewrites the calls in a source, and also those that a macro makes of a bare name, as with `#define EXP native_exp`.
+---Such a name becomes that of a new macro. A variable of the same name is only renamed.
+---@param text string
+---@param rewrite fun(name: string, arguments: string): string?
+---@return string
+local function rewrite_source(text, rewrite)
+  local is_macro, definitions = {}, {}
+  for name in text:gmatch("#%s*%l*def%l*%s+([%w_]+)") do is_macro[name] = true end
+
+  local rewritten = rewrite_calls(text, rewrite):gsub("%f[%w_]([%a_][%w_]*)([ \t]*%(?)", function(name, after)
+    if is_macro[name] or after:find("(", 1, true) then return nil end
+    local call = rewrite(name, PARAMETERS[name] or "__VA_ARGS__")
+    if not call then return nil end
+
+    definitions[name] = ("#define clobj_%s(%s) %s\n"):format(name, PARAMETERS[name] or "...", call)
+    return "clobj_" .. name .. after
+  end)
+
+  local lines = {}
+  for position, name in ipairs(check.keys(definitions)) do lines[position] = definitions[name] end
+  return table.concat(lines) .. rewritten
+end
+
 ---Returns a rewriting that makes each inexact function's result a little larger or smaller.
 ---@param sign_of fun(name: string): string "+" or "-".
-local function with_errors(sign_of, has_linear_filter)
+---@param search cldrive.SensitivitySearch
+local function with_errors(sign_of, search)
   return function(name, arguments)
-    local is_coarse = is_approximate(name) or (name == "read_imagef" and has_linear_filter)
-    if not is_coarse and not INEXACT[name] then return nil end
+    local is_coarse = is_approximate(name) or (name == "read_imagef" and search.samplers.any.is_linear)
+    local is_inexact = INEXACT[name] or (name == "read_imagef" and search.has_normalized_pixels)
+    if not is_coarse and not is_inexact then return nil end
 
     local sign = sign_of(name)
     if is_coarse then return ("(%s(%s) * (1 %s 0x1p-12f) %s 0x1p-14f)"):format(name, arguments, sign, sign) end
@@ -87,20 +121,38 @@ end
 local function sign_by_name(name) return core.digest(name):find("^[0-7]") and "+" or "-" end
 
 ---Returns a read of an image that gives another color where OpenCL defines none: at coordinates that are not finite or
----that no `int` holds, and where a linear filter meets a pixel that is not finite.
-local function with_other_color(name, list, has_linear_filter)
+---that no `int` holds, where a linear filter meets a pixel that is not finite, and with an unsuitable sampler.
+---@param sampler cldrive.SamplerFacts
+local function with_other_color(name, list, sampler)
   local call = ("%s(%s)"):format(name, table.concat(list, ","))
-  if name == "read_imagef" and has_linear_filter then
-    call = ("select((float4)(0.37f), %s, isfinite(%s))"):format(call, call)
+  if sampler.is_invalid or (sampler.is_linear and name ~= "read_imagef") then return ("(1 ? 37 : %s)"):format(call) end
+  if sampler.is_linear then call = ("select((float4)(0.37f), %s, isfinite(%s))"):format(call, call) end
+
+  local is_undefined = ("!((%s) < 0x40000000 && (%s) > -0x40000000)"):format(list[3], list[3])
+  -- Half of 1 is 0 only for integer coordinates, which may be neither filtered nor normalized.
+  if sampler.is_linear or sampler.is_normalized then
+    is_undefined = ("%s || ((%s) * 0 + 1) / 2 == 0"):format(is_undefined, list[3])
   end
-  return ("(any(!((%s) < 0x40000000 && (%s) > -0x40000000)) ? 37 : %s)"):format(list[3], list[3], call)
+  -- `any` looks at the highest bit, which the shift sets for a scalar too.
+  return ("(any((%s) << 31) ? 37 : %s)"):format(is_undefined, call)
+end
+
+---Returns a call of a geometric function that gives `other` where a product of its arguments may overflow or underflow.
+---A driver may or may not compute those in a wider type.
+local function with_other_extreme(name, list, other)
+  local tests = {}
+  for position, argument in ipairs(list) do
+    tests[position] = ("!(fabs(%s) < 0x1p60f) || (fabs(%s) < 0x1p-60f && (%s) != 0)")
+      :format(argument, argument, argument)
+  end
+  return ("(any((%s) << 31) ? %s : %s(%s))"):format(table.concat(tests, " || "), other, name, table.concat(list, ","))
 end
 
 ---Returns a rewriting that changes a call's result only where OpenCL leaves it undefined, as for the minimum of a NaN.
 ---@param is_mirrored boolean Chooses between two such results.
 ---@param has_hard_inputs boolean Whether arguments may be outside of what an approximate function takes.
----@param has_linear_filter boolean
-local function with_other_undefined(is_mirrored, has_hard_inputs, has_linear_filter)
+---@param known cldrive.Samplers
+local function with_other_undefined(is_mirrored, has_hard_inputs, known)
   return function(name, arguments)
     local list = split_arguments(arguments)
     if (name == "min" or name == "max") and #list == 2 then
@@ -116,7 +168,15 @@ local function with_other_undefined(is_mirrored, has_hard_inputs, has_linear_fil
       return form:format(list[1], list[2], list[3] or "0")
     end
 
-    if name:find("^read_image") and #list == 3 then return with_other_color(name, list, has_linear_filter) end
+    if name:find("^read_image") and #list == 3 then return with_other_color(name, list, known:of(list[2])) end
+    if GEOMETRIC[name] then return with_other_extreme(name, list, is_mirrored and "NAN" or "37") end
+    -- Of two zeros, these may return either. The sum makes a negative zero positive.
+    if name == "fmin" or name == "fmax" then return ("(%s(%s) + 0)"):format(name, arguments) end
+    -- Only the lowest seven bits of the quotient are defined.
+    if name == "remquo" and #list == 3 then
+      local change = is_mirrored and "^= 128" or "%= 128"
+      return ("(remquo(%s), *(%s) %s, remainder(%s, %s))"):format(arguments, list[3], change, list[1], list[2])
+    end
 
     local target, rounding = name:match("^convert_(%l+%d*)(_?r?t?%l?)$")
     if target and not target:find("^[fdh]") and not is_mirrored then
@@ -206,7 +266,8 @@ end
 ---@field disputed cldrive.Disputed[]
 ---@field explained integer How many of them a variant has explained.
 ---@field plan cldrive.Plan
----@field has_linear_filter boolean
+---@field samplers cldrive.Samplers
+---@field has_normalized_pixels boolean
 local Search = {}
 Search.__index = Search
 
@@ -238,12 +299,12 @@ end
 
 ---Builds and runs a variant of the source, unless the search is done or the variant is no different.
 ---@param answer cldrive.Answer
----@param variant { rewrite?: function, prelude?: string, options?: string }
+---@param variant { rewrite?: function, prelude?: string, options?: string } The options replace the source's.
 function Search:try_source(answer, variant)
   if self:is_done() then return end
 
   local original = answer.voter.job.unbuilt.unit.text
-  local text = (variant.prelude or "") .. (variant.rewrite and rewrite_calls(original, variant.rewrite) or original)
+  local text = (variant.prelude or "") .. (variant.rewrite and rewrite_source(original, variant.rewrite) or original)
   if text == original and not variant.options then return end
   self:run(answer, answer.voter:build_variant { text = text, options = variant.options }, self.plan)
 end
@@ -258,13 +319,20 @@ function Search:try_rounding(reference, answer, kernel)
   end
 
   for _, sign_of in ipairs { function() return "+" end, function() return "-" end, sign_by_name } do
-    self:try_source(reference, { rewrite = with_errors(sign_of, self.has_linear_filter) })
+    self:try_source(reference, { rewrite = with_errors(sign_of, self) })
   end
 
   for _, side in ipairs { reference, answer } do
     self:try_source(side, { prelude = "#pragma OPENCL FP_CONTRACT OFF\n", rewrite = without_fusing })
   end
-  self:try_source(answer, { options = "-cl-fp32-correctly-rounded-divide-sqrt" })
+  self:try_source(answer, { options = answer.voter.job.unbuilt.unit.options
+    .. " -cl-fp32-correctly-rounded-divide-sqrt" })
+
+  for _, side in ipairs { reference, answer } do
+    local options = side.voter.job.unbuilt.unit.options
+    local strict = options:gsub("%S+", function(word) return RELAXES_MATH[word] and "" end)
+    if strict ~= options then self:try_source(side, { options = strict }) end
+  end
 end
 
 ---@param reference cldrive.Answer
@@ -274,7 +342,7 @@ end
 function Search:try_undefined(reference, answer, code, facts)
   for _, side in ipairs { reference, answer } do
     for _, is_mirrored in ipairs { false, true } do
-      local rewrite = with_other_undefined(is_mirrored, facts.has_hard_inputs, self.has_linear_filter)
+      local rewrite = with_other_undefined(is_mirrored, facts.has_hard_inputs, self.samplers)
       self:try_source(side, { rewrite = function(name, arguments)
         -- A conversion between integers is defined for every value.
         if not code:find(name, 1, true) or (name:find("^convert_") and not facts.uses_floats) then return nil end
@@ -290,20 +358,14 @@ function Search:try_undefined(reference, answer, code, facts)
   end
 end
 
----Whether a kernel may read an image through a linear filter.
----@param reference cldrive.Answer
----@param code string
-local function may_filter_linearly(reference, code)
-  local text = reference.voter.job.unbuilt.unit.text
-  for _, recipe in ipairs(reference.record.plan.args) do
-    if recipe.sampler and recipe.sampler.filter == "linear" then return true end
+---Whether a launch has an image whose integers are read as fractions, which a driver may round in either direction.
+---@param plan cldrive.Plan
+---@return boolean
+local function has_normalized_pixels(plan)
+  for _, recipe in ipairs(plan.args) do
+    if recipe.format and recipe.format.type:find("norm") then return true end
   end
-
-  -- A header may declare many samplers, of which the kernel uses only some.
-  local used = text:gsub("sampler_t%s+([%w_]+)%s*=[^;]*CLK_FILTER_LINEAR", function(name)
-    if not code:find("%f[%w_]" .. name .. "%f[^%w_]") then return "" end
-  end)
-  return used:find("CLK_FILTER_LINEAR", 1, true) ~= nil
+  return false
 end
 
 ---Whether some code computes with floats.
@@ -319,15 +381,17 @@ end
 ---Returns what explains the differences between an answer and a reference, if anything does.
 ---@param answer cldrive.Answer
 ---@param reference cldrive.Answer
----@param code string What the kernel can reach.
+---@param analysis cldrive.StaticAnalysis
 ---@param has_hard_inputs boolean
 ---@return "rounding"|"undefined"|nil
-function sensitivity.explain(answer, reference, code, has_hard_inputs)
+function sensitivity.explain(answer, reference, analysis, has_hard_inputs)
   local plan = reference.record.plan
   local kernel = reference.voter:kernel(plan.kernel) --[[@as cldrive.Kernel]]
   local self = setmetatable({ disputed = disputed_elements(answer, reference), explained = 0, plan = plan,
-    has_linear_filter = may_filter_linearly(reference, code) }, Search)
+    samplers = samplers.find(analysis, plan),
+    has_normalized_pixels = has_normalized_pixels(plan) }, Search)
 
+  local code = analysis:code_of(plan.kernel)
   local uses_floats = has_float_code(code)
   for _, parameter in ipairs(kernel.args) do
     for _, span in ipairs(parameter.type and recipes.spans(parameter.type) or {}) do

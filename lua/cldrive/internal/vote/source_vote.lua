@@ -11,8 +11,6 @@ local voters = require "cldrive.internal.vote.voter"
 
 local source_votes = {}
 
-local IS_HARD = { normal = true, edge = true, full = true }
-
 ---@class cldrive.Decision
 ---@field trials? integer How many trials were judged.
 ---@field passed_over? integer How many others were not, as the kernel faulted or rounding decided its results.
@@ -54,7 +52,7 @@ function SourceVote:context(name)
   local kernel
   for _, voter in ipairs(self.built) do kernel = kernel or voter:kernel(name) end
   return { voters = self.voters, analysis = self.analysis, fault_finder = self.fault_finder, kernel = kernel,
-    trusts_atomics = self.settings.clsmith, has_hard_inputs = IS_HARD[self.settings.generator] }
+    trusts_atomics = self.settings.clsmith }
 end
 
 ---@param voter cldrive.Voter

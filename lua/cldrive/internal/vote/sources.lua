@@ -1,5 +1,4 @@
 -- What a vote is about: source files, and the launches in files of records, such as those of `cldrive capture`.
-local core = require "opencl.core"
 local files = require "cldrive.internal.batch.files"
 local fingerprint = require "cldrive.internal.jobs.fingerprint"
 local operand = require "cldrive.internal.replay.operand"
@@ -17,8 +16,7 @@ local sources = {}
 function sources.find(settings)
   local paths = {}
   for position, path in ipairs(settings.paths or {}) do
-    local capture = path .. "/" .. operand.CAPTURE_FILE
-    paths[position] = core.file_info(capture) and capture or path
+    paths[position] = operand.is_capture(path) and path .. "/" .. operand.CAPTURE_FILE or path
   end
 
   local found = {}
@@ -44,7 +42,7 @@ function sources.settings(file, settings)
   if not file.record then return options.merge(settings, { file = file.path }) end
 
   -- A choice of device keeps the recorded one from being looked for.
-  local own = operand.settings(options.run, { devtype = "all" }, file.record)
+  local own = operand.settings(options.run, options.merge({ devtype = "all" }, settings.overrides), file.record)
   return options.merge(settings,
     { file = own.file, source = own.source, kernel = own.kernel, seed = own.seed, recorded = own.recorded })
 end
@@ -58,7 +56,8 @@ function sources.add_records(completed)
     if not file.record then return read_file(self, file) end
 
     local program = programs.read(sources.settings(file, self.settings))
-    return program, fingerprint.of { fingerprint.source(program, self.settings, self.any_device), file.record.plan }
+    return program, fingerprint.of { fingerprint.source(program, self.settings, self.any_device), file.record.plan,
+      next(self.settings.overrides) and self.settings.overrides }
   end
 end
 

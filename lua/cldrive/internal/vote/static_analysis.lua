@@ -9,6 +9,8 @@ analyses.UNDEFINED = { "uninitialized", "unsequenced", "return-type", "return-st
 
 -- The macros that a source tests to learn which device or compiler it is on.
 local DEVICE_MACROS = { "^cl_%l+_", "^__%w", "^FP_FAST_FMA", "^POCL_" }
+-- Those that it may also compute with.
+local DEVICE_NUMBERS = { "__OPENCL_[%u_]*VERSION__", "__clang_%l+__", "__GNUC[%u_]*", "FP_ILOGB%w+" }
 
 ---@class cldrive.StaticAnalysis
 ---@field unit opencl.Unit
@@ -124,11 +126,13 @@ end
 function Analysis:device_macro(kernel)
   if not self:is_valid() then return nil end
 
-  local names, text = {}, "\n" .. self.unit.text
+  local names, text = {}, "\n" .. self.unit.text:gsub("\\\n", "")
   for condition in text:gmatch("\n%s*#%s*e?l?if([^\n]*)") do
     for name in condition:gmatch("[%a_][%w_]*") do names[name] = is_device_macro(name) or nil end
   end
-  for name in text:gmatch("%f[%w_]__OPENCL_[%u_]*VERSION__") do names[name] = true end
+  for _, pattern in ipairs(DEVICE_NUMBERS) do
+    for name in text:gmatch("%f[%w_]" .. pattern) do names[name] = true end
+  end
 
   local usual = self:code_of(kernel)
   for _, name in ipairs(check.keys(names)) do

@@ -2,6 +2,7 @@
 --
 -- A compiler's crash is always its own fault. For any other accusation the kernel must be shown free of faults, and
 -- the difference must be more than OpenCL allows.
+local fault_finders = require "cldrive.internal.vote.fault_finder"
 local harder = require "cldrive.internal.plan.harder"
 local sensitivity = require "cldrive.internal.vote.sensitivity"
 local results = require "cldrive.internal.vote.results"
@@ -41,7 +42,11 @@ local REPETITIONS = 2
 local SLOWDOWN, SIMULATOR_SLOWDOWN = 10, 20000
 -- A compiler's error that has one of these is about a feature that a device need not have.
 local OPTIONAL_FEATURES = { "cl_%l+_", "__opencl_c_", "extension", "requires .* support", "not supported",
-  "unsupported", "'half", "'double", "OpenCL C version", "cl%-std" }
+  "unsupported", "'half", "'double", "OpenCL C version", "cl%-std", "unknown argument" }
+local REFUSES_OPTIONS = "the compiler refuses the options"
+-- Atomic operations of one kind give the same result in any order.
+local ATOMIC_KINDS = { add = "sum", sub = "sum", inc = "sum", dec = "sum", min = "min", max = "max", xor = "xor",
+  ["and"] = "and", ["or"] = "or" }
 -- After these faults a kernel may never end.
 local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 
@@ -51,7 +56,7 @@ local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 ---@field fault_finder? cldrive.FaultFinder Nil if no voter has built the source.
 ---@field kernel? cldrive.Kernel
 ---@field trusts_atomics? boolean The order of atomic operations is known not to matter, as in CLSmith's programs.
----@field has_hard_inputs? boolean The first trial's inputs may be negative or extreme, as those of later trials are.
+---@field has_hard_inputs? boolean Listed inputs may be negative or extreme, as those of later trials are.
 ---@field run_limit? number Seconds for each run of the first trial, after which it is not tried again.
 
 ---@class cldrive.VoteTrial: cldrive.TrialContext
@@ -177,6 +182,15 @@ local function lacks_optional_feature(record)
   return false
 end
 
+---Whether a build has failed for its options: one that a driver need not know, or -Werror with a warning of its own.
+local function fails_for_options(answer)
+  if answer.record.message:find(REFUSES_OPTIONS, 1, true) then return true end
+
+  local options = answer.voter.job.unbuilt.unit.options
+  if not options:find("-Werror", 1, true) then return false end
+  return not answer.voter:build_variant({ options = options:gsub("%-Werror%S*", "") }).failure
+end
+
 ---Whether a voter that ran out of time may only be slow.
 function Trial:may_be_slow(answer)
   local expected = 0
@@ -203,7 +217,8 @@ function Trial:dismiss_failures()
     if self:may_be_slow(answer) then answer.vote = "abstains" end
   end
   for _, answer in ipairs(self:having("build_failure")) do
-    if lacks_optional_feature(answer.record) or not self.analysis:is_valid() then answer.vote = "abstains" end
+    local is_excused = lacks_optional_feature(answer.record) or not self.analysis:is_valid()
+    if is_excused or fails_for_options(answer) then answer.vote = "abstains" end
   end
 
   -- A failure that most voters share is more likely the kernel's.
@@ -234,11 +249,32 @@ function Trial:find_nondeterminism(answers)
   return nil
 end
 
+---The names of two atomic functions in some code that give another result in the other order, if it has such.
+---@param code string
+---@return string?
+local function mixed_atomics(code)
+  local first_name, first_kind
+  for name in code:gmatch("%f[%w_](atomi?c?_[%l_]+)%(") do
+    local kind = ATOMIC_KINDS[name:gsub("_explicit$", ""):match("%l*$")]
+    if kind and first_kind and kind ~= first_kind then return first_name .. " and " .. name end
+    if kind then first_name, first_kind = name, kind end
+  end
+  return nil
+end
+
+---Whether some code has a vector of three lanes.
+local function has_three_lanes(code)
+  for scalar in ("char short int long half float double"):gmatch("%S+") do
+    if code:find(scalar .. "3%f[^%w_]") then return true end
+  end
+  return code:find("%.[xyzw][xyzw][xyzw]%f[^%w_]") ~= nil or code:find("%.[sS]%x%x%x%f[^%w_]") ~= nil
+end
+
 ---Looks in the source for a reason why correct drivers may differ.
 ---@return cldrive.Exclusion?
 function Trial:find_dependence()
   local code = self.analysis:code_of(self.kernel.name)
-  local exchange = code:match("atomi?c?_%l*xchg") or code:match("atomic_[%l_]*exchange")
+  local exchange = code:match("atomi?c?_%l*xchg") or code:match("atomic_[%l_]*exchange") or mixed_atomics(code)
   local used_result = code:match("[^%s;{}][ (]*%f[%w_](atomi?c?_[%l_]+)%(")
   if (exchange or used_result) and not self.trusts_atomics then
     return { reason = "nondeterministic",
@@ -248,6 +284,13 @@ function Trial:find_dependence()
   local uses_groups = code:find("get_local_") or code:find("get_group_id") or code:find("get_num_groups")
   if self.plan.auto_lsize and uses_groups then
     return { reason = "device_dependent", message = "each driver chooses its own local size; give one with -l" }
+  end
+
+  local fourth_lane = code:match("%.hi%f[^%w_]") or code:match("%.odd%f[^%w_]")
+  local reinterpreted = code:match("__builtin_astype%(%b(), (%l+4)%)")
+  if (fourth_lane or reinterpreted) and has_three_lanes(code) then
+    return { reason = "undefined",
+      message = "it may read the fourth lane of a vector of three, by " .. (fourth_lane or "as_" .. reinterpreted) }
   end
 
   local name = code:match("[%w_]*sub_group_[%w_]*") or code:match("get_num_sub_groups")
@@ -289,6 +332,9 @@ function Trial:find_exclusion(agreeing, differing)
   for _, answer in ipairs(self:having("runtime_crash")) do
     local is_overrun = answer.record.outcome == "OUT_OF_BOUNDS"
     if is_overrun and not checked.method then return { reason = "out_of_bounds", message = answer.record.message } end
+    if fault_finders.is_trapped_division(answer.record) then
+      return { reason = "division_by_zero", message = answer.record.message }
+    end
   end
   if not checked.method then table.insert(self.notes, "the kernel could not be checked for faults of its own") end
 
@@ -309,10 +355,11 @@ function Trial:judge_differences(agreeing, differing)
     if answer.voter:is_simulator() then reference = answer end
   end
 
-  local code, unexplained, explanation = self.analysis:code_of(self.kernel.name), {}, nil
+  local has_hard_inputs = self.first ~= nil or self.has_hard_inputs or harder.is_hard(self.plan)
+  local unexplained, explanation = {}, nil
   for _, answer in ipairs(differing) do
     local nearest = results.mismatches(answer, reference)[1] and reference or agreeing[1]
-    local found = sensitivity.explain(answer, nearest, code, self.first ~= nil or self.has_hard_inputs == true)
+    local found = sensitivity.explain(answer, nearest, self.analysis, has_hard_inputs)
     if found then explanation = explanation or { found, answer } else table.insert(unexplained, answer) end
   end
 

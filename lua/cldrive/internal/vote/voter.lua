@@ -124,13 +124,12 @@ function Voter:run(plan, limit)
 end
 
 ---Builds another text, or the same with other settings, on this voter's device.
----@param changes { text?: string, options?: string } The text has its includes written in. The options are added.
+---@param changes { text?: string, options?: string } They replace the unit's. The text has its includes written in.
 ---@param settings? table More settings, such as `check_bounds`.
 ---@return cldrive.Program
 function Voter:build_variant(changes, settings)
   local unbuilt = self.job.unbuilt
-  local unit = merge(unbuilt.unit, { text = changes.text })
-  if changes.options then unit.options = unit.options .. " " .. changes.options end
+  local unit = merge(unbuilt.unit, { text = changes.text, options = changes.options })
   return programs.build(merge(unbuilt, { unit = unit }), self.job.session, merge(self.settings, settings or {}))
 end
 

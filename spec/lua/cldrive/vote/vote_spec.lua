@@ -8,6 +8,7 @@ local vote = require "spec.support.vote"
 
 local kernel = vote.kernel
 local TWO = { drivers.planted, drivers.sound("a") }
+local WITH_POCL = { drivers.sound("a"), drivers.sound("b"), support.build .. "/icd/pocl,label=pocl" }
 
 describe("a vote with a driver that has bugs", function()
   local folder, text, records
@@ -93,6 +94,25 @@ describe("a vote with a driver that has bugs", function()
       (folder:output(vote.command("gather.txt --trials 2", sound_first))))
   end)
 
+  it("takes a record's launch, under the flags, and searches a folder that only has a file of records", function()
+    core.make_folder(folder.path .. "/some")
+    folder:write("some/wrong.cl", kernel("wrong", "x / 2"))
+    folder:write("some/records.jsonl", (folder:output("some/wrong.cl -g 2 --arg a=-3,-5 --format json")))
+    local function flags(words) return folder:records(vote.command(words .. " --trials 1 --format json"))[1].flags end
+    assert.equal("-g 2 -l 2 --arg a=-3,-5", flags "some/records.jsonl")
+    assert.equal("-g 2 -l 2 --arg a=arange:8 --seed 5", flags "some/records.jsonl -s 8 --seed 5")
+    assert.matches("a=arange:64", flags "some --no-fit")
+  end)
+
+  it("does not accuse a driver that refuses an option, or whose own warning fails the build under -Werror", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    folder:write("warns.txt", "#ifdef POCL_DEVICE_ADDRESS_BITS\n#warning here\n#endif\n" .. kernel("warns", "x"))
+    for _, options in ipairs { "-Werror", "-Wall" } do
+      local said = folder:output(vote.command("warns.txt --no-fit --trials 1 --build-options=" .. options, WITH_POCL))
+      assert.matches("1 kernel: 1 AGREE.*\npocl +0 ", said)
+    end
+  end)
+
   it("lets one driver vote with and without optimization", function()
     local result = cldrive.vote { paths = { folder.path .. "/assertion1.cl" }, driver = drivers.planted,
       opts = "both", trials = 1 }
@@ -135,6 +155,11 @@ kernel void overflow(global int *a) { a[I] = HALF * INT_MAX; }
 kernel void conversion(global int *a) { a[I] = HALF + (int)(a[I] * 1e30f) % 2; }
 typedef union { int all; char first; } either;
 kernel void in_union(global int *a, global either *out) { either e; e.first = HALF; out[I] = e; }
+kernel void increment(global int *a) { int x = INT_MAX - (a[I] > 0); x++; a[I] = HALF + (x & 0); }
+kernel void lane_division(global int *a) { a[I] = HALF + ((int2)(1, 1) / (int2)(1, a[I] > 0)).x; }
+kernel void fourth_lane(global int *a) { int3 v = HALF; a[I] = v.hi.x; }
+kernel void two_atomics(global int *a, global int *r) { atomic_add(r, HALF); atomic_xor(r, 5); }
+kernel void by_version(global int *a) { a[I] = HALF + __clang_major__; }
 kernel void by_device(global int *a) {
 #ifdef cl_khr_fp16
   a[I] += 2;
@@ -148,13 +173,37 @@ kernel void by_device(global int *a) {
     local records = folder:records(vote.command("k.cl invalid.cl missing.cl -j 1 --no-fit -g 4 -l 4 "
       .. "--arg a=-3,-5,-7,-9 --strict --format json"))
     assert.same({
-      "by_device SET_ASIDE device_dependent", "conversion SET_ASIDE invalid_conversion",
-      "in_union SET_ASIDE undefined",
+      "by_device SET_ASIDE device_dependent", "by_version SET_ASIDE device_dependent",
+      "conversion SET_ASIDE invalid_conversion", "fourth_lane SET_ASIDE undefined", "in_union SET_ASIDE undefined",
+      "increment SET_ASIDE signed_overflow", "lane_division SET_ASIDE division_by_zero",
       "overflow SET_ASIDE signed_overflow", "overrun SET_ASIDE out_of_bounds", "race SET_ASIDE data_race",
-      "ticket SET_ASIDE nondeterministic", "unset SET_ASIDE uninitialized",
-    }, batch.lines({ table.unpack(records, 1, 8) }, "kernel verdict reason"))
+      "ticket SET_ASIDE nondeterministic", "two_atomics SET_ASIDE nondeterministic", "unset SET_ASIDE uninitialized",
+    }, batch.lines({ table.unpack(records, 1, 13) }, "kernel verdict reason"))
     assert.same({ "invalid.cl does_not_build", "missing.cl unreadable" },
-      batch.lines({ table.unpack(records, 9) }, "file reason"))
+      batch.lines({ table.unpack(records, 14) }, "file reason"))
+  end)
+
+  it("sets aside one that calls a function for which OpenCL defines no result, and no other", function()
+    local folder <close> = batch.folder { ["k.cl"] = [[
+#define I get_global_id(0)
+#define ODD (-3 / 2 + 1)
+#define LARGER max
+constant sampler_t plain = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, unused = CLK_FILTER_NEAREST;
+constant sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+constant sampler_t repeating = CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST;
+kernel void filtered(global float *a, read_only image2d_t in) { a[I] = read_imagef(in, linear, (int2)0).x + ODD; }
+kernel void repeated(global float *a, read_only image2d_t in) { a[I] = read_imagef(in, repeating, (float2)0).x + ODD; }
+kernel void sound(global float *a, read_only image2d_t in) {
+  a[I] = read_imagef(in, plain, (int2)0).x + read_imagef(in, linear, (float2)0.5f).x + dot(a[I], 2.0f) + ODD;
+}
+kernel void by_alias(global float *a) { a[I] = isnan(LARGER(a[I], NAN)) + ODD; }
+kernel void huge(global float *a) { a[I] = isnan(dot((float2)1e30f, (float2)(1e30f, 1e30f))) + ODD; }
+kernel void quotient(global int *b) { int q; remquo(1000.0f, 1.0f, &q); b[I] = q + ODD; }
+kernel void zero(global int *b) { b[I] = signbit(fmin(-0.0f, -0.0f)) + ODD; }
+]] }
+    assert.same({ "by_alias SET_ASIDE", "filtered SET_ASIDE", "huge SET_ASIDE", "quotient SET_ASIDE",
+      "repeated SET_ASIDE", "sound WRONG_RESULT", "zero SET_ASIDE" },
+      batch.lines(folder:records(vote.command("k.cl --no-fit -s 2 -g 2 --trials 1 --format json")), "kernel verdict"))
   end)
 
   it("sets aside a recorded launch whose results depend on the local size that a driver chooses", function()
@@ -178,6 +227,28 @@ kernel void noise(global float *a) { a[I] = sin(root(a[I]) * 1e6f); }
     local folder <close> = batch.folder { ["k.cl"] = SOURCE }
     assert.same({ "near AGREE", "noise TOO_SENSITIVE" },
       batch.lines(folder:records(vote.command("k.cl --trials 1 --format json")), "kernel verdict"))
+  end)
+
+  it("allows the rounding of normalized pixels, and the errors of a linear filter", function()
+    local folder <close> = batch.folder { ["k.cl"] = [[
+#define I get_global_id(0)
+constant sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+kernel void pixels(global int *b, read_only image2d_t in) { b[I] = as_int(read_imagef(in, (int2)1).x) + (-3 / 2); }
+kernel void filtered(global float *a, read_only image2d_t in) {
+  a[I] = read_imagef(in, linear, (float2)1.2f).x * (1 + (-3 / 2) * 0x1p-12f);
+}
+]] }
+    local flags = "k.cl --no-fit -g 2 --trials 1 --arg in=r/unorm_int8:arange:2x2 --format json"
+    assert.same({ "filtered TOO_SENSITIVE", "pixels TOO_SENSITIVE" },
+      batch.lines(folder:records(vote.command(flags)), "kernel verdict"))
+  end)
+
+  it("allows what the build options allow", function()
+    if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
+    local folder <close> = batch.folder { ["k.cl"] = "kernel void k(global float *a) { a[0] = a[0] / a[0]; }" }
+    -- Oclgrind does not optimize, so only the other driver takes 0 / 0 to be 1.
+    local words = vote.command("k.cl --no-fit -g 1 --trials 1 --build-options=-cl-fast-relaxed-math", WITH_POCL)
+    assert.matches("TOO_SENSITIVE", (folder:output(words)))
   end)
 end)
 
