@@ -18,6 +18,53 @@ size_t clobj_value_size(CXType type) {
   return lanes * (size_t)libclang.Type_getSizeOf(lane);
 }
 
+/* ---- Padding ---- */
+
+/* A value is compared only up to the first gap after these. */
+enum { MAX_GAPS = 32 };
+
+typedef struct padding {
+  rewriter *rewriter;
+  size_t offset; /* in the text */
+  size_t start;  /* of the struct whose fields are being visited */
+  size_t end;    /* of the bytes so far that mean something */
+  unsigned gap_count;
+} padding;
+
+static void add_part(padding *self, CXType type, size_t start);
+
+static enum CXVisitorResult add_field(CXCursor field, CXClientData data) {
+  padding *self = data;
+  size_t start = self->start;
+  add_part(self, clobj_type_of(field), start + (size_t)libclang.Cursor_getOffsetOfField(field) / 8);
+  self->start = start;
+  return CXVisit_Continue;
+}
+
+static void add_part(padding *self, CXType type, size_t start) {
+  if (type.kind == CXType_Record) {
+    self->start = start;
+    libclang.Type_visitFields(type, add_field, self);
+  } else if (clobj_is_array(type)) {
+    size_t size = (size_t)libclang.Type_getSizeOf(clobj_pointee(type));
+    for (long long i = 0; i < libclang.getNumElements(type); i++)
+      add_part(self, clobj_pointee(type), start + (size_t)i * size);
+  } else {
+    if (start > self->end && self->gap_count++ < MAX_GAPS)
+      clobj_insert(self->rewriter, self->offset, "CLOBJ_PADDING(%zu, %zu) ", self->end, start);
+    if (self->gap_count <= MAX_GAPS && start + clobj_value_size(type) > self->end)
+      self->end = start + clobj_value_size(type);
+  }
+}
+
+size_t clobj_clear_padding(rewriter *self, size_t offset, CXType type) {
+  padding found = {.rewriter = self, .offset = offset};
+  add_part(&found, type, 0);
+  return found.end;
+}
+
+/* ---- Accesses ---- */
+
 static void note_access_in(rewriter *self, clobj_memory_space space, memory_access access) {
   if (access.how & CLOBJ_WRITES)
     self->function->needs.write_units[space] |= access.size | access.alignment;

@@ -52,6 +52,29 @@ static void mark_reachable(const clobj_checked_source *source, size_t kernel, bo
   }
 }
 
+/* `callers` has a zero for every function. Those that nothing calls are taken away, one after
+ * another. Any that are left then are part of a circle of calls, or are called from one. */
+static bool is_recursive(const clobj_kernel_layout *layout, size_t *callers, size_t *pending) {
+  const clobj_checked_source *source = layout->source;
+  for (size_t i = 0; i < layout->use_count; i++) {
+    const clobj_function *function = layout->uses[i].function;
+    for (size_t j = 0; j < function->callee_count; j++)
+      callers[source->callees[function->first_callee + j]]++;
+  }
+
+  size_t count = 0, left = layout->use_count;
+  pending[count++] = (size_t)(layout->kernel - source->functions);
+  for (; count > 0; left--) {
+    const clobj_function *function = &source->functions[pending[--count]];
+    for (size_t i = 0; i < function->callee_count; i++) {
+      size_t callee = source->callees[function->first_callee + i];
+      if (--callers[callee] == 0)
+        pending[count++] = callee;
+    }
+  }
+  return left > 0;
+}
+
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 static void add_use(clobj_kernel_layout *layout, const clobj_function *function) {
@@ -75,17 +98,26 @@ static clobj_status find_uses(clobj_kernel_layout *layout, clobj_error *error) {
   bool *reached = clobj_allocate(source->function_count, sizeof *reached, error);
   size_t *pending = clobj_allocate(source->function_count, sizeof *pending, error);
   layout->uses = clobj_allocate(source->function_count, sizeof *layout->uses, error);
-  bool allocated = reached && pending && layout->uses;
+  size_t *callers = clobj_allocate(source->function_count, sizeof *callers, error);
+  clobj_status status = CLOBJ_ERROR_MEMORY;
 
-  if (allocated) {
+  if (reached && pending && layout->uses && callers) {
     mark_reachable(source, (size_t)(layout->kernel - source->functions), reached, pending);
     for (size_t i = 0; i < source->function_count; i++)
       if (reached[i])
         add_use(layout, &source->functions[i]);
+
+    /* POCL's compiler crashes on recursion, and no check limits its depth. */
+    status = CLOBJ_OK;
+    if (is_recursive(layout, callers, pending))
+      status = CLOBJ_FAIL(error, CLOBJ_ERROR_UNSUPPORTED,
+                          "kernel %s uses recursion, which OpenCL C does not allow; use a loop",
+                          layout->kernel->name);
   }
+  free(callers);
   free(reached);
   free(pending);
-  return allocated ? CLOBJ_OK : CLOBJ_ERROR_MEMORY;
+  return status;
 }
 
 /* ---- The layout ---- */

@@ -228,8 +228,10 @@ static void rewrite_wait_for_copies(rewriter *self, CXCursor call) {
 /* What the function does through its pointer argument at `index`. Atomics, and the math functions
  * with a second result, access one element. */
 static unsigned deed_through(const rewriter *self, CXCursor call, const char *name, int index) {
-  if (matches("@(fract|frexp|lgamma_r|modf|remquo|sincos|atomic_init)", name))
+  if (matches("@(fract|frexp|lgamma_r|modf|remquo|sincos|atomic_init|read_pipe)", name))
     return CLOBJ_WRITES;
+  if (matches("write_pipe", name))
+    return CLOBJ_READS;
   if (!matches("atom?(ic)_*", name))
     return 0;
   if (index > 0)
@@ -255,13 +257,25 @@ static void rewrite_pointer_argument(rewriter *self, CXCursor call, CXCursor poi
   clobj_close_access(self, call, clobj_end_of(pointer), written_pointee(pointer), access, bounds);
 }
 
+/* Whether the function takes a pointer without needing the memory there. printf reads only
+ * literals.
+ */
+static bool ignores_pointee(const char *name) {
+  return matches("@(?(__builtin_)@(printf|prefetch)|to_@(global|local|private)|get_fence|"
+                 "__builtin_@(assume_aligned|constant_p|object_size))",
+                 name);
+}
+
 static void rewrite_other_call(rewriter *self, CXCursor call, const char *name) {
   if (self->checked->finds_races && matches("sub_group_barrier", name))
     clobj_refuse(self, call, "races cannot be found in a kernel with sub_group_barrier");
   clobj_count_math(self, call);
 
   for (int i = 0; i < libclang.Cursor_getNumArguments(call); i++) {
-    unsigned how = clobj_is_pointer(argument(call, i)) ? deed_through(self, call, name, i) : 0;
+    bool is_used = clobj_is_pointer(argument(call, i)) && !ignores_pointee(name);
+    unsigned how = is_used ? deed_through(self, call, name, i) : 0;
+    if (is_used && !how)
+      clobj_refuse(self, call, "what this built-in function does with its pointer is not known");
     if (how)
       rewrite_pointer_argument(self, call, argument(call, i), how);
     else

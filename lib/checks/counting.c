@@ -90,7 +90,7 @@ void clobj_rewrite_switch_value(rewriter *self, CXCursor value) {
       clobj_add_site(self, value, (clobj_site){.kind = CLOBJ_SITE_SWITCH, .text = "switch"});
   clobj_insert(self, clobj_start_of(value), " CLOBJ_SWITCH((");
   clobj_rewrite_value(self, value);
-  clobj_insert(self, clobj_end_of(value), "), %s, %u)", type ? type : "int", site);
+  clobj_insert(self, clobj_end_of(value), "), %s, %u)", type ? type : "long", site);
   self->switch_site = site;
 }
 

@@ -69,14 +69,13 @@ static void list_local_variable(rewriter *self, CXCursor statement, CXCursor dec
 
 void clobj_rewrite_declarations(rewriter *self, CXCursor statement) {
   cursor_list declarations = clobj_children(self, statement);
-  if (declarations.count > 0 && declarations.items[0].kind == CXCursor_VarDecl)
-    clobj_align_array(self, declarations.items[0]);
-
   for (size_t i = 0; i < declarations.count; i++) {
     if (declarations.items[i].kind == CXCursor_FunctionDecl)
       clobj_refuse(self, declarations.items[i], "a function is declared inside another");
-    if (declarations.items[i].kind == CXCursor_VarDecl)
+    if (declarations.items[i].kind == CXCursor_VarDecl) {
+      clobj_align_array(self, declarations.items[i]);
       rewrite_variable(self, declarations.items[i]);
+    }
   }
   for (size_t i = 0; i < declarations.count; i++)
     if (declarations.items[i].kind == CXCursor_VarDecl)

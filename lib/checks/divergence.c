@@ -249,6 +249,9 @@ static void follow(position at, CXCursor cursor) {
   case CXCursor_ConditionalOperator:
     is_choice = true;
     break;
+  case CXCursor_UnexposedExpr:
+    is_choice = clobj_is_short_choice(reader, cursor);
+    break;
   case CXCursor_ForStmt:
   case CXCursor_WhileStmt:
   case CXCursor_DoStmt:

@@ -96,6 +96,19 @@ static void add_parameters(rewriter *self, CXCursor definition, size_t open, siz
                    is_kernel ? ", ulong clobj_size_%d" : ", const clobj_bounds *clobj_from_%d", i);
 }
 
+/* A function that is declared `const` or `pure` promises to write nothing, so a compiler would
+ * discard the faults that it notes. This drops those attributes, up to the offset `end`. */
+static void drop_promises(rewriter *self, CXCursor function, size_t end) {
+  cursor_list children = clobj_children(self, function);
+  for (size_t i = 0; i < children.count; i++) {
+    CXCursor child = children.items[i];
+    bool is_promise = child.kind == CXCursor_ConstAttr || child.kind == CXCursor_PureAttr;
+    if (is_promise && clobj_start_of(child) >= self->copied && clobj_start_of(child) < end)
+      clobj_drop(self, clobj_start_of(child), clobj_end_of(child));
+  }
+  free(children.items);
+}
+
 /* ---- Pointer variables ---- */
 
 static enum CXChildVisitResult give_slots(CXCursor cursor, CXCursor parent, CXClientData data) {
@@ -244,7 +257,7 @@ static void write_body(rewriter *self, CXCursor function, CXCursor body) {
     copy_passed_bounds(self, function, start);
   if (keeps_result(self, function)) {
     CXString type = libclang.getTypeSpelling(libclang.getCursorResultType(function));
-    clobj_insert(self, start, " %s clobj_result; ", libclang.getCString(type));
+    clobj_insert(self, start, " CLOBJ_UNQUALIFIED(%s) clobj_result; ", libclang.getCString(type));
     libclang.disposeString(type);
   }
 
@@ -309,7 +322,9 @@ void clobj_rewrite_function(rewriter *self, CXCursor function) {
     return;
   }
   self->function = &self->checked->functions[record->position];
+  drop_promises(self, function, open);
   add_parameters(self, definition, open, close);
+  drop_promises(self, function, SIZE_MAX);
   rewrite_body_if_any(self, function, record);
   if (!self->function->is_kernel || !record->is_called)
     return;

@@ -104,6 +104,8 @@ unsigned clobj_add_object(rewriter *self, CXCursor declaration, CXType element) 
   long long size = libclang.Type_getSizeOf(element);
   clobj_named_object object = {clobj_keep_text(self, libclang.getCursorSpelling(declaration)),
                                size > 0 ? (size_t)size : 1};
+  if (!*object.name)
+    object.name = "(unnamed)";
 
   CLOBJ_APPEND(self, objects, object, object);
   return (unsigned)checked->object_count - 1 + CLOBJ_FIRST_OBJECT;

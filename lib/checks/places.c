@@ -37,11 +37,10 @@ place_context clobj_whole(CXCursor place, place_use use) {
                                    [WRITTEN] = CLOBJ_WRITES,
                                    [STORED] = CLOBJ_WRITES | CLOBJ_STORES,
                                    [UPDATED] = CLOBJ_READS | CLOBJ_WRITES};
-  CXType type = clobj_type_of(place);
-  long long size = libclang.Type_getSizeOf(type), alignment = libclang.Type_getAlignOf(type);
+  long long size = libclang.Type_getSizeOf(clobj_type_of(place));
   return (place_context){use,
                          {.size = size > 0 ? (size_t)size : 0,
-                          .alignment = alignment > 0 ? (size_t)alignment : 1,
+                          .alignment = clobj_alignment_of(libclang.getCursorType(place)),
                           .how = deeds[use]}};
 }
 
@@ -69,6 +68,13 @@ static place_context context_of_vector(CXCursor vector, CXCursor lanes, place_co
 CXType clobj_pointed_to(CXCursor pointer) {
   CXType type = clobj_type_of(pointer);
   return clobj_is_array(type) ? type : clobj_pointee(type);
+}
+
+/* The alignment of what a pointer points to. */
+static size_t pointee_alignment(CXCursor pointer) {
+  CXType written = libclang.getPointeeType(libclang.getCursorType(pointer));
+  return clobj_alignment_of(written.kind != CXType_Invalid ? written
+                                                           : clobj_pointee(clobj_type_of(pointer)));
 }
 
 /* For the pointer in `*p` or `p->x`. */
@@ -112,6 +118,34 @@ bounds_slot clobj_rewrite_index_operands(rewriter *self, CXCursor left, CXCursor
   return clobj_rewrite_pointer(self, right);
 }
 
+/* Whether the expression is a literal or a result, such as that of a call, or a part of one. */
+static bool is_temporary(rewriter *self, CXCursor expression) {
+  expression = clobj_strip(expression);
+  if (clobj_is_pointer(expression) || expression.kind == CXCursor_StringLiteral)
+    return false;
+  if (expression.kind == CXCursor_MemberRefExpr)
+    return is_temporary(self, clobj_operand(expression));
+  if (expression.kind != CXCursor_ArraySubscriptExpr)
+    return !clobj_is_place(self, expression);
+
+  CXCursor left, right;
+  clobj_two_operands(self, expression, &left, &right);
+  return !libclang.Cursor_isNull(left) && clobj_is_pointer(left) && is_temporary(self, left);
+}
+
+/* An array in a temporary has no address in any address space, so its index is checked instead. */
+static void rewrite_temporary_element(rewriter *self, CXCursor array, CXCursor index) {
+  CXType type = clobj_type_of(array);
+  size_t element = (size_t)libclang.Type_getSizeOf(clobj_pointee(type));
+  clobj_rewrite_unevaluated(self, array);
+
+  clobj_insert(self, clobj_start_of(index), " clobj_index(clobj, (");
+  clobj_rewrite_value(self, index);
+  clobj_site site = {.kind = CLOBJ_SITE_ACCESS, .how = CLOBJ_READS, .size = element, .link = -1};
+  clobj_insert(self, clobj_end_of(index), "), %lld, %zu, %u, %u)", libclang.getNumElements(type),
+               element, clobj_add_object(self, array, type), clobj_add_site(self, index, site));
+}
+
 static bounds_slot rewrite_subscript(rewriter *self, CXCursor place, place_context context) {
   CXCursor left, right;
   clobj_two_operands(self, place, &left, &right);
@@ -123,6 +157,10 @@ static bounds_slot rewrite_subscript(rewriter *self, CXCursor place, place_conte
     bounds_slot bounds = clobj_rewrite_place(self, left, context_of_vector(left, place, context));
     clobj_rewrite_value(self, right);
     return bounds;
+  }
+  if (context.use != ADDRESSED && clobj_is_pointer(left) && is_temporary(self, left)) {
+    rewrite_temporary_element(self, clobj_strip(left), right);
+    return UNKNOWN_SLOT;
   }
   if (!is_accessed(context))
     return clobj_rewrite_index_operands(self, left, right);
@@ -154,10 +192,11 @@ static bounds_slot rewrite_owner(rewriter *self, CXCursor member, place_context 
     return UNKNOWN_SLOT;
   }
 
-  long long alignment = libclang.Type_getAlignOf(record);
+  size_t alignment =
+      arrow ? pointee_alignment(owner) : clobj_alignment_of(libclang.getCursorType(owner));
   context.access.skip += (size_t)bits / 8;
-  if (alignment > 0 && (size_t)alignment < context.access.alignment)
-    context.access.alignment = (size_t)alignment;
+  if (alignment < context.access.alignment)
+    context.access.alignment = alignment;
   if (context.access.skip % context.access.alignment != 0)
     context.access.alignment = 1;
 
@@ -284,7 +323,7 @@ bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context co
   context = context_of_vector(place, place, context);
   CXType vector = clobj_pointee(clobj_type_of(operand));
   context.access.size = (size_t)libclang.Type_getSizeOf(vector);
-  context.access.alignment = (size_t)libclang.Type_getAlignOf(vector);
+  context.access.alignment = pointee_alignment(operand);
   return rewrite_dereference(self, place, operand, context);
 }
 

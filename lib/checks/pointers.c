@@ -107,9 +107,19 @@ static void note_cast(rewriter *self, CXCursor cast, CXCursor operand) {
     clobj_need(self, CLOBJ_NEEDS_CONST_WATCHED);
 }
 
+static bounds_slot rewrite_string(rewriter *self, CXCursor string) {
+  bounds_slot slot = clobj_new_slot(self);
+  clobj_insert(self, clobj_start_of(string), " CLOBJ_STRING(");
+  clobj_insert(self, clobj_end_of(string), ", %u, &clobj_b%u)",
+               clobj_add_object(self, string, clobj_type_of(string)), slot);
+  return slot;
+}
+
 static bounds_slot rewrite_pointer_cast(rewriter *self, CXCursor cast) {
   CXCursor operand = clobj_operand(cast);
   note_cast(self, cast, operand);
+  if (clobj_strip(operand).kind == CXCursor_StringLiteral)
+    return rewrite_string(self, clobj_strip(operand));
   if (clobj_is_pointer(operand))
     return clobj_rewrite_pointer(self, operand);
   if (clobj_is_array(clobj_type_of(operand)))
@@ -154,8 +164,8 @@ static bounds_slot follow_pointer(rewriter *self, CXCursor expression) {
   }
 }
 
-/* Whether the pointer comes from memory or from an integer, so that its object must be searched
- * for. */
+/* Whether the pointer's object must be searched for. It must if the pointer comes from memory, from
+ * an integer, from a built-in function, or from an expression that follow_pointer does not know. */
 static bool has_lost_its_bounds(rewriter *self, CXCursor pointer) {
   if (pointer.kind == CXCursor_ParenExpr)
     return false;
@@ -167,7 +177,10 @@ static bool has_lost_its_bounds(rewriter *self, CXCursor pointer) {
     return !clobj_is_pointer(operand) && !clobj_is_array(clobj_type_of(operand));
   if (pointer.kind == CXCursor_UnaryOperator && clobj_is_increment(self, pointer))
     return slot_of_variable(self, operand) == UNKNOWN_SLOT;
-  return false;
+  if (pointer.kind == CXCursor_CallExpr)
+    return libclang.Cursor_isNull(clobj_callee(pointer));
+  return pointer.kind == CXCursor_StmtExpr || pointer.kind == CXCursor_GenericSelectionExpr ||
+         (pointer.kind == CXCursor_UnexposedExpr && !clobj_is_implicit_cast(pointer));
 }
 
 bounds_slot clobj_rewrite_pointer(rewriter *self, CXCursor expression) {

@@ -2,11 +2,13 @@
 
 #include "core/object.h"
 #include "source/libclang.h"
+#include "source/lines.h"
 #include "source/options.h"
 #include "source/stream.h"
 #include "source/text.h"
 
 #ifdef LIBCLANG_LIBRARY
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -158,14 +160,62 @@ static void drop_loop_pragmas(char *text) {
       memset(at + 1, ' ', strcspn(at + 1, "\n"));
 }
 
+/* Overwrites the comments of one logical line, and the backslashes that join two of its lines
+ * between tokens. It stops at a comment whose end it cannot be sure of. */
+static void blank_joints(char *line, size_t length) {
+  char *end = line + length;
+  for (char *at = line; at < end && strncmp(at, "//", 2) != 0;) {
+    if (*at == '"' || *at == '\'') {
+      at += clobj_skip_literal(at) - at;
+    } else if (strncmp(at, "/*", 2) == 0) {
+      const char *close = memmem(at + 2, (size_t)(end - at - 2), "*/", 2);
+      if (!close || memmem(at, (size_t)(close - at), "*\\", 2))
+        return;
+      for (; at < close + 2; at++)
+        *at = *at == '\n' ? '\n' : ' ';
+    } else {
+      if (strncmp(at, "\\\n", 2) == 0 &&
+          (at == line || isblank((unsigned char)at[-1]) || isspace((unsigned char)at[2])))
+        *at = ' ';
+      at++;
+    }
+  }
+}
+
+/* A digraph or a trigraph may stand for the #. */
+static bool may_be_directive(const char *code) {
+  return strchr(code, '#') || strstr(code, "%:") || strstr(code, "??");
+}
+
+/* clang writes a logical line as one line, so a fault or a count would get the number of its first.
+ * This parts the lines of code that a comment or a backslash joins. */
+static clobj_status part_lines(const char *text, char *parted, clobj_error *error) {
+  clobj_lines lines;
+  CLOBJ_TRY(clobj_lines_open(&lines, text, error));
+  while (clobj_lines_next(&lines))
+    if (!may_be_directive(lines.code))
+      blank_joints(parted + (lines.start - text), (size_t)(lines.end - lines.start));
+  clobj_lines_close(&lines);
+  return CLOBJ_OK;
+}
+
+static clobj_status write_input(const char *macros, const char *text, int stream,
+                                clobj_error *error) {
+  char *parted = clobj_copy_text(text, error);
+  clobj_status status = parted ? part_lines(text, parted, error) : CLOBJ_ERROR_MEMORY;
+  if (status == CLOBJ_OK &&
+      (dprintf(stream, "%s\n#line 1 \"" UNNAMED_SOURCE "\"\n%s\n\n" END_MARK "\n",
+               macros ? macros : "", parted) < 0 ||
+       lseek(stream, 0, SEEK_SET) != 0))
+    status = system_failure("give clang the source", errno, error);
+  free(parted);
+  return status;
+}
+
 static clobj_status expand(const clobj_unit *unit, const char *macros, char *const *command,
                            int streams[STREAM_COUNT], clobj_unit *expanded, clobj_error *error) {
   CLOBJ_TRY(open_streams(streams, error));
-  if (dprintf(streams[INPUT], "%s\n#line 1 \"" UNNAMED_SOURCE "\"\n%s\n\n" END_MARK "\n",
-              macros ? macros : "", unit->text) < 0 ||
-      lseek(streams[INPUT], 0, SEEK_SET) != 0)
-    return system_failure("give clang the source", errno, error);
-
+  CLOBJ_TRY(write_input(macros, unit->text, streams[INPUT], error));
   CLOBJ_TRY(run(command, streams, error));
   CLOBJ_TRY(take_output(streams, expanded, error));
   drop_loop_pragmas(expanded->text);

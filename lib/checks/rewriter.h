@@ -98,6 +98,8 @@ bool clobj_is_array(CXType type);
 bool clobj_is_pointer(CXCursor expression);
 /* What a pointer points to, or an array holds. */
 CXType clobj_pointee(CXType type);
+/* The alignment that an access needs, for a type as it is written. A typedef may lower it. */
+size_t clobj_alignment_of(CXType written);
 /* Where a value of this type lies. */
 clobj_memory_space clobj_space_of(CXType type);
 /* "_global" and so on, as the runtime's macros take it. */
@@ -114,6 +116,8 @@ bool clobj_is_real(CXType type);
 bool clobj_is_implicit_cast(CXCursor cursor);
 /* The expression inside any parentheses and implicit casts. */
 CXCursor clobj_strip(CXCursor expression);
+/* The same, also inside the casts that are written. */
+CXCursor clobj_strip_casts(CXCursor expression);
 /* Whether the expression is 0 or NULL, with or without casts. */
 bool clobj_is_null(CXCursor expression);
 /* Whether the expression is an integer constant other than zero. */
@@ -139,6 +143,8 @@ const char *clobj_operator_after(const rewriter *self, CXCursor left, CXCursor r
 char clobj_unary_operator(const rewriter *self, CXCursor expression);
 bool clobj_is_increment(const rewriter *self, CXCursor expression);
 void clobj_two_operands(rewriter *self, CXCursor expression, CXCursor *left, CXCursor *right);
+/* Whether the expression is `a ?: b`. libclang gives it four children: `a` three times, and `b`. */
+bool clobj_is_short_choice(rewriter *self, CXCursor expression);
 
 /* ---- output.c: the text and the tables ---- */
 
@@ -225,6 +231,9 @@ void clobj_note_access(rewriter *self, CXType pointee, memory_access access);
 bool clobj_is_watched(const rewriter *self, CXType type);
 /* The bytes of a value that mean something, which leaves out the fourth lane of three. */
 size_t clobj_value_size(CXType type);
+/* Inserts a CLOBJ_PADDING for each gap in a value of this type, since equal values may differ
+ * there. Returns how many of its bytes can then be compared. */
+size_t clobj_clear_padding(rewriter *self, size_t offset, CXType type);
 
 /* ---- pointers.c ---- */
 

@@ -45,18 +45,6 @@ CXCursor clobj_operand(CXCursor cursor) {
   return last;
 }
 
-/* OpenCL's standard macros are still in the text. This gives an argument of one, as in as_float(x),
- * its own place, and anything else from a macro the place of the macro. */
-static size_t offset_of(CXSourceLocation location) {
-  unsigned offset = 0;
-  libclang.getFileLocation(location, NULL, NULL, NULL, &offset);
-  return offset;
-}
-
-size_t clobj_start_of(CXCursor cursor) {
-  return offset_of(libclang.getRangeStart(libclang.getCursorExtent(cursor)));
-}
-
 static size_t skip_space(const char *text, size_t offset) {
   for (;;) {
     offset += strspn(text + offset, " \t\n");
@@ -83,16 +71,44 @@ static long count_unclosed(const char *text, size_t start, size_t end) {
   return count;
 }
 
+/* Stores the offsets that libclang gives, and returns the text that they are in, or NULL.
+ * OpenCL's standard macros are still in the text. This gives an argument of one, as in as_float(x),
+ * its own place, and anything else from a macro the place of the macro. */
+static const char *find_extent(CXCursor cursor, size_t *start, size_t *end) {
+  CXSourceRange extent = libclang.getCursorExtent(cursor);
+  CXFile file = NULL;
+  unsigned first = 0, last = 0;
+  libclang.getFileLocation(libclang.getRangeStart(extent), NULL, NULL, NULL, &first);
+  libclang.getFileLocation(libclang.getRangeEnd(extent), &file, NULL, NULL, &last);
+  *start = first;
+  *end = last;
+  return file ? libclang.getFileContents(libclang.Cursor_getTranslationUnit(cursor), file, NULL)
+              : NULL;
+}
+
+static size_t skip_back(const char *text, size_t offset, const char *characters) {
+  while (offset > 0 && strchr(characters, text[offset - 1]))
+    offset--;
+  return offset;
+}
+
+/* libclang starts `to_global(p)`, and all that starts with it, at the argument. */
+size_t clobj_start_of(CXCursor cursor) {
+  size_t start, end;
+  const char *text = find_extent(cursor, &start, &end);
+  if (!text || start >= end)
+    return start;
+
+  size_t opening = skip_back(text, start, " \t\n");
+  if (opening == 0 || text[opening - 1] != '(' || count_unclosed(text, start, end) >= 0)
+    return start;
+  return skip_back(text, skip_back(text, opening - 1, " \t\n"), "abcdefghijklmnopqrstuvwxyz_");
+}
+
 /* libclang ends `(float4)(x)`, and all that ends with it, before the last parenthesis. */
 size_t clobj_end_of(CXCursor cursor) {
-  CXFile file = NULL;
-  unsigned offset = 0;
-  libclang.getFileLocation(libclang.getRangeEnd(libclang.getCursorExtent(cursor)), &file, NULL,
-                           NULL, &offset);
-  size_t end = offset;
-  const char *text =
-      file ? libclang.getFileContents(libclang.Cursor_getTranslationUnit(cursor), file, NULL)
-           : NULL;
+  size_t start, end;
+  const char *text = find_extent(cursor, &start, &end);
   if (!text || text[skip_space(text, end)] != ')')
     return end;
 
@@ -148,6 +164,13 @@ CXType clobj_pointee(CXType type) {
   if (clobj_is_array(type))
     return libclang.getCanonicalType(libclang.getArrayElementType(type));
   return libclang.getCanonicalType(libclang.getPointeeType(type));
+}
+
+size_t clobj_alignment_of(CXType written) {
+  long long own = libclang.Type_getAlignOf(written);
+  long long usual = libclang.Type_getAlignOf(libclang.getCanonicalType(written));
+  long long least = own < usual ? own : usual;
+  return least > 0 ? (size_t)least : 1;
 }
 
 clobj_memory_space clobj_space_of(CXType type) {
@@ -208,13 +231,15 @@ CXCursor clobj_strip(CXCursor expression) {
   return expression;
 }
 
+CXCursor clobj_strip_casts(CXCursor expression) {
+  expression = clobj_strip(expression);
+  while (expression.kind == CXCursor_CStyleCastExpr)
+    expression = clobj_strip(clobj_operand(expression));
+  return expression;
+}
+
 bool clobj_is_null(CXCursor expression) {
-  for (;;) {
-    expression = clobj_strip(expression);
-    if (expression.kind != CXCursor_CStyleCastExpr)
-      break;
-    expression = clobj_operand(expression);
-  }
+  expression = clobj_strip_casts(expression);
   return expression.kind == CXCursor_IntegerLiteral && !clobj_is_nonzero_constant(expression);
 }
 
@@ -353,5 +378,15 @@ void clobj_two_operands(rewriter *self, CXCursor expression, CXCursor *left, CXC
     *right = children.items[1];
   }
   free(children.items);
+}
+
+bool clobj_is_short_choice(rewriter *self, CXCursor expression) {
+  if (expression.kind != CXCursor_UnexposedExpr)
+    return false;
+  cursor_list parts = clobj_children(self, expression);
+  bool found =
+      parts.count == 4 && *clobj_operator_after(self, parts.items[0], parts.items[3]) == '?';
+  free(parts.items);
+  return found;
 }
 #endif

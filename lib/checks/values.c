@@ -3,8 +3,26 @@
 
 #ifdef LIBCLANG_LIBRARY
 
+/* The parentheses hold the count of the second operand. */
+static void rewrite_short_choice(rewriter *self, CXCursor first, CXCursor second) {
+  clobj_rewrite_value(self, first);
+  unsigned block = self->block;
+  clobj_insert(self, clobj_start_of(second), "(");
+  if (!clobj_is_constant(second) && !clobj_is_null(second))
+    clobj_begin_block(self, clobj_start_of(second), "", ",");
+  clobj_rewrite_value(self, second);
+  clobj_insert(self, clobj_end_of(second), ")");
+  self->block = block;
+}
+
 void clobj_rewrite_children(rewriter *self, CXCursor expression) {
   cursor_list children = clobj_children(self, expression);
+  if (clobj_is_short_choice(self, expression)) {
+    rewrite_short_choice(self, children.items[0], children.items[3]);
+    free(children.items);
+    return;
+  }
+
   for (size_t i = 0; i < children.count; i++) {
     if (libclang.isExpression(children.items[i].kind))
       clobj_rewrite_value(self, children.items[i]);
@@ -23,7 +41,9 @@ static const char *integer_name(CXType type) {
 static void rewrite_divisor(rewriter *self, CXCursor division, CXCursor dividend,
                             CXCursor divisor) {
   const char *type = integer_name(clobj_type_of(divisor));
-  if (!type || !integer_name(clobj_type_of(dividend)) || clobj_is_nonzero_constant(divisor)) {
+  CXType lane;
+  bool is_scalar_integer = clobj_lanes(clobj_type_of(dividend), &lane) == 1 && !clobj_is_real(lane);
+  if (!type || !is_scalar_integer || clobj_is_nonzero_constant(divisor)) {
     clobj_rewrite_value(self, divisor);
     return;
   }
@@ -41,8 +61,11 @@ static void rewrite_assignment(rewriter *self, CXCursor assignment, CXCursor lef
     clobj_open_macro(self, assignment, "CLOBJ_ASSIGN((");
   clobj_rewrite_place(self, left, clobj_whole(left, is_watched ? STORED : WRITTEN));
   clobj_rewrite_value(self, right);
-  if (is_watched)
-    clobj_close_macro(self, clobj_end_of(assignment), "), %zu)", clobj_value_size(type));
+  if (!is_watched)
+    return;
+  clobj_insert(self, clobj_end_of(assignment), "), ");
+  size_t size = clobj_clear_padding(self, clobj_end_of(assignment), type);
+  clobj_close_macro(self, clobj_end_of(assignment), ", %zu)", size);
 }
 
 static void rewrite_binary(rewriter *self, CXCursor expression) {
@@ -71,10 +94,21 @@ static void rewrite_binary(rewriter *self, CXCursor expression) {
     clobj_rewrite_value(self, right);
 }
 
-/* A pointer whose bounds nobody needs, such as one that is compared. */
+static void rewrite_choice(rewriter *self, CXCursor choice) {
+  if (!clobj_rewrite_counted_choice(self, choice))
+    clobj_rewrite_children(self, choice);
+}
+
+/* A pointer whose bounds nobody needs, such as one that is compared. A string is left as it is,
+ * since printf may need a literal. */
 static void rewrite_unused_pointer(rewriter *self, CXCursor expression) {
   CXCursor inner = clobj_strip(expression);
-  if (clobj_is_place(self, inner)) {
+  if (clobj_strip_casts(inner).kind == CXCursor_StringLiteral)
+    return;
+
+  if (inner.kind == CXCursor_ConditionalOperator) {
+    rewrite_choice(self, inner);
+  } else if (clobj_is_place(self, inner)) {
     clobj_rewrite_place(self, inner, clobj_whole(inner, clobj_is_pointer(inner) ? READ : IGNORED));
   } else if (inner.kind == CXCursor_UnaryOperator && clobj_unary_operator(self, inner) == '&') {
     clobj_rewrite_unevaluated(self, clobj_operand(inner));
@@ -120,8 +154,7 @@ void clobj_rewrite_value(rewriter *self, CXCursor expression) {
     clobj_rewrite_call(self, expression);
     return;
   case CXCursor_ConditionalOperator:
-    if (!clobj_rewrite_counted_choice(self, expression))
-      clobj_rewrite_children(self, expression);
+    rewrite_choice(self, expression);
     return;
   case CXCursor_UnaryExpr:
     if (!libclang.Cursor_isNull(operand))

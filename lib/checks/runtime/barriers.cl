@@ -62,6 +62,9 @@ CLOBJ_INLINE void clobj_after_barrier(clobj_state *state) {
 
 #define CLOBJ_RETURNED 1
 
+/* The type without `const`, for the variable that keeps a function's result. */
+#define CLOBJ_UNQUALIFIED(type) __typeof__((void)0, *(__typeof__(type) *)0)
+
 CLOBJ_INLINE void clobj_mask_unless(uint *mask, uint number, bool holds) {
   *mask = (*mask == 0) & !holds ? number : *mask;
 }
@@ -87,6 +90,7 @@ CLOBJ_INLINE bool clobj_meet(clobj_state *state, uint mask, uint site) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   bool is_reached = clobj_is_marked(state, 0);
   clobj_note(state, is_reached & (mask != 0) & !state->stopped, site, CLOBJ_OBJECT_NULL, 0, 0);
+  state->group_has_parted |= is_reached & clobj_is_marked(state, 1);
   return is_reached;
 }
 

@@ -58,7 +58,8 @@ CLOBJ_INLINE void clobj_find(const clobj_state *state, int space, size_t address
     else if (address - object->base > object->size)
       distance = address - object->base - object->size;
 
-    if (distance == 0 && least == 0)
+    bool is_same_memory = object->base == to->base && object->size == to->size;
+    if (distance == 0 && least == 0 && !is_same_memory)
       clobj_set(to, CLOBJ_ANYWHERE);
     if (object->size > 0 && distance < least) {
       least = distance;
@@ -195,6 +196,24 @@ CLOBJ_DEFINE_SPACE(private, CLOBJ_NO_QUALIFIER, CLOBJ_PRIVATE, state->private_sc
 /* A variable, with its bounds stored in `to`. */
 #define CLOBJ_VARIABLE(name, space, object, to)                                                    \
   (*(clobj_set(to, clobj_address##space(&name), sizeof name, object), &name))
+
+/* A string, with its bounds stored in `to`. */
+#define CLOBJ_STRING(string, object, to)                                                           \
+  ((CLOBJ_TYPE(string))clobj_string(string, sizeof(string), object, to))
+
+CLOBJ_INLINE constant void *clobj_string(constant void *text, size_t size, uint object,
+                                         clobj_bounds *to) {
+  clobj_set(to, clobj_address_constant(text), size, object);
+  return text;
+}
+
+/* For an array that has no address: the index if it is below `length`, and else 0. */
+CLOBJ_INLINE long clobj_index(clobj_state *state, long index, size_t length, size_t element,
+                              uint object, uint site) {
+  bool allowed = (ulong)index < length;
+  clobj_note(state, !allowed, site, object, (ulong)index * element, length * element);
+  return allowed ? index : 0;
+}
 
 /* For vload and vstore: the pointer to vector number `index`, where each takes `stride` elements. */
 #define CLOBJ_VECTOR(index, pointer, stride) ((pointer) + (size_t)(index) * (stride))

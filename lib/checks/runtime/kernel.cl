@@ -11,7 +11,7 @@ CLOBJ_INLINE void clobj_begin(clobj_state *state, global clobj_report *report, u
   state->countdown = 0; /* so the first iteration sees whether the launch is being stopped */
   state->polls = 0;
   state->max_polls = max_iterations / CLOBJ_POLL_INTERVAL + 1;
-  state->stopped = state->unplaced = state->group_stopped = false;
+  state->stopped = state->unplaced = state->group_stopped = state->group_has_parted = false;
   state->grace = state->vote_count = 0;
 }
 

@@ -18,9 +18,10 @@ CLOBJ_INLINE bool clobj_poll(clobj_state *state, ulong began, uint site) {
   if (!state->stopped) {
     state->polls++;
     /* After a fault a work-item reads zeros, with which a correct loop may never end. One that
-     * counts goes on all the same, to find all that it would access. */
-    if ((state->fault != 0 && !CLOBJ_COUNTS) || state->header->interrupted ||
-        state->header->first_endless < state->item) {
+     * counts goes on all the same, to find all that it would access. A loop may also be waiting for
+     * a work-item that has missed a barrier. */
+    if ((state->fault != 0 && !CLOBJ_COUNTS) || state->group_has_parted ||
+        state->header->interrupted || state->header->first_endless < state->item) {
       state->stopped = true;
     } else if (state->polls > state->max_polls) {
       state->stopped = true;

@@ -312,13 +312,18 @@ CLOBJ_INLINE void clobj_watch_access(clobj_state *state, bool allowed, size_t ad
                     clobj_pending.size, CLOBJ_WRITES, clobj_pending.site,                          \
                     (const uchar *)&clobj_value, value_size, scale)
 
+#define CLOBJ_PADDING(start, end)                                                                  \
+  for (uint clobj_i = start; clobj_i < end; clobj_i++)                                             \
+    ((uchar *)&clobj_value)[clobj_i] = 0;
+
 /* The access inside each of these finds the clobj_pending that is declared here. */
-#define CLOBJ_ASSIGN(assignment, value_size)                                                       \
+#define CLOBJ_ASSIGN(assignment, padding, value_size)                                              \
   ({                                                                                               \
     clobj_pending_write clobj_pending = {0, 0, 0, 0};                                              \
-    __typeof__(assignment) clobj_value = assignment;                                               \
+    __typeof__(assignment) clobj_assigned = assignment, clobj_value = clobj_assigned;              \
+    padding;                                                                                       \
     CLOBJ_WATCH_STORE(value_size, 1);                                                              \
-    clobj_value;                                                                                   \
+    clobj_assigned;                                                                                \
   })
 #define CLOBJ_VSTORE(store, type, value_size, scale, value, index, pointer)                        \
   ({                                                                                               \

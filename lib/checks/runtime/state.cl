@@ -54,6 +54,7 @@ typedef struct {
   volatile local uint *ballots;
   uint vote_count, grace;
   bool group_stopped;
+  bool group_has_parted; /* some of the group have missed a barrier */
 
   /* These are apart from the rest, so that the rest can stay in registers. */
   struct clobj_tally *tally;

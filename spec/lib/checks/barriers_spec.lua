@@ -5,7 +5,7 @@ local checks = require "spec.lib.checks.support"
 local HELPERS = [[
   #define WAIT barrier(CLK_LOCAL_MEM_FENCE)
   int sum(local int *t, int v) { int l = get_local_id(0); t[l] = v; WAIT; v = t[0] + t[7]; WAIT; return v; }
-  int early(int l, int n) { if (l > 7 - n) return -1; WAIT; for (int i = 0; ; i++) { WAIT; if (i) return l; } }]]
+  const int early(int l, int n) { if (l > 7 - n) return -1; WAIT; for (int i = 0; ; i++) { WAIT; if (i) return l; } }]]
 local BODY_LINE = 5
 
 -- Each body is correct for n = 0, where it leaves `r` as the function says. For n = 1, which a GPU is spared,
@@ -19,6 +19,10 @@ local CASES = {
   { "int i = 0; do { if (n && l == 4) continue; WAIT; r++; } while (++i < 3);", item = 4, function() return 3 end },
   { "if (l >= n) r = sum(t, l);", item = 0, function() return 7 end },
   { "r = early(l, n);", item = 7, line = 3, function(l) return l end },
+  { "r = 1; l < 8 - n ?: (r = 0); if (r) WAIT;", item = 7, function() return 1 end },
+  -- For n = 1 the others wait for a work-item that has left.
+  { "t[l] = 0; do { WAIT; if (l == 0) t[0]++; WAIT; r = t[0]; } while (r < 2 + n * l);", item = 0,
+    function() return 2 end },
   -- In these the work-items part ways for n = 0 too.
   { "if (l < 4) { r = 5; if (n) WAIT; }", item = 4, function(l) return l < 4 and 5 or 0 end },
   { "for (int i = 0; i < 2 + n; i++) { WAIT; if (i * 8 + l >= 11) break; r++; }", item = 3,
@@ -65,9 +69,9 @@ describe("a checked kernel's barriers", function()
     if checks.on_gpu then return pending(checks.NOT_ON_GPU) end
     local kernel = checks.build({ "kernel void k(global int *a) {",
       "for (int i = 0; i < 50000 * (get_local_id(0) == 0) + 1; i++) barrier(CLK_LOCAL_MEM_FENCE); }" },
-      { check_bounds = true, max_iterations = 100 }).k
+      { check_bounds = true, max_iterations = 10000 }).k
     local fault = checks.fault_of(kernel, 2, checks.ints(1), { local_work_size = 2 })
-    assert.same({ "endless_loop", 2 }, { fault.fault, fault.line })
+    assert.same({ "barrier_divergence", 2 }, { fault.fault, fault.line })
   end)
 
   it("are refused with the reason where their paths cannot be followed", function()

@@ -27,6 +27,10 @@ local HELPERS = [[
   int get(global int *from, int index) { return from[index]; }
   int get_private(int from[2], int index) { return from[index]; }
   global int *advance(global int *from, int by) { if (by < 0) return 0; return from + by; }
+  typedef int4 loose4 __attribute__((aligned(4)));
+  record make(void) { record made = { 1, { 2, 3, 4 }, 5 }; return made; }
+  __attribute__((noinline)) int peek(global int *from, int index) __attribute__((pure));
+  __attribute__((pure)) int peek(global int *from, int index) { return from[index]; }
 ]]
 local _, HELPER_LINES = HELPERS:gsub("\n", "")
 
@@ -57,6 +61,11 @@ local CASES = {
   { "float part[1]; b[0] = fract(1.5f, part + n) * 2;", "wrote part[1]" },
   { "b[0] = *advance(a, -n);", "read through a pointer that is null or was never set" },
   { "b[0] = ((global int2 *)(a + n))->y;", "read 8 bytes at byte 4 of a, which is not aligned to 8 bytes" },
+  { "b[0] = ((global loose4 *)(a + 1))[n].y;", "read a[8]" },
+  { "b[0] = peek(a, 7 + n);", "read a[8]", line = 10 },
+  { 'constant char *s = n ? "ab" : "abcd"; b[0] = s[3];', 'read "ab"[3], but "ab" has 3 elements' },
+  { "b[0] = make().items[2 + n];", "read items[3], but items has 3 elements" },
+  { "global int *p = ({ a + 7; }); p[n] = a[1] ?: a[9];", "wrote a[8]" },
   { "b[0] = 7 / (1 - n);", "divided an integer by zero" },
   { "b[0] %= 1 - n;", "divided an integer by zero" },
   { "event_t e = async_work_group_copy(l, a + 4 + n, 4, 0); wait_group_events(1, &e);", "read a[8]" },
@@ -156,6 +165,17 @@ describe("a fault", function()
     support.raises("fault", function() paint(queue, 1, picture, 3):wait() end, "its height is 3")
   end)
 
+  it("has its own line where a comment or a backslash joins that to another", function()
+    local kernel = build("kernel void f(global int *a) { /* one\n two */ a[0] = \\\n a[8]; }").f
+    support.raises("fault", function() kernel(queue, 1, (guarded_ints())):wait() end, "k.cl:3: work-item 0 read a[8]")
+  end)
+
+  it("is found through a stored pointer into a buffer that is given twice", function()
+    local kernel = build("kernel void f(global int *a, global int *b) { global int *p[1] = { a }; p[0][8] = 1; }").f
+    local a = guarded_ints()
+    support.raises("fault", function() kernel(queue, 1, a, a):wait() end, "wrote a[8]")
+  end)
+
   it("has the user's file and line, through macros and headers", function()
     local source = '#include "at.h"\nkernel void f(global int *a) {\n#ifdef __OPENCL_VERSION__\nPUT(N);\n#endif\n}'
     local kernel = build(source,
@@ -209,6 +229,15 @@ describe("a checked program", function()
       build("typedef struct __attribute__((packed)) { char c; int a[2]; } s;\n"
         .. "kernel void g(global s *p) { p->a[1] = 1; }")
     end, "cannot be checked", "k.cl:2: an array in a packed struct")
+    support.raises("unsupported", function() build "kernel void g(global int *a) { __builtin_memset(a, 0, 64); }" end,
+      "k.cl:1: what this built-in function does with its pointer is not known")
+  end)
+
+  it("refuses to launch a kernel that uses recursion", function()
+    if support.driver ~= "pocl" then return pending "other drivers refuse the plain build, or run it" end
+    local program = build([[int sum(int n) { return n < 2 ? n : sum(n - 1) + sum(n - 2); }
+      kernel void f(global int *a) { a[0] = sum(a[5]); }]])
+    support.raises("unsupported", function() program.f(queue, 1, (guarded_ints())) end, "kernel f uses recursion")
   end)
 
   it("says that the checks are what does not fit, where a kernel fills the local memory", function()
@@ -233,6 +262,9 @@ describe("a checked program", function()
     try("void put(int *to, int at) { to[at] = 1; }\n"
       .. "kernel void f(global int *a) { local int t[2]; put(t, 1); put(a, 7); put(a, 8); }",
       "k.cl:1", "wrote a[8]")
+    if support.driver == "intel" then
+      try("kernel void f(global int *a) { int *p = a; if (to_global(p) != 0) to_global(p)[8] = 1; }", "wrote a[8]")
+    end
   end)
 
   it("may have kernels that call kernels, and pragmas that must come first", function()

@@ -33,6 +33,8 @@ local CASES = {
   { name = "a", "((global char *)a)[g >> n] = g;" },
   { name = "a", "global pair *p = (global pair *)a; if (g & 1) p[g / 2].x = 1;",
     "else if (n) b[g] = p[g / 2].x; else p[g / 2].y = 2;" },
+  -- Equal structs may differ in their padding.
+  { name = "a", "struct s { char c; int i; } v; *(int *)&v = g; v.c = 1; v.i = n * g; *(global struct s *)a = v;" },
   { name = "a", "if (g == 0 && n) a[0] = 0;", "atomic_add(a, g);" },
   { name = "t", "t[l] = 0; WAIT; atomic_inc(&t[g % 3]);", "if (!n) WAIT; a[g] = t[l];" },
   { name = "b", "int at = atomic_inc(a); b[at >> n] = g;" },

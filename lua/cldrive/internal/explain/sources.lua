@@ -29,14 +29,42 @@ local function read_directive(line)
   return math.tointeger(tonumber(digits)), name and name:gsub("\\(.)", "%1")
 end
 
+---Whether the end of a line is inside a comment that goes on.
+---@param line string
+---@param in_comment boolean Whether its start is.
+---@return boolean
+local function ends_in_comment(line, in_comment)
+  local rest = line:gsub("\\.", "")
+  while true do
+    if in_comment then
+      rest = rest:match("%*/(.*)")
+      if not rest then return true end
+    end
+
+    local mark, after = rest:match("([\"'/])(.*)")
+    if not mark or (mark == "/" and after:find("^/")) then return false end
+    in_comment = mark == "/" and after:find("^%*") ~= nil
+    if in_comment then
+      rest = after:sub(2)
+    elseif mark == "/" then
+      rest = after
+    else
+      rest = after:match(mark .. "(.*)") or ""
+    end
+  end
+end
+
 ---Where two lines claim one number, the later one is kept.
 ---@param files table<string, cldrive.SourceFile>
 ---@param own_name string
 ---@param text string
 local function add_text(files, own_name, text)
-  local name, number = own_name, 1
+  local name, number, in_comment = own_name, 1, false
   for position, line in ipairs(split_lines(text)) do
-    local new_number, new_name = read_directive(line)
+    local new_number, new_name
+    if not in_comment then new_number, new_name = read_directive(line) end
+    in_comment = ends_in_comment(line, in_comment)
+
     if new_number then
       name, number = new_name or name, new_number
     else

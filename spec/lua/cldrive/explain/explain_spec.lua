@@ -80,7 +80,7 @@ line   runs    read  written     stride  flops |
 
   it("shows the lines that #line and includes name, from files as people save them", function()
     local folder <close> = support.folder()
-    folder:write("h.h", "// caf\xe9\r\nint twice(int x) {\r\n\treturn 2 * x; }\r\n")
+    folder:write("h.h", "/* caf\xe9\r\n #9 */ int twice(int x) {\r\n\treturn 2 * x; }\r\n")
     folder:write("a b.cl", '\u{feff}#include "h.h"\r\nkernel void k(global int *a) {\r\n#line 100\r\n'
       .. 'int x = twice(1);\r\n#line 7 "made.in"\r\n*a = x; }\r\n')
     local report = command.output(nil, { "explain", "a b.cl", "-g", "1", "--lcov", "k.info" }, { cwd = folder.path })
