@@ -2,6 +2,7 @@
 #include "layer/events.h"
 #include "layer/order.h"
 #include "layer/programs.h"
+#include "layer/queues.h"
 #include "layer/timing.h"
 #include "layer/watcher.h"
 
@@ -231,9 +232,8 @@ static bool is_well_formed(const launch *self) {
 
 static cl_int count_and_enqueue(launch *self) {
   self->kernel = kernels_find(self->handle);
-  if (self->kernel && is_well_formed(self) &&
-      driver.clGetCommandQueueInfo(self->queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
-                                   &self->device, NULL) == CL_SUCCESS)
+  self->device = queues_device(self->queue);
+  if (self->kernel && self->device && is_well_formed(self))
     self->identity = kernels_identity(self->kernel, self->device);
   if (!self->identity)
     return call_driver(self, self->wait_count, self->waits, self->event);

@@ -8,6 +8,7 @@ enum { MAX_PROPERTIES = 31 };
 /* An entry is never removed, since an event may outlive its queue. A new queue with the same handle
  * overwrites it. */
 typedef struct queue_entry {
+  cl_device_id device;
   bool hides_profiling;
   size_t property_count; /* of the application's own list */
   cl_queue_properties properties[MAX_PROPERTIES];
@@ -25,9 +26,29 @@ bool queues_hides_profiling(cl_command_queue queue) {
   return entry && entry->hides_profiling;
 }
 
+/* Every launch asks this. Entries never move, so the latest one saves taking the lock. */
+cl_device_id queues_device(cl_command_queue queue) {
+  static _Thread_local struct {
+    cl_command_queue handle;
+    const queue_entry *entry;
+  } latest;
+
+  if (!latest.entry || latest.handle != queue) {
+    latest.handle = queue;
+    latest.entry = table_find(HANDLE_QUEUE, queue);
+  }
+  if (latest.entry)
+    return latest.entry->device;
+
+  /* A queue that was made through an extension has no entry. */
+  cl_device_id device = NULL;
+  driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+  return device;
+}
+
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device,
                                                  cl_command_queue_properties flags, cl_int *code) {
-  queue_entry facts = {.hides_profiling = !(flags & CL_QUEUE_PROFILING_ENABLE)};
+  queue_entry facts = {.device = device, .hides_profiling = !(flags & CL_QUEUE_PROFILING_ENABLE)};
   return note_queue(
       driver.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, code),
       &facts);
@@ -66,7 +87,7 @@ static cl_command_queue CL_API_CALL create_queue_with_properties(cl_context cont
                                                                  cl_device_id device,
                                                                  const cl_queue_properties *given,
                                                                  cl_int *code) {
-  queue_entry facts = {0};
+  queue_entry facts = {.device = device};
   cl_queue_properties changed[MAX_PROPERTIES + 2];
   facts.hides_profiling = add_profiling(given, &facts, changed);
 

@@ -6,6 +6,9 @@
 
 void queues_install(cl_icd_dispatch *functions);
 
+/* NULL if the handle is no queue. */
+cl_device_id queues_device(cl_command_queue queue);
+
 /* Whether the queue has profiling only because the layer added it. */
 bool queues_hides_profiling(cl_command_queue queue);
 

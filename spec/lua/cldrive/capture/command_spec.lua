@@ -61,6 +61,28 @@ describe("cldrive capture", function()
     assert.same({}, place:records()[1].kernel_ns)
   end)
 
+  it("makes no call of its own to the driver for most launches that it only counts", function()
+    place.env = drivers.with(drivers.watched, { FAKE_ICD_DURATION = 2500 })
+    place.env.OCL_ICD_VENDORS = core.real_path(place.env.OCL_ICD_VENDORS)
+    place.folder:write("launches.lua", ([[
+      package.cpath = %q .. package.cpath
+      local context = require("opencl").create_some_context()
+      local queue, fake = context:create_command_queue(), require "fake_icd"
+      local kernel = context:create_program_with_source("kernel void k(int n) {}"):build().k
+      local function calls_of_burst()
+        local before = fake.calls()
+        for _ = 1, 800 do kernel(queue, 1, 0) end
+        queue:finish()
+        return fake.calls() - before
+      end
+      calls_of_burst()
+      print(calls_of_burst())]]):format(core.real_path(support.build) .. "/spec/fake_icd/?.so;"))
+
+    local application = { core.real_path(support.build .. "/bin/clsh"), "launches.lua" }
+    local added = tonumber(place:capture(application, "--launch none").stdout) - tonumber(place:run(application).stdout)
+    assert.is_true(added < 400, added)
+  end)
+
   it("passes on every kind of transfer as it is, and counts it", function()
     local alone = place:run { capture.APPLICATION, "transfers" }
     assert.matches("^0 .* %-7 %-8 %-9 %-10\n$", alone.stdout)
