@@ -110,17 +110,23 @@ local function all_paths(settings)
   return found
 end
 
+---Whether the work with this key belongs to a shard.
+---@param key string Hexadecimal digits.
+---@param shard integer[]? Its number, and how many there are.
+---@return boolean
+function files.is_in_shard(key, shard)
+  return not shard or tonumber(key:sub(1, INTEGER_HEX_DIGITS), 16) % shard[2] == shard[1] - 1
+end
+
 ---Returns the files of this shard. A file's shard depends on its path alone, so adding files moves no others.
 ---@param settings cldrive.BatchOptions
 ---@return cldrive.BatchFile[]
 function files.find(settings)
-  local shard, shard_count = table.unpack(settings.shard or { 1, 1 } --[[@as any]])
-
   local selected = {}
   for position, path in ipairs(all_paths(settings)) do
     -- "./k.cl" and "k.cl" get the same key.
     local key = fingerprint.of((path:gsub("^%./+", "")))
-    if tonumber(key:sub(1, INTEGER_HEX_DIGITS), 16) % shard_count == shard - 1 then
+    if files.is_in_shard(key, settings.shard --[[@as any]]) then
       table.insert(selected, { path = path, instance = position - 1, key = key })
     end
   end

@@ -10,6 +10,9 @@ local sources = {}
 ---@class cldrive.VoteFile: cldrive.BatchFile
 ---@field record? cldrive.Record The launch to vote on, in place of all the kernels of a source.
 
+---@class cldrive.RunOptions
+---@field overrides? { size?: integer, seed?: integer } Internal: what the user of a vote gave in place of a record's.
+
 ---Returns the files of this shard. A file of records gives one entry for each record.
 ---@param settings table The resolved options of a vote.
 ---@return cldrive.VoteFile[]
@@ -20,15 +23,20 @@ function sources.find(settings)
   end
 
   local found = {}
-  for _, file in ipairs(files.find(options.merge(settings, { paths = settings.paths and paths }))) do
+  local function add(file)
+    if files.is_in_shard(file.key, settings.shard) then table.insert(found, file) end
+  end
+
+  -- The records of one file are spread over the shards.
+  for _, file in ipairs(files.find { paths = settings.paths and paths, from = settings.from }) do
     if operand.is_record(file.path) then
       for number, record in ipairs(operand.read(file.path)) do
         if not settings.kernel or record.plan.kernel == settings.kernel then
-          table.insert(found, options.merge(file, { record = record, key = fingerprint.of { file.key, number } }))
+          add(options.merge(file, { record = record, key = fingerprint.of { file.key, number } }))
         end
       end
     else
-      table.insert(found, file)
+      add(file)
     end
   end
   return found

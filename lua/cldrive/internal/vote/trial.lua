@@ -290,7 +290,7 @@ function Trial:find_dependence()
   local reinterpreted = code:match("__builtin_astype%(%b(), (%l+4)%)")
   if (fourth_lane or reinterpreted) and has_three_lanes(code) then
     return { reason = "undefined",
-      message = "it may read the fourth lane of a vector of three, by " .. (fourth_lane or "as_" .. reinterpreted) }
+      message = "it may read the fourth lane of a vector of three, by " .. (fourth_lane or ("as_" .. reinterpreted)) }
   end
 
   local name = code:match("[%w_]*sub_group_[%w_]*") or code:match("get_num_sub_groups")

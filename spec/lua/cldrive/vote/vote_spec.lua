@@ -104,6 +104,15 @@ describe("a vote with a driver that has bugs", function()
     assert.matches("a=arange:64", flags "some --no-fit")
   end)
 
+  it("spreads the records of one file over the shards", function()
+    folder:write("eight.jsonl", folder:output("right.cl --format json"):rep(8))
+    local function count(shard)
+      return #folder:records(vote.command("eight.jsonl -j 1 --trials 1 --format json --shard " .. shard, TWO))
+    end
+    local first, second = count "1/2", count "2/2"
+    assert.same({ true, true, 8 }, { first > 0, second > 0, first + second })
+  end)
+
   it("does not accuse a driver that refuses an option, or whose own warning fails the build under -Werror", function()
     if not drivers.has_oclgrind then return pending(drivers.NO_OCLGRIND) end
     folder:write("warns.txt", "#ifdef POCL_DEVICE_ADDRESS_BITS\n#warning here\n#endif\n" .. kernel("warns", "x"))
