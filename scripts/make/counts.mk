@@ -8,12 +8,12 @@ BYTES_PLUGIN := $(BUILD)/spec/proofs/counts/oclgrind_bytes.so
 
 .PHONY: counts-proof
 counts-proof:
-	@scripts/setup.sh $(TEST_PACKAGES) liboclgrind-dev
+	@scripts/setup.sh $(TEST_PACKAGES)
+	@$(MAKE) plugin-packages
 	@$(MAKE) all $(BYTES_PLUGIN) $(BUILD)/icd/oclgrind $(BUILD)/icd/$(DRIVER) $(COUNT_SETS:%=$(CORPUS)/%)
 	@mkdir -p $(COUNT_RESULTS)
 	@$(call on_driver,$(DRIVER)) $(BUILD)/bin/clsh spec/proofs/counts/compare.lua $(BYTES_PLUGIN) $(COUNT_RESULTS) \
 	  $$(find $(COUNT_SETS:%=$(CORPUS)/%/) -name '*.cl' | sort)
 
 $(BYTES_PLUGIN): spec/proofs/counts/oclgrind_bytes.cpp
-	$(call announce,CXX,$<)
-	@$(CXX) -std=c++17 -shared -fPIC -fno-rtti -DCL_TARGET_OPENCL_VERSION=120 $(CXXFLAGS) $< -loclgrind -o $@
+	$(build_plugin)

@@ -14,8 +14,6 @@ FIT_STEP ?= 30
 FIT_FOLDER = $(BUILD)/fit/$(DRIVER)
 FIT_RESULTS = $(patsubst $(CORPUS)/%.cl,$(FIT_FOLDER)/%.judged,$(wildcard $(FIT_FILES:%=$(CORPUS)/%.cl)))
 FIT_PLUGIN := $(BUILD)/spec/corpus/fit_plugin.so
-# The version of LLVM that Oclgrind is built on.
-OCLGRIND_LLVM = $(shell ldd $(OCLGRIND) | sed -n 's/.*libLLVM-\([0-9]*\).*/\1/p')
 
 .PHONY: fit-table fit-sample fit-time fit-prepare fit-results
 fit-table:
@@ -32,7 +30,7 @@ fit-time: all $(BUILD)/icd/$(DRIVER) $(FIT_SETS:%=$(CORPUS)/%)
 # Each of these is run by a new make, which sees what the last one has installed or downloaded.
 fit-prepare:
 ifneq ($(OCLGRIND),)
-	@scripts/setup.sh liboclgrind-dev llvm-$(OCLGRIND_LLVM)-dev
+	@$(MAKE) plugin-packages
 	@$(MAKE) all $(BUILD)/icd/$(DRIVER) $(FIT_PLUGIN) $(addprefix $(CORPUS)/,$(sort $(patsubst %/,%,$(dir $(FIT_FILES)))))
 	@$(MAKE) fit-results
 else
@@ -42,11 +40,8 @@ endif
 fit-results: $(FIT_RESULTS)
 	@$(BUILD)/bin/clsh spec/corpus/fit_table.lua $^
 
-$(FIT_PLUGIN): spec/corpus/fit_plugin.cpp
-	$(call announce,CXX,$<)
-	@mkdir -p $(@D)
-	@$(CXX) -std=c++17 -O1 -fPIC -shared -fno-rtti -DCL_TARGET_OPENCL_VERSION=300 \
-	  -isystem "$$(llvm-config-$(OCLGRIND_LLVM) --includedir)" $< -loclgrind -o $@
+$(FIT_PLUGIN): spec/corpus/fit_plugin.cpp spec/corpus/fit_ceiling.cpp spec/corpus/fit_ceiling.hpp
+	$(build_plugin)
 
 # The timeout is long so that a busy machine cannot change the choices.
 .PRECIOUS: $(FIT_FOLDER)/%.jsonl

@@ -2,13 +2,13 @@
 
 LINT_PACKAGES = $(TEST_PACKAGES) clang-format clang-tidy lua-check
 LANGUAGE_SERVER := $(DOWNLOADS)/lua-language-server
-C_FILES := $(shell find $(wildcard lib bindings spec examples) -name '*.[ch]' -o -name '*.cpp')
+C_FILES := $(shell find $(wildcard lib bindings spec examples) -name '*.[ch]' -o -name '*.[ch]pp')
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(1)))
 
 .PHONY: lint format lint-format lint-tidy lint-luacheck lint-types lint-cycles lint-requires
 lint:
 	@scripts/setup.sh $(LINT_PACKAGES)
-	@$(MAKE) all
+	@$(MAKE) all plugin-packages
 	@$(MAKE) lint-format lint-luacheck lint-types lint-docs lint-cycles lint-requires lint-tidy
 
 format:
@@ -36,8 +36,10 @@ lint-types: | $(LANGUAGE_SERVER)
 $(LANGUAGE_SERVER):
 	@scripts/conda.sh $(abspath $@) lua-language-server
 
-# The plugin for Oclgrind needs headers that not every system has.
-lint-tidy: $(call tidy_stamps,$(filter-out %/oclgrind_bytes.cpp,$(C_FILES)))
+# The C++ in spec/ is plug-ins for Oclgrind, whose headers not every system has.
+PLUGIN_FILES := $(filter spec/%.cpp,$(C_FILES))
+lint-tidy: $(call tidy_stamps,$(filter-out $(if $(OCLGRIND),,$(PLUGIN_FILES)),$(C_FILES)))
+$(call tidy_stamps,$(PLUGIN_FILES)): CPPFLAGS = $(PLUGIN_FLAGS)
 $(BUILD)/tidy/%.ok: % .clang-tidy
 	$(call announce,TIDY,$<)
 	@clang-tidy --quiet $< -- $(if $(filter %.cpp,$<),-std=c++17,$(C_DIALECT)) $(INCLUDES) -Ilib \

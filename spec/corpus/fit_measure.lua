@@ -35,6 +35,7 @@ local function read_report(row, plan, kernel)
   local report, used = file and file:read("a") or "", {}
   local run, all = report:match("blocks (%d+) (%d+)")
   row.blocks_run, row.blocks = tonumber(run), tonumber(all)
+  row.ceiling = tonumber(report:match("ceiling (%d+)"))
 
   row.missed = {}
   for line in report:gmatch("missed (%d+)") do table.insert(row.missed, tonumber(line)) end

@@ -2,9 +2,12 @@
  * counting. When a kernel ends, it writes these lines to the file that FIT_REPORT names:
  *
  *   blocks RUN ALL      the basic blocks of the kernel and of the functions that it calls
+ *   ceiling MOST        how many of them one launch can run at most
  *   missed LINE         for each block that did not run
  *   used INDEX BYTES    for each pointer argument, from 0: where its furthest access ended
  */
+#include "fit_ceiling.hpp"
+
 #include <oclgrind/Context.h>
 #include <oclgrind/Kernel.h>
 #include <oclgrind/KernelInvocation.h>
@@ -120,6 +123,7 @@ public:
     }
 
     out << "blocks " << count << ' ' << blocks.size() << '\n';
+    out << "ceiling " << most_blocks_in_one_launch(*kernel->getFunction()) << '\n';
     for (const auto &[index, bytes] : used)
       out << "used " << index << ' ' << bytes << '\n';
   }

@@ -16,28 +16,34 @@ local function blocks_run(row)
   return row.blocks_run / row.blocks
 end
 
-local function every_block(row)
-  local share = blocks_run(row)
-  return share and share == 1
+local function blocks_possible(row)
+  if not passes(row) or not row.blocks then return 1 end
+  if row.blocks == 1 then return nil end
+  assert(row.ceiling >= row.blocks_run, row.kernel .. " ran more blocks than fit_ceiling.cpp thinks possible")
+  return row.ceiling / row.blocks
 end
 
+local function is_whole(share) return share and share == 1 end
+local function every_block(row) return is_whole(blocks_run(row)) end
+local function every_block_possible(row) return is_whole(blocks_possible(row)) end
+
 -- Each measure gives a kernel's share: a number, true or false, or nil if the kernel does not count.
--- One launch cannot run both sides of a condition on an argument, which keeps the two of blocks below their targets.
+-- One launch cannot run both sides of a condition on an argument, so the two of blocks have a `ceiling`.
 local MEASURES = {
   { label = "In bounds", target = 99.5, of = passes },
   { label = "Also free of races, and changes an output", target = 93,
     of = function(row) return passes(row) and not row.race and row.changed > 0 end },
-  { label = "Blocks run", target = 97, least = 94, of = blocks_run },
-  { label = "Every block run", target = 80, least = 68, of = every_block },
+  { label = "Blocks run", target = 97, least = 94, of = blocks_run, ceiling = blocks_possible },
+  { label = "Every block run", target = 80, least = 68, of = every_block, ceiling = every_block_possible },
   { label = "Changes an output on 64 work-items or more", target = 90, of = works },
   { label = "Changes as many elements as half its work-items", target = 70, of = is_busy },
   { label = "No buffer would do at half its size", target = 100, of = function(row) return not row.slack end },
 }
 
-local function percentage(set, measure)
+local function percentage(set, share_of)
   local sum, count = 0, 0
   for _, row in ipairs(set) do
-    local share = measure.of(row)
+    local share = share_of(row)
     if share ~= nil then count = count + 1 end
     if share then sum = sum + (share == true and 1 or share) end
   end
@@ -69,8 +75,11 @@ print_row("Set", "Kernels", function(measure) return measure.label end)
 print_row("---", "---", function() return "---" end)
 print_row("Target", "", function(measure) return measure.target .. "%" end)
 for _, set in ipairs(sets) do
-  print_row(set.name, #set, function(measure) return ("%.1f%%"):format(percentage(set, measure)) end)
+  print_row(set.name, #set, function(measure) return ("%.1f%%"):format(percentage(set, measure.of)) end)
 end
+print_row("The most that one launch can reach", "", function(measure)
+  return measure.ceiling and ("%.1f%%"):format(percentage(all, measure.ceiling)) or ""
+end)
 
 local function shortfalls(row)
   if row.fault then return { row.fault } end
@@ -82,7 +91,7 @@ local function shortfalls(row)
     table.insert(causes, ("changes %d elements on %d work-items"):format(row.changed, row.items))
   end
   if every_block(row) == false then
-    table.insert(causes, ("runs %s of %s blocks"):format(row.blocks_run, row.blocks))
+    table.insert(causes, ("runs %s of %s blocks, of at most %s"):format(row.blocks_run, row.blocks, row.ceiling))
   end
   return causes
 end
@@ -95,7 +104,7 @@ end
 
 local passed = #all > 0
 for _, measure in ipairs(MEASURES) do
-  local figure = percentage(all, measure)
+  local figure = percentage(all, measure.of)
   if figure < measure.target then
     print(("The target of %s%% is missed: %s"):format(measure.target, measure.label))
   end

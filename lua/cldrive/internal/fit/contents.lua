@@ -9,6 +9,8 @@ local recipes = require "cldrive.internal.plan.recipe"
 ---@field generator? string
 ---@field limit? integer
 ---@field all? number
+---@field low? number Its numbers are spread between this and `high`, where that is known.
+---@field high? number
 
 ---@class cldrive.fit.ContentKnob: cldrive.fit.Knob
 ---@field position integer
@@ -27,10 +29,13 @@ local SHORT_SIDE = 8
 local FEW_VALUES = 16
 local USUAL_LIMIT = 64
 local MOST_CASES = 6
+local MOST_FACTOR = 1e9
 
 ---@return cldrive.fit.Content
 local function generated(generator, limit)
-  return { name = generator .. ":" .. (limit or ""), generator = generator, limit = limit }
+  local content = { name = generator .. ":" .. (limit or ""), generator = generator, limit = limit }
+  if generator == "rand" then content.low, content.high = 0, limit or 1 end
+  return content
 end
 
 local function filled(number) return { name = "all " .. number, all = number } end
@@ -40,12 +45,15 @@ local function range(low, high)
     local rounded = math.tointeger(number) or tonumber(("%.3g"):format(number))
     return core.format_number(rounded --[[@as number]])
   end
-  return generated(text(low) .. ".." .. text(high))
+  local content = generated(text(low) .. ".." .. text(high))
+  content.low, content.high = low, high
+  return content
 end
 
 contents.DISTINCT = generated("arange")
 contents.SMALL_COUNTS = { generated("rand", 2), generated("ones") }
 contents.SPECIAL = generated("edge")
+contents.LEAST_INDEXES = { generated("rand", 2), generated("zeros") }
 
 local FLOATS = { generated("rand"), range(-1, 2), generated("rand", 2), range(-100, 100), generated("zeros"),
   range(0, 0.01), generated("ones"), range(0, 1000), contents.DISTINCT, generated("rand", 8), range(-1, 0) }
@@ -79,6 +87,15 @@ function contents.around(knob, number, is_equality)
   if number == 0 then return { knob.is_float and range(-1, 1) or range(-2, 5), generated("rand", 2) } end
   if number < 0 then return { range(-reach, reach) } end
   return { range(0, reach), range(-reach, reach), range(0, 8 * reach) }
+end
+
+---Contents that are some times the present ones, for a kernel that scales what it reads before it compares it.
+---@param present cldrive.fit.Content
+---@param factor number
+---@return cldrive.fit.Content[]
+function contents.scaled(present, factor)
+  if not present.low or not (factor > 1 / MOST_FACTOR and factor < MOST_FACTOR) then return {} end
+  return { range(present.low * factor, present.high * factor), range(-present.high * factor, present.high * factor) }
 end
 
 ---@return cldrive.fit.Content[]

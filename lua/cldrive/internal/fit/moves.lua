@@ -43,6 +43,7 @@ local LARGEST_GUIDE = 1 << 24
 local LARGEST_DISTANCE = 1 << 14
 local MOST_COMPARISONS = 4
 local SHORT_LOOP = 4
+local WIDE_MARGIN = 4
 -- A move that makes a launch or a group larger comes this much later, unless it is meant to reach a branch.
 local GROWTH_DELAY = 2
 
@@ -165,6 +166,14 @@ function List:lighten()
     return nil
   end, -2.5)
 
+  -- With the least numbers, a kernel is both light and likely to stay in bounds.
+  if self.result.fault then
+    self:add_together(self:steering(), function(knob)
+      if knob.kind ~= "number" or knob.is_float or knob.roles.extent then return nil end
+      return numbers.constant(knob.roles.offset and 0 or 1)
+    end, 0.25)
+  end
+
   local is_stuck = self.result.fault ~= nil and not self.space.is_size_given
   if is_stuck then self:add_together({ grid, group }, function(knob) return self:divided(knob, 2)[1] end, -2) end
 end
@@ -211,12 +220,34 @@ function List:mend_number(knob, fault)
     values = { value + 1, 2 * value, value - 1, value / 2 }
   elseif knob.roles.offset or knob.roles.margin then
     values = { value + distance, value - distance, 0, value + 1, value / 2, 1 }
+    -- A margin counts rows too, and one that is as wide as the launch leaves nothing to do.
+    local width = self.result.plan.gsize[1]
+    if knob.roles.margin and 2 * distance >= width then
+      values = { value + sizes.divide_up(distance, width), 0, value + 1, value + 2, value + 4 }
+    end
   else
     values = { value / 2, value - distance, value + distance, 1, 2 * value, 0 }
   end
 
   if fault.size and fault.size < value then table.insert(values, 1, fault.size) end
   self:add(knob, self:numbers(knob, values), 0)
+end
+
+---Where offsets come from tables, only small ones together with wide margins keep an index in bounds.
+---@param related cldrive.fit.Knob[]
+function List:shorten_reach(related)
+  local knobs = table.move(related, 1, #related, 1, {})
+  for _, knob in ipairs(self:steering()) do
+    if knob.kind == "number" and knob.roles.margin then table.insert(knobs, knob) end
+  end
+
+  for order, content in ipairs(contents.LEAST_INDEXES) do
+    self:add_together(knobs, function(knob)
+      if knob.kind == "content" and not knob.is_float then return content end
+      if knob.kind == "number" and knob.roles.margin then return numbers.constant(WIDE_MARGIN) end
+      return nil
+    end, order / 2)
+  end
 end
 
 ---@param fault cldrive.fit.Fault
@@ -239,6 +270,8 @@ function List:mend_fault(fault)
       self:add(knob, knob.choices, 0.75)
     end
   end
+
+  self:shorten_reach(related)
 
   -- A guard that is one too wide is the usual cause that does not lie on the line itself.
   for _, knob in ipairs(self:steering()) do
@@ -356,6 +389,10 @@ function List:steer(knob, comparison, own, other)
     self:steer_number(knob, own, other)
   elseif knob.kind == "content" then
     self:add(knob, contents.around(knob, goal, is_equality(comparison) and is_single(other)), 0.5, 1)
+    if knob.is_float and not is_equality(comparison) then
+      local reach = math.max(math.abs(own[1]), math.abs(own[2]))
+      self:add(knob, contents.scaled(self.result.point[knob.index], 2 * math.abs(goal) / reach), 0.6, 1.5)
+    end
   elseif knob.kind ~= "shape" and is_single(other) and goal >= own[2] and goal >= 1 then
     local side = shapes.power_of_two_below(goal)
     self:add(knob, self:resized(knob, { 2 * side, side }), 2)
@@ -401,7 +438,9 @@ function List:reach(condition, comparisons)
     if knob.kind == "content" then self:add(knob, { table.unpack(knob.choices, 1, 5) }, 1, 1) end
     if knob.kind == "number" then
       ---@cast knob cldrive.fit.NumberKnob
-      if knob.roles.flags or knob.roles.pattern then self:add(knob, numbers.PATTERNS, 0) end
+      local has_bits = not knob.is_float and (knob.roles.flags or knob.roles.pattern)
+      if has_bits then self:add(knob, numbers.PATTERNS, 0) end
+      self:add(knob, knob.cases, 0.25, 0.05)
       -- A flag or a switch is compared with nothing.
       if not lines[1] then self:add(knob, { table.unpack(knob.choices, 1, 8) }, 0) end
     end

@@ -14,6 +14,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@class cldrive.fit.NumberKnob: cldrive.fit.Knob
 ---@field is_float boolean
 ---@field roles table<cldrive.fit.RoleKind, cldrive.fit.Role>
+---@field cases cldrive.fit.Number[] The constants that it is tested for.
 ---@field value fun(plan: cldrive.Plan): number
 
 local numbers = {}
@@ -26,6 +27,7 @@ local USUAL_ITERATIONS = 8
 local TILE_ITERATIONS = 2
 local MOST_RATIO = 64
 local MOST_AXES = 3
+local MOST_CASES = 64
 local LARGEST_HALF = 65504
 
 -- ---- Choices ----
@@ -215,9 +217,11 @@ local function make_knob(position, part, indexes, roles)
 
   local choices = { size("guess", function(plan) return guess(plan, all, lane, roles) end) }
   local usual = is_float and FLOATS or INTEGERS
-  for number, case in ipairs(Roles.lookup(roles.cases, part.path) or {}) do
-    if number <= #usual then table.insert(choices, numbers.constant(case)) end
+  local cases = {}
+  for _, case in ipairs(Roles.lookup(roles.cases, part.path) or {}) do
+    if #cases < MOST_CASES then table.insert(cases, numbers.constant(case)) end
   end
+  table.move(cases, 1, math.min(#cases, #usual), 2, choices)
   table.move(usual, 1, #usual, #choices + 1, choices)
 
   local function set(plan, number)
@@ -228,7 +232,7 @@ local function make_knob(position, part, indexes, roles)
   end
   local function value(plan) return plan.args[position].values[indexes[1]] end
   return { kind = "number", path = part.path, choices = choices, set = set, value = value, is_float = is_float,
-    roles = all }
+    roles = all, cases = cases }
 end
 
 ---Returns a knob for each path among an argument's numbers.

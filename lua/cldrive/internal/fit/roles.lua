@@ -46,6 +46,7 @@ local moves, union, with = flows.moves, flows.union, flows.with
 ---@field indexes table<string, true> Those that reach an index.
 ---@field reads table<string, number> How many elements of a pointer are used: infinite unless each index is constant.
 ---@field cases table<string, integer[]> The constants that each path is compared with for equality.
+---@field known_cases table<string, true> The same, as in "3=7".
 ---@field group table<integer, integer> By axis, the group size that the source seems to be written for.
 ---@field room table<integer, integer> By axis, how many local ids the arrays have room for.
 ---@field longest table<integer, integer> By axis, how many global ids the rows of arrays have room for.
@@ -65,7 +66,7 @@ local SHORTEST_ROW = 8
 ---@return cldrive.fit.Roles
 function Roles.create(is_known)
   return setmetatable({ is_known = is_known, uses = {}, of = {}, steers = {}, indexes = {}, reads = {}, cases = {},
-    group = {}, room = {}, longest = {}, accesses = {}, conditions = {}, sides = {} }, Roles)
+    known_cases = {}, group = {}, room = {}, longest = {}, accesses = {}, conditions = {}, sides = {} }, Roles)
 end
 
 ---What is assumed of a kernel whose tree is not to be had.
@@ -149,7 +150,9 @@ function Roles:case(flow, constant)
   if not constant then return end
   for path in pairs(flow.from) do
     self.cases[path] = self.cases[path] or {}
-    table.insert(self.cases[path], constant)
+    local key = path .. "=" .. constant
+    if not self.known_cases[key] then table.insert(self.cases[path], constant) end
+    self.known_cases[key] = true
   end
 end
 

@@ -53,6 +53,8 @@ local BUDGET = 900
 local PATIENCE, DESPERATE_PATIENCE = 150, 300
 -- It stops sooner if no guided move is left, and sooner still if only more output is to be gained.
 local UNGUIDED_PATIENCE, OUTPUT_PATIENCE = 70, 30
+-- It goes on this much longer for each branch that is missed.
+local PATIENCE_FOR_BRANCH = 8
 local BYTES_IN_UNIT = 1 << 19
 -- Oclgrind runs a checked kernel about this many times slower than a CPU.
 local SIMULATOR_SLOWDOWN = 200
@@ -314,7 +316,9 @@ function Search:is_done()
   local move = self:upcoming_move()
   if has_all_branches and best.is_busy then return not move or move.aim ~= moves.LESS_WORK or waited >= PATIENCE end
   if has_all_branches then return waited >= OUTPUT_PATIENCE end
-  return waited >= (move and move.is_guided and PATIENCE or UNGUIDED_PATIENCE)
+
+  local patience = move and move.is_guided and PATIENCE or UNGUIDED_PATIENCE
+  return waited >= patience + PATIENCE_FOR_BRANCH * (counts.branches - counts.branches_taken)
 end
 
 ---Turns each knob back to the first guess where that loses nothing. A search leaves many at odd values.

@@ -152,6 +152,22 @@ describe("the branches of --fit", function()
     assert.same({ 4237 }, record.recipes.mode.values)
     assert.matches("these inputs reach 3 of 4 branches", record.stderr)
   end)
+
+  it("are reached where the kernel scales its data before it compares them", function()
+    local record = fit [[kernel void A(global float *a) {
+      int id = get_global_id(0);
+      if (a[id] / 1e7f < 1) a[id] = -1; else a[id] = -2; }]]
+    assert.matches("these inputs reach 2 of 2 branches", record.stderr)
+  end)
+
+  it("include the longest case of a switch that has many", function()
+    local cases = {}
+    for mode = 1, 40 do cases[mode] = ("case %d: a[id] = -%d; break;"):format(7 * mode, mode) end
+    cases[37] = "case 259: if (id & 1) a[id] = -1; else a[id] = -2; break;"
+    local record = fit("kernel void A(global int *a, int mode) { int id = get_global_id(0); switch (mode) {"
+      .. table.concat(cases, "\n") .. "} }", "", COMPILED)
+    assert.same({ 259 }, record.recipes.mode.values)
+  end)
 end)
 
 describe("the races of --fit", function()
