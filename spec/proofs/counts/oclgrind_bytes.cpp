@@ -5,43 +5,27 @@
 #include <oclgrind/Plugin.h>
 #include <oclgrind/WorkItem.h>
 
-#include <fstream>
-#include <string_view>
+#include <llvm/IR/Instructions.h>
 
-// From the C interface of the LLVM that Oclgrind has loaded, whose headers need not be installed.
-extern "C" {
-const void *LLVMIsACallInst(const void *value);
-const void *LLVMGetCalledValue(const void *call);
-const char *LLVMGetValueName2(const void *value, size_t *length);
-int LLVMGetNumOperands(const void *value);
-const void *LLVMGetOperand(const void *value, unsigned index);
-const void *LLVMTypeOf(const void *value);
-int LLVMGetTypeKind(const void *type);
-unsigned LLVMGetPointerAddressSpace(const void *type);
-}
+#include <fstream>
 
 namespace {
 using namespace oclgrind;
 
-constexpr int POINTER_TYPE_KIND = 12;
-
 // Oclgrind keeps images and constant memory in its global memory, so the instruction must tell.
 bool is_of_buffer(const WorkItem *item) {
-  const void *instruction = item->getCurrentInstruction();
-  if (!LLVMIsACallInst(instruction))
+  const auto *call = llvm::dyn_cast<llvm::CallInst>(item->getCurrentInstruction());
+  if (!call)
     return true;
 
-  size_t length = 0;
-  std::string_view name = LLVMGetValueName2(LLVMGetCalledValue(instruction), &length);
-  return name.find("_image") == std::string_view::npos && name != "printf";
+  const llvm::StringRef name = call->getCalledOperand()->getName();
+  return !name.contains("_image") && name != "printf";
 }
 
 bool reads_constant(const WorkItem *item) {
-  const void *instruction = item->getCurrentInstruction();
-  for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
-    const void *type = LLVMTypeOf(LLVMGetOperand(instruction, i));
-    if (LLVMGetTypeKind(type) == POINTER_TYPE_KIND &&
-        LLVMGetPointerAddressSpace(type) == AddrSpaceConstant)
+  for (const llvm::Value *operand : item->getCurrentInstruction()->operands()) {
+    const llvm::Type *type = operand->getType();
+    if (type->isPointerTy() && type->getPointerAddressSpace() == AddrSpaceConstant)
       return true;
   }
   return false;

@@ -67,8 +67,6 @@ local RESTART_COSTS = { CRASH = 150, TIMEOUT = BUDGET / 2, CL_ERROR = 150 }
 local LOW_ITERATIONS, HIGH_ITERATIONS = 1 << 18, 1 << 21
 local LEAST_ITERATIONS_EACH, USUAL_ITERATIONS_EACH = 256, 4096
 local LOW_BYTES, LOW_BYTES_EACH = 4 << 20, 64
--- No move makes a launch larger than this.
-local MOST_ITEMS = 4096
 
 -- ---- Promise. Its unit is that of a score. ----
 
@@ -276,7 +274,8 @@ function Search:step()
   local point = merge(lead.result.point, move.changes)
   local plan = self.space:plan(point, self.shrunk)
   local key = Space.key(plan)
-  if self.tried[key] or sizes.product(plan.gsize) > math.max(MOST_ITEMS, sizes.product(self.first.gsize)) then
+  local most_items = math.max(moves.MOST_ITEMS, sizes.product(self.first.gsize))
+  if self.tried[key] or sizes.product(plan.gsize) > most_items then
     -- This costs a little too, so that a search with few plans ends.
     self.spent = self.spent + 0.25
     return
@@ -312,13 +311,13 @@ function Search:is_done()
   if best.local_flaw then return waited >= PATIENCE end
 
   local counts = best.trial.counts
-  local has_all_branches = not counts or counts.branches_taken == counts.branches
+  local missed = counts and counts.branches - counts.branches_taken or 0
   local move = self:upcoming_move()
-  if has_all_branches and best.is_busy then return not move or move.aim ~= moves.LESS_WORK or waited >= PATIENCE end
-  if has_all_branches then return waited >= OUTPUT_PATIENCE end
+  if missed == 0 and best.is_busy then return not move or move.aim ~= moves.LESS_WORK or waited >= PATIENCE end
+  if missed == 0 then return waited >= OUTPUT_PATIENCE end
 
   local patience = move and move.is_guided and PATIENCE or UNGUIDED_PATIENCE
-  return waited >= patience + PATIENCE_FOR_BRANCH * (counts.branches - counts.branches_taken)
+  return waited >= patience + PATIENCE_FOR_BRANCH * missed
 end
 
 ---Turns each knob back to the first guess where that loses nothing. A search leaves many at odd values.
