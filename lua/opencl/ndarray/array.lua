@@ -3,6 +3,9 @@
 -- An array is either pending or stored. A pending one has a `node`, the expression that will give its elements. A
 -- stored one has a `storage`, which its views share, an `offset`, and `strides`, which are false if it is dense.
 -- Absent fields are false, since reading a missing one would go to the metatable.
+--
+-- Lua cannot refuse an assignment to a key that a table has, so users get `size` and `dtype` from the metatable.
+-- Code that runs for every operation on a small array reads `_size` and `_dtype`, which is faster.
 local check = require "opencl.check"
 local complex = require "opencl.runtime.complex"
 local dtypes = require "opencl.runtime.dtypes"
@@ -91,7 +94,7 @@ function array.session_for(queue)
 end
 
 local function create(session, dtype, dims, size, node, storage, offset, strides)
-  return setmetatable({ session = session, dtype = dtype, dims = dims, size = size, node = node, storage = storage,
+  return setmetatable({ session = session, _dtype = dtype, dims = dims, _size = size, node = node, storage = storage,
     offset = offset, strides = strides }, array.metatable)
 end
 
@@ -100,6 +103,13 @@ function array.view(storage, dims, offset, strides)
   if #dims > MAX_AXES then check.fail("value", "an array has at most %d axes, not %d", MAX_AXES, #dims) end
   if not strides or shapes.is_dense(dims, strides) then strides = false end
   return create(storage.session, storage.dtype, dims, shapes.size(dims), false, storage, offset, strides)
+end
+
+---As `array.view`, of the storage of `x`. A view of a read-only array is read-only too.
+function array.view_of(x, dims, offset, strides)
+  local view = array.view(array.storage(x), dims, offset, strides)
+  if rawget(x, "is_read_only") then rawset(view, "is_read_only", true) end
+  return view
 end
 
 ---A dense array with undefined elements, and its buffer, which is nil if it is empty.
@@ -146,7 +156,7 @@ function array.node(x)
   -- With one node for both operands of x * x, a kernel reads each element once.
   node = storage.last_node
   if not node or node.dims ~= x.dims or node.offset ~= x.offset or (node.strides or false) ~= x.strides then
-    node = graph.memory(storage, x.dims, x.size, x.offset, x.strides or nil)
+    node = graph.memory(storage, x.dims, x._size, x.offset, x.strides or nil)
     storage.last_node = node
   end
   return node
@@ -176,13 +186,13 @@ end
 ---The elements as a host Array of the type `dtype.stored`, in C's order.
 ---@return opencl.Array
 function array.download(x)
-  local storage, session, dtype = array.storage(x), x.session, x.dtype
-  if x.size == 0 then return tables.empty(dtype) end
+  local storage, session, dtype = array.storage(x), x.session, x._dtype
+  if x._size == 0 then return tables.empty(dtype) end
   if x.strides then return array.download(array.copy(x)) end
 
   if storage.borrowers then storages.reclaim(storage) end
   session:keep_order()
-  return session.queue:read(storage.buffer, nil, { offset = x.offset * dtype.size, size = x.size * dtype.size })
+  return session.queue:read(storage.buffer, nil, { offset = x.offset * dtype.size, size = x._size * dtype.size })
 end
 
 ---A new array with the elements of a host Array of the type `dtype.stored`.
@@ -210,7 +220,7 @@ end
 function array.read(x, offset)
   local storage = array.storage(x)
   if storage.borrowers then storages.reclaim(storage) end
-  return x.session:read(storage.buffer, x.dtype, offset)
+  return x.session:read(storage.buffer, x._dtype, offset)
 end
 
 ---An array that wraps a buffer, whose type is `dtype.stored`.
@@ -236,7 +246,7 @@ local function fetch(x, session)
   end
 
   local source = array.copy(x)
-  local copy, buffer = array.new(session, x.dtype, x.dims)
+  local copy, buffer = array.new(session, x._dtype, x.dims)
   if buffer then
     x.session.queue:finish()
     session:keep_order()

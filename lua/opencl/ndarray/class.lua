@@ -44,13 +44,15 @@ local Shape = { __tostring = shapes.text, __eq = shapes.equal }
 
 local fields = {
   shape = function(x) return setmetatable(shapes.copy(x.dims), Shape) end,
+  size = function(x) return x._size end,
+  dtype = function(x) return x._dtype end,
   ndim = function(x) return #x.dims end,
-  nbytes = function(x) return x.size * x.dtype.size end,
-  type = function(x) return x.dtype.name end,
+  nbytes = function(x) return x._size * x._dtype.size end,
+  type = function(x) return x._dtype.name end,
   queue = function(x) return x.session.queue end,
   context = function(x) return x.session.context end,
   T = function(x) return views.transpose(x) end,
-  buffer = function(x) return lending.lend(x, "keep"):as(x.dtype.type) end,
+  buffer = function(x) return lending.lend(x, "keep"):as(x._dtype.type) end,
 }
 
 local metatable = array.metatable

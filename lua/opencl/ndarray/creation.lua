@@ -283,7 +283,8 @@ function creation.arange(start, stop, step, options)
   return array.of_node(session, graph.cast(node, dtype))
 end
 
----Makes evenly spaced values from `start` to `stop`, which is included.
+---Makes evenly spaced values from `start` to `stop`, which is included. For an integer type they are rounded down,
+---and must fit.
 ---@param start number
 ---@param stop number
 ---@param count? integer|opencl.CreateOptions 50 by default.
@@ -298,7 +299,11 @@ function creation.linspace(start, stop, count, options)
   local node = progression(session, count, start, (stop - start) / math.max(count - 1, 1), session.widest_real)
   local is_last = graph.apply("equal", graph.position(session, { count }, 0), math.max(count - 1, 1))
   node = graph.where(is_last, stop, node)
-  if dtype and dtypes.is_integer(dtype) then node = graph.apply("floor", node) end
+  if dtype and dtypes.is_integer(dtype) then
+    if count > 0 then dtypes.from_lua(dtype, start // 1) end -- These raise if the values do not fit.
+    if count > 1 then dtypes.from_lua(dtype, stop // 1) end
+    node = graph.apply("floor", node)
+  end
   return array.of_node(session, graph.cast(node, dtype or dtypes.float))
 end
 

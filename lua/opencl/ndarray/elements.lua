@@ -18,10 +18,10 @@ local is_array, is_element = array.is, array.is_element
 -- The session and type of the first array among the operands. Without one, the first operand becomes one.
 local function find_first_array(operands, count)
   for i = 1, count do
-    if is_array(operands[i]) then return operands[i].session, operands[i].dtype end
+    if is_array(operands[i]) then return operands[i].session, operands[i]._dtype end
   end
   operands[1] = array.from(operands[1], array.session_for())
-  return operands[1].session, operands[1].dtype
+  return operands[1].session, operands[1]._dtype
 end
 
 -- Replaces each operand that is more than one Lua value with its node, and returns the session.
@@ -89,7 +89,7 @@ function elements.round(x, decimals)
   x = is_array(x) and x or array.from(x, array.session_for())
   local scale = 10.0 ^ math.abs(decimals)
   if decimals < 0 then return elements.astype(round_to_whole(x / scale) * scale, x.type) end
-  if dtypes.is_integer(x.dtype) then return round_to_whole(x) end
+  if dtypes.is_integer(x._dtype) then return round_to_whole(x) end
   return round_to_whole(x * scale) / scale
 end
 
@@ -138,7 +138,7 @@ function elements.where(condition, if_true, if_false)
   -- A list takes its type from the other value, as a number does. The condition's type has no part in that.
   local beside = dtypes.bool
   for i = 2, #operands do
-    if is_array(operands[i]) then beside = operands[i].dtype end
+    if is_array(operands[i]) then beside = operands[i]._dtype end
   end
   for i = 2, #operands do
     if not is_element(operands[i]) then operands[i] = array.from(operands[i], session, beside) end

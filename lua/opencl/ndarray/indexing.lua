@@ -60,7 +60,7 @@ local function check_slice(x, axis, slice)
 end
 
 local function is_mask(item)
-  return array.is(item) and item.dtype == dtypes.bool
+  return array.is(item) and item._dtype == dtypes.bool
 end
 
 local function check_mask(x, axis, mask)
@@ -217,22 +217,22 @@ end
 ---The view that a key of positions and slices selects, even if it is one element.
 function indexing.view(x, key)
   local selection = select_elements(x, key)
-  return array.view(x.storage, selection.dims, selection.offset, selection.strides)
+  return array.view_of(x, selection.dims, selection.offset, selection.strides)
 end
 
 ---x[key]
 function indexing.get(x, key)
   local session = x.session
   if is_whole_mask(x, key) then
-    if x.size == 0 then return (array.new(session, x.dtype, { 0 })) end
+    if x._size == 0 then return (array.new(session, x._dtype, { 0 })) end
     local buffer, count = compact.select(session, array.node(array.from(key, session)), array.node(x))
-    return array.adopt(session, x.dtype, { count }, buffer)
+    return array.adopt(session, x._dtype, { count }, buffer)
   end
 
   local selection = select_elements(x, key)
   if selection.listed[1] then return array.of_node(session, graph.gather(x.storage, listed_offsets(x, selection))) end
   if #selection.dims == 0 then return array.read(x, selection.offset) end
-  return array.view(x.storage, selection.dims, selection.offset, selection.strides)
+  return array.view_of(x, selection.dims, selection.offset, selection.strides)
 end
 
 ---x[key] = value
@@ -240,7 +240,7 @@ function indexing.set(x, key, value)
   array.storage(x)
   writing.check_writable(x)
   if is_whole_mask(x, key) and array.is_element(value) then
-    local node = graph.where(array.node(array.from(key, x.session)), graph.scalar(x.dtype, value), array.node(x))
+    local node = graph.where(array.node(array.from(key, x.session)), graph.scalar(x._dtype, value), array.node(x))
     return writing.assign(x, array.of_node(x.session, node))
   end
 
@@ -250,7 +250,7 @@ function indexing.set(x, key, value)
   elseif #selection.dims == 0 and array.is_element(value) then
     writing.set_element(x, selection.offset, value)
   else
-    writing.assign(array.view(x.storage, selection.dims, selection.offset, selection.strides), value)
+    writing.assign(array.view_of(x, selection.dims, selection.offset, selection.strides), value)
   end
 end
 

@@ -5,6 +5,7 @@ local core = require "opencl.core"
 local hazards = require "opencl.runtime.hazards"
 local shapes = require "opencl.runtime.shapes"
 local storages = require "opencl.runtime.storage"
+local writing = require "opencl.ndarray.writing"
 
 local lending = {}
 
@@ -47,17 +48,17 @@ end
 
 -- The buffer that holds the array's elements and no others.
 local function buffer_of(x)
-  local storage, element_size = array.storage(x), x.dtype.size
-  if x.size == 0 then check.fail("value", "an empty array has no buffer; test x.size first") end
+  local storage, element_size = array.storage(x), x._dtype.size
+  if x._size == 0 then check.fail("value", "an empty array has no buffer; test x.size first") end
   if x.strides then refuse(x, "has gaps between its elements, or has them in another order") end
-  if x.size == #storage.buffer then return storage.buffer end
+  if x._size == #storage.buffer then return storage.buffer end
 
   if not rawget(x, "part") then
     local alignment = base_alignment(x.session.context)
     if x.offset * element_size % alignment ~= 0 then
       refuse(x, ("starts at byte %d, which is no multiple of %d"):format(x.offset * element_size, alignment))
     end
-    rawset(x, "part", storage.buffer:create_sub_buffer(x.offset * element_size, x.size * element_size))
+    rawset(x, "part", storage.buffer:create_sub_buffer(x.offset * element_size, x._size * element_size))
     storage.is_pinned = true
   end
   return x.part
@@ -67,6 +68,7 @@ end
 ---@param queue? opencl.CommandQueue
 ---@return opencl.Buffer
 function lending.lend(x, access, queue)
+  if access == "write" then writing.check_writable(x) end
   local buffer, storage = buffer_of(x), x.storage
   if access == "argument" then
     storage.is_pinned, storage_of[buffer], storage_of[storage.buffer] = true, storage, storage

@@ -44,9 +44,9 @@ end
 ---@return opencl.runtime.Dtype
 function lines.total_type(x, stated)
   if stated then return x.session:check_type(dtypes.get(stated)) end
-  if x.dtype.kind == "unsigned" then return dtypes.ulong end
-  if x.dtype.kind == "signed" or x.dtype.kind == "bool" then return dtypes.long end
-  return x.dtype
+  if x._dtype.kind == "unsigned" then return dtypes.ulong end
+  if x._dtype.kind == "signed" or x._dtype.kind == "bool" then return dtypes.long end
+  return x._dtype
 end
 
 return lines

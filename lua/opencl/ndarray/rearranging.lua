@@ -97,6 +97,10 @@ end
 ---@param options? { axis?: integer } The last axis by default.
 ---@return opencl.NDArray
 function rearranging.diff(x, options)
+  if type(options) == "number" then
+    check.fail("type", "diff takes no order, so call it once for each; an axis is given as { axis = N }")
+  end
+
   local along = { axis = array.options(options, AXIS_OPTION).axis or -1 }
   local later, earlier = views.slice(x, 2, -1, along), views.slice(x, 1, -2, along)
   if x.dtype == dtypes.bool then return elements.not_equal(later, earlier) end

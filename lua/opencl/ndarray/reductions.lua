@@ -33,7 +33,9 @@ local NEUTRAL_ELEMENTS = { sum = 0, prod = 1 }
 
 -- Returns the array with the axes to combine side by side, its lines, and the shape of the result.
 local function arrange(x, options)
-  if not options.axis and not options.keepdims then return x, { outer = 1, length = x.size, inner = 1 }, shapes.NONE end
+  if not options.axis and not options.keepdims then
+    return x, { outer = 1, length = x._size, inner = 1 }, shapes.NONE
+  end
 
   local axes, is_combined = {}, {}
   if options.axis then
@@ -76,7 +78,7 @@ local function combine(x, name, dtype, options, if_empty)
   if along.length == 0 and not if_empty then
     check.fail("value", "%s needs at least one element along its axes, but the shape is %s", name, shapes.text(x.dims))
   end
-  if x.size == 0 then return finish(constant(session, result_type, dims, if_empty or 0), options) end
+  if x._size == 0 then return finish(constant(session, result_type, dims, if_empty or 0), options) end
 
   local buffer = reduce.lines(session, operator, array.node(arranged), along)
   if #dims > 0 or options.on_device then return array.adopt(session, result_type, dims, buffer) end
@@ -89,7 +91,7 @@ local function staying_on_device(options)
 end
 
 local function cast(x, dtype)
-  if x.dtype == dtype then return x end
+  if x._dtype == dtype then return x end
   return array.of_node(x.session, graph.cast(array.node(x), dtype))
 end
 
@@ -127,7 +129,7 @@ end
 ---@return any
 function nd.min(x, options)
   if array.is(options) then check.fail("type", "min takes one array; use minimum for two") end
-  return combine(array.check(x, "the array"), "min", x.dtype, array.options(options, OPTIONS))
+  return combine(array.check(x, "the array"), "min", x._dtype, array.options(options, OPTIONS))
 end
 
 ---The greatest element, or NaN if there is one. It raises if there are no elements.
@@ -136,7 +138,7 @@ end
 ---@return any
 function nd.max(x, options)
   if array.is(options) then check.fail("type", "max takes one array; use maximum for two") end
-  return combine(array.check(x, "the array"), "max", x.dtype, array.options(options, OPTIONS))
+  return combine(array.check(x, "the array"), "max", x._dtype, array.options(options, OPTIONS))
 end
 
 ---The position of the first least element, or of the first NaN. Without an axis it counts all elements, in C's order.
@@ -144,7 +146,7 @@ end
 ---@param options? opencl.ndarray.ReduceOptions With one axis at most.
 ---@return any
 function nd.argmin(x, options)
-  return combine(array.check(x, "the array"), "argmin", x.dtype, array.options(options, POSITION_OPTIONS))
+  return combine(array.check(x, "the array"), "argmin", x._dtype, array.options(options, POSITION_OPTIONS))
 end
 
 ---The position of the first greatest element, as for `argmin`.
@@ -152,7 +154,7 @@ end
 ---@param options? opencl.ndarray.ReduceOptions With one axis at most.
 ---@return any
 function nd.argmax(x, options)
-  return combine(array.check(x, "the array"), "argmax", x.dtype, array.options(options, POSITION_OPTIONS))
+  return combine(array.check(x, "the array"), "argmax", x._dtype, array.options(options, POSITION_OPTIONS))
 end
 
 ---Whether any element is true, or not zero.
@@ -181,7 +183,7 @@ end
 
 -- Returns the type of a mean, and the type in which it is computed.
 local function mean_types(x, stated)
-  local dtype = stated and x.session:check_type(dtypes.get(stated)) or x.dtype
+  local dtype = stated and x.session:check_type(dtypes.get(stated)) or x._dtype
   if dtype == dtypes.half then return dtype, dtypes.float end
   if dtype.kind == "real" or dtype.kind == "complex" then return dtype, dtype end
 
@@ -272,18 +274,18 @@ local MIN_LARGE_PRODUCT = 1 << 24
 
 local function is_large_product(x, y, dtype)
   if #x.dims ~= 2 or #y.dims ~= 2 or dtypes.inexact(dtype) ~= dtype then return false end
-  return x.size * 1.0 * y.dims[2] >= MIN_LARGE_PRODUCT
+  return x._size * 1.0 * y.dims[2] >= MIN_LARGE_PRODUCT
 end
 
 -- The usual dot product, with the least work on the host before the launch. It returns nil for any other operands.
 local function dot_of_real_vectors(x, y)
-  if #x.dims ~= 1 or #y.dims ~= 1 or x.size ~= y.size or x.size == 0 or x.dtype ~= y.dtype then return nil end
+  if #x.dims ~= 1 or #y.dims ~= 1 or x._size ~= y._size or x._size == 0 or x._dtype ~= y._dtype then return nil end
   local products = graph.apply_to_reals("multiply", array.node(x), array.node(y))
   if not products then return nil end
 
-  local along = { outer = 1, length = x.size, inner = 1 }
-  local total <close> = reduce.lines(x.session, operators.get("sum", x.dtype), products, along)
-  return x.session:read(total, x.dtype, 0)
+  local along = { outer = 1, length = x._size, inner = 1 }
+  local total <close> = reduce.lines(x.session, operators.get("sum", x._dtype), products, along)
+  return x.session:read(total, x._dtype, 0)
 end
 
 ---The sum of the products of two arrays' elements, with none conjugated. With an axis, the arrays broadcast and are
@@ -295,12 +297,12 @@ end
 ---@return any
 function nd.dot(x, y, options)
   local session = array.check(x, "the first array").session
-  y = array.from(y, session, x.dtype)
+  y = array.from(y, session, x._dtype)
   local total = options == nil and dot_of_real_vectors(x, y)
   if total then return total end
 
   options = array.options(options, SUM_OPTIONS)
-  local dtype = session:nearest_type(dtypes.promote(x.dtype, y.dtype))
+  local dtype = session:nearest_type(dtypes.promote(x._dtype, y._dtype))
   if options.type then dtype = session:check_type(dtypes.get(options.type)) end
 
   if is_large_product(x, y, dtype) and not options.axis and not options.keepdims then

@@ -36,9 +36,9 @@ end
 
 -- Scans `x`, converted to `dtype`, with an operator that may work in a wider type.
 local function run(x, operator, dtype, options, neutral)
-  local session, dims, axis = x.session, { x.size }, 1
+  local session, dims, axis = x.session, { x._size }, 1
   if options.axis then dims, axis = x.dims, array.check_axis(x, options.axis) end
-  if x.size == 0 then return (array.new(session, dtype, dims)) end
+  if x._size == 0 then return (array.new(session, dtype, dims)) end
 
   local buffer = scan.lines(session, operator, graph.cast(array.node(x), dtype), lines.along(dims, axis, axis))
   local result
@@ -88,7 +88,7 @@ function nd.scan(x, combine, options)
     check.type(options.neutral, "number|boolean", "neutral")
   end
 
-  local dtype = options.type and x.session:check_type(dtypes.get(options.type)) or x.dtype
+  local dtype = options.type and x.session:check_type(dtypes.get(options.type)) or x._dtype
   return run(x, operators.of_function(combine, dtype, false), dtype, options, options.neutral)
 end
 

@@ -10,7 +10,7 @@ local writing = require "opencl.ndarray.writing"
 local views = {}
 
 local function view(x, dims, strides)
-  return array.view(array.storage(x), dims, x.offset, strides)
+  return array.view_of(x, dims, x.offset, strides)
 end
 
 -- Checks a new shape for `x`, in which one length may be -1 for whatever is left.
@@ -159,7 +159,7 @@ function views.squeeze(x, options)
   return permute(x, kept)
 end
 
----A view that repeats the elements to fill a shape. It cannot be written.
+---A view that repeats the elements to fill a shape. It cannot be written, and nor can its own views.
 ---@param x opencl.NDArray
 ---@param shape integer|integer[]
 ---@return opencl.NDArray
@@ -168,7 +168,8 @@ function views.broadcast_to(x, shape)
   if #array.check(x).dims > #dims or not shapes.fits(x.dims, dims) then
     check.fail("value", "the shape %s does not broadcast to the shape %s", shapes.text(x.dims), shapes.text(dims))
   end
-  return view(x, dims, shapes.broadcast_strides(x.dims, array.strides(x), dims))
+  local repeated = view(x, dims, shapes.broadcast_strides(x.dims, array.strides(x), dims))
+  return rawset(repeated, "is_read_only", true)
 end
 
 ---A view of the positions from `first` to `last` of an axis, which is the first by default. Negative positions count

@@ -11,20 +11,18 @@ local tables = require "opencl.ndarray.tables"
 
 local writing = {}
 
----Raises if several of the array's elements have one place in memory.
+---Raises for a view from `broadcast_to`, or a part of one.
 function writing.check_writable(x)
-  for axis, stride in ipairs(x.strides or {}) do
-    if stride == 0 and x.dims[axis] > 1 then
-      check.fail("value", "a broadcast view cannot be written, as its elements share memory; write to x:copy()")
-    end
+  if rawget(x, "is_read_only") then
+    check.fail("value", "a broadcast view cannot be written, as its elements share memory; write to x:copy()")
   end
 end
 
 ---The node of a value that is to be stored in `x`, over the shape `dims`. It keeps its elements when `x` is written.
 function writing.source(x, dims, value)
-  if array.is_element(value) then return graph.scalar(x.dtype, value) end
+  if array.is_element(value) then return graph.scalar(x._dtype, value) end
 
-  local source = array.from(value, x.session, x.dtype)
+  local source = array.from(value, x.session, x._dtype)
   if not shapes.fits(source.dims, dims) then
     check.fail("value", "cannot assign the shape %s to the shape %s", shapes.text(source.dims), shapes.text(dims))
   end
@@ -34,19 +32,19 @@ function writing.source(x, dims, value)
   if may_overlap_unseen then source = array.copy(source) end
 
   -- Only the operands of an operation are protected from a write.
-  local node = graph.cast(array.node(source), x.dtype)
+  local node = graph.cast(array.node(source), x._dtype)
   return node.kind == "memory" and graph.copy(node) or node
 end
 
 ---Sets the elements of `x` to those of a node from `writing.source`.
 function writing.store(x, node)
   local storage = array.storage(x)
-  if x.size == 0 then return end
+  if x._size == 0 then return end
 
   local function write(target)
-    assignment.run(x.session, graph.memory(target, x.dims, x.size, x.offset, x.strides or nil), node)
+    assignment.run(x.session, graph.memory(target, x.dims, x._size, x.offset, x.strides or nil), node)
   end
-  if x.size == storage.count then return hazards.overwrite(storage, write) end
+  if x._size == storage.count then return hazards.overwrite(storage, write) end
 
   hazards.before_write(storage)
   write(storage)
@@ -61,7 +59,7 @@ end
 
 ---Sets the element at an offset in the storage to a Lua value.
 function writing.set_element(x, offset, value)
-  local storage, dtype = array.storage(x), x.dtype
+  local storage, dtype = array.storage(x), x._dtype
   local element = tables.pack(dtype, { value })
 
   hazards.before_write(storage)
