@@ -18,6 +18,7 @@ local NEGLIGIBLE_RATIO = 1.02
 -- What the chart says below the best variant, where its results may be wrong.
 local WARNINGS = {
   none = "its results were not verified",
+  inconclusive = "its results were not verified, as the comparison proves little",
   ["no majority"] = "there is no majority, so its results may be wrong",
 }
 

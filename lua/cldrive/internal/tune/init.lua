@@ -24,6 +24,7 @@ local searches = require "cldrive.internal.tune.search"
 ---| "expect" # The known answers alone.
 ---| "majority" # More than half of the variants that gave results agree.
 ---| "no majority" # The largest group of variants that agree was taken, but it is half of them at most.
+---| "inconclusive" # The reference changed nothing, is mostly NaN or infinite, or was the only variant with results.
 ---| "none" # `verify` was "none".
 
 ---@class cldrive.TuneResult

@@ -1,6 +1,7 @@
 -- The inputs of a variant. It gets those of the baseline, as the second side of a comparison does, with two
 -- exceptions. An argument of another type gets the same numbers in that type. And an argument whose `--arg` has
 -- another value for this variant gets that value.
+local core = require "opencl.core"
 local check = require "opencl.check"
 local expect = require "cldrive.internal.engine.expect"
 local merge = require("cldrive.internal.options").merge
@@ -139,6 +140,34 @@ local function converted_input(baseline, position, second)
   return recipe
 end
 
+---Whether a recipe's integers, if it has any, stay below its count.
+---@param recipe cldrive.Recipe
+local function has_default_limit(recipe) return recipe.generator == "rand" and not recipe.limit end
+
+---Returns a recipe whose random integers are those of the baseline, although it has another count.
+---@param recipe cldrive.Recipe
+---@param parameter cldrive.KernelArg
+---@param baseline cldrive.Baseline
+---@param position integer
+---@return cldrive.Recipe
+local function with_baseline_integers(recipe, parameter, baseline, position)
+  local plan = baseline.record.plan
+  local original, type = plan.args[position], recipes.type(recipe, parameter)
+  if not has_default_limit(recipe) or not has_default_limit(original) then return recipe end
+
+  local has_integers, has_floats = numbers.kinds(type)
+  if not has_integers or recipe.count == original.count then return recipe end
+  if not has_floats then return merge(recipe, { limit = original.count }) end
+
+  -- A limit would make a struct's floats whole too, so the baseline's elements are copied.
+  local own <close> = recipes.array(recipe, parameter, plan.seed, position) --[[@as opencl.Array]]
+  local shared <close> = recipes.array(original, parameter, plan.seed, position) --[[@as opencl.Array]]
+  local bytes = shared:bytes():sub(1, recipe.count * type.size)
+  local copied = merge(recipe, { values = core.array(type, bytes .. own:bytes():sub(#bytes + 1)) })
+  copied.generator = nil
+  return copied
+end
+
 ---Returns the recipe for an input of the variant's own. Its count is in the variant's type, but generated numbers are
 ---made in the baseline's, so that `rand:1024/WIDTH` gives every variant the same ones.
 ---@param baseline cldrive.Baseline
@@ -150,13 +179,15 @@ end
 local function own_input(baseline, position, second, input, settings)
   local first = baseline.kernel.args[position]
   local recipe = plan_input.parse(second, input, settings)
-  if recipe.kind ~= "buffer" or not recipe.generator or not needs_conversion(recipe, first, second) then
-    return recipe
+  if not recipe.generator or recipe.kind == "value" then return recipe end
+
+  local count = needs_conversion(recipe, first, second) and recipe.count * second.type.numbers
+  if not count or count % first.type.numbers ~= 0 then
+    return with_baseline_integers(recipe, second, baseline, position)
   end
 
-  local count = recipe.count * second.type.numbers
-  if count % first.type.numbers ~= 0 then return recipe end
   local in_first_type = merge(recipe, { type = first.type.name, count = count // first.type.numbers })
+  in_first_type = with_baseline_integers(in_first_type, first, baseline, position)
   return recipes.with_argument_name(second.name, function()
     return convert(in_first_type, first, second, baseline.record.plan.seed, position)
   end)
@@ -241,21 +272,24 @@ function inputs.adapt(baseline, kernel, settings, device)
   return adapted, merge(settings, { args = unpaired, expect = expected })
 end
 
----Returns the name of an input of random integers whose count, and so whose range, is not that of the baseline.
+---Finds a variant's inputs whose random integers stay below the baseline's count, and not below their own.
 ---@param baseline cldrive.Baseline
 ---@param own table The texts of the variant's inputs that depend on the parameters.
----@return string?
-function inputs.find_rescaled_random(baseline, own)
+---@return table<string|integer, integer> limits By the keys of `own`.
+function inputs.borrowed_limits(baseline, own)
+  local limits = {}
   for position, parameter in ipairs(baseline.kernel.args) do
-    local recipe, other_name = baseline.record.plan.args[position], baseline.other_names[position]
-    local text = own[other_name] or find_input(own, parameter, position)
-    local has_integers = parameter.type and parameter.type.scalar and parameter.type.dtype:find("int")
-    local depends_on_count = has_integers and recipe.generator == "rand" and not recipe.limit
-    if depends_on_count and text and text ~= find_input(baseline.given, parameter, position) then
-      return other_name or parameter.name
+    local recipe = baseline.record.plan.args[position]
+    local has_integers, has_floats = false, false
+    if has_default_limit(recipe) then has_integers, has_floats = numbers.kinds(recipes.type(recipe, parameter)) end
+
+    for _, key in ipairs { baseline.other_names[position] or parameter.name, position, tostring(position) } do
+      local is_other_count = own[key] ~= find_input(baseline.given, parameter, position)
+        and (own[key] or ""):find("rand%s*:[^:]*$")
+      if is_other_count and has_integers and not has_floats then limits[key] = recipe.count end
     end
   end
-  return nil
+  return limits
 end
 
 ---Returns the values of a variant's scalar arguments, which may be vectors and structs too, by name.

@@ -133,13 +133,26 @@ function Judge:group_for_tag(index)
   return group.id .. "-" .. leader.id
 end
 
----@return cldrive.Verification
-function Judge:verification()
-  local settings, majority = self.search.settings, self.majority
-  if not outputs.are_compared(settings) then return settings.expect and "expect" or "none" end
-  if majority.is_fixed then return "reference" end
-  if majority:exists() then return "majority" end
-  return "no majority"
+---Says why agreeing with the results that count as right proves little, if that is so.
+---@param reference cldrive.Record
+---@return string?
+function Judge:find_doubt(reference)
+  local majority = self.majority
+  if paired_run.changed_nothing(reference) then
+    return "the reference changed no argument, so agreeing with it says little; try --fit or other inputs"
+  end
+
+  local not_finite = majority.leader.outputs and outputs.find_not_finite(majority.leader.outputs)
+  if not_finite then
+    return ("%s is mostly NaN or infinite in the reference, so agreeing with it says little; try other inputs, such "
+      .. "as -i rand, or give --expect if that is right"):format(not_finite)
+  end
+
+  local settings = self.search.settings
+  if majority.total == 1 and not majority.is_fixed and not settings.verify then
+    return "only one variant gave results, so they were compared with no others"
+  end
+  return nil
 end
 
 ---Returns the names of the arguments that a run has changed, but of which nothing was expected.
@@ -154,30 +167,42 @@ local function unexpected_outputs(record)
   return names
 end
 
+---Says which results were not verified, where the variants are not compared with each other.
+function Judge:note_unverified()
+  local search = self.search
+  if not search.settings.expect then return search:note("the results were not verified, because of --verify none") end
+
+  local names = table.concat(unexpected_outputs(search.result.reference), ", ")
+  if names ~= "" then search:note("the results in %s were not verified, as no --expect covers them", names) end
+end
+
 ---Says in the result how the variants were verified, and warns where that proves little.
 function Judge:report()
   local search, majority = self.search, self.majority
   local result, leader = search.result, majority.leader
-  result.verification = self:verification()
   result.reference = leader.record or result.reference
-  local not_finite = leader.outputs and outputs.find_not_finite(leader.outputs)
 
-  if result.verification == "none" then
-    search:note("the results were not verified, because of --verify none")
-  elseif result.verification == "expect" then
-    local names = table.concat(unexpected_outputs(result.reference), ", ")
-    if names ~= "" then search:note("the results in %s were not verified, as no --expect covers them", names) end
-  elseif result.verification == "no majority" then
+  if not outputs.are_compared(search.settings) then
+    result.verification = search.settings.expect and "expect" or "none"
+    return self:note_unverified()
+  end
+
+  local doubt = self:find_doubt(result.reference)
+  if doubt then search:note("%s", doubt) end
+
+  if not majority.is_fixed and not majority:exists() then
+    result.verification = "no majority"
     search:note("there is no majority: at most %d of %d variants agree, and those that passed may be wrong; "
       .. "choose a --reference, give --expect, or say with --verify, --rtol or --atol what must agree",
       leader.size, majority.total)
-  elseif paired_run.changed_nothing(result.reference) then
-    search:note("the reference changed no argument, so agreeing with it says little; try --fit or other inputs")
-  elseif not_finite then
-    search:note("%s has only NaN or infinities in the reference, so agreeing with it says little; try other inputs",
-      not_finite)
-  elseif result.verification == "majority" and majority.total == 1 and not search.settings.verify then
-    search:note("only one variant gave results, so they were compared with no others")
+  elseif doubt then
+    result.verification = "inconclusive"
+    if leader.size < majority.total and not majority.is_fixed then
+      search:note("the variants that differ from this majority may be the right ones; if so, choose one of them "
+        .. "with --reference-param")
+    end
+  else
+    result.verification = majority.is_fixed and "reference" or "majority"
   end
 end
 

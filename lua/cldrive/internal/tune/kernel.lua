@@ -4,6 +4,7 @@
 -- largest group, or that of the user's reference, is right. Last, it times the fastest of those again, and runs the
 -- winner once with checks.
 local core = require "opencl.core"
+local check = require "opencl.check"
 local baselines = require "cldrive.internal.tune.baseline"
 local drivers = require "cldrive.internal.options.drivers"
 local engine = require "cldrive.internal.engine"
@@ -188,6 +189,10 @@ end
 function KernelSearch:add_computed_inputs()
   for _, entry in ipairs(self.search.result.variants) do
     local computed = entry.outcome == "PASS" and self.candidates.computed_args(entry.params) or {}
+    for key, limit in pairs(inputs.borrowed_limits(self.found.baseline, computed)) do
+      computed[key] = computed[key] .. ":" .. limit
+    end
+
     for key, text in pairs(computed) do
       entry.args = entry.args or {}
       entry.args[tostring(key)] = text
@@ -195,18 +200,16 @@ function KernelSearch:add_computed_inputs()
   end
 end
 
----Warns if a variant may differ only because it has got other random integers.
-function KernelSearch:note_different_inputs()
-  local result = self.search.result
-  if not result.counts.MISMATCH or not outputs.are_compared(self.settings) then return end
-
-  for _, entry in ipairs(result.variants) do
-    local has_run = entry.outcome == "PASS" or entry.outcome == "MISMATCH"
-    local computed = has_run and self.candidates.computed_args(entry.params) or {}
-    local name = inputs.find_rescaled_random(self.found.baseline, computed)
-    if name then
-      return self.search:note("the variants got different numbers in %s, as random integers stay below their count; "
-        .. "give one limit for all, as in rand:COUNT:1000", name)
+---Warns if a variant may have left a buffer only because its random integers are those of a longer input.
+function KernelSearch:note_borrowed_limits()
+  for _, entry in ipairs(self.search.result.variants) do
+    local has_strayed = entry.outcome == "OUT_OF_BOUNDS" or entry.outcome == "CRASH"
+    local computed = has_strayed and self.candidates.computed_args(entry.params) or {}
+    local limits = inputs.borrowed_limits(self.found.baseline, computed)
+    local key = check.keys(limits)[1]
+    if key then
+      return self.search:note("argument %s has random integers below %d in every variant; if they are indices into "
+        .. "a shorter buffer, give a limit, as in rand:COUNT:LIMIT", key, limits[key])
     end
   end
 end
@@ -220,7 +223,7 @@ function KernelSearch:finish()
   search:finish { timer = function(index) return self:timer(index) end, check = winner.check }
   self:add_computed_inputs()
   judge:report()
-  self:note_different_inputs()
+  self:note_borrowed_limits()
   winner.report()
   if self.has_host_clock then search:note("%s", records.HOST_CLOCK_NOTE) end
 

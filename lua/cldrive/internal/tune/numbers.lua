@@ -8,9 +8,14 @@ local numbers = {}
 -- Numbers pass through Lua lists of about this length, so that a large array needs little more memory.
 local CHUNK = 1 << 16
 
+local MAX_SAMPLES = 1 << 16
+local LARGE_PRIME = 2654435761
+
 -- Two types are compared in the one that comes first here: the coarser float, or else the wider integer.
 local PREFERENCE = { half = 1, float = 2, double = 3, long = 4, ulong = 4, int = 5, uint = 5, short = 6, ushort = 6 }
 local LAST_PREFERENCE = 7
+
+local IS_FLOAT = { half = true, float = true, double = true }
 
 ---How many numbers an array has, over all its lanes and fields.
 ---@param array opencl.Array
@@ -28,6 +33,18 @@ local function scalar_of(type)
   return spans[1].scalar
 end
 
+---Says whether a type has integers among its numbers, and whether it has floats.
+---@param type opencl.Type
+---@return boolean has_integers
+---@return boolean has_floats
+function numbers.kinds(type)
+  local has_integers, has_floats = false, false
+  for _, span in ipairs(recipes.spans(type)) do
+    if IS_FLOAT[span.scalar] then has_floats = true else has_integers = true end
+  end
+  return has_integers, has_floats
+end
+
 ---Calls `action` with one list after another, which together hold an array's numbers in order.
 ---@param array opencl.Array
 ---@param action fun(list: number[])
@@ -42,23 +59,25 @@ function numbers.each_chunk(array, action, multiple)
   end
 end
 
-local function has_finite(array)
-  local found = false
-  numbers.each_chunk(array, function(list)
-    for _, number in ipairs(list) do found = found or number - number == 0 end
-  end)
-  return found
-end
-
----Whether an array has numbers, and each of them is NaN or infinite.
+---Estimates which shares of an array's numbers are NaN and infinite, from 0 to 1. It is exact for a short array.
 ---@param array opencl.Array
----@return boolean
-function numbers.are_none_finite(array)
-  if numbers.count(array) == 0 then return false end
+---@return number nan
+---@return number infinite
+function numbers.shares_not_finite(array)
+  local flat <close> = core.array(scalar_of(array.type), array)
+  local samples, nans, infinities = math.min(#flat, MAX_SAMPLES), 0, 0
+  if samples == 0 then return 0, 0 end
 
-  -- The first element nearly always settles it.
-  local first <close> = array:slice(1, 1)
-  return not has_finite(first) and not has_finite(array)
+  -- A step of a large prime visits all the columns and lanes alike, as an even spacing would not.
+  for sample = 1, samples do
+    local number = flat[sample * LARGE_PRIME % #flat + 1]
+    if number ~= number then
+      nans = nans + 1
+    elseif math.abs(number) == math.huge then
+      infinities = infinities + 1
+    end
+  end
+  return nans / samples, infinities / samples
 end
 
 ---Returns a new array of another type with the same numbers. Floats are rounded to that type. Raises if it cannot

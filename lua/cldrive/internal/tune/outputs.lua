@@ -162,12 +162,21 @@ function outputs.read_or_reject(read, record, other_names)
   return nil, err
 end
 
----Returns the name of a result that has nothing but NaN and infinities. Wrong variants would agree with that too.
+---Whether NaN and infinities are most of a result, or NaN is most of the part that the kernel wrote. Infinities in
+---the other part may be inputs, such as the distances of a graph's nodes.
+---@param item cldrive.OutputItem
+local function is_mostly_not_finite(item)
+  local nan, infinite = numbers.shares_not_finite(item.values)
+  local written = item.changed and item.changed / #item.values or 1
+  return nan + infinite > 0.5 or nan > written / 2
+end
+
+---Returns the name of a result that is mostly NaN and infinities. Wrong variants would agree with those too.
 ---@param found cldrive.Outputs
 ---@return string?
 function outputs.find_not_finite(found)
   for _, item in ipairs(found.items) do
-    if item.values and item.changed ~= 0 and numbers.are_none_finite(item.values) then return item.name end
+    if item.values and item.changed ~= 0 and is_mostly_not_finite(item) then return item.name end
   end
   return nil
 end

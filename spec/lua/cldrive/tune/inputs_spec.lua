@@ -159,11 +159,23 @@ describe("partial results", function()
     assert.equal("PASS PASS MISMATCH PASS", tune.outcomes(result))
   end)
 
-  it("may do so in two types, and a note says where the padding changes random integers", function()
+  it("may do so in two types, and the padding does not change random integers", function()
     local source = "kernel void k(global T *a) { if (get_global_id(0) < 5) a[get_global_id(0)] += 1; }"
-    local function search(a) return tune.run(source, { params = { "T=int,long", "N=5,8" }, args = { a = a } }) end
-    assert.equal("PASS PASS PASS PASS", tune.outcomes(search "rand:N:100"))
-    assert.matches("different numbers in a, as random integers", tune.notes(search "rand:N"))
+    local result = tune.run(source, { params = { "T=int,long", "N=6,5,8" }, args = { a = "rand:N" } })
+    assert.equal("PASS PASS PASS PASS PASS PASS", tune.outcomes(result))
+    for _, variant in ipairs(result.variants) do
+      assert.equal(variant.params.N == 6 and "rand:6" or "rand:" .. variant.params.N .. ":6", variant.args.a)
+    end
+
+    source = "typedef struct { int i; float f; } S; kernel void k(global S *a) { a[get_global_id(0)].f += 1; }"
+    result = tune.run(source, { params = { "N=9,8,16" }, args = { a = "rand:N" } })
+    assert.equal("PASS PASS PASS", tune.outcomes(result))
+  end)
+
+  it("get a note where the first variant's random integers are indices past another's end", function()
+    local result = tune.run("kernel void k(global int *at, global int *a) { a[at[get_global_id(0)]] = -1; }",
+      { params = { "N=1000,8" }, args = { at = "rand:N", a = "zeros:N" }, check_bounds = true })
+    assert.matches("argument at has random integers below 1000 in every variant", tune.notes(result))
   end)
 
   it("are a mismatch where verify fails on them, even those of the first variant", function()
@@ -173,10 +185,11 @@ describe("partial results", function()
     assert.matches("the last position is 20", tune.message(result, 1))
   end)
 
-  it("get a note where one NaN makes all the sums agree", function()
+  it("are not verified where one NaN makes all the sums agree", function()
     local result = tune.run("kernel void k(global float *a) { a[get_global_id(0)] = get_global_id(0) ? V : NAN; }",
       { params = { "V=1,2" }, verify = "sum(a)" })
-    assert.matches("sum(a) has only NaN or infinities in the reference", tune.notes(result), 1, true)
+    assert.equal("inconclusive", result.verification)
+    assert.matches("sum(a) is mostly NaN or infinite in the reference", tune.notes(result), 1, true)
   end)
 
   it("may be empty", function()

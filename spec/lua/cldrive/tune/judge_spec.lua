@@ -1,6 +1,7 @@
 -- Which variants count as right: the majority, known answers, and the check of the winner.
 local batch = require "spec.support.batch"
 local cells = require "cldrive.internal.record.cells"
+local chart = require "cldrive.internal.tune.chart"
 local core = require "opencl.core"
 local drivers = require "spec.support.drivers"
 local majorities = require "cldrive.internal.tune.majority"
@@ -73,6 +74,22 @@ describe("without a reference", function()
         assert.equal(outcomes, tune.outcomes(tune.run(source, options)))
       end
     end)
+
+  it("agreement verifies nothing where the results are mostly NaN, or nothing is written", function()
+    local source = "kernel void k(global float *a) { int i = get_global_id(0); if (i < WRITTEN) a[i] = VALUE; }"
+    local function search(written, value)
+      return tune.run(source, { params = { "V=1..3" }, defines = { WRITTEN = written, VALUE = value } })
+    end
+    assert.equal("inconclusive", search(8, "i?INFINITY:1").verification)
+    assert.equal("inconclusive", search(2, "NAN").verification)
+    assert.equal("inconclusive", search(0, "V").verification)
+    assert.equal("majority", search(8, "i?1:NAN").verification)
+
+    local outvoted = search(8, "V<3?NAN:1")
+    assert.equal("inconclusive", outvoted.verification)
+    assert.matches("differ from this majority may be the right ones", tune.notes(outvoted))
+    assert.matches("\nits results were not verified", chart.draw(outvoted, 80, {}))
+  end)
 
   it("known answers outweigh the majority", function()
     local result = tune.run(TENS, { params = { "V=10,11,20" }, generator = "zeros", expect = { a = 2 } })
