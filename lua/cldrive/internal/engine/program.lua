@@ -76,6 +76,10 @@ local function read_unit(self)
   local origin = self.origin
   local text = origin.source or core.read_source(origin.file)
   self.text, origin.digest = text, core.digest(text)
+  if text:find('^%s*{%s*"') then
+    check.fail("value", "%s holds JSON, and not a kernel's source; a record must be in a file, so save it as "
+      .. "FILE.jsonl and name that, or pipe it to cldrive replay -", program.name(self))
+  end
 
   self.unit = core.prepare_source(text, { name = program.name(self), options = origin.build_options })
   for position, include in ipairs(self.unit.includes) do

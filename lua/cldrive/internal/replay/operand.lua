@@ -65,6 +65,21 @@ function operand.is_capture(path)
     and core.file_info(path .. "/" .. operand.SUMMARY_FILE) ~= nil
 end
 
+---Returns the folder from which a captured record's paths start, with its final slash. If the file of records is a
+---link, that is the folder of its target, unless the record's source is beside the link too.
+---@param record cldrive.Record
+---@param path string?
+---@param folder string That of `path`.
+---@return string
+local function home_folder(record, path, folder)
+  local source = record.captured and record.plan.file
+  if not path or not source or core.file_info(folder .. source) then return folder end
+
+  local target_folder = (core.real_path(path) or ""):match("^(.*/)")
+  if target_folder and core.file_info(target_folder .. source) then return target_folder end
+  return folder
+end
+
 ---Reads and checks all the records of a file. Their paths work from the current folder.
 ---@param path string? A file or a capture's folder; nil is stdin.
 ---@return cldrive.Record[]
@@ -84,7 +99,7 @@ function operand.read(path)
   end
 
   local records = reader.read(text, path or "<stdin>")
-  for _, record in ipairs(records) do reader.locate_files(record, folder) end
+  for _, record in ipairs(records) do reader.locate_files(record, home_folder(record, path, folder)) end
   return records
 end
 

@@ -31,6 +31,11 @@ describe("a captured launch", function()
     assert.equal(EDITED_PART, part_in(place:output "cap --source edited.cl"))
   end)
 
+  it("is found through a link from another folder", function()
+    assert.equal(0, place:run { "ln", "-s", "cap/records.jsonl", "link.jsonl" }.status)
+    assert.equal(CAPTURED_PART, part_in(place:output "link.jsonl"))
+  end)
+
   it("is replayed, and not run on generated inputs by a batch", function()
     assert.matches("1 of 1 had the recorded outcome and results", place:cldrive("replay cap --strict -q").stderr)
     command.fails(2, place:cldrive "batch cap", "cap is a capture; cldrive replay runs")

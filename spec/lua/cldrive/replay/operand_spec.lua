@@ -26,6 +26,12 @@ describe("a record in the place of a kernel file", function()
     assert.equal("scale(global int * a, int by)\n", output "one.json --signature")
   end)
 
+  it("is not taken for a source if it comes through a pipe", function()
+    local record = support.read(folder.path .. "/one.json")
+    command.fails(2, command.run(record, "-"), "<stdin> holds JSON, and not a kernel's source")
+    assert.matches("holds JSON", command.run(record, "tune - --param V=1").stderr)
+  end)
+
   it("gives way to flags", function()
     assert.equal("a: [8 10 12]\nby: [2]\n", output "one.json -g 3 --arg by=2 -D PLUS=2")
     assert.equal("a: [6 6 1]\nby: [5]\n", output "one.json -i ones --scalar-val 5")
