@@ -19,6 +19,17 @@ function core.unchecked_reason(program) end
 ---@param paused boolean
 function core.pause_checks(kernel, paused) end
 
+---The limit on iterations for a kernel's launches, or nil if it was built without checks.
+---@param kernel opencl.Kernel
+---@return integer?
+function core.max_iterations_of(kernel) end
+
+---Whether a checked kernel may write through that argument although it points to const.
+---@param kernel opencl.Kernel
+---@param position integer
+---@return boolean
+function core.may_write_const(kernel, position) end
+
 ---Waits for the checked launches that nothing has waited for, and raises the first fault.
 function core.wait_for_checks() end
 

@@ -24,6 +24,24 @@ static int pause_checks(lua_State *L) {
   return 0;
 }
 
+static int max_iterations_of(lua_State *L) {
+  uint64_t limit = clobj_kernel_max_iterations(bind_check(L, 1, CLOBJ_CLASS_KERNEL));
+  if (limit == 0)
+    lua_pushnil(L);
+  else
+    lua_pushinteger(L, limit > LUA_MAXINTEGER ? LUA_MAXINTEGER : (lua_Integer)limit);
+  return 1;
+}
+
+static int may_write_const(lua_State *L) {
+  clobj_kernel *kernel = bind_check(L, 1, CLOBJ_CLASS_KERNEL);
+  size_t position = bind_size(L, 2, "the position");
+  bool may_write;
+  BIND_TRY(L, clobj_kernel_may_write_const(kernel, position - 1, &may_write, &error));
+  lua_pushboolean(L, may_write);
+  return 1;
+}
+
 static int wait_for_checks(lua_State *L) {
   BIND_TRY(L, clobj_owner_wait_for_checks(bind_owner(L), &error));
   return 0;
@@ -46,6 +64,8 @@ void bind_open_checks(lua_State *L) {
   static const luaL_Reg functions[] = {{"set_default_checks", set_default_checks},
                                        {"unchecked_reason", unchecked_reason},
                                        {"pause_checks", pause_checks},
+                                       {"max_iterations_of", max_iterations_of},
+                                       {"may_write_const", may_write_const},
                                        {"wait_for_checks", wait_for_checks},
                                        {NULL, NULL}};
   static const luaL_Reg fields[] = {{"checked", kernel_checked}, {NULL, NULL}};

@@ -78,14 +78,17 @@ static bool is_recursive(const clobj_kernel_layout *layout, size_t *callers, siz
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 static void add_use(clobj_kernel_layout *layout, const clobj_function *function) {
-  layout->uses[layout->use_count++] = (clobj_function_use){
-      function, layout->counter_count, layout->sample_count, layout->comparison_count};
+  layout->uses[layout->use_count++] =
+      (clobj_function_use){function, layout->counter_count, layout->sample_count,
+                           layout->comparison_count, layout->variable_count};
+  layout->variable_count += function->variable_count;
   layout->counter_count += function->counter_count;
   layout->sample_count += function->sample_count;
   layout->comparison_count += function->comparison_count;
 
   clobj_needs *needs = &layout->needs;
   needs->features |= function->needs.features;
+  needs->private_bytes += function->needs.private_bytes;
   needs->cast_alignment = larger(needs->cast_alignment, function->needs.cast_alignment);
   for (int space = 0; space < SPACE_COUNT; space++) {
     needs->scratch[space] = larger(needs->scratch[space], function->needs.scratch[space]);
@@ -182,6 +185,8 @@ static void define_needs(const clobj_kernel_layout *layout, FILE *out) {
   const clobj_checked_source *source = layout->source;
   const clobj_needs *needs = &layout->needs;
   unsigned first_local = first_region_in(layout, IN_LOCAL);
+  bool searches_private =
+      needs->features & CLOBJ_NEEDS_PRIVATE_SEARCH && !(needs->features & CLOBJ_NEEDS_UNLISTED);
   const struct {
     const char *name;
     size_t value;
@@ -193,6 +198,9 @@ static void define_needs(const clobj_kernel_layout *layout, FILE *out) {
       {"LOCAL_SCRATCH", needs->scratch[IN_LOCAL]},
       {"PRIVATE_SCRATCH", needs->scratch[IN_PRIVATE]},
       {"SEARCHES", (needs->features & CLOBJ_NEEDS_SEARCH) != 0},
+      {"SEARCHES_PRIVATE", searches_private},
+      {"SEARCHES_GENERIC", (needs->features & CLOBJ_NEEDS_GENERIC_SEARCH) != 0},
+      {"VARIABLE_COUNT", larger(layout->variable_count, 1)},
       {"HAS_GROUP_LOOPS", (needs->features & CLOBJ_NEEDS_GROUP_LOOPS) != 0},
       {"HAS_MASKS", (needs->features & CLOBJ_NEEDS_MASKS) != 0},
       {"HAS_BARRIERS", (needs->features & CLOBJ_NEEDS_EPOCHS) != 0},
@@ -247,8 +255,8 @@ static void write_body(const clobj_checked_source *source, const clobj_function_
   fwrite(source->text + function->body_start, 1, function->code_start - function->body_start, out);
   fprintf(out,
           "enum { clobj_first_counter = %u, clobj_first_sample = %u, clobj_first_comparison = "
-          "%u }; CLOBJ_BEGIN_FUNCTION",
-          use->first_counter, use->first_sample, use->first_comparison);
+          "%u, clobj_first_variable = %u }; CLOBJ_BEGIN_FUNCTION",
+          use->first_counter, use->first_sample, use->first_comparison, use->first_variable);
   for (unsigned slot = FIRST_DECLARED_SLOT; slot < function->slot_count; slot++)
     fprintf(out, " CLOBJ_SLOT(%u)", slot);
   for (unsigned loop = 0; loop < function->loop_count; loop++)

@@ -8,7 +8,7 @@
 /* A function that the kernel can reach, and where its numbers begin among the kernel's. */
 typedef struct clobj_function_use {
   const clobj_function *function;
-  unsigned first_counter, first_sample, first_comparison;
+  unsigned first_counter, first_sample, first_comparison, first_variable;
 } clobj_function_use;
 
 /* How the race check divides one address space. */
@@ -26,7 +26,7 @@ typedef struct clobj_kernel_layout {
   clobj_needs needs;
 
   const clobj_kernel_region *regions; /* the first is number 1 */
-  unsigned region_end, counter_count, sample_count, comparison_count;
+  unsigned region_end, counter_count, sample_count, comparison_count, variable_count;
   clobj_cell_shape cells[SPACE_COUNT];
 
   /* Where the report's parts begin, in bytes. The stripes of sums come last. */

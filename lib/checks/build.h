@@ -11,6 +11,7 @@ typedef struct clobj_checked_kernel {
   char *name;
   cl_program program;
   clobj_kernel_layout layout;
+  bool clamps_image_reads; /* its samplers must have an addressing mode */
   struct clobj_checked_kernel *next;
 } clobj_checked_kernel;
 

@@ -139,29 +139,50 @@ static void rewrite_copy(rewriter *self, CXCursor call, const char *name) {
                     read, to_space == IN_GLOBAL, counter);
 }
 
-static void rewrite_image_write(rewriter *self, CXCursor call, const char *name) {
-  static const struct {
-    const char *type, *macro, *dimensions[3];
-  } images[] = {
-      {"*image1d_array_t", "CLOBJ_WRITE_1D_ARRAY(", {"width", "number of layers"}},
-      {"*image1d_*", "CLOBJ_WRITE_1D(", {"width"}},
-      {"*image2d_array_*", "CLOBJ_WRITE_2D_ARRAY(", {"width", "height", "number of layers"}},
-      {"*image2d_*", "CLOBJ_WRITE_2D(", {"width", "height"}},
-      {"*", "CLOBJ_WRITE_3D(", {"width", "height", "depth"}}};
-  CXCursor image = argument(call, 0);
+typedef struct image_kind {
+  const char *type, *write_macro, *read_macro, *dimensions[3];
+} image_kind;
+
+static const image_kind *kind_of_image(CXCursor image) {
+  static const image_kind kinds[] = {
+      {"*image1d_array_t",
+       "CLOBJ_WRITE_1D_ARRAY(",
+       "CLOBJ_READ_1D_ARRAY(",
+       {"width", "number of layers"}},
+      {"*image1d_*", "CLOBJ_WRITE_1D(", "CLOBJ_READ_1D(", {"width"}},
+      {"*image2d_array_*",
+       "CLOBJ_WRITE_2D_ARRAY(",
+       "CLOBJ_READ_2D_ARRAY(",
+       {"width", "height", "number of layers"}},
+      {"*image2d_*", "CLOBJ_WRITE_2D(", "CLOBJ_READ_2D(", {"width", "height"}},
+      {"*", "CLOBJ_WRITE_3D(", "CLOBJ_READ_3D(", {"width", "height", "depth"}}};
   CXString type = libclang.getTypeSpelling(clobj_type_of(image));
-  size_t kind = 0;
-  while (!matches(images[kind].type, libclang.getCString(type)))
+  const image_kind *kind = kinds;
+  while (!matches(kind->type, libclang.getCString(type)))
     kind++;
   libclang.disposeString(type);
+  return kind;
+}
 
-  open_macro_with_name(self, call, name, images[kind].macro, "");
+static void rewrite_read_without_sampler(rewriter *self, CXCursor call) {
+  CXCursor image = clobj_strip(argument(call, 0)), place = argument(call, 1);
+  CXString name = libclang.getCursorSpelling(image);
+  clobj_open_macro(self, place, kind_of_image(image)->read_macro);
+  rewrite_macro_argument(self, place);
+  clobj_close_macro(self, clobj_end_of(place), ", %s)", libclang.getCString(name));
+  libclang.disposeString(name);
+}
+
+static void rewrite_image_write(rewriter *self, CXCursor call, const char *name) {
+  CXCursor image = argument(call, 0);
+  const image_kind *kind = kind_of_image(image);
+  open_macro_with_name(self, call, name, kind->write_macro, "");
   for (int i = 0; i < 3; i++)
     rewrite_macro_argument(self, argument(call, i));
 
   unsigned first_site = 0;
   for (int i = 0; i < 3; i++) {
-    clobj_site site = {.kind = CLOBJ_SITE_IMAGE_WRITE, .text = images[kind].dimensions[i]};
+    clobj_site site = {.kind = CLOBJ_SITE_IMAGE_WRITE, .text = kind->dimensions[i]};
     unsigned number = clobj_add_site(self, call, site);
     if (i == 0)
       first_site = number;
@@ -183,12 +204,15 @@ static void open_pixel_count(rewriter *self, CXCursor call, unsigned how) {
 static void rewrite_image_call(rewriter *self, CXCursor call, const char *name) {
   bool writes = matches("write*", name);
   int count = libclang.Cursor_getNumArguments(call);
-  bool is_counted = self->counting && clobj_strip(argument(call, 0)).kind == CXCursor_DeclRefExpr;
+  bool is_named = clobj_strip(argument(call, 0)).kind == CXCursor_DeclRefExpr;
+  bool is_counted = self->counting && is_named;
   if (is_counted)
     open_pixel_count(self, call, writes ? CLOBJ_WRITES : CLOBJ_READS);
 
   if (writes && count == 3)
     rewrite_image_write(self, call, name);
+  else if (count == 2 && is_named)
+    rewrite_read_without_sampler(self, call);
   else
     for (int i = 0; i < count; i++)
       clobj_rewrite_value(self, argument(call, i));
@@ -225,10 +249,40 @@ static void rewrite_wait_for_copies(rewriter *self, CXCursor call) {
 
 /* ---- Other functions ---- */
 
+#define WITH_SECOND_RESULT "fract|frexp|lgamma_r|modf|remquo|sincos"
+
+/* The race check needs the value of a second result. So the function puts it in a private variable,
+ * from where it is assigned. */
+static void rewrite_watched_second_result(rewriter *self, CXCursor call, CXCursor pointer) {
+  CXType type = clobj_pointee(clobj_type_of(pointer)), lane;
+  size_t lanes = clobj_lanes(type, &lane), size = element_size(pointer);
+  clobj_insert(self, clobj_start_of(call),
+               " ({ %s%.0zu clobj_second; __auto_type clobj_first = ", clobj_scalar_name(lane),
+               lanes > 1 ? lanes : 0);
+  clobj_count_math(self, call);
+  for (int i = 0; i + 1 < libclang.Cursor_getNumArguments(call); i++)
+    clobj_rewrite_value(self, argument(call, i));
+
+  memory_access access = {.size = size, .alignment = size, .how = CLOBJ_WRITES | CLOBJ_STORES};
+  clobj_open_macro(self, pointer, "&clobj_second); CLOBJ_ASSIGN((");
+  clobj_open_macro(self, pointer, "*CLOBJ_ACCESS((");
+  bounds_slot bounds = clobj_rewrite_pointer(self, pointer);
+  clobj_close_access(self, call, clobj_end_of(pointer), written_pointee(pointer), access, bounds);
+  clobj_close_macro(self, end_of_arguments(call), " = clobj_second), , %zu",
+                    clobj_value_size(type));
+  clobj_insert(self, clobj_end_of(call), "; clobj_first; })");
+}
+
+static bool has_watched_second_result(const rewriter *self, CXCursor call, const char *name) {
+  CXCursor last = argument(call, libclang.Cursor_getNumArguments(call) - 1);
+  return matches("@(" WITH_SECOND_RESULT ")", name) && clobj_is_pointer(last) &&
+         clobj_is_watched(self, written_pointee(last));
+}
+
 /* What the function does through its pointer argument at `index`. Atomics, and the math functions
  * with a second result, access one element. */
 static unsigned deed_through(const rewriter *self, CXCursor call, const char *name, int index) {
-  if (matches("@(fract|frexp|lgamma_r|modf|remquo|sincos|atomic_init|read_pipe)", name))
+  if (matches("@(" WITH_SECOND_RESULT "|atomic_init|read_pipe)", name))
     return CLOBJ_WRITES;
   if (matches("write_pipe", name))
     return CLOBJ_READS;
@@ -295,6 +349,8 @@ void clobj_rewrite_builtin(rewriter *self, CXCursor call, const char *name) {
     rewrite_barrier(self, call);
   else if (matches("wait_group_events", name))
     rewrite_wait_for_copies(self, call);
+  else if (has_watched_second_result(self, call, name))
+    rewrite_watched_second_result(self, call, argument(call, count - 1));
   else
     rewrite_other_call(self, call, name);
 }

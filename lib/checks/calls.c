@@ -60,6 +60,27 @@ static bounds_slot rewrite_own_call(rewriter *self, CXCursor call, CXCursor func
   return slot;
 }
 
+/* Such a call is never made, so it needs only the right number of arguments. */
+void clobj_rewrite_calls_in_types(rewriter *self, CXCursor cursor, size_t end) {
+  cursor_list children = clobj_children(self, cursor);
+  for (size_t i = 0; i < children.count; i++)
+    if (clobj_start_of(children.items[i]) < end)
+      clobj_rewrite_calls_in_types(self, children.items[i], end);
+  free(children.items);
+
+  if (cursor.kind != CXCursor_CallExpr || end_of_arguments(cursor) <= self->copied)
+    return;
+  CXCursor function = clobj_callee(cursor);
+  if (libclang.Cursor_isNull(function))
+    return;
+
+  int count = libclang.Cursor_getNumArguments(function);
+  clobj_insert(self, end_of_arguments(cursor), "%s0", count > 0 ? ", " : "");
+  for (int i = 0; i < count; i++)
+    if (clobj_is_pointer(argument(function, i)))
+      clobj_insert(self, end_of_arguments(cursor), ", 0");
+}
+
 bounds_slot clobj_rewrite_call(rewriter *self, CXCursor call) {
   CXCursor function = clobj_callee(call);
   if (!libclang.Cursor_isNull(function))

@@ -6,7 +6,8 @@
 /* The most that the vector loads and stores of a processor need. */
 enum { USUAL_ALIGNMENT = 16 };
 
-void clobj_align_array(rewriter *self, CXCursor declaration) {
+/* Aligns an array for any cast that the source makes, as a compiler would that saw the cast. */
+static void align_array(rewriter *self, CXCursor declaration) {
   CXType type = clobj_type_of(declaration);
   size_t start = clobj_start_of(declaration);
   if (clobj_is_array(type) && libclang.Type_getAlignOf(type) <= USUAL_ALIGNMENT &&
@@ -34,15 +35,35 @@ static void rewrite_variable(rewriter *self, CXCursor declaration) {
   CXCursor value = libclang.Cursor_getVarDeclInitializer(declaration);
   variable *record = clobj_variable(self, declaration);
   bool is_constant = clobj_space_of(clobj_type_of(declaration)) == IN_CONSTANT;
+  if (!record || libclang.Cursor_isNull(value) || clobj_rewrite_sampler(self, value))
+    return;
   /* Its value is worked out when the source is compiled. */
-  if (!record || libclang.Cursor_isNull(value) || is_constant ||
-      libclang.Cursor_hasVarDeclGlobalStorage(declaration) == 1)
+  if (is_constant || libclang.Cursor_hasVarDeclGlobalStorage(declaration) == 1)
     return;
 
   if (record->slot != UNKNOWN_SLOT)
     rewrite_pointer_initializer(self, declaration, value, record->slot);
   else
     clobj_rewrite_value(self, value);
+}
+
+void clobj_rewrite_declaration(rewriter *self, CXCursor declaration) {
+  CXCursor value = libclang.Cursor_getVarDeclInitializer(declaration);
+  if (declaration.kind == CXCursor_VarDecl)
+    align_array(self, declaration);
+  clobj_rewrite_calls_in_types(self, declaration,
+                               libclang.Cursor_isNull(value) ? SIZE_MAX : clobj_start_of(value));
+  if (declaration.kind == CXCursor_VarDecl)
+    rewrite_variable(self, declaration);
+}
+
+/* Other variables are small, and mostly stay in registers. */
+static void add_private_bytes(rewriter *self, CXCursor declaration) {
+  CXType type = clobj_type_of(declaration);
+  long long size = libclang.Type_getSizeOf(type);
+  if (clobj_space_of(type) == IN_PRIVATE && size > 0 &&
+      (clobj_is_array(type) || type.kind == CXType_Record))
+    self->function->needs.private_bytes += (size_t)size;
 }
 
 /* Makes a kernel's local variable one of its regions. */
@@ -72,10 +93,9 @@ void clobj_rewrite_declarations(rewriter *self, CXCursor statement) {
   for (size_t i = 0; i < declarations.count; i++) {
     if (declarations.items[i].kind == CXCursor_FunctionDecl)
       clobj_refuse(self, declarations.items[i], "a function is declared inside another");
-    if (declarations.items[i].kind == CXCursor_VarDecl) {
-      clobj_align_array(self, declarations.items[i]);
-      rewrite_variable(self, declarations.items[i]);
-    }
+    clobj_rewrite_declaration(self, declarations.items[i]);
+    if (declarations.items[i].kind == CXCursor_VarDecl)
+      add_private_bytes(self, declarations.items[i]);
   }
   for (size_t i = 0; i < declarations.count; i++)
     if (declarations.items[i].kind == CXCursor_VarDecl)

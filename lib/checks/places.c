@@ -255,23 +255,59 @@ static bounds_slot rewrite_member(rewriter *self, CXCursor member, place_context
   return bounds;
 }
 
-static bounds_slot rewrite_addressed_variable(rewriter *self, CXCursor reference) {
+/* The record of a variable whose address is taken, with its numbers; NULL if it has no size. */
+static variable *addressed_variable(rewriter *self, CXCursor reference) {
   CXType type = clobj_type_of(reference);
   variable *record = clobj_variable(self, libclang.getCursorReferenced(reference));
+  if (clobj_space_of(type) == IN_GLOBAL)
+    clobj_need(self, CLOBJ_NEEDS_UNLISTED);
   if (!record || libclang.Type_getSizeOf(type) <= 0)
-    return UNKNOWN_SLOT;
+    return NULL;
 
   if (!record->object)
     record->object = clobj_add_object(self, reference, type);
   if (record->own_slot_function != self->function) {
     record->own_slot_function = self->function;
     record->own_slot = clobj_new_slot(self);
+    if (clobj_space_of(type) == IN_PRIVATE)
+      record->number = self->function->variable_count++;
   }
-  bounds_slot bounds = record->own_slot;
-  clobj_insert(self, clobj_start_of(reference), " CLOBJ_VARIABLE(");
-  clobj_insert(self, clobj_end_of(reference), ", %s, %u, &clobj_b%u)",
-               clobj_space_suffix(clobj_space_of(type)), record->object, bounds);
-  return bounds;
+  return record;
+}
+
+static bounds_slot rewrite_addressed_variable(rewriter *self, CXCursor reference) {
+  const variable *record = addressed_variable(self, reference);
+  if (!record)
+    return UNKNOWN_SLOT;
+
+  clobj_memory_space space = clobj_space_of(clobj_type_of(reference));
+  size_t start = clobj_start_of(reference), end = clobj_end_of(reference);
+  if (space == IN_PRIVATE) {
+    clobj_insert(self, start, " CLOBJ_PRIVATE_VARIABLE(");
+    clobj_insert(self, end, ", %u, %u, &clobj_b%u)", record->number, record->object,
+                 record->own_slot);
+  } else {
+    clobj_insert(self, start, " CLOBJ_VARIABLE(");
+    clobj_insert(self, end, ", %s, %u, &clobj_b%u)", clobj_space_suffix(space), record->object,
+                 record->own_slot);
+  }
+  return record->own_slot;
+}
+
+/* Nothing needs the bounds of this variable now, but its address may be stored, and searched for
+ * later. */
+static void rewrite_ignored_variable(rewriter *self, CXCursor reference) {
+  enum CXCursorKind kind = libclang.getCursorReferenced(reference).kind;
+  clobj_memory_space space = clobj_space_of(clobj_type_of(reference));
+  if ((kind != CXCursor_VarDecl && kind != CXCursor_ParmDecl) || space == IN_LOCAL ||
+      space == IN_CONSTANT)
+    return;
+
+  const variable *record = addressed_variable(self, reference);
+  if (!record || space != IN_PRIVATE)
+    return;
+  clobj_insert(self, clobj_start_of(reference), " CLOBJ_LISTED(");
+  clobj_insert(self, clobj_end_of(reference), ", %u, %u)", record->number, record->object);
 }
 
 /* A variable that is used by name is in bounds. But counts and the race check must see an access to
@@ -279,6 +315,8 @@ static bounds_slot rewrite_addressed_variable(rewriter *self, CXCursor reference
 static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_context context) {
   if (context.use == ADDRESSED)
     return rewrite_addressed_variable(self, reference);
+  if (context.use == IGNORED)
+    rewrite_ignored_variable(self, reference);
 
   CXType type = clobj_type_of(reference);
   clobj_memory_space space = clobj_space_of(type);
@@ -297,6 +335,10 @@ static bounds_slot rewrite_variable(rewriter *self, CXCursor reference, place_co
 bounds_slot clobj_rewrite_place(rewriter *self, CXCursor place, place_context context) {
   if (!clobj_is_place(self, place)) {
     /* Such as a string, or the struct that a function returns. */
+    bool is_object = clobj_strip(place).kind == CXCursor_CompoundLiteralExpr ||
+                     clobj_type_of(place).kind == CXType_Record;
+    if (is_object && !is_accessed(context))
+      clobj_need(self, CLOBJ_NEEDS_UNLISTED);
     clobj_rewrite_value(self, place);
     return UNKNOWN_SLOT;
   }

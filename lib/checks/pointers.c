@@ -29,10 +29,8 @@ static bounds_slot slot_of_variable(rewriter *self, CXCursor expression) {
 static bounds_slot rewrite_pointer_assignment(rewriter *self, CXCursor assignment, CXCursor left,
                                               CXCursor right) {
   bounds_slot slot = slot_of_variable(self, left);
-  if (slot == UNKNOWN_SLOT) {
-    clobj_rewrite_place(self, left, clobj_whole(left, WRITTEN));
-    return clobj_rewrite_pointer(self, right);
-  }
+  if (slot == UNKNOWN_SLOT)
+    return clobj_rewrite_assignment(self, assignment, left, right);
 
   CXString name = libclang.getCursorSpelling(clobj_strip(left));
   clobj_insert(self, clobj_start_of(assignment), "(");
@@ -118,6 +116,8 @@ static bounds_slot rewrite_string(rewriter *self, CXCursor string) {
 static bounds_slot rewrite_pointer_cast(rewriter *self, CXCursor cast) {
   CXCursor operand = clobj_operand(cast);
   note_cast(self, cast, operand);
+  if (cast.kind == CXCursor_CStyleCastExpr)
+    clobj_rewrite_calls_in_types(self, cast, clobj_start_of(operand));
   if (clobj_strip(operand).kind == CXCursor_StringLiteral)
     return rewrite_string(self, clobj_strip(operand));
   if (clobj_is_pointer(operand))
@@ -190,6 +190,11 @@ bounds_slot clobj_rewrite_pointer(rewriter *self, CXCursor expression) {
     return follow_pointer(self, expression);
 
   clobj_need(self, CLOBJ_NEEDS_SEARCH);
+  if (clobj_space_of(clobj_pointed_to(expression)) == IN_PRIVATE)
+    clobj_need(self, CLOBJ_NEEDS_PRIVATE_SEARCH);
+  if (clobj_is_generic(clobj_pointed_to(expression)))
+    clobj_need(self, CLOBJ_NEEDS_GENERIC_SEARCH);
+
   clobj_open_macro(self, expression, "CLOBJ_FIND((");
   follow_pointer(self, expression);
   bounds_slot slot = clobj_new_slot(self);

@@ -160,6 +160,47 @@ static void drop_loop_pragmas(char *text) {
       memset(at + 1, ' ', strcspn(at + 1, "\n"));
 }
 
+/* Writes the token at `text`, or one character of it, and returns what follows. The rewriter takes
+ * each bracket to be one character, so a digraph becomes the bracket that it stands for. */
+static const char *write_code(const char *text, FILE *out) {
+  static const char *const digraphs[][2] = {{"<%", "{"}, {"%>", "}"}, {"<:", "["}, {":>", "]"}};
+  for (size_t i = 0; i < COUNT_OF(digraphs); i++)
+    if (strncmp(text, digraphs[i][0], 2) == 0) {
+      fputs(digraphs[i][1], out);
+      return text + 2;
+    }
+
+  const char *end = *text == '"' || *text == '\'' ? clobj_skip_literal(text) : text + 1;
+  fwrite(text, 1, (size_t)(end - text), out);
+  return end;
+}
+
+/* clang does not escape the question marks of a file's name, which would be read as a trigraph. */
+static const char *write_directive(const char *text, FILE *out) {
+  bool names_file = strncmp(text, "#line ", strlen("#line ")) == 0;
+  for (; *text && *text != '\n'; text++) {
+    if (names_file && *text == '?')
+      fputc('\\', out);
+    fputc(*text, out);
+  }
+  return text;
+}
+
+static clobj_status respell(clobj_unit *expanded, clobj_error *error) {
+  FILE *out;
+  char *text = NULL;
+  size_t length;
+  CLOBJ_TRY(clobj_stream_open(&out, &text, &length, error));
+  for (const char *at = expanded->text; *at;)
+    at = *at == '#' ? write_directive(at, out) : write_code(at, out);
+  CLOBJ_TRY(clobj_stream_close(out, &text, CLOBJ_OK, error));
+
+  free(expanded->text);
+  expanded->text = text;
+  expanded->length = length;
+  return CLOBJ_OK;
+}
+
 /* Overwrites the comments of one logical line, and the backslashes that join two of its lines
  * between tokens. It stops at a comment whose end it cannot be sure of. */
 static void blank_joints(char *line, size_t length) {
@@ -219,7 +260,7 @@ static clobj_status expand(const clobj_unit *unit, const char *macros, char *con
   CLOBJ_TRY(run(command, streams, error));
   CLOBJ_TRY(take_output(streams, expanded, error));
   drop_loop_pragmas(expanded->text);
-  return CLOBJ_OK;
+  return respell(expanded, error);
 }
 
 clobj_status clobj_preprocess(const clobj_unit *unit, const char *macros, clobj_unit *expanded,

@@ -31,9 +31,10 @@ typedef struct rewriting {
 static void rewrite_declaration(rewriter *self, CXCursor declaration) {
   if (declaration.kind == CXCursor_FunctionDecl) {
     clobj_rewrite_function(self, declaration);
-  } else if (declaration.kind == CXCursor_VarDecl) {
-    clobj_align_array(self, declaration);
-    if (clobj_space_of(clobj_type_of(declaration)) == IN_GLOBAL)
+  } else {
+    clobj_rewrite_declaration(self, declaration);
+    if (declaration.kind == CXCursor_VarDecl &&
+        clobj_space_of(clobj_type_of(declaration)) == IN_GLOBAL)
       self->checked->has_global_variables = true;
   }
 }

@@ -95,13 +95,17 @@ enum {
   CLOBJ_NEEDS_EPOCHS = 1 << 3, /* it has barriers */
   CLOBJ_NEEDS_GLOBAL_ATOMICS = 1 << 4,
   CLOBJ_NEEDS_LOCAL_ATOMICS = 1 << 5,
-  CLOBJ_NEEDS_ATOMIC_ORDER = 1 << 6, /* it uses the result of an atomic */
-  CLOBJ_NEEDS_CONST_WATCHED = 1 << 7 /* it may write through a pointer that was to const */
+  CLOBJ_NEEDS_ATOMIC_ORDER = 1 << 6,   /* it uses the result of an atomic */
+  CLOBJ_NEEDS_CONST_WATCHED = 1 << 7,  /* it may write through a pointer that was to const */
+  CLOBJ_NEEDS_PRIVATE_SEARCH = 1 << 8, /* some pointers that are searched for are private */
+  CLOBJ_NEEDS_GENERIC_SEARCH = 1 << 9, /* some of those may be global or local too */
+  CLOBJ_NEEDS_UNLISTED = 1 << 10 /* it has a pointer to what no search finds, such as a literal */
 };
 
 typedef struct clobj_needs {
   unsigned features;
   size_t scratch[SPACE_COUNT];
+  size_t private_bytes;  /* of the arrays and structs that it declares */
   size_t cast_alignment; /* the most that a cast between pointers raises alignment to, or 0 */
   size_t write_units[SPACE_COUNT]; /* the sizes and alignments of its writes, joined with `|` */
 } clobj_needs;
@@ -114,6 +118,7 @@ typedef struct clobj_function {
   size_t code_start;           /* where its own variables can be declared */
   clobj_needs needs;
   unsigned slot_count, loop_count, counter_count, sample_count, comparison_count;
+  unsigned variable_count; /* of the private variables whose address it takes */
   /* Its parts of the source's lists. */
   size_t first_site, site_count, first_callee, callee_count, first_region, region_count;
 } clobj_function;

@@ -29,6 +29,7 @@ typedef struct variable {
   /* The slot with the variable's own bounds, and the function that the slot belongs to. */
   bounds_slot own_slot;
   const clobj_function *own_slot_function;
+  unsigned number;    /* among that function's private variables whose address is taken */
   unsigned use_count; /* how often a kernel names this parameter */
   bool is_varying;    /* the work-items of a group may have different values in it */
 
@@ -245,6 +246,11 @@ void clobj_rewrite_kept_pointer(rewriter *self, CXCursor expression, const char 
 /* ---- values.c ---- */
 
 void clobj_rewrite_value(rewriter *self, CXCursor expression);
+/* Rewrites the flags that a sampler is made from, if the expression is such, and says if it did. */
+bool clobj_rewrite_sampler(rewriter *self, CXCursor expression);
+/* Rewrites the two sides of `=`. Returns the bounds of the right side, if that is a pointer. */
+bounds_slot clobj_rewrite_assignment(rewriter *self, CXCursor assignment, CXCursor left,
+                                     CXCursor right);
 /* For an expression that needs no check of its own. */
 void clobj_rewrite_children(rewriter *self, CXCursor expression);
 
@@ -257,6 +263,9 @@ bool clobj_rewrite_arithmetic(rewriter *self, CXCursor expression);
 
 /* Returns the slot of the result's bounds, if that is a pointer. */
 bounds_slot clobj_rewrite_call(rewriter *self, CXCursor call);
+/* Rewrites the calls in the types of a declaration or a cast, such as `__typeof__(f(x))`, which end
+ * at the offset `end`. */
+void clobj_rewrite_calls_in_types(rewriter *self, CXCursor cursor, size_t end);
 
 /* ---- builtins.c ---- */
 
@@ -280,8 +289,8 @@ void clobj_rewrite_goto(rewriter *self, CXCursor jump);
 /* ---- declarations.c ---- */
 
 void clobj_rewrite_declarations(rewriter *self, CXCursor statement);
-/* Aligns an array for any cast that the source makes, as a compiler would that saw the cast. */
-void clobj_align_array(rewriter *self, CXCursor declaration);
+/* Rewrites the declaration of one variable or type, in a function or outside any. */
+void clobj_rewrite_declaration(rewriter *self, CXCursor declaration);
 
 /* ---- divergence.c ---- */
 

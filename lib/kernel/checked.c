@@ -5,6 +5,7 @@
 #include "checks/counts.h"
 #include "kernel/kernel.h"
 #include "object/pointer.h"
+#include "object/sampler.h"
 #include "tracking/wait.h"
 
 bool clobj_kernel_is_checked(const clobj_kernel *kernel) {
@@ -19,6 +20,10 @@ void clobj_kernel_set_max_iterations(clobj_kernel *kernel, uint64_t max_iteratio
   kernel->max_iterations = max_iterations ? max_iterations : kernel->program->iteration_limit;
 }
 
+uint64_t clobj_kernel_max_iterations(const clobj_kernel *kernel) {
+  return kernel->checked ? kernel->max_iterations : 0;
+}
+
 clobj_status clobj_kernel_prepare_checked(clobj_kernel *kernel, clobj_error *error) {
   if (!kernel->checked || kernel->checked_handle)
     return CLOBJ_OK;
@@ -27,6 +32,24 @@ clobj_status clobj_kernel_prepare_checked(clobj_kernel *kernel, clobj_error *err
   cl_int code;
   kernel->checked_handle = clCreateKernel(kernel->checked_kernel->program, kernel->name, &code);
   return clobj_driver_status(code, "making the checked kernel", error);
+}
+
+clobj_status clobj_kernel_may_write_const(clobj_kernel *kernel, size_t index, bool *may_write,
+                                          clobj_error *error) {
+  *may_write = false;
+  CLOBJ_TRY(clobj_kernel_check_index(kernel, index, error));
+  CLOBJ_TRY(clobj_kernel_prepare_checked(kernel, error));
+  if (!kernel->checked)
+    return CLOBJ_OK;
+
+  /* A pointer can also lose its const while it is stored, as in a union. */
+  const clobj_kernel_layout *layout = &kernel->checked_kernel->layout;
+  if (!(layout->needs.features & (CLOBJ_NEEDS_CONST_WATCHED | CLOBJ_NEEDS_SEARCH)))
+    return CLOBJ_OK;
+  for (size_t i = 0; i < layout->kernel->region_count; i++)
+    if (layout->regions[i].argument == (int)index)
+      *may_write = layout->regions[i].is_const && !layout->regions[i].only_read;
+  return CLOBJ_OK;
 }
 
 clobj_status clobj_kernel_clone_checked(clobj_kernel *clone, const clobj_kernel *original,
@@ -62,6 +85,21 @@ static bool uses_shared_memory(const clobj_kernel *kernel) {
   return kernel->has_indirect_access;
 }
 
+static clobj_status set_clamping_samplers(const clobj_kernel *kernel, clobj_error *error) {
+  for (cl_uint i = 0; i < kernel->interface.signature.count; i++) {
+    void *object = kernel->slots[i].object;
+    if (!object || clobj_class_of(object) != CLOBJ_CLASS_SAMPLER)
+      continue;
+
+    clobj_sampler *clamping;
+    CLOBJ_TRY(clobj_sampler_clamping(object, &clamping, error));
+    cl_sampler handle = clobj_handle(clamping);
+    CLOBJ_TRY(
+        CLOBJ_CALL(error, clSetKernelArg, kernel->checked_handle, i, sizeof(cl_sampler), &handle));
+  }
+  return CLOBJ_OK;
+}
+
 static clobj_status set_check_arguments(const clobj_kernel *kernel,
                                         const clobj_checked_launch *launch,
                                         const clobj_extent *extents, clobj_error *error) {
@@ -93,6 +131,9 @@ clobj_status clobj_kernel_begin_checked_launch(clobj_kernel *kernel, clobj_queue
                       "kernel %s cannot be checked, since the host may set its arguments directly; "
                       "build it without checks",
                       kernel->name);
+
+  if (kernel->checked_kernel->clamps_image_reads)
+    CLOBJ_TRY(set_clamping_samplers(kernel, error));
 
   size_t count = kernel->interface.signature.count;
   clobj_extent *extents = clobj_allocate(count + 1, sizeof *extents, error);

@@ -5,6 +5,8 @@
 #include "tracking/checked_launch.h"
 #include "tracking/command.h"
 
+#include <pthread.h>
+
 #define BAD_SIZE(code, ...) CLOBJ_FAIL_CODE(error, CLOBJ_ERROR_VALUE, code, __VA_ARGS__)
 
 /* The most work-items in a launch. Oclgrind's limit is lower, because it lists every work-group in
@@ -212,6 +214,53 @@ static const size_t *choose_local_size(const clobj_kernel *kernel, const clobj_n
   return NULL;
 }
 
+/* What a thread gets that is started without a size, as POCL's are. */
+static size_t default_stack_bytes(void) {
+  pthread_attr_t attributes;
+  size_t bytes = SIZE_MAX;
+  if (pthread_getattr_default_np(&attributes) == 0) {
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  return bytes;
+}
+
+/* POCL puts the private arrays of a whole work-group on one thread's stack, and crashes if they do
+ * not fit. Their size is known only of a checked kernel. Where POCL might choose too large a group,
+ * this stores a smaller one in `smaller`, and points `*local` to it. */
+static clobj_status fit_stack(const clobj_kernel *kernel, const clobj_device *device,
+                              const clobj_ndrange *range, const size_t **local, size_t smaller[3],
+                              clobj_error *error) {
+  size_t bytes = kernel->checked_kernel->layout.needs.private_bytes;
+  if (bytes == 0 || !device->platform->is_pocl || !(device->facts.type & CL_DEVICE_TYPE_CPU))
+    return CLOBJ_OK;
+
+  /* A sixteenth is left for POCL itself and for the smaller variables. */
+  size_t stack = default_stack_bytes(), most = (stack - stack / 16) / bytes;
+  size_t items = group_items(range, *local ? *local : range->global);
+  if (items <= most || kernel->max_group_size <= most)
+    return CLOBJ_OK;
+  if (most == 0)
+    return BAD_SIZE(CL_OUT_OF_RESOURCES,
+                    "kernel %s has %zu bytes of private arrays, but POCL's stack has only %zu; put "
+                    "them in a buffer, or raise the stack's size with ulimit -s",
+                    kernel->name, bytes, stack);
+  if (*local)
+    return BAD_SIZE(CL_OUT_OF_RESOURCES,
+                    "kernel %s has %zu bytes of private arrays, so POCL's stack has room for %zu "
+                    "work-items in a group, not %zu; use a smaller local size, or raise the "
+                    "stack's size with ulimit -s",
+                    kernel->name, bytes, most, items);
+
+  /* Half of the room is taken, as the compiler may copy an array. */
+  smaller[0] = (most + 1) / 2;
+  while (range->global[0] % smaller[0] != 0)
+    smaller[0]--;
+  smaller[1] = smaller[2] = 1;
+  *local = smaller;
+  return CLOBJ_OK;
+}
+
 static inline cl_int enqueue(const clobj_command *command, cl_kernel handle,
                              const clobj_ndrange *range, const size_t *local) {
   const size_t *offset = any_nonzero(range->offset) ? range->offset : NULL;
@@ -262,6 +311,9 @@ static clobj_status try_launch(clobj_queue *queue, clobj_kernel *kernel, const c
     CLOBJ_TRY(check_local(kernel, range, local, facts, error));
   if (local && !where->device->uneven_groups)
     CLOBJ_TRY(check_divisible(range, local, error));
+  size_t smaller[3];
+  if (kernel->checked_handle)
+    CLOBJ_TRY(fit_stack(kernel, where->device, range, &local, smaller, error));
 
   clobj_command command;
   CLOBJ_TRY(clobj_command_begin(&command, queue, how, error));

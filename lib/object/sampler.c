@@ -1,11 +1,13 @@
 /* The Sampler class. */
+#include "object/sampler.h"
+
 #include <clobj/names.h>
-#include <clobj/sampler.h>
 
 #include "tracking/deferred.h"
 
 struct clobj_sampler {
   clobj_child child;
+  clobj_sampler *clamping; /* made when it is first needed */
 };
 
 static void release_handle(void *handle) { clReleaseSampler(handle); }
@@ -14,6 +16,7 @@ static void release_handle(void *handle) { clReleaseSampler(handle); }
  * flight. */
 static void destroy(void *object) {
   clobj_child *sampler = object;
+  clobj_release(((clobj_sampler *)object)->clamping);
   if (sampler->object.handle)
     clobj_context_defer(sampler->context, release_handle, sampler->object.handle);
   clobj_release(sampler->context);
@@ -51,6 +54,24 @@ clobj_status clobj_sampler_create(clobj_context *context, bool normalized_coords
   self->child.object.handle =
       clCreateSampler(clobj_handle(context), normalized_coords, addressing, filter, &code);
   return clobj_object_finish(clobj_driver_status(code, "clCreateSampler", error), self, sampler);
+}
+
+clobj_status clobj_sampler_clamping(clobj_sampler *sampler, clobj_sampler **clamping,
+                                    clobj_error *error) {
+  cl_sampler handle = clobj_handle(sampler);
+  cl_addressing_mode addressing;
+  CLOBJ_TRY(CLOBJ_QUERY(error, clGetSamplerInfo, &addressing, handle, CL_SAMPLER_ADDRESSING_MODE));
+  if (addressing == CL_ADDRESS_NONE && !sampler->clamping) {
+    cl_bool normalized;
+    cl_filter_mode filter;
+    CLOBJ_TRY(
+        CLOBJ_QUERY(error, clGetSamplerInfo, &normalized, handle, CL_SAMPLER_NORMALIZED_COORDS));
+    CLOBJ_TRY(CLOBJ_QUERY(error, clGetSamplerInfo, &filter, handle, CL_SAMPLER_FILTER_MODE));
+    CLOBJ_TRY(clobj_sampler_create(sampler->child.context, normalized, CL_ADDRESS_CLAMP_TO_EDGE,
+                                   filter, &sampler->clamping, error));
+  }
+  *clamping = sampler->clamping ? sampler->clamping : sampler;
+  return CLOBJ_OK;
 }
 
 clobj_status clobj_sampler_wrap(clobj_owner *owner, cl_sampler handle, clobj_sampler **sampler,

@@ -1,5 +1,6 @@
 /* Having the driver compile one kernel of a checked build. */
 #include "discovery/host.h"
+#include "discovery/platform.h"
 #include "program/program.h"
 #include "source/depth.h"
 
@@ -54,11 +55,18 @@ static const char *added_options(const clobj_program *program, const clobj_check
   return "";
 }
 
+/* On a CPU, a read far outside an image can end the process. POCL and Oclgrind guard against it. */
+static bool clamps_image_reads(const clobj_device *device) {
+  const clobj_device_facts *facts = clobj_device_facts_of(device);
+  return facts->type & CL_DEVICE_TYPE_CPU && !facts->simulator && !device->platform->is_pocl;
+}
+
 /* Stores the program in `*handle` even where its build fails. */
 static clobj_status compile(const clobj_program *program, const clobj_checked_build *build,
                             const char *text, cl_program *handle, clobj_error *error) {
-  char *options =
-      clobj_format_text(error, "%s%s", build->source.options, added_options(program, build));
+  char *options = clobj_format_text(
+      error, "%s%s%s", build->source.options, added_options(program, build),
+      clamps_image_reads(program->child.device) ? " -DCLOBJ_CLAMPS_IMAGE_READS" : "");
   if (!options)
     return CLOBJ_ERROR_MEMORY;
 
@@ -97,6 +105,7 @@ clobj_status clobj_program_build_checked_kernel(const clobj_program *program,
 
   char *text = NULL;
   added->name = clobj_copy_text(name, error);
+  added->clamps_image_reads = clamps_image_reads(program->child.device);
   clobj_status status = CLOBJ_ERROR_MEMORY;
   if (added->name)
     status = clobj_assemble(&build->source, name, &added->layout, &text, error);

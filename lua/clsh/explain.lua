@@ -15,7 +15,7 @@ local RUNS = 5
 local UNNAMED = "<source>"
 
 ---The counting build of each program that has been explained, and what it was built from.
----@type table<opencl.Program, { text: string, options: string, program: opencl.Program }>
+---@type table<opencl.Program, { text: string, options: string, limit: integer?, program: opencl.Program }>
 local counting_builds = setmetatable({}, { __mode = "k" })
 
 ---@param kernel opencl.Kernel
@@ -24,10 +24,11 @@ local counting_builds = setmetatable({}, { __mode = "k" })
 ---@return opencl.Kernel
 local function counting_kernel(kernel, unit, name)
   local build = counting_builds[kernel.program]
-  if not build or build.text ~= unit.text or build.options ~= unit.options then
+  local limit = core.max_iterations_of(kernel)
+  if not build or build.text ~= unit.text or build.options ~= unit.options or build.limit ~= limit then
     local program = kernel.context:create_program_with_source(unit.text, { name = name })
-    program:build { options = unit.options, counts = true }
-    build = { text = unit.text, options = unit.options, program = program }
+    program:build { options = unit.options, counts = true, max_iterations = limit }
+    build = { text = unit.text, options = unit.options, limit = limit, program = program }
     counting_builds[kernel.program] = build
   end
   return build.program:create_kernel(kernel.name)
@@ -74,7 +75,7 @@ return function(kernel, gsize, ...)
 
   local args = table.pack(...)
   local queue <close> = time_kernel.queue_for(kernel)
-  local inputs <close> = snapshot.take(queue, kernel, args)
+  local inputs <close> = snapshot.take(queue, counting, args)
   time_kernel.once(queue, counting, gsize, args)
   local counts = counting:counts()
   counts.comparisons, counts.local_ranges = nil, nil

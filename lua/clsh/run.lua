@@ -57,6 +57,15 @@ local function keep_checks(options, kernel)
   options.check_bounds, options.runs = true, options.runs or 1
 end
 
+---Checks in the worker get the kernel's limit on iterations, unless the options have one.
+---@param options table
+---@param kernel opencl.Kernel?
+local function keep_max_iterations(options, kernel)
+  if kernel and options.max_iterations == nil and (options.check_bounds or options.check_races or options.counts) then
+    options.max_iterations = core.max_iterations_of(kernel)
+  end
+end
+
 ---The element type of the parameter with that name or position, where it is known.
 ---@param kernel opencl.Kernel?
 ---@param key any
@@ -118,6 +127,7 @@ return function(given)
     add_source(options, program, kernel)
     kernel = kernel or program.kernels[options.kernel or 1]
     keep_checks(options, kernel)
+    keep_max_iterations(options, kernel)
   end
 
   local notes = {}

@@ -49,7 +49,8 @@ function snapshot.take(queue, kernel, args)
   for position, parameter in ipairs(kernel.args) do
     local memory, may_change = args[position], parameter.access_qualifier == "read_write"
     if check.class_of(memory) ~= "Image" then
-      may_change = parameter.address_qualifier == "global" and not parameter.type_qualifier.const
+      may_change = parameter.address_qualifier == "global"
+        and (not parameter.type_qualifier.const or core.may_write_const(kernel, position))
     end
 
     if may_change and (type(memory) == "userdata" or type(memory) == "table") then

@@ -12,6 +12,9 @@ CLOBJ_INLINE void clobj_set(clobj_bounds *bounds, size_t base, size_t size, uint
 #if CLOBJ_OBSERVES
   bounds->origin = base;
 #endif
+#if CLOBJ_SEARCHES_PRIVATE
+  bounds->is_guess = false;
+#endif
 }
 
 CLOBJ_INLINE void clobj_copy(clobj_bounds *to, const clobj_bounds *from) {
@@ -20,6 +23,9 @@ CLOBJ_INLINE void clobj_copy(clobj_bounds *to, const clobj_bounds *from) {
   to->object = from->object;
 #if CLOBJ_OBSERVES
   to->origin = from->origin;
+#endif
+#if CLOBJ_SEARCHES_PRIVATE
+  to->is_guess = from->is_guess;
 #endif
 }
 
@@ -35,8 +41,58 @@ CLOBJ_INLINE bool clobj_holds(const clobj_bounds *bounds, size_t address, size_t
 /* Bounds that hold every address but 0. */
 #define CLOBJ_ANYWHERE 1, (size_t)-2, CLOBJ_OBJECT_UNKNOWN
 
+/* How far an address is from an object. The address just after its end is at distance 0. */
+CLOBJ_INLINE size_t clobj_distance(const clobj_bounds *object, size_t address) {
+  if (address < object->base)
+    return object->base - address;
+  return address - object->base > object->size ? address - object->base - object->size : 0;
+}
+
+#if CLOBJ_SEARCHES_PRIVATE
+/* A private pointer may point into the private variables, and a generic one also into the regions
+ * in global and local memory. */
+CLOBJ_INLINE uint clobj_candidate_count(const clobj_state *state) {
+  uint regions = CLOBJ_SEARCHES_GENERIC ? state->region_end - CLOBJ_FIRST_GLOBAL_REGION : 0;
+  return CLOBJ_VARIABLE_COUNT + regions;
+}
+
+CLOBJ_INLINE const clobj_bounds *clobj_candidate(const clobj_state *state, uint number) {
+  if (number < CLOBJ_VARIABLE_COUNT)
+    return &state->variables[number];
+  return &state->regions[number - CLOBJ_VARIABLE_COUNT + CLOBJ_FIRST_GLOBAL_REGION];
+}
+
+/* Private variables lie side by side, and one may have the memory of another that has ended. So the
+ * nearest only gives a fault its name, and an access is allowed if it is inside any of them. */
+CLOBJ_INLINE void clobj_guess(const clobj_state *state, size_t address, clobj_bounds *to) {
+  clobj_set(to, 0, 0, CLOBJ_OBJECT_NULL);
+  size_t least = (size_t)-1;
+  for (uint i = 0; i < clobj_candidate_count(state); i++) {
+    const clobj_bounds *object = clobj_candidate(state, i);
+    size_t distance = clobj_distance(object, address);
+    if (object->size > 0 && (distance < least || clobj_holds(object, address, 1))) {
+      least = distance;
+      clobj_set(to, object->base, object->size, object->object & CLOBJ_OBJECT_MASK);
+    }
+  }
+  to->is_guess = true;
+}
+#endif
+
+/* Whether a pointer with these bounds may reach `size` bytes at `address`. */
+CLOBJ_INLINE bool clobj_reaches(const clobj_state *state, const clobj_bounds *bounds,
+                                size_t address, size_t size) {
+  bool reaches = clobj_holds(bounds, address, size);
+#if CLOBJ_SEARCHES_PRIVATE
+  if (bounds->is_guess)
+    for (uint i = 0; !reaches && i < clobj_candidate_count(state); i++)
+      reaches = clobj_holds(clobj_candidate(state, i), address, size);
+#endif
+  return reaches;
+}
+
 /* Gives bounds to a pointer that was loaded from memory, or made from an integer. They are those of
- * the nearest of the kernel's regions in its address space. Private and constant memory is not
+ * the nearest of the kernel's objects in its address space. Constant memory is not
  * searched, and a pointer to where one object ends and the next begins could belong to either. */
 CLOBJ_INLINE void clobj_find(const clobj_state *state, int space, size_t address, clobj_bounds *to) {
   clobj_set(to, CLOBJ_ANYWHERE);
@@ -44,6 +100,10 @@ CLOBJ_INLINE void clobj_find(const clobj_state *state, int space, size_t address
     clobj_set(to, 0, 0, CLOBJ_OBJECT_NULL);
     return;
   }
+#if CLOBJ_SEARCHES_PRIVATE
+  if (space == CLOBJ_PRIVATE && !(CLOBJ_SEARCHES_GENERIC && state->trusts_unknown))
+    clobj_guess(state, address, to);
+#endif
   if (space >= CLOBJ_CONSTANT || (space == CLOBJ_GLOBAL && state->trusts_unknown))
     return;
 
@@ -52,12 +112,7 @@ CLOBJ_INLINE void clobj_find(const clobj_state *state, int space, size_t address
   size_t least = (size_t)-1;
   for (uint i = first; i < end; i++) {
     const clobj_bounds *object = &state->regions[i];
-    size_t distance = 0;
-    if (address < object->base)
-      distance = object->base - address;
-    else if (address - object->base > object->size)
-      distance = address - object->base - object->size;
-
+    size_t distance = clobj_distance(object, address);
     bool is_same_memory = object->base == to->base && object->size == to->size;
     if (distance == 0 && least == 0 && !is_same_memory)
       clobj_set(to, CLOBJ_ANYWHERE);
@@ -71,7 +126,7 @@ CLOBJ_INLINE void clobj_find(const clobj_state *state, int space, size_t address
 /* Whether `size` bytes may be accessed at `address`. If not, notes the fault. */
 CLOBJ_INLINE bool clobj_allows(clobj_state *state, size_t address, size_t size, size_t alignment,
                                const clobj_bounds *bounds, uint site) {
-  bool allowed = clobj_holds(bounds, address, size);
+  bool allowed = clobj_reaches(state, bounds, address, size);
 #if CLOBJ_CHECKS_ALIGNMENT
   allowed &= (address & (alignment - 1)) == 0;
 #endif
@@ -110,6 +165,12 @@ CLOBJ_INLINE void clobj_observe(clobj_state *state, int space, bool allowed, siz
 #endif
 #define clobj_address_constant(pointer) ((size_t)(pointer))
 
+#if CLOBJ_SEARCHES_PRIVATE
+#define CLOBJ_SETTLE_GUESS(bounds, is_known) (bounds)->is_guess &= !(is_known)
+#else
+#define CLOBJ_SETTLE_GUESS(bounds, is_known)
+#endif
+
 /* These exist once for each address space. Private stands for generic too. Each returns its pointer,
  * so that the pointer's expression is evaluated once, and before its bounds are read. */
 #define CLOBJ_DEFINE_SPACE(name, SPACE, number, scratch)                                           \
@@ -144,17 +205,19 @@ CLOBJ_INLINE void clobj_observe(clobj_state *state, int space, bool allowed, siz
     return (SPACE void *)pointer;                                                                  \
   }                                                                                                \
                                                                                                    \
-  CLOBJ_INLINE SPACE void *clobj_narrow_##name(const volatile SPACE void *member, size_t size,     \
+  CLOBJ_INLINE SPACE void *clobj_narrow_##name(const clobj_state *state,                           \
+                                               const volatile SPACE void *member, size_t size,     \
                                                uint object, clobj_bounds *to,                      \
                                                const clobj_bounds *whole) {                        \
     size_t address = clobj_address_##name(member);                                                 \
-    bool inside = clobj_holds(whole, address, size);                                               \
+    bool inside = clobj_reaches(state, whole, address, size);                                      \
     clobj_copy(to, whole);                                                                         \
     size_t base = to->base, whole_size = to->size;                                                 \
     uint whole_object = to->object, own_object = (whole_object & ~CLOBJ_OBJECT_MASK) | object;     \
     to->base = inside ? address : base;                                                            \
     to->size = inside ? size : whole_size;                                                         \
     to->object = inside ? own_object : whole_object;                                               \
+    CLOBJ_SETTLE_GUESS(to, inside);                                                                \
     return (SPACE void *)member;                                                                   \
   }
 
@@ -191,11 +254,24 @@ CLOBJ_DEFINE_SPACE(private, CLOBJ_NO_QUALIFIER, CLOBJ_PRIVATE, state->private_sc
 
 /* An array in a struct. `to` gets its own bounds if it lies inside `whole`, and those if not. */
 #define CLOBJ_MEMBER(array, space, object, to, whole)                                              \
-  (*(__typeof__(&(array)))clobj_narrow##space(&(array), sizeof(array), object, to, whole))
+  (*(__typeof__(&(array)))clobj_narrow##space(clobj, &(array), sizeof(array), object, to, whole))
 
 /* A variable, with its bounds stored in `to`. */
 #define CLOBJ_VARIABLE(name, space, object, to)                                                    \
   (*(clobj_set(to, clobj_address##space(&name), sizeof name, object), &name))
+
+/* A private variable. In a kernel that searches for private pointers, it can now be found. */
+#if CLOBJ_SEARCHES_PRIVATE
+#define CLOBJ_LISTED(name, number, object)                                                         \
+  CLOBJ_VARIABLE(name, _private, object, &clobj->variables[clobj_first_variable + number])
+#else
+#define CLOBJ_LISTED(name, number, object) name
+#endif
+
+/* The same, with its bounds stored in `to`. */
+#define CLOBJ_PRIVATE_VARIABLE(name, number, object, to)                                           \
+  (*(clobj_set(to, clobj_address_private(&name), sizeof name, object),                             \
+     &CLOBJ_LISTED(name, number, object)))
 
 /* A string, with its bounds stored in `to`. */
 #define CLOBJ_STRING(string, object, to)                                                           \
@@ -304,9 +380,36 @@ CLOBJ_INLINE bool clobj_in_image(clobj_state *state, int x, int y, int z, int wi
   CLOBJ_WRITE_IMAGE(write, image, place, colour, int4, clobj_at.x, clobj_at.y, clobj_at.z,         \
                     get_image_height(image), get_image_depth(image), object, site)
 
+/* An image read is not checked. But Intel's CPU runtime crashes on one that is far outside, so there
+ * a sampler with no addressing mode gets one, and a read without a sampler has its place clamped. */
+#ifdef CLOBJ_CLAMPS_IMAGE_READS
+#define CLOBJ_ADDRESS_MODES                                                                        \
+  (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)
+#define CLOBJ_SAMPLER(flags) (flags | (flags & CLOBJ_ADDRESS_MODES ? 0 : CLK_ADDRESS_CLAMP_TO_EDGE))
+#define CLOBJ_CLAMPED(place, type, size) clamp((type)place, (type)(0), ((type)size) - 1)
+#else
+#define CLOBJ_SAMPLER(flags) flags
+#define CLOBJ_CLAMPED(place, type, size) place
+#endif
+#define CLOBJ_READ_1D(place, image) CLOBJ_CLAMPED(place, int, (get_image_width(image)))
+#define CLOBJ_READ_1D_ARRAY(place, image)                                                          \
+  CLOBJ_CLAMPED(place, int2, (get_image_width(image), (int)get_image_array_size(image)))
+#define CLOBJ_READ_2D(place, image) CLOBJ_CLAMPED(place, int2, (get_image_dim(image)))
+#define CLOBJ_READ_2D_ARRAY(place, image)                                                          \
+  CLOBJ_CLAMPED(place, int4, (get_image_dim(image), (int)get_image_array_size(image), 1))
+#define CLOBJ_READ_3D(place, image) CLOBJ_CLAMPED(place, int4, (get_image_dim(image).xyz, 1))
+
 /* A divisor of zero is replaced by one. */
 CLOBJ_INLINE ulong clobj_divisor(clobj_state *state, ulong divisor, uint site) {
   clobj_note(state, divisor == 0, site, CLOBJ_OBJECT_NULL, 0, 0);
   return divisor + (divisor == 0);
 }
 #define CLOBJ_DIVISOR(value, type, site) ((type)clobj_divisor(clobj, value, site))
+
+/* The same for a type that may be wider than ulong. */
+#define CLOBJ_WIDE_DIVISOR(value, site)                                                            \
+  ({                                                                                               \
+    __auto_type clobj_wide = (value);                                                              \
+    clobj_note(clobj, clobj_wide == 0, site, CLOBJ_OBJECT_NULL, 0, 0);                             \
+    clobj_wide + (clobj_wide == 0);                                                                \
+  })

@@ -62,6 +62,16 @@ CLOBJ_INLINE void clobj_end(const clobj_state *state, global clobj_report *repor
 #define CLOBJ_BEGIN_PRIVATE
 #endif
 
+#if CLOBJ_SEARCHES_PRIVATE
+#define CLOBJ_BEGIN_VARIABLES                                                                      \
+  clobj_bounds clobj_variables[CLOBJ_VARIABLE_COUNT];                                              \
+  for (uint clobj_i = 0; clobj_i < CLOBJ_VARIABLE_COUNT; clobj_i++)                                \
+    clobj_copy(&clobj_variables[clobj_i], &clobj_b0);                                              \
+  clobj->variables = clobj_variables
+#else
+#define CLOBJ_BEGIN_VARIABLES
+#endif
+
 #if CLOBJ_HAS_GROUP_LOOPS || CLOBJ_HAS_MASKS
 #define CLOBJ_BEGIN_VOTES                                                                          \
   local uint clobj_own_ballots[CLOBJ_BALLOT_COUNT];                                                \
@@ -86,6 +96,7 @@ CLOBJ_INLINE void clobj_end(const clobj_state *state, global clobj_report *repor
   clobj->regions = clobj_regions;                                                                  \
   CLOBJ_BEGIN_LOCAL;                                                                               \
   CLOBJ_BEGIN_PRIVATE;                                                                             \
+  CLOBJ_BEGIN_VARIABLES;                                                                           \
   CLOBJ_BEGIN_COUNTS;                                                                              \
   CLOBJ_BEGIN_RACES;                                                                               \
   CLOBJ_BEGIN_VOTES

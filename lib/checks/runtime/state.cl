@@ -27,6 +27,9 @@ typedef struct {
 #if CLOBJ_OBSERVES
   size_t origin; /* where its region begins */
 #endif
+#if CLOBJ_SEARCHES_PRIVATE
+  bool is_guess; /* it is only the nearest object, and the pointer may belong to another */
+#endif
 } clobj_bounds;
 
 /* All that one work-item knows. Each function of the source is passed a pointer to it. */
@@ -43,6 +46,11 @@ typedef struct {
   const clobj_bounds *regions;
   uint region_end;
   bool trusts_unknown; /* global pointers may lead to memory that is not among them */
+#if CLOBJ_SEARCHES_PRIVATE
+  /* The bounds of each private variable, from the last time that its address was taken. There is no
+   * recursion, so only that instance of it can be alive. */
+  clobj_bounds *variables;
+#endif
   local uchar *local_scratch;
   uchar *private_scratch;
 

@@ -57,6 +57,14 @@ void clobj_kernel_pause_checks(clobj_kernel *kernel, bool paused);
 /* Sets the limit for this kernel's later launches, in place of its program's, for which 0 stands.
  */
 void clobj_kernel_set_max_iterations(clobj_kernel *kernel, uint64_t max_iterations);
+/* The limit for this kernel's launches, or 0 if it was built without checks. */
+uint64_t clobj_kernel_max_iterations(const clobj_kernel *kernel);
+
+/* Stores whether a checked kernel may write through the pointer argument at `index` although that
+ * points to const, as it can after a cast. Of a kernel without checks this is not known, and false.
+ */
+clobj_status clobj_kernel_may_write_const(clobj_kernel *kernel, size_t index, bool *may_write,
+                                          clobj_error *error);
 
 struct json_object;
 /* Waits for the kernel's latest launch with CLOBJ_CHECK_COUNTS, and stores what it did as a json-c

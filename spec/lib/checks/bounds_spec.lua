@@ -66,6 +66,12 @@ local CASES = {
   { 'constant char *s = n ? "ab" : "abcd"; b[0] = s[3];', 'read "ab"[3], but "ab" has 3 elements' },
   { "b[0] = make().items[2 + n];", "read items[3], but items has 3 elements" },
   { "global int *p = ({ a + 7; }); p[n] = a[1] ?: a[9];", "wrote a[8]" },
+  { "int own[2] = { 5, 6 }; struct { int *p; } h = { own }; b[0] = h.p[1 + (n << 28)];", "read own[268435457]" },
+  -- A stored pointer may lie in another variable than the one that it is used for.
+  { "int s[4] = { 1 }, t[4] = { 2 }, *p[2] = { s + 4, t - 1 }; b[0] = p[0][-4] + p[1][1]; b[1] = s[4 * n];",
+    "read s[4]" },
+  { "__typeof__(get(a, 0)) x = (__typeof__(make().after))1; a[7 + n] = x;", "wrote a[8]" },
+  { "int t[3] = { [0 ... 1] = n, [2] = a[7 + n] }; b[0] = t[1] + t[2];", "read a[8]" },
   { "b[0] = 7 / (1 - n);", "divided an integer by zero" },
   { "b[0] %= 1 - n;", "divided an integer by zero" },
   { "event_t e = async_work_group_copy(l, a + 4 + n, 4, 0); wait_group_events(1, &e);", "read a[8]" },
@@ -176,6 +182,13 @@ describe("a fault", function()
     support.raises("fault", function() kernel(queue, 1, a, a):wait() end, "wrote a[8]")
   end)
 
+  it("is found in a division of long long", function()
+    if support.driver ~= "pocl" then return pending "not every driver has integers of 128 bits" end
+    local kernel = build("kernel void f(global int *a, int n) { a[0] = 7 / (long long)n; }").f
+    assert.is_nil(checks.fault_of(kernel, 1, checks.ints(1), 2))
+    assert.equal("division_by_zero", checks.fault_of(kernel, 1, checks.ints(1), 0).fault)
+  end)
+
   it("has the user's file and line, through macros and headers", function()
     local source = '#include "at.h"\nkernel void f(global int *a) {\n#ifdef __OPENCL_VERSION__\nPUT(N);\n#endif\n}'
     local kernel = build(source,
@@ -231,6 +244,41 @@ describe("a checked program", function()
     end, "cannot be checked", "k.cl:2: an array in a packed struct")
     support.raises("unsupported", function() build "kernel void g(global int *a) { __builtin_memset(a, 0, 64); }" end,
       "k.cl:1: what this built-in function does with its pointer is not known")
+    support.raises("unsupported", function()
+      build "kernel void g(global int *a) { int t[4] = { [0 ... 3] = a[1] }; a[0] = t[a[0]]; }"
+    end, "k.cl:1: the value of a range")
+  end)
+
+  it("may have digraphs, and a list of strings", function()
+    local a = checks.ints(2)
+    local kernel = build([[kernel void f(global int *a) <%
+      constant char *names<::> = <% "ab", "<%" %>; a<:0:> = names[a[1] ][1]; %>]]).f
+    assert.is_nil(checks.fault_of(kernel, 1, a))
+    assert.equal(("%"):byte(), checks.read(a)[1])
+  end)
+
+  it("survives reads far outside an image, with no sampler or one that does not clamp", function()
+    if support.driver ~= "intel" then return pending "only Intel's runtime is known to crash on them" end
+    local kernel = build([[constant sampler_t loose = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+      kernel void f(global float4 *a, read_only image2d_t m, sampler_t given, int n) {
+        a[0] = read_imagef(m, (int2)(n)) + read_imagef(m, loose, (int2)(n))
+          + read_imagef(m, CLK_FILTER_NEAREST, (float2)(n)) + read_imagef(m, given, (int2)(n)); }]]).f
+    local picture = context:create_image_2d({ "rgba", "float" }, 4, 3)
+    local sampler = context:create_sampler { addressing_mode = "none" }
+    assert.is_nil(checks.fault_of(kernel, 1, context:create_buffer("float4", 1), picture, sampler, 10000000))
+  end)
+
+  it("keeps a group's private arrays within POCL's stack", function()
+    if support.driver ~= "pocl" then return pending "other drivers keep to their own limits" end
+    local program = build([[
+      #define BODY(size) { int t[size]; for (int i = 0; i < n; i++) t[i] = i; a[get_global_id(0)] = t[n / 2]; }
+      kernel void large(global int *a, int n) BODY(100000)
+      kernel void huge(global int *a, int n) BODY(100000000)]])
+    local a = checks.ints(4096)
+    assert.is_nil(checks.fault_of(program.large, 4096, a, 10))
+    support.raises("value", function() program.large(queue, 4096, a, 10, { local_work_size = 4096 }) end,
+      "kernel large has 400000 bytes of private arrays", "use a smaller local size")
+    support.raises("value", function() program.huge(queue, 1, a, 10) end, "put them in a buffer")
   end)
 
   it("refuses to launch a kernel that uses recursion", function()

@@ -35,6 +35,8 @@ local CASES = {
     "else if (n) b[g] = p[g / 2].x; else p[g / 2].y = 2;" },
   -- Equal structs may differ in their padding.
   { name = "a", "struct s { char c; int i; } v; *(int *)&v = g; v.c = 1; v.i = n * g; *(global struct s *)a = v;" },
+  { name = "a", "*(global int *global *)a = b + n * g;" },
+  { name = "a", "b[g] = 4 * fract(1.5f + n * g, (global float *)a);" },
   { name = "a", "if (g == 0 && n) a[0] = 0;", "atomic_add(a, g);" },
   { name = "t", "t[l] = 0; WAIT; atomic_inc(&t[g % 3]);", "if (!n) WAIT; a[g] = t[l];" },
   { name = "b", "int at = atomic_inc(a); b[at >> n] = g;" },

@@ -20,6 +20,26 @@ describe("The prompt", function()
     assert.equal(3, select(2, messages:gsub("wrote a%[268435456%], but a has 2 elements", "")), messages)
   end)
 
+  it("times a kernel that casts const away on the inputs that were checked", function()
+    local output, messages = typed [[
+      source = "kernel void k(global const int *n, global int *a) { a[((global int *)n)[0]++] = 1; }"
+      k, n = context:create_program_with_source(source):build().k, context:create_buffer("int", { 0 })
+      time(k, 1, n, context:create_buffer("int", 100000));
+      print(queue:read(n))]]
+    assert.equal("[1]\n", output, messages)
+  end)
+
+  it("keeps a program's max_iterations in run and explain", function()
+    local output, messages = typed [[
+      source = "kernel void k(volatile global int *a) { for (int i = 0; i < 20000; i++) a[0] = i; }"
+      k = context:create_program_with_source(source):build { max_iterations = 5000 }.k
+      print(run { k, gsize = 1 }.message)
+      print(run { k, gsize = 1, max_iterations = 30000 }.outcome)
+      explain(k, 1, context:create_buffer("int", 1))]]
+    assert.matches("after 5000 iterations.*\nPASS\n$", output, nil, nil, messages)
+    assert.matches("after 5000 iterations", messages)
+  end)
+
   it("reports a fault that it meets while it prints a launch's event or a buffer", function()
     local _, messages, status = typed [[
       k = context:create_program_with_source("kernel void k(global int *a) { a[2] = 1; }"):build().k

@@ -54,15 +54,55 @@ local function ends_in_comment(line, in_comment)
   end
 end
 
+---Follows the conditionals, as far as they are `#if 0` and `#if 1`. Any other branch counts as taken.
+---@param open { is_skipped: boolean, is_decided: boolean }[] The conditionals around the line, which this updates.
+---@param line string
+local function follow_conditional(open, line)
+  local directive, rest = line:match("^%s*#%s*(%a+)(.*)")
+  if not directive then return end
+
+  local condition = rest:gsub("/[/*].*", ""):gsub("[%s()]", "")
+  if directive:find("^if") then table.insert(open, { is_skipped = false, is_decided = false }) end
+  local inner = open[#open]
+  if directive == "endif" then
+    table.remove(open)
+  elseif inner and (directive:find("^if") or directive:find("^elif") or directive == "else") then
+    inner.is_skipped = inner.is_decided or condition == "0"
+    inner.is_decided = inner.is_decided or condition == "1"
+  end
+end
+
+---@param open { is_skipped: boolean }[]
+---@return boolean
+local function is_skipped(open)
+  for _, conditional in ipairs(open) do
+    if conditional.is_skipped then return true end
+  end
+  return false
+end
+
+---The name that a compiler is given for a file, in which each byte that is not valid UTF-8 is "_".
+---@param path string
+---@return string
+local function compiled_name(path)
+  local _, invalid = utf8.len(path, 1, -1, true)
+  if not invalid then return path end
+  return path:sub(1, invalid - 1) .. "_" .. compiled_name(path:sub(invalid + 1))
+end
+
 ---Where two lines claim one number, the later one is kept.
 ---@param files table<string, cldrive.SourceFile>
----@param own_name string
+---@param path string
 ---@param text string
-local function add_text(files, own_name, text)
-  local name, number, in_comment = own_name, 1, false
+local function add_text(files, path, text)
+  local own_name = compiled_name(path)
+  local name, number, in_comment, conditionals = own_name, 1, false, {}
   for position, line in ipairs(split_lines(text)) do
     local new_number, new_name
-    if not in_comment then new_number, new_name = read_directive(line) end
+    if not in_comment then
+      follow_conditional(conditionals, line)
+      if not is_skipped(conditionals) then new_number, new_name = read_directive(line) end
+    end
     in_comment = ends_in_comment(line, in_comment)
 
     if new_number then

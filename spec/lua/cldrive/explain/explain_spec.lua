@@ -93,6 +93,13 @@ line   runs    read  written     stride  flops |
     assert.equal(("\n"):rep(6) .. "*a = x; }\n", support.read(folder.path .. "/k.info.2.cl"))
   end)
 
+  it("shows the source whatever its file's name, and past a #line that is skipped", function()
+    local folder <close> = support.folder()
+    folder:write("caf\xe9??-.cl", "#if 0\n#line 50\n#endif\nkernel void k(global int *a) {\n*a = 1; }\n")
+    local report = command.output(nil, { "explain", "caf\xe9??-.cl", "-g", "1" }, { cwd = folder.path })
+    assert.matches("\n +5 +1 +4 | %*a = 1; }\n", report)
+  end)
+
   it("writes coverage that genhtml reads, and the binary", function()
     local folder <close> = support.folder()
     folder:write("clip.cl", CLIP)
