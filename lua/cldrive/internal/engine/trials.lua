@@ -30,6 +30,7 @@ local sizes = require "cldrive.internal.plan.sizes"
 ---@field settings cldrive.RunOptions
 ---@field started number When the timeout began to count, by `core.clock`.
 ---@field is_simulated boolean Whether the trials run on Oclgrind.
+---@field clamps_image_reads boolean Whether the checked build keeps reads inside an image where the plain one may not.
 ---@field unchecked_reason? string Why there is no checked build.
 ---@field try fun(plan: cldrive.Plan, options: cldrive.TrialOptions): cldrive.Trial
 
@@ -158,9 +159,11 @@ function trials.create(built, kernel, settings)
     return trial
   end
 
+  local device = builds.plain.device
   return { kernel = kernel, text = built.unit.text, listing = builds.listing, device = builds.narrowed.device,
     facts = builds.narrowed.facts[kernel.name], settings = settings, started = started,
-    is_simulated = builds.plain.device.simulator, unchecked_reason = builds.unchecked_reason, try = try }
+    is_simulated = device.simulator, unchecked_reason = builds.unchecked_reason, try = try,
+    clamps_image_reads = is_real_cpu(device) and device.platform ~= "Portable Computing Language" }
 end
 
 return trials

@@ -51,6 +51,8 @@ local function range(low, high)
 end
 
 contents.DISTINCT = generated("arange")
+-- Random numbers from so wide a range are seldom near each other, so each can start a run of elements.
+contents.SCATTERED = { generated("rand", 1 << 16), generated("rand", 1 << 18) }
 contents.SMALL_COUNTS = { generated("rand", 2), generated("ones") }
 contents.SPECIAL = generated("edge")
 contents.LEAST_INDEXES = { generated("rand", 2), generated("zeros") }

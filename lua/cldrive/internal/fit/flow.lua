@@ -18,6 +18,7 @@
 ---@field is_start? boolean Whether it points to the start of its argument.
 ---@field id? { kind: "global"|"local"|"group", axis: integer, shift: integer } It is `ratio` times this id, shifted.
 ---@field row? integer It is something that moves, times this constant.
+---@field stride? integer It is a loop's counter, times this constant.
 ---@field is_group_size? boolean
 ---@field is_quotient? boolean Whether it is an id divided by something, as the row of a flattened index is.
 ---@field lanes? cldrive.fit.Flow[]

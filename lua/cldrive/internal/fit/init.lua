@@ -38,6 +38,22 @@ local function lacks_checks(trial)
   return trial.error.kind ~= "timeout" or trial.error.in_compiler == true
 end
 
+---Whether the plain build reads outside of an image with a search's best plan, which the checked build may hide.
+---@param search cldrive.fit.Search
+---@return boolean
+local function overruns_image(search)
+  local runner, reads_image = search.space.runner, false
+  for _, parameter in ipairs(runner.kernel.args) do
+    if parameter.kind == "image" and parameter.access ~= "write_only" then reads_image = true end
+  end
+  if not reads_image or not runner.clamps_image_reads or search.best.fault or search.clock:is_up() then return false end
+
+  local trial = search.clock:run(function(timeout)
+    return runner.try(search.best.plan, { is_checked = false, timeout = timeout })
+  end)
+  return trial.outcome == "OUT_OF_BOUNDS" or trial.outcome == "CRASH"
+end
+
 ---Searches with checks if they can be had, and between guard pages if not.
 ---@return cldrive.fit.Search search
 ---@return string? unchecked_reason
@@ -47,6 +63,11 @@ local function first_search(space, clock, shrunk)
     local search = Search.start(space, space:origin(), { is_checked = true, clock = clock, shrunk = shrunk })
     if not lacks_checks(search.best.trial) then
       search:finish()
+      if overruns_image(search) then
+        search = Search.start(space, space:origin(),
+          { is_checked = true, guards_images = true, clock = clock, shrunk = shrunk })
+        search:finish()
+      end
       return search, nil
     end
     reason = search.best.trial.message

@@ -98,7 +98,8 @@ function large.search(small)
   local function accepts(result) return result.rank >= goal.rank and (result.is_busy or not goal.is_busy) end
 
   local search = Search.start(small.space, goal.point, { is_checked = small.is_checked, clock = small.clock,
-    accepts = accepts, evaluate = small.is_checked and evaluate or nil, has_high_limits = small.has_high_limits })
+    accepts = accepts, evaluate = small.is_checked and evaluate or nil, has_high_limits = small.has_high_limits,
+    guards_images = small.guards_images })
   search:finish()
   return search
 end

@@ -65,6 +65,9 @@ function notes.of(found, roles)
   if best.rank == results.EVASIVE then
     table.insert(list, "found only inputs with which too few work-items work together for a data race to show")
   end
+  if best.rank == results.SOUND and best.local_flaw == "unset" then
+    table.insert(list, "with these inputs the kernel reads local memory that it never wrote, so its outputs may vary")
+  end
   list[#list + 1] = missing_axes(best.plan, roles)
   list[#list + 1] = race(best, found.busiest_race)
   list[#list + 1] = reached(best)

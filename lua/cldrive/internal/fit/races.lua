@@ -121,9 +121,15 @@ local function keeps_local_work(race, result)
   -- Where writes overlapped, a group of another shape may share them out differently.
   local share = is_overlap and FAIR_SHARE or LOCAL_SHARE
   local old_items, items = sizes.product(race.plan.gsize), sizes.product(result.plan.gsize)
+  local old_groups, groups = old_items // sizes.product(race.plan.lsize), items // sizes.product(result.plan.lsize)
   local runs = runs_at(result.trial.counts, race.finding)
   for site, old_runs in pairs(race.runs) do
     if (runs[site] or 0) / items < math.min(share * old_runs / old_items, ENOUGH_RUNS) then return false end
+
+    -- A single busy work-item is a fair share of a small group, but has none to race with.
+    if (runs[site] or 0) / groups < FAIR_SHARE * math.min(old_runs / old_groups, races.LEAST_GROUP) then
+      return false
+    end
   end
   return true
 end
@@ -152,6 +158,28 @@ local function reaches(race, result)
     if old_runs > 0 and runs[site] == 0 then return false end
   end
   return true
+end
+
+---Whether a plan may lack a race in local memory only because the search has cut a loop short. The race must have
+---shown with loops that are no longer than those of the first guess, since longer ones may be the cause of it.
+---@param space cldrive.fit.Space
+---@param race cldrive.fit.Race
+---@param plan cldrive.Plan
+---@param first cldrive.Plan The first guess.
+---@return boolean
+function races.is_cut_short(space, race, plan, first)
+  if race.finding.space ~= "local" or (race.finding.write and race.finding.other_write) then return false end
+
+  local is_shorter = false
+  for _, knob in ipairs(space.knobs) do
+    ---@cast knob cldrive.fit.NumberKnob
+    if knob.kind == "number" and knob.roles.span then
+      local racing = knob.value(race.plan)
+      if racing > knob.value(first) then return false end
+      if knob.value(plan) < racing then is_shorter = true end
+    end
+  end
+  return is_shorter
 end
 
 ---Whether a plan is free of a race only because it does too little of the work that raced.

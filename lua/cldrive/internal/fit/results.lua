@@ -112,10 +112,15 @@ local function distance_in_argument(result, name, kernel)
   return 0
 end
 
+---Whether a run came to its end without a fault, though it may have raced.
+---@param trial cldrive.Trial
+---@return boolean
+function results.has_ended(trial) return trial.outcome == "PASS" or trial.outcome == "DATA_RACE" end
+
 ---@return cldrive.fit.Fault?
 local function fault_of(result, kernel)
   local trial = result.trial
-  if trial.outcome == "PASS" or trial.outcome == "DATA_RACE" then return trial.counts and row_overrun(trial.counts) end
+  if results.has_ended(trial) then return trial.counts and row_overrun(trial.counts) end
 
   local finding = trial.finding or {}
   local fault = { kind = finding.kind or trial.outcome, message = trial.message, line = finding.line,

@@ -48,6 +48,7 @@ local moves, union, with = flows.moves, flows.union, flows.with
 ---@field cases table<string, integer[]> The constants that each path is compared with for equality.
 ---@field known_cases table<string, true> The same, as in "3=7".
 ---@field group table<integer, integer> By axis, the group size that the source seems to be written for.
+---@field steps table<integer, integer> By axis, the least constant step of a loop that starts at the local id.
 ---@field room table<integer, integer> By axis, how many local ids the arrays have room for.
 ---@field longest table<integer, integer> By axis, how many global ids the rows of arrays have room for.
 ---@field accesses table<integer, table<string, true>> By line, the paths in its indexes, divisors and loop conditions.
@@ -61,12 +62,15 @@ local USUAL_GROUP_SIDE = 32
 local MOST_LEADS = 4
 -- A smaller constant that multiplies an index is rather a number of fields than the length of a row.
 local SHORTEST_ROW = 8
+-- A smaller step of a loop is not the side of a group.
+local SHORTEST_STEP = 4
 
 ---@param is_known boolean
 ---@return cldrive.fit.Roles
 function Roles.create(is_known)
   return setmetatable({ is_known = is_known, uses = {}, of = {}, steers = {}, indexes = {}, reads = {}, cases = {},
-    known_cases = {}, group = {}, room = {}, longest = {}, accesses = {}, conditions = {}, sides = {} }, Roles)
+    known_cases = {}, group = {}, steps = {}, room = {}, longest = {}, accesses = {}, conditions = {}, sides = {} },
+    Roles)
 end
 
 ---What is assumed of a kernel whose tree is not to be had.
@@ -158,6 +162,18 @@ end
 
 local function is_local(flow) return next(flow.locals) ~= nil and not next(flow.ids) end
 
+---Notes that a loop adds what may be a constant to a value in each iteration. From a local id, as in `id + 4 * i`,
+---such a step most often goes over the rest of the group.
+---@param start cldrive.fit.Flow
+---@param constant integer?
+function Roles:step(start, constant)
+  local axis = next(start.locals)
+  local is_local_id = is_local(start) and not next(start.locals, axis) and start.ratio == 1 and not start.pointer
+  if axis and is_local_id and constant and constant >= SHORTEST_STEP then
+    self.steps[axis] = math.min(self.steps[axis] or constant, constant)
+  end
+end
+
 ---Notes that the kernel seems to do its work where one value is below another, and neither of them moves.
 function Roles:order(lesser, greater)
   if moves(lesser) or moves(greater) or lesser.is_data or greater.is_data then return end
@@ -216,6 +232,7 @@ function Roles:multiply(a, b)
   flow.ratio = a.ratio * (factor or b.ratio)
   if a.id and b.constant then flow.id = { kind = a.id.kind, axis = a.id.axis, shift = a.id.shift * b.constant } end
   if moves(a) and b.constant and b.constant >= SHORTEST_ROW then flow.row = b.constant end
+  if a.step == 1 and not next(a.ids) and not next(a.locals) then flow.stride = b.constant end
   return flow
 end
 
@@ -246,6 +263,8 @@ function Roles:add(operator, a, b)
   -- In `tile[y * 16 + x]`, the constant is the length of a row.
   if operator == "+" and a.row then self:subscript(b, a.row, false) end
   if operator == "+" and b.row then self:subscript(a, b.row, false) end
+  if operator == "+" and a.id then self:step(a, b.stride) end
+  if operator == "+" and b.id then self:step(b, a.stride) end
 
   if operator == "+" and a.constant then a, b = b, a end
   if a.id and b.constant then

@@ -21,6 +21,7 @@ local sizing = require "cldrive.internal.fit.sizing"
 
 ---@class cldrive.fit.SearchOptions
 ---@field is_checked boolean
+---@field guards_images? boolean Whether each checked run that ends is followed by a plain one between guard pages.
 ---@field shrunk? integer To search on a small launch in place of the user's large one; see `Space:plan`.
 ---@field accepts? fun(result: cldrive.fit.Result): boolean The search stops when its best result is one of these.
 ---@field evaluate? fun(search: cldrive.fit.Search, point: cldrive.fit.Point, plan: cldrive.Plan): cldrive.fit.Result
@@ -35,7 +36,8 @@ local sizing = require "cldrive.internal.fit.sizing"
 ---@field busiest_race? cldrive.fit.Result Of the plans that race, that which reaches most.
 ---@field capped? cldrive.fit.Result The best result that failed only by a limit that can be raised.
 ---@field leads cldrive.fit.Lead[]
----@field seen_races cldrive.fit.Race[] The first on each pair of lines.
+---@field seen_races cldrive.fit.Race[] The first on each pair of lines, and the first that is not avoidable.
+---@field sound cldrive.fit.Result[] Those that were sound when they were found.
 ---@field tried table<string, true> The keys of the plans that have run.
 ---@field failed table<string, true> The names of moves that did not help, and the aims that are not worth another.
 ---@field reached table<string, true> The branches that some plan has taken.
@@ -113,12 +115,21 @@ end
 ---@return cldrive.fit.Result
 function Search:run(point, plan, hints, is_checked)
   local iterations, most_bytes = self:limits(plan)
-  local function try(sized)
+  local function try_build(sized, has_checks)
     local trial = self.clock:run(function(timeout)
-      return self.space.runner.try(sized, { is_checked = is_checked, max_iterations = iterations, timeout = timeout })
+      return self.space.runner.try(sized, { is_checked = has_checks, max_iterations = iterations, timeout = timeout })
     end)
-    self.spent = self.spent + self:cost(sized, trial)
+    if has_checks == is_checked then self.spent = self.spent + self:cost(sized, trial) end
     return trial
+  end
+  local function try(sized)
+    local trial = try_build(sized, is_checked)
+    if not (is_checked and self.guards_images and results.has_ended(trial)) then return trial end
+
+    local plain = try_build(sized, false)
+    if plain.outcome == "PASS" then return trial end
+    self.spent = self.spent + self:cost(sized, plain)
+    return plain
   end
   local trial, needs, is_capped = sizing.run(self.space, plan,
     { try = try, is_checked = is_checked, most_bytes = most_bytes, hints = hints })
@@ -152,16 +163,32 @@ function Search:note_branches(counts)
   return is_new
 end
 
+---Takes their rank from the results that seemed sound before a race showed, and that only hide it.
+---@param race cldrive.fit.Race
+function Search:demote(race)
+  for _, result in ipairs(self.sound) do
+    if races.is_hidden(race, result) then result.rank = results.EVASIVE end
+  end
+  for _, result in ipairs(self.sound) do
+    if results.is_better(result, self.best) then self.best = result end
+  end
+end
+
 ---@param result cldrive.fit.Result
 function Search:note_race(result)
   if not self.busiest_race or result.score > self.busiest_race.score then self.busiest_race = result end
 
-  local finding = result.trial.finding --[[@as opencl.Finding]]
-  for _, race in ipairs(self.seen_races) do
-    if race.finding.line == finding.line and race.finding.other_line == finding.other_line then return end
-  end
   local race = races.of(self.space, result)
   race.is_avoidable = self.best ~= nil and self.best.rank == results.SOUND
+  if race.is_avoidable and races.is_cut_short(self.space, race, self.best.plan, self.first) then
+    race.is_avoidable = false
+    self:demote(race)
+  end
+
+  for _, seen in ipairs(self.seen_races) do
+    local is_same = seen.finding.line == race.finding.line and seen.finding.other_line == race.finding.other_line
+    if is_same and (race.is_avoidable or not seen.is_avoidable) then return end
+  end
   table.insert(self.seen_races, race)
 end
 
@@ -189,6 +216,7 @@ end
 ---@return boolean
 function Search:add(result)
   if result.rank == results.RACY then self:note_race(result) end
+  if result.rank == results.SOUND then table.insert(self.sound, result) end
   if result.is_capped and (not self.capped or result.score > self.capped.score) then self.capped = result end
 
   local promise, trouble = self:promise(result), trouble_of(result)
@@ -341,11 +369,13 @@ function Search:simplify()
   end
 end
 
----Tries the best plan that met a limit again with higher ones, if it promises more than the best that did not.
+---Tries the best plan that met a limit again with higher ones, if it may be better than the best that did not.
 function Search:raise_limits()
   local capped = self.capped
   if not capped or self.clock:is_up() or (self.accepts and self.accepts(self.best)) then return end
-  if self.best.rank > results.IDLE and capped.coverage <= self.best.coverage then return end
+  if self.best.rank > results.IDLE and capped.coverage <= self.best.coverage and not self.best.local_flaw then
+    return
+  end
 
   self.has_high_limits, self.spent = true, math.min(self.spent, BUDGET / 2)
   self.progress = self.spent
@@ -368,8 +398,9 @@ end
 ---@param hints? table<integer, integer> About how many elements its pointer arguments need.
 ---@return cldrive.fit.Search
 function Search.start(space, point, options, hints)
-  local self = setmetatable(merge(options, { space = space, leads = {}, seen_races = {}, tried = {}, failed = {},
-    reached = {}, promises = {}, spent = 0, progress = 0, random = 1 }), Search) --[[@as cldrive.fit.Search]]
+  local self = setmetatable(merge(options, { space = space, leads = {}, seen_races = {}, sound = {}, tried = {},
+    failed = {}, reached = {}, promises = {}, spent = 0, progress = 0, random = 1 }), Search)
+  ---@cast self cldrive.fit.Search
   self.first = space:plan(space:origin(), self.shrunk)
 
   local plan = space:plan(point, self.shrunk)

@@ -115,7 +115,9 @@ end
 
 ---The side of a group that the source seems to be written for, if it gives a hint.
 local function hinted_side(roles, axis, axis_count)
-  local multiplier, room = roles.group[axis], roles.room[axis]
+  local multiplier, room, step = roles.group[axis], roles.room[axis], roles.steps[axis]
+  -- Where each work-item does several elements of a tile, the group is smaller than the tile.
+  if step and step >= LEAST_HINTS[axis_count] and (multiplier or step) % step == 0 then multiplier = step end
   if multiplier and (multiplier < LEAST_HINTS[axis_count] or multiplier > MOST_HINTS[1]) then multiplier = nil end
   if multiplier and multiplier <= (room or multiplier) then return multiplier end
   if room and room >= 1 then return shapes.power_of_two_below(math.min(room, MOST_HINTS[axis_count])) end

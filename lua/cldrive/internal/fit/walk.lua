@@ -150,6 +150,7 @@ function Walk:assign(node, replaces)
   if is_update and self.loops > 0 and not value.is_data then
     local step = (operator == "+" or operator == "-") and Roles.magnitude(value) or 1
     flow = with(flow, { step = step })
+    if operator == "+" then self.roles:step(old, value.constant) end
     if operator == "+" and not moves(value) then self.roles:note(value.leads, "stride") end
   end
   self:store(place, flow, replaces)

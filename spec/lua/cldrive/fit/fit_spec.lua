@@ -117,6 +117,13 @@ describe("the sizes of --fit", function()
     assert.is_true(count >= 7937 and count <= 8192, count)
   end)
 
+  it("keep a sampler without an addressing mode from reading far outside an image", function()
+    fit([[constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_FILTER_NEAREST;
+      kernel void A(read_only image2d_t in, write_only image2d_t out, int step) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imagef(out, at, read_imagef(in, nearest, at * step)); }]], "", COMPILED)
+  end)
+
   it("count every axis in a linear id", function()
     local record = fit([[kernel void A(global int *out, local int *t) {
       t[get_local_linear_id()] = -1;
@@ -139,6 +146,15 @@ describe("the sizes of --fit", function()
       barrier(CLK_LOCAL_MEM_FENCE);
       out[get_global_id(0)] = t[n + 40]; }]]
     assert.is_true(record.recipes.n.values[1] + 40 < record.lsize[1], record.flags)
+    assert.not_matches("never wrote", record.stderr)
+  end)
+
+  it("come with a note where the kernel still reads local memory that it never wrote", function()
+    local record = fit([[kernel void A(global int *out) {
+      local int t[64];
+      t[get_local_id(0)] = -1;
+      out[get_global_id(0)] = t[get_local_id(0)] + (t[63] & 1) - 2; }]], "-g 32 -l 32 -i ones", COMPILED)
+    assert.matches("reads local memory that it never wrote", record.stderr)
   end)
 end)
 
@@ -183,6 +199,39 @@ describe("the races of --fit", function()
     assert.is_true(record.recipes.width.values[1] >= 32, record.flags)
     assert.equal(16 * record.items, record.changed)
     assert.not_matches("race", record.stderr)
+  end)
+
+  it("are mended where each index in a buffer starts a run of elements", function()
+    local record = fit([[kernel void A(global const int *starts, global float *out) {
+      for (int i = 0; i < 3; i++) out[starts[get_global_id(0)] + i] = -1.0f - get_global_id(0); }]], "", COMPILED)
+    assert.equal(3 * record.items, record.changed)
+    assert.not_matches("race", record.stderr)
+  end)
+
+  it("are reported where a tile's last barrier is missing, though the search has cut the loop to one tile", function()
+    local record = fit([[kernel void A(global float *a, int length) {
+      local float tile[32];
+      float sum = 1;
+      int done = 0;
+      do {
+        tile[get_local_id(0)] = a[get_global_id(0)] + done;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < 160; i++) sum += tile[i % 32];
+        done += 32;
+      } while (done < length);
+      a[get_global_id(0)] = sum; }]], "-g 1024 -l 32", COMPILED)
+    assert.matches("found no inputs that do real work without a data race", record.stderr)
+  end)
+
+  it("are reported though one busy work-item in a small group would hide them", function()
+    local record = fit([[kernel void A(global float *a, local float *t, uint length) {
+      int id = get_local_id(0), offset = 1;
+      t[2 * id] = a[2 * id], t[2 * id + 1] = a[2 * id + 1];
+      for (int busy = length >> 1; busy > 0; busy >>= 1, offset *= 2)
+        if (id < busy) t[offset * (2 * id + 2) - 1] += t[offset * (2 * id + 1) - 1];
+      for (int busy = 1; busy < length; busy *= 2) barrier(CLK_LOCAL_MEM_FENCE);
+      a[2 * id] = 1 + t[2 * id], a[2 * id + 1] = 1 + t[2 * id + 1]; }]], "", COMPILED)
+    assert.matches("found no inputs that do real work without a data race", record.stderr)
   end)
 
   it("are reported where a barrier is missing, though a small group or a distance of 0 would hide them", function()

@@ -69,4 +69,17 @@ describe("the first guess of --fit", function()
     assert.equal("-g 64 -l 64", guess("items"))
     assert.equal("-g 64,32 -l 32,1", guess("rows"))
   end)
+
+  it("takes the side of a group from the step of a loop that starts at the local id", function()
+    local guess = guesser [[
+      kernel void strided(global int *a) {
+        for (int i = get_local_id(0); i < 1024; i += 128) a[get_group_id(0) * 1024 + i] = 1;
+      }
+      kernel void rows(global int *a) {
+        int x = get_group_id(0) * 32 + get_local_id(0), y = get_local_id(1);
+        for (int i = 0; i < 8; i++) a[(get_group_id(1) * 32 + (y + i * 4)) * 1024 + x] = 1;
+      }]]
+    assert.equal("-g 256 -l 128", guess("strided"))
+    assert.equal("-g 64,32 -l 32,4", guess("rows"))
+  end)
 end)

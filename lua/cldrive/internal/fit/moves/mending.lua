@@ -187,7 +187,10 @@ function mending.race(list, finding)
     if knob.kind == "content" then
       ---@cast knob cldrive.fit.ContentKnob
       list:add(knob, { contents.DISTINCT }, -1)
-      if not knob.is_float then list:add(knob, contents.SMALL_COUNTS, 1.5) end
+      if not knob.is_float then
+        list:add(knob, contents.SMALL_COUNTS, 1.5)
+        list:add(knob, contents.SCATTERED, 2.5)
+      end
     elseif knob.kind == "number" then
       ---@cast knob cldrive.fit.NumberKnob
       local value = knob.value(list.result.plan)
