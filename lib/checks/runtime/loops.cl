@@ -11,6 +11,13 @@
  * many iterations without reaching the barrier, it leaves alone. */
 #define CLOBJ_GRACE_ITERATIONS 65536
 
+/* A search has low limits, and needs counts that do not depend on which work-item ran first. */
+#if CLOBJ_COUNTS && defined CLOBJ_QUICK_COMPILE
+#define CLOBJ_YIELDS(state) false
+#else
+#define CLOBJ_YIELDS(state) ((state)->header->first_endless < (state)->item)
+#endif
+
 /* Decides whether the work-item's loops must end. `began` is the number of polls when this loop was
  * entered. Those above an endless work-item stop at once, and those below it go on, so that the
  * lowest one is reported whichever ran first. */
@@ -21,7 +28,7 @@ CLOBJ_INLINE bool clobj_poll(clobj_state *state, ulong began, uint site) {
      * counts goes on all the same, to find all that it would access. A loop may also be waiting for
      * a work-item that has missed a barrier. */
     if ((state->fault != 0 && !CLOBJ_COUNTS) || state->group_has_parted ||
-        state->header->interrupted || state->header->first_endless < state->item) {
+        state->header->interrupted || CLOBJ_YIELDS(state)) {
       state->stopped = true;
     } else if (state->polls > state->max_polls) {
       state->stopped = true;

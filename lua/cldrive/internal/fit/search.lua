@@ -369,6 +369,21 @@ function Search:simplify()
   end
 end
 
+---Where heavy runs have used up the budget and none stayed in bounds, starts again from the lightest plan.
+function Search:restart_small()
+  if self.best.rank > results.FAULTY or self.spent < DESPERATE_PATIENCE or self.clock:is_up() then return end
+
+  local point = moves.lightest(self.space)
+  local plan = self.space:plan(point, self.shrunk)
+  if self.tried[Space.key(plan)] then return end
+  self.tried[Space.key(plan)] = true
+
+  self.spent = math.min(self.spent, BUDGET / 2)
+  self.progress, self.leads, self.promises, self.failed = self.spent, {}, {}, {}
+  self:add(self:result_of(point, plan))
+  while not self:is_done() do self:step() end
+end
+
 ---Tries the best plan that met a limit again with higher ones, if it may be better than the best that did not.
 function Search:raise_limits()
   local capped = self.capped
@@ -412,6 +427,7 @@ end
 ---Searches until nothing is left to gain, or the budget is spent.
 function Search:finish()
   while not self:is_done() do self:step() end
+  self:restart_small()
   self:raise_limits()
   self:simplify()
 end

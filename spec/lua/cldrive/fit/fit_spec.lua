@@ -36,6 +36,14 @@ describe("--fit", function()
     assert.equal(record.flags, fit(KERNELS, "-k window").flags)
   end)
 
+  it("counts the same in a run that it stops, whichever work-item came first", function()
+    local record = fit([[kernel void A(global int *a, int n) {
+      int id = get_global_id(0);
+      if (id > 0) for (int i = 0; i < 40 * n; i++) { if (i == 200) a[id] = -1; }
+      else for (int i = 0; i < 100000 * n; i++) a[0] = -i; }]], "-g 1024 -l 1 --debug", COMPILED)
+    assert.matches("^[^\n]*TIMEOUT, 7 of 8 branches", record.stderr:match("tried .*"))
+  end)
+
   it("keeps what the user fixed", function()
     local record = fit(KERNELS, "-k matvec -g 30 -l 5 --arg columns=3 --arg x=ones:7 -i ones")
     assert.same({ { 30, 1, 1 }, { 5, 1, 1 } }, { record.gsize, record.lsize })

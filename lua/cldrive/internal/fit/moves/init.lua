@@ -5,7 +5,8 @@ local mending = require "cldrive.internal.fit.moves.mending"
 local reaching = require "cldrive.internal.fit.moves.reaching"
 local results = require "cldrive.internal.fit.results"
 
-local moves = { LESS_WORK = mending.LESS_WORK, MOST_ITEMS = List.MOST_ITEMS, branch = reaching.branch }
+local moves = { LESS_WORK = mending.LESS_WORK, MOST_ITEMS = List.MOST_ITEMS, branch = reaching.branch,
+  lightest = mending.lightest }
 
 ---Returns the moves from a result, the likeliest first.
 ---@param space cldrive.fit.Space

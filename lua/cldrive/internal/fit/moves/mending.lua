@@ -19,6 +19,22 @@ local WIDE_MARGIN = 4
 
 -- ---- Work ----
 
+---With the least numbers, a kernel is both light and likely to stay in bounds.
+local function least_number(knob)
+  if knob.kind ~= "number" or knob.is_float or knob.roles.extent then return nil end
+  return numbers.constant(knob.roles.offset and 0 or 1)
+end
+
+---The first guess with the least numbers, and with as few groups as it may have.
+---@param space cldrive.fit.Space
+---@return cldrive.fit.Point
+function mending.lightest(space)
+  local point = space:origin()
+  for index, knob in ipairs(space.knobs) do point[index] = least_number(knob) or point[index] end
+  if not space.is_size_given then point[Space.GRID] = shapes.choice { 1, 1, 1 } end
+  return point
+end
+
 ---Heavy runs use up the budget, and take long under --sanitize. So the search first looks for a lighter plan.
 ---@param list cldrive.fit.MoveList
 function mending.lighten(list)
@@ -32,13 +48,7 @@ function mending.lighten(list)
     return nil
   end, -2.5)
 
-  -- With the least numbers, a kernel is both light and likely to stay in bounds.
-  if list.result.fault then
-    list:add_together(list:steering(), function(knob)
-      if knob.kind ~= "number" or knob.is_float or knob.roles.extent then return nil end
-      return numbers.constant(knob.roles.offset and 0 or 1)
-    end, 0.25)
-  end
+  if list.result.fault then list:add_together(list:steering(), least_number, 0.25) end
 
   local is_stuck = list.result.fault ~= nil and not list.space.is_size_given
   if is_stuck then list:add_together({ grid, group }, function(knob) return list:divided(knob, 2)[1] end, -2) end
