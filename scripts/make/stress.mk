@@ -16,7 +16,8 @@ SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fno-omit-frame-pointer' \
   INSTRUMENT='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
 # usage: $(call asan,DETECT_LEAKS). POCL leaks by itself, so leaks are looked for only on Oclgrind.
 # Oclgrind deletes images through their base class, so the check of deleted types is off.
-asan = ASAN_OPTIONS=detect_leaks=$(1):new_delete_type_mismatch=0:allocator_may_return_null=1:verify_asan_link_order=0
+asan = ASAN_OPTIONS=detect_leaks=$(1):new_delete_type_mismatch=0:allocator_may_return_null=1:verify_asan_link_order=0 \
+  LSAN_OPTIONS=print_suppressions=0:suppressions=$(abspath spec/stress/driver_leaks.txt)
 
 # POCL itself is not instrumented, so the kernels that it compiled for `make test` are used again. The
 # first folder is its cache in a host, and the second is its cache in a worker.

@@ -16,8 +16,9 @@ static cl_int false_times(cl_event event, cl_profiling_info query, size_t room, 
   enum { START_NS = 1000 };
   (void)event;
   cl_ulong time = START_NS;
-  if (query == CL_PROFILING_COMMAND_END)
-    time += (cl_ulong)strtoll(getenv("FAKE_ICD_DURATION"), NULL, 10);
+  const char *duration = getenv("FAKE_ICD_DURATION");
+  if (query == CL_PROFILING_COMMAND_END && duration)
+    time += (cl_ulong)strtoll(duration, NULL, 10);
 
   if (value && room >= sizeof time)
     memcpy(value, &time, sizeof time);

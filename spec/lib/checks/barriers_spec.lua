@@ -1,6 +1,7 @@
 -- A barrier that only some work-items of a group reach is a fault, and never a hang. Work-items that differ
 -- only where no barrier is reached are not blamed, and compute what they would without checks.
 local checks = require "spec.lib.checks.support"
+local fixture = require "spec.support.opencl"
 
 local HELPERS = [[
   #define WAIT barrier(CLK_LOCAL_MEM_FENCE)
@@ -55,7 +56,7 @@ describe("a checked kernel's barriers", function()
   it("leave the global ids as they are, with an offset too", function()
     local source = { HELPERS, "kernel void k(global int *out) { local int t[8]; int l = get_local_id(0);",
       "if (l >= 0) sum(t, l); out[get_global_linear_id()] = 100 * get_global_id(1) + get_global_id(0); }" }
-    if not pcall(checks.build, source, { options = "-cl-std=CL3.0" }) then return pending "it needs OpenCL C 3.0" end
+    if not fixture.has_version(3) then return pending "the device has no OpenCL 3.0" end
 
     local kernel, out = checks.build(source, { options = "-cl-std=CL3.0", check_bounds = true }).k, checks.ints(32)
     local launch = { local_work_size = { 8, 1 }, global_work_offset = { 3, 5 } }

@@ -195,6 +195,7 @@ end
 function vote.run(given)
   local settings = options.resolve(vote_options.rows, given)
   -- These have defaults, which must not replace what a record says.
+  given = given or {}
   settings.overrides = { size = given.size and settings.size, seed = given.seed and settings.seed }
   journal.check(settings)
   local all_files = sources.find(settings)
