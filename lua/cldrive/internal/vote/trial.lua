@@ -2,6 +2,8 @@
 --
 -- A compiler's crash is always its own fault. For any other accusation the kernel must be shown free of faults, and
 -- the difference must be more than OpenCL allows.
+local dependence = require "cldrive.internal.vote.dependence"
+local excuses = require "cldrive.internal.vote.excuses"
 local fault_finders = require "cldrive.internal.vote.fault_finder"
 local harder = require "cldrive.internal.plan.harder"
 local sensitivity = require "cldrive.internal.vote.sensitivity"
@@ -40,13 +42,6 @@ local NS_PER_SECOND = 1e9
 local REPETITIONS = 2
 -- A timeout is a hang only if the limit is this many times what the others took. A simulator is slower still.
 local SLOWDOWN, SIMULATOR_SLOWDOWN = 10, 20000
--- A compiler's error that has one of these is about a feature that a device need not have.
-local OPTIONAL_FEATURES = { "cl_%l+_", "__opencl_c_", "extension", "requires .* support", "not supported",
-  "unsupported", "'half", "'double", "OpenCL C version", "cl%-std", "unknown argument" }
-local REFUSES_OPTIONS = "the compiler refuses the options"
--- Atomic operations of one kind give the same result in any order.
-local ATOMIC_KINDS = { add = "sum", sub = "sum", inc = "sum", dec = "sum", min = "min", max = "max", xor = "xor",
-  ["and"] = "and", ["or"] = "or" }
 -- After these faults a kernel may never end.
 local MAY_HANG = { endless_loop = true, barrier_divergence = true }
 
@@ -173,24 +168,6 @@ function Trial:collect_answers()
   end
 end
 
-local function lacks_optional_feature(record)
-  for line in (record.message .. "\n" .. (record.log or "")):gmatch("error[^\n]*") do
-    for _, pattern in ipairs(OPTIONAL_FEATURES) do
-      if line:find(pattern) then return true end
-    end
-  end
-  return false
-end
-
----Whether a build has failed for its options: one that a driver need not know, or -Werror with a warning of its own.
-local function fails_for_options(answer)
-  if answer.record.message:find(REFUSES_OPTIONS, 1, true) then return true end
-
-  local options = answer.voter.job.unbuilt.unit.options
-  if not options:find("-Werror", 1, true) then return false end
-  return not answer.voter:build_variant({ options = options:gsub("%-Werror%S*", "") }).failure
-end
-
 ---Whether a voter that ran out of time may only be slow.
 function Trial:may_be_slow(answer)
   local expected = 0
@@ -217,8 +194,7 @@ function Trial:dismiss_failures()
     if self:may_be_slow(answer) then answer.vote = "abstains" end
   end
   for _, answer in ipairs(self:having("build_failure")) do
-    local is_excused = lacks_optional_feature(answer.record) or not self.analysis:is_valid()
-    if is_excused or fails_for_options(answer) then answer.vote = "abstains" end
+    if excuses.may_refuse(answer, self.analysis) then answer.vote = "abstains" end
   end
 
   -- A failure that most voters share is more likely the kernel's.
@@ -247,56 +223,6 @@ function Trial:find_nondeterminism(answers)
     end
   end
   return nil
-end
-
----The names of two atomic functions in some code that give another result in the other order, if it has such.
----@param code string
----@return string?
-local function mixed_atomics(code)
-  local first_name, first_kind
-  for name in code:gmatch("%f[%w_](atomi?c?_[%l_]+)%(") do
-    local kind = ATOMIC_KINDS[name:gsub("_explicit$", ""):match("%l*$")]
-    if kind and first_kind and kind ~= first_kind then return first_name .. " and " .. name end
-    if kind then first_name, first_kind = name, kind end
-  end
-  return nil
-end
-
----Whether some code has a vector of three lanes.
-local function has_three_lanes(code)
-  for scalar in ("char short int long half float double"):gmatch("%S+") do
-    if code:find(scalar .. "3%f[^%w_]") then return true end
-  end
-  return code:find("%.[xyzw][xyzw][xyzw]%f[^%w_]") ~= nil or code:find("%.[sS]%x%x%x%f[^%w_]") ~= nil
-end
-
----Looks in the source for a reason why correct drivers may differ.
----@return cldrive.Exclusion?
-function Trial:find_dependence()
-  local code = self.analysis:code_of(self.kernel.name)
-  local exchange = code:match("atomi?c?_%l*xchg") or code:match("atomic_[%l_]*exchange") or mixed_atomics(code)
-  local used_result = code:match("[^%s;{}][ (]*%f[%w_](atomi?c?_[%l_]+)%(")
-  if (exchange or used_result) and not self.trusts_atomics then
-    return { reason = "nondeterministic",
-      message = ("its results may depend on the order in which work-items call %s"):format(exchange or used_result) }
-  end
-
-  local uses_groups = code:find("get_local_") or code:find("get_group_id") or code:find("get_num_groups")
-  if self.plan.auto_lsize and uses_groups then
-    return { reason = "device_dependent", message = "each driver chooses its own local size; give one with -l" }
-  end
-
-  local fourth_lane = code:match("%.hi%f[^%w_]") or code:match("%.odd%f[^%w_]")
-  local reinterpreted = code:match("__builtin_astype%(%b(), (%l+4)%)")
-  if (fourth_lane or reinterpreted) and has_three_lanes(code) then
-    return { reason = "undefined",
-      message = "it may read the fourth lane of a vector of three, by " .. (fourth_lane or ("as_" .. reinterpreted)) }
-  end
-
-  local name = code:match("[%w_]*sub_group_[%w_]*") or code:match("get_num_sub_groups")
-    or self.analysis:device_macro(self.kernel.name)
-  if not name then return nil end
-  return { reason = "device_dependent", message = "its code depends on the device, by " .. name }
 end
 
 ---A kernel that sets a small member of a union may store any other bytes with it, which no check can tell.
@@ -339,9 +265,9 @@ function Trial:find_exclusion(agreeing, differing)
   if not checked.method then table.insert(self.notes, "the kernel could not be checked for faults of its own") end
 
   local exclusion = self.fault_finder:find_undefined(self.kernel, self.plan, checked.method, voters_of(agreeing))
-  if not differing[1] then return exclusion or self:find_dependence() end
-  return exclusion or self:find_nondeterminism { agreeing[1], table.unpack(differing) } or self:find_dependence()
-    or find_unset_union(differing[1])
+  if not differing[1] then return exclusion or dependence.find(self, self.plan) end
+  return exclusion or self:find_nondeterminism { agreeing[1], table.unpack(differing) }
+    or dependence.find(self, self.plan) or find_unset_union(differing[1])
 end
 
 ---Accuses those whose results differ by more than OpenCL allows, if the others are a majority.
